@@ -1,0 +1,1 @@
+"""ruleproof. The command line is the public interface; these modules are internal."""

@@ -1,0 +1,1 @@
+"""Types, expressions and rules. Immutable, and knows no solver."""

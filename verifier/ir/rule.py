@@ -1,0 +1,145 @@
+"""Rules, as every front end hands them to the prover."""
+
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import NamedTuple, Protocol
+
+from verifier.ir.expr import Expr
+from verifier.ir.types import Type
+
+
+class Basis(Enum):
+    """Why a fact of the context holds. The prover draws on them in this order."""
+
+    EARLIER_RULE = "earlier rule"
+    NO_OVERFLOW = "no overflow"
+    SIMPLIFIED_OPERANDS = "simplified operands"
+
+
+class Assumption(NamedTuple):
+    basis: Basis
+    text: str
+    condition: Expr
+
+
+class MachineValue(NamedTuple):
+    """An `int` or `real` expression that stands for a value of a machine type."""
+
+    expr: Expr
+    type: Type
+
+
+class Instance(NamedTuple):
+    """A rule at one choice of types."""
+
+    lhs: Expr
+    rhs: Expr
+    when: tuple[Expr, ...] = ()
+    # The types and numbers that were chosen, such as ("T", "i8").
+    bindings: tuple[tuple[str, str | int], ...] = ()
+    # The `int` variables that are lane counts. Each is at least 1; `when` says the rest.
+    lane_symbols: tuple[str, ...] = ()
+    # Names of the source whose values follow from the variables.
+    aliases: tuple[tuple[str, Expr], ...] = ()
+    # What the reading of the rule takes for granted.
+    assumes: tuple[str, ...] = ()
+    # Facts that a proof may use, ordered by basis. It reports those that it does use.
+    context: tuple[Assumption, ...] = ()
+    # Values that are taken to fit their machine type. A counterexample must respect that.
+    machine_values: tuple[MachineValue, ...] = ()
+    # Constants that the right side computes, and that may not fit.
+    folds: tuple[MachineValue, ...] = ()
+
+
+class Example(NamedTuple):
+    line: int
+    given: Expr
+    expected: Expr
+    ranges: tuple[tuple[Expr, Expr, Expr], ...]
+
+
+class Unsupported(Exception):
+    """A construct that was found in a source and is not understood. The message names it."""
+
+
+class Meaning(Protocol):
+    """What a rule says, apart from where it says it. It is sent to the process that proves it."""
+
+    def instances(self) -> tuple[Instance, ...]:
+        """None at all if the rule admits none of the types that were asked for. Raises Unsupported."""
+
+    def key(self) -> str:
+        """Text that differs whenever `instances` would."""
+
+
+class Instances(NamedTuple):
+    listed: tuple[Instance, ...]
+
+    def instances(self) -> tuple[Instance, ...]:
+        return self.listed
+
+    def key(self) -> str:
+        return structure(self.listed)
+
+
+class Unreadable(NamedTuple):
+    reason: str
+
+    def instances(self) -> tuple[Instance, ...]:
+        raise Unsupported(self.reason)
+
+    def key(self) -> str:
+        return repr(self)
+
+
+def structure(data: object) -> str:
+    """Nested tuples and expressions as text, with each distinct expression written once."""
+    numbers: dict[Expr, str] = {}
+    table: list[str] = []
+
+    def write(item: object) -> str:
+        if not isinstance(item, Expr):
+            return f"({','.join(map(write, item))})" if isinstance(item, tuple) else repr(item)
+        if item not in numbers:
+            table.append(f"{item.op} {item.type} {item.value!r} {write(item.args)}")
+            numbers[item] = f"#{len(table)}"
+        return numbers[item]
+
+    return "\n".join([write(data), *table])
+
+
+@dataclass(frozen=True)
+class Rule:
+    id: str
+    file: str
+    line: int
+    last_line: int
+    text: str
+    meaning: Meaning
+    # The variables that match only literals.
+    constants: frozenset[str] = frozenset()
+    waiver: str | None = None
+    target: str | None = None
+    examples: tuple[Example, ...] = ()
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    types: frozenset[Type] | None = None
+    strict_overflow: bool = False
+    strict_float: bool = False
+    strict_context: bool = False
+    tblgen: str | None = None
+    use_cache: bool = True
+
+    def admits(self, type: Type) -> bool:
+        return self.types is None or type.element in self.types
+
+
+@dataclass
+class Reading:
+    """What a front end found."""
+
+    rules: list[Rule] = field(default_factory=list)
+    # What was seen and is not a rule, for the summary.
+    notes: list[str] = field(default_factory=list)

@@ -1,0 +1,65 @@
+"""Places in source files, and the error that points at one."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+MAX_FILE_BYTES = 8 * 2**20
+_SHOWN_COLUMNS = 160
+
+
+class Source(NamedTuple):
+    path: str
+    text: str
+
+    def lines(self) -> list[str]:
+        # Not splitlines(): a form feed or U+2028 starts no new line in an editor.
+        return self.text.split("\n")
+
+
+class Place(NamedTuple):
+    source: Source
+    line: int
+    column: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.source.path}:{self.line}:{self.column}"
+
+    def excerpt(self) -> str:
+        """The source line with a caret under the column."""
+        start = max(0, self.column - _SHOWN_COLUMNS)
+        text = self.source.lines()[self.line - 1][start : start + 2 * _SHOWN_COLUMNS]
+        indent = "".join(c if c == "\t" else " " for c in text[: self.column - 1 - start])
+        number = str(self.line)
+        return f"  {number} | {text}\n  {' ' * len(number)} | {indent}^"
+
+
+class InputError(Exception):
+    """Bad input: what is wrong, where, and how to mend it."""
+
+    def __init__(self, message: str, place: Place | None = None, hint: str = "") -> None:
+        super().__init__(message)
+        self.message = message
+        self.place = place
+        self.hint = hint
+
+    def __str__(self) -> str:
+        text = f"error: {self.message}"
+        if self.place:
+            text = f"{self.place}: {text}\n{self.place.excerpt()}"
+        return f"{text}\n  hint: {self.hint}" if self.hint else text
+
+
+def read_source(path: Path, errors: str = "strict") -> Source:
+    try:
+        if not path.is_file():
+            raise InputError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(
+                f"{path}: larger than the limit of {MAX_FILE_BYTES // 2**20} MiB", hint="split the file"
+            )
+        return Source(str(path), path.read_text(encoding="utf-8-sig", errors=errors))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}:{line}: not UTF-8 text", hint="save the file as UTF-8") from None
