@@ -1,0 +1,1 @@
+"""What each operator means, on concrete values and in SMT-LIB."""

@@ -1,0 +1,61 @@
+"""Bitwise operators, shifts and bit counts."""
+
+import operator
+from collections.abc import Callable, Iterable
+
+from verifier.ir.expr import Expr, between
+from verifier.semantics.operator import Operator, by_kind, smt_bits
+
+
+def _bitwise(function: Callable[[int, int], int], name: str) -> Operator:
+    smt = by_kind(bv=f"(bv{name} {{0}} {{1}})", bool=f"({name} {{0}} {{1}})")
+    return Operator(lambda e, a, b: function(a, b), smt)
+
+
+def _shift(function: Callable[[int, int], int], **templates: str) -> Operator:
+    return Operator(
+        lambda e, a, count: function(a, count) if 0 <= count < e.type.bits else None,
+        by_kind(**templates),
+        lambda e: between(0, e.args[1], e.type.bits - 1),
+    )
+
+
+def _pattern(e: Expr, a: int) -> int:
+    return a % (1 << e.type.bits)
+
+
+def _bit(a: str, position: int) -> str:
+    return f"((_ extract {position} {position}) {a})"
+
+
+def _zeros_smt(e: Expr, a: str, positions: Iterable[int]) -> str:
+    """How many of the bits at `positions` come before the first that is set."""
+    text = smt_bits(e.type.bits, e.type.bits)
+    for count, position in reversed(list(enumerate(positions))):
+        text = f"(ite (= {_bit(a, position)} #b1) {smt_bits(count, e.type.bits)} {text})"
+    return text
+
+
+def _popcount_smt(e: Expr, a: str) -> str:
+    bits = e.type.bits
+    terms = " ".join(f"((_ zero_extend {bits - 1}) {_bit(a, k)})" for k in range(bits))
+    return f"(bvadd {smt_bits(0, bits)} {terms})"
+
+
+OPERATORS = {
+    "bitand": _bitwise(operator.and_, "and"),
+    "bitor": _bitwise(operator.or_, "or"),
+    "bitxor": _bitwise(operator.xor, "xor"),
+    "bitnot": Operator(lambda e, a: ~a, by_kind(bv="(bvnot {0})")),
+    "shl": _shift(operator.lshift, bv="(bvshl {0} {1})"),
+    "shr": _shift(operator.rshift, i="(bvashr {0} {1})", u="(bvlshr {0} {1})"),
+    "popcount": Operator(lambda e, a: _pattern(e, a).bit_count(), _popcount_smt),
+    "clz": Operator(
+        lambda e, a: e.type.bits - _pattern(e, a).bit_length(),
+        lambda e, a: _zeros_smt(e, a, reversed(range(e.type.bits))),
+    ),
+    "ctz": Operator(
+        lambda e, a: (a & -a).bit_length() - 1 if a else e.type.bits,
+        lambda e, a: _zeros_smt(e, a, range(e.type.bits)),
+    ),
+}

@@ -1,0 +1,122 @@
+"""The concrete evaluator.
+
+A value is a bool, an int, a Fraction (real), a float, or a tuple of those. None is undefined.
+"""
+
+from collections.abc import Mapping
+from functools import reduce
+from typing import Any
+
+from verifier.ir.expr import Expr, literal
+from verifier.semantics.floats import format_of
+from verifier.semantics.table import OPERATORS
+
+Values = Mapping[str, Any]
+
+
+def _scalar(op: str, e: Expr, *operands: Any) -> Any:
+    result = OPERATORS[op].concrete(e, *operands)
+    kind = e.type.kind
+    if result is None or kind in ("int", "bool", "real"):
+        return result
+    # A double has over twice the precision of the narrower formats, so rounding twice is harmless.
+    return e.type.wrap(result) if kind in ("i", "u") else format_of(e.type).round(result)
+
+
+def lanes_of(value: Any) -> tuple[Any, ...]:
+    return value if isinstance(value, tuple) else (value,)
+
+
+class Evaluator:
+    """Evaluates expressions at one assignment of their variables."""
+
+    def __init__(self, values: Values) -> None:
+        self.values = values
+        self._known: dict[Expr, Any] = {}
+
+    def holds(self, condition: Expr) -> bool:
+        """Whether `condition` is defined and true in every lane."""
+        value = self.value(condition)
+        return all(value) if isinstance(value, tuple) else bool(value)
+
+    def value(self, e: Expr) -> Any:
+        op = e.op
+        if op == "var":
+            return self.values[e.value]
+        if op == "lit":
+            return e.value
+        if e not in self._known:
+            self._known[e] = self._compute(e)
+        return self._known[e]
+
+    def _compute(self, e: Expr) -> Any:
+        op = e.op
+        if op == "call":
+            return self.value(e.args[0])
+        if op in ("select", "and", "or") and not e.type.lanes:
+            first = self.value(e.args[0])
+            if first is None:
+                return None
+            if op == "select":
+                return self.value(e.args[1 if first else 2])
+            return first if first == (op == "or") else self.value(e.args[1])
+        operands = [self.value(arg) for arg in e.args]
+        if None in operands:
+            return None
+        if op not in OPERATORS:
+            lanes = self._across_lanes(e, operands)
+        elif e.type.lanes:
+            lanes = [_scalar(op, e, *lane) for lane in zip(*operands, strict=True)]
+        else:
+            return _scalar(op, e, *operands)
+        if None in lanes:
+            return None
+        return tuple(lanes) if e.type.lanes else lanes[0]
+
+    def _across_lanes(self, e: Expr, operands: list[Any]) -> list[Any]:
+        count = e.type.lane_count.at(self.values)
+        first = lanes_of(operands[0])
+        match e.op:
+            case "broadcast":
+                return list(first) * (count // len(first))
+            case "ramp":
+                steps = [_convert_step(e, k) for k in range(count // len(first))]
+                pairs = list(zip(first, lanes_of(operands[1]), strict=True))
+                return [_scalar("add", e, b, _scalar("mul", e, k, s)) for k in steps for b, s in pairs]
+            case "lane" | "slice":
+                start, stride = operands[1], operands[2] if e.op == "slice" else 0
+                positions = [start + stride * k for k in range(count)]
+                return [first[k] if 0 <= k < len(first) else None for k in positions]
+            case "concat":
+                return [lane for operand in operands for lane in lanes_of(operand)]
+            case "transpose":
+                columns = e.value.at(self.values)
+                return [lane for column in range(columns) for lane in first[column::columns]]
+            case "reduce":
+                size = len(first) // count
+                groups = [first[k : k + size] for k in range(0, len(first), size)]
+                return [reduce(lambda a, b: _scalar(e.value, e, a, b), group) for group in groups]
+        raise AssertionError(f"no meaning for {e.op}")
+
+
+def _convert_step(e: Expr, step: int) -> Any:
+    return format_of(e.type).round(step) if e.type.is_float else step
+
+
+def evaluate(e: Expr, values: Values) -> Any:
+    return Evaluator(values).value(e)
+
+
+def fold(e: Expr) -> Expr:
+    """One step of constant folding on a scalar node. It keeps the value wherever `e` is defined."""
+    args = e.args
+    if e.op == "select" and args[0].op == "lit":
+        return args[1] if args[0].value else args[2]
+    if e.op in ("and", "or"):
+        for this, other in (args, args[::-1]):
+            if this.op == "lit":
+                return this if this.value == (e.op == "or") else other
+    if args and all(arg.op == "lit" for arg in args):
+        value = _scalar(e.op, e, *(arg.value for arg in args))
+        return e if value is None else literal(value, e.type)
+    return e

@@ -1,0 +1,67 @@
+"""Scalar formulas as SMT-LIB text, and models back as values."""
+
+import re
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from verifier.ir.expr import Expr
+from verifier.ir.types import Type
+from verifier.semantics.floats import format_of
+from verifier.semantics.operator import smt_literal, to_fp
+from verifier.semantics.table import OPERATORS
+
+# Longer terms get a name, so that the text grows with the number of distinct nodes.
+_INLINE_LENGTH = 24
+
+
+class Script(NamedTuple):
+    text: str
+    # The variable that `v0`, `v1`, ... stand for. Users' names never reach the solver.
+    variables: tuple[Expr, ...]
+
+
+def _sort(type: Type) -> str:
+    return {"bool": "Bool", "int": "Int", "real": "Real"}.get(type.kind) or f"(_ BitVec {type.bits})"
+
+
+def script(facts: Sequence[Expr]) -> Script:
+    terms: dict[Expr, str] = {}
+    variables: list[Expr] = []
+    lets: list[str] = []
+
+    def term(e: Expr) -> str:
+        if e.op == "var":
+            text = f"v{len(variables)}"
+            variables.append(e)
+            if e.type.is_float:
+                text = f"({to_fp(e.type)} {text})"
+        elif e.op == "lit":
+            text = smt_literal(e.value, e.type)
+        else:
+            text = OPERATORS[e.op].smt(e, *[terms.get(arg) or term(arg) for arg in e.args])
+            if len(text) > _INLINE_LENGTH:
+                lets.append(f"(let ((t{len(lets)} {text}))\n")
+                text = f"t{len(lets) - 1}"
+        terms[e] = text
+        return text
+
+    body = " ".join([terms.get(fact) or term(fact) for fact in facts])
+    declarations = "".join(f"(declare-const v{k} {_sort(v.type)})\n" for k, v in enumerate(variables))
+    return Script(
+        f"{declarations}(assert\n{''.join(lets)}(and true {body}){')' * len(lets)})\n", tuple(variables)
+    )
+
+
+def read_value(text: str, type: Type) -> Any:
+    """A value as Z3 prints it. None for an irrational number."""
+    if type.kind == "bool":
+        return text == "true"
+    if text.startswith("#"):
+        bits = int("0" + text[1:], 0)
+        return format_of(type).from_bits(bits) if type.is_float else type.wrap(bits)
+    if "root-obj" in text:
+        return None
+    numerator, *denominator = map(Fraction, re.findall(r"[\d.]+", text))
+    value = (-numerator if "-" in text else numerator) / (denominator[0] if denominator else 1)
+    return value if type.kind == "real" else int(value)
