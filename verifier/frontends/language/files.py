@@ -1,0 +1,114 @@
+"""Reads `.rules` files, with the files that they `use`."""
+
+import os
+from collections.abc import Sequence
+from functools import partial
+from importlib import resources
+from pathlib import Path
+
+from verifier.frontends.language.expressions import Checker
+from verifier.frontends.language.functions import CORE_FUNCTIONS
+from verifier.frontends.language.parser import parse
+from verifier.frontends.language.rules import build_rule
+from verifier.frontends.language.scope import Module, Scope
+from verifier.frontends.language.syntax import Definition, FileSyntax
+from verifier.frontends.language.tokens import Token
+from verifier.frontends.unit import Unit
+from verifier.ir.expr import variable
+from verifier.ir.rule import Reading, ReadOptions
+from verifier.ir.source import InputError, Source, read_source
+
+MAX_USE_DEPTH = 100
+
+
+def shipped_rules() -> Path:
+    return Path(str(resources.files("ruleproof_rules")))
+
+
+def units(files: Sequence[Path]) -> list[Unit]:
+    # Makefile.rules, which LLVM has, is a makefile.
+    chosen = [path for path in files if path.suffix == ".rules" and path.stem != "Makefile"]
+    return [Unit(partial(_read_file, path), inputs=None) for path in chosen]
+
+
+def _read_file(path: Path, options: ReadOptions) -> Reading:
+    return read_rules(read_source(path), options)
+
+
+def read_rules(source: Source, options: ReadOptions) -> Reading:
+    syntax = parse(source)
+    module = _Loader().module(Path(source.path), syntax)
+    reading, lines = Reading(), source.lines()
+    first_lines: dict[str, int] = {}
+    for rule_syntax in syntax.rules:
+        name = rule_syntax.name
+        if first_lines.setdefault(name.text, name.place.line) != name.place.line:
+            message = f"rule {name} is already defined on line {first_lines[name.text]}"
+            raise InputError(message, name.place, "rename one of them")
+        reading.rules.append(build_rule(rule_syntax, module, lines, options))
+    return reading
+
+
+class _Loader:
+    def __init__(self) -> None:
+        self._loaded: dict[Path, Module] = {}
+        self._loading: list[Path] = []
+
+    def module(self, path: Path, syntax: FileSyntax) -> Module:
+        self._loading.append(path.resolve())
+        module = Module()
+        for use in syntax.uses:
+            for definition, home in self._used(use, path).definitions.values():
+                _define(module, definition, home, use)
+        for definition in syntax.definitions:
+            _define(module, definition, module, definition.name)
+        for definition in syntax.definitions:
+            if not definition.generics:
+                _check_definition(definition, module)
+        self._loaded[self._loading.pop()] = module
+        return module
+
+    def _used(self, use: Token, user: Path) -> Module:
+        path = _locate(use, user)
+        key = path.resolve()
+        if key in self._loading:
+            cycle = " -> ".join(p.name for p in [*self._loading[self._loading.index(key) :], key])
+            raise InputError(
+                f"`use` cycle: {cycle}", use.place, "move the shared definitions to a file of their own"
+            )
+        if len(self._loading) > MAX_USE_DEPTH:
+            raise InputError(f"`use` is nested deeper than the limit of {MAX_USE_DEPTH} files", use.place)
+        return self._loaded.get(key) or self.module(path, parse(read_source(path)))
+
+
+def _locate(use: Token, user: Path) -> Path:
+    if use.kind == "string":
+        path = user.parent / use.text[1:-1]
+        if not os.path.isfile(path):
+            raise InputError(
+                f"no such file: {path}", use.place, "the path is relative to the file that uses it"
+            )
+        return path
+    shipped = {path.stem: path for path in sorted(shipped_rules().glob("isa/*.rules"))}
+    if use.text not in shipped:
+        hint = f'shipped: {", ".join(shipped) or "none"}; for a file of your own write use "{use.text}.rules"'
+        raise InputError(f"no shipped instruction set is called {use}", use.place, hint)
+    return shipped[use.text]
+
+
+def _define(module: Module, definition: Definition, home: Module, blamed: Token) -> None:
+    name = definition.name
+    if name.text in CORE_FUNCTIONS:
+        raise InputError(f"{name} is a built-in function", blamed.place, "choose another name")
+    earlier, _ = module.definitions.setdefault(name.text, (definition, home))
+    if earlier is not definition:
+        raise InputError(
+            f"{name} is already defined at {earlier.name.place}", blamed.place, "rename one of them"
+        )
+
+
+def _check_definition(definition: Definition, module: Module) -> None:
+    arguments = [
+        (variable(p.name.text, Scope(module).type(p.type)), p.name.place) for p in definition.parameters
+    ]
+    Checker().expand(definition, module, arguments, definition.name.place)

@@ -1,0 +1,1 @@
+"""Untyped pattern rules, as TVM and Halide write them, and their way to typed instances."""

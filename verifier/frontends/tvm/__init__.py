@@ -1,0 +1,1 @@
+"""The reader of TVM's rewrite_simplify.cc."""

@@ -1,0 +1,16 @@
+"""What a front end makes of the files that it recognises."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from verifier.ir.rule import Reading, ReadOptions
+
+
+class Unit(NamedTuple):
+    """Rules that are read together."""
+
+    read: Callable[[ReadOptions], Reading]
+    # Every file that `read` depends on. While they stay the same, it is not called again.
+    # None if that cannot be known without reading.
+    inputs: tuple[Path, ...] | None
