@@ -1,0 +1,1 @@
+"""The command line. It holds click code and nothing else."""

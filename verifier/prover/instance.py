@@ -1,0 +1,149 @@
+"""The proof of one instance of a rule, which goes on in rounds of growing effort."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from verifier.ir.rule import Assumption, Basis, Instance
+from verifier.prover.machine import in_range, is_exact, on_grid, range_facts
+from verifier.prover.outcome import Verdict
+from verifier.prover.problem import Problem, Shape
+from verifier.prover.sampling import samples
+from verifier.prover.search import Finding, search
+from verifier.prover.shapes import small_shapes
+from verifier.prover.shrinking import shrink, smaller_solutions
+from verifier.prover.strategies import QUICK, Decider
+from verifier.semantics.evaluate import Evaluator, Values
+
+_WITNESS_SAMPLES = 36
+_COUNTEREXAMPLE_SAMPLES = 240
+# A rule that holds at some lane counts gets no more effort than this to hold at all of them.
+_LAST_EFFORT_WHEN_BOUNDED = 2
+_GRIDS = ((2, 4), (4, 64), (1024, 1), (1, 2048), (1 << 20, 1 << 30))
+
+
+class InstanceProof:
+    """`verdict` is what is known so far; `settled` says that more effort would not change it."""
+
+    def __init__(self, instance: Instance, decider: Decider) -> None:
+        self.instance = instance
+        self.decider = decider
+        self.problem = Problem(instance.when, instance.lhs, instance.rhs, instance.lane_symbols)
+        self.verdict = Verdict.UNKNOWN
+        self.settled = False
+        self.shadowed = False
+        self.strategy = ""
+        self.reason = ""
+        self.shapes: tuple[Shape, ...] = ()
+        self.counterexample: dict[str, Any] | None = None
+        # The context is drawn on only as far as needed, so that the verdict names what it rests on.
+        self.used: list[Assumption] = []
+        self._earlier = [fact for fact in instance.context if fact.basis is Basis.EARLIER_RULE]
+        self._witness: Values | None = None
+
+    @cached_property
+    def _ranges(self) -> list[Assumption]:
+        return range_facts(self.instance)
+
+    @cached_property
+    def _facts(self) -> list[Assumption]:
+        return [*self._earlier, *self._ranges, *self.instance.context[len(self._earlier) :]]
+
+    def advance(self, effort: int) -> None:
+        if self._witness is None:
+            self._find_witness(effort)
+        if not self.settled:
+            self._prove(effort)
+
+    def _given(self, facts: Sequence[Assumption]) -> Problem:
+        return self.problem.given(*(fact.condition for fact in facts))
+
+    def _find_witness(self, effort: int) -> None:
+        """Looks for values at which the rule fires. Without any, it is shadowed or vacuous."""
+        reached = self._fires(self._earlier, effort)
+        self._witness = reached.values
+        if not reached.impossible:
+            return
+        alone = self._fires([], effort) if self._earlier else reached
+        self.strategy = reached.strategy
+        if alone.impossible:
+            self.verdict, self.settled = Verdict.VACUOUS, True
+        elif alone.values is not None:
+            self.verdict, self.settled, self.shadowed = Verdict.PROVED, True, True
+            self.used = list(self._earlier)
+
+    def _fires(self, facts: Sequence[Assumption], effort: int) -> Finding:
+        problem = self._given(facts)._replace(rhs=None)
+        if effort == QUICK:
+            for values in samples(self.problem.unknowns(), small_shapes(problem), _WITNESS_SAMPLES):
+                if problem.solved_by(values) and in_range(self.instance, Evaluator(values)):
+                    return Finding(values)
+            return search(problem, self.decider, effort)
+        finding = search(problem, self.decider, effort)
+        if finding.values is not None and not in_range(self.instance, Evaluator(finding.values)):
+            return search(problem.given(*(fact.condition for fact in self._ranges)), self.decider, effort)
+        return finding
+
+    def _prove(self, effort: int) -> None:
+        also = {name: self._witness[name] for name in self.instance.lane_symbols} if self._witness else None
+        while True:
+            finding = search(self._given(self.used), self.decider, effort, also)
+            known = len(self.used)
+            if finding.values is not None:
+                self._consider(finding.values, finding.strategy)
+            elif finding.open and effort == QUICK:
+                self._sample()
+            if self.settled or len(self.used) == known:
+                break
+        if self.settled:
+            return
+        if finding.open and not finding.cleared and effort > 1 and len(self.used) < len(self._facts):
+            with_all = search(self._given(self._facts), self.decider, effort, also)
+            if with_all.values is not None:
+                self._consider(with_all.values, with_all.strategy)
+            elif with_all.impossible or with_all.cleared:
+                finding, self.used = with_all, list(self._facts)
+            if self.settled:
+                return
+        if self._witness is None:
+            self.reason = "could not tell whether the precondition can hold"
+        elif finding.impossible:
+            self.verdict, self.settled, self.strategy = Verdict.PROVED, True, finding.strategy
+        elif also in finding.cleared:
+            self.verdict, self.shapes, self.strategy = Verdict.BOUNDED, finding.cleared, finding.strategy
+            self.settled = not finding.open or effort >= _LAST_EFFORT_WHEN_BOUNDED
+
+    def _sample(self) -> None:
+        for values in samples(self.problem.unknowns(), small_shapes(self.problem), _COUNTEREXAMPLE_SAMPLES):
+            if self._given(self.used).solved_by(values) and is_exact(self.instance, values):
+                known = len(self.used)
+                self._consider(values, "evaluation")
+                if self.settled or len(self.used) > known:
+                    return
+
+    def _consider(self, values: dict[str, Any], strategy: str) -> None:
+        """Takes values that break the rule: they refute it, or show which fact the proof needs."""
+        evaluator = Evaluator(values)
+        broken = next((fact for fact in self._facts if not evaluator.holds(fact.condition)), None)
+        if broken:
+            self.used.append(broken)
+            return
+        whole = self._given(self._facts)
+
+        def refutes(values: Values) -> bool:
+            return whole.solved_by(values) and is_exact(self.instance, values)
+
+        if not refutes(values):
+            found = (search(on_grid(whole, *grid), self.decider, effort=1).values for grid in _GRIDS)
+            exact = next((v for v in found if v is not None and refutes(v)), None)
+            if exact is None:
+                self.verdict, self.settled = Verdict.UNKNOWN, True
+                self.reason = (
+                    "it is wrong over the reals, but no counterexample was found that is exact as a float"
+                )
+                return
+            values = exact
+        if strategy != "evaluation":
+            values = next(filter(refutes, smaller_solutions(whole, values, self.decider)), values)
+        self.counterexample = shrink(values, whole.unknowns(), refutes)
+        self.verdict, self.settled, self.strategy = Verdict.REFUTED, True, strategy

@@ -1,0 +1,51 @@
+"""What the prover says of a rule. It holds only JSON values, and nothing of the rule's place."""
+
+import math
+from enum import StrEnum
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from verifier.ir.types import Type
+
+
+class Verdict(StrEnum):
+    PROVED = "proved"
+    BOUNDED = "bounded"
+    REFUTED = "refuted"
+    VACUOUS = "vacuous"
+    UNKNOWN = "unknown"
+    UNSUPPORTED = "unsupported"
+
+    @property
+    def passes(self) -> bool:
+        return self in (Verdict.PROVED, Verdict.BOUNDED)
+
+
+class Outcome(NamedTuple):
+    verdict: str
+    strategy: str = ""
+    reason: str = ""
+    shadowed: bool = False
+    # [instance, position in its context] for each fact that the proof used.
+    used: tuple[tuple[int, int], ...] = ()
+    # The lane counts that a bounded verdict covers.
+    shapes: tuple[dict[str, int], ...] = ()
+    # The instance that is refuted, and its variables' values as `to_json` gives them.
+    counterexample: tuple[int, dict[str, Any]] | None = None
+    # The instance, the position in its folds, and values at which that fold overflows, if any were found.
+    hazards: tuple[tuple[int, int, dict[str, Any] | None], ...] = ()
+
+
+def to_json(value: Any) -> Any:
+    """JSON has no NaN or infinity, so they become the strings "nan", "inf" and "-inf"."""
+    if isinstance(value, tuple):
+        return [to_json(lane) for lane in value]
+    if isinstance(value, Fraction):
+        return float(value)
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def from_json(value: Any, type: Type) -> Any:
+    if isinstance(value, list):
+        return tuple(from_json(lane, type) for lane in value)
+    return Fraction(value) if type.kind == "real" else float(value) if type.is_float else value

@@ -1,0 +1,145 @@
+"""Restates wrapping arithmetic over the integers, where division does not stall the solver."""
+
+import math
+from typing import NamedTuple
+
+from verifier.ir.expr import COMPARISONS, Expr, apply, between, literal, variable
+from verifier.ir.types import INT, Type
+from verifier.prover.passes import Query, query_of
+from verifier.semantics.division import OPERATORS as DIVISIONS
+from verifier.semantics.division import REMAINDERS
+from verifier.semantics.evaluate import fold
+
+Interval = tuple[float, float]
+_ANY: Interval = (-math.inf, math.inf)
+# Beyond this a bound is of no use, and would overflow a float when it meets infinity.
+_HUGE = 1 << 400
+
+
+class IntegerQuery(NamedTuple):
+    query: Query
+    # False if some operator was replaced by an arbitrary value of its type.
+    exact: bool
+
+
+def as_integers(query: Query) -> IntegerQuery:
+    """`query` must hold no floats and no reals."""
+    translation = _Translation()
+    facts = [translation.value(fact) for fact in query]
+    return IntegerQuery(query_of([*translation.ranges, *facts]), translation.exact)
+
+
+def _apply(op: str, *args: Expr) -> Expr:
+    return fold(apply(op, *args))
+
+
+class _Translation:
+    def __init__(self) -> None:
+        self.ranges: list[Expr] = []
+        self.exact = True
+        self._congruent: dict[Expr, Expr] = {}
+        self._intervals: dict[Expr, Interval] = {}
+
+    def value(self, e: Expr) -> Expr:
+        """An integer expression equal to `e`."""
+        result, type = self.congruent(e), e.type
+        if not type.wraps:
+            return result
+        low, high = self.interval(result)
+        if type.lowest <= low and high <= type.highest:
+            return result
+        lowest = literal(type.lowest)
+        wrapped = _apply(
+            "add", _apply("floormod", _apply("sub", result, lowest), literal(1 << type.bits)), lowest
+        )
+        self._intervals.setdefault(wrapped, (type.lowest, type.highest))
+        return wrapped
+
+    def congruent(self, e: Expr) -> Expr:
+        """An integer expression equal to `e` modulo 2 to the width of its type."""
+        if e not in self._congruent:
+            self._congruent[e] = self._translate(e)
+        return self._congruent[e]
+
+    def _translate(self, e: Expr) -> Expr:
+        op, type, args = e.op, e.type, e.args
+        if op == "lit":
+            return literal(e.value) if type.wraps else e
+        if op == "var":
+            return self._ranged(e.value, type) if type.wraps else e
+        if op in ("add", "sub", "mul", "neg"):
+            return _apply(op, *[self.congruent(arg) for arg in args])
+        if op in ("select", "require"):
+            return _apply(op, self.value(args[0]), *[self.congruent(arg) for arg in args[1:]])
+        if op in ("eq", "ne", "same") and args[0].type.wraps:
+            difference = _apply("sub", self.congruent(args[0]), self.congruent(args[1]))
+            (low, high), modulus = self.interval(difference), 1 << args[0].type.bits
+            if -modulus < low and high < modulus:
+                return _apply(op, self.congruent(args[0]), self.congruent(args[1]))
+            return _apply(op, _apply("floormod", difference, literal(modulus)), literal(0))
+        if op == "cast":
+            return self._cast(args[0], type)
+        if not type.wraps or op in DIVISIONS or op in ("min", "max", "abs") or op in COMPARISONS:
+            return _apply(op, *[self.value(arg) for arg in args])
+        return self._bitwise(e)
+
+    def _cast(self, x: Expr, type: Type) -> Expr:
+        if type.kind == "bool":
+            return _apply("ne", self.value(x), literal(0))
+        if x.type.kind == "bool":
+            return _apply("select", self.value(x), literal(1), literal(0))
+        return self.congruent(x) if type.wraps and type.bits <= x.type.bits else self.value(x)
+
+    def _bitwise(self, e: Expr) -> Expr:
+        x, other = e.args[0], e.args[-1]
+        if e.op == "bitnot":
+            return _apply("sub", literal(-1), self.congruent(x))
+        if e.op == "shl":
+            return _apply("mul", self.congruent(x), _apply("pow2", self.value(other)))
+        if e.op == "shr":
+            return _apply("floordiv", self.value(x), _apply("pow2", self.value(other)))
+        if e.op == "bitand" and other.op == "lit" and other.value >= 0 and (other.value + 1).bit_count() == 1:
+            return _apply("floormod", self.congruent(x), literal(other.value + 1))
+        self.exact = False
+        return self._ranged(f"opaque {len(self.ranges)}", e.type)
+
+    def _ranged(self, name: str, type: Type) -> Expr:
+        result = variable(name, INT)
+        self.ranges.append(between(type.lowest, result, type.highest))
+        self._intervals[result] = (type.lowest, type.highest)
+        return result
+
+    def interval(self, e: Expr) -> Interval:
+        """Bounds on `e` wherever it is defined."""
+        if e not in self._intervals:
+            low, high = self._bound(e)
+            self._intervals[e] = (low, high) if low > -_HUGE and high < _HUGE else _ANY
+        return self._intervals[e]
+
+    def _bound(self, e: Expr) -> Interval:
+        if e.op == "lit":
+            return e.value, e.value
+        spans = [self.interval(arg) for arg in e.args if arg.type == INT]
+        if not spans or _ANY in spans:
+            return _ANY
+        (a, b), (c, d) = spans[0], spans[-1]
+        if e.op in REMAINDERS:
+            largest = max(-c, d, 1) - 1
+            never_negative = {"floormod": c >= 0, "truncmod": a >= 0}.get(e.op, True)
+            return 0 if never_negative else -largest, largest
+        if e.op == "floordiv" and c == d > 0:
+            return a // c, b // c
+        if e.op in DIVISIONS:
+            return (0, b) if a >= 0 and c >= 0 else (-max(-a, b), max(-a, b))
+        products = (a * c, a * d, b * c, b * d)
+        return {
+            "add": (a + c, b + d),
+            "sub": (a - d, b - c),
+            "neg": (-b, -a),
+            "mul": (min(products), max(products)),
+            "abs": (0, max(-a, b)),
+            "min": (min(a, c), min(b, d)),
+            "max": (max(a, c), max(b, d)),
+            "select": (min(a, c), max(b, d)),
+            "require": (a, b),
+        }.get(e.op, _ANY)

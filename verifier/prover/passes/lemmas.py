@@ -1,0 +1,56 @@
+"""Linear facts about products, which let a linear solver finish most nonlinear proofs.
+
+Each lemma multiplies a comparison by a factor: from d >= 1 and t >= 1 follows d * t >= d + t - 1.
+"""
+
+from itertools import combinations
+
+from verifier.ir.expr import FALSE, Expr, all_of, implies
+from verifier.prover.passes.algebra import Algebra
+from verifier.prover.passes.linear import LinearForms
+from verifier.prover.passes.polynomial import ONE, Polynomial
+
+_MAX_LEMMAS = 300
+
+
+def product_lemmas(algebra: Algebra, new_products: int) -> list[Expr]:
+    """The lemmas that each bring in at most `new_products` products that the query lacks."""
+    forms = algebra.forms
+    present = set(forms.monomials)
+    products = [monomial for monomial in forms.monomials if len(monomial) > 1]
+    factors = dict.fromkeys(divisor for _, divisor in algebra.quotients if divisor.degree)
+    factors.update(dict.fromkeys(Polynomial([((atom,), 1)]) for monomial in products for atom in monomial))
+    terms = dict(forms.compared)
+    terms.update(
+        dict.fromkeys(Polynomial([(m[:k] + m[k + 1 :], 1)]) for m in products for k in range(len(m)))
+    )
+    for ((_, d), p), ((_, e), q) in combinations(algebra.quotients.items(), 2):
+        if d == e:
+            terms.update(dict.fromkeys([p - q, p + q, p + q + ONE]))
+
+    chosen: dict[frozenset[Polynomial], tuple[int, Polynomial, Polynomial]] = {}
+    for d in factors:
+        for t in terms:
+            missing = {tuple(sorted(m + n)) for m, _ in d.terms for n, _ in t.terms if m or n} - present
+            if len(missing) <= new_products and len(missing) < len(d.terms) * len(t.terms):
+                chosen.setdefault(frozenset((d, t)), (len(missing), d, t))
+    ranked = sorted(chosen.values(), key=lambda entry: entry[0])[:_MAX_LEMMAS]
+    compared = dict(forms.compared)
+    lemmas = [lemma for _, d, t in ranked for lemma in _signs(forms, d, t)]
+    # The lemmas' own comparisons would swamp a later round.
+    forms.compared = compared
+    return lemmas
+
+
+def _signs(forms: LinearForms, d: Polynomial, t: Polynomial) -> list[Expr]:
+    product = d * t
+    lemmas = [
+        implies(zero, forms.zero(product)) for zero in (forms.zero(d), forms.zero(t)) if zero is not FALSE
+    ]
+    for a, signed in ((d, product), (-d, -product)):
+        if (a_positive := forms.positive(a)) is FALSE:
+            continue
+        for b, ab in ((t, signed), (-t, -signed)):
+            if (b_positive := forms.positive(b)) is not FALSE:
+                lemmas.append(implies(all_of([a_positive, b_positive]), forms.non_negative(ab - a - b + ONE)))
+    return lemmas

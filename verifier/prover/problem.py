@@ -1,0 +1,123 @@
+"""A question about a rule, as the evaluator checks it and as queries for the solver."""
+
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from verifier.ir.expr import TRUE, Expr, all_of, apply, lanes_expr, literal, negation, variable, variables
+from verifier.ir.types import INT, Lanes, Type
+from verifier.prover.passes import Query, query_of
+from verifier.semantics.arithmetic import same_value
+from verifier.semantics.evaluate import Evaluator, Values
+from verifier.semantics.scalarize import Index, Scalarizer, any_index
+
+Shape = Mapping[str, int]
+
+
+class Problem(NamedTuple):
+    """Values at which the conditions hold and `lhs` is defined, and `rhs`, if given, is not equal to it."""
+
+    conditions: tuple[Expr, ...]
+    lhs: Expr
+    rhs: Expr | None
+    lane_symbols: tuple[str, ...]
+
+    def given(self, *conditions: Expr) -> "Problem":
+        return self._replace(conditions=(*self.conditions, *conditions))
+
+    def roots(self) -> tuple[Expr, ...]:
+        return (self.lhs, self.rhs or self.lhs, *self.conditions)
+
+    def unknowns(self) -> list[Expr]:
+        return [v for v in variables(*self.roots()) if v.value not in self.lane_symbols]
+
+    def solved_by(self, values: Values) -> bool:
+        evaluator = Evaluator(values)
+        for condition in self.conditions:
+            if not evaluator.holds(condition):
+                return False
+        left = evaluator.value(self.lhs)
+        return left is not None and (self.rhs is None or not same_value(left, evaluator.value(self.rhs)))
+
+
+def zero_of(type: Type) -> Any:
+    return {"bool": False, "real": Fraction(0), "f": 0.0, "bf": 0.0}.get(type.kind, 0)
+
+
+def _same(a: Expr, b: Expr) -> Expr:
+    return TRUE if a is b else apply("same", a, b)
+
+
+class FixedLanes:
+    """The queries of a problem whose lane counts are all given. Their solutions are the problem's."""
+
+    def __init__(self, problem: Problem, shape: Shape) -> None:
+        self.problem, self.shape = problem, shape
+        scalars = self._scalars = Scalarizer(shape)
+        self.facts = query_of([*map(scalars.holds, problem.conditions), scalars.defined(problem.lhs)])
+
+    def goals(self) -> Iterator[Expr]:
+        """The ways in which the problem can be solved, one for each lane."""
+        scalars, lhs, rhs = self._scalars, self.problem.lhs, self.problem.rhs
+        if rhs is None:
+            yield TRUE
+            return
+        defined = scalars.defined(rhs)
+        if lhs.type.lanes:
+            yield negation(defined)
+            defined = TRUE
+        for k in range(lhs.type.lane_count.at(self.shape)):
+            index = Index(literal(k))
+            yield negation(all_of([defined, _same(scalars.lane(lhs, index), scalars.lane(rhs, index))]))
+
+    def query(self, goal: Expr) -> Query:
+        return query_of([*self.facts, goal])
+
+    def narrow_query(self, goal: Expr) -> Query:
+        """The query without the facts about other lanes, which makes all lanes look alike."""
+        others = {read for reads in self._scalars.reads.values() for read in reads.values()}
+        if not others:
+            return self.query(goal)
+        others.difference_update(variables(goal))
+        return query_of([*(fact for fact in self.facts if others.isdisjoint(variables(fact))), goal])
+
+    def values(self, model: Values) -> dict[str, Any]:
+        values: dict[str, Any] = dict(self.shape)
+        for v in self.problem.unknowns():
+            zero = zero_of(v.type)
+            if v.type.lanes:
+                reads = {index.value: read.value for index, read in self._scalars.reads.get(v, {}).items()}
+                count = v.type.lanes.at(self.shape)
+                values[v.value] = tuple(model.get(reads.get(k, ""), zero) for k in range(count))
+            else:
+                values[v.value] = model.get(v.value, zero)
+        return values
+
+
+def any_lanes_query(problem: Problem) -> Query:
+    """A query about one arbitrary lane, which has a solution if the problem has one at any lane count.
+
+    What holds in every lane is assumed only of that lane, the first and the last. Raises NotLaneWise.
+    """
+    scalars = Scalarizer()
+    chosen: dict[Lanes, Index] = {}
+
+    def arbitrary(lanes: Lanes) -> list[Index]:
+        return [chosen.setdefault(lanes, any_index(lanes))]
+
+    def several(lanes: Lanes) -> list[Index]:
+        last = Index(apply("sub", lanes_expr(lanes), literal(1)), lanes)
+        inside = [index for count, index in chosen.items() if lanes.over(count)]
+        return [*inside, Index(literal(0)), last]
+
+    goal = TRUE
+    if problem.rhs is not None:
+        lhs, rhs = problem.lhs, problem.rhs
+        equal = [_same(scalars.lane(lhs, i), scalars.lane(rhs, i)) for i in scalars.indices(lhs, arbitrary)]
+        goal = negation(all_of([scalars.defined(rhs, arbitrary), *equal]))
+    facts = [apply("ge", variable(name, INT), literal(1)) for name in problem.lane_symbols]
+    for lanes, index in chosen.items():
+        facts += [apply("ge", index.expr, literal(0)), apply("lt", index.expr, lanes_expr(lanes))]
+    facts += [scalars.holds(condition, several) for condition in problem.conditions]
+    facts.append(scalars.defined(problem.lhs, several))
+    return query_of([*facts, *scalars.consistent_reads(), goal])

@@ -1,0 +1,93 @@
+"""Solves a problem with the solver, at every lane count or at some."""
+
+from typing import Any, NamedTuple
+
+from verifier.ir.expr import apply, literal, variable
+from verifier.ir.printer import show
+from verifier.ir.types import INT, MAX_LANES
+from verifier.prover.problem import FixedLanes, Problem, Shape, any_lanes_query
+from verifier.prover.shapes import small_shapes, within_limit
+from verifier.prover.solver import UNKNOWN, UNSAT, InternalError
+from verifier.prover.strategies import QUICK, Decider, latest
+from verifier.semantics.evaluate import lanes_of
+from verifier.semantics.scalarize import NotLaneWise
+
+
+class Finding(NamedTuple):
+    """A solution, or the knowledge that there is none, or neither."""
+
+    values: dict[str, Any] | None = None
+    # There is no solution at any lane count.
+    impossible: bool = False
+    # There is none at these lane counts.
+    cleared: tuple[Shape, ...] = ()
+    # More effort may tell more.
+    open: bool = False
+    strategy: str = ""
+
+
+def search(problem: Problem, decider: Decider, effort: int, also: Shape | None = None) -> Finding:
+    """`also` is a choice of lane counts that must be among those tried."""
+    if not problem.lane_symbols:
+        return _at_shape(problem, {}, decider, effort)
+    hinted, undecided = None, False
+    try:
+        query = any_lanes_query(problem)
+    except NotLaneWise:
+        pass
+    else:
+        answer, strategy = decider.decide(query, effort)
+        if answer == UNSAT:
+            return Finding(impossible=True, strategy=strategy)
+        undecided = answer.model is None
+        # The fewest lanes at which one lane goes wrong are the best guess for a counterexample.
+        for most in (32, 300, MAX_LANES) if answer.model else ():
+            small = [apply("le", variable(name, INT), literal(most)) for name in problem.lane_symbols]
+            if model := decider.decide((*query, *small), effort).answer.model:
+                hinted = {name: model[name] for name in problem.lane_symbols}
+                break
+    shapes = list(small_shapes(problem))
+    shapes += [s for s in (also, hinted) if s and s not in shapes and within_limit(problem, s)]
+    cleared: list[Shape] = []
+    strategy = ""
+    for shape in shapes:
+        if shape in cleared:
+            continue
+        finding = _at_shape(problem, shape, decider, effort)
+        if finding.values is not None:
+            return finding
+        if finding.impossible:
+            cleared.append(shape)
+            strategy = latest(strategy, finding.strategy)
+        elif effort == QUICK:
+            return finding
+        else:
+            undecided = True
+    return Finding(cleared=tuple(cleared), open=undecided, strategy=strategy)
+
+
+def _at_shape(problem: Problem, shape: Shape, decider: Decider, effort: int) -> Finding:
+    lanes = FixedLanes(problem, shape)
+    strategy, undecided = "", False
+    for goal in lanes.goals():
+        narrow, whole = lanes.narrow_query(goal), lanes.query(goal)
+        answer, used = decider.decide(narrow, effort)
+        if answer != UNSAT and whole != narrow:
+            answer, used = decider.decide(whole, effort)
+        if answer.model is not None:
+            values = lanes.values(answer.model)
+            if not any(None in lanes_of(value) for value in values.values()):
+                return Finding(_confirmed(problem, values), strategy=used)
+        if answer != UNSAT:
+            undecided = True
+            if effort == QUICK or (answer == UNKNOWN and decider.budget.spent):
+                break
+        strategy = latest(strategy, used)
+    return Finding(impossible=not undecided, open=undecided, strategy=strategy)
+
+
+def _confirmed(problem: Problem, values: dict[str, Any]) -> dict[str, Any]:
+    if not problem.solved_by(values):
+        sides = " => ".join(show(side) for side in (problem.lhs, problem.rhs) if side)
+        raise InternalError(f"the solver and the evaluator disagree on {sides} at {values}")
+    return values

@@ -1,0 +1,98 @@
+"""Makes a counterexample small and readable."""
+
+import math
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from itertools import combinations
+from typing import Any
+
+from verifier.ir.expr import Expr, apply, literal
+from verifier.ir.types import Type
+from verifier.prover.problem import Problem
+from verifier.prover.search import search
+from verifier.prover.strategies import Decider
+from verifier.semantics.evaluate import lanes_of
+from verifier.semantics.floats import format_of
+
+Assignment = dict[str, Any]
+_MAX_EVALUATIONS = 3000
+_BOUNDS = (4, 32, 300)
+_SMALL = (0, 1, -1, 2, -2, 3, -3, 4, -4)
+
+
+def _size(value: Any) -> tuple[float, ...]:
+    if isinstance(value, float) and not math.isfinite(value):
+        return (math.inf, math.isnan(value), value < 0)
+    fraction = Fraction(value)
+    negative = math.copysign(1, value) < 0 if isinstance(value, float) else value < 0
+    return (abs(fraction.numerator) + 4 * (fraction.denominator - 1), 0, negative)
+
+
+def _simpler(value: Any, type: Type) -> Iterator[Any]:
+    if type.kind == "bool":
+        yield from [False] if value else []
+        return
+    candidates: list[Any] = [*_SMALL, -value]
+    if not isinstance(value, float) or math.isfinite(value):
+        whole, sign = int(value), 1 if value > 0 else -1
+        bits = abs(whole).bit_length()
+        candidates += [sign << k for k in range(3, bits)]
+        candidates += [whole, *(whole - sign * (abs(whole) >> k) for k in range(1, bits + 1))]
+    for candidate in candidates:
+        if type.is_float:
+            candidate = format_of(type).round(candidate)
+        elif type.kind == "real":
+            candidate = Fraction(candidate)
+        if _size(candidate) < _size(value) and (not type.wraps or type.wrap(candidate) == candidate):
+            yield candidate
+
+
+def _steps(values: Assignment, unknowns: list[Expr]) -> Iterator[Assignment]:
+    for v in unknowns:
+        value, element = values[v.value], v.type.element
+        if v.type.lanes:
+            for k, lane in enumerate(value):
+                yield from ({v.value: (*value[:k], new, *value[k + 1 :])} for new in _simpler(lane, element))
+        else:
+            yield from ({v.value: new} for new in _simpler(value, element))
+    # Values that a condition ties together can only move together.
+    for a, b in combinations([v for v in unknowns if v.type.is_integer and not v.type.lanes], 2):
+        x, y = values[a.value], values[b.value]
+        if x and y:
+            yield {a.value: x // 2 + (x % 2 and x < 0), b.value: y // 2 + (y % 2 and y < 0)}
+            yield {a.value: x - (1 if x > 0 else -1), b.value: y - (1 if y > 0 else -1)}
+
+
+def shrink(
+    values: Assignment, unknowns: list[Expr], is_counterexample: Callable[[Assignment], bool]
+) -> Assignment:
+    evaluations = 0
+    # One variable at a time, and then all of them again, so that no failing step is retried for each lane.
+    for group in [*([v] for v in unknowns), unknowns]:
+        improved = True
+        while improved:
+            improved = False
+            for step in _steps(values, group):
+                evaluations += 1
+                if evaluations > _MAX_EVALUATIONS:
+                    return values
+                if is_counterexample(values | step):
+                    values, improved = values | step, True
+                    break
+    return values
+
+
+def smaller_solutions(problem: Problem, values: Assignment, decider: Decider) -> Iterator[Assignment]:
+    """Asks the solver for solutions with small integers, which single steps often cannot reach."""
+    integers = [v for v in problem.unknowns() if v.type.is_integer]
+    largest = max((abs(lane) for v in integers for lane in lanes_of(values[v.value])), default=0)
+    for bound in _BOUNDS:
+        if bound >= largest:
+            return
+        limits = []
+        for v in integers:
+            for op, limit in (("le", bound), ("ge", -bound)):
+                if not v.type.wraps or v.type.wrap(limit) == limit:
+                    limits.append(apply(op, v, literal(limit, v.type)))
+        if (found := search(problem.given(*limits), decider, effort=1).values) is not None:
+            yield found

@@ -1,0 +1,115 @@
+"""Z3, under a budget that counts its work and not the clock."""
+
+import re
+import time
+from functools import cache
+from typing import Any, NamedTuple
+
+from verifier.ir.expr import Expr
+from verifier.semantics.smtlib import Script, read_value
+
+# About what Z3's resource counter reaches in a second on one core.
+WORK_PER_SECOND = 2_000_000
+_MEMORY_MEGABYTES = 400
+
+
+class InternalError(Exception):
+    """ruleproof contradicts itself. Nothing that it says in this run can be trusted."""
+
+
+class Answer(NamedTuple):
+    """`status` is sat, unsat or unknown. A sat answer to a quick check has no model."""
+
+    status: str
+    model: dict[str, Any] | None = None
+
+
+UNKNOWN = Answer("unknown")
+UNSAT = Answer("unsat")
+
+
+class Budget:
+    """What one rule may spend. The clock only catches the parts of Z3 that count no work."""
+
+    def __init__(self, seconds: float) -> None:
+        self.work = int(seconds * WORK_PER_SECOND)
+        self._deadline = time.monotonic() + self.clock_limit(seconds)
+
+    @staticmethod
+    def clock_limit(seconds: float) -> float:
+        return 2 * seconds + 1
+
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
+
+    @property
+    def spent(self) -> bool:
+        return self.work <= 0 or self.seconds_left <= 0
+
+
+class _Context:
+    def __init__(self) -> None:
+        import z3
+
+        z3.set_param("memory_max_size", _MEMORY_MEGABYTES)
+        self._z3 = z3
+        self._context = z3.Context()
+
+    def run(self, commands: str) -> str:
+        try:
+            return str(self._z3.Z3_eval_smtlib2_string(self._context.ref(), commands))
+        except self._z3.Z3Exception as error:
+            if re.search("memory|resource|cancel|timeout|Overflow", str(error)):
+                return "unknown"
+            raise InternalError(f"Z3 rejected a query: {error}\n{commands}") from None
+
+
+_shared_context = cache(_Context)
+
+
+def quick_check(script: Script, work: int, budget: Budget) -> Answer:
+    """A check in a context that rules share, which is several times cheaper than a new one.
+
+    What Z3 did before can sway its search, so the caller must repeat with `full_check` what this
+    leaves open, and it gets no model.
+    """
+    if budget.spent:
+        return UNKNOWN
+    limit = min(work, budget.work)
+    # The limit is lifted afterwards because it would also cut `push` and `assert` short.
+    check = f"(set-option :rlimit {limit})(check-sat)(set-option :rlimit 0)"
+    status = _shared_context().run(f"(push){script.text}{check}(pop)").strip()
+    if status not in ("sat", "unsat"):
+        _shared_context.cache_clear()
+    return Answer(status)
+
+
+def _tactic(kinds: set[str]) -> str:
+    if kinds <= {"bool", "i", "u"}:
+        return "qfbv"
+    if kinds <= {"bool", "i", "u", "f", "bf"}:
+        return "qffpbv"
+    return "(then simplify propagate-values solve-eqs smt)"
+
+
+def full_check(script: Script, kinds: set[str], work: int, budget: Budget) -> Answer:
+    """A check in a new context, whose result depends on nothing but its arguments."""
+    if budget.spent:
+        return UNKNOWN
+    context = _Context()
+    milliseconds = int(budget.seconds_left * 1000) + 1
+    limits = f"(set-option :rlimit {min(work, budget.work)})(set-option :timeout {milliseconds})"
+    status = context.run(f"{script.text}{limits}(check-sat-using {_tactic(kinds)})").strip()
+    if status not in ("sat", "unsat"):
+        budget.work -= work
+        return UNKNOWN
+    budget.work -= int(re.sub(r"\D", "", context.run("(set-option :rlimit 0)(get-info :rlimit)")))
+    return Answer(status, _model(context, script.variables) if status == "sat" else None)
+
+
+def _model(context: _Context, variables: tuple[Expr, ...]) -> dict[str, Any]:
+    return {
+        v.value: read_value(context.run(f"(eval v{k} :completion true)").strip(), v.type)
+        for k, v in enumerate(variables)
+    }

@@ -1,0 +1,153 @@
+"""The ordered strategies that decide whether a query can be satisfied."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from verifier.ir.expr import FALSE, Expr, nodes
+from verifier.prover.passes import Query
+from verifier.prover.passes.algebra import Algebra
+from verifier.prover.passes.cases import is_nonlinear, split_cases
+from verifier.prover.passes.equalities import solve_equalities
+from verifier.prover.passes.integers import as_integers
+from verifier.prover.passes.lemmas import product_lemmas
+from verifier.prover.passes.polynomial import TooLarge
+from verifier.prover.solver import UNKNOWN, UNSAT, Answer, Budget, full_check, quick_check
+from verifier.semantics.evaluate import Evaluator
+from verifier.semantics.smtlib import script
+
+# In the order of their cost. A rule's verdict names the last one that it needed.
+STRATEGIES = (
+    "identical",
+    "evaluation",
+    "direct",
+    "algebra",
+    "product lemmas",
+    "nonlinear algebra",
+    "case split",
+)
+# The work that one check may do, in each round. Every strategy gets a turn before any gets more.
+EFFORTS = (20_000, 200_000, 3_000_000, 10**12)
+QUICK = 0
+
+_BITWISE = frozenset({"bitand", "bitor", "bitxor", "popcount", "clz", "ctz", "shl", "shr"})
+_MAX_REMEMBERED = 50_000
+# The text of each query that a quick check has refuted in this process, with the strategy.
+_refuted: dict[str, str] = {}
+
+
+class Decision(NamedTuple):
+    answer: Answer
+    strategy: str = ""
+
+
+class Attempt(NamedTuple):
+    """Queries, one of which can be satisfied if the original can. If `exact`, the converse holds too."""
+
+    strategy: str
+    cases: list[Query]
+    exact: bool
+
+
+def latest(*strategies: str) -> str:
+    return max(filter(None, strategies), key=STRATEGIES.index, default="")
+
+
+def attempts(query: Query, effort: int) -> Iterator[Attempt]:
+    parts = nodes(*query)
+    kinds = {e.type.kind for e in parts}
+    wraps = "i" in kinds or "u" in kinds
+    direct = Attempt("direct", [query], exact=True)
+    if not kinds <= {"bool", "int", "i", "u"} or not (wraps or any(map(is_nonlinear, parts))):
+        yield direct
+        return
+    direct_first = any(e.op in _BITWISE for e in parts)
+    if direct_first:
+        yield direct
+    with suppress(TooLarge):
+        integers, exact = as_integers(query) if wraps else (query, True)
+        algebras = [Algebra(case) for case in solve_equalities(integers)]
+        linear = not any(algebra.forms.products() for algebra in algebras)
+        yield Attempt("algebra", [algebra.linear for algebra in algebras], exact and linear)
+        if not linear:
+            near = [(*a.linear, *product_lemmas(a, new_products=0)) for a in algebras]
+            yield Attempt("product lemmas", near, exact=False)
+            if effort != QUICK:
+                nonlinear = [(*case, *a.forms.products()) for case, a in zip(near, algebras, strict=True)]
+                far = [(*a.linear, *product_lemmas(a, new_products=2)) for a in algebras]
+                yield Attempt("product lemmas", far, exact=False)
+                yield Attempt("nonlinear algebra", nonlinear, exact)
+    if not direct_first and effort != QUICK:
+        yield direct
+
+
+class Decider:
+    """Decides the queries of one rule."""
+
+    def __init__(self, budget: Budget) -> None:
+        self.budget = budget
+        self._decisions: dict[tuple[Query, int], Decision] = {}
+
+    def decide(self, query: Query, effort: int) -> Decision:
+        if FALSE in query:
+            return Decision(UNSAT, "identical")
+        if (query, effort) not in self._decisions:
+            text = script(query).text
+            if text in _refuted:
+                return Decision(UNSAT, _refuted[text])
+            decision = self._decisions[query, effort] = self._decide(query, effort)
+            if effort == QUICK and decision.answer == UNSAT and len(_refuted) < _MAX_REMEMBERED:
+                _refuted[text] = decision.strategy
+        return self._decisions[query, effort]
+
+    def _decide(self, query: Query, effort: int) -> Decision:
+        if effort > 1 and (decision := self._split(query, effort - 1)).answer != UNKNOWN:
+            return decision
+        for attempt in attempts(query, effort):
+            if self.budget.spent:
+                break
+            answer = self._any_case(attempt.cases, effort)
+            if answer == UNSAT or (
+                answer.status == "sat" and (attempt.exact or _satisfies(answer.model, query))
+            ):
+                return Decision(answer, attempt.strategy)
+        return Decision(UNKNOWN)
+
+    def _any_case(self, cases: list[Query], effort: int) -> Answer:
+        for case in cases:
+            if FALSE in case:
+                continue
+            if effort == QUICK:
+                answer = quick_check(script(case), EFFORTS[effort], self.budget)
+            else:
+                kinds = {e.type.kind for e in nodes(*case)}
+                answer = full_check(script(case), kinds, min(EFFORTS[effort], self._share()), self.budget)
+            if answer != UNSAT:
+                return answer
+        return UNSAT
+
+    def _share(self) -> int:
+        """No check takes all that is left, since the next strategy may be the one that works."""
+        return max(self.budget.work // 2, EFFORTS[2])
+
+    def _split(self, query: Query, effort: int) -> Decision:
+        cases = split_cases(query)
+        if cases is None:
+            return Decision(UNKNOWN)
+        for chosen, case in cases:
+            answer = self.decide(case, QUICK).answer
+            if answer != UNSAT:
+                answer = self.decide(case, effort).answer
+            if answer != UNSAT:
+                model = None if answer.model is None else {**answer.model, **chosen}
+                return Decision(Answer(answer.status, model), "case split")
+        return Decision(UNSAT, "case split")
+
+
+def _satisfies(model: dict[str, Any] | None, query: Query) -> bool:
+    """Whether the model of a looser query happens to satisfy the real one."""
+    if model is None:
+        return False
+    unknowns: list[Expr] = [e for e in nodes(*query) if e.op == "var"]
+    evaluator = Evaluator({v.value: model.get(v.value, 0) for v in unknowns})
+    return all(evaluator.holds(fact) for fact in query)
