@@ -1,0 +1,22 @@
+import os
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def private_cache(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("RULEPROOF_CACHE", str(folder))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def toolchain():
+    """Returns what was found. Without it, a test skips on a user's machine and fails in CI."""
+
+    def need(found, package):
+        if not found:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {package}")
+        return found
+
+    return need
