@@ -1,0 +1,25 @@
+"""`ruleproof doctor`."""
+
+import json
+
+import click
+
+
+@click.command()
+@click.option("--format", "output_format", type=click.Choice(["text", "json"]), default="text")
+def doctor(output_format: str) -> None:
+    """List the optional toolchains, and the package to install for each one that is missing."""
+    from verifier.toolchains import TOOLCHAINS
+
+    findings = [(toolchain, toolchain.find()) for toolchain in TOOLCHAINS]
+    if output_format == "json":
+        records = [
+            {"name": t.name, "purpose": t.purpose, "package": t.package, "found": found}
+            for t, found in findings
+        ]
+        click.echo(json.dumps({"version": 1, "toolchains": records}, indent=2))
+        return
+    for toolchain, found in findings:
+        status = click.style("found  ", fg="green") if found else click.style("missing", fg="yellow")
+        detail = found or f"for {toolchain.purpose}, install {toolchain.package}"
+        click.echo(f"{status}  {toolchain.name}: {detail}")
