@@ -75,8 +75,8 @@ def show(root: Expr) -> str:
         elif e.op in ("slice", "reduce") and e.type.lanes:
             parts.append(str(e.type.lanes))
         if e.op == "reduce":
-            name = f"reduce_{e.value}"
-        if e.op == "concat" and not e.args[0].type.lanes:
+            name = f"reduce_{e.value.removeprefix('bit')}"
+        if e.op == "concat" and (len(parts) == 1 or not e.args[0].type.lanes):
             return f"[{', '.join(parts)}]"
         return f"{name}({', '.join(parts)})"
 

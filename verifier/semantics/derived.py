@@ -22,9 +22,12 @@ def clamp(x: Expr, low: int | float, high: int | float) -> Expr:
 
 
 def saturating_cast(element: Type, x: Expr) -> Expr:
+    if x.type.kind == "bool":
+        x = cast(Type("u", 1), x)
     source, target = x.type, element.with_lanes(x.type.lanes)
-    if element.kind == "int" or source.kind == "bool":
-        return cast(element, x)
+    if element.kind == "int":
+        number = apply("select", apply("ne", x, x), literal(0, source), x) if source.is_float else x
+        return cast(element, number)
     low, high = limits(element)
     if element.is_float:
         result = clamp(cast(element, x), low, high)

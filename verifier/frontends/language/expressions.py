@@ -24,7 +24,8 @@ class Checker:
     """Checks one instance of a rule."""
 
     def __init__(self) -> None:
-        self._steps = 0
+        self.steps = 0
+        self.assumes: dict[str, None] = {}
         self._nesting = 0
         self._expanding: list[Definition] = []
         self._bitcasts: Counter[Expr] | None = None
@@ -46,9 +47,9 @@ class Checker:
         return close(self.infer(node, scope), type, node.place)
 
     def infer(self, node: Node, scope: Scope) -> Value:
-        self._steps += 1
+        self.steps += 1
         self._nesting += 1
-        if self._steps > MAX_EXPANSION:
+        if self.steps > MAX_EXPANSION:
             hint = "use `let` for repeated parts, or split the rule"
             raise InputError(f"expands past the limit of {MAX_EXPANSION} operations", node.place, hint)
         if self._nesting > MAX_DEPTH:
@@ -122,6 +123,7 @@ class Checker:
         ]
         for parameter, operand in zip(definition.parameters, operands, strict=True):
             inner.declare(parameter.name, operand)
+        self.assumes.update(dict.fromkeys(module.assumes))
         self._expanding.append(definition)
         body = self.check(definition.body, inner, inner.type(definition.result))
         self._expanding.pop()
@@ -142,7 +144,8 @@ def _bind_generics(definition: Definition, module: Module, arguments: list[Value
     scope = Scope(module)
     for generic in definition.generics:
         if generic.text not in found:
-            hint = f"one argument must have a type written as {generic.text}, {generic.text}[n] or T[{generic.text}]"
+            name = generic.text
+            hint = f"one argument must have a type written as {name}, {name}[n] or T[{name}]"
             raise InputError(f"cannot tell what {generic} is in this call of {definition.name}", place, hint)
         scope.declare(generic, found[generic.text])
     return scope

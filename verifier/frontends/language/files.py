@@ -25,6 +25,15 @@ def shipped_rules() -> Path:
     return Path(str(resources.files("ruleproof_rules")))
 
 
+def read_module(path: Path) -> Module:
+    """The definitions that `use` of this file brings in."""
+    return _Loader().module(path, parse(read_source(path)))
+
+
+def shipped_module(name: str) -> Module:
+    return read_module(shipped_rules() / "isa" / f"{name}.rules")
+
+
 def units(files: Sequence[Path]) -> list[Unit]:
     # Makefile.rules, which LLVM has, is a makefile.
     chosen = [path for path in files if path.suffix == ".rules" and path.stem != "Makefile"]
@@ -56,7 +65,7 @@ class _Loader:
 
     def module(self, path: Path, syntax: FileSyntax) -> Module:
         self._loading.append(path.resolve())
-        module = Module()
+        module = Module(assumes=tuple(syntax.assumes))
         for use in syntax.uses:
             for definition, home in self._used(use, path).definitions.values():
                 _define(module, definition, home, use)

@@ -136,6 +136,9 @@ def _conversion(a: Arguments) -> Value:
         try:
             value = value.at(value.default.with_lanes(target.lanes))
         except InputError:
+            # In the target type, the 1 << 7 of satcast(i8, 1 << 7) would wrap before it could saturate.
+            if a.node.text == "satcast":
+                raise
             # As in cast(u8, 1 << 3), where `int` will not do.
             value = close(value, target, place)
     if value.type.lanes != target.lanes:

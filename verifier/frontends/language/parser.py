@@ -67,6 +67,11 @@ class _Parser:
             raise self.unexpected("a name", "a name has letters, digits and `_`, and is not a keyword")
         return self.take()
 
+    def sentence(self, wanted: str, form: str) -> str:
+        if self.next.kind != "string" or not self.next.text[1:-1].strip():
+            raise self.unexpected(wanted, f"the form is `{form}`")
+        return self.take().text[1:-1]
+
     def commas(self, item: Callable[[], T], closer: str | None = None) -> list[T]:
         items = [item()]
         while self.accept(",") and self.next.text != closer:
@@ -80,7 +85,13 @@ class _Parser:
         while self.next.kind != "end":
             if self.accept("\n"):
                 continue
-            if self.next.text in _TOP_LEVEL:
+            if self.next.text == "assume" and (not rule or self.tokens[self.position + 1].kind == "string"):
+                if rule:
+                    hint = "put it above the rules; a rule's own conditions go in `when`"
+                    raise InputError("`assume` is about a file's definitions", self.next.place, hint)
+                self.take()
+                file.assumes.append(self.sentence("an assumption", 'assume "what the definitions rest on"'))
+            elif self.next.text in _TOP_LEVEL:
                 rule = self.top_level(file)
             elif rule:
                 self.statement(rule)
@@ -179,9 +190,9 @@ class _Parser:
                     raise self.unexpected("a target", f"the targets are {', '.join(TARGETS)}")
                 rule.target = self.take().text
             case "waive":
-                if self.next.kind != "string" or not self.next.text[1:-1].strip():
-                    raise self.unexpected("a reason", 'the form is `waive "why this rule may fail"`')
-                rule.waiver = self.take().text[1:-1]
+                if rule.waiver:
+                    raise InputError("a rule has one waiver", first.place, "put both reasons in one")
+                rule.waiver = self.sentence("a reason", 'waive "why this rule may fail"')
 
     def rewrite(self) -> Rewrite:
         lhs = self.expression()

@@ -14,6 +14,7 @@ from verifier.ir.types import INT, Lanes, Type
 from verifier.semantics.evaluate import evaluate
 
 MAX_INSTANCES = 4096
+MAX_TOTAL_EXPANSION = 2_000_000
 
 
 def build_rule(syntax: RuleSyntax, module: Module, lines: list[str], options: ReadOptions) -> Rule:
@@ -21,19 +22,25 @@ def build_rule(syntax: RuleSyntax, module: Module, lines: list[str], options: Re
     name = syntax.name
     if syntax.rewrite is None:
         raise InputError(f"rule {name} rewrites nothing", name.place, "add a line `LEFT => RIGHT`")
-    if math.prod(len(items) for _, items in syntax.choices) > MAX_INSTANCES:
+    count = math.prod(len(items) for _, items in syntax.choices)
+    if count > MAX_INSTANCES:
         message = f"rule {name} has more instances than the limit of {MAX_INSTANCES}"
         raise InputError(message, name.place, "shorten its `for` lists, or split it")
     instances = []
     for scope in _choose(syntax.choices, Scope(module)):
         bindings = tuple((n, v if isinstance(v, int) else str(v)) for n, v in scope.names.items())
         admitted = all(options.admits(v) for v in scope.names.values() if isinstance(v, Type))
+        checker = Checker()
         try:
-            instance = _instance(syntax, syntax.rewrite, scope)
+            instance = _instance(syntax, syntax.rewrite, scope, checker)
         except InputError as error:
             if bindings:
                 error.message += f" (with {', '.join(f'{n} = {v}' for n, v in bindings)})"
             raise
+        # Every instance takes the same steps, so the first one tells what all would cost.
+        if checker.steps * count > MAX_TOTAL_EXPANSION:
+            message = f"rule {name} expands past the limit of {MAX_TOTAL_EXPANSION} operations in all"
+            raise InputError(message, name.place, "shorten its `for` lists, or split it")
         if admitted:
             instances.append(instance._replace(bindings=bindings))
     return Rule(
@@ -81,8 +88,7 @@ def _sides(rewrite: Rewrite, scope: Scope, checker: Checker) -> tuple[Expr, Expr
     return lhs, rhs
 
 
-def _instance(syntax: RuleSyntax, rewrite: Rewrite, scope: Scope) -> Instance:
-    checker = Checker()
+def _instance(syntax: RuleSyntax, rewrite: Rewrite, scope: Scope, checker: Checker) -> Instance:
     for name in syntax.lanes:
         scope.declare(name, Lanes.symbol(name.text))
     for declaration in syntax.declarations:
@@ -103,7 +109,8 @@ def _instance(syntax: RuleSyntax, rewrite: Rewrite, scope: Scope) -> Instance:
             raise InputError(
                 f"the left side does not bind {name}", name.place, "use it on the left, or remove it"
             )
-    return Instance(lhs, rhs, tuple(when), lane_symbols=tuple(name.text for name in syntax.lanes))
+    symbols = tuple(name.text for name in syntax.lanes)
+    return Instance(lhs, rhs, tuple(when), lane_symbols=symbols, assumes=tuple(checker.assumes))
 
 
 def _example(rewrite: Rewrite, declarations: list[Declaration], module: Module) -> Example:

@@ -20,6 +20,8 @@ class Module:
     """The definitions that a file can call, each with the module that it was written in."""
 
     definitions: dict[str, tuple[Definition, Module]] = field(default_factory=dict)
+    # What a proof takes for granted when it uses a definition that was written in this file.
+    assumes: tuple[str, ...] = ()
 
 
 def checked_lanes(lanes: Lanes, place: Place) -> Lanes:
@@ -85,7 +87,9 @@ class Scope:
         if node.text in ("*", "+", "-", "floordiv") and len(node.args) == 2:
             a, b = map(self.count, node.args)
             if node.text == "*":
-                return a.times(b)
+                product = a.times(b)
+                # Far past any limit, and stopped before it grows too long to print.
+                return product if abs(product.factor) < MAX_LANES**4 else checked_lanes(product, node.place)
             if node.text == "floordiv":
                 if b.factor and (quotient := a.over(b)):
                     return quotient

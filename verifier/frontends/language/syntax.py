@@ -58,5 +58,6 @@ class RuleSyntax:
 @dataclass
 class FileSyntax:
     uses: list[Token] = field(default_factory=list)
+    assumes: list[str] = field(default_factory=list)
     definitions: list[Definition] = field(default_factory=list)
     rules: list[RuleSyntax] = field(default_factory=list)
