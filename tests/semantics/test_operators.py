@@ -1,0 +1,138 @@
+"""Each scalar operator means the same to Z3 as to the evaluator, and is defined at the same values."""
+
+import math
+from itertools import product
+
+import pytest
+
+from tests.semantics.solving import equals, false_claims, run, satisfiable
+from tests.semantics.values import FLOATS, WRAPPING, edge_values, floats_near_limits, rounding_integers
+from verifier.ir.expr import Expr, apply, cast, literal, negation, variable
+from verifier.ir.types import BOOL, INT, REAL, Type, scalar_type
+from verifier.semantics import division
+from verifier.semantics.arithmetic import same_value
+from verifier.semantics.evaluate import evaluate, fold
+from verifier.semantics.scalarize import Scalarizer
+from verifier.semantics.smtlib import read_value, script
+from verifier.semantics.table import OPERATORS
+
+INTEGERS = [INT, *WRAPPING]
+NUMBERS = [*INTEGERS, REAL, *FLOATS]
+# The operators, the operands of each (`T` is the type under test), and those types.
+SIGNATURES = [
+    ("add sub mul min max lt le gt ge", "TT", NUMBERS),
+    ("eq ne same", "TT", [BOOL, *NUMBERS]),
+    ("neg abs", "T", NUMBERS),
+    (" ".join(division.OPERATORS), "TT", INTEGERS),
+    ("div", "TT", [REAL, *FLOATS]),
+    ("floor", "T", [REAL, *FLOATS]),
+    ("pow2", "T", [INT]),
+    ("and or", "TT", [BOOL]),
+    ("not", "T", [BOOL]),
+    ("bitand bitor bitxor", "TT", [BOOL, *WRAPPING]),
+    ("shl shr", "TT", WRAPPING),
+    ("bitnot popcount clz ctz", "T", WRAPPING),
+    ("select", "BTT", [BOOL, INT, WRAPPING[4], FLOATS[0]]),
+    ("require", "BT", [BOOL, INT, WRAPPING[4], FLOATS[0]]),
+]
+CASES = {op: (operands, types) for ops, operands, types in SIGNATURES for op in ops.split()}
+
+
+def disagreements(node, rows):
+    """Where the evaluator, Z3, constant folding and the two forms of definedness differ."""
+    claims, wrong = [], []
+    defined = Scalarizer().defined(node)
+    for row in rows:
+        closed = node.with_args(tuple(literal(v, arg.type) for arg, v in zip(node.args, row, strict=True)))
+        values = {arg.value: operand.value for arg, operand in zip(node.args, closed.args, strict=True)}
+        value = evaluate(node, values)
+        if {evaluate(defined, values), evaluate(Scalarizer().defined(closed), {})} != {value is not None}:
+            wrong.append(f"definedness of {closed}")
+        if value is not None:
+            claims.append(equals(closed, value))
+            if fold(closed) is not literal(value, node.type):
+                wrong.append(f"folding of {closed}")
+    return wrong + false_claims(claims)
+
+
+def test_no_operator_is_left_out():
+    assert set(OPERATORS) == {*CASES, "cast", "float_bits", "bits_float"}
+
+
+@pytest.mark.parametrize("op", CASES)
+def test_operator(op):
+    operands, types = CASES[op]
+    for type in types:
+        args = [variable(f"x{k}", type if letter == "T" else BOOL) for k, letter in enumerate(operands)]
+        assert disagreements(apply(op, *args), product(*(edge_values(arg.type) for arg in args))) == []
+
+
+def cast_operands(source, target):
+    values = edge_values(source)
+    if source.is_float and target.wraps:
+        values += floats_near_limits(source, target)
+    if source.is_integer and target.is_float:
+        values += [n for n in rounding_integers(target) if source == INT or source.wrap(n) == n]
+    return values
+
+
+@pytest.mark.parametrize("source", [BOOL, *INTEGERS, *FLOATS], ids=str)
+def test_cast(source):
+    targets = [BOOL, *INTEGERS, *FLOATS, *([REAL] if source in (BOOL, INT) else [])]
+    for target in targets:
+        if target != source:
+            rows = [(value,) for value in cast_operands(source, target)]
+            assert disagreements(cast(target, variable("x", source)), rows) == []
+
+
+@pytest.mark.parametrize("type", FLOATS, ids=str)
+def test_bits_of_floats(type):
+    unsigned = Type("u", type.bits)
+    bits = variable("bits", unsigned)
+    to_bits = Expr("float_bits", unsigned, (variable("x", type), bits))
+    assert disagreements(to_bits, product(edge_values(type), edge_values(unsigned))) == []
+    assert disagreements(Expr("bits_float", type, (bits,)), product(edge_values(unsigned))) == []
+    for choice in edge_values(unsigned):
+        pattern = evaluate(to_bits, {"x": math.nan, "bits": choice})
+        assert math.isnan(evaluate(Expr("bits_float", type, (bits,)), {"bits": pattern}))
+
+
+def circuit_disagrees(node, row):
+    """Z3 folds constants with one implementation of floats, and solves for unknowns with another."""
+    value = evaluate(node, {arg.value: v for arg, v in zip(node.args, row, strict=True)})
+    if value is None:
+        return False
+    facts = [*map(equals, node.args, row), negation(equals(node, value))]
+    return satisfiable(facts, "(check-sat-using (then fpa2bv simplify propagate-values solve-eqs smt))")
+
+
+@pytest.mark.parametrize("type", FLOATS, ids=str)
+@pytest.mark.parametrize("name", ["i1", "u1", "i8", "u16", "i32", "u64", "i128"])
+def test_the_circuits_of_casts(type, name):
+    for source, target in ((type, scalar_type(name)), (scalar_type(name), type)):
+        node = cast(target, variable("x", source))
+        assert [v for v in cast_operands(source, target) if circuit_disagrees(node, [v])] == []
+
+
+@pytest.mark.parametrize("source", FLOATS, ids=str)
+def test_the_circuits_of_casts_between_floats(source):
+    for target in FLOATS:
+        node = cast(target, variable("x", source))
+        if target != source:
+            assert [v for v in edge_values(source) if circuit_disagrees(node, [v])] == []
+
+
+@pytest.mark.parametrize("type", FLOATS[:2], ids=str)
+@pytest.mark.parametrize("op", ["add", "mul", "div", "min", "floor"])
+def test_the_circuits_of_arithmetic(type, op):
+    args = [variable(name, type) for name in "xy"[: len(CASES[op][0])]]
+    rows = list(product(edge_values(type), repeat=len(args)))[:: 1 if op == "floor" else 13]
+    assert [row for row in rows if circuit_disagrees(apply(op, *args), row)] == []
+
+
+@pytest.mark.parametrize("type", [BOOL, *NUMBERS], ids=str)
+def test_values_come_back_from_a_model(type):
+    for value in edge_values(type):
+        expected = literal(value, type).value / 3 if type == REAL else value
+        answer = run(script([equals(variable("x", type), expected)]).text + "(check-sat)(eval v0)")
+        assert same_value(read_value(answer.removeprefix("sat").strip(), type), expected)
