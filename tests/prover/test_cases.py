@@ -1,0 +1,24 @@
+"""Rules that real compilers got wrong, and the same rules mended."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.language.reading import rules_in
+from tests.prover.oracle import breaks, counterexample_of
+from verifier.prover.prove import prove
+
+CASES = Path(__file__).parent.parent / "cases"
+
+
+@pytest.mark.parametrize("rule", rules_in(CASES / "wrong.rules"), ids=lambda rule: rule.id)
+def test_wrong_rule_is_refuted(rule):
+    instances = rule.meaning.instances()
+    outcome = prove(instances)
+    assert outcome.verdict == "refuted"
+    assert breaks(*counterexample_of(outcome, instances))
+
+
+@pytest.mark.parametrize("rule", rules_in(CASES / "right.rules"), ids=lambda rule: rule.id)
+def test_mended_rule_is_proved(rule):
+    assert prove(rule.meaning.instances()).verdict == "proved"

@@ -1,0 +1,188 @@
+"""A pass never loses a solution, and an exact one never adds any.
+
+Each test fixes the query's variables, and asks Z3 whether the variables that the pass brought in can
+be given values. The answer must be the evaluator's on the original query.
+"""
+
+import math
+import random
+from collections import Counter
+
+import pytest
+
+from tests.language.random_text import COMPARISONS, DIVISIONS, Expressions
+from tests.language.reading import expression
+from tests.semantics.solving import equals, run
+from tests.semantics.values import random_value
+from verifier.ir.expr import Expr, negation, rebuilder, variables
+from verifier.ir.printer import show, show_value
+from verifier.ir.types import scalar_type
+from verifier.prover.passes import query_of, substituted
+from verifier.prover.passes.algebra import Algebra
+from verifier.prover.passes.cases import split_cases
+from verifier.prover.passes.equalities import solve_equalities
+from verifier.prover.passes.integers import as_integers
+from verifier.prover.passes.lemmas import product_lemmas
+from verifier.prover.passes.polynomial import ZERO, Polynomial, cancel
+from verifier.semantics.evaluate import Evaluator, evaluate
+from verifier.semantics.scalarize import Scalarizer
+from verifier.semantics.smtlib import script
+
+INTEGERS = {"x": "int", "y": "int", "z": "int"}
+WRAPPING = [
+    {"x": "i3", "y": "i3", "z": "u2"},
+    {"x": "u8", "y": "u8", "z": "i8"},
+    {"x": "i64", "y": "u24", "z": "int"},
+]
+QUERIES = 120
+POINTS = 6
+
+
+def made_total(generator, e):
+    """The language cannot write the divisions that are defined everywhere."""
+    names = {"eucdiv": "totaldiv", "eucmod": "totalmod"} if generator.random() < 0.5 else {}
+    return rebuilder(lambda e: Expr(names.get(e.op, e.op), e.type, e.args, e.value), {})(e)
+
+
+def random_fact(generator, types, solution):
+    """A fact that holds at `solution`, or None."""
+    expressions = Expressions(generator, {name: (type, "") for name, type in types.items()})
+    name = generator.choice(list(types))
+    a, b, c = (expressions.of(types[name], "", depth) for depth in (generator.randrange(4), 1, 0))
+    division, comparison = generator.choice(DIVISIONS), generator.choice(COMPARISONS)
+    near = generator.choice((f"{name} - {b}", f"{b} - {name}", f"{b} + -{name}"))
+    term = generator.choice(
+        (
+            a,
+            near,
+            f"{division}({near}, {c})",
+            f"eucmod({near}, {c})",
+            f"{division}({a} * {c} + {b}, {c} * {name})",
+        )
+    )
+    value = evaluate(expression(term, **types), solution)
+    if value is None:
+        return None
+    forms = (
+        f"{term} == {show_value(value)}",
+        f"{show_value(value)} == {term}",
+        f"{term} {comparison} {b}",
+        f"{name} {comparison} {expressions.number(types[name])}",
+        f"{name} == {solution[name]} || {name} == 1",
+        f"{name} >= {min(solution[name], 0)} && {name} <= {max(solution[name], 1)}",
+        expressions.of("bool", "", 3),
+    )
+    fact = made_total(generator, expression(generator.choice(forms), **types))
+    return Scalarizer().holds(fact if evaluate(fact, solution) else negation(fact))
+
+
+def queries(types):
+    """Queries, each with values at which to check it: one solution, and its neighbours."""
+    generator = random.Random(str(types))
+
+    def value(name):
+        return random_value(generator, scalar_type(types[name]))
+
+    for _ in range(QUERIES):
+        solution = {name: value(name) for name in types}
+        facts = [random_fact(generator, types, solution) for _ in range(generator.randint(1, 4))]
+        changed = generator.choices(list(types), k=POINTS - 1)
+        yield query_of(filter(None, facts)), [solution, *({**solution, n: value(n)} for n in changed)]
+
+
+def admits(query, point):
+    pinned = [equals(v, point[v.value]) for v in variables(*query) if v.value in point]
+    answer = run(script([*pinned, *query]).text + "(check-sat-using (then propagate-values solve-eqs smt))")
+    assert answer in ("sat", "unsat")
+    return answer == "sat"
+
+
+def check_pass(types, transform):
+    """`transform` gives the cases that replace a query, and whether they are exact."""
+    seen = Counter()
+    for query, points in queries(types):
+        cases, exact = transform(query)
+        if cases == [query]:
+            continue
+        for point in points:
+            solves = all(map(Evaluator(point).holds, query))
+            seen[solves] += 1
+            if solves or exact:
+                admitted = any(admits(case, point) for case in cases)
+                assert admitted == solves, ([show(fact) for fact in query], point)
+    assert min(seen[True], seen[False]) >= 25
+
+
+@pytest.mark.parametrize("types", WRAPPING, ids=lambda types: types["x"])
+def test_as_integers(types):
+    def transform(query):
+        integers, exact = as_integers(query)
+        assert not any(v.type.wraps for v in variables(*integers))
+        return [integers], exact
+
+    check_pass(types, transform)
+
+
+def test_solve_equalities():
+    check_pass(INTEGERS, lambda query: (solve_equalities(query), True))
+
+
+def test_algebra():
+    def transform(query):
+        algebra = Algebra(query)
+        return [(*algebra.linear, *algebra.forms.products())], True
+
+    check_pass(INTEGERS, transform)
+
+
+@pytest.mark.parametrize("new_products", [0, 2])
+def test_product_lemmas(new_products):
+    def transform(query):
+        algebra = Algebra(query)
+        lemmas = product_lemmas(algebra, new_products)
+        return [(*algebra.linear, *lemmas, *algebra.forms.products()) if lemmas else query], True
+
+    check_pass(INTEGERS, transform)
+
+
+@pytest.mark.parametrize("types", [INTEGERS, WRAPPING[0]], ids=lambda types: types["x"])
+def test_split_cases(types):
+    def transform(query):
+        named = {v.value: v for v in variables(*query)}
+        cases = split_cases(query) or [({}, query)]
+        return [(*(equals(named[n], v) for n, v in chosen.items()), *case) for chosen, case in cases], True
+
+    check_pass(types, transform)
+
+
+@pytest.mark.parametrize("types", [INTEGERS, WRAPPING[1]], ids=lambda types: types["x"])
+def test_substitution_folds_without_changing_the_truth(types):
+    for query, points in queries(types):
+        for point in points:
+            known = {v: equals(v, point[v.value]).args[1] for v in variables(*query)[:2]}
+            holds = Evaluator(point).holds
+            assert all(map(holds, substituted(query, known))) == all(map(holds, query))
+
+
+def random_polynomial(generator):
+    monomials = [sorted(generator.choices(range(3), k=generator.randrange(3))) for _ in range(3)]
+    terms = [(tuple(monomial), generator.randint(-6, 6)) for monomial in monomials]
+    return Polynomial(terms[: generator.randint(1, 3)])
+
+
+def test_polynomial_arithmetic():
+    generator = random.Random(0)
+    for _ in range(1000):
+        atoms = [generator.randint(-50, 50) for _ in range(3)]
+
+        def at(p, atoms=atoms):
+            return sum(c * math.prod(atoms[atom] for atom in monomial) for monomial, c in p.terms)
+
+        a, b, c = (random_polynomial(generator) for _ in range(3))
+        assert at(a * b - c + -a) == at(a) * at(b) - at(c) - at(a)
+        if b != ZERO:
+            quotient, rest = (a * b + c).divide(b)
+            assert quotient * b + rest == a * b + c
+            top, bottom = cancel(a * c, b)
+            assert top * b == bottom * a * c
+            assert at(bottom) or not at(b)
