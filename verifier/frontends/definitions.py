@@ -1,21 +1,19 @@
 """Calls the `def`s of a shipped instruction set from Python."""
 
 from functools import cache
-from pathlib import Path
 
 from verifier.frontends.language.expressions import Checker
-from verifier.frontends.language.files import _Loader
-from verifier.frontends.language.parser import parse
+from verifier.frontends.language.files import shipped_module
 from verifier.frontends.language.scope import Module
-from verifier.ir.expr import Expr
+from verifier.ir.expr import Expr, nodes
 from verifier.ir.rule import Unsupported
-from verifier.ir.source import InputError, Source
+from verifier.ir.source import InputError
 
 
 @cache
 def instruction_set(library: str) -> Module:
     """What `use library` gives."""
-    return _Loader().module(Path(library), parse(Source(library, f"use {library}")))
+    return shipped_module(library)
 
 
 def call_definition(library: str, name: str, *args: Expr) -> Expr:
@@ -31,3 +29,10 @@ def call_definition(library: str, name: str, *args: Expr) -> Expr:
         return Checker().expand(definition, home, [(arg, place) for arg in args], place)
     except InputError as error:
         raise Unsupported(f"{shown}: {error.message}") from None
+
+
+def assumptions(library: str, *roots: Expr) -> tuple[str, ...]:
+    """The `assume` lines of the library's `def`s that these expressions call."""
+    known = instruction_set(library).definitions
+    homes = [known[e.value][1] for e in nodes(*roots) if e.op == "call" and e.value in known]
+    return tuple(dict.fromkeys(text for home in homes for text in home.assumes))
