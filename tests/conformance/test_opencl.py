@@ -116,7 +116,8 @@ def branch(number, form):
         f"{c_type(type)} {name} = *(global {c_type(type)} *)(row + {k + 1});"
         for k, (name, type) in enumerate(zip("abc", form.operands, strict=False))
     ]
-    return f"case {number}: {{ {' '.join(loads)} *(global {c_type(form.modelled().type)} *)row = {form.code}; break; }}"
+    store = f"*(global {c_type(form.modelled().type)} *)row = {form.code};"
+    return f"case {number}: {{ {' '.join(loads)} {store} break; }}"
 
 
 @pytest.fixture(scope="module")
