@@ -84,10 +84,10 @@ def expressions(text, types, more_types="u8"):
 
 
 OPERATIONS = [
-    *((f"x {op} y", INTEGERS) for op in "+ - * << >> < <= > >=".split()),
-    *((f"x {op} y", f"bool, {INTEGERS}") for op in "& | ^ == !=".split()),
+    *((f"x {op} y", INTEGERS) for op in ["+", "-", "*", "<<", ">>", "<", "<=", ">", ">="]),
+    *((f"x {op} y", f"bool, {INTEGERS}") for op in ["&", "|", "^", "==", "!="]),
     *((f"{name}(x, y)", INTEGERS) for name in f"min max {DIVISIONS}".split()),
-    *((f"{name}(x)", INTEGERS) for name in "- ~ abs clz ctz popcount".split()),
+    *((f"{name}(x)", INTEGERS) for name in ["-", "~", "abs", "clz", "ctz", "popcount"]),
     *((text, "bool") for text in ("x && y", "x || y", "!x")),
     ("select(c, x, y)", f"bool, {INTEGERS}"),
     ("cast(S, x)", f"bool, {INTEGERS}", f"bool, {INTEGERS}"),
