@@ -5,7 +5,7 @@ import pytest
 from tests.language.reading import instances_of
 from tests.prover.oracle import breaks, counterexample_of
 from verifier.prover.prove import prove
-from verifier.prover.solver import InternalError
+from verifier.prover.outcome import InternalError
 from verifier.semantics.table import OPERATORS
 
 VERDICTS = {

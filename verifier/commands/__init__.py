@@ -1,1 +1,48 @@
 """The command line. It holds click code and nothing else."""
+
+import sys
+import traceback
+from typing import Any
+
+import click
+
+from verifier.commands.doctor import doctor
+from verifier.commands.explain import explain
+from verifier.commands.verify import verify
+from verifier.ir.source import InputError
+from verifier.prover.outcome import InternalError
+
+BAD_INPUT, INTERNAL_ERROR, INTERRUPTED = 2, 3, 130
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            click.echo(str(error), err=True)
+            sys.exit(BAD_INPUT)
+        except InternalError as error:
+            traceback.print_exception(error)
+            click.echo(
+                f"INTERNAL ERROR {error}\nThis is a bug in ruleproof. Trust nothing from this run.", err=True
+            )
+            sys.exit(INTERNAL_ERROR)
+        except KeyboardInterrupt:
+            click.echo("interrupted", err=True)
+            sys.exit(INTERRUPTED)
+
+
+@click.group(
+    cls=_Commands,
+    commands=[verify, explain, doctor],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(package_name="ruleproof", prog_name="ruleproof")
+def main() -> None:
+    """Proves the rewrite rules of compilers with Z3.
+
+    \b
+    Example:
+      ruleproof verify path/to/tvm
+    """

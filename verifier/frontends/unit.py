@@ -14,3 +14,5 @@ class Unit(NamedTuple):
     # Every file that `read` depends on. While they stay the same, it is not called again.
     # None if that cannot be known without reading.
     inputs: tuple[Path, ...] | None
+    # Tells apart units that have the same inputs.
+    name: str = ""

@@ -1,7 +1,9 @@
 """Places in source files, and the error that points at one."""
 
+from bisect import bisect_right
+from itertools import accumulate
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 MAX_FILE_BYTES = 8 * 2**20
 _SHOWN_COLUMNS = 160
@@ -14,6 +16,20 @@ class Source(NamedTuple):
     def lines(self) -> list[str]:
         # Not splitlines(): a form feed or U+2028 starts no new line in an editor.
         return self.text.split("\n")
+
+
+class Lines:
+    """Turns positions in a source's text into lines."""
+
+    def __init__(self, source: Source) -> None:
+        self._lines = source.lines()
+        self._starts = list(accumulate((len(line) + 1 for line in self._lines), initial=0))
+
+    def number(self, offset: int) -> int:
+        return bisect_right(self._starts, offset)
+
+    def text(self, first: int, last: int) -> str:
+        return "\n".join(self._lines[first - 1 : last])
 
 
 class Place(NamedTuple):
@@ -41,6 +57,9 @@ class InputError(Exception):
         self.message = message
         self.place = place
         self.hint = hint
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return InputError, (self.message, self.place, self.hint)
 
     def __str__(self) -> str:
         text = f"error: {self.message}"

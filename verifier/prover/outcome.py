@@ -7,6 +7,17 @@ from typing import Any, NamedTuple
 
 from verifier.ir.types import Type
 
+DEFAULT_TIMEOUT = 30.0
+
+
+def clock_limit(timeout: float) -> float:
+    """The seconds after which a proof stops, however little work Z3 has counted."""
+    return 2 * timeout + 1
+
+
+class InternalError(Exception):
+    """ruleproof contradicts itself. Nothing that it says in this run can be trusted."""
+
 
 class Verdict(StrEnum):
     PROVED = "proved"

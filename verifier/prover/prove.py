@@ -6,11 +6,9 @@ from typing import Any
 from verifier.ir.rule import Instance
 from verifier.prover.hazards import overflowing_fold
 from verifier.prover.instance import InstanceProof
-from verifier.prover.outcome import Outcome, Verdict, to_json
+from verifier.prover.outcome import DEFAULT_TIMEOUT, Outcome, Verdict, to_json
 from verifier.prover.solver import Budget
 from verifier.prover.strategies import EFFORTS, Decider, latest
-
-DEFAULT_TIMEOUT = 30.0
 
 
 def prove(instances: Sequence[Instance], timeout: float = DEFAULT_TIMEOUT) -> Outcome:

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 from verifier.ir.expr import apply, literal, variable
 from verifier.ir.printer import show
 from verifier.ir.types import INT, MAX_LANES
+from verifier.prover.outcome import InternalError
 from verifier.prover.problem import FixedLanes, Problem, Shape, any_lanes_query
 from verifier.prover.shapes import small_shapes, within_limit
-from verifier.prover.solver import UNKNOWN, UNSAT, InternalError
+from verifier.prover.solver import UNKNOWN, UNSAT
 from verifier.prover.strategies import QUICK, Decider, latest
 from verifier.semantics.evaluate import lanes_of
 from verifier.semantics.scalarize import NotLaneWise

@@ -6,15 +6,12 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from verifier.ir.expr import Expr
+from verifier.prover.outcome import InternalError, clock_limit
 from verifier.semantics.smtlib import Script, read_value
 
 # About what Z3's resource counter reaches in a second on one core.
 WORK_PER_SECOND = 2_000_000
 _MEMORY_MEGABYTES = 400
-
-
-class InternalError(Exception):
-    """ruleproof contradicts itself. Nothing that it says in this run can be trusted."""
 
 
 class Answer(NamedTuple):
@@ -33,11 +30,7 @@ class Budget:
 
     def __init__(self, seconds: float) -> None:
         self.work = int(seconds * WORK_PER_SECOND)
-        self._deadline = time.monotonic() + self.clock_limit(seconds)
-
-    @staticmethod
-    def clock_limit(seconds: float) -> float:
-        return 2 * seconds + 1
+        self._deadline = time.monotonic() + clock_limit(seconds)
 
     @property
     def seconds_left(self) -> float:

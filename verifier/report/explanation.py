@@ -1,0 +1,82 @@
+"""One rule in full: as it was understood, what was assumed, and every value of its counterexample."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.text import Text
+
+from verifier.ir.expr import Expr, any_of, conjuncts, variables
+from verifier.ir.printer import show, show_value, shown_operands
+from verifier.ir.rule import Instance
+from verifier.prover.machine import range_facts
+from verifier.prover.problem import FixedLanes, Problem, any_lanes_query
+from verifier.prover.result import evaluator_at, show_assignment
+from verifier.prover.shapes import small_shapes
+from verifier.report.record import Record
+from verifier.report.terminal import in_full, row
+from verifier.semantics.evaluate import Evaluator
+from verifier.semantics.scalarize import NotLaneWise
+from verifier.semantics.smtlib import script
+
+
+def explanation_lines(record: Record, instances: Sequence[Instance]) -> Iterator[Text | str]:
+    result = record.result
+    yield from in_full(record)
+    if result.refuted:
+        yield from (row("assumes", text) for text in result.assumes)
+    if not instances:
+        return
+    instance = instances[result.refuted[0] if result.refuted else 0]
+    yield from ("", Text("As understood", "bold"), *_understood(instance))
+    if len(choices := dict.fromkeys(show_assignment(dict(i.bindings)) for i in instances)) > 1:
+        yield row("checked", "; ".join(choices))
+    if found := result.counterexample:
+        evaluator = evaluator_at(instance, found["with"] | found["values"])
+        yield from ("", Text("Intermediate values", "bold"))
+        conditions = [part for condition in instance.when for part in conjuncts(condition)]
+        for label, roots in (("when", conditions), ("left", [instance.lhs]), ("right", [instance.rhs])):
+            for number, text in enumerate(_steps(roots, evaluator)):
+                yield row("" if number else label, text)
+    yield ""
+
+
+def _understood(instance: Instance) -> Iterator[Text]:
+    if instance.bindings:
+        yield row("with", show_assignment(dict(instance.bindings)))
+    names = variables(instance.lhs, instance.rhs, *instance.when)
+    yield row("for all", ", ".join(f"{v.value}: {v.type}" for v in names))
+    yield from (row("let", f"{name} = {show(e)}") for name, e in instance.aliases)
+    yield from (row("when", show(condition)) for condition in instance.when)
+    yield from (row("context", f"{show(fact.condition)} ({fact.text})") for fact in instance.context)
+    yield row("rule", f"{show(instance.lhs)} => {show(instance.rhs)}")
+
+
+def _steps(roots: Sequence[Expr], evaluator: Evaluator) -> list[str]:
+    steps: dict[Expr, str] = {}
+
+    def visit(e: Expr) -> None:
+        if e not in steps and e.op not in ("lit", "var"):
+            for operand in shown_operands(e):
+                visit(operand)
+            steps[e] = f"{show(e)} = {show_value(evaluator.value(e))}"
+
+    for root in roots:
+        visit(root)
+    return list(steps.values())
+
+
+def smtlib_lines(instances: Sequence[Instance]) -> Iterator[str]:
+    """The direct encoding, before any pass. The rule holds if every check is unsat."""
+    for instance in instances:
+        facts = [fact.condition for fact in (*instance.context, *range_facts(instance))]
+        problem = Problem((*instance.when, *facts), instance.lhs, instance.rhs, instance.lane_symbols)
+        chosen = dict(instance.bindings)
+        try:
+            queries = [(chosen, any_lanes_query(problem))]
+        except NotLaneWise:
+            fixed = [FixedLanes(problem, shape) for shape in small_shapes(problem)]
+            queries = [({**chosen, **f.shape}, f.query(any_of(f.goals()))) for f in fixed]
+        for choice, query in queries:
+            text, unknowns = script(query)
+            yield f"; with {show_assignment(choice)}" if choice else "; the only instance"
+            yield from (f"; v{number} is {v.value}" for number, v in enumerate(unknowns))
+            yield f"(push)\n{text}(check-sat)\n(pop)"

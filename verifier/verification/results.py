@@ -1,0 +1,49 @@
+"""Gets each rule's result from the cache, or has it proved."""
+
+import os
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import NamedTuple
+
+from verifier.ir.rule import Meaning
+from verifier.prover.outcome import DEFAULT_TIMEOUT, Verdict
+from verifier.prover.result import Result
+from verifier.prover.workers import Pool, Task, local_pool, prove_all
+from verifier.report.progress import progress_bar
+from verifier.store import Store, digest
+
+
+class ProofOptions(NamedTuple):
+    timeout: float = DEFAULT_TIMEOUT
+    jobs: int | None = None
+    scheduler: str | None = None
+
+
+def results_of(
+    rules: Sequence[tuple[str, Meaning]], options: ProofOptions, store: Store
+) -> tuple[list[Result], int]:
+    """The results of named meanings, in order, and how many of them the cache did not have."""
+    tasks = [Task(digest("rule", meaning.key()), name, meaning) for name, meaning in rules]
+    results = {}
+    for key, (timeout, fields) in store.get([task.key for task in tasks]).items():
+        result = Result(*fields)
+        # A larger budget may turn bounded into proved.
+        if result.verdict != Verdict.BOUNDED or timeout == options.timeout:
+            results[key] = result
+    missing = [task for task in tasks if task.key not in results]
+    if distinct := list({task.key: task for task in missing}.values()):
+        with _pool(options, len(distinct)) as pool, progress_bar(len(distinct)) as advance:
+            for found in prove_all(distinct, options.timeout, pool):
+                results |= found
+                store.put({k: (options.timeout, r) for k, r in found.items() if r.verdict != Verdict.UNKNOWN})
+                advance(len(found))
+    return [results[task.key] for task in tasks], len(missing)
+
+
+def _pool(options: ProofOptions, task_count: int) -> AbstractContextManager[Pool]:
+    if options.scheduler is None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return local_pool(options.jobs or cores or 1, task_count)
+    from verifier.prover.cluster import cluster_pool
+
+    return cluster_pool(options.scheduler, task_count)
