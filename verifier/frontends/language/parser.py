@@ -9,9 +9,11 @@ from verifier.frontends.language.tokens import Token, tokenize
 from verifier.ir.expr import MAX_DEPTH
 from verifier.ir.printer import BINARY_LEVELS, COMPARISON_LEVEL, UNARY
 from verifier.ir.source import InputError, Place, Source
+from verifier.ir.types import scalar_type
 
 T = TypeVar("T")
 
+MAX_INSTANCES = 4096
 TARGETS = ("ptx", "cuda", "opencl", "xtensa")
 DIVISIONS = "floordiv floormod truncdiv truncmod eucdiv eucmod ceildiv"
 _TOP_LEVEL = ("rule", "def", "use")
@@ -41,6 +43,7 @@ class _Parser:
         self.tokens = tokens
         self.position = 0
         self.nesting = 0
+        self.lists: dict[str, list[Node]] = {}
 
     @property
     def next(self) -> Token:
@@ -91,6 +94,9 @@ class _Parser:
                     raise InputError("`assume` is about a file's definitions", self.next.place, hint)
                 self.take()
                 file.assumes.append(self.sentence("an assumption", 'assume "what the definitions rest on"'))
+            elif self.next.text == "types" and (not rule or self.tokens[self.position + 1].kind == "name"):
+                self.type_list()
+                rule = None
             elif self.next.text in _TOP_LEVEL:
                 rule = self.top_level(file)
             elif rule:
@@ -115,6 +121,25 @@ class _Parser:
         else:
             raise self.unexpected("a name or a path", 'the form is `use NAME` or `use "other.rules"`')
         return None
+
+    def type_list(self) -> None:
+        self.take()
+        name = self.name()
+        if name.text in self.lists or scalar_type(name.text):
+            raise InputError(
+                f"{name} is already a type or a list of types", name.place, "choose another name"
+            )
+        self.expect("=", "types NAME = u8, u16")
+        self.lists[name.text] = self.choices()
+
+    def choices(self) -> list[Node]:
+        items: list[Node] = []
+        for item in self.commas(self.unary):
+            items += self.lists.get(item.text, [item]) if item.kind == "name" else [item]
+            if len(items) > MAX_INSTANCES:
+                message = f"a list is longer than the limit of {MAX_INSTANCES} items"
+                raise InputError(message, item.place, "shorten it")
+        return items
 
     def definition(self) -> Definition:
         form = "def NAME(a: TYPE) -> TYPE = EXPRESSION"
@@ -164,7 +189,7 @@ class _Parser:
             case "for":
                 name = self.name()
                 self.expect("in", "for T in u8, u16")
-                rule.choices.append((name, self.commas(self.unary)))
+                rule.choices.append((name, self.choices()))
             case "lanes":
                 rule.lanes += self.commas(self.name)
             case "var" | "const":

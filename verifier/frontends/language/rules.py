@@ -4,6 +4,7 @@ import math
 
 from verifier.frontends.language.expressions import Checker
 from verifier.frontends.language.literals import Open, close, integer_value
+from verifier.frontends.language.parser import MAX_INSTANCES
 from verifier.frontends.language.scope import Module, Scope
 from verifier.frontends.language.syntax import Declaration, Node, Rewrite, RuleSyntax
 from verifier.frontends.language.tokens import Token
@@ -13,7 +14,6 @@ from verifier.ir.source import InputError
 from verifier.ir.types import INT, Lanes, Type
 from verifier.semantics.evaluate import evaluate
 
-MAX_INSTANCES = 4096
 MAX_TOTAL_EXPANSION = 2_000_000
 
 
