@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from verifier.frontends.language import literals
-from verifier.frontends.language.functions import FUNCTIONS, Arguments, checked
+from verifier.frontends.language.functions import FUNCTIONS, Arguments, checked, wrong_count
 from verifier.frontends.language.literals import Open, Value, close, with_one_type
 from verifier.frontends.language.parser import suggestion, too_deep
 from verifier.frontends.language.scope import Module, Scope
@@ -106,8 +106,7 @@ class Checker:
         definition, module = scope.module.definitions[node.text]
         if len(node.args) != len(definition.parameters):
             names = ", ".join(parameter.name.text for parameter in definition.parameters)
-            message = f"`{node.text}` takes {len(definition.parameters)} arguments, not {len(node.args)}"
-            raise InputError(message, node.place, f"the form is {node.text}({names})")
+            raise wrong_count(node, names)
         arguments = [(self.infer(arg, scope), arg.place) for arg in node.args]
         return self.expand(definition, module, arguments, node.place)
 
@@ -125,8 +124,15 @@ class Checker:
             inner.declare(parameter.name, operand)
         self.assumes.update(dict.fromkeys(module.assumes))
         self._expanding.append(definition)
-        body = self.check(definition.body, inner, inner.type(definition.result))
-        self._expanding.pop()
+        try:
+            body = self.check(definition.body, inner, inner.type(definition.result))
+        except InputError as error:
+            # A generic body is checked only when it is called, so the call is as likely to be at fault.
+            if definition.generics and not any(outer.generics for outer in self._expanding[:-1]):
+                error.message += f" (in the call of {definition.name} at {place})"
+            raise
+        finally:
+            self._expanding.pop()
         return call(definition.name.text, body, *operands)
 
 
@@ -134,7 +140,7 @@ def _bind_generics(definition: Definition, module: Module, arguments: list[Value
     """Each generic name takes its meaning from the first typed argument that shows it."""
     found: dict[str, Type | Lanes] = {}
     pairs = list(zip(definition.parameters, arguments, strict=True))
-    for parameter, value in sorted(pairs, key=lambda pair: isinstance(pair[1], Open)):
+    for parameter, value in sorted(pairs, key=lambda pair: literals.looseness(pair[1])):
         type, written = value.default if isinstance(value, Open) else value.type, parameter.type
         if written.kind == "name":
             found.setdefault(written.text, type)
@@ -145,7 +151,7 @@ def _bind_generics(definition: Definition, module: Module, arguments: list[Value
     for generic in definition.generics:
         if generic.text not in found:
             name = generic.text
-            hint = f"one argument must have a type written as {name}, {name}[n] or T[{name}]"
+            hint = f"give a parameter a type such as {name}, {name}[4] or u8[{name}]"
             raise InputError(f"cannot tell what {generic} is in this call of {definition.name}", place, hint)
         scope.declare(generic, found[generic.text])
     return scope

@@ -60,6 +60,11 @@ def checked(op: str, node: Node) -> Callable[..., Expr]:
     return build
 
 
+def wrong_count(node: Node, parameters: str) -> InputError:
+    message = f"`{node.text}` does not take {len(node.args)} argument{'s' * (len(node.args) != 1)}"
+    return InputError(message, node.place, f"the form is {node.text}({parameters})")
+
+
 class Arguments(NamedTuple):
     node: Node
     scope: Scope
@@ -96,12 +101,11 @@ class Function(NamedTuple):
     build: Callable[[Arguments], Value]
 
     def apply(self, arguments: Arguments) -> Value:
-        name, given = arguments.node.text, len(arguments.node.args)
+        given = len(arguments.node.args)
         names = self.parameters.split(", ")
         least = sum(not (n == "..." or n.endswith("?")) for n in names)
         if given < least or (given > len(names) and "..." not in names):
-            message = f"`{name}` does not take {given} argument{'s' * (given != 1)}"
-            raise arguments.error(message, f"the form is {name}({self.parameters})")
+            raise wrong_count(arguments.node, self.parameters)
         return self.build(arguments)
 
 

@@ -44,20 +44,29 @@ def close(value: Value, type: Type | None, place: Place) -> Expr:
     return value
 
 
+def looseness(value: Value) -> int:
+    """Values that must share a type take that of the least loose: `x`, `maxval(f16)`, `0.5`, then `1`."""
+    return 0 if isinstance(value, Expr) else {_F64: 2, INT: 3}.get(value.default.element, 1)
+
+
+def shared_type(values: Sequence[Value]) -> Type:
+    firmest = min(values, key=looseness)
+    if isinstance(firmest, Expr):
+        return firmest.type
+    counts = (value.default.lanes for value in values if isinstance(value, Open))
+    return firmest.default.with_lanes(next(filter(None, counts), None))
+
+
 def with_one_type(operands: Sequence[tuple[Value, Place]], build: Callable[..., Expr]) -> Value:
     """`build` on operands that share a type. The result is open if they all are."""
 
     def at(type: Type) -> Expr:
         return build(*[close(value, type, place) for value, place in operands])
 
-    defaults = []
-    for value, _ in operands:
-        if isinstance(value, Expr):
-            return at(value.type)
-        defaults.append(value.default)
-    element = next((type for type in defaults if type.kind != "int"), INT)
-    lanes = next((type.lanes for type in defaults if type.lanes), None)
-    return Open(cache(at), element.with_lanes(lanes), 1 + max(value.depth for value, _ in operands))
+    values = [value for value, _ in operands]
+    if any(isinstance(value, Expr) for value in values):
+        return at(shared_type(values))
+    return Open(cache(at), shared_type(values), 1 + max(value.depth for value in values))
 
 
 def truth(value: bool, place: Place) -> Open:

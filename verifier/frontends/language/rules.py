@@ -3,7 +3,7 @@
 import math
 
 from verifier.frontends.language.expressions import Checker
-from verifier.frontends.language.literals import Open, close, integer_value
+from verifier.frontends.language.literals import Open, integer_value, shared_type
 from verifier.frontends.language.parser import MAX_INSTANCES
 from verifier.frontends.language.scope import Module, Scope
 from verifier.frontends.language.syntax import Declaration, Node, Rewrite, RuleSyntax
@@ -76,10 +76,8 @@ def _sides(rewrite: Rewrite, scope: Scope, checker: Checker) -> tuple[Expr, Expr
     left = checker.infer(rewrite.lhs, scope)
     checker.start_side()
     right = checker.infer(rewrite.rhs, scope)
-    lhs = close(
-        left, right.type if isinstance(left, Open) and isinstance(right, Expr) else None, rewrite.lhs.place
-    )
-    rhs = right if isinstance(right, Expr) else right.at(lhs.type)
+    type = shared_type([left, right])
+    lhs, rhs = (side.at(type) if isinstance(side, Open) else side for side in (left, right))
     if rhs.type != lhs.type:
         message = f"the left side is {lhs.type} and the right side is {rhs.type}"
         raise InputError(
