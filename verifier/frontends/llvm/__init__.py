@@ -1,10 +1,27 @@
-"""Reads llvm selection patterns."""
+"""Reads the selection patterns of LLVM's NVPTX target."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
+from verifier.frontends.llvm.checkout import ROOT_FILE, Target, find_target
 from verifier.frontends.unit import Unit
+from verifier.ir.rule import Reading, ReadOptions
 
 
 def units(files: Sequence[Path]) -> list[Unit]:
-    return []
+    chosen: dict[Path, list[str]] = {}
+    for path in files:
+        if path.suffix == ".td" and (path.name.startswith("NVPTX") or (path.parent / ROOT_FILE).is_file()):
+            chosen.setdefault(path.parent, []).append(path.name)
+    targets = [(find_target(folder), names) for folder, names in chosen.items()]
+    return [
+        Unit(partial(_read, target, names), tuple(target.files.values()), " ".join(names))
+        for target, names in targets
+    ]
+
+
+def _read(target: Target, names: list[str], options: ReadOptions) -> Reading:
+    from verifier.frontends.llvm.reading import read_target
+
+    return read_target(target, names, options)

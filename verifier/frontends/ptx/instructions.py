@@ -1,7 +1,7 @@
 """The opcodes that are understood, each with its operand types and the `def`s that give its meaning."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -194,28 +194,25 @@ def _instruction(opcode: str, signature: str) -> Instruction:
     return Instruction(opcode, name, modifiers, types, result, tuple(operands))
 
 
-def all_instructions(prefix: str = "") -> Iterator[Instruction]:
-    for signature, texts in _SIGNATURES.items():
-        for text in texts.split():
-            # Most of the opcodes are set, setp and cvt, and those need no expanding to be ruled out.
-            if text[0] != "{" and not text.startswith(prefix):
-                continue
-            for opcode in _expand(text):
-                if opcode.startswith(prefix):
-                    found = _instruction(opcode, signature)
-                    if found.name != "cvt" or _is_legal_conversion(found):
-                        yield found
+def all_instructions() -> list[Instruction]:
+    found = [
+        _instruction(opcode, signature)
+        for signature, texts in _SIGNATURES.items()
+        for text in texts.split()
+        for opcode in _expand(text)
+    ]
+    return [each for each in found if each.name != "cvt" or _is_legal_conversion(each)]
 
 
 @cache
-def _family(name: str) -> dict[tuple[tuple[str, ...], ...], Instruction]:
-    return {(tuple(sorted(i.modifiers)), i.types): i for i in all_instructions(f"{name}.")}
+def _table() -> dict[tuple[str, tuple[str, ...], tuple[str, ...]], Instruction]:
+    return {(each.name, tuple(sorted(each.modifiers)), each.types): each for each in all_instructions()}
 
 
 def instruction(opcode: str) -> Instruction:
     """Modifiers may come in any order."""
     name, modifiers, types = _split(opcode)
-    found = _family(name).get((tuple(sorted(modifiers)), types))
+    found = _table().get((name, tuple(sorted(modifiers)), types))
     if found is None:
         raise Unsupported(f"`{opcode}`, which is not among the PTX instructions that are defined")
     return found
