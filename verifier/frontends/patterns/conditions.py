@@ -1,0 +1,89 @@
+"""Reads C++ conditions in which an analysis may have failed, or a flag may be set either way."""
+
+from verifier.frontends.patterns import terms
+from verifier.frontends.patterns.builder import Builder
+from verifier.frontends.patterns.lanes import LaneMismatch, NoMatch
+from verifier.frontends.patterns.terms import Term
+from verifier.ir.expr import COMPARISONS, FALSE, TRUE, Expr, all_of, any_of, negation
+from verifier.ir.rule import Unsupported
+from verifier.semantics.evaluate import fold
+from verifier.semantics.scalarize import Scalarizer
+
+_UNDECIDED = frozenset({"maybe", "no wrap", "is constant"})
+
+
+def _as_branches(term: Term) -> Term:
+    _, test, then, otherwise = term
+    return ("or", ("and", test, then), ("and", ("not", test), otherwise))
+
+
+def known(builder: Builder, term: Term, truth: bool = True) -> list[Expr]:
+    """What is known, in every lane, where the condition came out as `truth`."""
+    op = term[0]
+    if op == "not":
+        return known(builder, term[1], not truth)
+    if op == "select":
+        return known(builder, _as_branches(term), truth)
+    if op in ("and", "or"):
+        conjunction = (op == "and") == truth
+        parts = []
+        for operand in term[1:]:
+            parts.append(known(builder, operand, truth))
+            # As in C++, what follows is not looked at: it may make no sense at this type.
+            if (FALSE in parts[-1]) if conjunction else not parts[-1]:
+                return parts[-1]
+        if conjunction:
+            return [fact for part in parts for fact in part]
+        possible = [part for part in parts if FALSE not in part]
+        if len(possible) == 1:
+            return possible[0]
+        scalar = [[fact for fact in part if not fact.type.lanes] for part in possible]
+        return [any_of(map(all_of, scalar))]
+    if op == "predicate":
+        # A predicate whose constants overflow is false. Over the integers, they are taken to fit.
+        overflow = [] if builder.model.exact_signed else [negation(_overflow(builder, term[1]))]
+        return [fact for fact in [*known(builder, term[1]), *overflow] if fact is not TRUE] if truth else []
+    if op == "proves":
+        return [builder.truth(term[1]).expr] if truth else []
+    if op == "overflows" and not truth and builder.model.exact_signed:
+        builder.value(term[1])
+        return []
+    if op in _UNDECIDED:
+        return []
+    fact = builder.truth(term).expr
+    fact = fact if truth else negation(fact)
+    return [] if fact is TRUE else [fact]
+
+
+def _overflow(builder: Builder, predicate: Term) -> Expr:
+    tests = terms.subterms(predicate, COMPARISONS | {"overflows", "proves"})
+    return any_of(builder.overflows(test) for test in tests if test[0] in COMPARISONS and not terms.contains(test, "is"))
+
+
+def certain(builder: Builder, term: Term, truth: bool = True) -> Expr:
+    """A condition on constants that is always defined, and under which the C++ condition comes out as `truth`."""
+    op = term[0]
+    if op == "not":
+        return certain(builder, term[1], not truth)
+    if op in ("and", "or"):
+        conjunction = (op == "and") == truth
+        parts = []
+        for operand in term[1:]:
+            parts.append(certain(builder, operand, truth))
+            if parts[-1] is (FALSE if conjunction else TRUE):
+                break
+        return all_of(parts) if conjunction else any_of(parts)
+    if op == "is constant":
+        return TRUE if truth and term[1][0] in ("const", "lit") else FALSE
+    if op in _UNDECIDED or op == "proves" or (op == "predicate" and not truth):
+        return FALSE
+    try:
+        if op == "predicate":
+            holds = certain(builder, term[1])
+            return holds if holds is FALSE else all_of([holds, negation(_overflow(builder, term[1]))])
+        value = builder.truth(term)
+    except (Unsupported, LaneMismatch, NoMatch):
+        return FALSE
+    if not value.constant or value.expr.has_vectors:
+        return FALSE
+    return Scalarizer().holds(value.expr if truth else fold(negation(value.expr)))

@@ -1,0 +1,201 @@
+"""An imported rule before it has types. Its instances are made where they are proved."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from verifier.frontends.patterns import terms
+from verifier.frontends.patterns.arithmetic import Model
+from verifier.frontends.patterns.builder import Builder
+from verifier.frontends.patterns.conditions import certain, known
+from verifier.frontends.patterns.dialect import Dialect, assumes_no_overflow
+from verifier.frontends.patterns.elements import Typing, Typings
+from verifier.frontends.patterns.exits import Excluded
+from verifier.frontends.patterns.lanes import LaneCounts, LaneMismatch, NoMatch
+from verifier.frontends.patterns.terms import NO_WRAP, ROOT, Term
+from verifier.ir.expr import FALSE, TRUE, Expr, all_of, apply, between, conjuncts, broadcast, lanes_expr, literal, negation, nodes
+from verifier.ir.rule import Assumption, Basis, Instance, MachineValue, ReadOptions, Unsupported
+from verifier.ir.types import BOOL, Type
+
+MAX_INSTANCES = 4096
+NO_OVERFLOW = "no overflow: signed 32- and 64-bit arithmetic is exact"
+NO_UNSIGNED_OVERFLOW = "no overflow: the rule's guard says that unsigned arithmetic does not wrap"
+FLOATS_AS_REALS = "floats as reals: no rounding, infinity or NaN"
+_MAX_LANE_REPAIRS = 6
+
+
+class Case(NamedTuple):
+    """One left side of a rule, under one configuration of its file."""
+
+    lhs: Term
+    rhs: Term
+    guards: tuple[Term, ...]
+    excluded: tuple[Excluded, ...]
+
+
+class Recipe(NamedTuple):
+    dialect: Dialect
+    cases: tuple[Case, ...]
+    options: ReadOptions
+
+    def key(self) -> str:
+        options = self.options
+        strict = options.strict_overflow, options.strict_float, options.strict_context
+        return repr((self.dialect.name, options.types and sorted(options.types), strict, self.cases))
+
+    def instances(self) -> tuple[Instance, ...]:
+        dialect = self.dialect
+        asked = tuple(filter(self.options.admits, dialect.types))
+        found = self._at(asked if self.options.types else dialect.usual_types or asked)
+        if not found and not self.options.types and dialect.usual_types:
+            found = self._at(dialect.types)
+        if found or (self.options.types and self._at(dialect.types)):
+            return found
+        # No type lets it fire.
+        return (Instance(TRUE, TRUE, when=(FALSE,)),)
+
+    def _at(self, types: tuple[Type, ...]) -> tuple[Instance, ...]:
+        dialect = self.dialect
+        typings = Typings(types, dialect.types, dialect.untyped_constants, dialect.intrinsics and dialect.intrinsics.signatures)
+        # Types that an earlier return keeps away do not count, unless there are no others.
+        by_reach: dict[bool, dict[Instance, None]] = {True: {}, False: {}}
+        for case in self.cases:
+            maker = _Maker(case, dialect, self.options)
+            for number, typing in enumerate(typings.of(case.lhs)):
+                if number == MAX_INSTANCES:
+                    raise Unsupported(f"it matches at more than the limit of {MAX_INSTANCES} choices of types")
+                for reached, instance in maker.instances(typing):
+                    by_reach[reached][instance] = None
+        return tuple(by_reach[True] or by_reach[False])
+
+
+class _Maker:
+    def __init__(self, case: Case, dialect: Dialect, options: ReadOptions) -> None:
+        self._case, self._dialect, self._options = case, dialect, options
+        own = {part[0] for term in (case.lhs, case.rhs, *case.guards) for part in terms.subterms(term)}
+        self._has_lanes = bool(own & terms.VECTOR_OPS) or "lanes" in own
+        # Intrinsics are defined on bits.
+        self._on_bits = dialect.intrinsics is not None
+        asks = "scalar" in own or any(terms.contains(fact.condition, "scalar") for fact in case.excluded)
+        has_scalar = not dialect.nested_vectors and any(p[0] in ("const", "lit") for p in terms.subterms(case.lhs))
+        self._as_vectors = (False, True) if asks and not self._has_lanes and not has_scalar else (False,)
+        self._excluded = [f for f in case.excluded if not (options.strict_context and f.basis is Basis.SIMPLIFIED_OPERANDS)]
+        self._hazards_sought = False
+        self._lanes: LaneCounts | None = None
+
+    def instances(self, typing: Typing) -> Iterator[tuple[bool, Instance]]:
+        """Each with whether control can reach it."""
+        options = self._options
+        model = Model(not self._on_bits, NO_WRAP in self._case.guards, not (options.strict_float or self._on_bits))
+        models = [model]
+        if options.strict_overflow and not self._on_bits:
+            models.append(model._replace(exact_signed=False, exact_unsigned=False))
+        for model in models:
+            for vectors in self._as_vectors:
+                yield from self._with_lanes(typing, vectors, model)
+
+    def _with_lanes(self, typing: Typing, vectors: bool, model: Model) -> Iterator[tuple[bool, Instance]]:
+        """Lane counts at which the right side is ill-formed get an instance in which it is undefined."""
+        case = self._case
+        needs: list[LaneMismatch] = []
+        try:
+            while len(needs) < _MAX_LANE_REPAIRS:
+                lanes = LaneCounts(case.lhs, case.guards, self._dialect.nested_vectors) if self._has_lanes else None
+                for need in needs:
+                    assert lanes
+                    lanes.require(need)
+                builder = Builder(case.lhs, typing, lanes, vectors, self._dialect, model)
+                reached, instance, mismatch = self._instance(builder, typing, lanes)
+                yield reached, instance
+                if mismatch is None:
+                    return
+                needs.append(mismatch)
+        except NoMatch:
+            return
+        except LaneMismatch:
+            pass
+        raise Unsupported("its lane counts do not agree")
+
+    def _instance(
+        self, builder: Builder, typing: Typing, lanes: LaneCounts | None
+    ) -> tuple[bool, Instance, LaneMismatch | None]:
+        case, strict = self._case, self._options.strict_overflow
+        when = [apply("ge", lanes_expr(count), literal(2)) for count in lanes.repeats()] if lanes else []
+        when += known(builder, ("and", *case.guards))
+        if FALSE in when or any(fact.op == "ge" and fact.args[0] is literal(1) for fact in when[: len(lanes.repeats()) if lanes else 0]):
+            raise NoMatch
+        # An analysis reasons without overflow, but the constants of a condition are computed.
+        builder.unchecked = [entry for entry in builder.unchecked if entry[1]]
+        builder.trap_overflow = self._on_bits and not strict
+        lhs = builder.side(case.lhs)
+        builder.trap_overflow = False
+        machine = tuple(dict.fromkeys(value for value, _ in builder.unchecked))
+        builder.unchecked = []
+        mismatch = None
+        try:
+            rhs = builder.side(case.rhs)
+        except LaneMismatch as error:
+            mismatch, rhs = error, apply("require", literal(False, BOOL.with_lanes(lhs.type.lanes)), lhs)
+            a, b = lanes_expr(error.a), lanes_expr(error.b)
+            when.append(apply("ne", apply("floormod", a, b), literal(0)) if error.multiple else apply("ne", a, b))
+        computed = (value for value, constant in builder.unchecked if constant and value.type.wraps)
+        folds = tuple(value for value in dict.fromkeys(computed) if value not in machine and value.expr.op != "var")
+        when += [*builder.analyses.facts, *self._constants_fit(typing, builder)]
+        if strict and folds:
+            rhs, folds = _requiring(folds, rhs), ()
+        # A fold that can overflow one width can overflow the others.
+        folds, self._hazards_sought = () if self._hazards_sought else folds, self._hazards_sought or bool(folds)
+        reached, context = self._context(builder)
+        symbols = lanes.symbols() if lanes else ()
+        counts = [(name[1], lanes_expr(count)) for name, count in lanes.counts().items()] if lanes else []
+        instance = Instance(
+            lhs,
+            rhs,
+            tuple(dict.fromkeys(part for fact in when for part in ([fact] if fact.type.lanes else conjuncts(fact)))),
+            bindings=_bindings(typing),
+            lane_symbols=symbols,
+            aliases=tuple((name, count) for name, count in counts if name not in symbols),
+            assumes=self._assumes(machine, lhs),
+            context=context,
+            machine_values=machine,
+            folds=folds,
+        )
+        return reached, instance, mismatch
+
+    def _constants_fit(self, typing: Typing, builder: Builder) -> Iterator[Expr]:
+        """Where constants are kept as int64_t, no literal has the top bit of a u64 set."""
+        for name, type in typing.items() if not self._dialect.untyped_constants else ():
+            if name[0] == "const" and type == Type("u", 64):
+                e = builder.value(name).expr
+                yield apply("lt", e, literal(1 << 63, e.type))
+
+    def _context(self, builder: Builder) -> tuple[bool, tuple[Assumption, ...]]:
+        facts: dict[Expr, Assumption] = {}
+        reached = True
+        for basis, text, condition, gate in self._excluded:
+            fact = negation(certain(builder, condition))
+            reached = reached and not (gate and fact is FALSE)
+            if fact is not TRUE:
+                facts.setdefault(fact, Assumption(basis, text, fact))
+        return reached, tuple(facts.values())
+
+    def _assumes(self, machine: tuple[MachineValue, ...], lhs: Expr) -> tuple[str, ...]:
+        texts = [
+            FLOATS_AS_REALS if type.is_float else NO_OVERFLOW if assumes_no_overflow(type) else NO_UNSIGNED_OVERFLOW
+            for _, type in machine
+        ]
+        if self._on_bits and any(e.op == "call" and e.value.startswith("exact_") for e in nodes(lhs)):
+            texts.append(NO_OVERFLOW)
+        return tuple(dict.fromkeys(texts))
+
+
+def _requiring(folds: tuple[MachineValue, ...], rhs: Expr) -> Expr:
+    fit = all_of(between(type.lowest, e, type.highest) for e, type in folds if not e.type.lanes)
+    return apply("require", broadcast(fit, rhs.type.lanes) if rhs.type.lanes else fit, rhs)
+
+
+def _bindings(typing: Typing) -> tuple[tuple[str, str | int], ...]:
+    chosen = [type for key, type in typing.items() if key[0] == "chosen"] or [typing[ROOT]]
+    bindings = [(f"T{number + 1}" if number else "T", str(type)) for number, type in enumerate(chosen)]
+    # Casts and intrinsics give variables types of their own.
+    own = [(f"type of {key[1]}", str(type)) for key, type in typing.items() if key[0] in terms.VARIABLES and type not in (*chosen, BOOL)]
+    return (*bindings, *own)
