@@ -29,6 +29,7 @@ def scaled_product(t, a, b, n, rounds):
 MEANINGS = {
     "unsigned_abs T": lambda t, a: abs(a),
     "absd T T": lambda t, a, b: abs(a - b),
+    "divide T T": lambda t, a, b: (a - a % abs(b)) // b if b else 0,
     "shift_left T I": lambda t, a, n: shifted(a, n, t.bits),
     "shift_right T I": lambda t, a, n: shifted(a, -n, t.bits),
     "shift_right T U": lambda t, a, n: shifted(a, -n, t.bits),
