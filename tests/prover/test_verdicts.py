@@ -4,8 +4,8 @@ import pytest
 
 from tests.language.reading import instances_of
 from tests.prover.oracle import breaks, counterexample_of
-from verifier.prover.prove import prove
 from verifier.prover.outcome import InternalError
+from verifier.prover.prove import prove
 from verifier.semantics.table import OPERATORS
 
 VERDICTS = {
@@ -50,6 +50,7 @@ VERDICTS = {
         "var x: u32; bitcast(u32, bitcast(f32, x)) => x",
         "var x: f32; bitcast(u32, x) - bitcast(u32, x) => 0",
         "var x: f32; bitcast(u32, x) * 0 => bitcast(u32, x) - bitcast(u32, x)",
+        "var n: int; cast(f64, n) => 0",
         "var x: u64; x == 0x123456789abcdef => false",
         "for T in i8, i16, u8; var x: T; x - 1 < x => x != minval(T) || width(T) == 16",
         # Wrong only at many lanes.

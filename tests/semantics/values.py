@@ -34,7 +34,8 @@ def rounding_integers(float_type):
     """Integers on both sides of the ties and of the overflow of a float type."""
     format = format_of(float_type)
     last_tie = int(format.largest) + (1 << format.bias - format.precision)
-    ties = [(1 << format.precision) + 1, (1 << format.precision) + 3, ((1 << format.precision) + 1) << 40]
+    shifts = (0, 31, 32, 33, 34, 66, 100, 900, 1100)
+    ties = [(1 << format.precision) + odd << shift for odd in (1, 3) for shift in shifts]
     return [sign * (tie + step) for tie in (*ties, last_tie) for step in (-1, 0, 1) for sign in (1, -1)]
 
 

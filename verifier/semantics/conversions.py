@@ -5,9 +5,11 @@ from fractions import Fraction
 from typing import Any
 
 from verifier.ir.expr import TRUE, Expr, apply, literal
-from verifier.ir.types import Type
+from verifier.ir.types import INT, Type
 from verifier.semantics.floats import format_of
 from verifier.semantics.operator import Operator, smt_bits, smt_literal, to_fp
+
+_DROPPED_BITS = 32
 
 
 def _cast(e: Expr, a: Any) -> Any:
@@ -30,6 +32,26 @@ def _holding_all_of(float_type: Type) -> Type:
     return Type("i", format_of(float_type).bias + 3)
 
 
+def _integer_to_float(target: Type, a: str) -> str:
+    """Through bits, because Z3's conversion of a symbolic real to a float does not round."""
+    format, wide = format_of(target), _holding_all_of(target)
+    if target.bits < 64:
+        top = wide.highest
+        clamped = f"(ite (> {a} {top}) {top} (ite (< {a} (- {top})) (- {top}) {a}))"
+        return _cast_smt(wide, target, _cast_smt(INT, wide, clamped))
+    # The thousand bits of an f64 exhaust Z3's memory, so only the leading ones are converted, and then
+    # scaled. The lowest of them says whether any dropped bit is set, which is all that rounding needs.
+    kept = Type("u", _DROPPED_BITS + format.precision + 2)
+    size, leading, scale = f"(abs {a})", "1", smt_literal(math.inf, target)
+    for shift in reversed(range(0, format.bias, _DROPPED_BITS)):
+        fits, unit = f"(< {size} {1 << shift + kept.bits})", 2 << shift
+        sticky = f"(+ (* 2 (div {size} {unit})) (ite (= (mod {size} {unit}) 0) 0 1))"
+        leading = f"(ite {fits} {sticky if shift else size} {leading})"
+        scale = f"(ite {fits} {smt_literal(2.0**shift, target)} {scale})"
+    rounded = f"(fp.mul RNE {_cast_smt(kept, target, _cast_smt(INT, kept, leading))} {scale})"
+    return f"(ite (< {a} 0) (fp.neg {rounded}) {rounded})"
+
+
 def _cast_smt(source: Type, target: Type, a: str) -> str:
     if source.kind == "bool":
         return f"(ite {a} {smt_literal(1, target)} {smt_literal(0, target)})"
@@ -41,11 +63,7 @@ def _cast_smt(source: Type, target: Type, a: str) -> str:
         wide = _holding_all_of(source)
         return _cast_smt(wide, target, _cast_smt(source, wide, a))
     if source.kind == "int" and target.is_float:
-        # Through bits, because Z3's conversion of a symbolic real to a float does not round.
-        wide = _holding_all_of(target)
-        top = wide.highest
-        clamped = f"(ite (> {a} {top}) {top} (ite (< {a} (- {top})) (- {top}) {a}))"
-        return _cast_smt(wide, target, _cast_smt(source, wide, clamped))
+        return _integer_to_float(target, a)
     if target.is_float:
         convert = to_fp(target).replace("to_fp", "to_fp_unsigned") if source.kind == "u" else to_fp(target)
         return f"({convert} RNE {a})"
