@@ -1,0 +1,53 @@
+"""docs/language.md says what the language does."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.language.reading import rules_of
+from verifier.frontends.language.expressions import MAX_EXPANSION
+from verifier.frontends.language.files import MAX_USE_DEPTH
+from verifier.frontends.language.functions import FUNCTIONS
+from verifier.frontends.language.parser import MAX_INSTANCES
+from verifier.frontends.language.rules import MAX_TOTAL_EXPANSION
+from verifier.frontends.language.scope import TYPE_FUNCTIONS
+from verifier.frontends.language.tokens import MAX_NUMBER_LENGTH
+from verifier.ir.expr import MAX_DEPTH
+from verifier.ir.source import MAX_FILE_BYTES, InputError
+from verifier.ir.types import MAX_LANES
+from verifier.prover.prove import prove
+
+PAGE = (Path(__file__).parents[2] / "docs" / "language.md").read_text(encoding="utf-8")
+BLOCKS = re.findall(r"```rules\n(.*?)```", PAGE, re.DOTALL)
+
+
+@pytest.mark.parametrize("block", BLOCKS, ids=lambda block: re.search(r"rule (\w+)", block)[1])
+def test_each_rule_gets_the_verdict_beside_its_name(block):
+    verdicts = {rule.id: prove(rule.meaning.instances()).verdict for rule in rules_of(block)}
+    assert verdicts == dict(re.findall(r"rule (\w+) +# (\w+)", block))
+
+
+def test_the_error_is_shown_as_it_is_printed():
+    with pytest.raises(InputError) as caught:
+        rules_of("rule r\nvar x: i8\nx / 2 => 0")
+    assert f"```text\n{caught.value}\n```" in PAGE
+
+
+def test_every_function_is_listed():
+    names = [name for name in (*FUNCTIONS, *TYPE_FUNCTIONS) if name.isidentifier()]
+    assert [name for name in names if f"`{name}(" not in PAGE] == []
+
+
+def test_the_limits():
+    listed = re.findall(r"\| ([\d,]+) \|\n", PAGE.partition("| Limit |")[2])
+    assert [int(number.replace(",", "")) for number in listed] == [
+        MAX_FILE_BYTES // 2**20,
+        MAX_DEPTH,
+        MAX_INSTANCES,
+        MAX_EXPANSION,
+        MAX_TOTAL_EXPANSION,
+        MAX_LANES,
+        MAX_NUMBER_LENGTH,
+        MAX_USE_DEPTH,
+    ]
