@@ -7,6 +7,7 @@ be given values. The answer must be the evaluator's on the original query.
 import math
 import random
 from collections import Counter
+from itertools import product
 
 import pytest
 
@@ -14,9 +15,9 @@ from tests.language.random_text import COMPARISONS, DIVISIONS, Expressions
 from tests.language.reading import expression
 from tests.semantics.solving import equals, run
 from tests.semantics.values import random_value
-from verifier.ir.expr import Expr, negation, rebuilder, variables
+from verifier.ir.expr import Expr, apply, negation, rebuilder, variable, variables
 from verifier.ir.printer import show, show_value
-from verifier.ir.types import scalar_type
+from verifier.ir.types import INT, scalar_type
 from verifier.prover.passes import query_of, substituted
 from verifier.prover.passes.algebra import Algebra
 from verifier.prover.passes.cases import split_cases
@@ -34,13 +35,16 @@ WRAPPING = [
     {"x": "u8", "y": "u8", "z": "i8"},
     {"x": "i64", "y": "u24", "z": "int"},
 ]
+ZERO_DIVISORS = ["eucmod(x, y) == 0", "eucmod(x + 1, y) == 1", "eucdiv(x * y + 1, y) == x"]
+# The values that these suggest for x are not the ones that solve them.
+POOR_GUESSES = ["x * y > 0 && (x + 1 == 2 || x + 1 == 4)", "cast(u3, y) << cast(u3, abs(x) - 4) == 2"]
 QUERIES = 120
 POINTS = 6
 
 
-def made_total(generator, e):
+def made_total(e):
     """The language cannot write the divisions that are defined everywhere."""
-    names = {"eucdiv": "totaldiv", "eucmod": "totalmod"} if generator.random() < 0.5 else {}
+    names = {"eucdiv": "totaldiv", "eucmod": "totalmod"}
     return rebuilder(lambda e: Expr(names.get(e.op, e.op), e.type, e.args, e.value), {})(e)
 
 
@@ -72,7 +76,9 @@ def random_fact(generator, types, solution):
         f"{name} >= {min(solution[name], 0)} && {name} <= {max(solution[name], 1)}",
         expressions.of("bool", "", 3),
     )
-    fact = made_total(generator, expression(generator.choice(forms), **types))
+    fact = expression(generator.choice(forms), **types)
+    if generator.random() < 0.5:
+        fact = made_total(fact)
     return Scalarizer().holds(fact if evaluate(fact, solution) else negation(fact))
 
 
@@ -90,6 +96,14 @@ def queries(types):
         yield query_of(filter(None, facts)), [solution, *({**solution, n: value(n)} for n in changed)]
 
 
+def corner_queries(texts):
+    """Queries over `x` and `y` of shapes that chance seldom gives, each with a grid of values."""
+    grid = [{"x": x, "y": y} for x in range(-6, 7) for y in range(-2, 3)]
+    return [
+        (query_of([Scalarizer().holds(made_total(expression(text, **INTEGERS)))]), grid) for text in texts
+    ]
+
+
 def admits(query, point):
     pinned = [equals(v, point[v.value]) for v in variables(*query) if v.value in point]
     answer = run(script([*pinned, *query]).text + "(check-sat-using (then propagate-values solve-eqs smt))")
@@ -97,10 +111,10 @@ def admits(query, point):
     return answer == "sat"
 
 
-def check_pass(types, transform):
+def check_pass(types, transform, corners=()):
     """`transform` gives the cases that replace a query, and whether they are exact."""
     seen = Counter()
-    for query, points in queries(types):
+    for query, points in [*queries(types), *corner_queries(corners)]:
         cases, exact = transform(query)
         if cases == [query]:
             continue
@@ -123,8 +137,25 @@ def test_as_integers(types):
     check_pass(types, transform)
 
 
+@pytest.mark.parametrize("operator", [*DIVISIONS, "min", "max", "abs", "+", "-", "*", "<<", ">>"])
+def test_as_integers_wraps_wherever_a_result_may_not_fit(operator):
+    """The pass drops a wrap on the strength of an interval, so each operator gets lopsided ones."""
+    operands = ["{}", "min({}, 0)", "max({}, 0)", "cast(i3, cast(u2, {}))"]
+    form = f"{operator}({{}}, {{}})" if operator.isalpha() else f"{{}} {operator} {{}}"
+    form = "abs({})" if operator == "abs" else form
+    points = [{"x": x, "y": y} for x in range(-4, 4) for y in range(-4, 4)]
+    for a, b, type in product(operands, operands, ("i2", "u3", "i5")):
+        text = f"cast(int, cast({type}, {form.format(a.format('x'), b.format('y'))}))"
+        term = expression(text, x="i3", y="i3")
+        integers, exact = as_integers((apply("eq", term, variable("result", INT)),))
+        assert exact
+        for point in points:
+            if (result := evaluate(term, point)) is not None:
+                assert all(map(Evaluator({**point, "result": result}).holds, integers)), (text, point)
+
+
 def test_solve_equalities():
-    check_pass(INTEGERS, lambda query: (solve_equalities(query), True))
+    check_pass(INTEGERS, lambda query: (solve_equalities(query), True), ZERO_DIVISORS)
 
 
 def test_algebra():
@@ -132,7 +163,7 @@ def test_algebra():
         algebra = Algebra(query)
         return [(*algebra.linear, *algebra.forms.products())], True
 
-    check_pass(INTEGERS, transform)
+    check_pass(INTEGERS, transform, ZERO_DIVISORS)
 
 
 @pytest.mark.parametrize("new_products", [0, 2])
@@ -152,7 +183,7 @@ def test_split_cases(types):
         cases = split_cases(query) or [({}, query)]
         return [(*(equals(named[n], v) for n, v in chosen.items()), *case) for chosen, case in cases], True
 
-    check_pass(types, transform)
+    check_pass(types, transform, POOR_GUESSES)
 
 
 @pytest.mark.parametrize("types", [INTEGERS, WRAPPING[1]], ids=lambda types: types["x"])

@@ -53,6 +53,9 @@ VERDICTS = {
         "var n: int; cast(f64, n) => 0",
         "var x: u64; x == 0x123456789abcdef => false",
         "for T in i8, i16, u8; var x: T; x - 1 < x => x != minval(T) || width(T) == 16",
+        # Wrong only in the first lane, or in the last.
+        "lanes L; var v: u8[L]; v => select(ramp(0, 1, L) == 0, 0, v)",
+        "lanes L; var v: u8[L]; v => select(ramp(1 - L, 1, L) == 0, 0, v)",
         # Wrong only at many lanes.
         "lanes L; var x: u8; when x == 0; cast(int[L], ramp(x, 1, L)) => ramp(0, 1, L)",
         "lanes L; var v: u8[L]; v => select(ramp(0, 1, L) == 99, 0, v)",
