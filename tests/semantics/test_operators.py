@@ -12,6 +12,7 @@ from verifier.ir.types import BOOL, INT, REAL, Type, scalar_type
 from verifier.semantics import division
 from verifier.semantics.arithmetic import same_value
 from verifier.semantics.evaluate import evaluate, fold
+from verifier.semantics.rounding import DIRECTIONS
 from verifier.semantics.scalarize import Scalarizer
 from verifier.semantics.smtlib import read_value, script
 from verifier.semantics.table import OPERATORS
@@ -26,6 +27,8 @@ SIGNATURES = [
     (" ".join(division.OPERATORS), "TT", INTEGERS),
     ("div", "TT", [REAL, *FLOATS]),
     ("floor", "T", [REAL, *FLOATS]),
+    ("sqrt sqrt_rz sqrt_rm sqrt_rp", "T", FLOATS),
+    (" ".join(f"{op}_{d}" for op in ("add", "mul", "div") for d in DIRECTIONS), "TT", FLOATS),
     ("pow2", "T", [INT]),
     ("and or", "TT", [BOOL]),
     ("not", "T", [BOOL]),
@@ -35,6 +38,8 @@ SIGNATURES = [
     ("select", "BTT", [BOOL, INT, WRAPPING[4], FLOATS[0]]),
     ("require", "BT", [BOOL, INT, WRAPPING[4], FLOATS[0]]),
 ]
+FUSED = ["fma", *(f"fma_{direction}" for direction in DIRECTIONS)]
+DIRECTED_CASTS = [f"cast_{direction}" for direction in DIRECTIONS]
 CASES = {op: (operands, types) for ops, operands, types in SIGNATURES for op in ops.split()}
 
 
@@ -56,7 +61,7 @@ def disagreements(node, rows):
 
 
 def test_no_operator_is_left_out():
-    assert set(OPERATORS) == {*CASES, "cast", "float_bits", "bits_float"}
+    assert set(OPERATORS) == {*CASES, *FUSED, *DIRECTED_CASTS, "cast", "float_bits", "bits_float"}
 
 
 @pytest.mark.parametrize("op", CASES)
@@ -83,6 +88,20 @@ def test_cast(source):
         if target != source:
             rows = [(value,) for value in cast_operands(source, target)]
             assert disagreements(cast(target, variable("x", source)), rows) == []
+
+
+@pytest.mark.parametrize("op", FUSED)
+def test_fused_multiply_add(op):
+    for type in FLOATS:
+        rows = list(product(edge_values(type), repeat=3))[::29]
+        assert disagreements(apply(op, *(variable(name, type) for name in "abc")), rows) == []
+
+
+@pytest.mark.parametrize("op", DIRECTED_CASTS)
+def test_directed_cast(op):
+    for source, target in product([*WRAPPING, *FLOATS], FLOATS):
+        rows = [(value,) for value in cast_operands(source, target)]
+        assert disagreements(Expr(op, target, (variable("x", source),)), rows) == []
 
 
 @pytest.mark.parametrize("type", FLOATS, ids=str)

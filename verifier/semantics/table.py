@@ -1,5 +1,11 @@
 """All scalar operators by name."""
 
-from verifier.semantics import arithmetic, bits, conversions, division
+from verifier.semantics import arithmetic, bits, conversions, division, rounding
 
-OPERATORS = {**arithmetic.OPERATORS, **division.OPERATORS, **bits.OPERATORS, **conversions.OPERATORS}
+OPERATORS = {
+    **arithmetic.OPERATORS,
+    **division.OPERATORS,
+    **bits.OPERATORS,
+    **conversions.OPERATORS,
+    **rounding.OPERATORS,
+}

@@ -14,7 +14,7 @@ from verifier.frontends.language.syntax import Node
 from verifier.ir.expr import Expr, apply, broadcast, call, cast, literal, ramp
 from verifier.ir.source import InputError, Place
 from verifier.ir.types import BOOL, INT, Lanes, Type
-from verifier.semantics import derived
+from verifier.semantics import derived, rounding
 
 _BITS = ("i", "u")
 _INTEGERS = ("int", *_BITS)
@@ -30,6 +30,7 @@ _OPERAND_KINDS = {
         ("bitnot shl shr popcount clz ctz", _BITS),
         (DIVISIONS, _INTEGERS),
         ("div floor", _FLOATS),
+        (" ".join(rounding.OPERATORS), _FLOATS),
     ]
     for op in ops.split()
 }
@@ -153,6 +154,14 @@ def _conversion(a: Arguments) -> Value:
     return call("satcast", derived.saturating_cast(target.element, value), value)
 
 
+def _directed_cast(a: Arguments) -> Value:
+    target, x = a.type(), a.expr(1)
+    if not target.is_float or x.type.kind not in (*_BITS, *_FLOATS) or x.type.lanes != target.lanes:
+        hint = "it makes a float of an iN, a uN or a float, and keeps the lane count"
+        raise a.error(f"`{a.node.text}` cannot cast {x.type} to {target}", hint)
+    return Expr(a.node.text, target, (x,))
+
+
 def _bitcast(a: Arguments) -> Value:
     target, x = a.type(), a.expr(1)
     widths = [type.lane_count.times(Lanes(type.bits)) for type in (x.type, target)]
@@ -260,6 +269,20 @@ FUNCTIONS = {
         f"reduce_{op}": Function("v, lanes?", _reduce)
         for op in ("add", "mul", "min", "max", "and", "or", "xor")
     },
+    "fma": Function("a, b, c", _lane_wise),
+    "sqrt": Function("x", _lane_wise),
+    **{
+        f"{name}_{direction}": Function(parameters, _lane_wise)
+        for name, parameters in {
+            "add": "a, b",
+            "mul": "a, b",
+            "div": "a, b",
+            "fma": "a, b, c",
+            "sqrt": "x",
+        }.items()
+        for direction in rounding.DIRECTIONS
+    },
+    **{f"cast_{direction}": Function("T, x", _directed_cast) for direction in rounding.DIRECTIONS},
     "select": Function("condition, a, b", _conditional),
     "require": Function("condition, x", _conditional),
     "cast": Function("T, x", _conversion),
