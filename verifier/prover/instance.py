@@ -8,14 +8,14 @@ from verifier.ir.rule import Assumption, Basis, Instance
 from verifier.prover.machine import in_range, is_exact, on_grid, range_facts
 from verifier.prover.outcome import Verdict
 from verifier.prover.problem import Problem, Shape
-from verifier.prover.sampling import samples
+from verifier.prover.sampling import guided_samples
 from verifier.prover.search import Finding, search
 from verifier.prover.shapes import small_shapes
 from verifier.prover.shrinking import shrink, smaller_solutions
 from verifier.prover.strategies import QUICK, Decider
 from verifier.semantics.evaluate import Evaluator, Values
 
-_WITNESS_SAMPLES = 36
+_WITNESS_SAMPLES = 12
 _COUNTEREXAMPLE_SAMPLES = 240
 # A rule that holds at some lane counts gets no more effort than this to hold at all of them.
 _LAST_EFFORT_WHEN_BOUNDED = 2
@@ -75,14 +75,19 @@ class InstanceProof:
     def _fires(self, facts: Sequence[Assumption], effort: int) -> Finding:
         problem = self._given(facts)._replace(rhs=None)
         if effort == QUICK:
-            for values in samples(self.problem.unknowns(), small_shapes(problem), _WITNESS_SAMPLES):
-                if problem.solved_by(values) and in_range(self.instance, Evaluator(values)):
-                    return Finding(values)
-            return search(problem, self.decider, effort)
+            return self._sampled(problem, _WITNESS_SAMPLES) or search(problem, self.decider, effort)
+        if effort == 1 and (sampled := self._sampled(problem, _COUNTEREXAMPLE_SAMPLES)):
+            return sampled
         finding = search(problem, self.decider, effort)
         if finding.values is not None and not in_range(self.instance, Evaluator(finding.values)):
             return search(problem.given(*(fact.condition for fact in self._ranges)), self.decider, effort)
         return finding
+
+    def _sampled(self, problem: Problem, count: int) -> Finding | None:
+        for values in guided_samples(problem, small_shapes(problem), count):
+            if problem.solved_by(values) and in_range(self.instance, Evaluator(values)):
+                return Finding(values)
+        return None
 
     def _prove(self, effort: int) -> None:
         also = {name: self._witness[name] for name in self.instance.lane_symbols} if self._witness else None
@@ -114,8 +119,9 @@ class InstanceProof:
             self.settled = not finding.open or effort >= _LAST_EFFORT_WHEN_BOUNDED
 
     def _sample(self) -> None:
-        for values in samples(self.problem.unknowns(), small_shapes(self.problem), _COUNTEREXAMPLE_SAMPLES):
-            if self._given(self.used).solved_by(values) and is_exact(self.instance, values):
+        problem = self._given(self.used)
+        for values in guided_samples(problem, small_shapes(problem), _COUNTEREXAMPLE_SAMPLES):
+            if problem.solved_by(values) and is_exact(self.instance, values):
                 known = len(self.used)
                 self._consider(values, "evaluation")
                 if self.settled or len(self.used) > known:

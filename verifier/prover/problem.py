@@ -1,6 +1,7 @@
 """A question about a rule, as the evaluator checks it and as queries for the solver."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ from verifier.ir.types import INT, Lanes, Type
 from verifier.prover.passes import Query, query_of
 from verifier.semantics.arithmetic import same_value
 from verifier.semantics.evaluate import Evaluator, Values
-from verifier.semantics.scalarize import Index, Scalarizer, any_index
+from verifier.semantics.scalarize import Index, NotLaneWise, Scalarizer, any_index
 
 Shape = Mapping[str, int]
 
@@ -118,6 +119,10 @@ def any_lanes_query(problem: Problem) -> Query:
     facts = [apply("ge", variable(name, INT), literal(1)) for name in problem.lane_symbols]
     for lanes, index in chosen.items():
         facts += [apply("ge", index.expr, literal(0)), apply("lt", index.expr, lanes_expr(lanes))]
-    facts += [scalars.holds(condition, several) for condition in problem.conditions]
-    facts.append(scalars.defined(problem.lhs, several))
+    for condition in problem.conditions:
+        # To leave out a fact loses no solution.
+        with suppress(NotLaneWise):
+            facts.append(scalars.holds(condition, several))
+    with suppress(NotLaneWise):
+        facts.append(scalars.defined(problem.lhs, several))
     return query_of([*facts, *scalars.consistent_reads(), goal])

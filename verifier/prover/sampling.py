@@ -7,11 +7,15 @@ from fractions import Fraction
 from functools import cache
 from typing import Any
 
-from verifier.ir.expr import Expr
+from verifier.ir.expr import Expr, conjuncts, variables
 from verifier.ir.types import Type
-from verifier.prover.problem import Shape
+from verifier.prover.problem import Problem, Shape
+from verifier.semantics.division import REMAINDERS
+from verifier.semantics.evaluate import Evaluator
 from verifier.semantics.floats import format_of
 
+_MAX_NUDGES = 24
+_LARGEST_SOLVED = 1 << 130
 _NUMBERS = ((0, 1, 2, -1), (0, 1, 1, 2, 2, 3, 4, 5, 6, 8, -1, -2, -3, -4), (0, 1, 2, 3, -1, -2))
 
 
@@ -55,3 +59,44 @@ def samples(unknowns: Sequence[Expr], shapes: Sequence[Shape], count: int) -> It
                     tuple([choose(choices) for _ in range(lanes.at(values))]) if lanes else choose(choices)
                 )
             yield values
+
+
+def guided_samples(problem: Problem, shapes: Sequence[Shape], count: int) -> Iterator[dict[str, Any]]:
+    """Samples, each nudged until it meets the conditions. Chance alone seldom meets an equation."""
+    generator = random.Random(0)
+    unknowns = problem.unknowns()
+    tests = [part for condition in problem.conditions for part in conjuncts(condition)]
+    moves: dict[Expr, list[Expr]] = {}
+    for number, values in enumerate(samples(unknowns, shapes, count)):
+        for _ in range(_MAX_NUDGES):
+            evaluator = Evaluator(values)
+            failed = next((test for test in tests if not evaluator.holds(test)), None)
+            if failed is None:
+                yield values
+                break
+            if failed not in moves:
+                moves[failed] = [v for v in variables(failed) if v in unknowns and not v.type.lanes]
+            if not moves[failed]:
+                break
+            solved = _solved(failed, evaluator, generator)
+            if solved is None or solved[0] not in moves[failed]:
+                chosen = generator.choice(moves[failed])
+                solved = chosen, generator.choice(pool(chosen.type, 1 if number < 2 * count // 3 else 2))
+            values[solved[0].value] = solved[1]
+
+
+def _solved(test: Expr, evaluator: Evaluator, generator: random.Random) -> tuple[Expr, int] | None:
+    """A value for one side of `a == b`, or for the dividend of `a % d == b`, if that is a variable."""
+    if test.op != "eq" or not test.args[0].type.is_integer or test.type.lanes:
+        return None
+    for side, other in (test.args, test.args[::-1]):
+        value = evaluator.value(other)
+        if side.op in REMAINDERS and value is not None:
+            side, value = (
+                side.args[0],
+                value + (evaluator.value(side.args[1]) or 0) * generator.choice(_NUMBERS[2]),
+            )
+        side = side.args[0] if side.op == "cast" else side
+        if side.op == "var" and side.type.is_integer and value is not None and abs(value) < _LARGEST_SOLVED:
+            return side, side.type.wrap(value) if side.type.wraps else value
+    return None

@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 
 from verifier.ir.expr import FALSE, Expr, nodes
 from verifier.prover.passes import Query
+from verifier.prover.passes.abstraction import without_products
 from verifier.prover.passes.algebra import Algebra
 from verifier.prover.passes.cases import is_nonlinear, split_cases
+from verifier.prover.passes.components import components
 from verifier.prover.passes.equalities import solve_equalities
 from verifier.prover.passes.integers import as_integers
 from verifier.prover.passes.lemmas import product_lemmas
@@ -21,8 +23,10 @@ STRATEGIES = (
     "identical",
     "evaluation",
     "direct",
+    "abstraction",
     "algebra",
     "product lemmas",
+    "nested quotients",
     "nonlinear algebra",
     "case split",
 )
@@ -63,10 +67,13 @@ def attempts(query: Query, effort: int) -> Iterator[Attempt]:
         return
     direct_first = any(e.op in _BITWISE for e in parts)
     if direct_first:
+        if (looser := without_products(query)) != query:
+            yield Attempt("abstraction", [looser], exact=False)
         yield direct
     with suppress(TooLarge):
         integers, exact = as_integers(query) if wraps else (query, True)
-        algebras = [Algebra(case) for case in solve_equalities(integers)]
+        cases = solve_equalities(integers)
+        algebras = [Algebra(case) for case in cases]
         linear = not any(algebra.forms.products() for algebra in algebras)
         yield Attempt("algebra", [algebra.linear for algebra in algebras], exact and linear)
         if not linear:
@@ -76,6 +83,10 @@ def attempts(query: Query, effort: int) -> Iterator[Attempt]:
                 nonlinear = [(*case, *a.forms.products()) for case, a in zip(near, algebras, strict=True)]
                 far = [(*a.linear, *product_lemmas(a, new_products=2)) for a in algebras]
                 yield Attempt("product lemmas", far, exact=False)
+                nested = [Algebra(case, nested=True) for case in cases]
+                if any(len(a.quotients) > len(b.quotients) for a, b in zip(nested, algebras, strict=True)):
+                    lemmas = [(*a.linear, *product_lemmas(a, new_products=0)) for a in nested]
+                    yield Attempt("nested quotients", lemmas, exact=False)
                 yield Attempt("nonlinear algebra", nonlinear, exact)
     if not direct_first and effort != QUICK:
         yield direct
@@ -87,18 +98,43 @@ class Decider:
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
         self._decisions: dict[tuple[Query, int], Decision] = {}
+        self._without_model: dict[tuple[str, int], Decision] = {}
 
     def decide(self, query: Query, effort: int) -> Decision:
         if FALSE in query:
             return Decision(UNSAT, "identical")
         if (query, effort) not in self._decisions:
-            text = script(query).text
-            if text in _refuted:
-                return Decision(UNSAT, _refuted[text])
-            decision = self._decisions[query, effort] = self._decide(query, effort)
-            if effort == QUICK and decision.answer == UNSAT and len(_refuted) < _MAX_REMEMBERED:
-                _refuted[text] = decision.strategy
+            parts = components(query) if len(query) > 1 else [query]
+            self._decisions[query, effort] = (
+                self._all(parts, effort) if parts[1:] else self._connected(query, effort)
+            )
         return self._decisions[query, effort]
+
+    def _all(self, parts: list[Query], effort: int) -> Decision:
+        decisions = []
+        for part in parts:
+            decisions.append(self.decide(part, effort))
+            if decisions[-1].answer == UNSAT:
+                return decisions[-1]
+        if any(decision.answer.status != "sat" for decision in decisions):
+            return Decision(UNKNOWN)
+        models = [decision.answer.model for decision in decisions]
+        model = None if None in models else {name: value for m in models for name, value in (m or {}).items()}
+        return Decision(Answer("sat", model), latest(*(decision.strategy for decision in decisions)))
+
+    def _connected(self, query: Query, effort: int) -> Decision:
+        """Queries that differ only in their variables' names, as the lanes of a vector do, have one text."""
+        text = script(query).text
+        if text in _refuted:
+            return Decision(UNSAT, _refuted[text])
+        if known := self._without_model.get((text, effort)):
+            return known
+        decision = self._decide(query, effort)
+        if decision.answer.model is None:
+            self._without_model[text, effort] = decision
+        if effort == QUICK and decision.answer == UNSAT and len(_refuted) < _MAX_REMEMBERED:
+            _refuted[text] = decision.strategy
+        return decision
 
     def _decide(self, query: Query, effort: int) -> Decision:
         if effort > 1 and (decision := self._split(query, effort - 1)).answer != UNKNOWN:

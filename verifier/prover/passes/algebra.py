@@ -55,7 +55,9 @@ def _choose(test: Expr, a: Cases, b: Cases) -> Cases:
 class Algebra:
     """`linear` leaves out what products mean. With `forms.products()` it is equivalent to the query."""
 
-    def __init__(self, query: Query) -> None:
+    def __init__(self, query: Query, nested: bool = False) -> None:
+        """`nested` also says what a division by a product is, when it is done one factor at a time."""
+        self._nested = nested
         self.forms = LinearForms()
         # (dividend, divisor) to quotient, rounded down.
         self.quotients: dict[tuple[Polynomial, Polynomial], Polynomial] = {}
@@ -174,4 +176,17 @@ class Algebra:
                 if (sign := forms.positive(divisor)) is not FALSE:
                     inside = all_of([forms.non_negative(left), forms.positive(divisor - left)])
                     self._definitions.append(implies(sign, inside))
+            if self._nested and len(b.terms) == 1 and (b.degree > 1 or (b.degree and b.leading > 1)):
+                self._in_two_steps(rest, b, quotient)
         return whole + self.quotients[rest, b]
+
+    def _in_two_steps(self, a: Polynomial, b: Polynomial, quotient: Polynomial) -> None:
+        """floor(a / (m * k)) is floor(floor(a / m) / k) for positive k."""
+        for atom in dict.fromkeys(b.terms[0][0]):
+            if any(atom in monomial for monomial, _ in a.terms):
+                m = Polynomial([((atom,), 1)])
+                k, _ = b.divide(m)
+                applies = all_of([self.forms.positive(k), negation(self.forms.zero(m))])
+                self._definitions.append(
+                    implies(applies, self.forms.zero(quotient - self._floor(self._floor(a, m), k)))
+                )

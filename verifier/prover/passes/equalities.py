@@ -38,6 +38,10 @@ def _solve(query: Query, solved: Query, steps: int) -> list[Query]:
                 # The equation stays, unsubstituted, so that a model gives the variable its value.
                 equation = apply("eq", *solution)
                 return cases + _solve(substituted(rest, dict([solution])), (*solved, equation), steps - 1)
+    for fact in query if steps else ():
+        if fact.op == "or" and all(test.op == "eq" and test.args[0].type == INT for test in fact.args):
+            others = tuple([other for other in query if other is not fact])
+            return [case for test in fact.args for case in _solve((test, *others), solved, steps // 2)]
     return [(*query, *solved)]
 
 

@@ -68,7 +68,10 @@ class _Translation:
         if op == "var":
             return self._ranged(e.value, type) if type.wraps else e
         if op in ("add", "sub", "mul", "neg"):
-            return _apply(op, *[self.congruent(arg) for arg in args])
+            result = _apply(op, *[self.congruent(arg) for arg in args])
+            if op == "mul" and all(arg.op == "cast" and arg.args[0].op == "var" for arg in args):
+                self._bound_product(result)
+            return result
         if op in ("select", "require"):
             return _apply(op, self.value(args[0]), *[self.congruent(arg) for arg in args[1:]])
         if op in ("eq", "ne", "same") and args[0].type.wraps:
@@ -82,6 +85,12 @@ class _Translation:
         if not type.wraps or op in DIVISIONS or op in ("min", "max", "abs") or op in COMPARISONS:
             return _apply(op, *[self.value(arg) for arg in args])
         return self._bitwise(e)
+
+    def _bound_product(self, product: Expr) -> None:
+        """That a widened product fits its type is all that most rules need to know of it."""
+        low, high = self.interval(product)
+        if (low, high) != _ANY:
+            self.ranges.append(between(low, product, high))
 
     def _cast(self, x: Expr, type: Type) -> Expr:
         if type.kind == "bool":

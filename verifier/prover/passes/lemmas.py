@@ -11,6 +11,7 @@ from verifier.prover.passes.linear import LinearForms
 from verifier.prover.passes.polynomial import ONE, Polynomial
 
 _MAX_LEMMAS = 300
+_MAX_MULTIPLES = 8
 
 
 def product_lemmas(algebra: Algebra, new_products: int) -> list[Expr]:
@@ -27,6 +28,11 @@ def product_lemmas(algebra: Algebra, new_products: int) -> list[Expr]:
     for ((_, d), p), ((_, e), q) in combinations(algebra.quotients.items(), 2):
         if d == e:
             terms.update(dict.fromkeys([p - q, p + q, p + q + ONE]))
+    if new_products:
+        for d in list(factors):
+            multiples = dict.fromkeys(t for p in forms.compared if (t := p.divide(d)[0]).degree)
+            for p, q in combinations(list(multiples)[:_MAX_MULTIPLES], 2):
+                terms.update(dict.fromkeys(t for t in (p - q, p + q) if t.degree))
 
     chosen: dict[frozenset[Polynomial], tuple[int, Polynomial, Polynomial]] = {}
     for d in factors:

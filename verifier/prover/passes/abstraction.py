@@ -1,0 +1,24 @@
+"""Gives each wide product or quotient of bit-vectors an arbitrary value.
+
+Bit-blasting them is what stalls Z3, and a rule that only moves them about holds whatever they are.
+"""
+
+from verifier.ir.expr import Expr, nodes, variable
+from verifier.prover.passes import Query, substituted
+from verifier.semantics.division import OPERATORS as DIVISIONS
+
+_CHEAP_BITS = 8
+
+
+def without_products(query: Query) -> Query:
+    hard = [e for e in nodes(*query) if _is_hard(e)]
+    return (
+        substituted(query, {e: variable(f"arbitrary {k}", e.type) for k, e in enumerate(hard)})
+        if hard
+        else query
+    )
+
+
+def _is_hard(e: Expr) -> bool:
+    wide = e.type.wraps and e.type.bits > _CHEAP_BITS
+    return wide and (e.op == "mul" or e.op in DIVISIONS) and all(arg.op != "lit" for arg in e.args)
