@@ -21,7 +21,7 @@ def report_json(report: Report) -> str:
 
 
 def _rule(record: Record) -> dict[str, Any]:
-    site, result = record
+    site, result, _ = record
     return {
         "id": site.id,
         "file": site.file,

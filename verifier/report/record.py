@@ -23,6 +23,8 @@ class Site(NamedTuple):
 class Record(NamedTuple):
     site: Site
     result: Result
+    # None if the run took the rule's whole unit from the cache.
+    rule: Rule | None = None
 
     @property
     def holds(self) -> bool:

@@ -49,7 +49,7 @@ def _style(verdict: str) -> str:
 
 
 def heading(record: Record) -> Text:
-    site, result = record
+    site, result, _ = record
     line = Text.assemble(f"{site.file}:{site.line}: ", (result.verdict, _style(result.verdict)))
     # An imported rule's id only repeats its place.
     if not site.id.endswith(f":{site.line}"):

@@ -126,15 +126,14 @@ class Parser(ExpressionParser):
             type += f" {self.name()}"
         if type in _NOT_TYPES:
             raise Unparsed
-        declarators = [self._declarator(type)]
+        declarators = [self._declarator(type, may_move=type == "auto" or not several)]
         while several and self.accept(","):
             declarators.append(self._declarator(type))
         return self.node("declaration", type, tuple(declarators), first)
 
-    def _declarator(self, type: str) -> Node:
-        while self.texts[self.position] in ("*", "&", "const") or (
-            type == "auto" and self.texts[self.position] == "&&"
-        ):
+    def _declarator(self, type: str, may_move: bool = False) -> Node:
+        marks = ("*", "&", "const", "__restrict", *(["&&"] if may_move else []))
+        while self.texts[self.position] in marks:
             self.position += 1
         first = self.position
         if type == "auto" and self.texts[first] == "[":

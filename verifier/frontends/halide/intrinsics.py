@@ -5,7 +5,14 @@ from collections.abc import Sequence
 from verifier.ir.expr import Expr
 from verifier.ir.types import Type
 
-_SAME = ("saturating_add", "saturating_sub", "halving_add", "halving_sub", "rounding_halving_add", "sorted_avg")
+_SAME = (
+    "saturating_add",
+    "saturating_sub",
+    "halving_add",
+    "halving_sub",
+    "rounding_halving_add",
+    "sorted_avg",
+)
 _SHIFTS = ("shift_left", "shift_right", "rounding_shift_left", "rounding_shift_right")
 _WIDEN_RIGHT = ("widen_right_add", "widen_right_sub", "widen_right_mul")
 _MULTIPLY_SHIFT = ("mul_shift_right", "rounding_mul_shift_right")
@@ -28,7 +35,10 @@ def signatures(name: str, type: Type) -> Sequence[tuple[Type, ...]]:
         return [(operand,) * (1 + (name == "absd")) for operand in either_sign if type.kind == "u"]
     if type.bits < 16:
         return []
-    narrow, (unsigned, signed) = Type(type.kind, type.bits // 2), (Type(kind, type.bits // 2) for kind in "ui")
+    narrow, (unsigned, signed) = (
+        Type(type.kind, type.bits // 2),
+        (Type(kind, type.bits // 2) for kind in "ui"),
+    )
     if name in _WIDEN_RIGHT:
         return [(type, narrow)]
     if name == "widening_sub":

@@ -21,6 +21,22 @@ _BETWEEN_RULES = ("||", ";", ",")
 
 
 class _Rules(Vocabulary):
+    # What `(int8)x` has said about the types in the rule that is being read.
+    declared: list[Term]
+
+    def binary(self, op: str, a: Term, b: Term) -> Term:
+        # No C++ compiler folds the numbers here.
+        return (op, a, b)
+
+    def call(self, name: str, node: Node) -> Term | None:
+        if node.kind != "cast":
+            return super().call(name, node)
+        match super().call(name, node._replace(kind="braces")):
+            case ("cast", ("type", kind, bits), x):
+                self.declared += [("is", kind, ("typeof", x)), ("eq", ("bits", ("typeof", x)), ("lit", bits))]
+                return tuple(x)
+        return None
+
     def unbound(self, name: str, node: Node) -> Term | None:
         if name == "lanes":
             return ("lanes", ("typeof", ROOT))
@@ -43,8 +59,9 @@ def read(path: Path, options: ReadOptions) -> Reading:
             node = parse_expression(tokens[position : closing[position + 1] + 1])
             if node.kind != "call" or not 3 <= len(node.children) <= 4:
                 raise _syntax_error(source, first)
+            vocabulary.declared = []
             lhs, rhs, predicate = rule_parts(vocabulary.arguments(node))
-            sites.add(Site(node.offset, node.end), Case(lhs, rhs, tuple(predicate), ()))
+            sites.add(Site(node.offset, node.end), Case(lhs, rhs, (*vocabulary.declared, *predicate), ()))
             position = closing[position + 1]
         position += 1
     return Reading(sites.rules(PLAIN, options, Exits()))
@@ -53,4 +70,6 @@ def read(path: Path, options: ReadOptions) -> Reading:
 def _syntax_error(source: Source, token: Token) -> InputError:
     column = token.offset - source.text.rfind("\n", 0, token.offset)
     place = Place(source, Lines(source).number(token.offset), column)
-    return InputError("expected a rule", place, "write rewrite(LEFT, RIGHT) or rewrite(LEFT, RIGHT, PREDICATE)")
+    return InputError(
+        "expected a rule", place, "write rewrite(LEFT, RIGHT) or rewrite(LEFT, RIGHT, PREDICATE)"
+    )

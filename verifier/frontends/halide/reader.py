@@ -9,7 +9,7 @@ from verifier.frontends.cpp.statements import Function, functions
 from verifier.frontends.cpp.syntax import Node, last_part
 from verifier.frontends.cpp.tokens import Token, tokenize
 from verifier.frontends.halide import INTRINSICS_FILE, intrinsics
-from verifier.frontends.halide.vocabulary import Vocabulary
+from verifier.frontends.halide.vocabulary import SOME_TYPE, Vocabulary
 from verifier.frontends.patterns import terms
 from verifier.frontends.patterns.dialect import FLOATS, INTEGERS, Dialect, Intrinsics
 from verifier.frontends.patterns.exits import Exit, Exits, earlier_rules, excludes_literal
@@ -34,10 +34,14 @@ bool no_overflow(Type type) { return no_overflow_int(type) || type.is_float(); }
 """
 _WILDCARD = re.compile(r"\b(Wild|WildConst)<\d+>\s+(\w+)\s*;")
 _X: Term = ("var", "x")
+_ROOT_LANES: Term = ("lanes", ("typeof", ROOT))
 _INTEGER: Term = ("not", ("is", "f bf", ("typeof", ROOT)))
 # For a checkout that lacks an operator's visitor: the literal operands that every Halide folds away.
 _USUALLY_FOLDED = [
-    *(Exit((), (op, _X, literal)) for op, literal in (("add", FALSE), ("sub", FALSE), ("mul", FALSE), ("mul", TRUE))),
+    *(
+        Exit((), (op, _X, literal))
+        for op, literal in (("add", FALSE), ("sub", FALSE), ("mul", FALSE), ("mul", TRUE))
+    ),
     *(Exit((_INTEGER,), (op, _X, literal)) for op in ("totaldiv", "totalmod") for literal in (FALSE, TRUE)),
 ]
 
@@ -48,10 +52,15 @@ def read(paths: list[Path], others: list[Path], options: ReadOptions) -> Reading
     helpers = {function.name: function for function in functions(tokenize(_GUARDS))}
     wildcards: dict[str, Term] = {}
     for source in sources:
-        wildcards |= {name: ("var" if kind == "Wild" else "const", name) for kind, name in _WILDCARD.findall(source.text)}
+        wildcards |= {
+            name: ("var" if kind == "Wild" else "const", name)
+            for kind, name in _WILDCARD.findall(source.text)
+        }
         if source.path.endswith(".h"):
             defined = functions(configurations(source, _PRELUDE)[0])
-            helpers |= {function.name: function for function in defined if function.name.startswith("no_overflow")}
+            helpers |= {
+                function.name: function for function in defined if function.name.startswith("no_overflow")
+            }
     found = []
     folded: list[Exit] = []
     visited = set()
@@ -61,7 +70,9 @@ def read(paths: list[Path], others: list[Path], options: ReadOptions) -> Reading
         for visitor in _visitors(sites, helpers, wildcards):
             visited |= visitor.operators
             folded += filter(excludes_literal, visitor.exits.stack)
-    index = Exits([*folded, *(exit for exit in _USUALLY_FOLDED if exit.pattern and exit.pattern[0] not in visited)])
+    index = Exits(
+        [*folded, *(exit for exit in _USUALLY_FOLDED if exit.pattern and exit.pattern[0] not in visited)]
+    )
     rules = []
     for path, sites in zip(paths, found, strict=False):
         on_bits = path.name == INTRINSICS_FILE
@@ -88,7 +99,11 @@ def _visitors(sites: Sites, helpers: dict[str, Function], wildcards: dict[str, T
 
 
 def _uses(tokens: list[Token]) -> Iterator[Token]:
-    return (token for token, following in zip(tokens, tokens[1:], strict=False) if token.text == "rewrite" and following.text == "(")
+    return (
+        token
+        for token, following in zip(tokens, tokens[1:], strict=False)
+        if token.text == "rewrite" and following.text == "("
+    )
 
 
 def rule_parts(arguments: list[Term]) -> tuple[Term, Term, list[Term]]:
@@ -108,7 +123,9 @@ class _Visitor(Vocabulary):
         declared = [parameter for parameter in function.parameters if parameter.kind == "declaration"]
         self._node = last_part(declared[0].text) if declared else ""
         for position, parameter in enumerate(declared):
-            self.names[parameter.children[0].text] = self.opaque(parameter) if position else ROOT
+            self.names[parameter.children[0].text] = (
+                (SOME_TYPE if parameter.text == "Type" else self.opaque(parameter)) if position else ROOT
+            )
         if self._node == "VectorReduce":
             self.usual_lanes = ("lanes", ("typeof", ("operand", 0)))
         # The code that runs if a rule fires.
@@ -127,7 +144,14 @@ class _Visitor(Vocabulary):
 
     def call(self, name: str, node: Node) -> Term | None:
         if last_part(name) == "rewriter" and len(node.children) > 1:
-            return ("rewriter", self.value(node.children[1]))
+            subject, *types = self.arguments(node)
+            if types and types[0][:2] == ("with", "lanes") and types[0][3][0] == "opaque":
+                # The result has as many lanes as the node.
+                self.names = {
+                    key: terms.replaced(value, {types[0][3]: _ROOT_LANES})
+                    for key, value in self.names.items()
+                }
+            return ("rewriter", subject)
         rewriter = self.names.get(name)
         if rewriter and rewriter[0] == "rewriter" and 3 <= len(node.children) <= 4:
             return self._rule(rewriter[1], node)
@@ -146,7 +170,11 @@ class _Visitor(Vocabulary):
         lhs, rhs, predicate = rule_parts(self.arguments(node))
         self.rules_met += 1
         if self._node == "Cast":
-            subject, lhs, rhs = ("cast", ("typeof", ROOT), subject), ("cast", ("typeof", ROOT), lhs), ("cast", ("typeof", ROOT), rhs)
+            subject, lhs, rhs = (
+                ("cast", ("typeof", ROOT), subject),
+                ("cast", ("typeof", ROOT), lhs),
+                ("cast", ("typeof", ROOT), rhs),
+            )
         site = Site(node.offset, node.end)
         if self._result_is_returned():
             self._sites.add(site, self._case(subject, lhs, rhs, predicate))
@@ -173,6 +201,10 @@ def _returns_result(statement: Node) -> bool:
     if statement.kind != "return" or not statement.children:
         return False
     value = statement.children[0]
-    while value.kind == "call" and last_part(value.children[0].text) in ("mutate", "move") and value.children[1:]:
+    while (
+        value.kind == "call"
+        and last_part(value.children[0].text) in ("mutate", "move")
+        and value.children[1:]
+    ):
         value = value.children[1]
     return (value.kind, value.text) == ("member", "result")

@@ -11,13 +11,32 @@ from verifier.frontends.patterns.execution import Execution
 from verifier.frontends.patterns.terms import FALSE, MAYBE, ROOT, TRUE, Term
 
 _CONSTRUCTORS = {
-    **{name: name for name in ("add", "sub", "mul", "min", "max", "lt", "le", "gt", "ge", "eq", "ne", "select")},
-    **{"div": "totaldiv", "mod": "totalmod", "and_op": "and", "or_op": "or", "not_op": "not", "negate": "neg"},
+    **{
+        name: name
+        for name in ("add", "sub", "mul", "min", "max", "lt", "le", "gt", "ge", "eq", "ne", "select")
+    },
+    **{
+        "div": "totaldiv",
+        "mod": "totalmod",
+        "and_op": "and",
+        "or_op": "or",
+        "not_op": "not",
+        "negate": "neg",
+    },
     **{name: name for name in ("slice", "transpose", "fold", "overflows")},
 }
 _ARITY = {"select": 3, "slice": 4, "not": 1, "neg": 1, "fold": 1, "overflows": 1}
 _MARKS = ("likely", "likely_if_innermost")
-_OPERANDS = {"a": 0, "b": 1, "value": 0, "base": 0, "stride": 1, "condition": 0, "true_value": 1, "false_value": 2}
+_OPERANDS = {
+    "a": 0,
+    "b": 1,
+    "value": 0,
+    "base": 0,
+    "stride": 1,
+    "condition": 0,
+    "true_value": 1,
+    "false_value": 2,
+}
 # A bool is an unsigned integer of one bit.
 _KINDS = {
     **{"is_int": "i", "is_uint": "u bool", "is_int_or_uint": "i u bool", "is_bool": "bool"},
@@ -26,9 +45,11 @@ _KINDS = {
 _CODES = {"halide_type_int": "i", "halide_type_uint": "u", "Type::Int": "i", "Type::UInt": "u"}
 _TYPES = {"Int": "i", "UInt": "u", "Float": "f"}
 _TYPE_OPS = ("typeof", "type", "with")
-_NUMBERS = frozenset({"lit", "host", "lanes", "bits", "limit"})
+_NUMBERS = frozenset({"lit", "host", "lanes", "bits", "analysis"})
 _HOST_ARITHMETIC = frozenset({"add", "sub", "mul", "totaldiv", "totalmod"})
 _CONSTANT = re.compile(r"c\d+")
+# A type that a function is given, and that has nothing to do with the node.
+SOME_TYPE: Term = ("some type",)
 _ROOT_TYPE: Term = ("typeof", ROOT)
 # The `lanes` of a Ramp or a Broadcast node count its repeats of the operand, which may be a vector.
 _REPEATS: Term = ("const", "lanes")
@@ -66,13 +87,17 @@ class Vocabulary(Execution):
     def binary(self, op: str, a: Term, b: Term) -> Term:
         if a[0] in _NUMBERS and b[0] in _NUMBERS and op in _HOST_ARITHMETIC:
             # C++ computes it, so a pattern sees one literal.
-            return ("host", (op, a, b))
+            return ("host", (op.replace("total", "trunc"), a, b))
         if a[0] == "bounds" and b[0] in _NUMBERS and op in ("lt", "le", "gt", "ge"):
             return ("proves", (op, ("number", a[1]), b))
+        if op in ("eq", "ne") and _is_type(a) and _is_type(b):
+            # Their lane counts are not compared.
+            same = ("and", ("holds", a, b), ("holds", b, a), MAYBE)
+            return same if op == "eq" else ("not", same)
         return super().binary(op, a, b)
 
     def truth(self, term: Term) -> Term:
-        return MAYBE if term[0] == "info" else super().truth(term)
+        return MAYBE if term[0] in ("info", "root") else super().truth(term)
 
     def member(self, owner: Term, name: str) -> Term | None:
         if owner == ROOT:
@@ -94,8 +119,16 @@ class Vocabulary(Execution):
         arguments = self.arguments(node)
         if _is_type(owner):
             return _about_type(owner, name, arguments)
+        if owner == ROOT and last_part(name) == "as":
+            return ROOT
+        if owner == SOME_TYPE and name == "bits":
+            return MAYBE
         if name == "type":
-            return ("typeof", ("operand", owner[1])) if owner[0] == "child" else self._types.get(owner, ("typeof", owner))
+            return (
+                ("typeof", ("operand", owner[1]))
+                if owner[0] == "child"
+                else self._types.get(owner, ("typeof", owner))
+            )
         if owner[0] == "bounds" and name == "contains" and len(arguments) == 1:
             return ("not", ("proves", ("ne", ("number", owner[1]), arguments[0])))
         return None
@@ -127,7 +160,11 @@ class Vocabulary(Execution):
     def _vector(self, name: str, arguments: list[Term]) -> Term | None:
         if name in ("ramp", "broadcast"):
             needed = 3 if name == "ramp" else 2
-            return (name, *[*arguments, self.usual_lanes][:needed]) if needed - 1 <= len(arguments) <= needed else None
+            return (
+                (name, *[*arguments, self.usual_lanes][:needed])
+                if needed - 1 <= len(arguments) <= needed
+                else None
+            )
         if name in ("h_add", "h_mul", "h_min", "h_max", "h_and", "h_or") and 1 <= len(arguments) <= 2:
             return ("reduce", name[2:], *[*arguments, ("lanes", _ROOT_TYPE)][:2])
         return None
@@ -172,7 +209,11 @@ def _predicate(name: str, arguments: list[Term]) -> Term | None:
             return ("at limit", "highest" if name == "is_max_value" else "lowest", x)
         case ("is_int" | "is_uint" | "is_float", x, *sizes) if len(sizes) <= 2:
             type = ("typeof", x)
-            tests = [("eq", (query, type), size) for query, size in zip(("bits", "lanes"), sizes, strict=False) if size != FALSE]
+            tests = [
+                ("eq", (query, type), size)
+                for query, size in zip(("bits", "lanes"), sizes, strict=False)
+                if size != FALSE
+            ]
             return ("and", ("is", _KINDS[name], type), *tests)
         case ("is_scalar", x):
             return ("scalar", ("typeof", x))
@@ -204,6 +245,10 @@ def _typed(name: str, arguments: list[Term]) -> Term | None:
             return ("satcast", type, x)
         case (kind, ("lit", bits)) if kind in _TYPES:
             return ("type", _TYPES[kind], bits)
-        case (_, x) if found := re.fullmatch(r"(u?)int(8|16|32|64)(?:_t)?", template_argument(name) if short == "cast" else short):
+        case (kind, ("lit", bits), lanes) if kind in _TYPES:
+            return ("with", "lanes", ("type", _TYPES[kind], bits), lanes)
+        case (_, x) if found := re.fullmatch(
+            r"(u?)int(8|16|32|64)(?:_t)?", template_argument(name) if short == "cast" else short
+        ):
             return ("cast", ("type", found[1] or "i", int(found[2])), x)
     return None

@@ -31,7 +31,13 @@ class Analyses:
         in_range = all_of([apply("le", _ZERO, base), apply("lt", base, coeff)])
         self._promise(implies(apply("gt", coeff, _ZERO), in_range))
         multiple = variable(self._result("multiple", subject).value, subject.type)
-        self._promise(apply("eq", subject, apply("add", apply("mul", _like(coeff, subject), multiple), _like(base, subject))))
+        self._promise(
+            apply(
+                "eq",
+                subject,
+                apply("add", apply("mul", _like(coeff, subject), multiple), _like(base, subject)),
+            )
+        )
         return result
 
     def common_divisor(self, a: Expr, b: Expr) -> Expr:

@@ -135,8 +135,7 @@ def operate(op: str, values: list[Value], model: Model) -> Value:
     elif kind == "int" and op.startswith("bit"):
         result = cast(INT, apply(op, *[cast(Type("i", 64), e) for e in operands]))
     else:
-        # `/` and `%` on two C++ numbers are C++'s.
-        result = apply(op if type else op.replace("total", "trunc"), *operands)
+        result = apply(op, *operands)
     return Value(result, BOOL if op in COMPARISONS else type, all([v.constant for v in values]))
 
 

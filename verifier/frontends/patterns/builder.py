@@ -42,6 +42,7 @@ from verifier.semantics.derived import saturating_cast
 from verifier.semantics.evaluate import fold
 
 _LANE_WISE = ARITHMETIC | COMPARISONS | {"bitand", "bitor", "bitxor", "shl", "shr"}
+_AT_MOST_ONE_BIT = (0, *(1 << k for k in range(63)), -(1 << 63))
 _CAN_OVERFLOW = frozenset({"add", "sub", "mul", "neg", "ramp", "reduce", "totaldiv", "truncdiv", "floordiv"})
 
 
@@ -49,7 +50,13 @@ class Builder:
     """Without `lanes`, the rule works lane by lane, and is built at scalars that stand for `vectors` or not."""
 
     def __init__(
-        self, lhs: Term, typing: Typing, lanes: LaneCounts | None, vectors: bool, dialect: Dialect, model: Model
+        self,
+        lhs: Term,
+        typing: Typing,
+        lanes: LaneCounts | None,
+        vectors: bool,
+        dialect: Dialect,
+        model: Model,
     ) -> None:
         self._lhs, self._typing, self._lanes, self._vectors = lhs, typing, lanes, vectors
         self._dialect, self.model = dialect, model
@@ -73,6 +80,12 @@ class Builder:
         else:
             return self._other(term)
         kind = value.expr.type.kind
+        if (
+            self.trap_overflow
+            and op in ("add", "sub", "mul", "ramp")
+            and assumes_no_overflow(value.expr.type)
+        ):
+            return value._replace(expr=_without_overflow(value.expr))
         if value.type and kind in ("int", "real") and (op in _CAN_OVERFLOW or op in terms.VARIABLES):
             self.unchecked.append((MachineValue(value.expr, value.type), value.constant))
         return value
@@ -81,7 +94,9 @@ class Builder:
         """The term at the root's type."""
         value = typed(self.value(term), self._typing[ROOT], self.model)
         if value.type != self._typing[ROOT]:
-            raise unsupported(("opaque", f"{terms.show(term)}, which is {value.type} and not {self._typing[ROOT]}"))
+            raise unsupported(
+                ("opaque", f"{terms.show(term)}, which is {value.type} and not {self._typing[ROOT]}")
+            )
         lanes = self._lanes_of(ROOT)
         if lanes and not value.expr.type.lanes and not value.constant:
             raise LaneMismatch(lanes, ONE_LANE)
@@ -98,20 +113,28 @@ class Builder:
             return Value(lanes_expr(self._counts[term]), None, True)
         if term in self._typing:
             type = self._typing[term]
-            return Value(variable(term[1], self.model.of(type).with_lanes(self._lanes_of(term))), type, term[0] != "var")
+            return Value(
+                variable(term[1], self.model.of(type).with_lanes(self._lanes_of(term))),
+                type,
+                term[0] != "var",
+            )
         if term[0] == "const" and term in terms.variables(self._lhs):
             # The start or the stride of a slice.
             return Value(variable(term[1], INT), None, True)
         raise unsupported(("opaque", f"{term[1]}, which the left side does not bind"))
 
     def _lane_wise(self, term: Term) -> Value:
+        match term:
+            case ("eq", ("bitand", x, ("sub", y, ("lit", 1))), ("lit", 0)) if (
+                x == y and self.value(x).type is None
+            ):
+                # The test for a power of two, which as a list needs no bits.
+                tested = self.value(x)
+                listed = any_of(apply("eq", tested.expr, number(power).expr) for power in _AT_MOST_ONE_BIT)
+                return Value(call("at_most_one_bit", listed, tested.expr), BOOL, tested.constant)
         operands = [self.value(operand) for operand in term[1:]]
         value = operate(term[0], operands, self.model)
         e = value.expr
-        if self.trap_overflow and e.op in ("add", "sub", "mul") and assumes_no_overflow(e.type):
-            wide = Type("i", 2 * e.type.bits)
-            exact = apply("eq", apply(e.op, *[cast(wide, arg) for arg in e.args]), cast(wide, e))
-            return value._replace(expr=call(f"exact_{e.op}", apply("require", exact, e), *e.args))
         return value._replace(expr=fold(e)) if value.type in (None, BOOL) and not e.has_vectors else value
 
     def _count(self, term: Term) -> Lanes:
@@ -163,7 +186,9 @@ class Builder:
             case ("intrinsic", name, *operands) if self._dialect.intrinsics:
                 values = [self.value(operand) for operand in operands]
                 type = next((v.type for v in values if v.type), self._typing[ROOT])
-                e = self._dialect.intrinsics.meaning(name, aligned([typed(v, type, self.model) for v in values]))
+                e = self._dialect.intrinsics.meaning(
+                    name, aligned([typed(v, type, self.model) for v in values])
+                )
                 return Value(e, e.type.element, all(v.constant for v in values))
             case ("overflow",):
                 type = self._typing[ROOT]
@@ -227,7 +252,9 @@ class Builder:
                 return self._scalar(self._count(("lanes", type)))
             case ("holds", type, ("typeof" | "type" | "with", *_) as other):
                 outer, inner = self.type(type), self.type(other)
-                return _answer(not inner.is_float and outer.lowest <= inner.lowest and inner.highest <= outer.highest)
+                return _answer(
+                    not inner.is_float and outer.lowest <= inner.lowest and inner.highest <= outer.highest
+                )
             case ("holds", type, x):
                 outer, value = self.type(type), as_number(self.value(x))
                 return Value(between(outer.lowest, value.expr, outer.highest), BOOL, value.constant)
@@ -243,7 +270,9 @@ class Builder:
             case ("analysis", field, x) if not self._type_of(x).is_float:
                 return Value(self.analyses.field(field, as_number(self.value(x)).expr), None, False)
             case ("common divisor", a, b):
-                return Value(self.analyses.common_divisor(self.value(a).expr, self.value(b).expr), None, False)
+                return Value(
+                    self.analyses.common_divisor(self.value(a).expr, self.value(b).expr), None, False
+                )
             case ("proves", condition) if not (holds := self.truth(condition).expr).type.lanes:
                 return Value(self.analyses.proof_of(holds), BOOL, False)
         raise unsupported(term)
@@ -256,20 +285,39 @@ class Builder:
 
     def _equal(self, a: Value, b: Value) -> Value:
         type = a.type or b.type
-        if type and (b.type not in (None, type) or not (is_exact_literal(a, type) and is_exact_literal(b, type))):
+        if type and (
+            b.type not in (None, type) or not (is_exact_literal(a, type) and is_exact_literal(b, type))
+        ):
             return _answer(False)
         return operate("eq", [a, b], self.model)
 
     def overflows(self, term: Term) -> Expr:
         """Whether folding the constants of `term` overflows a type that is assumed not to."""
-        exact = Builder(self._lhs, self._typing, self._lanes, self._vectors, self._dialect, self.model._replace(exact_signed=True))
+        exact = Builder(
+            self._lhs,
+            self._typing,
+            self._lanes,
+            self._vectors,
+            self._dialect,
+            self.model._replace(exact_signed=True),
+        )
         exact.value(term)
         computed = [v for v, constant in exact.unchecked if constant and v.type.wraps and v.expr.op != "var"]
         result = any_of(negation(between(v.type.lowest, v.expr, v.type.highest)) for v in computed)
         if self.model.exact_signed:
             return result
-        wrapping = {v.expr: cast(INT, variable(v.expr.value, v.type)) for v, _ in exact.unchecked if v.expr.op == "var" and v.type.wraps}
+        wrapping = {
+            v.expr: cast(INT, variable(v.expr.value, v.type))
+            for v, _ in exact.unchecked
+            if v.expr.op == "var" and v.type.wraps
+        }
         return rebuilder(lambda e: e, wrapping)(result)
+
+
+def _without_overflow(e: Expr) -> Expr:
+    wide = Type("i", 2 * e.type.bits)
+    exact = Expr(e.op, wide.with_lanes(e.type.lanes), tuple([cast(wide, arg) for arg in e.args]))
+    return call("no_overflow", apply("require", apply("eq", exact, cast(wide, e)), e), e)
 
 
 def _plural(lanes: Lanes | None) -> Lanes | None:

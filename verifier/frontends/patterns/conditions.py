@@ -41,7 +41,7 @@ def known(builder: Builder, term: Term, truth: bool = True) -> list[Expr]:
         return [any_of(map(all_of, scalar))]
     if op == "predicate":
         # A predicate whose constants overflow is false. Over the integers, they are taken to fit.
-        overflow = [] if builder.model.exact_signed else [negation(_overflow(builder, term[1]))]
+        overflow = [] if builder.model.exact_signed else [negation(_overflow(builder, term[1], FALSE))]
         return [fact for fact in [*known(builder, term[1]), *overflow] if fact is not TRUE] if truth else []
     if op == "proves":
         return [builder.truth(term[1]).expr] if truth else []
@@ -55,9 +55,13 @@ def known(builder: Builder, term: Term, truth: bool = True) -> list[Expr]:
     return [] if fact is TRUE else [fact]
 
 
-def _overflow(builder: Builder, predicate: Term) -> Expr:
+def _overflow(builder: Builder, predicate: Term, if_unknown: Expr) -> Expr:
+    if terms.contains(predicate, "intrinsic"):
+        return if_unknown
     tests = terms.subterms(predicate, COMPARISONS | {"overflows", "proves"})
-    return any_of(builder.overflows(test) for test in tests if test[0] in COMPARISONS and not terms.contains(test, "is"))
+    return any_of(
+        builder.overflows(test) for test in tests if test[0] in COMPARISONS and not terms.contains(test, "is")
+    )
 
 
 def certain(builder: Builder, term: Term, truth: bool = True) -> Expr:
@@ -80,7 +84,7 @@ def certain(builder: Builder, term: Term, truth: bool = True) -> Expr:
     try:
         if op == "predicate":
             holds = certain(builder, term[1])
-            return holds if holds is FALSE else all_of([holds, negation(_overflow(builder, term[1]))])
+            return holds if holds is FALSE else all_of([holds, negation(_overflow(builder, term[1], TRUE))])
         value = builder.truth(term)
     except (Unsupported, LaneMismatch, NoMatch):
         return FALSE

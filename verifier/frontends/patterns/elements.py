@@ -50,7 +50,9 @@ def type_value(term: Term, type_of: Callable[[Term], Type]) -> Type:
     if term[0] == "type":
         return Type(term[1], term[2])
     if term[0] == "select" and term[1][0] == "is":
-        return type_value(term[2 if type_value(term[1][2], type_of).kind in term[1][1].split() else 3], type_of)
+        return type_value(
+            term[2 if type_value(term[1][2], type_of).kind in term[1][1].split() else 3], type_of
+        )
     if term[0] != "with":
         raise unsupported(term)
     type = type_value(term[2], type_of)
@@ -68,7 +70,11 @@ class Typings:
     """`choices` are the types to try where the pattern leaves a choice, and `allowed` all that exist."""
 
     def __init__(
-        self, choices: Sequence[Type], allowed: Sequence[Type], bool_arithmetic: bool, signatures: Signatures | None
+        self,
+        choices: Sequence[Type],
+        allowed: Sequence[Type],
+        bool_arithmetic: bool,
+        signatures: Signatures | None,
     ) -> None:
         self._choices, self._allowed = choices, allowed
         self._bool_arithmetic, self._signatures = bool_arithmetic, signatures
@@ -90,7 +96,9 @@ class Typings:
     def _assign(self, term: Term, type: Type, typing: Typing, at_root: bool = False) -> list[Typing]:
         op = term[0]
         if op in terms.VARIABLES:
-            if (op == "fconst") != type.is_float and (op == "fconst" or (op == "const" and not self._bool_arithmetic)):
+            if (op == "fconst") != type.is_float and (
+                op == "fconst" or (op == "const" and not self._bool_arithmetic)
+            ):
                 return []
             return [{**typing, term: type}] if term not in typing else [typing] * (typing[term] == type)
         if op in ("lit", "host", "overflow"):
@@ -111,7 +119,9 @@ class Typings:
     ) -> list[tuple[Sequence[Type], Typing]]:
         op = term[0]
         if op in ARITHMETIC or op == "ramp" or (op == "reduce" and term[1] not in LOGIC):
-            if (type == BOOL and (op not in ARITHMETIC or not self._bool_arithmetic)) or (type.is_float and op in _ON_INTEGERS):
+            if (type == BOOL and (op not in ARITHMETIC or not self._bool_arithmetic)) or (
+                type.is_float and op in _ON_INTEGERS
+            ):
                 return []
         elif (op in LOGIC or op in COMPARISONS or op == "reduce") and type != BOOL:
             return []
@@ -124,9 +134,15 @@ class Typings:
         if op in ("cast", "satcast"):
             if type_value(term[1], lambda of: _known(typing, of)) != type:
                 return []
-            return [((source,), typing) for source in self._allowed if source != type or op == "satcast" or term[1][0] == "type"]
+            return [
+                ((source,), typing)
+                for source in self._allowed
+                if source != type or op == "satcast" or term[1][0] == "type"
+            ]
         if op == "intrinsic" and self._signatures:
-            return [(types, typing) for types in self._signatures(term[1], type) if len(types) == len(operands)]
+            return [
+                (types, typing) for types in self._signatures(term[1], type) if len(types) == len(operands)
+            ]
         raise unsupported(term)
 
 

@@ -48,7 +48,9 @@ class Execution(Values):
 
     def _scope(self, statements: Sequence[Node], flatten: bool = False) -> bool:
         if flatten:
-            statements = [n for n in statements[0].walk() if n.kind in ("declaration", "expression")] + [statements[1]]
+            statements = [n for n in statements[0].walk() if n.kind in ("declaration", "expression")] + [
+                statements[1]
+            ]
         hidden: dict[str, Term | None] = {}
         ended = False
         for position, statement in enumerate(statements):
@@ -88,7 +90,9 @@ class Execution(Values):
         if otherwise.children or otherwise.kind != "block":
             # The else of a test that is not understood is as good as no else, if the first arm returns.
             loose = terms.contains(condition, "match") or (then_ends and terms.contains(condition, "opaque"))
-            else_ends, else_exits = self._arm(otherwise, [] if loose else [("not", condition)], taken if loose else [])
+            else_ends, else_exits = self._arm(
+                otherwise, [] if loose else [("not", condition)], taken if loose else []
+            )
         if then_ends:
             # Either way control has left, so the first arm's condition no longer matters.
             self.exits.extend([*taken, *else_exits])
@@ -98,7 +102,9 @@ class Execution(Values):
             self.exits.extend(both(taken, then_exits) + both(ways(("not", condition)), else_exits))
             for name, value in after_then.items():
                 if name in self.names and value != self.names[name]:
-                    self.assign(name, value if else_ends else ("select", condition, value, self.names[name]), test)
+                    self.assign(
+                        name, value if else_ends else ("select", condition, value, self.names[name]), test
+                    )
         return then_ends and else_ends
 
     def _arm(self, statement: Node, guards: list[Term], missed: list[Exit]) -> tuple[bool, list[Exit]]:
@@ -113,7 +119,11 @@ class Execution(Values):
 
     def _switch(self, test: Node, body: Node) -> None:
         value, statements = self.value(test), body.children
-        labels = {k: self.binary("eq", value, self.value(s.children[0])) for k, s in enumerate(statements) if s.kind == "case" and s.children}
+        labels = {
+            k: self.binary("eq", value, self.value(s.children[0]))
+            for k, s in enumerate(statements)
+            if s.kind == "case" and s.children
+        }
         starts = [k for k, statement in enumerate(statements) if statement.kind == "case"]
         entered: list[Term] = []
         for start, stop in zip(starts, [*starts[1:], len(statements)], strict=False):
@@ -138,14 +148,19 @@ class Execution(Values):
             self.names.update({arguments[0].text: second, arguments[1].text: first})
         elif self.value(node)[0] == "opaque":
             # The call is made for its effect, which may be on its object or on any argument.
-            touched = [base_name(callee), *(argument.text for argument in arguments if argument.kind == "name")]
+            touched = [
+                base_name(callee),
+                *(argument.text for argument in arguments if argument.kind == "name"),
+            ]
             self.forget(node, touched)
 
 
 def _is_requirement(condition: Term) -> bool:
     """Whether `if (condition) return` asks for a match or a proof, as in `if (!CanProve(p)) return ret`."""
     ops = {part[0] for part in terms.subterms(condition)}
-    return "opaque" not in ops and (condition[0] == "not" if "match" in ops else bool(ops & {"proves", "analysis"}))
+    return "opaque" not in ops and (
+        condition[0] == "not" if "match" in ops else bool(ops & {"proves", "analysis"})
+    )
 
 
 def _may_break(statement: Node) -> bool:

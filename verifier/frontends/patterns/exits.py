@@ -124,7 +124,8 @@ def _same(a: Term, b: Term, equal: list[Term]) -> bool:
         equal.append(("equal", a, b))
         return a[0] != "lit" or b[0] != "lit"
     return len(a) == len(b) and all(
-        _same(p, q, equal) if p.__class__ is q.__class__ is tuple else p == q for p, q in zip(a, b, strict=True)
+        _same(p, q, equal) if p.__class__ is q.__class__ is tuple else p == q
+        for p, q in zip(a, b, strict=True)
     )
 
 
@@ -134,7 +135,9 @@ def with_defaults(term: Term, bound: Iterable[Term]) -> Term:
     return terms.rewritten(term, lambda t: (t[1] if t[1] in known else t[2]) if t[0] == "or else" else t)
 
 
-def earlier_rules(exits: Iterable[Exit], subject: Term, lhs: Term, operands: dict[Term, Term]) -> Iterator[Excluded]:
+def earlier_rules(
+    exits: Iterable[Exit], subject: Term, lhs: Term, operands: dict[Term, Term]
+) -> Iterator[Excluded]:
     """`operands` says which operand of the node each C++ value is."""
     for exit in exits:
         bound: dict[Term, Term] = {}
@@ -145,15 +148,21 @@ def earlier_rules(exits: Iterable[Exit], subject: Term, lhs: Term, operands: dic
             continue
         conditions = terms.replaced(with_defaults(("and", *exit.conditions), bound), operands)
         if _over_constants(conditions, bound):
-            text = f"earlier rule: {terms.show(exit.pattern)} did not fire" if exit.pattern else "earlier rule: a return above was not taken"
-            yield Excluded(Basis.EARLIER_RULE, text, (*terms.replaced(conditions, bound), *equal), exit.pattern is None)
+            text = (
+                f"earlier rule: {terms.show(exit.pattern)} did not fire"
+                if exit.pattern
+                else "earlier rule: a return above was not taken"
+            )
+            yield Excluded(
+                Basis.EARLIER_RULE, text, (*terms.replaced(conditions, bound), *equal), exit.pattern is None
+            )
 
 
 def _over_constants(condition: Term, bound: dict[Term, Term]) -> bool:
     """The builder refuses what is left: a test of the value of something that is not a literal."""
     return not any(
         part[0] in ("opaque", "analysis", "match") or (part[0] in VARIABLES and part not in bound)
-        for part in terms.subterms(condition)
+        for part in terms.subterms(condition, frozenset({"holds"}))
     )
 
 
@@ -174,7 +183,10 @@ def simplified_operands(folded: Exits, lhs: Term) -> Iterator[Excluded]:
             assert exit.pattern
             equal: list[Term] = []
             if _match(exit.pattern, operand, {}, equal) and len(equal) == 1 and equal[0][1][0] == "lit":
-                node = {ROOT: operand, **{("operand", k): part for k, part in enumerate(terms.parts(operand))}}
+                node = {
+                    ROOT: operand,
+                    **{("operand", k): part for k, part in enumerate(terms.parts(operand))},
+                }
                 condition = (*terms.replaced(("and", *exit.conditions), node), *equal)
                 text = f"simplified operands: no operand is {terms.show(exit.pattern)}"
                 yield Excluded(Basis.SIMPLIFIED_OPERANDS, text, condition)

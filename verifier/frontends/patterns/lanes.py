@@ -60,7 +60,7 @@ class LaneCounts:
         op = term[0]
         if op == "lit":
             return Lanes(term[1]) if isinstance(term[1], int) and term[1] > 0 else None
-        if op == "host":
+        if op in ("host", "fold"):
             return self.count(term[1])
         if op == "lanes":
             return self.of_type(term[1])
@@ -143,7 +143,9 @@ class LaneCounts:
     def _resolve(self, lanes: Lanes) -> Lanes:
         result = Lanes(lanes.factor)
         for name in lanes.symbols:
-            result = result.times(self._resolve(self._solved[name]) if name in self._solved else Lanes.symbol(name))
+            result = result.times(
+                self._resolve(self._solved[name]) if name in self._solved else Lanes.symbol(name)
+            )
         return result
 
     def equate(self, a: Lanes, b: Lanes) -> None:
@@ -168,7 +170,11 @@ class LaneCounts:
         """Which side to solve for. The names that the source uses should be the last to go."""
         name = "".join(lanes.symbols)
         named = any(name == count[1] for count in self._counts) or name == "L" or name.startswith("lanes_of")
-        return len(lanes.symbols) + 9 * (lanes.factor != 1), named, name != "L" and not name.startswith("lanes_of")
+        return (
+            len(lanes.symbols) + 9 * (lanes.factor != 1),
+            named,
+            name != "L" and not name.startswith("lanes_of"),
+        )
 
     def _refine(self, a: Lanes, b: Lanes) -> None:
         """Two products are equal just if they group the same factors in two ways."""
@@ -182,7 +188,9 @@ class LaneCounts:
             raise Unsupported("its lane counts are too entangled")
         shared = {(p, q): self._new().symbols[0] for p in a.symbols for q in b.symbols}
         for name in a.symbols + b.symbols:
-            self._solved[name] = Lanes(1, tuple(sorted(piece for pair, piece in shared.items() if name in pair)))
+            self._solved[name] = Lanes(
+                1, tuple(sorted(piece for pair, piece in shared.items() if name in pair))
+            )
 
 
 def _cancel(a: Lanes, b: Lanes) -> tuple[Lanes, Lanes]:

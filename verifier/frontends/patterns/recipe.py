@@ -12,7 +12,20 @@ from verifier.frontends.patterns.elements import Typing, Typings
 from verifier.frontends.patterns.exits import Excluded
 from verifier.frontends.patterns.lanes import LaneCounts, LaneMismatch, NoMatch
 from verifier.frontends.patterns.terms import NO_WRAP, ROOT, Term
-from verifier.ir.expr import FALSE, TRUE, Expr, all_of, apply, between, conjuncts, broadcast, lanes_expr, literal, negation, nodes
+from verifier.ir.expr import (
+    FALSE,
+    TRUE,
+    Expr,
+    all_of,
+    apply,
+    between,
+    broadcast,
+    conjuncts,
+    lanes_expr,
+    literal,
+    negation,
+    nodes,
+)
 from verifier.ir.rule import Assumption, Basis, Instance, MachineValue, ReadOptions, Unsupported
 from verifier.ir.types import BOOL, Type
 
@@ -55,14 +68,21 @@ class Recipe(NamedTuple):
 
     def _at(self, types: tuple[Type, ...]) -> tuple[Instance, ...]:
         dialect = self.dialect
-        typings = Typings(types, dialect.types, dialect.untyped_constants, dialect.intrinsics and dialect.intrinsics.signatures)
+        typings = Typings(
+            types,
+            dialect.types if dialect.intrinsics else types,
+            dialect.untyped_constants,
+            dialect.intrinsics and dialect.intrinsics.signatures,
+        )
         # Types that an earlier return keeps away do not count, unless there are no others.
         by_reach: dict[bool, dict[Instance, None]] = {True: {}, False: {}}
         for case in self.cases:
             maker = _Maker(case, dialect, self.options)
             for number, typing in enumerate(typings.of(case.lhs)):
                 if number == MAX_INSTANCES:
-                    raise Unsupported(f"it matches at more than the limit of {MAX_INSTANCES} choices of types")
+                    raise Unsupported(
+                        f"it matches at more than the limit of {MAX_INSTANCES} choices of types"
+                    )
                 for reached, instance in maker.instances(typing):
                     by_reach[reached][instance] = None
         return tuple(by_reach[True] or by_reach[False])
@@ -76,16 +96,22 @@ class _Maker:
         # Intrinsics are defined on bits.
         self._on_bits = dialect.intrinsics is not None
         asks = "scalar" in own or any(terms.contains(fact.condition, "scalar") for fact in case.excluded)
-        has_scalar = not dialect.nested_vectors and any(p[0] in ("const", "lit") for p in terms.subterms(case.lhs))
+        has_scalar = not dialect.nested_vectors and any(
+            p[0] in ("const", "lit") for p in terms.subterms(case.lhs)
+        )
         self._as_vectors = (False, True) if asks and not self._has_lanes and not has_scalar else (False,)
-        self._excluded = [f for f in case.excluded if not (options.strict_context and f.basis is Basis.SIMPLIFIED_OPERANDS)]
+        self._excluded = [
+            f for f in case.excluded if not (options.strict_context and f.basis is Basis.SIMPLIFIED_OPERANDS)
+        ]
         self._hazards_sought = False
         self._lanes: LaneCounts | None = None
 
     def instances(self, typing: Typing) -> Iterator[tuple[bool, Instance]]:
         """Each with whether control can reach it."""
         options = self._options
-        model = Model(not self._on_bits, NO_WRAP in self._case.guards, not (options.strict_float or self._on_bits))
+        model = Model(
+            not self._on_bits, NO_WRAP in self._case.guards, not (options.strict_float or self._on_bits)
+        )
         models = [model]
         if options.strict_overflow and not self._on_bits:
             models.append(model._replace(exact_signed=False, exact_unsigned=False))
@@ -99,7 +125,11 @@ class _Maker:
         needs: list[LaneMismatch] = []
         try:
             while len(needs) < _MAX_LANE_REPAIRS:
-                lanes = LaneCounts(case.lhs, case.guards, self._dialect.nested_vectors) if self._has_lanes else None
+                lanes = (
+                    LaneCounts(case.lhs, case.guards, self._dialect.nested_vectors)
+                    if self._has_lanes
+                    else None
+                )
                 for need in needs:
                     assert lanes
                     lanes.require(need)
@@ -121,7 +151,10 @@ class _Maker:
         case, strict = self._case, self._options.strict_overflow
         when = [apply("ge", lanes_expr(count), literal(2)) for count in lanes.repeats()] if lanes else []
         when += known(builder, ("and", *case.guards))
-        if FALSE in when or any(fact.op == "ge" and fact.args[0] is literal(1) for fact in when[: len(lanes.repeats()) if lanes else 0]):
+        if FALSE in when or any(
+            fact.op == "ge" and fact.args[0] is literal(1)
+            for fact in when[: len(lanes.repeats()) if lanes else 0]
+        ):
             raise NoMatch
         # An analysis reasons without overflow, but the constants of a condition are computed.
         builder.unchecked = [entry for entry in builder.unchecked if entry[1]]
@@ -136,21 +169,32 @@ class _Maker:
         except LaneMismatch as error:
             mismatch, rhs = error, apply("require", literal(False, BOOL.with_lanes(lhs.type.lanes)), lhs)
             a, b = lanes_expr(error.a), lanes_expr(error.b)
-            when.append(apply("ne", apply("floormod", a, b), literal(0)) if error.multiple else apply("ne", a, b))
+            when.append(
+                apply("ne", apply("floormod", a, b), literal(0)) if error.multiple else apply("ne", a, b)
+            )
         computed = (value for value, constant in builder.unchecked if constant and value.type.wraps)
-        folds = tuple(value for value in dict.fromkeys(computed) if value not in machine and value.expr.op != "var")
+        folds = tuple(
+            value for value in dict.fromkeys(computed) if value not in machine and value.expr.op != "var"
+        )
         when += [*builder.analyses.facts, *self._constants_fit(typing, builder)]
         if strict and folds:
             rhs, folds = _requiring(folds, rhs), ()
         # A fold that can overflow one width can overflow the others.
-        folds, self._hazards_sought = () if self._hazards_sought else folds, self._hazards_sought or bool(folds)
+        folds, self._hazards_sought = (
+            () if self._hazards_sought else folds,
+            self._hazards_sought or bool(folds),
+        )
         reached, context = self._context(builder)
         symbols = lanes.symbols() if lanes else ()
         counts = [(name[1], lanes_expr(count)) for name, count in lanes.counts().items()] if lanes else []
         instance = Instance(
             lhs,
             rhs,
-            tuple(dict.fromkeys(part for fact in when for part in ([fact] if fact.type.lanes else conjuncts(fact)))),
+            tuple(
+                dict.fromkeys(
+                    part for fact in when for part in ([fact] if fact.type.lanes else conjuncts(fact))
+                )
+            ),
             bindings=_bindings(typing),
             lane_symbols=symbols,
             aliases=tuple((name, count) for name, count in counts if name not in symbols),
@@ -180,10 +224,14 @@ class _Maker:
 
     def _assumes(self, machine: tuple[MachineValue, ...], lhs: Expr) -> tuple[str, ...]:
         texts = [
-            FLOATS_AS_REALS if type.is_float else NO_OVERFLOW if assumes_no_overflow(type) else NO_UNSIGNED_OVERFLOW
+            FLOATS_AS_REALS
+            if type.is_float
+            else NO_OVERFLOW
+            if assumes_no_overflow(type)
+            else NO_UNSIGNED_OVERFLOW
             for _, type in machine
         ]
-        if self._on_bits and any(e.op == "call" and e.value.startswith("exact_") for e in nodes(lhs)):
+        if self._on_bits and any(e.op == "call" and e.value == "no_overflow" for e in nodes(lhs)):
             texts.append(NO_OVERFLOW)
         return tuple(dict.fromkeys(texts))
 
@@ -197,5 +245,9 @@ def _bindings(typing: Typing) -> tuple[tuple[str, str | int], ...]:
     chosen = [type for key, type in typing.items() if key[0] == "chosen"] or [typing[ROOT]]
     bindings = [(f"T{number + 1}" if number else "T", str(type)) for number, type in enumerate(chosen)]
     # Casts and intrinsics give variables types of their own.
-    own = [(f"type of {key[1]}", str(type)) for key, type in typing.items() if key[0] in terms.VARIABLES and type not in (*chosen, BOOL)]
+    own = [
+        (f"type of {key[1]}", str(type))
+        for key, type in typing.items()
+        if key[0] in terms.VARIABLES and type not in (*chosen, BOOL)
+    ]
     return (*bindings, *own)

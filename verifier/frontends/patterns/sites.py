@@ -51,7 +51,9 @@ class Sites:
                     last_line=last,
                     text=lines.text(lines.number(min(site.shown_from or site.offset, site.offset)), last),
                     meaning=_meaning(list(self._found[site]), dialect, options, folded),
-                    constants=frozenset(v[1] for case in cases for v in terms.variables(case.lhs) if v[0] != "var"),
+                    constants=frozenset(
+                        v[1] for case in cases for v in terms.variables(case.lhs) if v[0] != "var"
+                    ),
                 )
             )
         return rules

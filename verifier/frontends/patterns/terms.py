@@ -92,8 +92,10 @@ def simplified(term: Term) -> Term:
             return decisive if decisive in rest else (t[0], *rest) if rest[1:] else (*rest, neutral)[0]
         return t
 
-    return term if term[0] == "match" else step(
-        tuple([simplified(part) if part.__class__ is tuple else part for part in term])
+    return (
+        term
+        if term[0] == "match"
+        else step(tuple([simplified(part) if part.__class__ is tuple else part for part in term]))
     )
 
 
@@ -110,6 +112,8 @@ def show(term: Term, nested: bool = False) -> str:
         return _PREFIX[op] + show(operands[0], nested=True)
     if op == "lanes":
         return "lanes"
-    name = term[1] if op in ("intrinsic", "marked", "limit") else f"reduce_{term[1]}" if op == "reduce" else op
+    name = (
+        term[1] if op in ("intrinsic", "marked", "limit") else f"reduce_{term[1]}" if op == "reduce" else op
+    )
     shown = [show(operand) for operand in operands if operand[0] not in ("type", "typeof", "with")]
     return f"{name}({', '.join(shown)})" if shown else str(name)

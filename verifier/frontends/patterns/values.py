@@ -1,5 +1,6 @@
 """Evaluates C++ expressions to terms. A front end adds what its own names, members and calls mean."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import ClassVar
@@ -15,6 +16,8 @@ _SYMBOLS = {symbol: op for level in BINARY_LEVELS for symbol, op in level.items(
 _NAMED = {"true": TRUE, "false": FALSE, "nullptr": NOTHING, "nullopt": NOTHING, "NullOpt": NOTHING}
 # Conversions to these keep the value of every literal that a rule meets.
 _WIDE_TYPES = frozenset({"int", "int64_t", "long", "long long", "int32_t"})
+# In the header of a loop: a name that is assigned, stepped or has its address taken.
+_WRITTEN = re.compile(r"(?:(?<=\+\+ )|(?<=-- )|(?<=& ))\w+|\w+(?= (?:[-+*/%&|^]?=|<<=|>>=|\+\+|--) )")
 _MAX_INLINED_STEPS = 400
 _MAX_TERM_SIZE = 3000
 _SHOWN_LENGTH = 70
@@ -54,12 +57,11 @@ class Values:
         return None
 
     def binary(self, op: str, a: Term, b: Term) -> Term:
-        if op in ("eq", "ne"):
-            if MAYBE in (a, b):
-                return MAYBE
-            if NOTHING in (a, b):
-                present = self.truth(b if a == NOTHING else a)
-                return present if op == "ne" else ("not", present)
+        if MAYBE in (a, b):
+            return MAYBE
+        if op in ("eq", "ne") and NOTHING in (a, b):
+            present = self.truth(b if a == NOTHING else a)
+            return present if op == "ne" else ("not", present)
         if a[0] == "lanes" and (op, b[1:]) in (("eq", (1,)), ("ne", (1,)), ("gt", (1,))) and b[0] == "lit":
             return ("scalar", a[1]) if op == "eq" else ("not", ("scalar", a[1]))
         return (op, a, b)
@@ -99,7 +101,8 @@ class Values:
         if kind == "member":
             return self.member(self.value(children[0]), text)
         if kind == "ternary":
-            return ("select", self.truth(self.value(children[0])), *map(self.value, children[1:]))
+            test, then, otherwise = map(self.value, children)
+            return then if then == otherwise else ("select", self.truth(test), then, otherwise)
         if kind == "lambda":
             self.forget(node, changed(node))
             self.lambdas.append(node)
@@ -199,11 +202,15 @@ class Values:
             name, given = declarator.text, declarator.children
             value = self.value(given[0]) if given else self.uninitialised(node.text, name)
             if value and "," in name:
-                self.names.update((part, _item(value, k) or self.opaque(node)) for k, part in enumerate(name.split(",")))
+                self.names.update(
+                    (part, _item(value, k) or self.opaque(node)) for k, part in enumerate(name.split(","))
+                )
             else:
                 self.assign(name, value or self.opaque(declarator), declarator)
 
-    def inline(self, parameters: Sequence[Node], body: Node, arguments: list[Term], outer: dict[str, Term]) -> Term | None:
+    def inline(
+        self, parameters: Sequence[Node], body: Node, arguments: list[Term], outer: dict[str, Term]
+    ) -> Term | None:
         """What a function returns, if it only declares, branches and returns."""
         if len(parameters) != len(arguments) or any(p.kind != "declaration" for p in parameters):
             return None
@@ -230,7 +237,9 @@ class Values:
                 return self.value(children[0])
             if kind == "block":
                 # A local that hides another must not outlive its block.
-                hides = any(d.text in self.names for s in children if s.kind == "declaration" for d in s.children)
+                hides = any(
+                    d.text in self.names for s in children if s.kind == "declaration" for d in s.children
+                )
                 return None if hides and rest else self._returned([*children, *rest])
             if kind == "if" and not children[0].children:
                 condition, names = self.truth(self.value(children[1])), dict(self.names)
@@ -249,7 +258,8 @@ def changed(node: Node) -> list[str]:
     found = []
     for part in node.walk():
         if part.kind == "opaque":
-            found += part.text.split()
+            is_header = node.kind != "opaque" and part.text.startswith(("(", "while ("))
+            found += _WRITTEN.findall(part.text) if is_header else part.text.split()
         elif part.kind == "assign" or (part.kind in ("unary", "postfix") and part.text in ("++", "--", "&")):
             found.append(base_name(part.children[0]))
     return found
@@ -276,7 +286,13 @@ def unwrapped(term: Term) -> Term:
     """The value in an optional. An arm that has none takes the other's, since it is never read."""
     if term[0] == "select":
         then, otherwise = unwrapped(term[2]), unwrapped(term[3])
-        return otherwise if then == NOTHING else then if otherwise == NOTHING else ("select", term[1], then, otherwise)
+        return (
+            otherwise
+            if then == NOTHING
+            else then
+            if otherwise == NOTHING
+            else ("select", term[1], then, otherwise)
+        )
     return term[1] if term[0] == "some" else term  # type: ignore[no-any-return]
 
 

@@ -36,7 +36,9 @@ def paths(path: Path, node: Term) -> Iterator[Path]:
     for position, guard in enumerate(guards):
         if guard[0] == "or" and terms.contains(guard, "match"):
             for choice in guard[1:]:
-                yield from paths(path._replace(guard=("and", *guards[:position], choice, *guards[position + 1 :])), node)
+                yield from paths(
+                    path._replace(guard=("and", *guards[:position], choice, *guards[position + 1 :])), node
+                )
                 path = path._replace(missed=(*path.missed, *ways(choice)))
             return
     found = terms.subterms(("and", path.guard, path.rhs), _INSIDE_MATCH)
@@ -46,10 +48,14 @@ def paths(path: Path, node: Term) -> Iterator[Path]:
         return
     _, subject, pattern, _, _ = match
     taken, passed = (
-        path._replace(guard=terms.replaced(path.guard, {match: truth}), rhs=terms.replaced(path.rhs, {match: truth}))
+        path._replace(
+            guard=terms.replaced(path.guard, {match: truth}), rhs=terms.replaced(path.rhs, {match: truth})
+        )
         for truth in (TRUE, FALSE)
     )
-    yield from paths(taken._replace(lhs=_refined(path.lhs, node, subject, pattern), matched=(*path.matched, match)), node)
+    yield from paths(
+        taken._replace(lhs=_refined(path.lhs, node, subject, pattern), matched=(*path.matched, match)), node
+    )
     missed = Exit((), _refined(node, node, subject, pattern))
     yield from paths(passed._replace(missed=(*path.missed, missed)), node)
 
@@ -60,4 +66,6 @@ def _refined(lhs: Term, node: Term, subject: Term, pattern: Term) -> Term:
     if subject[0] == "operand" and lhs[0] == node[0] and lhs[subject[1] + 1] == node[subject[1] + 1]:
         if set(terms.variables(pattern)).isdisjoint(terms.variables(lhs)):
             return terms.replaced(lhs, {node[subject[1] + 1]: pattern})
-    raise Unsupported(f"cannot follow the match of {terms.show(pattern)}: its subject is not the node or an operand")
+    raise Unsupported(
+        f"cannot follow the match of {terms.show(pattern)}: its subject is not the node or an operand"
+    )

@@ -111,7 +111,11 @@ class _Visitor(Vocabulary):
         if unchanged or result == DELEGATED or result[0] == "folded" or not (self.operator or tried):
             return
         self.rules_met += 1
-        site = Site(node.offset, node.end, shown_from=min((self._opened.get(at, node.offset) for at in tried), default=None))
+        site = Site(
+            node.offset,
+            node.end,
+            shown_from=min((self._opened.get(at, node.offset) for at in tried), default=None),
+        )
         any_node = matches.any_node(self.operator)
         try:
             for count, path in enumerate(matches.paths(matches.Path(any_node, result, guard), any_node)):

@@ -10,7 +10,28 @@ from verifier.frontends.patterns.terms import FALSE, MAYBE, NO_WRAP, ROOT, TRUE,
 from verifier.frontends.patterns.values import unwrapped
 
 NODES = {
-    **{name: name.lower() for name in "Add Sub Mul FloorDiv FloorMod Min Max EQ NE LT LE GT GE And Or Not Select".split()},
+    **{
+        name: name.lower()
+        for name in [
+            "Add",
+            "Sub",
+            "Mul",
+            "FloorDiv",
+            "FloorMod",
+            "Min",
+            "Max",
+            "EQ",
+            "NE",
+            "LT",
+            "LE",
+            "GT",
+            "GE",
+            "And",
+            "Or",
+            "Not",
+            "Select",
+        ]
+    },
     "Div": "truncdiv",
     "Mod": "truncmod",
 }
@@ -18,7 +39,20 @@ NODES = {
 DELEGATED: Term = ("delegated",)
 
 _FUNCTIONS = {
-    **{name: name for name in ("min", "max", "floordiv", "floormod", "truncdiv", "truncmod", "ramp", "broadcast", "select")},
+    **{
+        name: name
+        for name in (
+            "min",
+            "max",
+            "floordiv",
+            "floormod",
+            "truncdiv",
+            "truncmod",
+            "ramp",
+            "broadcast",
+            "select",
+        )
+    },
     **{name.capitalize(): name for name in ("ramp", "broadcast")},
     **NODES,
     "div": "truncdiv",
@@ -33,10 +67,22 @@ _FIELDS = {
     "modular_set": {"coeff": "coeff", "base": "base"},
 }
 _SAME_VALUE = frozenset(
-    "ApplyRewriteRules RecursiveRewrite VisitExpr VisitPrimExpr Simplify PConst PrimExpr Downcast GetRef".split()
+    [
+        "ApplyRewriteRules",
+        "RecursiveRewrite",
+        "VisitExpr",
+        "VisitPrimExpr",
+        "Simplify",
+        "PConst",
+        "PrimExpr",
+        "Downcast",
+        "GetRef",
+    ]
 )
 _SAME_OWNER = frozenset({"Eval", "get", "as_or_throw"})
-_EITHER_WAY = frozenset("SideEffect ContainsVscaleCall ExtractVscaleFactor IsVScaleCall TargetHasSVE".split())
+_EITHER_WAY = frozenset(
+    ["SideEffect", "ContainsVscaleCall", "ExtractVscaleFactor", "IsVScaleCall", "TargetHasSVE"]
+)
 _FLAGS = frozenset({"enabled_extensions_", "recursively_visiting_boolean_"})
 _KINDS = {
     **{"is_int": "i", "is_uint": "u", "is_float": "f", "is_bfloat16": "bf", "is_bool": "bool"},
@@ -73,8 +119,6 @@ class Vocabulary(Execution):
         return MAYBE if short in _FLAGS else None
 
     def binary(self, op: str, a: Term, b: Term) -> Term:
-        if a == MAYBE or b == MAYBE:
-            return MAYBE
         a, b = (b, a) if a[0] == "enumerator" and op in ("eq", "ne") else (a, b)
         if op in ("eq", "ne") and b[0] == "enumerator":
             if a[0] == "comparison" and b[1] in _COMPARISONS:
@@ -82,7 +126,7 @@ class Vocabulary(Execution):
             elif a[0] == "code" and b[1] in _KINDS:
                 test = ("is", _KINDS[b[1]], a[1])
             else:
-                return (op, a, b)
+                return super().binary(op, a, b)
             return test if op == "eq" else ("not", test)
         return super().binary(op, a, b)
 
@@ -152,7 +196,10 @@ class Vocabulary(Execution):
         place = node.children[0].end
         if pattern[0] != "one of":
             return ("and", ("match", subject, pattern, place, 0), *conditions)
-        return ("or", *[("and", ("match", subject, p, place, k), *conditions) for k, p in enumerate(pattern[1:])])
+        return (
+            "or",
+            *[("and", ("match", subject, p, place, k), *conditions) for k, p in enumerate(pattern[1:])],
+        )
 
     def call(self, name: str, node: Node) -> Term | None:
         short = last_part(name)
@@ -165,7 +212,11 @@ class Vocabulary(Execution):
         arguments = self.arguments(node)
         if short == "TryConstFold":
             op = NODES.get(template_argument(name))
-            return ("folded", op) if op and arguments == [("operand", k) for k in range(len(arguments))] else None
+            return (
+                ("folded", op)
+                if op and arguments == [("operand", k) for k in range(len(arguments))]
+                else None
+            )
         if short in ("matches_one_of", "PMatchesOneOf"):
             return ("one of", *arguments)
         if short in _FUNCTIONS and len(arguments) == _ARITY.get(_FUNCTIONS[short], 2):
@@ -204,7 +255,10 @@ def _analysis(name: str, arguments: list[Term]) -> Term | None:
         case ("CanProve", condition, *_):
             return ("proves", condition)
         case ("CanProveEqual" | "CanProveGreaterEqual" | "CanProveLess", a, b):
-            return ("proves", ({"CanProveEqual": "eq", "CanProveLess": "lt"}.get(name, "ge"), ("number", a), ("number", b)))
+            return (
+                "proves",
+                ({"CanProveEqual": "eq", "CanProveLess": "lt"}.get(name, "ge"), ("number", a), ("number", b)),
+            )
         case ("TryCompare", a, b):
             return ("comparison", a, b)
         case ("IsVectorExpr", x):
