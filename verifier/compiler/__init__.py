@@ -1,0 +1,1 @@
+"""A compiler that uses only proved rules."""

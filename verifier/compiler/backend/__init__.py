@@ -1,0 +1,1 @@
+"""Lowers an expression, selects instructions for it, and prints a kernel."""
