@@ -62,7 +62,7 @@ class Execution:
     def _type(self, name: str) -> Type:
         type = self._runtime.type(name, self._vision)
         if type is None:
-            raise Unsupported(f"the type `{name}`")
+            raise Unsupported(f"cannot read the type `{name}`")
         return type
 
     def _register_count(self, type: Type) -> int:
@@ -98,6 +98,8 @@ class Execution:
             raise Unsupported(f"`{name}` has no definition in CodeGen_Xtensa*.cpp")
         by_cost: dict[int, list[tuple[Definition, list[Type]]]] = {}
         for definition in (d for d in definitions if len(d.function.parameters) == len(given)):
+            if any(parameter.kind != "declaration" for parameter in definition.function.parameters):
+                raise Unsupported(f"cannot read the parameters of `{name}`")
             types = [self._type(parameter.text) for parameter in definition.function.parameters]
             if all(map(self._vision.converts, given, types)):
                 cost = sum(a != b for a, b in zip(given, types, strict=True))
@@ -187,7 +189,7 @@ class Execution:
     def _store(self, target: Syntax, x: Expr, scope: _Scope) -> None:
         variable, registers = self._place(target, scope)
         if not variable.writable:
-            raise Unsupported("a definition that changes its parameter")
+            raise Unsupported("cannot read a definition that changes its parameter")
         type = (
             variable.type if len(registers) == len(variable.registers) else self._vision.native(variable.type)
         )
@@ -257,7 +259,7 @@ class Execution:
             return self._vision.convert(self._value(operands[0], scope), type)
         count = self._register_count(type)
         if len(operands) != count + 1 or not operands[0].text.endswith("::from_native_vector"):
-            raise Unsupported(f"a constructor of {type} with {len(operands)} arguments")
+            raise Unsupported(f"cannot read a constructor of {type} with {len(operands)} arguments")
         native = self._vision.native(type)
         return derived.concat([self._vision.convert(self._value(x, scope), native) for x in operands[1:]])
 

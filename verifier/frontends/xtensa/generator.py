@@ -60,5 +60,6 @@ def _string_tables(tokens: list[Token]) -> dict[str, dict[str, str]]:
         if [token.text for token in tokens[opening : opening + 2]] == ["{", "{"]:
             entries = [entry.children for entry in parse_expression(tokens[opening : close + 1]).children]
             if all([item.kind for item in entry] == ["string", "string"] for entry in entries):
-                tables[tokens[opening - 1].text] = {k.text[1:-1]: v.text[1:-1] for k, v in reversed(entries)}
+                name = tokens[opening - (2 if tokens[opening - 1].text == "=" else 1)].text
+                tables[name] = {k.text[1:-1]: v.text[1:-1] for k, v in reversed(entries)}
     return tables

@@ -69,13 +69,13 @@ def _type(code: str, bits: int, lanes: int = 1) -> Type:
 
 def _variable(type: Type, name: str) -> Node:
     if name != "*":
-        raise Unsupported(f"the named variable `{name}` in a pattern")
+        raise Unsupported(f"cannot read the named variable `{name}` in a pattern")
     return Node("wild", type)
 
 
 def _call(type: Type, name: str, args: list[object], call_type: str) -> Node:
     if call_type != "PureExtern":
-        raise Unsupported(f"a call of type {call_type}")
+        raise Unsupported(f"cannot read a call of type {call_type}")
     return Node("extern", type, tuple(map(as_node, args)), name)
 
 
@@ -177,6 +177,8 @@ MEMBERS: dict[type, dict[str, Function]] = {
     dict: {
         "find": lambda table, key: Pointer(table[key]) if key in table else None,
         "end": lambda table: None,
+        "count": lambda table, key: int(key in table),
+        "at": lambda table, key: table[key],
     },
     Pointer: {"second": lambda entry: entry.target},
     Stream: {"str": lambda stream: stream.text},

@@ -52,13 +52,13 @@ def covers(pattern: Type, type: Type) -> bool:
 
 def broadcast(x: Node, lanes: Lanes | None) -> Node:
     if x.type.lanes:
-        raise Unsupported("a broadcast of a vector")
+        raise Unsupported("cannot read a broadcast of a vector")
     return Node("broadcast", x.type.with_lanes(lanes), (x,)) if lanes else x
 
 
 def constant(type: Type, value: int) -> Node:
     if not type.wraps:
-        raise Unsupported(f"a constant of type {type.element}")
+        raise Unsupported(f"cannot read a constant of type {type.element}")
     return broadcast(Node("const", type.element, value=type.wrap(value)), type.lanes)
 
 
@@ -75,7 +75,7 @@ def cast(type: Type, x: Node) -> Node:
     if type.lanes and (not x.type.lanes or x.kind == "broadcast"):
         return broadcast(cast(type.element, x.args[0] if x.type.lanes else x), type.lanes)
     if type.lanes != x.type.lanes:
-        raise Unsupported(f"a cast from {x.type} to {type}")
+        raise Unsupported(f"cannot read a cast from {x.type} to {type}")
     return Node("cast", type, (x,))
 
 
@@ -83,7 +83,7 @@ def _match_lanes(a: Node, b: Node) -> tuple[Node, Node]:
     lanes = a.type.lanes or b.type.lanes
     a, b = (x if x.type.lanes else broadcast(x, lanes) for x in (a, b))
     if a.type.lanes != b.type.lanes:
-        raise Unsupported(f"operands of types {a.type} and {b.type}")
+        raise Unsupported(f"cannot read operands of types {a.type} and {b.type}")
     return a, b
 
 
@@ -98,7 +98,7 @@ def _match_types(a: Node, b: Node) -> tuple[Node, Node]:
     if a.type == b.type:
         return a, b
     if not (a.type.wraps and b.type.wraps):
-        raise Unsupported(f"operands of types {a.type} and {b.type}")
+        raise Unsupported(f"cannot read operands of types {a.type} and {b.type}")
     kind = "u" if a.type.kind == b.type.kind == "u" else "i"
     common = Type(kind, max(a.type.bits, b.type.bits), a.type.lanes)
     return cast(common, a), cast(common, b)
@@ -138,9 +138,9 @@ def binary_intrinsic(name: str, a: Node, b: Node) -> Node:
 
 def shuffle(vectors: Sequence[Node], indices: Sequence[int]) -> Node:
     if not indices or not all(0 <= k < sum(v.type.lane_count.factor for v in vectors) for k in indices):
-        raise Unsupported("a shuffle of lanes that its operands do not have")
+        raise Unsupported("cannot read a shuffle of lanes that its operands do not have")
     if len({v.type.element for v in vectors}) > 1:
-        raise Unsupported("a shuffle of vectors of different types")
+        raise Unsupported("cannot read a shuffle of vectors of different types")
     return Node("shuffle", vectors[0].type.with_lanes(lanes_of(len(indices))), tuple(vectors), tuple(indices))
 
 

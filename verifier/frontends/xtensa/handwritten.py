@@ -45,7 +45,7 @@ def returns(visitor: Function) -> tuple[list[Syntax], list[Syntax]]:
         value = statement.children[0]
         while _callee(value) == "mutate" and len(value.children) == 2:
             value = value.children[1]
-        if value.text == visitor.parameters[0].children[0].text:
+        if any(value.text == visited.text for visited in visitor.parameters[0].children):
             continue
         callees = {_callee(origin) for origin in origins.get(value.text) or [value]}
         if not callees <= {"visit", APPLY, APPLY_COMMUTED}:
@@ -88,7 +88,7 @@ class Handwritten:
         self._error: Unsupported | None = None
         try:
             if self._kind not in _COVERED:
-                raise Unsupported(f"a hand-written rewrite of {self._kind}")
+                raise Unsupported(f"cannot read a hand-written rewrite of {self._kind}")
             for e in (_calls if self._kind == "Call" else _shuffles)(visitor, target.vision):
                 visit = owner.visit(visitor, e, target.vision)
                 if visit.end:
@@ -109,4 +109,8 @@ class Handwritten:
             yield from explore(partial(self._instance, e, result))
 
     def _instance(self, before: Node, after: Node, choices: Choices) -> Instance:
-        return Translation(self._target, choices).instance(before, after, [_COVERED[self._kind]])
+        try:
+            return Translation(self._target, choices).instance(before, after, [_COVERED[self._kind]])
+        except NoFit as misfit:
+            # The operands are whole registers, so no later pass will make the call fit.
+            raise Unsupported(str(misfit)) from None

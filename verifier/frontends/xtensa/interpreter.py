@@ -45,7 +45,8 @@ class Return(NamedTuple):
 
 def not_understood(source: Source, syntax: Syntax) -> Unsupported:
     text = " ".join(source.text[syntax.offset : syntax.end].split())
-    return Unsupported(f"`{text if len(text) <= _SHOWN_LENGTH else text[:_SHOWN_LENGTH] + '...'}`")
+    shown = text if len(text) <= _SHOWN_LENGTH else text[:_SHOWN_LENGTH] + "..."
+    return Unsupported(f"cannot read `{shown}`")
 
 
 def is_table(statement: Syntax) -> bool:
@@ -67,7 +68,7 @@ class Interpreter:
     def run(self, function: Function, *values: object) -> Return | None:
         """The `return` at which the function ends."""
         if not _takes(function, len(values)) or any(p.kind != "declaration" for p in function.parameters):
-            raise Unsupported(f"the parameters of `{function.name}`")
+            raise Unsupported(f"cannot read the parameters of `{function.name}`")
         scope: Scope = ChainMap()
         for position, parameter in enumerate(function.parameters):
             (declarator,) = parameter.children
@@ -89,7 +90,7 @@ class Interpreter:
     def _execute(self, statement: Syntax, scope: Scope) -> Return | None:
         self._steps += 1
         if self._steps > MAX_STEPS:
-            raise Unsupported(f"code that runs for more than {MAX_STEPS} statements")
+            raise Unsupported(f"cannot read code that runs for more than {MAX_STEPS} statements")
         match statement.kind:
             case "block":
                 inner = scope.new_child()
@@ -150,6 +151,8 @@ class Interpreter:
                 case _:
                     raise not_understood(self._source, declaration)
         value = self.evaluate(initialiser, scope)
+        if type == "map":
+            return self._given.get(declarator.text, Later(declarator))
         return list(value) if isinstance(value, list) else value
 
     def _effect(self, syntax: Syntax, scope: Scope) -> None:
@@ -203,6 +206,8 @@ class Interpreter:
                 return api.MEMBERS[type(owner)][text](owner)
             case "index", _, [list(items), int(index)] if index >= 0:
                 return items[index]
+            case "index", _, [dict(table), str(key)]:
+                return table[key]
             case "binary", _, [a, b]:
                 return self._binary(text, a, b)
             case "unary", "!", [operand] if not isinstance(operand, Node):
@@ -230,7 +235,7 @@ class Interpreter:
 
     def _nested(self, action: api.Function, *arguments: object) -> Any:
         if self._depth >= MAX_CALL_DEPTH:
-            raise Unsupported(f"calls nested deeper than {MAX_CALL_DEPTH} levels")
+            raise Unsupported(f"cannot read calls nested deeper than {MAX_CALL_DEPTH} levels")
         self._depth += 1
         try:
             return action(*arguments)

@@ -34,7 +34,7 @@ class Pattern(NamedTuple):
         for flag, kind in (("NarrowOp", type.kind), ("NarrowUnsignedOp", "u")):
             if self.flags & {f"{flag}{index}", f"{flag}s"}:
                 if not type.wraps or len(self.wildcards()) > _MOST_NARROWED:
-                    raise Unsupported(f"{flag} on these operands")
+                    raise Unsupported(f"cannot read {flag} on these operands")
                 return Type(kind, type.bits // 2)
         return None
 
@@ -48,7 +48,7 @@ class Pattern(NamedTuple):
     def passed(self) -> tuple[list[int], dict[int, int]]:
         """The wildcards that the intrinsic gets, in order, and each that must equal an earlier one."""
         if unknown := sorted(flag for flag in self.flags if not _FLAG.fullmatch(flag)):
-            raise Unsupported(f"the flag {unknown[0]}")
+            raise Unsupported(f"cannot read the flag {unknown[0]}")
         order = list(range(len(self.wildcards())))
         named = [int(flag[-1]) for flag in self.flags if flag[-1].isdigit() and "Op" in flag]
         if kept := [k for k in range(4) if self.flags & {f"PassOnlyOp{k}", "PassOps"}]:
@@ -58,12 +58,12 @@ class Pattern(NamedTuple):
                 order[k : k + 2] = order[k : k + 2][::-1]
                 named += [len(self.wildcards())] * (len(order) < k + 2)
         if max([*named, *order], default=-1) >= len(self.wildcards()):
-            raise Unsupported("a flag for an operand that the pattern does not have")
+            raise Unsupported("cannot read a flag for an operand that the pattern does not have")
         same = {}
         for flag, k in (("SameOp01", 0), ("SameOp12", 1)):
             if flag in self.flags:
                 if len(order) != k + 2:
-                    raise Unsupported(f"{flag} with {len(order)} operands")
+                    raise Unsupported(f"cannot read {flag} with {len(order)} operands")
                 same[max(order[k:])] = min(order[k:])
                 order.pop()
         return order, same
@@ -153,13 +153,13 @@ class _Matcher:
         narrow = self._pattern.narrowed(index)
         if index in self._same:
             if narrow or self._pattern.is_power(index):
-                raise Unsupported("an operand that is both compared and changed")
+                raise Unsupported("cannot read an operand that is both compared and changed")
             matched, passed = self.operands[self._same[index]]
             if matched.type != type or matched != passed:
                 raise NoFit
         elif self._pattern.is_power(index):
             if narrow or not type.wraps:
-                raise Unsupported(f"ExactLog2Op{index} on this operand")
+                raise Unsupported(f"cannot read ExactLog2Op{index} on this operand")
             passed = Node("var", type.element, value=f"log2_x{index}")
             matched = Node("power", type, (passed,))
         else:
@@ -186,7 +186,10 @@ def certainly_fires(earlier: Pattern, matched: Node) -> bool:
             return ir.covers(node.type, e.type)
         return consumes(node, e) and all(map(fits, node.args, e.args))
 
-    if any(flag.startswith(("Narrow", "Same")) for flag in earlier.flags) or not fits(earlier.tree, matched):
+    may_refuse = any(
+        flag.startswith(("Narrow", "Same")) or not _FLAG.fullmatch(flag) for flag in earlier.flags
+    )
+    if may_refuse or not fits(earlier.tree, matched):
         return False
     return all(_is_power(e) for k, e in enumerate(found) if earlier.is_power(k))
 

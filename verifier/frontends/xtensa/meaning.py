@@ -96,7 +96,8 @@ class Translation:
             case "const":
                 return literal(node.value, node.type)
             case "power":
-                return _spread(apply("shl", literal(1, args[0].type), self._power_exponent(node)), node.type)
+                power = apply("shl", literal(1, args[0].type), self._power_exponent(node))
+                return _spread(call("two_to_the", power, *args), node.type)
             case "broadcast":
                 return broadcast(args[0], node.type.lane_count)
             case "cast" | "widened":
@@ -115,7 +116,7 @@ class Translation:
                 return _shuffled(args, node.value)
             case "intrinsic":
                 return self._intrinsic(node, args)
-        raise Unsupported(f"`{node.kind}` on {node.type.element}")
+        raise Unsupported(f"cannot read `{node.kind}` on {node.type.element}")
 
     def _power_exponent(self, power: Node) -> Expr:
         exponent = self._value(power.args[0])
@@ -139,7 +140,7 @@ class Translation:
 
     def _cast(self, type: Type, x: Expr) -> Expr:
         if type.kind == "bool" or x.type.is_float:
-            raise Unsupported(f"a cast from {x.type.element} to {type.element}")
+            raise Unsupported(f"cannot read a cast from {x.type.element} to {type.element}")
         result = cast(type.element, x)
         narrows = x.type.wraps and x.type.bits > type.bits
         return self._fits(result, lambda: (cast(x.type.element, result), x)) if narrows else result
@@ -155,7 +156,7 @@ class Translation:
         if name == "abs" and node.type.is_float:
             return apply("abs", *args)
         if not all(x.type.wraps for x in (node, *node.args)):
-            raise Unsupported(f"`{name}` on {args[0].type.element}")
+            raise Unsupported(f"cannot read `{name}` on {args[0].type.element}")
         if name == "saturating_cast":
             return call("satcast", derived.saturating_cast(node.type.element, args[0]), *args)
         if name == "widening_mul" and (args[0].type.kind, args[1].type.kind) in _SIGNS:

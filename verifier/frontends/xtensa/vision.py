@@ -7,7 +7,7 @@ from typing import NamedTuple
 from verifier.frontends.definitions import call_definition, instruction_set
 from verifier.frontends.language.scope import Scope
 from verifier.frontends.xtensa.choices import NoFit
-from verifier.ir.expr import Expr, broadcast, cast, literal
+from verifier.ir.expr import Expr, broadcast, call, cast, literal
 from verifier.ir.rule import Unsupported
 from verifier.ir.types import BOOL, Lanes, Type
 from verifier.semantics import derived
@@ -34,9 +34,9 @@ def part(vector: Expr, index: int, lanes: int) -> Expr:
 
 def reinterpret(target: Type, x: Expr) -> Expr:
     def refuse(operand: Expr, type: Type) -> Expr:
-        raise Unsupported("reinterpreting the bits of a float")
+        raise Unsupported("the bits of a float are reinterpreted")
 
-    return x if x.type == target else derived.bitcast(target, x, refuse)
+    return x if x.type == target else call("bitcast", derived.bitcast(target, x, refuse), x)
 
 
 class Vision(NamedTuple):
@@ -51,7 +51,7 @@ class Vision(NamedTuple):
 
     def lanes(self, type: Type) -> int:
         """How many lanes of this element type fill a register or an accumulator."""
-        return self.n * 16 // {24: 8, 48: 16, 64: 32, 1: 16}.get(type.bits, type.bits)
+        return self.n * 16 // {24: 8, 48: 16, 64: 32}.get(type.bits, type.bits)
 
     def native(self, type: Type) -> Type:
         return type.with_lanes(Lanes(self.lanes(type)))
@@ -87,7 +87,7 @@ class Vision(NamedTuple):
         return broadcast(converted, target.lanes) if target.lanes and not x.type.lanes else converted
 
     def arity(self, name: str) -> int:
-        return 3 if _SELECT.fullmatch(name) else len(self._parameters(_modelled_as(name)))
+        return 3 if _SELECT.fullmatch(name) else len(self.parameters(_modelled_as(name)))
 
     def operate(self, name: str, operands: Sequence[Expr | str]) -> Expr:
         """An operand that is text is the name of a selection pattern."""
@@ -96,27 +96,25 @@ class Vision(NamedTuple):
             register = self.native(Type("u" if found["sign"] else "i", int(found["bits"])))
             return self._select(operands[-1], register, [self.convert(x, register) for x in values])
         name = _modelled_as(name)
-        parameters = self._parameters(name)
+        parameters = self.parameters(name)
         if not len(operands) == len(values) == len(parameters):
             raise NoFit(f"{name} takes {len(parameters)} values")
-        converted = [
-            x if type.kind == x.type.kind == "bool" else self.convert(x, type)
-            for x, type in zip(values, parameters, strict=True)
-        ]
-        return call_definition(MODEL, name, *converted)
+        return call_definition(MODEL, name, *map(self.convert, values, parameters))
 
     def _select(self, pattern: str, register: Type, pair: list[Expr]) -> Expr:
-        viewed_as = self._parameters(_modelled_as(pattern))[0]
+        viewed_as = self.parameters(_modelled_as(pattern))[0]
         selected = call_definition(MODEL, pattern, *(reinterpret(viewed_as, x) for x in pair))
         lanes = selected.type.lane_count.factor * viewed_as.bits // register.bits
         return reinterpret(register.with_lanes(Lanes(lanes)), selected)
 
-    def _parameters(self, name: str) -> list[Type]:
+    def parameters(self, name: str) -> list[Type]:
         """The model takes any lane count, and the C prototype exactly one register."""
         definition, home = instruction_set(MODEL).definitions[name]
         written = [parameter.type for parameter in definition.parameters]
         scope = Scope(home)
-        return [self.native(scope.type(t.args[0])) if t.kind == "index" else scope.type(t) for t in written]
+        types = [self.native(scope.type(t.args[0])) if t.kind == "index" else scope.type(t) for t in written]
+        # A mask has a bit for each lane of the first operand.
+        return [type.with_lanes(types[0].lanes) if type.kind == "bool" else type for type in types]
 
 
 def _modelled_as(name: str) -> str:
