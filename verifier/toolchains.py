@@ -65,9 +65,9 @@ def _nvidia_program(name: str, wheel: str) -> str | None:
     return shutil.which(name)
 
 
-def _library(distribution: str) -> str | None:
+def _library(*distributions: str) -> str | None:
     try:
-        return f"{distribution} {metadata.version(distribution)}"
+        return ", ".join(f"{name} {metadata.version(name)}" for name in distributions)
     except metadata.PackageNotFoundError:
         return None
 
@@ -109,6 +109,12 @@ NVDISASM = Toolchain(
     _extra("cuda", "nvidia-cuda-nvdisasm"),
     partial(_nvidia_program, "nvdisasm", "nvidia-cuda-nvdisasm"),
 )
+NVRTC = Toolchain(
+    "NVRTC",
+    "compiling CUDA C",
+    _extra("cuda", "nvidia-cuda-nvrtc and cuda-bindings"),
+    partial(_library, "nvidia-cuda-nvrtc", "cuda-bindings"),
+)
 GPU = Toolchain(
     "an NVIDIA GPU",
     "running PTX on hardware",
@@ -137,4 +143,38 @@ DASK = Toolchain(
     "dask", "proving on a cluster", _extra("dask", "distributed"), partial(_library, "distributed")
 )
 
-TOOLCHAINS = (TBLGEN, PTXAS, NVDISASM, GPU, XTENSA_GCC, QEMU_XTENSA, PYOPENCL, OPENCL_DEVICE, DASK)
+TVM = Toolchain(
+    "TVM", "reproducing TVM's faults", _extra("tvm", "apache-tvm"), partial(_library, "apache-tvm")
+)
+HALIDE = Toolchain(
+    "Halide", "reproducing Halide's faults", _extra("halide", "halide"), partial(_library, "halide")
+)
+LLC = Toolchain(
+    "llc",
+    "reproducing LLVM's faults",
+    "Debian's llvm-19 or conda-forge's llvm-tools",
+    partial(llvm_program, "llc", 14),
+)
+CXX = Toolchain(
+    "a C++ compiler",
+    "building exported Halide tests",
+    "Debian's g++",
+    lambda: shutil.which("g++") or shutil.which("c++"),
+)
+
+TOOLCHAINS = (
+    TBLGEN,
+    PTXAS,
+    NVDISASM,
+    NVRTC,
+    GPU,
+    XTENSA_GCC,
+    QEMU_XTENSA,
+    PYOPENCL,
+    OPENCL_DEVICE,
+    DASK,
+    TVM,
+    HALIDE,
+    LLC,
+    CXX,
+)
