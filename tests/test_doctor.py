@@ -1,0 +1,41 @@
+"""`ruleproof doctor`, and how programs are found."""
+
+import json
+
+from click.testing import CliRunner
+
+from verifier.commands.doctor import doctor
+from verifier.toolchains import TBLGEN, TOOLCHAINS
+
+
+def program(folder, name, output):
+    path = folder / name
+    path.write_text(f"#!/bin/sh\necho '{output}'\n")
+    path.chmod(0o755)
+    return str(path)
+
+
+def test_the_newest_tblgen_is_chosen(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    program(tmp_path, "llvm-tblgen", "Debian LLVM version 14.0.6")
+    assert TBLGEN.find() is None
+    program(tmp_path, "llvm-tblgen-19", "LLVM version 19.1.7")
+    program(tmp_path, "llvm-tblgen-backup", "LLVM version 99.0.0")
+    (tmp_path / "llvm-tblgen-30").touch()
+    newest = program(tmp_path, "llvm-tblgen-22", "LLVM version 22.1.0")
+    assert TBLGEN.find() == newest
+
+
+def test_doctor_names_what_is_found_and_the_package_of_what_is_not(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    qemu = program(tmp_path, "qemu-xtensa", "")
+    result = CliRunner().invoke(doctor)
+    assert result.exit_code == 0
+    assert f"found    qemu-xtensa: {qemu}\n" in result.output
+    assert (
+        "missing  xtensa-lx106-elf-gcc: for compiling for Xtensa, install Debian's gcc-xtensa-lx106\n"
+        in result.output
+    )
+    records = json.loads(CliRunner().invoke(doctor, ["--format", "json"]).output)["toolchains"]
+    assert len(records) == len(TOOLCHAINS)
+    assert {record["name"]: record["found"] for record in records}["qemu-xtensa"] == qemu
