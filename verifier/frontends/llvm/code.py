@@ -163,7 +163,7 @@ class Code:
         receiver = callee.children[0] if callee.kind == "member" else None
         if receiver is None or receiver.text == "CurDAG":
             return self._function(name, arguments)
-        if _callee(receiver) == "getFlags" and receiver.children[0].children[0].text == "N":
+        if [part.text for part in receiver.walk()] == ["", "getFlags", "N"]:
             return self._flag(name)
         target = self._value(receiver)
         if not isinstance(target, Subject):

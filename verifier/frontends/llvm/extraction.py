@@ -188,6 +188,8 @@ class _Reader:
         outputs, inputs = record["OutOperandList"]["args"], record["InOperandList"]["args"]
         if len(outputs) != 1:
             return Node("unknown", f"`{record['!name']}`, which has {len(outputs)} outputs")
+        if record.get("Constraints"):
+            return Node("unknown", f"the operand constraints of `{record['!name']}`")
         # Operands with defaults may be left out, from the last one back.
         defaults = [self.records[operand["def"]].get("DefaultOps") for operand, _ in inputs[len(given) :]]
         if len(given) > len(inputs) or not all(dag and len(dag["args"]) == 1 for dag in defaults):

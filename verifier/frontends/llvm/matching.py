@@ -156,7 +156,7 @@ class Match:
             case "NVPTXISD::BFE", [x, _, length]:
                 self.assumes[_FIELD_NOTE] = None
                 field = call_definition("llvm", "NVPTXISD_BFE", *operands)
-                return _masked(field, ptx("ones", x, length))
+                return _masked(field, ptx("ones", literal(0, x.type), length))
             case "BITCAST", [x]:
                 return Value(self.bits.view(x, type))
             case "BUILD_VECTOR" | "NVPTXISD::BUILD_VECTOR", [x, *_] if all(

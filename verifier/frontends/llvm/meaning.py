@@ -64,7 +64,10 @@ def _flushes(pattern: Pattern, choices: Choices) -> bool:
     """A pattern that does not ask is taken to be the one for when nothing is flushed."""
     if "useF32FTZ()" in pattern.conditions or "!useF32FTZ()" in pattern.conditions:
         return choices.flushes_to_zero(("on",) if "useF32FTZ()" in pattern.conditions else ("off",))
-    asks = any("useF32FTZ" in node.text for node in pattern.result.walk())
+    nodes = [node for side in (*pattern.sources, pattern.result) for node in side.walk()]
+    asks = any(
+        "useF32FTZ" in text for node in nodes for text in (node.text, *(code for code, _ in node.checks))
+    )
     return asks and choices.flushes_to_zero()
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from verifier.frontends.llvm.checkout import Target
+from verifier.frontends.llvm.checkout import ROOT_FILE, Target
 from verifier.frontends.llvm.extraction import Found, extract
 from verifier.frontends.llvm.meaning import Patterns
 from verifier.frontends.llvm.printer import crashes_printer
@@ -18,12 +18,12 @@ _TOKEN = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\])*"|\[\{.*?\}\]|[(){};]',
 
 
 def read_target(target: Target, names: Sequence[str], options: ReadOptions) -> Reading:
-    """The patterns that are written in the files with these names."""
+    """The patterns that are written in the files with these names. The root file stands for all."""
     sources = {name: read_source(path, errors="replace") for name, path in target.files.items()}
     own = {
         path.name: sources[name] for name, path in target.files.items() if path.is_relative_to(target.folder)
     }
-    chosen = {name: source for name, source in own.items() if name in names or len(names) > 1}
+    chosen = {name: source for name, source in own.items() if name in names or ROOT_FILE in names}
     sites: dict[tuple[str, int], list[Found]] = {}
     skipped: Counter[str] = Counter()
     for found in _extracted(target, sources, options):
@@ -46,11 +46,11 @@ def read_target(target: Target, names: Sequence[str], options: ReadOptions) -> R
 
 
 def _extracted(target: Target, sources: Mapping[str, Source], options: ReadOptions) -> list[Found]:
-    store = Store(enabled=options.use_cache)
+    program, store = find_tblgen(options.tblgen), Store(enabled=options.use_cache)
     key = digest("tblgen", *(text for name, source in sources.items() for text in (name, source.text)))
     if (stored := store.get([key]).get(key)) is not None:
         return [Found(*fields) for fields in stored]
-    records = dump_records(find_tblgen(options.tblgen), target, sources)
+    records = dump_records(program, target, sources)
     try:
         found = extract(records)
     except (KeyError, IndexError, TypeError, ValueError) as error:
