@@ -8,6 +8,7 @@ import click
 
 from verifier.commands.doctor import doctor
 from verifier.commands.explain import explain
+from verifier.commands.simplify import simplify
 from verifier.commands.verify import verify
 from verifier.ir.source import InputError
 from verifier.prover.outcome import InternalError
@@ -35,7 +36,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[verify, explain, doctor],
+    commands=[verify, simplify, explain, doctor],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="ruleproof", prog_name="ruleproof")

@@ -121,6 +121,8 @@ class Rule:
     waiver: str | None = None
     target: str | None = None
     examples: tuple[Example, ...] = ()
+    # The compiler whose simplifier holds the rule: tvm or halide.
+    origin: str = ""
 
 
 @dataclass(frozen=True)

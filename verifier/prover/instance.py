@@ -16,7 +16,8 @@ from verifier.prover.strategies import QUICK, Decider
 from verifier.semantics.evaluate import Evaluator, Values
 
 _WITNESS_SAMPLES = 12
-_COUNTEREXAMPLE_SAMPLES = 240
+# For each effort, while the solver has no answer.
+_COUNTEREXAMPLE_SAMPLES = (120, 3000)
 # A rule that holds at some lane counts gets no more effort than this to hold at all of them.
 _LAST_EFFORT_WHEN_BOUNDED = 2
 _GRIDS = ((2, 4), (4, 64), (1024, 1), (1, 2048), (1 << 20, 1 << 30))
@@ -76,7 +77,7 @@ class InstanceProof:
         problem = self._given(facts)._replace(rhs=None)
         if effort == QUICK:
             return self._sampled(problem, _WITNESS_SAMPLES) or search(problem, self.decider, effort)
-        if effort == 1 and (sampled := self._sampled(problem, _COUNTEREXAMPLE_SAMPLES)):
+        if effort == 1 and (sampled := self._sampled(problem, _COUNTEREXAMPLE_SAMPLES[QUICK])):
             return sampled
         finding = search(problem, self.decider, effort)
         if finding.values is not None and not in_range(self.instance, Evaluator(finding.values)):
@@ -96,8 +97,8 @@ class InstanceProof:
             known = len(self.used)
             if finding.values is not None:
                 self._consider(finding.values, finding.strategy)
-            elif finding.open and effort == QUICK:
-                self._sample()
+            elif finding.open and effort < len(_COUNTEREXAMPLE_SAMPLES):
+                self._sample(_COUNTEREXAMPLE_SAMPLES[effort])
             if self.settled or len(self.used) == known:
                 break
         if self.settled:
@@ -118,9 +119,9 @@ class InstanceProof:
             self.verdict, self.shapes, self.strategy = Verdict.BOUNDED, finding.cleared, finding.strategy
             self.settled = not finding.open or effort >= _LAST_EFFORT_WHEN_BOUNDED
 
-    def _sample(self) -> None:
+    def _sample(self, count: int) -> None:
         problem = self._given(self.used)
-        for values in guided_samples(problem, small_shapes(problem), _COUNTEREXAMPLE_SAMPLES):
+        for values in guided_samples(problem, small_shapes(problem), count):
             if problem.solved_by(values) and is_exact(self.instance, values):
                 known = len(self.used)
                 self._consider(values, "evaluation")

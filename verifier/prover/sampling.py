@@ -81,22 +81,30 @@ def guided_samples(problem: Problem, shapes: Sequence[Shape], count: int) -> Ite
             solved = _solved(failed, evaluator, generator)
             if solved is None or solved[0] not in moves[failed]:
                 chosen = generator.choice(moves[failed])
-                solved = chosen, generator.choice(pool(chosen.type, 1 if number < 2 * count // 3 else 2))
+                solved = (
+                    chosen,
+                    generator.choice(pool(chosen.type, generator.choice((1, 1 + (2 * number > count))))),
+                )
             values[solved[0].value] = solved[1]
 
 
 def _solved(test: Expr, evaluator: Evaluator, generator: random.Random) -> tuple[Expr, int] | None:
-    """A value for one side of `a == b`, or for the dividend of `a % d == b`, if that is a variable."""
+    """A value for a variable that is a term of `a == b`, or of the dividend of `a % d == b`."""
     if test.op != "eq" or not test.args[0].type.is_integer or test.type.lanes:
         return None
-    for side, other in (test.args, test.args[::-1]):
-        value = evaluator.value(other)
-        if side.op in REMAINDERS and value is not None:
-            side, value = (
-                side.args[0],
-                value + (evaluator.value(side.args[1]) or 0) * generator.choice(_NUMBERS[2]),
-            )
-        side = side.args[0] if side.op == "cast" else side
-        if side.op == "var" and side.type.is_integer and value is not None and abs(value) < _LARGEST_SOLVED:
-            return side, side.type.wrap(value) if side.type.wraps else value
-    return None
+    side, other = test.args if generator.random() < 0.6 else test.args[::-1]
+    value = evaluator.value(other)
+    while side.op != "var" and value is not None:
+        if side.op in REMAINDERS:
+            value += (evaluator.value(side.args[1]) or 0) * generator.choice(_NUMBERS[2])
+        elif side.op == "add":
+            side = side.with_args(side.args[::-1]) if generator.random() < 0.6 else side
+            value -= evaluator.value(side.args[1]) or 0
+        elif side.op == "mul" and (factor := evaluator.value(side.args[0])):
+            side, value = side.with_args(side.args[::-1]), value // factor
+        elif side.op != "cast" or not side.args[0].type.is_integer:
+            return None
+        side = side.args[0]
+    if value is None or abs(value) > _LARGEST_SOLVED:
+        return None
+    return side, side.type.wrap(value) if side.type.wraps else value

@@ -8,7 +8,7 @@ from verifier.ir.types import INT, MAX_LANES
 from verifier.prover.outcome import InternalError
 from verifier.prover.problem import FixedLanes, Problem, Shape, any_lanes_query
 from verifier.prover.shapes import small_shapes, within_limit
-from verifier.prover.solver import UNKNOWN, UNSAT
+from verifier.prover.solver import UNSAT
 from verifier.prover.strategies import QUICK, Decider, latest
 from verifier.semantics.evaluate import lanes_of
 from verifier.semantics.scalarize import NotLaneWise
@@ -50,7 +50,8 @@ def search(problem: Problem, decider: Decider, effort: int, also: Shape | None =
     shapes = list(small_shapes(problem))
     shapes += [s for s in (also, hinted) if s and s not in shapes and within_limit(problem, s)]
     cleared: list[Shape] = []
-    strategy = ""
+    # More lanes are harder, so a few failures end the round.
+    strategy, failures = "", 0
     for shape in shapes:
         if shape in cleared:
             continue
@@ -63,13 +64,15 @@ def search(problem: Problem, decider: Decider, effort: int, also: Shape | None =
         elif effort == QUICK:
             return finding
         else:
-            undecided = True
+            undecided, failures = True, failures + 1
+            if failures > effort:
+                break
     return Finding(cleared=tuple(cleared), open=undecided, strategy=strategy)
 
 
 def _at_shape(problem: Problem, shape: Shape, decider: Decider, effort: int) -> Finding:
     lanes = FixedLanes(problem, shape)
-    strategy, undecided = "", False
+    strategy, undecided = "", 0
     for goal in lanes.goals():
         narrow, whole = lanes.narrow_query(goal), lanes.query(goal)
         answer, used = decider.decide(narrow, effort)
@@ -80,11 +83,11 @@ def _at_shape(problem: Problem, shape: Shape, decider: Decider, effort: int) -> 
             if not any(None in lanes_of(value) for value in values.values()):
                 return Finding(_confirmed(problem, values), strategy=used)
         if answer != UNSAT:
-            undecided = True
-            if effort == QUICK or (answer == UNKNOWN and decider.budget.spent):
+            undecided += 1
+            if undecided > effort or decider.budget.spent:
                 break
         strategy = latest(strategy, used)
-    return Finding(impossible=not undecided, open=undecided, strategy=strategy)
+    return Finding(impossible=not undecided, open=undecided > 0, strategy=strategy)
 
 
 def _confirmed(problem: Problem, values: dict[str, Any]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from verifier.ir.expr import FALSE, Expr, nodes
 from verifier.prover.passes import Query
 from verifier.prover.passes.abstraction import without_products
 from verifier.prover.passes.algebra import Algebra
-from verifier.prover.passes.cases import is_nonlinear, split_cases
+from verifier.prover.passes.cases import is_nonlinear, shifts_by_variable, split_cases
 from verifier.prover.passes.components import components
 from verifier.prover.passes.equalities import solve_equalities
 from verifier.prover.passes.integers import as_integers
@@ -57,7 +57,7 @@ def latest(*strategies: str) -> str:
     return max(filter(None, strategies), key=STRATEGIES.index, default="")
 
 
-def attempts(query: Query, effort: int) -> Iterator[Attempt]:
+def attempts(query: Query, effort: int, bits_first: bool = True) -> Iterator[Attempt]:
     parts = nodes(*query)
     kinds = {e.type.kind for e in parts}
     wraps = "i" in kinds or "u" in kinds
@@ -65,7 +65,7 @@ def attempts(query: Query, effort: int) -> Iterator[Attempt]:
     if not kinds <= {"bool", "int", "i", "u"} or not (wraps or any(map(is_nonlinear, parts))):
         yield direct
         return
-    direct_first = any(e.op in _BITWISE for e in parts)
+    direct_first = bits_first and any(e.op in _BITWISE for e in parts)
     if direct_first:
         if (looser := without_products(query)) != query:
             yield Attempt("abstraction", [looser], exact=False)
@@ -88,7 +88,7 @@ def attempts(query: Query, effort: int) -> Iterator[Attempt]:
                     lemmas = [(*a.linear, *product_lemmas(a, new_products=0)) for a in nested]
                     yield Attempt("nested quotients", lemmas, exact=False)
                 yield Attempt("nonlinear algebra", nonlinear, exact)
-    if not direct_first and effort != QUICK:
+    if not direct_first and (effort != QUICK or not bits_first):
         yield direct
 
 
@@ -97,6 +97,7 @@ class Decider:
 
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
+        self._bits_first = True
         self._decisions: dict[tuple[Query, int], Decision] = {}
         self._without_model: dict[tuple[str, int], Decision] = {}
 
@@ -122,26 +123,31 @@ class Decider:
         model = None if None in models else {name: value for m in models for name, value in (m or {}).items()}
         return Decision(Answer("sat", model), latest(*(decision.strategy for decision in decisions)))
 
-    def _connected(self, query: Query, effort: int) -> Decision:
+    def _connected(self, query: Query, effort: int, may_split: bool = True) -> Decision:
         """Queries that differ only in their variables' names, as the lanes of a vector do, have one text."""
         text = script(query).text
         if text in _refuted:
             return Decision(UNSAT, _refuted[text])
         if known := self._without_model.get((text, effort)):
             return known
-        decision = self._decide(query, effort)
+        decision = self._decide(query, effort, may_split)
         if decision.answer.model is None:
             self._without_model[text, effort] = decision
         if effort == QUICK and decision.answer == UNSAT and len(_refuted) < _MAX_REMEMBERED:
             _refuted[text] = decision.strategy
         return decision
 
-    def _decide(self, query: Query, effort: int) -> Decision:
+    def _decide(self, query: Query, effort: int, may_split: bool) -> Decision:
         if effort > 1 and (decision := self._split(query, effort - 1)).answer != UNKNOWN:
             return decision
-        for attempt in attempts(query, effort):
+        for attempt in attempts(query, effort, self._bits_first):
             if self.budget.spent:
                 break
+            # The passes can do little with a shift by a variable, and much with each of its few values.
+            if may_split and effort == 1 and attempt.strategy == "algebra" and shifts_by_variable(query):
+                decision = self._split(query, QUICK)
+                if decision.answer == UNSAT:
+                    return decision
             answer = self._any_case(attempt.cases, effort)
             if answer == UNSAT or (
                 answer.status == "sat" and (attempt.exact or _satisfies(answer.model, query))
@@ -170,14 +176,21 @@ class Decider:
         cases = split_cases(query)
         if cases is None:
             return Decision(UNKNOWN)
+        outer, decision = self._bits_first, Decision(UNSAT, "case split")
         for chosen, case in cases:
-            answer = self.decide(case, QUICK).answer
-            if answer != UNSAT:
-                answer = self.decide(case, effort).answer
+            # The last case is the whole query again, for the values that are left.
+            self._bits_first = self._bits_first or not chosen
+            answer, strategy = self.decide(case, QUICK)
+            if answer != UNSAT and (effort != QUICK or not chosen):
+                answer, strategy = self._connected(case, max(effort, 1), may_split=bool(chosen))
             if answer != UNSAT:
                 model = None if answer.model is None else {**answer.model, **chosen}
-                return Decision(Answer(answer.status, model), "case split")
-        return Decision(UNSAT, "case split")
+                decision = Decision(Answer(answer.status, model), "case split")
+                break
+            # The cases are alike, so what decided one is tried first on the next.
+            self._bits_first = strategy in ("identical", "direct", "abstraction")
+        self._bits_first = outer
+        return decision
 
 
 def _satisfies(model: dict[str, Any] | None, query: Query) -> bool:

@@ -26,7 +26,7 @@ def explanation_lines(record: Record, instances: Sequence[Instance]) -> Iterator
     if not instances:
         return
     instance = instances[result.refuted[0] if result.refuted else 0]
-    yield from ("", Text("As understood", "bold"), *_understood(instance))
+    yield from (Text(), Text("As understood", "bold"), *_understood(instance))
     if len(choices := dict.fromkeys(show_assignment(dict(i.bindings)) for i in instances)) > 1:
         yield row("checked", "; ".join(choices))
     if found := result.counterexample:

@@ -154,7 +154,7 @@ class Parser(ExpressionParser):
 
 
 class Function:
-    """`name` has no class or namespace. The parameters and the body are parsed when they are first asked for."""
+    """`name` has no class or namespace. The parameters and the body are parsed on first use."""
 
     def __init__(self, parser: Parser, opening: int, brace: int) -> None:
         self._parser, self._opening, self._brace = parser, opening, brace

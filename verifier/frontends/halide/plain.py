@@ -16,7 +16,7 @@ from verifier.ir.rule import Reading, ReadOptions
 from verifier.ir.source import InputError, Lines, Place, Source, read_source
 from verifier.ir.types import Type
 
-PLAIN = SIMPLIFIER._replace(name="halide, plain", usual_types=(Type("i", 32),))
+PLAIN = SIMPLIFIER._replace(name="halide plain", usual_types=(Type("i", 32),))
 _BETWEEN_RULES = ("||", ";", ",")
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from pathlib import Path
 
 from verifier.frontends.cpp.preprocessor import configurations
@@ -100,9 +101,7 @@ def _visitors(sites: Sites, helpers: dict[str, Function], wildcards: dict[str, T
 
 def _uses(tokens: list[Token]) -> Iterator[Token]:
     return (
-        token
-        for token, following in zip(tokens, tokens[1:], strict=False)
-        if token.text == "rewrite" and following.text == "("
+        token for token, following in pairwise(tokens) if token.text == "rewrite" and following.text == "("
     )
 
 

@@ -1,8 +1,8 @@
 """What Halide's names mean: the patterns of IRMatch.h, its types, and what is known of an operand."""
 
 import re
-from collections.abc import Mapping
-from typing import ClassVar
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
 
 from verifier.frontends.cpp.statements import Function
 from verifier.frontends.cpp.syntax import Node, last_part, template_argument
@@ -55,7 +55,7 @@ _ROOT_TYPE: Term = ("typeof", ROOT)
 _REPEATS: Term = ("const", "lanes")
 
 
-def _is_type(term: Term) -> bool:
+def _is_type(term: Sequence[Any]) -> bool:
     return term[0] in _TYPE_OPS or (term[0] == "select" and _is_type(term[2]))
 
 
@@ -66,6 +66,7 @@ class Vocabulary(Execution):
 
     def __init__(self, text: str, functions: Mapping[str, Function]) -> None:
         super().__init__(text, functions)
+        self.exits.sees_through_broadcasts = True
         # The type of each simplified operand.
         self._types: dict[Term, Term] = {}
 

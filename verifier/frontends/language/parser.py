@@ -38,6 +38,22 @@ def parse(source: Source) -> FileSyntax:
     return _Parser(tokenize(source)).file()
 
 
+def parse_expression(source: Source, start: int = 0, stop: int | None = None) -> Node:
+    """One expression, which is all of the text from `start` to `stop`."""
+    parser = _fragment(source, start, stop)
+    return parser.whole(parser.expression)
+
+
+def parse_declarations(source: Source, start: int = 0, stop: int | None = None) -> list[Declaration]:
+    """Such as `x: u8, tx: int in [0, 64]`."""
+    parser = _fragment(source, start, stop)
+    return parser.whole(lambda: parser.commas(parser.bounded_declaration))
+
+
+def _fragment(source: Source, start: int, stop: int | None) -> "_Parser":
+    return _Parser([token for token in tokenize(source, start, stop) if token.kind != "newline"])
+
+
 class _Parser:
     def __init__(self, tokens: list[Token]) -> None:
         self.tokens = tokens
@@ -82,6 +98,12 @@ class _Parser:
         if closer and not self.accept(closer):
             raise self.unexpected(f"`,` or `{closer}`", "add the missing comma or operator")
         return items
+
+    def whole(self, item: Callable[[], T]) -> T:
+        result = item()
+        if self.next.kind != "end":
+            raise self.unexpected("nothing more", "add the missing operator, or remove the rest")
+        return result
 
     def file(self) -> FileSyntax:
         file, rule = FileSyntax(), None

@@ -38,10 +38,11 @@ class Token(NamedTuple):
         )
 
 
-def tokenize(source: Source) -> list[Token]:
+def tokenize(source: Source, start: int = 0, stop: int | None = None) -> list[Token]:
     tokens: list[Token] = []
     open_brackets: list[Token] = []
-    text, position, line, line_start = source.text, 0, 1, 0
+    text, position = source.text[:stop], start
+    line, line_start = text.count("\n", 0, start) + 1, text.rfind("\n", 0, start) + 1
     while match := _TOKEN.match(text, position):
         kind, position = match.lastgroup or "", match.end()
         if kind == "space":

@@ -58,7 +58,7 @@ def _converted(e: Expr, target: Type) -> Expr:
     if e.op == "lit":
         if target.is_float:
             return literal(format_of(target).round(e.value), target)
-        return literal(target.wrap(int(e.value)) if target.wraps else e.value, target)
+        return literal(target.wrap(int(e.value)) if target.bits else e.value, target)
     if e.op == "select":
         return apply("select", e.args[0], _converted(e.args[1], target), _converted(e.args[2], target))
     if e.op == "broadcast":
@@ -136,7 +136,7 @@ def operate(op: str, values: list[Value], model: Model) -> Value:
         result = cast(INT, apply(op, *[cast(Type("i", 64), e) for e in operands]))
     else:
         result = apply(op, *operands)
-    return Value(result, BOOL if op in COMPARISONS else type, all([v.constant for v in values]))
+    return Value(result, BOOL if op in COMPARISONS else type, values[0].constant and values[-1].constant)
 
 
 def _on_floats(op: str, operands: list[Expr]) -> Expr:

@@ -42,12 +42,13 @@ from verifier.semantics.derived import saturating_cast
 from verifier.semantics.evaluate import fold
 
 _LANE_WISE = ARITHMETIC | COMPARISONS | {"bitand", "bitor", "bitxor", "shl", "shr"}
+_OVERFLOW: Term = ("overflow",)
 _AT_MOST_ONE_BIT = (0, *(1 << k for k in range(63)), -(1 << 63))
 _CAN_OVERFLOW = frozenset({"add", "sub", "mul", "neg", "ramp", "reduce", "totaldiv", "truncdiv", "floordiv"})
 
 
 class Builder:
-    """Without `lanes`, the rule works lane by lane, and is built at scalars that stand for `vectors` or not."""
+    """Without `lanes`, the rule works lane by lane. It is built at scalars, which may stand for `vectors`."""
 
     def __init__(
         self,
@@ -61,6 +62,7 @@ class Builder:
         self._lhs, self._typing, self._lanes, self._vectors = lhs, typing, lanes, vectors
         self._dialect, self.model = dialect, model
         self._counts = lanes.counts() if lanes else {}
+        self._marks_overflow = _OVERFLOW in lhs
         self.analyses = Analyses()
         # The values built so far that could leave their machine type, with whether each is a constant.
         self.unchecked: list[tuple[MachineValue, bool]] = []
@@ -92,7 +94,9 @@ class Builder:
 
     def side(self, term: Term) -> Expr:
         """The term at the root's type."""
-        value = typed(self.value(term), self._typing[ROOT], self.model)
+        value = typed(
+            self.value(_OVERFLOW if self._is_overflow(term) else term), self._typing[ROOT], self.model
+        )
         if value.type != self._typing[ROOT]:
             raise unsupported(
                 ("opaque", f"{terms.show(term)}, which is {value.type} and not {self._typing[ROOT]}")
@@ -102,11 +106,19 @@ class Builder:
             raise LaneMismatch(lanes, ONE_LANE)
         return stretched(value, lanes)
 
+    def _is_overflow(self, term: Term) -> bool:
+        """Whatever has Halide's mark of an overflow in it has that one value."""
+        if not self._marks_overflow:
+            return False
+        operands = {("operand", k): part for k, part in enumerate(terms.parts(self._lhs))}
+        return terms.contains(terms.replaced(term, operands), "overflow")
+
     def truth(self, term: Term) -> Value:
-        return typed(self.value(term), BOOL, self.model)
+        value = self.value(term)
+        return typed(value, BOOL, self.model) if value.expr.op != "lit" else _answer(bool(value.expr.value))
 
     def _lanes_of(self, term: Term) -> Lanes | None:
-        return _plural(self._lanes and self._lanes.of(term))
+        return _plural(self._lanes.of(term)) if self._lanes else None
 
     def _variable(self, term: Term) -> Value:
         if term in self._counts:
@@ -138,7 +150,7 @@ class Builder:
         return value._replace(expr=fold(e)) if value.type in (None, BOOL) and not e.has_vectors else value
 
     def _count(self, term: Term) -> Lanes:
-        count = self._lanes and self._lanes.count(term)
+        count = self._lanes.count(term) if self._lanes else None
         if count is None:
             raise unsupported(("opaque", f"{terms.show(term)} as a lane count"))
         return count
@@ -182,7 +194,10 @@ class Builder:
             case ("select", condition, *arms):
                 return self._select(self.truth(condition), arms)
             case ("cast" | "satcast" as op, type, x):
-                return self._convert(op, self.type(type), self.value(x))
+                value = self.value(x)
+                if type[:2] == ("with", "lanes") and self._lanes and value.expr.type.lanes:
+                    stretched(value, _plural(self._lanes.of_type(type)))
+                return self._convert(op, self.type(type), value)
             case ("intrinsic", name, *operands) if self._dialect.intrinsics:
                 values = [self.value(operand) for operand in operands]
                 type = next((v.type for v in values if v.type), self._typing[ROOT])
@@ -256,8 +271,9 @@ class Builder:
                     not inner.is_float and outer.lowest <= inner.lowest and inner.highest <= outer.highest
                 )
             case ("holds", type, x):
-                outer, value = self.type(type), as_number(self.value(x))
-                return Value(between(outer.lowest, value.expr, outer.highest), BOOL, value.constant)
+                outer, inner, value = self.type(type), self._type_of(x), self.value(x)
+                low, high = max(outer.lowest, inner.lowest), min(outer.highest, inner.highest)
+                return Value(between(low, value.expr, high), BOOL, value.constant)
             case ("equal", a, b):
                 return self._equal(self.value(a), self.value(b))
             case ("at limit", which, x):

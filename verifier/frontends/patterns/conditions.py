@@ -65,7 +65,7 @@ def _overflow(builder: Builder, predicate: Term, if_unknown: Expr) -> Expr:
 
 
 def certain(builder: Builder, term: Term, truth: bool = True) -> Expr:
-    """A condition on constants that is always defined, and under which the C++ condition comes out as `truth`."""
+    """An always defined condition on constants, under which the C++ condition comes out as `truth`."""
     op = term[0]
     if op == "not":
         return certain(builder, term[1], not truth)

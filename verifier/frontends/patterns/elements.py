@@ -109,7 +109,9 @@ class Typings:
             if at_root:
                 chosen = chosen | {("operand", k): t for k, t in enumerate(types)}
             partial = [chosen]
-            for operand, operand_type in zip(operands, types, strict=False):
+            pairs = list(zip(operands, types, strict=False))
+            # The arms of a select come first, as they may leave its condition no choice.
+            for operand, operand_type in reversed(pairs) if op == "select" else pairs:
                 partial = [done for so_far in partial for done in self._assign(operand, operand_type, so_far)]
             found += partial
         return found

@@ -86,7 +86,7 @@ class Execution(Values):
         then_ends, then_exits = self._arm(then, [condition], [])
         gives_up = self.rules_met == met
         after_then, self.names = self.names, before
-        else_ends, else_exits = False, []
+        else_ends, else_exits = False, list[Exit]()
         if otherwise.children or otherwise.kind != "block":
             # The else of a test that is not understood is as good as no else, if the first arm returns.
             loose = terms.contains(condition, "match") or (then_ends and terms.contains(condition, "opaque"))

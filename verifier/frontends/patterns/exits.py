@@ -56,6 +56,8 @@ class Exits:
     """A stack of exits, indexed by the shape of their patterns so that a lookup does not visit them all."""
 
     def __init__(self, exits: Iterable[Exit] = ()) -> None:
+        # Whether a literal or a constant in a pattern also matches a broadcast of one.
+        self.sees_through_broadcasts = False
         self.stack: list[Exit] = []
         self._homes: list[list[int]] = []
         self._gates: list[int] = []
@@ -92,19 +94,28 @@ class Exits:
             first, *rest = waiting
             if "var" in level:
                 follow(level["var"], rest)
-            if first[0] in _NUMBERS:
-                if "number" in level:
-                    follow(level["number"], rest)
-            elif first[0] != "var" and first[0] in level:
+            if (
+                "number" in level
+                and (_scalar(first) if self.sees_through_broadcasts else first)[0] in _NUMBERS
+            ):
+                follow(level["number"], rest)
+            if first[0] != "var" and first[0] in level:
                 follow(level[first[0]], terms.parts(first) + rest)
 
         follow(self._index, [lhs])
         return [self.stack[position] for position in sorted(found)]
 
 
+def _scalar(term: Term) -> Term:
+    return tuple(term[1]) if term[0] == "broadcast" else term
+
+
 def _match(pattern: Term, term: Term, bound: dict[Term, Term], equal: list[Term]) -> bool:
     """Whether `pattern` matches all that `term` does, given that the literals in `equal` agree."""
     op = pattern[0]
+    if op in _NUMBERS:
+        # Only an index that sees through broadcasts offers such a pair.
+        term = _scalar(term)
     if op in VARIABLES:
         if op != "var" and term[0] not in (op, "lit", "host"):
             return False
@@ -122,7 +133,7 @@ def _same(a: Term, b: Term, equal: list[Term]) -> bool:
         return True
     if a[0] in _NUMBERS and b[0] in _NUMBERS:
         equal.append(("equal", a, b))
-        return a[0] != "lit" or b[0] != "lit"
+        return (a[0], b[0]) != ("lit", "lit")
     return len(a) == len(b) and all(
         _same(p, q, equal) if p.__class__ is q.__class__ is tuple else p == q
         for p, q in zip(a, b, strict=True)

@@ -80,7 +80,7 @@ class LaneCounts:
 
     def _new(self) -> Lanes:
         self._fresh += 1
-        return Lanes.symbol(f"n{self._fresh}")
+        return Lanes.symbol(f"L{self._fresh}")
 
     def _assign(self, term: Term, lanes: Lanes, at_root: bool = False) -> None:
         op = term[0]
@@ -101,7 +101,7 @@ class LaneCounts:
         if op in terms.VECTOR_OPS:
             self._relate(op, lanes, inner, self._count_of(operands[-1]))
         for operand, count in zip(operands, each, strict=False):
-            # A select may have one condition for all its lanes, but a rule that holds with many holds with one.
+            # A select may have one condition for all lanes, which is a special case of one for each.
             self._assign(operand, count)
 
     def _count_of(self, term: Term) -> Lanes:

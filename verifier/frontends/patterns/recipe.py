@@ -27,7 +27,8 @@ from verifier.ir.expr import (
     nodes,
 )
 from verifier.ir.rule import Assumption, Basis, Instance, MachineValue, ReadOptions, Unsupported
-from verifier.ir.types import BOOL, Type
+from verifier.ir.types import BOOL, ONE_LANE, Type
+from verifier.semantics.evaluate import fold
 
 MAX_INSTANCES = 4096
 NO_OVERFLOW = "no overflow: signed 32- and 64-bit arithmetic is exact"
@@ -150,11 +151,11 @@ class _Maker:
     ) -> tuple[bool, Instance, LaneMismatch | None]:
         case, strict = self._case, self._options.strict_overflow
         when = [apply("ge", lanes_expr(count), literal(2)) for count in lanes.repeats()] if lanes else []
-        when += known(builder, ("and", *case.guards))
-        if FALSE in when or any(
-            fact.op == "ge" and fact.args[0] is literal(1)
-            for fact in when[: len(lanes.repeats()) if lanes else 0]
-        ):
+        if lanes and self._on_bits:
+            # Intrinsics are sought only in vectors.
+            when.append(apply("ge", lanes_expr(lanes.of(ROOT) or ONE_LANE), literal(2)))
+        when = [fold(fact) for fact in when] + known(builder, ("and", *case.guards))
+        if FALSE in when:
             raise NoMatch
         # An analysis reasons without overflow, but the constants of a condition are computed.
         builder.unchecked = [entry for entry in builder.unchecked if entry[1]]

@@ -50,6 +50,7 @@ class Sites:
                     line=line,
                     last_line=last,
                     text=lines.text(lines.number(min(site.shown_from or site.offset, site.offset)), last),
+                    origin=dialect.name.split()[0],
                     meaning=_meaning(list(self._found[site]), dialect, options, folded),
                     constants=frozenset(
                         v[1] for case in cases for v in terms.variables(case.lhs) if v[0] != "var"

@@ -83,7 +83,7 @@ def simplified(term: Term) -> Term:
 
     def step(t: Term) -> Term:
         if t[0] == "select" and t[1][0] == "lit":
-            return t[2] if t[1][1] else t[3]  # type: ignore[no-any-return]
+            return tuple(t[2] if t[1][1] else t[3])
         if t[0] == "not" and t[1][0] == "lit":
             return FALSE if t[1][1] else TRUE
         if t[0] in ("and", "or"):

@@ -255,7 +255,7 @@ class Values:
 
 def changed(node: Node) -> list[str]:
     """The names that may be given a new value inside `node`."""
-    found = []
+    found: list[str] = []
     for part in node.walk():
         if part.kind == "opaque":
             is_header = node.kind != "opaque" and part.text.startswith(("(", "while ("))
@@ -293,7 +293,7 @@ def unwrapped(term: Term) -> Term:
             if otherwise == NOTHING
             else ("select", term[1], then, otherwise)
         )
-    return term[1] if term[0] == "some" else term  # type: ignore[no-any-return]
+    return term[1] if term[0] == "some" else term
 
 
 def _item(term: Term, position: int) -> Term | None:

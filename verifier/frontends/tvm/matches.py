@@ -63,9 +63,10 @@ def paths(path: Path, node: Term) -> Iterator[Path]:
 def _refined(lhs: Term, node: Term, subject: Term, pattern: Term) -> Term:
     if subject == ROOT and lhs == node:
         return pattern
-    if subject[0] == "operand" and lhs[0] == node[0] and lhs[subject[1] + 1] == node[subject[1] + 1]:
-        if set(terms.variables(pattern)).isdisjoint(terms.variables(lhs)):
-            return terms.replaced(lhs, {node[subject[1] + 1]: pattern})
+    if subject[0] == "operand":
+        operand, bound = node[subject[1] + 1], set(terms.variables(lhs))
+        if operand in bound and bound.isdisjoint(terms.variables(pattern)):
+            return terms.replaced(lhs, {operand: pattern})
     raise Unsupported(
         f"cannot follow the match of {terms.show(pattern)}: its subject is not the node or an operand"
     )

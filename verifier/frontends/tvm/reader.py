@@ -1,6 +1,7 @@
 """Finds the rules of rewrite_simplify.cc: one for each `return`, in a macro or written by hand."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 from pathlib import Path
 
 from verifier.frontends.cpp.preprocessor import configurations
@@ -80,7 +81,7 @@ class _Visitor(Vocabulary):
     def read(self) -> None:
         self.run(self._function.body)
         tokens = self._function.tokens
-        for before, token in zip(tokens, tokens[1:], strict=False):
+        for before, token in pairwise(tokens):
             by_hand = not self.text.startswith(_MACRO, token.offset)
             if (before.text, token.text) == (".", "Match") and by_hand and token.end not in self._followed:
                 self._sites.add(Site(token.offset, token.end), "cannot follow this `Match` to a `return`")

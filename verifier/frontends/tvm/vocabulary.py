@@ -9,32 +9,9 @@ from verifier.frontends.patterns.execution import Execution
 from verifier.frontends.patterns.terms import FALSE, MAYBE, NO_WRAP, ROOT, TRUE, Term
 from verifier.frontends.patterns.values import unwrapped
 
-NODES = {
-    **{
-        name: name.lower()
-        for name in [
-            "Add",
-            "Sub",
-            "Mul",
-            "FloorDiv",
-            "FloorMod",
-            "Min",
-            "Max",
-            "EQ",
-            "NE",
-            "LT",
-            "LE",
-            "GT",
-            "GE",
-            "And",
-            "Or",
-            "Not",
-            "Select",
-        ]
-    },
-    "Div": "truncdiv",
-    "Mod": "truncmod",
-}
+_PLAIN_NODES = ("Add", "Sub", "Mul", "FloorDiv", "FloorMod", "Min", "Max", "And", "Or", "Not", "Select")
+NODES = {name: name.lower() for name in (*_PLAIN_NODES, "EQ", "NE", "LT", "LE", "GT", "GE")}
+NODES |= {"Div": "truncdiv", "Mod": "truncmod"}
 # A result that another part of TVM computes. It is not a rule of this file.
 DELEGATED: Term = ("delegated",)
 
@@ -66,23 +43,17 @@ _FIELDS = {
     "const_int_bound": {"min_value": "min", "max_value": "max"},
     "modular_set": {"coeff": "coeff", "base": "base"},
 }
-_SAME_VALUE = frozenset(
-    [
-        "ApplyRewriteRules",
-        "RecursiveRewrite",
-        "VisitExpr",
-        "VisitPrimExpr",
-        "Simplify",
-        "PConst",
-        "PrimExpr",
-        "Downcast",
-        "GetRef",
-    ]
+_SIMPLIFY_AGAIN = (
+    "ApplyRewriteRules",
+    "RecursiveRewrite",
+    "VisitExpr",
+    "VisitExpr_",
+    "VisitPrimExpr",
+    "Simplify",
 )
+_SAME_VALUE = frozenset({*_SIMPLIFY_AGAIN, "PConst", "PrimExpr", "Downcast", "GetRef"})
 _SAME_OWNER = frozenset({"Eval", "get", "as_or_throw"})
-_EITHER_WAY = frozenset(
-    ["SideEffect", "ContainsVscaleCall", "ExtractVscaleFactor", "IsVScaleCall", "TargetHasSVE"]
-)
+_EITHER_WAY = frozenset({"SideEffect", "ContainsVscaleCall", "ExtractVscaleFactor", "TargetHasSVE"})
 _FLAGS = frozenset({"enabled_extensions_", "recursively_visiting_boolean_"})
 _KINDS = {
     **{"is_int": "i", "is_uint": "u", "is_float": "f", "is_bfloat16": "bf", "is_bool": "bool"},
@@ -122,7 +93,7 @@ class Vocabulary(Execution):
         a, b = (b, a) if a[0] == "enumerator" and op in ("eq", "ne") else (a, b)
         if op in ("eq", "ne") and b[0] == "enumerator":
             if a[0] == "comparison" and b[1] in _COMPARISONS:
-                test = ("proves", (_COMPARISONS[b[1]], a[1], a[2]))
+                test: Term = ("proves", (_COMPARISONS[b[1]], a[1], a[2]))
             elif a[0] == "code" and b[1] in _KINDS:
                 test = ("is", _KINDS[b[1]], a[1])
             else:
@@ -221,7 +192,7 @@ class Vocabulary(Execution):
             return ("one of", *arguments)
         if short in _FUNCTIONS and len(arguments) == _ARITY.get(_FUNCTIONS[short], 2):
             return (_FUNCTIONS[short], *arguments)
-        if len(arguments) == 1 and (short in _SAME_VALUE or short == "VisitExpr_"):
+        if len(arguments) == 1 and short in _SAME_VALUE:
             return arguments[0]
         return _analysis(short, arguments) or _constant(name, arguments)
 
@@ -280,6 +251,6 @@ def _constant(name: str, arguments: list[Term]) -> Term | None:
         case ("const_true" | "const_false" as which, *_):
             return TRUE if which == "const_true" else FALSE
         # TVM widens a 32-bit literal to the type of the operand that it meets.
-        case ("Int32" | "Int64" | "Integer", value):
-            return value
+        case ("Int32" | "Int64" | "Integer", _):
+            return arguments[0]
     return None

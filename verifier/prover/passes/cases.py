@@ -80,3 +80,7 @@ def is_nonlinear(e: Expr) -> bool:
     if e.op == "mul":
         return e.args[0].op != "lit" and e.args[1].op != "lit"
     return (e.op in DIVISIONS or e.op in ("shl", "shr", "pow2", "div")) and e.args[-1].op != "lit"
+
+
+def shifts_by_variable(query: Query) -> bool:
+    return any(e.op in ("shl", "shr", "pow2") and is_nonlinear(e) for e in nodes(*query))

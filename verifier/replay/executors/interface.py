@@ -26,4 +26,4 @@ class Executor(Protocol):
         """What results give as their executor."""
 
     def execute(self, source: str, launches: Sequence[Launch], seconds: float) -> list[bytes]:
-        """Builds `source` once, for each launch's result. Neither the build nor the run may pass `seconds`."""
+        """Builds `source` once, and gives each launch's result. Building and running get `seconds` each."""

@@ -1,0 +1,1 @@
+"""Each prints selected instructions in the language of one target, and decides nothing."""

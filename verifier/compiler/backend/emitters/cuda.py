@@ -1,0 +1,127 @@
+"""Prints PTX instructions as CUDA C: as an operator where C has one, and otherwise as inline PTX."""
+
+from collections.abc import Sequence
+
+from verifier.compiler.backend.emitters import c_syntax
+from verifier.compiler.backend.emitters.c_syntax import Statements, c_type
+from verifier.compiler.backend.emitters.opcodes import needs_newer_architecture, opcode
+from verifier.compiler.backend.emitters.ptx import immediate
+from verifier.compiler.backend.program import REINTERPRETATIONS, Program, Word
+from verifier.compiler.backend.traversal import operands_first
+from verifier.ir.expr import Expr
+from verifier.ir.printer import shown_operands
+from verifier.ir.types import Type
+from verifier.semantics.floats import format_of
+
+LIBRARY = "ptx"
+
+# {T} is the result's type, and {wrap} a cast to a type in which its arithmetic may overflow. The
+# assignment of the result narrows it.
+_ON_ANY_TYPE = {
+    **{f"setp_{name}": f"{{0}} {s} {{1}}" for name, s in c_syntax.COMPARISON_SYMBOLS.items() if name != "ne"},
+    "setp_neu": "{0} != {1}",
+    "selp": "{2} ? {0} : {1}",
+}
+_ON_INTEGERS = {
+    **_ON_ANY_TYPE,
+    **{name: f"{{0}} {symbol} {{1}}" for name, symbol in c_syntax.BITWISE_SYMBOLS.items()},
+    **{f"cvt_{sign}{bits}": "({T}){0}" for sign in "su" for bits in (8, 16, 32, 64)},
+    "setp_ne": "{0} != {1}",
+    "add": "{wrap}{0} + {1}",
+    "sub": "{wrap}{0} - {1}",
+    "neg": "-{wrap}{0}",
+    "mul_lo": "{wrap}{0} * {1}",
+    "mad_lo": "{wrap}{0} * {1} + {2}",
+    "mul_wide": "({T}){0} * {1}",
+    "mad_wide": "{wrap}(({T}){0} * {1}) + {2}",
+    "div": "{0} / {1}",
+    "rem": "{0} % {1}",
+    "min": "{0} < {1} ? {0} : {1}",
+    "max": "{0} > {1} ? {0} : {1}",
+    "not": "~{0}",
+    "not_pred": "!{0}",
+    "shl": "{1} < {bits} ? {wrap}{0} << {1} : 0",
+    "shr": "{1} < {bits} ? {0} >> {1} : {0} >> ({bits} - 1) >> 1",
+    "popc": "__popc{long}({0})",
+    "clz": "__clz{long}({0})",
+    "brev": "__brev{long}({0})",
+}
+_SHIFTS_IN_RANGE = {"shl": "{wrap}{0} << {1}", "shr": "{0} >> {1}"}
+# Unlike the operators, these are never fused into a multiply-add.
+_ON_FLOATS = {
+    **_ON_ANY_TYPE,
+    **{f"{name}_rn": f"__{{float}}{name}_rn({{0}}, {{1}})" for name in ("add", "sub", "mul", "div")},
+}
+_REINTERPRET = {
+    "u32": "__float_as_uint",
+    "f32": "__uint_as_float",
+    "u64": "__double_as_longlong",
+    "f64": "__longlong_as_double",
+}
+_CONSTRAINTS = {"short": "h", "int": "r", "long long": "l", "float": "f", "double": "d"}
+
+lacks = needs_newer_architecture
+
+
+def _template(e: Expr) -> str | None:
+    name, operands = e.value.removeprefix("ptx_"), shown_operands(e)
+    if name in _SHIFTS_IN_RANGE and operands[1].op == "lit" and operands[1].value < e.type.bits:
+        return _SHIFTS_IN_RANGE[name]
+    return (_ON_FLOATS if operands[0].type.is_float else _ON_INTEGERS).get(name)
+
+
+def prints(call: Expr) -> bool:
+    # Inline PTX cannot take or give a predicate.
+    has_predicate = any(e.type.kind == "bool" for e in call.args)
+    return opcode(call) is not None and (_template(call) is not None or not has_predicate)
+
+
+def _literal(e: Expr) -> str:
+    if e.type.kind == "bool":
+        return str(e.value).lower()
+    if not e.type.is_float:
+        return c_syntax.integer_literal(e.value, e.type)
+    bits = c_syntax.integer_literal(format_of(e.type).to_bits(e.value), Type("u", e.type.bits))
+    return c_syntax.float_literal(e.value, e.type) or f"{_REINTERPRET[str(e.type)]}({bits})"
+
+
+def _register_type(type: Type) -> str:
+    return c_type(type if type.is_float else Type("i", max(type.bits, 16)))
+
+
+def _inline_ptx(body: Statements, e: Expr, operands: list[str]) -> str:
+    result, kind = body.fresh(), _register_type(e.type)
+    fields, inputs = ["%0"], []
+    for arg, text in zip(e.args, operands, strict=True):
+        if arg.op != "lit":
+            held = _register_type(arg.type)
+            inputs.append(f'"{_CONSTRAINTS[held]}"({f"({held})" * (held != c_type(arg.type))}{text})')
+        fields.append(immediate(arg) if arg.op == "lit" else f"%{len(inputs)}")
+    statement = f'"{opcode(e)} {", ".join(fields)};" : "={_CONSTRAINTS[kind]}"({result})'
+    body.lines += [f"{kind} {result};", f"asm({statement} : {', '.join(inputs)});"]
+    return result if kind == c_type(e.type) else body.define(e.type, result)
+
+
+def _value(body: Statements, e: Expr, operands: list[str]) -> str:
+    if e.op == "lit":
+        return _literal(e)
+    if e.op == "var":
+        return body.define(e.type, body.place(body.program.words[e.value]))
+    if e.op in REINTERPRETATIONS:
+        return body.define(e.type, f"{_REINTERPRET[str(e.type)]}({operands[0]})")
+    template = _template(e)
+    if template is None:
+        return _inline_ptx(body, e, operands)
+    wrapping, is_long = Type("u", max(e.type.bits, 32)), e.args[0].type.bits == 64
+    fields = {"T": c_type(e.type), "bits": e.type.bits, "long": "ll" * is_long, "float": "fd"[is_long]}
+    wrap = f"({c_type(wrapping)})" * (e.type != wrapping)
+    return body.define(e.type, template.format(*operands, wrap=wrap, **fields))
+
+
+def emit(program: Program) -> tuple[Sequence[str], str]:
+    body, values = Statements(program), dict[Expr, str]()
+    for e in operands_first(program.results):
+        values[e] = _value(body, e, [values[arg] for arg in e.args])
+    stores = [f"{body.place(Word(program.output, k))} = {values[e]};" for k, e in enumerate(program.results)]
+    start = ["size_t i = blockIdx.x * blockDim.x + threadIdx.x;", "if (i >= count) return;"]
+    return [], body.function('extern "C" __global__ void', [*start, *body.lines, *stores])

@@ -1,0 +1,50 @@
+"""Finds the PTX opcode of a `def` of `use ptx`, by asking the PTX reader which one means it."""
+
+from functools import cache
+
+from verifier.frontends.ptx.instructions import instruction
+from verifier.ir.expr import Expr, variable
+from verifier.ir.printer import shown_operands
+from verifier.ir.rule import Unsupported
+from verifier.ir.types import Type
+
+ARCHITECTURE = "sm_75"
+_NEWER_MODIFIERS = frozenset({"x2", "relu", "NaN", "xorsign", "bf16"})
+
+
+def type_name(type: Type) -> str:
+    return "pred" if type.kind == "bool" else f"{'s' if type.kind == 'i' else type.kind}{type.bits}"
+
+
+def needs_newer_architecture(call: Expr) -> bool:
+    return not _NEWER_MODIFIERS.isdisjoint(call.value.split("_"))
+
+
+def opcode(e: Expr) -> str | None:
+    """Of a call or an instruction."""
+    return _opcode(e.value, e.type, tuple(operand.type for operand in shown_operands(e)))
+
+
+@cache
+def _opcode(name: str, result: Type, operands: tuple[Type, ...]) -> str | None:
+    types = (result, *operands)
+    if not operands or any(type.lanes or (type.is_float and type.bits < 32) for type in types):
+        return None
+    stem, first = name.removeprefix("ptx_").replace("_", "."), type_name(operands[0])
+    spellings = [f"{stem}.{first}", f"{stem}.b{operands[0].bits}", stem, f"{stem}.{first}.{first}"]
+    # Two operand types, as dp4a has, and an exact conversion, which takes no rounding.
+    spellings += [f"{stem}.{first}.{type_name(second)}" for second in operands[1:2]]
+    spellings.append(f"{stem.replace('.rn.', '.')}.{first}")
+    return next(filter(None, (_meaning(spelling, name, types) for spelling in spellings)), None)
+
+
+def _meaning(spelling: str, name: str, types: tuple[Type, ...]) -> str | None:
+    try:
+        known = instruction(spelling)
+        if [type.bits for type in (known.result, *known.operands)] != [type.bits for type in types]:
+            return None
+        operands = [variable(str(k), type) for k, type in enumerate(known.operands)]
+        meaning = known.compute(*operands)[0]
+    except Unsupported:
+        return None
+    return known.opcode if meaning.value == name and list(meaning.args[1:]) == operands else None

@@ -1,0 +1,115 @@
+"""Prints PTX."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from verifier.compiler.backend.emitters.opcodes import (
+    ARCHITECTURE,
+    needs_newer_architecture,
+    opcode,
+    type_name,
+)
+from verifier.compiler.backend.kernel import ENTRY, Buffer
+from verifier.compiler.backend.program import REINTERPRETATIONS, Program, Word, word_type
+from verifier.compiler.backend.traversal import operands_first
+from verifier.ir.expr import Expr
+from verifier.ir.types import Type
+from verifier.semantics.floats import format_of
+
+LIBRARY = "ptx"
+_HEADER = f".version 7.8\n.target {ARCHITECTURE}\n.address_size 64"
+# By the width of the value. A byte sits in a 16-bit register, which only ld, st and cvt read.
+_PREFIXES = {1: "%p", 8: "%h", 16: "%h", 32: "%r", 64: "%d"}
+_REGISTER_TYPES = {"%p": "pred", "%h": "b16", "%r": "b32", "%d": "b64"}
+_FIND_ROW = (
+    "mov.u32 %row, %ctaid.x;",
+    "mov.u32 %size, %ntid.x;",
+    "mov.u32 %thread, %tid.x;",
+    "mad.lo.u32 %row, %row, %size, %thread;",
+    "ld.param.u32 %size, [count];",
+    "setp.ge.u32 %past, %row, %size;",
+    "@%past bra done;",
+)
+_SIGN_CHANGES = {f"cvt.{a}{bits}.{b}{bits}" for bits in (8, 16, 32, 64) for a, b in ("su", "us")}
+
+lacks = needs_newer_architecture
+
+
+def prints(call: Expr) -> bool:
+    return opcode(call) is not None
+
+
+def immediate(e: Expr) -> str:
+    if e.type.is_float:
+        return (
+            f"0{'f' if e.type.bits == 32 else 'd'}{format_of(e.type).to_bits(e.value):0{e.type.bits // 4}X}"
+        )
+    return str(int(e.value))
+
+
+class _Body:
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.lines: list[str] = []
+        self.counts: Counter[str] = Counter()
+        self._registers: dict[Expr, str] = {}
+        self._rows: set[str] = set()
+
+    def _define(self, type: Type, operation: str, *operands: str) -> str:
+        prefix = _PREFIXES[type.bits]
+        register = f"{prefix}{self.counts[prefix]}"
+        self.counts[prefix] += 1
+        self.lines.append(f"{operation} {', '.join([register, *operands])};")
+        return register
+
+    def _address(self, buffer: Buffer, position: int) -> str:
+        name = self.program.parameter(buffer)
+        if name not in self._rows:
+            self._rows.add(name)
+            self.lines += [
+                f"ld.param.u64 %{name}, [{name}];",
+                f"cvta.to.global.u64 %{name}, %{name};",
+                f"mad.wide.u32 %{name}, %row, {buffer.row_bytes}, %{name};",
+            ]
+        return f"[%{name}+{position * word_type(buffer).bits // 8}]" if position else f"[%{name}]"
+
+    def _register(self, e: Expr) -> str:
+        if e not in self._registers:
+            kind = "b16" if e.type.bits == 8 else type_name(e.type)
+            self._registers[e] = self._define(e.type, f"mov.{kind}", immediate(e))
+        return self._registers[e]
+
+    def _operand(self, e: Expr) -> str:
+        return immediate(e) if e.op == "lit" and e.type.kind != "bool" else self._register(e)
+
+    def compute(self, e: Expr) -> None:
+        if e.op == "var":
+            address = self._address(*self.program.words[e.value])
+            self._registers[e] = self._define(e.type, f"ld.global.{type_name(e.type)}", address)
+        elif e.op in REINTERPRETATIONS or (e.args and opcode(e) in _SIGN_CHANGES):
+            self._registers[e] = self._register(e.args[0])
+        elif e.op != "lit":
+            self._registers[e] = self._define(e.type, str(opcode(e)), *map(self._operand, e.args))
+
+    def store(self, word: Word, e: Expr) -> None:
+        address, register = self._address(*word), self._register(e)
+        self.lines.append(f"st.global.{type_name(e.type)} {address}, {register};")
+
+
+def emit(program: Program) -> tuple[Sequence[str], str]:
+    body = _Body(program)
+    for e in operands_first(program.results):
+        body.compute(e)
+    for position, e in enumerate(program.results):
+        body.store(Word(program.output, position), e)
+    names = [program.parameter(buffer) for buffer in (*program.inputs, program.output)]
+    parameters = [*(f".param .u64 {name}" for name in names), ".param .u32 count"]
+    declarations = [
+        ".reg .pred %past;",
+        ".reg .b32 %row, %size, %thread;",
+        f".reg .b64 {', '.join(f'%{name}' for name in names)};",
+        *(f".reg .{_REGISTER_TYPES[prefix]} {prefix}<{count}>;" for prefix, count in body.counts.items()),
+    ]
+    sections = ["\n".join(f"    {line}" for line in lines) for lines in (declarations, _FIND_ROW, body.lines)]
+    head = f"// {program.title}\n.visible .entry {ENTRY}({', '.join(parameters)})"
+    return [_HEADER], head + "\n{\n" + "\n\n".join(sections) + "\ndone:\n    ret;\n}"

@@ -1,0 +1,109 @@
+"""The bounds of each lane-wise operator on integers and bools, from those of its operands."""
+
+from collections.abc import Callable
+from math import gcd
+
+from verifier.compiler.bounds import congruences, intervals
+from verifier.compiler.bounds.congruences import Congruence
+from verifier.compiler.bounds.domain import UNKNOWN, Bounds, both, exactly, join, wrapped
+from verifier.compiler.bounds.intervals import Interval
+from verifier.ir.types import Type
+
+Transfer = Callable[..., Bounds]
+
+
+def _nothing(*operands: Congruence) -> Congruence:
+    return congruences.EVERYTHING
+
+
+# The operators whose interval and congruence are found apart.
+PAIRS: dict[str, tuple[Callable[..., Interval], Callable[..., Congruence]]] = {
+    "add": (intervals.add, congruences.add),
+    "sub": (intervals.sub, congruences.sub),
+    "mul": (intervals.mul, congruences.mul),
+    "neg": (intervals.neg, congruences.neg),
+    "abs": (intervals.absolute, congruences.absolute),
+    "min": (intervals.minimum, congruences.join),
+    "max": (intervals.maximum, congruences.join),
+    "floordiv": (intervals.floordiv, congruences.floordiv),
+    "ceildiv": (intervals.ceildiv, congruences.exact_quotient),
+    "truncdiv": (intervals.truncdiv, congruences.exact_quotient),
+    "eucdiv": (intervals.eucdiv, congruences.exact_quotient),
+    "floormod": (intervals.floormod, congruences.remainder),
+    "truncmod": (intervals.truncmod, congruences.remainder),
+    "eucmod": (intervals.eucmod, congruences.remainder),
+    "bitor": (intervals.bitor, _nothing),
+    "bitxor": (intervals.bitxor, _nothing),
+    "lt": (intervals.less, _nothing),
+}
+
+
+def _paired(op: str, *operands: Bounds) -> Bounds:
+    interval, congruence = PAIRS[op]
+    return both(interval(*(a.interval for a in operands)), congruence(*(a.congruence for a in operands)))
+
+
+def _not(a: Bounds) -> Bounds:
+    return _paired("sub", exactly(1), a)
+
+
+def _nonzero(a: Bounds) -> Bounds:
+    return both(Interval(int(not a.contains(0)), int(a != exactly(0))))
+
+
+def _select(condition: Bounds, a: Bounds, b: Bounds) -> Bounds:
+    return a if condition.low == 1 else b if condition.high == 0 else join(a, b)
+
+
+def _bitand(a: Bounds, b: Bounds) -> Bounds:
+    # The result ends in as many zeros as either operand does.
+    factors = [gcd(side.modulus, side.residue) for side in (a, b)]
+    alignment = 0 if 0 in factors else max(factor & -factor for factor in factors)
+    return both(intervals.bitand(a.interval, b.interval), Congruence(alignment, 0))
+
+
+def _power_of_two(count: Bounds, type: Type) -> Bounds:
+    low, high = max(count.low, 0), min(count.high, type.bits - 1)
+    return both(Interval(1 << low, 1 << high), Congruence(1 << low, 0)) if low <= high else UNKNOWN
+
+
+_OTHERS: dict[str, Transfer] = {
+    "gt": lambda a, b: _paired("lt", b, a),
+    "le": lambda a, b: _not(_paired("lt", b, a)),
+    "ge": lambda a, b: _not(_paired("lt", a, b)),
+    "ne": lambda a, b: _nonzero(_paired("sub", a, b)),
+    "eq": lambda a, b: _not(_nonzero(_paired("sub", a, b))),
+    "not": _not,
+    "and": lambda a, b: _paired("min", a, b),
+    "or": lambda a, b: _paired("max", a, b),
+    "select": _select,
+    "require": lambda condition, a: a,
+    "bitand": _bitand,
+    "bitnot": lambda a: _paired("sub", exactly(-1), a),
+}
+
+
+def _exact(op: str, type: Type, operands: tuple[Bounds, ...]) -> Bounds:
+    if op in ("bitand", "bitor") and type.kind == "bool":
+        op = op.removeprefix("bit")
+    if op in ("bitor", "bitxor") and min(a.low for a in operands) >= 0:
+        # Neither sets a bit above the highest of its operands.
+        ones = (1 << max(a.high for a in operands).bit_length()) - 1
+        low, high = _paired(op, *operands).interval
+        return both(Interval(low, min(high, ones)))
+    if op in PAIRS:
+        return _paired(op, *operands)
+    if op in _OTHERS:
+        return _OTHERS[op](*operands)
+    if op in ("shl", "shr"):
+        return _paired("mul" if op == "shl" else "floordiv", operands[0], _power_of_two(operands[1], type))
+    if op in ("popcount", "clz", "ctz"):
+        return Bounds(0, type.bits)
+    if op == "cast":
+        return _nonzero(operands[0]) if type.kind == "bool" else operands[0]
+    return UNKNOWN
+
+
+def transfer(op: str, type: Type, *operands: Bounds) -> Bounds:
+    """`type` is that of the result. The bounds hold wherever the operator is defined."""
+    return wrapped(_exact(op, type, operands), type)

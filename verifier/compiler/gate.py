@@ -1,0 +1,71 @@
+"""Turns rules into rewrites, if they have a proof."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from verifier.compiler.errors import RulesRefused
+from verifier.compiler.matching import Rewrite, Shape
+from verifier.compiler.terms import without_definitions
+from verifier.frontends.discovery import discover, no_rules
+from verifier.ir.expr import variables
+from verifier.ir.rule import ReadOptions, Rule
+from verifier.ir.source import InputError
+from verifier.prover.outcome import Verdict
+from verifier.report.record import Record, Site
+from verifier.store import Store
+from verifier.verification.results import ProofOptions, results_of
+
+
+def read(paths: Sequence[Path]) -> list[Rule]:
+    """The rules under the paths, in order."""
+    rules: dict[tuple[Path, int], Rule] = {}
+    for path in paths:
+        found = [rule for unit in discover(path) for rule in unit.read(ReadOptions()).rules]
+        if not found:
+            raise no_rules(path)
+        for rule in found:
+            if not is_loadable(rule):
+                hint = "another compiler's rule holds only in that compiler's context; restate it in a .rules file"
+                raise InputError(f"{rule.file}: only .rules files can be loaded", hint=hint)
+            rules.setdefault((Path(rule.file).resolve(), rule.line), rule)
+    return list(rules.values())
+
+
+def is_loadable(rule: Rule) -> bool:
+    return rule.file.endswith(".rules")
+
+
+def prove(rules: Sequence[Rule]) -> list[Record]:
+    """The verdicts of the rules that have no waiver. Raises RulesRefused unless they all hold."""
+    wanted = [rule for rule in rules if rule.waiver is None]
+    results, _ = results_of([(rule.id, rule.meaning) for rule in wanted], ProofOptions(), Store())
+    records = [Record(Site.of(rule), result, rule) for rule, result in zip(wanted, results, strict=True)]
+    if failed := [record for record in records if not record.holds]:
+        from verifier.report.terminal import in_full
+
+        blocks = ["\n".join(line.plain for line in in_full(record)) for record in failed]
+        count = "1 rule has" if len(failed) == 1 else f"{len(failed)} rules have"
+        raise RulesRefused("\n\n".join([*blocks, f"error: the rules were not loaded: {count} no proof"]))
+    return records
+
+
+def proved_rewrites(record: Record) -> Iterator[Rewrite]:
+    """Nothing for a rule that does not hold, or has a waiver."""
+    if record.rule and record.holds:
+        shapes = tuple(record.result.lanes) if record.result.verdict == Verdict.BOUNDED else None
+        yield from rewrites(record.rule, shapes)
+
+
+def rewrites(rule: Rule, shapes: tuple[Shape, ...] | None) -> Iterator[Rewrite]:
+    if rule.waiver is not None:
+        return
+    for instance in rule.meaning.instances():
+        forms = [instance.lhs]
+        # A simplifier rule about a `def` also matches the body written out.
+        written_out = instance.lhs if rule.target else without_definitions(instance.lhs)
+        if written_out is not instance.lhs and set(variables(written_out)) == set(variables(instance.lhs)):
+            forms.append(written_out)
+        for lhs in forms:
+            yield Rewrite(
+                rule.id, lhs, instance.rhs, instance.when, rule.constants, instance.lane_symbols, shapes
+            )

@@ -1,0 +1,58 @@
+"""Keeps loaded rules as JSON text, so that a run unpacks only those that its expression can reach."""
+
+import json
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+from verifier.compiler.index import Entry, Shelf, by_root
+from verifier.compiler.matching import Rewrite
+from verifier.ir.expr import Expr, nodes
+from verifier.ir.types import Lanes, Type
+
+
+def pack(rewrites: Iterable[Rewrite]) -> dict[str, str]:
+    return {key: json.dumps(_pack_group(entries)) for key, entries in by_root(rewrites).items()}
+
+
+def unpacked(groups: dict[str, str]) -> Shelf:
+    return cache(lambda key: _unpack_group(*json.loads(groups[key])) if key in groups else [])
+
+
+def _pack_group(entries: list[Entry]) -> list[Any]:
+    table = nodes(*(e for _, r in entries for e in (r.lhs, r.rhs, *r.when)))
+    number = {e: position for position, e in enumerate(table)}
+    rows = [[e.op, e.type, [number[arg] for arg in e.args], e.value] for e in table]
+    rules = [
+        [
+            position,
+            r.rule,
+            [number[e] for e in (r.lhs, r.rhs, *r.when)],
+            sorted(r.constants),
+            r.lane_symbols,
+            r.shapes,
+        ]
+        for position, r in entries
+    ]
+    return [rows, rules]
+
+
+def _lanes(packed: Any) -> Lanes | None:
+    return Lanes(packed[0], tuple(packed[1])) if packed else None
+
+
+def _unpack_group(rows: list[Any], rules: list[Any]) -> list[Entry]:
+    table: list[Expr] = []
+    for op, (kind, bits, lanes), args, value in rows:
+        operands = tuple(table[arg] for arg in args)
+        table.append(
+            Expr(op, Type(kind, bits, _lanes(lanes)), operands, _lanes(value) if op == "transpose" else value)
+        )
+    entries = []
+    for position, name, roots, constants, symbols, shapes in rules:
+        lhs, rhs, *when = (table[root] for root in roots)
+        covered = None if shapes is None else tuple(shapes)
+        entries.append(
+            (position, Rewrite(name, lhs, rhs, tuple(when), frozenset(constants), tuple(symbols), covered))
+        )
+    return entries

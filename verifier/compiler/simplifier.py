@@ -1,0 +1,86 @@
+"""Rewrites an expression with loaded rules and constant folding, until nothing more applies."""
+
+from typing import NamedTuple
+
+from verifier.compiler.bounds import Analysis
+from verifier.compiler.errors import StepLimit
+from verifier.compiler.index import Index
+from verifier.compiler.loader import RuleSet
+from verifier.compiler.program import Program
+from verifier.compiler.terms import folded, with_operands
+from verifier.ir.expr import MAX_DEPTH, Expr
+from verifier.ir.printer import shown_operands
+
+MAX_STEPS = 10_000
+_MAX_NESTING = 2 * MAX_DEPTH
+_RECENT_STEPS = 24
+
+
+class Step(NamedTuple):
+    rule: str
+    before: Expr
+    after: Expr
+
+
+class Simplified(NamedTuple):
+    program: Program
+    # The rules that fired, in order. Constant folding is not listed.
+    steps: list[Step]
+
+
+def simplify(program: Program, rules: RuleSet, max_steps: int = MAX_STEPS) -> Simplified:
+    """Raises StepLimit if the rules do not settle."""
+    rewriter, expr = Rewriter(Analysis(program.ranges), max_steps), program.expr
+    for index in rules.simplifier_passes():
+        expr = rewriter.settle(expr, index)
+    return Simplified(program._replace(expr=expr), rewriter.steps)
+
+
+class Rewriter:
+    def __init__(self, analysis: Analysis, max_steps: int = MAX_STEPS) -> None:
+        self._analysis = analysis
+        self._max_steps = max_steps
+        self.steps: list[Step] = []
+
+    def settle(self, root: Expr, index: Index, outermost_first: bool = False) -> Expr:
+        """The first rule that matches wins. Operands go first, as simplifier rules expect."""
+        settled: dict[Expr, Expr] = {}
+
+        def visit(start: Expr, nesting: int) -> Expr:
+            e = start
+            while e not in settled:
+                if max(nesting, e.depth) > _MAX_NESTING:
+                    raise self._unsettled(f"nested the expression over {_MAX_NESTING} levels deep")
+                if outermost_first and (result := self._fire(e, index)):
+                    e = result
+                    continue
+                node = with_operands(e, [visit(arg, nesting + 1) for arg in shown_operands(e)])
+                if node in settled:
+                    settled[e] = settled[node]
+                elif (result := self._step(node, index)) is node:
+                    settled[e] = settled[node] = node
+                else:
+                    e = result
+            settled[start] = settled[e]
+            return settled[e]
+
+        return visit(root, 0)
+
+    def _step(self, e: Expr, index: Index) -> Expr:
+        # Rules get a constant vector first, so that a ramp plus a broadcast stays a ramp.
+        if not e.type.lanes and (value := folded(e)) is not e:
+            return value
+        return self._fire(e, index) or folded(e)
+
+    def _fire(self, e: Expr, index: Index) -> Expr | None:
+        found = index.first_match(e, self._analysis)
+        if found is None:
+            return None
+        if len(self.steps) >= self._max_steps:
+            raise self._unsettled(f"did not settle in {self._max_steps} steps")
+        self.steps.append(Step(found.rule, e, found.result))
+        return found.result
+
+    def _unsettled(self, what: str) -> StepLimit:
+        recent = ", ".join(dict.fromkeys(step.rule for step in self.steps[-_RECENT_STEPS:]))
+        return StepLimit(f"error: the rules {what}\n  hint: these fired last, and may form a loop: {recent}")

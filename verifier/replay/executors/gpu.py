@@ -1,0 +1,59 @@
+"""Runs PTX through NVIDIA's driver."""
+
+import ctypes
+from collections.abc import Sequence
+from typing import Any
+
+from verifier.replay.executors.interface import ExecutionError, Launch
+from verifier.replay.executors.process import in_subprocess
+
+_BLOCK_THREADS = 128
+
+
+def launch_shape(launch: Launch) -> tuple[int, int]:
+    """The blocks, and the threads in each."""
+    threads = max(1, min(launch.threads, _BLOCK_THREADS))
+    return max(1, -(-launch.threads // threads)), threads
+
+
+class Gpu:
+    name = "gpu"
+
+    def execute(self, source: str, launches: Sequence[Launch], seconds: float) -> list[bytes]:
+        # A kernel that faults spoils its whole process, and only the end of the process stops one that hangs.
+        return in_subprocess(_execute, (source, launches), 2 * seconds)
+
+
+def _checked(returned: tuple[Any, ...]) -> Any:
+    status, *results = returned
+    if status:
+        raise ExecutionError(f"the CUDA driver reports {status.name}")
+    return results[0] if results else None
+
+
+def _execute(source: str, launches: Sequence[Launch]) -> list[bytes]:
+    from cuda.bindings import driver
+
+    _checked(driver.cuInit(0))
+    context = _checked(driver.cuDevicePrimaryCtxRetain(_checked(driver.cuDeviceGet(0))))
+    _checked(driver.cuCtxSetCurrent(context))
+    module = _checked(driver.cuModuleLoadData(source.encode() + b"\0"))
+    return [_run(driver, module, launch) for launch in launches]
+
+
+def _run(driver: Any, module: Any, launch: Launch) -> bytes:
+    function = _checked(driver.cuModuleGetFunction(module, launch.entry.encode()))
+    buffers = {k: data for k, data in enumerate(launch.arguments) if isinstance(data, bytes)}
+    pointers = {k: int(_checked(driver.cuMemAlloc(len(data) or 1))) for k, data in buffers.items()}
+    for k, data in buffers.items():
+        _checked(driver.cuMemcpyHtoD(pointers[k], data, len(data)))
+    values = tuple(pointers.get(k, argument) for k, argument in enumerate(launch.arguments))
+    types = tuple(ctypes.c_void_p if k in pointers else ctypes.c_uint32 for k in range(len(values)))
+    blocks, threads = launch_shape(launch)
+    _checked(driver.cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, 0, 0, (values, types), 0))
+    _checked(driver.cuCtxSynchronize())
+    result = bytearray(buffers[launch.result])
+    _checked(driver.cuMemcpyDtoH(result, pointers[launch.result], len(result)))
+    for pointer in pointers.values():
+        _checked(driver.cuMemFree(pointer))
+    return bytes(result)

@@ -1,0 +1,1 @@
+"""Bridges to the real compilers: TVM, Halide and llc."""

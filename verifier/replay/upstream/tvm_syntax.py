@@ -1,0 +1,44 @@
+"""Spells an expression as calls of TVM's node constructors, which fold nothing."""
+
+from typing import Any, NamedTuple
+
+from verifier.frontends.tvm.vocabulary import NODES
+from verifier.ir.expr import Expr, apply, literal
+from verifier.ir.rule import Unsupported
+from verifier.ir.types import Type
+
+CLASSES = {op: name for name, op in NODES.items()} | {"div": "Div"}
+KINDS = {"i": "int", "u": "uint", "f": "float", "bf": "bfloat"}
+
+
+class Node(NamedTuple):
+    """`tirx.<name>(*arguments)`. An argument is a Node, a variable, or a plain value."""
+
+    name: str
+    arguments: tuple[Any, ...]
+
+
+def dtype(type: Type) -> str:
+    if type.kind != "bool" and (type.kind not in KINDS or type.bits not in (8, 16, 32, 64)):
+        raise Unsupported(f"the type {type}")
+    name = "bool" if type.kind == "bool" else f"{KINDS[type.kind]}{type.bits}"
+    return f"{name}x{type.lanes}" if type.lanes else name
+
+
+def spell(e: Expr) -> Node | Expr:
+    if e.op == "var":
+        return e
+    if e.op == "call":
+        return spell(e.args[0])
+    if e.op == "neg" and e.type.wraps:
+        return spell(apply("sub", literal(0, e.type), *e.args))
+    if e.op == "lit":
+        return Node("const", (e.value, dtype(e.type)))
+    operands = tuple(map(spell, e.args))
+    if e.op == "cast":
+        return Node("Cast", (dtype(e.type), *operands))
+    if e.op in ("ramp", "broadcast") and not e.args[0].type.lanes:
+        return Node(e.op.capitalize(), (*operands, e.type.lane_count.factor))
+    if e.op not in CLASSES:
+        raise Unsupported(f"`{e.op}` of {e.args[0].type}")
+    return Node(CLASSES[e.op], operands)
