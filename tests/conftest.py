@@ -10,6 +10,12 @@ def private_cache(tmp_path_factory, monkeypatch):
     return folder
 
 
+@pytest.fixture
+def shared_cache(private_cache, pytestconfig, monkeypatch):
+    """For tests that load the shipped rules, so that those are proved once and not in each test."""
+    monkeypatch.setenv("RULEPROOF_CACHE", str(pytestconfig.cache.mkdir("proofs")))
+
+
 @pytest.fixture(scope="session")
 def toolchain():
     """Returns what was found. Without it, a test skips on a user's machine and fails in CI."""
