@@ -35,6 +35,16 @@ class Record(NamedTuple):
         return not self.holds and self.site.waiver is not None
 
 
+class ExampleResult(NamedTuple):
+    # The id of the rule that carries the example.
+    rule: str
+    file: str
+    line: int
+    text: str
+    # What happened instead. None if the example holds.
+    failure: str | None = None
+
+
 class Report(NamedTuple):
     records: list[Record]
     notes: list[str]
