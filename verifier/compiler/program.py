@@ -38,14 +38,28 @@ class Program(NamedTuple):
         )
 
 
+class Declared(NamedTuple):
+    variables: tuple[Expr, ...]
+    ranges: Mapping[Expr, Range]
+
+    def of(self, expr: Expr) -> Program:
+        return Program(expr, *self)
+
+
 def parse_program(text: str, declarations: Iterable[str] = (), module: Module | None = None) -> Program:
     """`declarations` look like `tx: int in [0, 64]`. `module` holds the definitions that `text` may call."""
-    parsed = [d for line in declarations for d in parse_declarations(Source("--var", line))]
-    return build_program(parse_expression(Source("EXPR", text)), parsed, module)
+    scope = Scope(module or Module())
+    declared = declare((d for line in declarations for d in parse_declarations(Source("--var", line))), scope)
+    try:
+        return declared.of(Checker().check(parse_expression(Source("EXPR", text)), scope))
+    except InputError as error:
+        if error.hint.startswith("declare it, as in `var "):
+            error.hint = f"declare it, as in --var '{error.hint.split()[-2]} int'"
+        raise
 
 
-def build_program(node: Node, declarations: Iterable[Declaration], module: Module | None = None) -> Program:
-    scope, declared, ranges = Scope(module or Module()), [], {}
+def declare(declarations: Iterable[Declaration], scope: Scope) -> Declared:
+    declared, ranges = [], {}
     for declaration in declarations:
         v = variable(declaration.name.text, scope.type(declaration.type))
         scope.declare(declaration.name, v)
@@ -56,14 +70,7 @@ def build_program(node: Node, declarations: Iterable[Declaration], module: Modul
                 message = f"the range of {declaration.name} is empty"
                 raise InputError(message, declaration.name.place, "write two numbers, the lower first")
             ranges[v] = low, high
-    try:
-        return Program(Checker().check(node, scope), tuple(declared), ranges)
-    except InputError as error:
-        if error.hint.startswith("declare it, as in `var "):
-            name = error.hint.split()[-2]
-            if node.place.source.path == "EXPR":
-                error.hint = f"declare it, as in --var '{name} int'"
-        raise
+    return Declared(tuple(declared), ranges)
 
 
 def constant_value(node: Node, type: Type) -> Any:

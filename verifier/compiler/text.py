@@ -1,10 +1,12 @@
 """Writes an expression so that reading it back gives the same types and values."""
 
-from verifier.compiler.terms import with_operands
-from verifier.ir.expr import COMPARISONS, Expr
+from verifier.compiler.terms import BUILT_IN_CALLS, folded, with_operands
+from verifier.ir.expr import COMPARISONS, Expr, call, literal, rebuilder
 from verifier.ir.printer import show, shown_operands
+from verifier.ir.rule import Unsupported
 from verifier.ir.source import InputError
 from verifier.ir.types import BOOL, INT, Type
+from verifier.semantics import derived
 
 MAX_LENGTH = 10**6
 # What a literal is where its context asks for nothing.
@@ -45,3 +47,57 @@ def _pinned(e: Expr) -> Expr:
     if e.type.element in _DEFAULT_TYPES:
         return e
     return Expr("cast", e.type, (e,)) if e.op == "lit" else e.with_args((*e.args[:-1], _pinned(e.args[-1])))
+
+
+def same_form(a: Expr, b: Expr) -> bool:
+    """Whether they differ at most in how their literals are written, as `cast(u8, 3)` and `3` do."""
+    plain = rebuilder(lambda e: folded(e) if e.op in ("cast", "concat") else e, {})
+    return plain(a) is plain(b)
+
+
+def in_the_language(root: Expr) -> Expr:
+    """`root` with only the built-in functions of the rule language. Raises Unsupported."""
+    done: dict[Expr, Expr] = {}
+
+    def visit(e: Expr) -> Expr:
+        if e not in done:
+            if e.op == "call" and not _is_built_in(e):
+                done[e] = visit(e.args[0])
+            else:
+                done[e] = _spelled(with_operands(e, map(visit, shown_operands(e))))
+        return done[e]
+
+    return visit(root)
+
+
+def _is_built_in(e: Expr) -> bool:
+    """Front ends also use these names for calls of their own, whose operands differ."""
+    if e.value == "interleave":
+        return e.args[0] is derived.interleave(e.args[1:])
+    return e.value in BUILT_IN_CALLS
+
+
+def _lanes(vector: Expr) -> list[Expr]:
+    if not vector.type.lanes:
+        return [vector]
+    return [derived.lane(vector, literal(k)) for k in range(vector.type.lanes.factor)]
+
+
+def _spelled(e: Expr) -> Expr:
+    if e.type.kind == "real" or e.op == "same":
+        raise Unsupported(f"the rule language has no words for `{show(e)}`")
+    if e.op in ("float_bits", "bits_float"):
+        return call("bitcast", e, e.args[0])
+    if e.op == "concat" and len({part.type for part in e.args}) > 1:
+        return derived.concat([lane for part in e.args for lane in _lanes(part)])
+    if e.op == "concat" and len(e.args) == 1 and e.args[0].type.lanes:
+        return e.args[0]
+    if e.op == "transpose":
+        joined, columns = e.args[0], e.value.factor
+        if joined.op == "concat" and all(part.type.lanes == e.value for part in joined.args):
+            return call("interleave", e, *joined.args)
+        positions = range(e.type.lane_count.factor)
+        return call(
+            "shuffle", e, joined, *(literal(k) for c in range(columns) for k in positions[c::columns])
+        )
+    return e
