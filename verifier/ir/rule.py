@@ -121,7 +121,7 @@ class Rule:
     waiver: str | None = None
     target: str | None = None
     examples: tuple[Example, ...] = ()
-    # The compiler whose simplifier holds the rule: tvm or halide.
+    # Where an imported rule comes from: tvm, halide, xtensa or llvm.
     origin: str = ""
 
 

@@ -74,6 +74,7 @@ def _rules(source: Source, line: int, records: list[Found], options: ReadOptions
             text=group[0].text,
             meaning=Patterns(tuple(found.pattern for found in group), options.types),
             target="ptx",
+            origin="llvm",
         )
         for number, group in enumerate(groups, 1)
     ]

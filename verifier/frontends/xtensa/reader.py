@@ -110,6 +110,7 @@ def _rule(source: Source, span: tuple[int, int], meaning: Instances | Unreadable
         meaning=meaning,
         constants=frozenset(name for name in names if name.startswith("log2_")),
         target="xtensa",
+        origin="xtensa",
     )
 
 
