@@ -17,7 +17,7 @@ from verifier.semantics.evaluate import Evaluator, Values
 
 _WITNESS_SAMPLES = 12
 # For each effort, while the solver has no answer.
-_COUNTEREXAMPLE_SAMPLES = (120, 3000)
+_COUNTEREXAMPLE_SAMPLES = (120, 300, 3000)
 # A rule that holds at some lane counts gets no more effort than this to hold at all of them.
 _LAST_EFFORT_WHEN_BOUNDED = 2
 _GRIDS = ((2, 4), (4, 64), (1024, 1), (1, 2048), (1 << 20, 1 << 30))

@@ -31,7 +31,7 @@ STRATEGIES = (
     "case split",
 )
 # The work that one check may do, in each round. Every strategy gets a turn before any gets more.
-EFFORTS = (20_000, 200_000, 3_000_000, 10**12)
+EFFORTS = (20_000, 400_000, 3_000_000, 10**12)
 QUICK = 0
 
 _BITWISE = frozenset({"bitand", "bitor", "bitxor", "popcount", "clz", "ctz", "shl", "shr"})

@@ -58,5 +58,7 @@ def _signs(forms: LinearForms, d: Polynomial, t: Polynomial) -> list[Expr]:
             continue
         for b, ab in ((t, signed), (-t, -signed)):
             if (b_positive := forms.positive(b)) is not FALSE:
-                lemmas.append(implies(all_of([a_positive, b_positive]), forms.non_negative(ab - a - b + ONE)))
+                lemmas.append(
+                    implies(all_of([a_positive, b_positive]), forms.non_negative((ab - (a + b)).plus(1)))
+                )
     return lemmas

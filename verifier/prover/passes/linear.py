@@ -5,7 +5,7 @@ from functools import reduce
 
 from verifier.ir.expr import FALSE, TRUE, Expr, apply, literal, negation, variable
 from verifier.ir.types import INT
-from verifier.prover.passes.polynomial import ONE, Monomial, Polynomial
+from verifier.prover.passes.polynomial import Monomial, Polynomial
 
 
 class LinearForms:
@@ -14,7 +14,7 @@ class LinearForms:
         self.monomials: dict[Monomial, Expr] = {}
         # Each polynomial whose sign some fact asks about.
         self.compared: dict[Polynomial, None] = {}
-        self._sums: dict[Polynomial, Expr] = {}
+        self._splits: dict[tuple[tuple[Monomial, int], ...], tuple[Polynomial, Expr, int]] = {}
         self._lower: dict[Expr, int] = {}
         self._upper: dict[Expr, int] = {}
         self._known_false: set[Expr] = set()
@@ -38,21 +38,22 @@ class LinearForms:
             self._known_false.add(test)
 
     def _sum(self, p: Polynomial) -> Expr:
-        if p not in self._sums:
-            terms = []
-            for monomial, coefficient in p.terms:
-                if monomial not in self.monomials:
-                    self.monomials[monomial] = variable(f"product {len(self.monomials)}", INT)
-                term = self.monomials[monomial]
-                terms.append(term if coefficient == 1 else apply("mul", literal(coefficient), term))
-            self._sums[p] = reduce(lambda a, b: apply("add", a, b), terms)
-        return self._sums[p]
+        terms = []
+        for monomial, coefficient in p.terms:
+            if monomial not in self.monomials:
+                self.monomials[monomial] = variable(f"product {len(self.monomials)}", INT)
+            term = self.monomials[monomial]
+            terms.append(term if coefficient == 1 else apply("mul", literal(coefficient), term))
+        return reduce(lambda a, b: apply("add", a, b), terms)
 
-    def _split(self, p: Polynomial) -> tuple[Polynomial, int]:
-        """The non-constant part of `p` over its content, and that content, signed as `p` leads."""
-        terms = [term for term in p.terms if term[0]]
-        content = math.gcd(*[c for _, c in terms]) * (1 if p.leading > 0 else -1)
-        return Polynomial([(m, c // content) for m, c in terms]), content
+    def _split(self, p: Polynomial) -> tuple[Polynomial, Expr, int]:
+        """The non-constant part of `p` over its content, its sum, and that content, signed as `p` leads."""
+        terms = p.varying
+        if terms not in self._splits:
+            content = math.gcd(*[c for _, c in terms]) * (1 if p.leading > 0 else -1)
+            part = Polynomial.of_sorted(tuple([(m, c // content) for m, c in terms]))
+            self._splits[terms] = part, self._sum(part), content
+        return self._splits[terms]
 
     def _bounds(self, part: Polynomial, form: Expr) -> tuple[float, float]:
         low = self._lower.get(form, -math.inf)
@@ -66,24 +67,24 @@ class LinearForms:
         if not p.degree:
             return TRUE if p.constant >= 0 else FALSE
         if p.leading < 0:
-            return negation(self.non_negative(-p - ONE))
-        part, content = self._split(p)
-        form, least = self._sum(part), -(p.constant // content)
-        self.compared[part - Polynomial.number(least)] = None
+            return negation(self.non_negative((-p).plus(-1)))
+        part, form, content = self._split(p)
+        least = -(p.constant // content)
+        self.compared[part.plus(-least)] = None
         low, high = self._bounds(part, form)
         return TRUE if low >= least else FALSE if high < least else apply("ge", form, literal(least))
 
     def positive(self, p: Polynomial) -> Expr:
-        return self.non_negative(p - ONE)
+        return self.non_negative(p.plus(-1))
 
     def zero(self, p: Polynomial) -> Expr:
         if not p.degree:
             return FALSE if p.constant else TRUE
-        part, content = self._split(p)
+        part, form, content = self._split(p)
         if p.constant % content:
             return FALSE
-        form, value = self._sum(part), -p.constant // content
-        self.compared[part - Polynomial.number(value)] = None
+        value = -p.constant // content
+        self.compared[part.plus(-value)] = None
         low, high = self._bounds(part, form)
         test = apply("eq", form, literal(value))
         return test if low <= value <= high and test not in self._known_false else FALSE

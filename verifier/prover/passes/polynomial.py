@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from functools import lru_cache
 
 Monomial = tuple[int, ...]
 _MAX_TERMS = 2000
@@ -22,6 +23,11 @@ def _without(monomial: Monomial, factor: Monomial) -> Monomial | None:
     return tuple(rest)
 
 
+@lru_cache(maxsize=1 << 14)
+def _rank(monomial: Monomial) -> tuple[int, Monomial]:
+    return len(monomial), monomial[::-1]
+
+
 class Polynomial:
     """`terms` is sorted by degree and then by atoms, so the last one leads."""
 
@@ -31,11 +37,26 @@ class Polynomial:
         sums: dict[Monomial, int] = {}
         for monomial, coefficient in terms:
             sums[monomial] = sums.get(monomial, 0) + coefficient
-        self.terms = tuple(sorted([t for t in sums.items() if t[1]], key=lambda t: (len(t[0]), t[0][::-1])))
+        self.terms = tuple([(m, sums[m]) for m in sorted(sums, key=_rank) if sums[m]])
+
+    @staticmethod
+    def of_sorted(terms: tuple[tuple[Monomial, int], ...]) -> Polynomial:
+        """For terms that are already distinct, non-zero and in order."""
+        result = object.__new__(Polynomial)
+        result.terms = terms
+        return result
 
     @staticmethod
     def number(value: int) -> Polynomial:
-        return Polynomial([((), value)])
+        return Polynomial.of_sorted((((), value),) if value else ())
+
+    @property
+    def varying(self) -> tuple[tuple[Monomial, int], ...]:
+        return self.terms[1:] if self.terms and not self.terms[0][0] else self.terms
+
+    def plus(self, number: int) -> Polynomial:
+        constant = self.constant + number
+        return Polynomial.of_sorted((((), constant), *self.varying) if constant else self.varying)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Polynomial) and self.terms == other.terms
@@ -47,7 +68,7 @@ class Polynomial:
         return Polynomial(self.terms + other.terms)
 
     def __neg__(self) -> Polynomial:
-        return Polynomial([(m, -c) for m, c in self.terms])
+        return Polynomial.of_sorted(tuple([(m, -c) for m, c in self.terms]))
 
     def __sub__(self, other: Polynomial) -> Polynomial:
         return Polynomial([*self.terms, *[(m, -c) for m, c in other.terms]])

@@ -1,0 +1,77 @@
+"""Times `verify` on Halide's simplifier against the usual way: one `z3` process for each rule.
+
+python -m benchmarks.halide HALIDE_CHECKOUT
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from benchmarks.measuring import children_cpu, verify
+from verifier.frontends import halide
+from verifier.ir.rule import ReadOptions
+from verifier.ir.types import Type
+from verifier.prover.problem import FixedLanes, Problem
+from verifier.semantics.smtlib import script
+
+BASELINE_SECONDS = 5
+
+
+def direct_encodings(sources: list[Path]) -> Iterator[str]:
+    """Each rule without vectors at int32, with its predicate and guards and no other context."""
+    options = ReadOptions(types=frozenset({Type("i", 32)}))
+    for unit in halide.units(sources):
+        for rule in unit.read(options).rules:
+            for instance in rule.meaning.instances()[:1]:
+                if not instance.lane_symbols and not instance.lhs.has_vectors:
+                    lanes = FixedLanes(Problem(instance.when, instance.lhs, instance.rhs, ()), {})
+                    yield script([*lanes.facts, *lanes.goals()]).text + "(check-sat)\n"
+
+
+def baseline(sources: list[Path]) -> tuple[float, float]:
+    """The CPU and wall time of the solver's processes alone."""
+    scripts = list(direct_encodings(sources))
+    command = [str(Path(sys.executable).with_name("z3")), "-in", f"-T:{BASELINE_SECONDS}"]
+    cpu, wall = children_cpu(), time.perf_counter()
+    answers = Counter(
+        subprocess.run(command, input=text, capture_output=True, text=True).stdout.strip() for text in scripts
+    )
+    cpu, wall = children_cpu() - cpu, time.perf_counter() - wall
+    print(f"{'baseline':<16}{cpu:6.1f} s CPU {wall:6.2f} s wall  {len(scripts)} rules: {dict(answers)}")
+    return cpu, wall
+
+
+@click.command()
+@click.argument("checkout", type=click.Path(exists=True, file_okay=False, path_type=Path))
+def main(checkout: Path) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        # A copy, to leave out FindIntrinsics.cpp, and to edit.
+        copy = folder / "src"
+        copy.mkdir()
+        for path in (checkout / "src").glob("Simplify_*"):
+            (copy / path.name).write_bytes(path.read_bytes())
+        cpu, wall = baseline(sorted(copy.glob("*.cpp")))
+        narrow = verify(copy, "--types", "i32", cache=folder / "narrow")
+        print(f"{'i32, cold':<16}{narrow}\n{'':<16}{cpu / narrow.cpu:.1f}x faster in CPU time")
+        whole = verify(copy, cache=folder / "whole")
+        print(f"{'all types, cold':<16}{whole}\n{'':<16}{cpu / whole.cpu:.1f}x faster in CPU time")
+        warm = verify(copy, cache=folder / "whole")
+        print(f"{'nothing changed':<16}{warm}\n{'':<16}{wall / warm.wall:.0f}x faster in wall time")
+
+        edited = copy / "Simplify_Sub.cpp"
+        before, _, after = edited.read_text().rpartition("rewrite(")
+        edited.write_text(f"{before}rewrite(x - (x - y) * 7, y * 7 - x * 6) || rewrite({after}")
+        again = verify(copy, cache=folder / "whole")
+        proved = len(again.report["rules"]) - again.report["summary"]["from_cache"]
+        print(f"{'one rule added':<16}{again}\n{'':<16}{proved} proved again")
+
+
+if __name__ == "__main__":
+    main()
