@@ -8,6 +8,8 @@ import click
 
 from verifier.commands.doctor import doctor
 from verifier.commands.explain import explain
+from verifier.commands.init import baseline, init
+from verifier.commands.merge import merge
 from verifier.commands.simplify import simplify
 from verifier.commands.verify import verify
 from verifier.ir.source import InputError
@@ -36,7 +38,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[verify, simplify, explain, doctor],
+    commands=[verify, init, baseline, merge, simplify, explain, doctor],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="ruleproof", prog_name="ruleproof")

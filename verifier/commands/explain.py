@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from verifier.commands.options import read_options, rule_options
+from verifier.commands.options import configured, project, read_options, rule_options
 from verifier.ir.source import InputError
 from verifier.prover.outcome import Verdict
 from verifier.prover.result import OUTSIDE_TYPES
@@ -33,7 +33,7 @@ def explain(place: str, smt: bool, timeout: float, **reading: Any) -> None:
     found = re.fullmatch(r"(.+):([0-9]{1,9})", place, re.DOTALL)
     if not found:
         raise click.BadParameter("write a file and a line, such as my.rules:12.", param_hint="FILE:LINE")
-    options = read_options(**reading)
+    options, timeout = configured(project([Path(found[1])]), read_options(**reading), timeout)
     rules = rules_at(Path(found[1]), int(found[2]), options)
     results, _ = results_of(
         [(r.id, r.meaning) for r in rules], ProofOptions(timeout), Store(options.use_cache)

@@ -1,16 +1,27 @@
 """`ruleproof verify`."""
 
 import re
-import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
-from verifier.commands.options import read_options, rule_options
-from verifier.report.as_json import report_json
-from verifier.verification import run
+from verifier.commands.options import (
+    config_option,
+    configured,
+    jobs_option,
+    project,
+    read_options,
+    rule_options,
+)
+from verifier.commands.reporting import Output, finish, report_options
+from verifier.gate.judging import Request, judge, known_findings
+from verifier.ir.source import InputError
+from verifier.report.formats import WITH_TREES
+from verifier.report.record import Report
+from verifier.report.wording import counted
 from verifier.verification.results import ProofOptions
+from verifier.verification.run import Run, Selection
 
 
 def _shard(context: click.Context, parameter: click.Parameter, text: str) -> tuple[int, int]:
@@ -22,29 +33,49 @@ def _shard(context: click.Context, parameter: click.Parameter, text: str) -> tup
 
 @click.command()
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path))
-@click.option("--format", "form", type=click.Choice(["text", "json"]), default="text", show_default=True)
-@click.option("--verbose", "-v", is_flag=True, help="List the rules that pass too, with what they assume.")
+@report_options
 @click.option("--only", metavar="GLOB", multiple=True, help="Check only the rules whose id matches.")
+@click.option("--since", metavar="GIT_REF", help="Check only the rules whose meaning differs from there.")
+@config_option
+@click.option("--no-baseline", is_flag=True, help="Fail on the findings in the baseline too.")
 @rule_options
-@click.option(
-    "--jobs", "-j", metavar="N", type=click.IntRange(min=1), help="Worker processes. [default: all cores]"
-)
+@jobs_option
 @click.option(
     "--shard", metavar="I/N", default="1/1", callback=_shard, help="Check the I-th of N equal shares."
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Prove on the Dask cluster at this address.")
+@click.option(
+    "--save-cases",
+    "cases",
+    metavar="DIR",
+    type=click.Path(path_type=Path, file_okay=False),
+    help="Save new counterexamples, and the edge cases of proved .rules, as regression cases.",
+)
+@click.option(
+    "--reproduce",
+    is_flag=True,
+    help="Try each refutation of an imported rule on the installed TVM, Halide or llc.",
+)
+@click.option("--llc", metavar="PROGRAM", help="The llc that --reproduce runs. [default: the newest on PATH]")
 def verify(
     paths: tuple[Path, ...],
     form: str,
+    outputs: list[Output],
     verbose: bool,
     only: tuple[str, ...],
+    since: str | None,
+    config_file: Path | None,
+    no_baseline: bool,
     timeout: float,
     jobs: int | None,
     shard: tuple[int, int],
     scheduler: str | None,
-    **reading: Any,
+    cases: Path | None,
+    reproduce: bool,
+    llc: str | None,
+    **fields: Any,
 ) -> None:
-    """Proves every rule under each PATH, or the shipped rules.
+    """Proves every rule under each PATH, or the project's sources, or the shipped rules.
 
     PATH is a .rules file, a folder of them, or a TVM, Halide or LLVM checkout or one of its rule
     sources. Exits 0 if all rules pass, 1 if one fails, and 2 on bad input.
@@ -53,12 +84,32 @@ def verify(
     Example:
       ruleproof verify path/to/Halide --types i32 --only 'Simplify_Div.cpp:*'
     """
-    proving = ProofOptions(timeout, jobs, scheduler)
-    report = run.verify(paths, read_options(**reading), proving, run.Selection(only, shard))
-    if form == "json":
-        click.echo(report_json(report))
-    else:
-        from verifier.report.terminal import print_lines, report_lines
+    config = project(paths, config_file)
+    reading, timeout = configured(config, read_options(**fields), timeout)
+    known = [] if no_baseline else known_findings(config)
+    if since is not None and not (paths or config.file):
+        raise InputError("--since needs a PATH or a configuration", hint="run `ruleproof init`")
+    run = Run(paths or config.paths, reading, ProofOptions(timeout, jobs or config.jobs, scheduler))
+    with_trees = not WITH_TREES.isdisjoint([form, *dict(outputs)])
+    report = judge(run, config, Request(Selection(only, shard, reproduce), since, known, with_trees))
+    if reproduce:
+        report = _reproduced(report, llc)
+    if cases:
+        _save_cases(report, run, cases)
+    finish(report, form, outputs, verbose)
 
-        print_lines(report_lines(report, verbose))
-    sys.exit(0 if report.passes else 1)
+
+def _reproduced(report: Report, llc: str | None) -> Report:
+    from verifier.replay.reproduce import reproduce
+
+    found = reproduce(report, llc)
+    return report._replace(records=[r._replace(reproduction=found.get(r.site)) for r in report.records])
+
+
+def _save_cases(report: Report, run: Run, folder: Path) -> None:
+    from verifier.replay.cases.saving import save_cases
+
+    # A proved imported rule gives no case, so a unit without a new fault is not read again.
+    wanted = [r for r in report.records if not r.in_baseline and (r.site.name or r.result.refuted)]
+    saved = save_cases([record._replace(rule=run.rule(record.site)) for record in wanted], folder)
+    click.echo(f"saved {counted(len(saved), 'new case')} in {click.format_filename(folder)}", err=True)

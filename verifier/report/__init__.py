@@ -1,1 +1,1 @@
-"""Turns verdicts into text and JSON."""
+"""Turns verdicts into reports."""

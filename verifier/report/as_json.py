@@ -1,27 +1,52 @@
-"""The JSON report."""
+"""The JSON report. It holds enough to write any other format from."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
-from verifier.report.record import Record, Report
+from verifier.prover.outcome import Verdict
+from verifier.prover.result import Result
+from verifier.report.record import Entry, ExampleResult, Record, Removed, Report, Site, Status
 
 VERSION = 1
 
 
-def report_json(report: Report) -> str:
+def render(report: Report) -> str:
     """One line for each rule, so that reports can be compared with diff and searched with grep."""
     summary = {
+        "passed": report.passes,
         "verdicts": report.counts(),
         "outside_types": report.outside_types,
         "from_cache": len(report.records) + report.outside_types - report.proved_now,
         "notes": report.notes,
+        "options": report.options,
+        "since": report.since,
+        "shard": report.shard,
+        "run": report.run,
     }
-    rules = ",\n".join(json.dumps(_rule(record)) for record in report.records)
-    return f'{{"version": {VERSION}, "rules": [\n{rules}\n], "summary": {json.dumps(summary)}}}'
+    lists = {
+        "rules": map(_rule, report.records),
+        "examples": map(_example, report.examples),
+        "removed": (gone._asdict() for gone in report.removed),
+        "stale": (entry._asdict() for entry in report.stale),
+    }
+    fields = ", ".join(f'"{name}": {line_by_line(items)}' for name, items in lists.items())
+    return f'{{"version": {VERSION}, {fields}, "summary": {json.dumps(summary)}}}'
+
+
+def line_by_line(items: Iterable[Any]) -> str:
+    lines = ",\n".join(map(json.dumps, items))
+    return f"[\n{lines}\n]" if lines else "[]"
 
 
 def _rule(record: Record) -> dict[str, Any]:
-    site, result, _ = record
+    site, result = record.site, record.result
+    optional = {
+        "change": record.change,
+        "sides": result.refuted and result.refuted[1:],
+        "tree": record.tree,
+        "reproduction": record.reproduction,
+    }
     return {
         "id": site.id,
         "file": site.file,
@@ -35,4 +60,75 @@ def _rule(record: Record) -> dict[str, Any]:
         "shadowed": result.shadowed,
         "lanes": result.lanes or None,
         "waiver": site.waiver,
+        "status": record.status,
+        "fingerprint": site.fingerprint,
+        "last_line": site.last_line,
+        "text": site.text,
+        **{name: value for name, value in optional.items() if value},
     }
+
+
+def _example(example: ExampleResult) -> dict[str, Any]:
+    fields = example._asdict()
+    del fields["in_baseline"]
+    return fields | {"status": example.status}
+
+
+def parse(data: dict[str, Any]) -> Report:
+    """Raises KeyError, TypeError or ValueError if `render` did not write it."""
+    summary = data["summary"]
+    records = [_parse_rule(fields) for fields in data["rules"]]
+    number, count = map(int, summary["shard"])
+    report = Report(
+        records,
+        notes=list(map(str, summary["notes"])),
+        outside_types=int(summary["outside_types"]),
+        proved_now=len(records) + summary["outside_types"] - summary["from_cache"],
+        examples=[_parse_example(fields) for fields in data["examples"]],
+        stale=[Entry(**fields) for fields in data["stale"]],
+        since=summary["since"],
+        removed=[Removed(**fields) for fields in data["removed"]],
+        options=tuple(summary["options"]),
+        shard=(number, count),
+        run=str(summary["run"]),
+    )
+    if report.counts() != summary["verdicts"] or report.passes != summary["passed"]:
+        raise ValueError("its summary does not agree with its rules")
+    return report
+
+
+def _parse_rule(fields: dict[str, Any]) -> Record:
+    site = Site(
+        str(fields["id"]),
+        str(fields["file"]),
+        int(fields["line"]),
+        str(fields["text"]),
+        fields["waiver"],
+        int(fields["last_line"]),
+        str(fields["fingerprint"]),
+    )
+    left, right = fields["sides"] if fields["counterexample"] else ("", "")
+    result = Result(
+        Verdict(fields["verdict"]),
+        strategy=fields["strategy"] or "",
+        reason=fields["reason"] or "",
+        shadowed=fields["shadowed"],
+        assumes=tuple(fields["assumes"]),
+        hazards=tuple(fields["hazards"]),
+        lanes=tuple(fields["lanes"] or ()),
+        counterexample=fields["counterexample"],
+        refuted=(0, left, right) if fields["counterexample"] else None,
+    )
+    return Record(
+        site,
+        result,
+        in_baseline=fields["status"] == Status.BASELINE,
+        change=fields.get("change"),
+        tree=fields.get("tree"),
+        reproduction=fields.get("reproduction"),
+    )
+
+
+def _parse_example(fields: dict[str, Any]) -> ExampleResult:
+    stored = {name: fields[name] for name in ExampleResult._fields if name != "in_baseline"}
+    return ExampleResult(**stored, in_baseline=fields["status"] == Status.BASELINE)

@@ -1,11 +1,28 @@
 """What a report is made from."""
 
 from collections import Counter
-from typing import NamedTuple
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import Any, NamedTuple
 
 from verifier.ir.rule import Rule
 from verifier.prover.outcome import Verdict
 from verifier.prover.result import Result
+
+
+class Status(StrEnum):
+    """What the gate makes of a verdict."""
+
+    PASSED = "passed"
+    FAILED = "failed"
+    WAIVED = "waived"
+    BASELINE = "baseline"
+
+    @staticmethod
+    def of(holds: bool, waiver: str | None, in_baseline: bool) -> "Status":
+        if holds:
+            return Status.PASSED
+        return Status.WAIVED if waiver is not None else Status.BASELINE if in_baseline else Status.FAILED
 
 
 class Site(NamedTuple):
@@ -14,10 +31,20 @@ class Site(NamedTuple):
     line: int
     text: str
     waiver: str | None
+    last_line: int = 0
+    # A digest of what the rule says, wherever it stands and however it is laid out.
+    fingerprint: str = ""
+    # A digest of all that the outcome depends on: the context, the options and the waiver too.
+    state: str = ""
 
     @staticmethod
     def of(rule: Rule) -> "Site":
-        return Site(rule.id, rule.file, rule.line, rule.text, rule.waiver)
+        return Site(rule.id, rule.file, rule.line, rule.text, rule.waiver, rule.last_line)
+
+    @property
+    def name(self) -> str | None:
+        """An imported rule has none: its id only gives its place."""
+        return self.id if self.file.endswith(".rules") else None
 
 
 class Record(NamedTuple):
@@ -25,14 +52,21 @@ class Record(NamedTuple):
     result: Result
     # None if the run took the rule's whole unit from the cache.
     rule: Rule | None = None
+    in_baseline: bool = False
+    # Under --since: added, changed or affected.
+    change: str | None = None
+    # The counterexample's intermediate values, as `tree.value_tree` gives them.
+    tree: dict[str, Any] | None = None
+    # What the real compiler made of the counterexample.
+    reproduction: dict[str, Any] | None = None
 
     @property
     def holds(self) -> bool:
         return Verdict(self.result.verdict).passes
 
     @property
-    def waived(self) -> bool:
-        return not self.holds and self.site.waiver is not None
+    def status(self) -> Status:
+        return Status.of(self.holds, self.site.waiver, self.in_baseline)
 
 
 class ExampleResult(NamedTuple):
@@ -43,6 +77,31 @@ class ExampleResult(NamedTuple):
     text: str
     # What happened instead. None if the example holds.
     failure: str | None = None
+    waiver: str | None = None
+    in_baseline: bool = False
+    fingerprint: str = ""
+
+    @property
+    def status(self) -> Status:
+        return Status.of(self.failure is None, self.waiver, self.in_baseline)
+
+
+class Entry(NamedTuple):
+    """A finding in a baseline. `file` and `rule` are for people, and tell copies of one rule apart."""
+
+    file: str
+    rule: str
+    verdict: str
+    fingerprint: str
+
+
+class Removed(NamedTuple):
+    """A rule that is gone, at the place where it was."""
+
+    id: str
+    file: str
+    line: int
+    text: str
 
 
 class Report(NamedTuple):
@@ -51,10 +110,25 @@ class Report(NamedTuple):
     outside_types: int
     # The other rules' results came from the cache.
     proved_now: int
+    examples: Sequence[ExampleResult] = ()
+    stale: Sequence[Entry] = ()
+    # The commit that --since named.
+    since: str | None = None
+    removed: Sequence[Removed] = ()
+    # The options that change verdicts, as they are written on the command line.
+    options: Sequence[str] = ()
+    shard: tuple[int, int] = (1, 1)
+    # A digest that all the shards of one run share.
+    run: str = ""
+
+    @property
+    def failures(self) -> int:
+        outcomes: list[Record | ExampleResult] = [*self.records, *self.examples]
+        return sum(outcome.status is Status.FAILED for outcome in outcomes)
 
     @property
     def passes(self) -> bool:
-        return all(record.holds or record.waived for record in self.records)
+        return not self.failures
 
     def counts(self) -> dict[str, int]:
         found = Counter(record.result.verdict for record in self.records)

@@ -1,128 +1,96 @@
 """The report for people."""
 
-import re
-import textwrap
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rich.console import Console
 from rich.text import Text
 
-from verifier.ir.printer import show_value
 from verifier.prover.outcome import Verdict
-from verifier.prover.result import show_assignment
-from verifier.report.record import Record, Report
+from verifier.report import wording
+from verifier.report.record import ExampleResult, Record, Report, Status
 
 _STYLES = {Verdict.PROVED: "green", Verdict.BOUNDED: "cyan", Verdict.REFUTED: "bold red"}
-_MAX_SOURCE_LINES = 24
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
-def print_lines(lines: Iterator[Text | str]) -> None:
-    whole = Text("\n").join(line if isinstance(line, Text) else Text(line) for line in lines)
-    # Source text must not steer the terminal.
-    whole.plain = _CONTROL.sub("?", whole.plain)
-    Console(soft_wrap=True, highlight=False).print(whole)
+def _joined(lines: Iterable[Text | str]) -> Text:
+    texts = [line if isinstance(line, Text) else Text(line) for line in lines]
+    whole = Text("\n").join(texts)
+    whole.plain = wording.printable(whole.plain)
+    return whole
+
+
+def print_lines(lines: Iterable[Text | str]) -> None:
+    Console(soft_wrap=True, highlight=False).print(_joined(lines))
+
+
+def render(report: Report, verbose: bool = False) -> str:
+    return _joined(report_lines(report, verbose)).plain
 
 
 def report_lines(report: Report, verbose: bool) -> Iterator[Text | str]:
+    in_detail = []
     for record in report.records:
-        if verbose and record.holds:
+        if record.holds and verbose:
             yield heading(record)
             yield from details(record)
-        elif record.result.verdict == Verdict.BOUNDED:
-            yield heading(record)
-    for record in report.records:
-        if not record.holds:
+        elif record.holds or (record.status is Status.BASELINE and not verbose and not record.reproduction):
+            # Whatever was not settled stays in sight, even in a baseline.
+            if record.change or record.result.verdict in (Verdict.BOUNDED, Verdict.UNKNOWN):
+                yield heading(record)
+        else:
+            in_detail.append(record)
+    yield from (wording.one_line(f"{gone.file}:{gone.line}: removed {gone.id}") for gone in report.removed)
+    yield from (wording.one_line(wording.stale_text(entry)) for entry in report.stale)
+    for record in in_detail:
+        yield ""
+        yield from in_full(record)
+        yield from (row(*hint) for hint in wording.hints(record, report))
+    for example in report.examples:
+        if example.failure and (verbose or example.status is not Status.BASELINE):
             yield ""
-            yield from in_full(record)
+            yield from _example_lines(example)
     yield ""
-    yield from _summary(report, verbose)
+    yield from map(wording.one_line, wording.notes(report))
+    totals = Text(wording.totals(report))
+    for verdict in Verdict:
+        totals.highlight_regex(rf"\d+ {verdict}", _style(verdict))
+    yield totals
 
 
 def in_full(record: Record) -> list[Text]:
-    return [heading(record), *source_lines(record), *details(record)]
+    source = [Text(f"  | {line}".rstrip(), "dim") for line in wording.source_lines(record.site)]
+    return [heading(record), *source, *details(record)]
 
 
 def _style(verdict: str) -> str:
     return _STYLES.get(Verdict(verdict), "bold yellow")
 
 
+def _heading(file: str, line: int, outcome: Text, name: str, remarks: Iterable[str]) -> Text:
+    return Text.assemble(
+        wording.one_line(f"{file}:{line}: "),
+        outcome,
+        (wording.one_line(f" {name}".rstrip()), "bold"),
+        *(wording.one_line(f" ({remark})") for remark in remarks),
+    )
+
+
 def heading(record: Record) -> Text:
-    site, result, _ = record
-    line = Text.assemble(f"{site.file}:{site.line}: ", (result.verdict, _style(result.verdict)))
+    site, verdict = record.site, record.result.verdict
     # An imported rule's id only repeats its place.
-    if not site.id.endswith(f":{site.line}"):
-        line.append(f" {site.id}", "bold")
-    if result.lanes:
-        line.append(f" (only at {_lane_counts(result.lanes)})")
-    if result.shadowed:
-        line.append(" (shadowed by earlier rules)")
-    if record.waived:
-        line.append(f" (waived: {site.waiver})")
-    return line
+    name = "" if site.id.endswith(f":{site.line}") else site.id
+    return _heading(site.file, site.line, Text(verdict, _style(verdict)), name, wording.remarks(record))
 
 
-def _lane_counts(shapes: tuple[dict[str, int], ...]) -> str:
-    if len(shapes[0]) == 1:
-        return f"{next(iter(shapes[0]))} = {', '.join(str(n) for shape in shapes for n in shape.values())}"
-    return "; ".join(map(show_assignment, shapes))
-
-
-def source_lines(record: Record) -> Iterator[Text]:
-    lines = textwrap.dedent(record.site.text).split("\n")
-    if len(lines) > _MAX_SOURCE_LINES:
-        lines[_MAX_SOURCE_LINES // 2 : -_MAX_SOURCE_LINES // 2] = ["..."]
-    return (Text(f"  | {line}".rstrip(), "dim") for line in lines)
+def _example_lines(example: ExampleResult) -> Iterator[Text]:
+    excuse = wording.excuse(example.status, example.waiver)
+    yield _heading(example.file, example.line, Text("failed example of", "bold red"), example.rule, excuse)
+    yield from (row(*labelled) for labelled in wording.example_rows(example))
 
 
 def row(label: str, text: str) -> Text:
-    return Text.assemble((f"  {label:<9}", "bold"), text)
+    return Text.assemble((f"  {label:<9}", "bold"), wording.one_line(text))
 
 
 def details(record: Record) -> Iterator[Text]:
-    result = record.result
-    if result.reason:
-        yield row("because", result.reason)
-    if result.counterexample and result.refuted:
-        found, (_, left, right) = result.counterexample, result.refuted
-        for label in ("with", "values"):
-            if found[label]:
-                yield row(label, show_assignment(found[label]))
-        yield row("left", f"{left} = {show_value(found['lhs'])}")
-        yield row("right", f"{right} = {show_value(found['rhs'])}")
-        if (lane := found.get("lane")) is not None:
-            right_value, wrong_value = (show_value(found[side][lane]) for side in ("lhs", "rhs"))
-            yield row("differ", f"first in lane {lane}: {right_value} became {wrong_value}")
-        return
-    if record.holds and result.strategy:
-        yield row("strategy", result.strategy)
-    yield from (row("assumes", text) for text in result.assumes)
-    yield from (row("hazard", text) for text in result.hazards)
-
-
-def _summary(report: Report, verbose: bool) -> Iterator[Text | str]:
-    records = report.records
-    yield from (f"note: {note}" for note in report.notes)
-    if report.outside_types:
-        yield f"note: {_rules(report.outside_types)} left out by --types"
-    # An assumption's kind is the part before its colon.
-    kinds = Counter(
-        kind for r in records if r.holds for kind in {text.partition(":")[0] for text in r.result.assumes}
-    )
-    more = "" if verbose else " (--verbose lists them)"
-    for kind, count in kinds.most_common():
-        yield f"assumed for {_rules(count)}: {kind}"
-    if hazards := sum(bool(record.result.hazards) for record in records):
-        yield f"hazards: constant folding can overflow in {_rules(hazards)}{more}"
-    parts = [
-        Text(f"{count} {verdict}", _style(verdict)) for verdict, count in report.counts().items() if count
-    ]
-    line = Text.assemble(_rules(len(records)), ": " if parts else "", Text(", ").join(parts))
-    if waived := sum(record.waived for record in records):
-        line.append(f" ({waived} waived)")
-    yield line
-
-
-def _rules(count: int) -> str:
-    return f"{count} rule{'' if count == 1 else 's'}"
+    return (row(*labelled) for labelled in wording.rows(record))

@@ -1,19 +1,18 @@
-"""One run of `verify`."""
+"""One run of the prover over some paths."""
 
+import json
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
-from verifier.frontends.discovery import discover, no_rules
 from verifier.frontends.language.files import shipped_rules
-from verifier.frontends.unit import Unit
 from verifier.ir.rule import ReadOptions, Rule
-from verifier.ir.source import InputError, read_source
-from verifier.prover.outcome import Verdict
-from verifier.prover.result import OUTSIDE_TYPES, Result
+from verifier.ir.source import InputError
+from verifier.prover.result import OUTSIDE_TYPES
 from verifier.report.record import Record, Report, Site
 from verifier.store import Store, digest
+from verifier.verification.reading import read_parts, sites_of
 from verifier.verification.results import ProofOptions, results_of
 
 
@@ -24,87 +23,86 @@ class Selection(NamedTuple):
     # Whether each record must have its rule.
     with_rules: bool = False
 
+    def share(self, sites: Sequence[Site]) -> Sequence[Site]:
+        number, count = self.shard
+        return sites[number - 1 :: count]
 
-class _Part(NamedTuple):
-    """The rules of one unit: each with its result if the cache had the whole unit, else as it was read."""
 
-    rules: list[tuple[Site, Result | Rule]]
-    notes: list[str]
-    # Where to store the unit once all its results are known.
-    key: str | None = None
+def matches(rule_id: str, pattern: str) -> bool:
+    return fnmatchcase(rule_id, pattern) or fnmatchcase(rule_id.partition("#")[0], pattern)
+
+
+class Run:
+    def __init__(self, paths: Sequence[Path], reading: ReadOptions, proving: ProofOptions) -> None:
+        self.paths, self.reading, self.proving = paths or [shipped_rules()], reading, proving
+        self.store = Store(reading.use_cache)
+        self.parts = read_parts(self.paths, reading, proving.timeout, self.store)
+        self.sites = sites_of(self.parts)
+        self._results = {site: part.cached[site] for site, part in self.sites.items() if part.cached}
+
+    def matching(self, only: Sequence[str]) -> list[Site]:
+        for pattern in only:
+            if not any(matches(site.id, pattern) for site in self.sites):
+                hint = f"rule ids look like {next(iter(self.sites)).id}"
+                raise InputError(f"no rule matches --only {pattern}", hint=hint)
+        return [site for site in self.sites if not only or any(matches(site.id, p) for p in only)]
+
+    def rule(self, site: Site) -> Rule:
+        part = self.sites[site]
+        if not part.rules:
+            part.read()
+        if site not in part.rules:
+            raise InputError(f"{site.file}: it changed during the run", hint="run the command again")
+        return part.rules[site]
+
+    def report(self, sites: Sequence[Site]) -> Report:
+        pending = [site for site in sites if site not in self._results]
+        meanings = [(site.id, self.rule(site).meaning) for site in pending]
+        proved, proved_now = results_of(meanings, self.proving, self.store)
+        self._results |= zip(pending, proved, strict=True)
+        for part in self.parts:
+            part.remember(self._results)
+        records = [
+            Record(site, self._results[site], self.sites[site].rules.get(site))
+            for site in sites
+            if self._results[site].verdict != OUTSIDE_TYPES
+        ]
+        notes = list(dict.fromkeys(note for part in self.parts for note in part.notes))
+        return Report(records, notes, len(sites) - len(records), proved_now, options=_flags(self.reading))
+
+    def with_tree(self, record: Record) -> Record:
+        result = record.result
+        if not (result.refuted and result.counterexample):
+            return record
+        key = digest("tree", record.site.state, json.dumps([result.refuted, result.counterexample]))
+        if not (tree := self.store.get([key]).get(key)):
+            from verifier.report.tree import value_tree
+
+            instance = self.rule(record.site).meaning.instances()[result.refuted[0]]
+            tree = value_tree(instance, result.counterexample)
+            self.store.put({key: tree})
+        return record._replace(tree=tree)
+
+
+def _flags(reading: ReadOptions) -> list[str]:
+    types = ["--types", ",".join(map(str, sorted(reading.types)))] if reading.types else []
+    strict = [name for name, value in vars(reading).items() if name.startswith("strict_") and value]
+    return [*types, *(f"--{name.replace('_', '-')}" for name in strict)]
+
+
+def need_rules(report: Report, selection: Selection) -> None:
+    """An empty run is never a pass. A shard may be empty, as merging the shards checks it again."""
+    if not report.records and selection.shard[1] == 1:
+        raise InputError("no rule admits any of the types in --types")
 
 
 def verify(
     paths: Sequence[Path], reading: ReadOptions, proving: ProofOptions, selection: Selection
 ) -> Report:
-    store = Store(reading.use_cache)
-    parts: list[_Part] = []
-    for path in paths or [shipped_rules()]:
-        found = [_read(unit, reading, proving, store, selection.with_rules) for unit in discover(path)]
-        if not any(part.rules for part in found):
-            raise no_rules(path)
-        parts += found
-    chosen = _select(_without_repeats(parts), selection)
-    pending = {site: rule for site, rule in chosen.items() if isinstance(rule, Rule)}
-    proved, proved_now = results_of([(rule.id, rule.meaning) for rule in pending.values()], proving, store)
-    results = {site: known for site, known in chosen.items() if isinstance(known, Result)}
-    results |= zip(pending, proved, strict=True)
-    for part in parts:
-        _remember(part, results, store)
-    records = [
-        Record(site, results[site], pending.get(site))
-        for site in chosen
-        if results[site].verdict != OUTSIDE_TYPES
-    ]
-    if not records and selection.shard[1] == 1:
-        raise InputError("no rule admits any of the types in --types")
-    notes = list(dict.fromkeys(note for part in parts for note in part.notes))
-    return Report(records, notes, outside_types=len(chosen) - len(records), proved_now=proved_now)
-
-
-def _read(unit: Unit, reading: ReadOptions, proving: ProofOptions, store: Store, afresh: bool) -> _Part:
-    key = None
-    if unit.inputs is not None and reading.use_cache:
-        options = {
-            **vars(reading),
-            "types": reading.types and sorted(reading.types),
-            "timeout": proving.timeout,
-        }
-        sources = [text for path in unit.inputs for text in read_source(path, errors="replace")]
-        key = digest("unit", unit.name, repr(options), *sources)
-        if not afresh and (stored := store.get([key]).get(key)):
-            return _Part(
-                [(Site(*site), Result(*result)) for site, result in stored["rules"]], stored["notes"]
-            )
-    found = unit.read(reading)
-    return _Part([(Site.of(rule), rule) for rule in found.rules], found.notes, key)
-
-
-def _remember(part: _Part, results: dict[Site, Result], store: Store) -> None:
-    known = [(site, results[site]) for site, _ in part.rules if site in results]
-    if part.key and len(known) == len(part.rules) and all(r.verdict != Verdict.UNKNOWN for _, r in known):
-        store.put({part.key: {"rules": known, "notes": part.notes}})
-
-
-def _without_repeats(parts: list[_Part]) -> dict[Site, Result | Rule]:
-    """Two paths may lead to one file."""
-    real = {file: Path(file).resolve() for file in {site.file for part in parts for site, _ in part.rules}}
-    first: dict[tuple[Path, int, str], tuple[Site, Result | Rule]] = {}
-    for part in parts:
-        for site, known in part.rules:
-            first.setdefault((real[site.file], site.line, site.id), (site, known))
-    return dict(first.values())
-
-
-def _select(rules: dict[Site, Result | Rule], selection: Selection) -> dict[Site, Result | Rule]:
-    def wanted(site: Site, pattern: str) -> bool:
-        return fnmatchcase(site.id, pattern) or fnmatchcase(site.id.partition("#")[0], pattern)
-
-    for pattern in selection.only:
-        if not any(wanted(site, pattern) for site in rules):
-            raise InputError(
-                f"no rule matches --only {pattern}", hint=f"rule ids look like {next(iter(rules)).id}"
-            )
-    sites = [site for site in rules if not selection.only or any(wanted(site, p) for p in selection.only)]
-    number, count = selection.shard
-    return {site: rules[site] for site in sites[number - 1 :: count]}
+    """The verdicts alone: no configuration, baseline or examples."""
+    run = Run(paths, reading, proving)
+    report = run.report(selection.share(run.matching(selection.only)))
+    need_rules(report, selection)
+    if selection.with_rules:
+        return report._replace(records=[r._replace(rule=run.rule(r.site)) for r in report.records])
+    return report

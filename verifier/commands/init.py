@@ -1,0 +1,95 @@
+"""`ruleproof init` and `ruleproof baseline`."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from verifier.commands.options import (
+    config_option,
+    jobs_option,
+    project,
+    read_options,
+    rule_options,
+    tblgen_option,
+)
+from verifier.gate import adoption
+from verifier.gate.baseline import read_baseline
+from verifier.ir.source import InputError
+from verifier.prover.outcome import Verdict
+from verifier.report import wording
+from verifier.verification.results import ProofOptions
+from verifier.verification.run import Run
+
+
+@click.command()
+@click.argument(
+    "root", metavar="[DIR]", default=".", type=click.Path(path_type=Path, exists=True, file_okay=False)
+)
+@rule_options
+@jobs_option
+def init(root: Path, timeout: float, jobs: int | None, **fields: Any) -> None:
+    """Sets up the gate in a checkout: writes ruleproof.toml, and a baseline of today's findings.
+
+    \b
+    Example:
+      ruleproof init path/to/tvm
+    """
+    adoption.check_unconfigured(root)
+    run = Run([Path(os.path.relpath(root))], read_options(**fields), ProofOptions(timeout, jobs))
+    config, update = adoption.initialise(root, run)
+    sources = ", ".join(os.path.relpath(source, root) for source in config.sources)
+    _print(
+        wording.totals(update.report),
+        *_unknown_note(update),
+        f"wrote {config.file} with the sources {sources}",
+        f"wrote {config.baseline} with {wording.counted(update.total, 'finding')}",
+        "Commit both. From now on, `ruleproof verify` fails only on new faults.",
+    )
+
+
+@click.command()
+@click.option("--prune", is_flag=True, help="Only drop the findings that are gone. Accept no new one.")
+@config_option
+@jobs_option
+@tblgen_option
+def baseline(prune: bool, config_file: Path | None, jobs: int | None, tblgen: str | None) -> None:
+    """Records today's findings in the project's baseline, and lists what that changes.
+
+    \b
+    Example:
+      ruleproof baseline --prune
+    """
+    config = project((), config_file)
+    if not config.file:
+        raise InputError("no ruleproof.toml is here or above", hint="run `ruleproof init`")
+    if not (path := config.baseline):
+        raise InputError(
+            f"{config.file}: it names no baseline", hint='add baseline = "ruleproof-baseline.json"'
+        )
+    known = read_baseline(path) if prune or os.path.exists(path) else []
+    run = Run(
+        config.paths,
+        replace(config.reading, tblgen=tblgen),
+        ProofOptions(config.timeout, jobs or config.jobs),
+    )
+    update = adoption.update_baseline(run, config, path, known, prune)
+    changes = [("dropped", entry) for entry in update.dropped] + [("added", entry) for entry in update.added]
+    _print(
+        *(f"{entry.file}: {change} ({entry.verdict}): {entry.rule}" for change, entry in changes),
+        *_unknown_note(update),
+        f"wrote {path} with {wording.counted(update.total, 'finding')}",
+    )
+
+
+def _unknown_note(update: adoption.Update) -> Iterator[str]:
+    if count := sum(entry.verdict == Verdict.UNKNOWN for entry in update.added):
+        yield f"note: {wording.counted(count)} ran out of budget; a larger `timeout` may decide them"
+
+
+def _print(*lines: str) -> None:
+    for line in lines:
+        click.echo(wording.printable(wording.one_line(line)))

@@ -1,0 +1,69 @@
+"""SARIF 2.1.0, for code scanning."""
+
+import json
+import os
+from importlib.metadata import version
+from typing import Any
+from urllib.parse import quote
+
+from verifier.prover.outcome import Verdict
+from verifier.report import wording
+from verifier.report.items import FAILED_EXAMPLE, Item, items, repository_path
+from verifier.report.record import Report, Status
+
+_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+_KINDS: dict[str, str] = {
+    Verdict.REFUTED: "The rewrite rule has a counterexample.",
+    Verdict.VACUOUS: "The rewrite rule's precondition never holds.",
+    Verdict.UNKNOWN: "The rewrite rule was not decided within the budget.",
+    Verdict.UNSUPPORTED: "The rewrite rule was not understood.",
+    FAILED_EXAMPLE: "An example does not simplify to the form that it expects.",
+}
+# In a message, braces mark an argument and square brackets a link (sections 3.11.5 and 3.11.6).
+_MESSAGE = str.maketrans({"{": "{{", "}": "}}", "[": "\\[", "]": "\\]"})
+
+
+def render(report: Report) -> str:
+    kinds = [
+        {"id": _kind_id(kind), "shortDescription": {"text": text}, "defaultConfiguration": {"level": "error"}}
+        for kind, text in _KINDS.items()
+    ]
+    notes = [*wording.notes(report), *map(wording.stale_text, report.stale), wording.totals(report)]
+    invocation = {
+        "executionSuccessful": True,
+        "toolExecutionNotifications": [{"level": "note", "message": _message(note)} for note in notes],
+    }
+    run = {
+        "tool": {"driver": {"name": "ruleproof", "version": version("ruleproof"), "rules": kinds}},
+        "invocations": [invocation],
+        "results": [_result(item) for item in items(report) if item.status is not Status.PASSED],
+    }
+    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=1)
+
+
+def _kind_id(outcome: str) -> str:
+    return outcome.replace(" ", "-")
+
+
+def _message(text: str) -> dict[str, str]:
+    return {"text": wording.printable(text).translate(_MESSAGE)}
+
+
+def _result(item: Item) -> dict[str, Any]:
+    path = repository_path(item.file)
+    place = {
+        "artifactLocation": {
+            "uri": path.as_uri() if path.is_absolute() else quote(os.fsencode(path.as_posix()))
+        },
+        "region": {"startLine": item.line, "endLine": item.last_line},
+    }
+    reason = wording.printable(item.waiver or "in the baseline")
+    excused = item.status is not Status.FAILED
+    return {
+        "ruleId": _kind_id(item.outcome),
+        "level": "warning" if excused else "error",
+        "message": _message(f"{item.title}\n{item.body}"),
+        "locations": [{"physicalLocation": place}],
+        "partialFingerprints": {"ruleproof/v1": item.fingerprint},
+        "suppressions": [{"kind": "external", "justification": reason}] if excused else [],
+    }

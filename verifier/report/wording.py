@@ -1,0 +1,147 @@
+"""The sentences that all the formats share."""
+
+import re
+import shlex
+import textwrap
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from verifier.ir.printer import show_value
+from verifier.prover.outcome import Verdict
+from verifier.prover.result import show_assignment
+from verifier.report.record import Entry, ExampleResult, Record, Report, Site, Status
+
+Row = tuple[str, str]
+
+_MAX_SOURCE_LINES = 24
+# What steers a terminal, reorders text, or cannot be written in XML or UTF-8.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    return _CONTROL.sub("?", text)
+
+
+def one_line(text: str) -> str:
+    return text.replace("\n", "\\n")
+
+
+def counted(count: int, noun: str = "rule") -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def source_lines(site: Site) -> list[str]:
+    lines = textwrap.dedent(site.text).split("\n")
+    if len(lines) > _MAX_SOURCE_LINES:
+        lines[_MAX_SOURCE_LINES // 2 : -_MAX_SOURCE_LINES // 2] = ["..."]
+    return lines
+
+
+def remarks(record: Record) -> Iterator[str]:
+    """What follows a verdict, in brackets."""
+    result = record.result
+    if record.change:
+        yield record.change
+    if result.lanes:
+        yield f"only at {_lane_counts(result.lanes)}"
+    if result.shadowed:
+        yield "shadowed by earlier rules"
+    yield from excuse(record.status, record.site.waiver)
+
+
+def excuse(status: Status, waiver: str | None) -> list[str]:
+    return {Status.WAIVED: [f"waived: {waiver}"], Status.BASELINE: ["in the baseline"]}.get(status, [])
+
+
+def _lane_counts(shapes: tuple[dict[str, int], ...]) -> str:
+    if len(shapes[0]) == 1:
+        return f"{next(iter(shapes[0]))} = {', '.join(str(n) for shape in shapes for n in shape.values())}"
+    return "; ".join(map(show_assignment, shapes))
+
+
+def rows(record: Record) -> Iterator[Row]:
+    result = record.result
+    if result.reason:
+        yield "because", result.reason
+    if result.counterexample and result.refuted:
+        found, (_, left, right) = result.counterexample, result.refuted
+        for label in ("with", "values"):
+            if found[label]:
+                yield label, show_assignment(found[label])
+        yield "left", f"{left} = {show_value(found['lhs'])}"
+        yield "right", f"{right} = {show_value(found['rhs'])}"
+        if (lane := found.get("lane")) is not None:
+            right_value, wrong_value = (show_value(found[side][lane]) for side in ("lhs", "rhs"))
+            yield "differ", f"first in lane {lane}: {right_value} became {wrong_value}"
+        if record.reproduction:
+            yield "replay", record.reproduction["text"]
+        return
+    if record.holds and result.strategy:
+        yield "strategy", result.strategy
+    yield from (("assumes", text) for text in result.assumes)
+    yield from (("hazard", text) for text in result.hazards)
+
+
+def hints(record: Record, report: Report) -> Iterator[Row]:
+    if record.status is Status.FAILED and record.result.verdict == Verdict.REFUTED:
+        site = record.site
+        file = f"./{site.file}" if site.file.startswith("-") else site.file
+        pattern = re.sub(r"[*?[]", r"[\g<0>]", site.id)
+        yield "hint", shlex.join(["ruleproof", "repair", file, "--only", pattern, *report.options])
+
+
+def example_rows(example: ExampleResult) -> list[Row]:
+    return [("expected", example.text), ("but", example.failure)] if example.failure else []
+
+
+def aligned(labelled: Iterable[Row]) -> list[str]:
+    return [f"{label:<9}{one_line(text)}" for label, text in labelled]
+
+
+def stale_text(entry: Entry) -> str:
+    return f"{entry.file}: stale baseline entry ({entry.verdict}): {entry.rule}"
+
+
+def notes(report: Report) -> Iterator[str]:
+    """What stands above the totals."""
+    records = report.records
+    yield from (f"note: {note}" for note in report.notes)
+    if report.outside_types:
+        yield f"note: {counted(report.outside_types)} left out by --types"
+    if report.stale:
+        yield f"note: `ruleproof baseline --prune` drops {counted(len(report.stale), 'stale finding')}"
+    # An assumption's kind is the part before its colon.
+    kinds = Counter(
+        kind for r in records if r.holds for kind in {text.partition(":")[0] for text in r.result.assumes}
+    )
+    yield from (f"assumed for {counted(count)}: {kind}" for kind, count in kinds.most_common())
+    if hazards := sum(bool(record.result.hazards) for record in records):
+        yield f"hazards: constant folding can overflow in {counted(hazards)} (--verbose lists them)"
+    if tried := [r.reproduction["status"] for r in records if r.reproduction]:
+        yield f"reproduced: {tried.count('reproduced')} of {counted(len(tried), 'refutation')}"
+    if report.since:
+        changes = Counter(record.change for record in records)
+        parts = [f"{changes[kind]} {kind}" for kind in ("added", "changed", "affected")]
+        yield f"since {report.since[:10]}: {', '.join(parts)}, {len(report.removed)} removed"
+    if report.shard[1] > 1:
+        yield f"shard {report.shard[0]} of {report.shard[1]}"
+    if examples := report.examples:
+        failed = sum(example.failure is not None for example in examples)
+        outcomes = {"passed": len(examples) - failed, "failed": failed}
+        yield _tally("example", outcomes, [example.status for example in examples])
+
+
+def totals(report: Report) -> str:
+    return _tally("rule", report.counts(), [record.status for record in report.records])
+
+
+def _tally(noun: str, outcomes: dict[str, int], statuses: list[Status]) -> str:
+    text = counted(len(statuses), noun)
+    if statuses:
+        text += f": {', '.join(f'{count} {outcome}' for outcome, count in outcomes.items() if count)}"
+    counts = Counter(statuses)
+    excused = {"waived": counts[Status.WAIVED], "in the baseline": counts[Status.BASELINE]}
+    if counts[Status.BASELINE]:
+        excused["new"] = counts[Status.FAILED]
+    listed = ", ".join(f"{count} {words}" for words, count in excused.items() if count)
+    return f"{text} ({listed})" if listed else text

@@ -1,0 +1,79 @@
+"""Digests of what a rule says. Baselines store them, so a change here makes every known fault new."""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from verifier.frontends.llvm.meaning import Patterns
+from verifier.frontends.patterns.recipe import Case, Recipe
+from verifier.frontends.patterns.terms import VARIABLES
+from verifier.ir.expr import Expr, conjuncts
+from verifier.ir.rule import Instance, Instances, Rule
+from verifier.store import digest
+
+_LENGTH = 16
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+# A rule in a chain of `||` shares its lines with the pieces of the `if` around it.
+_SURROUNDINGS = re.compile(r"^(?:[}(|&]|else|if)+|[(){|&;]+$")
+
+
+def short_digest(parts: Iterable[str]) -> str:
+    return digest(*sorted(set(parts)))[:_LENGTH]
+
+
+def fingerprint(rule: Rule) -> str:
+    """Leaves out the rule's name, place and layout, its variables' names, and the rules before it.
+
+    The rule must have been read without --types if its meaning is a list of instances.
+    """
+    meaning = rule.meaning
+    if isinstance(meaning, Instances):
+        return short_digest(_instance(instance, rule.constants) for instance in meaning.listed)
+    if isinstance(meaning, Recipe):
+        return short_digest(map(_case, meaning.cases))
+    if isinstance(meaning, Patterns):
+        # Both sides and the conditions, without the layout of the C++ in them.
+        sides = (json.dumps(json.loads(text)[:3]) for text in meaning.texts)
+        return short_digest(re.sub(r"\s|\\[nt]", "", text) for text in sides)
+    return short_digest([bare_text(rule.text, is_cpp=True)])
+
+
+def bare_text(text: str, is_cpp: bool) -> str:
+    """Source text without its comments and layout."""
+    if not is_cpp:
+        return re.sub(r"#.*|\s", "", text)
+    return _SURROUNDINGS.sub("", "".join(_COMMENT.sub("", text).split()))
+
+
+def _case(case: Case) -> str:
+    numbers: dict[Any, int] = {}
+
+    def renamed(term: Any) -> Any:
+        if term.__class__ is not tuple:
+            return term
+        if term[0] in VARIABLES:
+            return term[0], numbers.setdefault(term, len(numbers))
+        return tuple(map(renamed, term))
+
+    return repr((renamed(case.lhs), renamed(case.rhs), sorted({repr(renamed(g)) for g in case.guards})))
+
+
+def _instance(instance: Instance, constants: frozenset[str]) -> str:
+    numbers: dict[str, int] = {}
+    digests: dict[Expr, str] = {}
+
+    def number(name: str) -> int:
+        return numbers.setdefault(name, len(numbers))
+
+    def visit(e: Expr) -> str:
+        if e.op == "call":
+            return visit(e.args[0])
+        if e not in digests:
+            lanes = e.type.lanes and (e.type.lanes.factor, sorted(map(number, e.type.lanes.symbols)))
+            value = (number(e.value), e.value in constants) if e.op == "var" else e.value
+            digests[e] = digest(f"{e.op} {e.type.element} {lanes} {value}", *map(visit, e.args))
+        return digests[e]
+
+    sides = visit(instance.lhs), visit(instance.rhs)
+    return digest(*sides, *sorted({visit(part) for c in instance.when for part in conjuncts(c)}))

@@ -1,0 +1,87 @@
+"""Reads the rules under some paths, or takes whole units from the cache."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from verifier.frontends.discovery import discover, no_rules
+from verifier.frontends.unit import Unit
+from verifier.ir.rule import Instances, ReadOptions, Rule, structure
+from verifier.ir.source import read_source
+from verifier.prover.outcome import Verdict
+from verifier.prover.result import Result
+from verifier.report.record import Site
+from verifier.store import Store, digest
+
+
+def options_key(reading: ReadOptions) -> str:
+    return repr({**vars(reading), "types": reading.types and sorted(reading.types)})
+
+
+class Part:
+    """The rules of one unit. It is not read while the cache has all their results."""
+
+    def __init__(self, unit: Unit, reading: ReadOptions, timeout: float, store: Store) -> None:
+        self.unit, self._reading, self._store = unit, reading, store
+        self.sites: list[Site] = []
+        self.notes: list[str] = []
+        self.cached: dict[Site, Result] = {}
+        self.rules: dict[Site, Rule] = {}
+        # The same rules with the instances that --types leaves out.
+        self.unnarrowed: dict[Site, Rule] = {}
+        self._key = None
+        if unit.inputs is not None and reading.use_cache:
+            sources = [text for path in unit.inputs for text in read_source(path, errors="replace")]
+            self._key = digest("unit", unit.name, options_key(reading), str(timeout), *sources)
+            if stored := store.get([self._key]).get(self._key):
+                self.cached = {Site(*site): Result(*result) for site, result in stored["rules"]}
+                self.sites, self.notes = list(self.cached), stored["notes"]
+                return
+        self.read()
+
+    def read(self) -> None:
+        from verifier.verification.fingerprint import fingerprint
+
+        found = self.unit.read(self._reading)
+        whole = found.rules
+        if self._reading.types and any(isinstance(rule.meaning, Instances) for rule in whole):
+            whole = self.unit.read(replace(self._reading, types=None)).rules
+        self.sites = [
+            Site.of(rule)._replace(fingerprint=fingerprint(unnarrowed), state=_state(rule))
+            for rule, unnarrowed in zip(found.rules, whole, strict=True)
+        ]
+        self.rules = dict(zip(self.sites, found.rules, strict=True))
+        self.unnarrowed = dict(zip(self.sites, whole, strict=True))
+        self.notes = found.notes
+
+    def remember(self, results: Mapping[Site, Result]) -> None:
+        if not self._key or self.cached:
+            return
+        if all(site in results and results[site].verdict != Verdict.UNKNOWN for site in self.sites):
+            self.cached = {site: results[site] for site in self.sites}
+            self._store.put({self._key: {"rules": list(self.cached.items()), "notes": self.notes}})
+
+
+def _state(rule: Rule) -> str:
+    examples = structure(tuple(example[1:] for example in rule.examples))
+    return digest(rule.meaning.key(), repr((rule.waiver, rule.target, sorted(rule.constants))), examples)
+
+
+def read_parts(paths: Sequence[Path], reading: ReadOptions, timeout: float, store: Store) -> list[Part]:
+    parts = []
+    for path in paths:
+        found = [Part(unit, reading, timeout, store) for unit in discover(path)]
+        if not any(part.sites for part in found):
+            raise no_rules(path)
+        parts += found
+    return parts
+
+
+def sites_of(parts: Sequence[Part]) -> dict[Site, Part]:
+    """Each rule once, although two paths may lead to one file."""
+    real = {file: Path(file).resolve() for file in {site.file for part in parts for site in part.sites}}
+    first: dict[tuple[Path, int, str], tuple[Site, Part]] = {}
+    for part in parts:
+        for site in part.sites:
+            first.setdefault((real[site.file], site.line, site.id), (site, part))
+    return dict(first.values())
