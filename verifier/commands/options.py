@@ -72,9 +72,9 @@ jobs_option = click.option(
 config_option = click.option(
     "--config",
     "config_file",
-    metavar="FILE",
+    metavar="PATH",
     type=click.Path(path_type=Path),
-    help="The configuration. [default: the nearest ruleproof.toml or pyproject.toml]",
+    help="The configuration, or its folder. [default: the nearest ruleproof.toml or pyproject.toml]",
 )
 
 

@@ -51,6 +51,7 @@ def _shard(context: click.Context, parameter: click.Parameter, text: str) -> tup
     type=click.Path(path_type=Path, file_okay=False),
     help="Save new counterexamples, and the edge cases of proved .rules, as regression cases.",
 )
+@click.option("--no-edge-cases", is_flag=True, help="Have --save-cases save counterexamples only.")
 @click.option(
     "--reproduce",
     is_flag=True,
@@ -71,6 +72,7 @@ def verify(
     shard: tuple[int, int],
     scheduler: str | None,
     cases: Path | None,
+    no_edge_cases: bool,
     reproduce: bool,
     llc: str | None,
     **fields: Any,
@@ -95,7 +97,7 @@ def verify(
     if reproduce:
         report = _reproduced(report, llc)
     if cases:
-        _save_cases(report, run, cases)
+        _save_cases(report, run, cases, with_edges=not no_edge_cases)
     finish(report, form, outputs, verbose)
 
 
@@ -106,10 +108,12 @@ def _reproduced(report: Report, llc: str | None) -> Report:
     return report._replace(records=[r._replace(reproduction=found.get(r.site)) for r in report.records])
 
 
-def _save_cases(report: Report, run: Run, folder: Path) -> None:
+def _save_cases(report: Report, run: Run, folder: Path, with_edges: bool) -> None:
     from verifier.replay.cases.saving import save_cases
 
     # A proved imported rule gives no case, so a unit without a new fault is not read again.
-    wanted = [r for r in report.records if not r.in_baseline and (r.site.name or r.result.refuted)]
+    wanted = [
+        r for r in report.records if not r.in_baseline and (r.result.refuted or (with_edges and r.site.name))
+    ]
     saved = save_cases([record._replace(rule=run.rule(record.site)) for record in wanted], folder)
     click.echo(f"saved {counted(len(saved), 'new case')} in {click.format_filename(folder)}", err=True)

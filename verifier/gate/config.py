@@ -1,12 +1,12 @@
 """A project's settings, from ruleproof.toml or the [tool.ruleproof] table of pyproject.toml."""
 
-import difflib
 import os
 import re
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from verifier.frontends.language.parser import TARGETS, suggestion
 from verifier.ir.rule import ReadOptions
 from verifier.ir.source import InputError, Place, Source, read_source
 from verifier.ir.types import TYPE_NAMES, Type, scalar_type
@@ -16,7 +16,6 @@ FILE_NAME = "ruleproof.toml"
 VERSION = 1
 MAX_TIMEOUT = 10**6
 _PYPROJECT = "pyproject.toml"
-_TARGETS = ("cuda", "ptx", "opencl", "xtensa")
 
 
 class Waiver(NamedTuple):
@@ -78,8 +77,10 @@ def config_in(folder: Path) -> Config | None:
 
 
 def read_config(path: Path) -> Config:
-    if not (config := _read(path)):
-        raise InputError(f"{path}: it has no [tool.ruleproof] table")
+    """`path` is the file, or the folder that holds it."""
+    if not (config := config_in(path) if os.path.isdir(path) else _read(path)):
+        message = f"{path}: found neither {FILE_NAME} nor a [tool.ruleproof] table"
+        raise InputError(message, hint="run `ruleproof init`")
     return config
 
 
@@ -140,8 +141,7 @@ class _Reader:
     def _check_keys(self, given: Collection[str], known: Sequence[str], noun: str = "key") -> None:
         for key in given:
             if key not in known:
-                close = difflib.get_close_matches(key.lower(), known, n=1)
-                hint = f"did you mean `{close[0]}`?" if close else f"the {noun}s are {', '.join(known)}"
+                hint = suggestion(key.lower(), known, f"the {noun}s are {', '.join(known)}")
                 raise self._error(key, f"unknown {noun} {key!r}", hint)
 
     def _text(self, key: str, value: Any) -> str:
@@ -176,7 +176,7 @@ class _Reader:
         return frozenset(filter(None, types.values()))
 
     def _targets(self, key: str, value: Any) -> tuple[str, ...]:
-        self._check_keys(self._texts(key, value), _TARGETS, "target")
+        self._check_keys(self._texts(key, value), TARGETS, "target")
         return tuple(dict.fromkeys(value))
 
     def _waivers(self, key: str, value: Any) -> tuple[Waiver, ...]:

@@ -1,0 +1,105 @@
+name: ruleproof
+description: Proves a compiler's rewrite rules, and fails on a fault that is not in the baseline.
+branding:
+  icon: check-circle
+  color: green
+
+inputs:
+  working-directory:
+    description: The folder that holds the configuration.
+    default: .
+  since:
+    description: Judge only the rules whose meaning differs from this git ref.
+    default: ""
+  extras:
+    description: The extras of the package that the configured targets need, such as opencl,cuda.
+    default: ""
+  artifact:
+    description: The name of the artifact with the reports and the new cases. Empty uploads nothing.
+    default: ruleproof
+
+outputs:
+  reports:
+    description: The folder with report.html, report.json, report.sarif, junit.xml and cases/.
+    value: ${{ runner.temp }}/ruleproof/reports
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v5
+      with:
+        python-version: "3.11"
+        update-environment: false
+
+    - name: Install ruleproof
+      id: install
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+        EXTRAS: ${{ inputs.extras }}
+      run: |
+        "$PYTHON" -m venv "$RUNNER_TEMP/ruleproof/venv"
+        "$RUNNER_TEMP/ruleproof/venv/bin/pip" install --quiet "$GITHUB_ACTION_PATH${EXTRAS:+[$EXTRAS]}"
+
+    - name: Restore the proofs
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/ruleproof/cache
+        key: ruleproof-${{ github.job }}-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: |
+          ruleproof-${{ github.job }}-
+          ruleproof-
+
+    - name: Prove the rules
+      id: verify
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        SINCE: ${{ inputs.since }}
+      run: |
+        if [[ $GITHUB_EVENT_NAME == pull_request && $(git rev-parse HEAD) == "$GITHUB_SHA" ]]; then
+          echo "::warning title=ruleproof::This checkout is a merge with the base branch, which can hide a" \
+            "missing rule. Give actions/checkout the pull request's head.sha as its ref."
+        fi
+        export RULEPROOF_CACHE=$RUNNER_TEMP/ruleproof/cache
+        reports=$RUNNER_TEMP/ruleproof/reports
+        # Without a configuration, `verify` would pass on the shipped rules. --config makes that an error.
+        "$RUNNER_TEMP/ruleproof/venv/bin/ruleproof" verify --config . ${SINCE:+"--since=$SINCE"} \
+          --format github --report "markdown=$GITHUB_STEP_SUMMARY" \
+          --report "html=$reports/report.html" --report "json=$reports/report.json" \
+          --report "sarif=$reports/report.sarif" --report "junit=$reports/junit.xml" \
+          --save-cases "$reports/cases" --no-edge-cases
+
+    - name: Replay the corpus
+      id: replay
+      if: ${{ !cancelled() && steps.install.outcome == 'success' }}
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      run: |
+        export RULEPROOF_CACHE=$RUNNER_TEMP/ruleproof/cache
+        bin=$RUNNER_TEMP/ruleproof/venv/bin
+        exists=$("$bin/python" -I -c 'from verifier.gate.config import find_config
+        config = find_config()
+        print(bool(config and config.corpus and config.corpus.exists()))')
+        if [[ $exists == True ]]; then
+          "$bin/ruleproof" replay
+        else
+          echo "The project has no corpus folder yet, so nothing was replayed."
+        fi
+
+    # Unlike actions/cache, this keeps the proofs of a run that fails.
+    - name: Keep the proofs
+      if: ${{ !cancelled() && steps.install.outcome == 'success' }}
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/ruleproof/cache
+        key: ruleproof-${{ github.job }}-${{ github.run_id }}-${{ github.run_attempt }}
+
+    - name: Upload the reports and the new cases
+      if: ${{ !cancelled() && inputs.artifact != '' }}
+      uses: actions/upload-artifact@v4
+      with:
+        name: ${{ inputs.artifact }}
+        path: ${{ runner.temp }}/ruleproof/reports
+        overwrite: true

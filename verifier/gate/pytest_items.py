@@ -1,0 +1,125 @@
+"""Rules and cases as pytest tests, judged as `verify` and `replay` judge them."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from verifier.compiler.errors import RuleFailure
+from verifier.compiler.loader import RuleSet
+from verifier.frontends.language.files import read_rules, units
+from verifier.gate.config import Config, find_config
+from verifier.gate.judging import Request, judge, known_findings
+from verifier.gate.project_rules import project_rules
+from verifier.ir.rule import ReadOptions
+from verifier.ir.source import InputError, read_source
+from verifier.replay.cases import run as replaying
+from verifier.replay.cases.corpus import read_corpus
+from verifier.replay.cases.reader import SUFFIX
+from verifier.report.items import Item, items
+from verifier.report.record import Status
+from verifier.report.wording import printable
+from verifier.verification.results import ProofOptions
+from verifier.verification.run import Run
+
+_Name = tuple[Path, str]
+
+
+class Collection:
+    """Proves the selected rules together when the first of them runs, so that all cores are used."""
+
+    def __init__(self) -> None:
+        self._configs: dict[Path, Config] = {}
+        self._outcomes: dict[tuple[Path, ...], dict[_Name, list[Item]]] = {}
+        self._rule_sets: dict[Config, RuleSet] = {}
+
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+        kind = CaseFile if file_path.suffix == SUFFIX else RuleFile if units([file_path]) else None
+        return kind.from_parent(parent, path=file_path, collection=self) if kind else None
+
+    def config(self, file: Path) -> Config:
+        if file.parent not in self._configs:
+            self._configs[file.parent] = find_config([file.parent]) or Config()
+        return self._configs[file.parent]
+
+    def outcomes(self, test: "RuleTest") -> list[Item]:
+        """The rule's verdict and its examples. Nothing if the configured types leave it out."""
+        config, file = self.config(test.path), test.path.resolve()
+        # An example may need the rules of other files.
+        in_sources = any(file.is_relative_to(path.resolve()) for path in config.paths)
+        paths = config.paths if in_sources else (Path(os.path.relpath(file)),)
+        if paths not in self._outcomes:
+            selected = {(t.path.resolve(), t.name) for t in test.session.items if isinstance(t, RuleTest)}
+            run = Run(paths, config.reading, ProofOptions(config.timeout, config.jobs))
+            among = [site for site in run.sites if (Path(site.file).resolve(), site.id) in selected]
+            found: dict[_Name, list[Item]] = defaultdict(list)
+            for item in items(judge(run, config, Request(known=known_findings(config)), among)):
+                found[Path(item.file).resolve(), item.id].append(item)
+            self._outcomes[paths] = found
+        return self._outcomes[paths][file, test.name]
+
+    def rule_set(self, config: Config) -> RuleSet:
+        if config not in self._rule_sets:
+            self._rule_sets[config] = project_rules(config)
+        return self._rule_sets[config]
+
+
+class _File(pytest.File):
+    def __init__(self, *, collection: Collection, **fields: Any) -> None:
+        super().__init__(**fields)
+        self.collection = collection
+
+
+class RuleFile(_File):
+    def collect(self) -> Iterator[pytest.Item]:
+        try:
+            rules = read_rules(read_source(self.path), ReadOptions()).rules
+        except InputError as error:
+            raise self.CollectError(printable(str(error))) from None
+        for rule in rules:
+            yield RuleTest.from_parent(self, name=rule.id, collection=self.collection, line=rule.line)
+
+
+class CaseFile(_File):
+    def collect(self) -> Iterator[pytest.Item]:
+        yield CaseTest.from_parent(self, name=self.path.stem, collection=self.collection, line=1)
+
+
+class _Test(pytest.Item):
+    def __init__(self, *, collection: Collection, line: int, **fields: Any) -> None:
+        super().__init__(**fields)
+        self.collection, self._line = collection, line
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, self._line - 1, self.name
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        if isinstance(excinfo.value, InputError | RuleFailure | pytest.fail.Exception):
+            return printable(str(excinfo.value))
+        return super().repr_failure(excinfo, style)
+
+
+class RuleTest(_Test):
+    def runtest(self) -> None:
+        outcomes = self.collection.outcomes(self)
+        if not outcomes:
+            pytest.skip("it admits none of the configured types")
+        if failed := [item for item in outcomes if item.status is Status.FAILED]:
+            pytest.fail("\n\n".join(f"{i.file}:{i.line}: {i.title}\n{i.body}" for i in failed))
+        if excused := [item.title for item in outcomes if item.status is not Status.PASSED]:
+            pytest.xfail(printable("; ".join(excused)))
+
+
+class CaseTest(_Test):
+    def runtest(self) -> None:
+        config = self.collection.config(self.path)
+        cases = read_corpus(self.path)
+        results = replaying.replay(cases, config.targets or ("ptx",), self.collection.rule_set(config))
+        text = "\n".join(f"{r.status} on {r.target}: {r.message}" for r in results if r.message)
+        if any(result.status == replaying.FAILED for result in results):
+            pytest.fail(text)
+        if all(result.status == replaying.SKIPPED for result in results):
+            pytest.skip(printable(text))
