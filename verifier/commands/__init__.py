@@ -6,10 +6,12 @@ from typing import Any
 
 import click
 
+from verifier.commands.compile import compile_command
 from verifier.commands.doctor import doctor
 from verifier.commands.explain import explain
 from verifier.commands.init import baseline, init
 from verifier.commands.merge import merge
+from verifier.commands.run import run
 from verifier.commands.simplify import simplify
 from verifier.commands.verify import verify
 from verifier.ir.source import InputError
@@ -38,7 +40,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[verify, init, baseline, merge, simplify, explain, doctor],
+    commands=[verify, init, baseline, merge, simplify, compile_command, run, explain, doctor],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="ruleproof", prog_name="ruleproof")

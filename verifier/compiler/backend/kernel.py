@@ -19,6 +19,14 @@ TARGETS = ("cuda", "ptx", "opencl", "xtensa")
 ENTRY = "@entry@"
 
 
+class CannotCompile(InputError):
+    """The expression is well formed, and no kernel can be made of it."""
+
+
+class TargetLacks(CannotCompile):
+    """The target lacks one of its types or operators."""
+
+
 class Buffer(NamedTuple):
     """A row is the lanes of one value, in order, each a little-endian `stored`."""
 
@@ -66,7 +74,7 @@ class Kernel(NamedTuple):
     # What the code needs before it. Kernels in one file share equal pieces.
     prelude: tuple[str, ...]
     code: str
-    # The rules that lowered and selected it, in the order in which they first fired.
+    # The rules that simplified, lowered and selected it, in the order in which they first fired.
     rules: tuple[str, ...] = ()
 
     @property

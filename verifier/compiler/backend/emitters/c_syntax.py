@@ -59,12 +59,12 @@ class Statements:
         return f"{self.program.parameter(word.buffer)}[{index}]"
 
     def function(self, qualifiers: str, body: Sequence[str], space: str = "") -> str:
-        program = self.program
+        program, spell = self.program, self._spell
         parameters = [
-            f"{space}{'const ' * (b is not program.output)}{self._spell(word_type(b))} *{program.parameter(b)}"
+            f"{space}{'const ' * (b is not program.output)}{spell(word_type(b))} *{program.parameter(b)}"
             for b in (*program.inputs, program.output)
         ]
-        head = f"{qualifiers} {ENTRY}({', '.join(parameters)}, {self._spell(Type('u', 32))} count) {{"
+        head = f"{qualifiers} {ENTRY}({', '.join(parameters)}, {spell(Type('u', 32))} count) {{"
         return "\n".join([f"// {program.title}", head, *indented(body), "}"])
 
 

@@ -1,0 +1,7 @@
+"""What `--target` takes."""
+
+import click
+
+from verifier.compiler.backend.kernel import TARGETS
+
+TARGET_CHOICE = click.Choice(TARGETS)

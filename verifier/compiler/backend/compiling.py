@@ -1,0 +1,68 @@
+"""Turns a program into a kernel."""
+
+from verifier.compiler.backend import program as selected
+from verifier.compiler.backend.context import Context
+from verifier.compiler.backend.integers import check_bounds
+from verifier.compiler.backend.kernel import TARGETS, CannotCompile, Kernel
+from verifier.compiler.backend.memory import buffer_for, stored_words
+from verifier.compiler.backend.selection import Selector
+from verifier.compiler.backend.targets import BY_NAME
+from verifier.compiler.backend.templates import require_proofs
+from verifier.compiler.loader import RuleSet
+from verifier.compiler.program import Program
+from verifier.compiler.simplifier import Step, simplify
+from verifier.ir.expr import variables
+from verifier.ir.printer import show
+from verifier.ir.source import InputError
+
+_TITLE_CHARACTERS = 200
+
+
+def compile_program(
+    program: Program,
+    rules: RuleSet,
+    target: str,
+    *,
+    simplified: bool = False,
+    trace: list[Step] | None = None,
+) -> Kernel:
+    """Simplifies `program`, unless that has been done, and makes a kernel of it. Adds each step to `trace`.
+
+    Raises CannotCompile if an `int` needs bounds or the target lacks something, and RuleFailure.
+    """
+    if target not in TARGETS:
+        raise InputError(f"unknown target `{target}`", hint=f"the targets are {', '.join(TARGETS)}")
+    program, steps = (program, []) if simplified else simplify(program, rules)
+    context = Context(BY_NAME[target], rules, program.ranges)
+    try:
+        instructions = _select(program, context)
+    except RecursionError:
+        if rules.added:
+            raise context.unsettled() from None
+        raise CannotCompile("the expression is too deep to lower", hint="split it in two") from None
+    require_proofs(context.specialized)
+    prelude, code = context.target.emitter.emit(instructions)
+    if trace is not None:
+        trace += [*steps, *context.steps]
+    fired = dict.fromkeys(step.rule for step in [*steps, *context.steps])
+    return Kernel(target, instructions.inputs, instructions.output, tuple(prelude), code, tuple(fired))
+
+
+def _select(program: Program, context: Context) -> selected.Program:
+    check_bounds(program.expr, context)
+    # A variable that is not read gets no parameter, so it needs no bounds.
+    used = set(variables(program.expr))
+    inputs = {v: buffer_for(v.value, v, context) for v in program.variables if v in used}
+    output = buffer_for("out", program.expr, context)._replace(range=None)
+    selector = Selector(context, inputs)
+    results = selector.select(stored_words(program.expr, output))
+    return selected.Program(_title(program), tuple(inputs.values()), output, selector.loads.words, results)
+
+
+def _title(program: Program) -> str:
+    """It goes into a comment, so it ends in no backslash."""
+    text = show(program.expr)
+    ranges = [program.declaration(v) for v in program.variables]
+    title = text[:_TITLE_CHARACTERS] + "..." * (len(text) > _TITLE_CHARACTERS)
+    title += f" where {', '.join(ranges)}" * bool(ranges)
+    return title.encode("ascii", "replace").decode().replace("??", "?")

@@ -1,0 +1,153 @@
+"""What the passes over one expression share: its rules, its bounds, and a record of what fired."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import cache
+from itertools import chain
+
+from verifier.compiler.backend.kernel import CannotCompile, TargetLacks
+from verifier.compiler.backend.program import is_machine_type
+from verifier.compiler.backend.targets import Target
+from verifier.compiler.backend.templates import templates
+from verifier.compiler.backend.traversal import operands_first
+from verifier.compiler.bounds import Analysis
+from verifier.compiler.errors import StepLimit
+from verifier.compiler.loader import RuleSet
+from verifier.compiler.matching import Rewrite, match
+from verifier.compiler.program import Range
+from verifier.compiler.simplifier import Step
+from verifier.compiler.terms import folded, with_operands
+from verifier.frontends.definitions import call_definition
+from verifier.ir.expr import Expr
+from verifier.ir.printer import shown_operands
+from verifier.ir.rule import Rule, Unsupported
+from verifier.ir.types import Type
+from verifier.semantics.evaluate import fold
+
+_RECENT_STEPS = 24
+
+
+@cache
+def _precedes_lowering(rewrite: Rewrite) -> bool:
+    return not all(is_machine_type(e.type) for e in operands_first([rewrite.lhs], shown_operands))
+
+
+class _AfterGuards(Analysis):
+    def is_defined(self, e: Expr) -> bool:
+        """Rules see only guarded expressions, whose every part has a value."""
+        return True
+
+
+class Context:
+    def __init__(self, target: Target, rules: RuleSet, ranges: Mapping[Expr, Range]) -> None:
+        self.target = target
+        # The words of the inputs are added as they are made.
+        self.ranges = dict(ranges)
+        self.analysis = _AfterGuards(self.ranges)
+        self.steps: list[Step] = []
+        # The lowering rules that fired, which are yet to be proved at their types.
+        self.specialized: dict[Rewrite, Rule] = {}
+        # Nodes that have a value wherever the whole expression does.
+        self.guarded: set[Expr] = set()
+        # Nodes that have been through every pass but selection.
+        self.lowered: set[Expr] = set()
+        self._added_definitions = rules.module.definitions
+        self._selected: set[tuple[Rewrite, Expr]] = set()
+        self._indexes = target.indexes(rules)
+
+    def lower(self, file: str, e: Expr, **types: Type) -> Expr | None:
+        """The result of the first rule of a lowering file that applies to `e`."""
+        for rule, rewrite in templates(file).candidates(e, types):
+            if (found := match(rewrite, e, self.analysis)) and found.result is not e:
+                self.specialized[rewrite] = rule
+                self.steps.append(Step(rule.id, e, found.result))
+                return found.result
+        return None
+
+    def select(self, e: Expr) -> Expr | None:
+        """The result of the first selection rule that applies to `e`, which has been lowered."""
+        *added, shipped = (index.candidates(e) for index in self._indexes)
+        return self._first(chain(*added), e) or self.lower("division", e, T=e.type) or self._first(shipped, e)
+
+    def select_before_lowering(self, e: Expr) -> Expr | None:
+        """The same, of the rules that look for a type that lowering removes."""
+        candidates = chain(*(index.candidates(e) for index in self._indexes))
+        return self._first(filter(_precedes_lowering, candidates), e)
+
+    def _first(self, candidates: Iterable[Rewrite], e: Expr) -> Expr | None:
+        """If a rule's result has led back to `e`, the next rule gets its turn."""
+        for rewrite in candidates:
+            found = None if (rewrite, e) in self._selected else match(rewrite, e, self.analysis)
+            if found and found.result is not e and not any(map(self.lacks, self.new_nodes(found.result))):
+                self._selected.add((rewrite, e))
+                self.steps.append(Step(found.rule, e, found.result))
+                return found.result
+        return None
+
+    def new_nodes(self, root: Expr) -> Iterable[Expr]:
+        """Those that no rule has seen yet."""
+        parts = operands_first([root], lambda e: () if e in self.guarded else shown_operands(e))
+        return (e for e in parts if e not in self.guarded)
+
+    def lacks(self, e: Expr) -> bool:
+        return e.op == "call" and self._is_of_library(e) and self.target.emitter.lacks(e)
+
+    def is_instruction(self, e: Expr) -> bool:
+        return e.op == "call" and self._is_of_library(e) and self.target.emitter.prints(e)
+
+    def _is_of_library(self, call: Expr) -> bool:
+        """An added file may give an instruction's name to a `def` that means something else."""
+        if call.value not in self._added_definitions:
+            return True
+        with suppress(Unsupported):
+            return call_definition(self.target.emitter.LIBRARY, call.value, *call.args[1:]) is call
+        return False
+
+    def require_type(self, element: Type) -> None:
+        floats = self.target.floats
+        if element.is_float and element not in floats:
+            hint = f"it has {' and '.join(map(str, floats))}" if floats else "it has only integers"
+            raise TargetLacks(f"the target {self.target.name} has no {element}", hint=hint)
+
+    def missing(self, e: Expr) -> CannotCompile:
+        operands = ", ".join(dict.fromkeys(str(arg.type.element) for arg in shown_operands(e)))
+        what = f"a cast from {operands} to {e.type}" if e.op == "cast" else f"`{e.op}` on {operands}"
+        hint = f"add a rule with `target {self.target.name}` that selects it, and pass it with --rules"
+        error = TargetLacks if any(part.type.is_float for part in (e, *e.args)) else CannotCompile
+        return error(f"{self.target.name} has no instruction for {what}", hint=hint)
+
+    def unsettled(self) -> StepLimit:
+        recent = ", ".join(dict.fromkeys(step.rule for step in self.steps[-_RECENT_STEPS:]))
+        return StepLimit(
+            f"error: selection did not settle\n  hint: these fired last, and may form a loop: {recent}"
+        )
+
+
+def folded_scalar(e: Expr) -> Expr:
+    """Vectors are left alone: lowering has arranged their lanes."""
+    if e.type.lanes:
+        return e
+    return folded(fold(e) if e.op in ("select", "and", "or") else e)
+
+
+class Pass:
+    """Rewrites each node once."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._done: dict[Expr, Expr] = {}
+
+    def __call__(self, e: Expr) -> Expr:
+        if e.op == "lit" or e in self._context.lowered:
+            return e
+        if e not in self._done:
+            result = self._done[e] = self._rewrite(e)
+            self._done[result] = result
+        return self._done[e]
+
+    def _rewrite(self, e: Expr) -> Expr:
+        raise NotImplementedError
+
+    def _operands(self, e: Expr) -> Expr:
+        """`e` with its operands rewritten."""
+        return folded_scalar(with_operands(e, [self(arg) for arg in shown_operands(e)]))
