@@ -97,7 +97,7 @@ class InstanceProof:
             known = len(self.used)
             if finding.values is not None:
                 self._consider(finding.values, finding.strategy)
-            elif finding.open and effort < len(_COUNTEREXAMPLE_SAMPLES):
+            elif finding.open and not finding.cleared and effort < len(_COUNTEREXAMPLE_SAMPLES):
                 self._sample(_COUNTEREXAMPLE_SAMPLES[effort])
             if self.settled or len(self.used) == known:
                 break

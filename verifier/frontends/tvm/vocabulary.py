@@ -37,6 +37,7 @@ _FUNCTIONS = {
     "indexmod": "floormod",
     "ZeroAwareGCD": "common divisor",
 }
+_LITERAL_NODES = {"IntImmNode": "const", "FloatImmNode": "fconst"}
 _ARITY = {"not": 1, "select": 3, "ramp": 3}
 _OPERANDS = {"a": 0, "b": 1, "condition": 0, "true_value": 1, "false_value": 2}
 _FIELDS = {
@@ -104,6 +105,8 @@ class Vocabulary(Execution):
     def truth(self, term: Term) -> Term:
         if term[0] == "folded":
             return self._folds(term[1])
+        if term[0] == "if literal":
+            return ("match", term[1], term[2], None, 0)
         return MAYBE if term in (ROOT, DELEGATED) or term[0] == "literal" else super().truth(term)
 
     def _folds(self, op: str) -> Term:
@@ -118,8 +121,8 @@ class Vocabulary(Execution):
             return ("analysis", field, owner[1]) if field else None
         if name in ("dtype", "ty"):
             return ("typeof", owner)
-        if name == "value" and owner[0] in ("const", "fconst", "literal"):
-            return ("number", owner[1] if owner[0] == "literal" else owner)
+        if name == "value" and owner[0] in ("const", "fconst", "literal", "if literal"):
+            return ("number", owner[-1] if owner[0].endswith("literal") else owner)
         return None
 
     def method(self, owner: Term, name: str, node: Node) -> Term | None:
@@ -146,6 +149,8 @@ class Vocabulary(Execution):
     def _narrowed(self, owner: Term, kind: str, owner_node: Node) -> Term | None:
         if kind == "IntImmNode" and (owner[0] == "const" or owner in self._lane_counts()):
             return ("literal", owner)
+        if owner[0] == "operand" and kind in _LITERAL_NODES:
+            return ("if literal", owner, (_LITERAL_NODES[kind], f"op.{'abc'[owner[1]]}.value"))
         if self.operator and NODES.get(kind.removesuffix("Node")) == self.operator:
             if owner[0] == "opaque" and owner_node.kind == "name":
                 # However it was made, this is the node that the rules below look at.
@@ -173,7 +178,8 @@ class Vocabulary(Execution):
         )
 
     def call(self, name: str, node: Node) -> Term | None:
-        short = last_part(name)
+        # Older versions build a node with `AddNode::make`.
+        short = last_part(name.removesuffix("Node::make"))
         if short in _EITHER_WAY:
             return MAYBE
         if name.endswith("uint_as_index::Enabled"):
@@ -182,7 +188,7 @@ class Vocabulary(Execution):
             return DELEGATED
         arguments = self.arguments(node)
         if short == "TryConstFold":
-            op = NODES.get(template_argument(name))
+            op = NODES.get(template_argument(name).removesuffix("Node"))
             return (
                 ("folded", op)
                 if op and arguments == [("operand", k) for k in range(len(arguments))]
@@ -251,6 +257,8 @@ def _constant(name: str, arguments: list[Term]) -> Term | None:
         case ("const_true" | "const_false" as which, *_):
             return TRUE if which == "const_true" else FALSE
         # TVM widens a 32-bit literal to the type of the operand that it meets.
-        case ("Int32" | "Int64" | "Integer", _):
-            return arguments[0]
+        case ("Int32" | "Int64" | "Integer", _) | ("IntImm" | "make_const", ("index type",), _):
+            return arguments[-1]
+        case ("Int", ("lit", 32 | 64)):
+            return ("index type",)
     return None
