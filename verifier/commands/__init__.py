@@ -9,6 +9,7 @@ import click
 from verifier.commands.compile import compile_command
 from verifier.commands.doctor import doctor
 from verifier.commands.explain import explain
+from verifier.commands.export import export
 from verifier.commands.init import baseline, init
 from verifier.commands.merge import merge
 from verifier.commands.run import run
@@ -40,7 +41,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[verify, init, baseline, merge, simplify, compile_command, run, explain, doctor],
+    commands=[verify, init, baseline, merge, simplify, compile_command, run, explain, export, doctor],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="ruleproof", prog_name="ruleproof")

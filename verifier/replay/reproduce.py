@@ -6,13 +6,13 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from verifier.frontends.llvm.meaning import Patterns
-from verifier.ir.expr import apply, literal, variable
+from verifier.ir.expr import apply, literal, nodes, variable
 from verifier.ir.printer import show, show_value
 from verifier.ir.rule import Instance, Rule, Unsupported
 from verifier.ir.source import InputError
 from verifier.ir.types import Type
 from verifier.prover.outcome import to_json
-from verifier.prover.result import Result, show_assignment
+from verifier.prover.result import Result
 from verifier.replay.executors.interface import ExecutionError
 from verifier.replay.upstream.counterexamples import Counterexample, counterexamples, problem_of
 from verifier.replay.upstream.halide import Halide
@@ -22,21 +22,28 @@ from verifier.replay.upstream.trial import Answer, Compiler, Trial, agree
 from verifier.replay.upstream.tvm import Tvm
 from verifier.report.progress import progress_bar
 from verifier.report.record import Report, Site
-from verifier.semantics.evaluate import evaluate
+from verifier.semantics.arithmetic import same_value
+from verifier.semantics.evaluate import evaluate, lanes_of
 
 REPRODUCED, NOT_REPRODUCED = "reproduced", "not reproduced"
 MAX_TRIALS = 24
+COMPILERS = ("tvm", "halide", "llvm")
 _I32 = Type("i", 32)
 _PROBE = Trial(apply("add", variable("x", _I32), literal(1, _I32)), {"x": 2}, {})
 
 
-class _Reproduced(NamedTuple):
+class _Fault(NamedTuple):
+    """A trial to which the compiler gave the wrong value that the rule predicts."""
+
     rule: Rule
     instance: Instance
+    constants: frozenset[str]
+    trial: Trial
+    answer: Answer
 
 
 def open_compiler(name: str, llc: str | None = None) -> Compiler:
-    """`name` is tvm, halide or llvm. Raises InputError if the compiler is missing or cannot add two numbers."""
+    """`name` is one of COMPILERS. Raises InputError if the compiler is missing or cannot add two numbers."""
     compiler: Compiler = Llc(llc) if name == "llvm" else Tvm() if name == "tvm" else Halide()
     try:
         if (value := compiler.answer(_PROBE).value) != _PROBE.right:
@@ -48,99 +55,118 @@ def open_compiler(name: str, llc: str | None = None) -> Compiler:
 
 
 def reproduce(report: Report, llc: str | None = None) -> dict[Site, dict[str, Any]]:
-    """An entry for each refuted rule of TVM, Halide or LLVM. The records must have their rules."""
-    refuted = [(r, r.rule) for r in report.records if r.result.refuted and r.rule and _origin(r.rule)]
+    """An entry for each refuted rule that is imported. The records must have their rules."""
+    refuted = [(r, r.rule) for r in report.records if r.result.refuted and r.rule and r.rule.origin]
     found: dict[Site, dict[str, Any]] = {}
     with ExitStack() as stack:
-        names = dict.fromkeys(_origin(rule) for _, rule in refuted)
-        compilers = {name: stack.enter_context(closing(open_compiler(name, llc))) for name in names}
-        advance = stack.enter_context(progress_bar(len(refuted)))
-        earlier: list[_Reproduced] = []
+        compilers = {
+            name: stack.enter_context(closing(open_compiler(name, llc)))
+            for name in COMPILERS
+            if any(rule.origin == name for _, rule in refuted)
+        }
+        advance = stack.enter_context(progress_bar(len(refuted), "Reproducing"))
+        earlier: list[_Fault] = []
         for record, rule in refuted:
-            found[record.site] = _attempt(compilers[_origin(rule)], rule, record.result, earlier)
+            if compiler := compilers.get(rule.origin):
+                found[record.site] = _attempt(compiler, rule, record.result, earlier)
+            else:
+                found[record.site] = _not_reproduced(None, 0, "no public simulator runs Vision code")
             advance(1)
     return found
 
 
-def _origin(rule: Rule) -> str:
-    return (
-        "llvm"
-        if isinstance(rule.meaning, Patterns)
-        else rule.origin
-        if rule.origin in ("tvm", "halide")
-        else ""
-    )
+def _constants(rule: Rule, instance: Instance) -> frozenset[str]:
+    return immediates(rule.meaning, instance) if isinstance(rule.meaning, Patterns) else rule.constants
 
 
 def _candidates(compiler: Compiler, rule: Rule, result: Result) -> Iterator[tuple[Counterexample, Trial]]:
     seen: list[Trial] = []
     for counterexample in counterexamples(rule, result):
-        constants = rule.constants
-        if isinstance(rule.meaning, Patterns):
-            constants = immediates(rule.meaning, counterexample.instance)
-        for trial in (
-            each for plain in trials(counterexample, constants) for each in compiler.variants(plain)
-        ):
-            if trial not in seen:
-                seen.append(trial)
-                yield counterexample, trial
+        for plain in trials(counterexample, _constants(rule, counterexample.instance)):
+            for trial in compiler.variants(plain):
+                if trial not in seen:
+                    seen.append(trial)
+                    yield counterexample, trial
 
 
-def _attempt(compiler: Compiler, rule: Rule, result: Result, earlier: list[_Reproduced]) -> dict[str, Any]:
+def _attempt(compiler: Compiler, rule: Rule, result: Result, earlier: list[_Fault]) -> dict[str, Any]:
     """A wrong value counts only if it is the one that this rule gives, and no earlier rule explains it."""
     tried, asked, remark = 0, 0, ""
+    faults: list[_Fault] = []
+    # Unlike the simplifiers, LLVM promises to keep the sign of a zero.
+    same = same_value if rule.origin == "llvm" else agree
     for counterexample, trial in islice(_candidates(compiler, rule, result), MAX_TRIALS):
         asked += 1
         try:
             answer = compiler.answer(trial)
         except Unsupported as error:
             remark = f"it cannot be given {error}"
-            if not tried:
-                break
             continue
         except ExecutionError as error:
             remark = f"it failed on {show(trial.expr)}: {' '.join(str(error).split())}"
             continue
         tried += 1
-        if agree(answer.value, trial.right):
+        if same(answer.value, trial.right):
             continue
+        fault = _Fault(
+            rule, counterexample.instance, _constants(rule, counterexample.instance), trial, answer
+        )
         predicted = evaluate(counterexample.instance.rhs, counterexample.values)
-        if predicted is not None and not agree(answer.value, predicted):
+        if predicted is not None and not same(answer.value, predicted):
             remark = f"{_difference(trial, answer)}, which is not this rule's doing"
-        elif other := next((r for r, i in earlier if _explains(i, counterexample, answer)), None):
+        elif other := next((f.rule for f in earlier if _explains(f, fault, counterexample.values)), None):
             remark = f"{other.id} comes first, and explains the wrong values"
         else:
-            earlier.append(_Reproduced(rule, counterexample.instance))
-            return _reproduced(compiler, trial, answer, tried)
-    text = f"not reproduced on {compiler.version}"
-    text += f" in {tried} {'try' if tried == 1 else 'tries'}" if tried else ""
-    remark = remark if asked else "no operands were found that fit the machine types"
-    text += f"; {remark}" if remark else ""
-    return {"status": NOT_REPRODUCED, "compiler": compiler.version, "tried": tried, "text": text}
+            faults.append(fault)
+            if compiler.generates(trial):
+                break
+    if not faults:
+        remark = remark if asked else "no operands were found that fit the machine types"
+        return _not_reproduced(compiler.version, tried, remark)
+    earlier.append(faults[-1] if compiler.generates(faults[-1].trial) else faults[0])
+    return _reproduced(compiler, earlier[-1], tried)
 
 
-def _explains(earlier: Instance, counterexample: Counterexample, answer: Answer) -> bool:
-    instance, values = counterexample
+def _explains(earlier: _Fault, fault: _Fault, values: dict[str, Any]) -> bool:
+    if earlier.instance.lhs is not fault.instance.lhs or not earlier.constants <= fault.constants:
+        return False
+    # The earlier rule may ask an analysis of which these values say nothing.
     with suppress(KeyError):
-        if earlier.lhs is instance.lhs and problem_of(earlier).solved_by(values):
-            return agree(evaluate(earlier.rhs, values), answer.value)
+        if problem_of(earlier.instance).solved_by(values):
+            return agree(evaluate(earlier.instance.rhs, values), fault.answer.value)
     return False
 
 
 def _difference(trial: Trial, answer: Answer) -> str:
-    at = f" at {show_assignment(dict(trial.inputs))}" if trial.inputs else ""
-    return f"{show(trial.expr)}{at} gives {show_value(answer.value)} for {show_value(trial.right)}"
+    given = ", ".join(f"{v.value}: {v.type} = {_brief(trial.inputs[v.value])}" for v in trial.variables)
+    where = f"at {given}" if given else f"in {nodes(trial.expr)[0].type}"
+    ranges = "".join(f", with {name} in {show_value(ends)}" for name, ends in trial.ranges.items())
+    return f"{show(trial.expr)} {where}{ranges} gives {_brief(answer.value)}, not {_brief(trial.right)}"
 
 
-def _reproduced(compiler: Compiler, trial: Trial, answer: Answer, tried: int) -> dict[str, Any]:
+def _brief(value: Any) -> str:
+    lanes = [show_value(lane) for lane in lanes_of(value)]
+    return f"[{lanes[0]}, ...]" if len(lanes) > 4 and len(set(lanes)) == 1 else show_value(value)
+
+
+def _not_reproduced(version: str | None, tried: int, remark: str) -> dict[str, Any]:
+    text = f"{NOT_REPRODUCED} on {version}" if version else NOT_REPRODUCED
+    text += f" in {tried} {'try' if tried == 1 else 'tries'}" if tried else ""
+    text += f"; {remark}" if remark else ""
+    return {"status": NOT_REPRODUCED, "compiler": version, "tried": tried, "text": text}
+
+
+def _reproduced(compiler: Compiler, fault: _Fault, tried: int) -> dict[str, Any]:
+    trial, answer = fault.trial, fault.answer
     runs = compiler.runs(trial)
     wrong_on = [run.target for run in runs if run.error is None and not agree(run.value, trial.right)]
-    also = f"; so does its code for {' and '.join(wrong_on)}" if wrong_on and answer.form else ""
+    also = f"; its code for {' and '.join(wrong_on)} is wrong too" if wrong_on and answer.form else ""
+    options = f" ({' '.join(trial.options)})" if trial.options else ""
     return {
         "status": REPRODUCED,
         "compiler": compiler.version,
         "tried": tried,
-        "text": f"reproduced on {compiler.version}: {_difference(trial, answer)}{also}",
+        "text": f"{REPRODUCED} on {compiler.version}{options}: {_difference(trial, answer)}{also}",
         "expression": show(trial.expr),
         "types": {v.value: str(v.type) for v in trial.variables},
         "inputs": {name: to_json(value) for name, value in trial.inputs.items()},

@@ -108,7 +108,7 @@ class Match:
             return Value(moved)
         opcode, result = spelled_instruction(node.text, operands, self.bits)
         self.assumes[f"{node.text} is the instruction that its name spells, {opcode}"] = None
-        return Value(result)
+        return Value(self.bits.named(node.text, result, *operands))
 
     def _flushed(self, x: Expr, widths: tuple[int, ...]) -> Expr:
         if not (self.flushes and x.type.kind == "f" and x.type.bits in widths):

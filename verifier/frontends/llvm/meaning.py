@@ -12,10 +12,10 @@ from verifier.frontends.llvm.inference import type_of, typings
 from verifier.frontends.llvm.matching import Match
 from verifier.frontends.llvm.pattern import Node, Pattern, pattern_from_json
 from verifier.frontends.ptx.values import Bits, lane_by_lane, total_bits
-from verifier.ir.expr import Expr, any_of, apply, literal, variables
+from verifier.ir.expr import Expr, any_of, apply, conjuncts, literal, rebuilder, variables
 from verifier.ir.rule import Instance, ReadOptions, Unsupported
 from verifier.ir.types import Type
-from verifier.semantics.evaluate import Evaluator
+from verifier.semantics.evaluate import Evaluator, evaluate
 
 
 class Patterns(NamedTuple):
@@ -83,12 +83,24 @@ def _build(pattern: Pattern, source: Node, choices: Choices) -> list[Instance]:
     if match.ignores_zero_sign:
         unsigned_zero = partial(_unsigned_zero, any_of(match.ignores_zero_sign))
         lhs, rhs = lane_by_lane(unsigned_zero, lhs), lane_by_lane(unsigned_zero, rhs)
+    lhs, rhs = map(rebuilder(lambda e: e, _pinned(match.when)), (lhs, rhs))
     assumes = (*match.assumes, *assumptions("ptx", lhs, rhs))
     instance = Instance(lhs, rhs, tuple(match.when), tuple(choices.made.items()), assumes=assumes)
     if match.carry_out is None:
         return [instance]
     carry = instance._replace(lhs=match.carry_out, rhs=emission.carry)
     return [instance, carry._replace(bindings=(*instance.bindings, ("result", "carry")))]
+
+
+def _pinned(when: list[Expr]) -> dict[Expr, Expr]:
+    """The float constants that a predicate leaves one value. The solver is slow to divide by an unknown."""
+    tests = [test for condition in when for test in conjuncts(condition) if test.op in ("eq", "same")]
+    return {
+        v: literal(value, v.type)
+        for v, other in (test.args for test in tests)
+        # Zero equals both zeros.
+        if v.op == "var" and v.type.is_float and not variables(other) and (value := evaluate(other, {}))
+    }
 
 
 def _unsigned_zero(ignored: Expr, x: Expr) -> Expr:

@@ -48,6 +48,12 @@ class Bits:
         self._origins: dict[Expr, Expr] = {}
         self._nan_bits: dict[Expr, Expr] = {}
 
+    def named(self, name: str, x: Expr, *operands: Expr) -> Expr:
+        """`x`, shown as a call. It keeps the bits that `x` has as a NaN."""
+        result = call(name, x, *operands)
+        self._origins[result] = self._origins.get(x, x)
+        return result
+
     def view(self, x: Expr, type: Type) -> Expr:
         if total_bits(x.type) != total_bits(type):
             raise Unsupported(f"a {total_bits(x.type)}-bit value used as {type}")

@@ -49,7 +49,7 @@ def counterexamples(rule: Rule, result: Result) -> Iterator[Counterexample]:
 
 
 def _ordinary(problem: Problem, constants: frozenset[str], decider: Decider) -> Iterator[dict[str, Any]]:
-    """Solutions that meet as many as they can of the wishes below, each with other constants than the last."""
+    """Solutions that meet as many of the wishes as they can, each with other constants than the last."""
     numbers = [v for v in problem.unknowns() if not v.type.lanes and v.type.kind in ("int", "real", "i", "u")]
     literals = [v for v in numbers if v.value in constants or v.value.startswith("coeff(")]
     wishes = [

@@ -30,6 +30,9 @@ class Halide:
             raise Unsupported("an expression whose value, node by node, is not the same in Halide as here")
         return Answer(value)
 
+    def generates(self, trial: Trial) -> bool:
+        return True
+
     def runs(self, trial: Trial) -> list[Run]:
         return []
 

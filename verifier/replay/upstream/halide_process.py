@@ -1,7 +1,7 @@
 """What runs inside the process that holds Halide. A vector is a loop over its lanes, vectorized."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import halide as hl
@@ -24,10 +24,18 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
 
 def run(trial: Trial, stepwise: bool) -> Any:
     """Stepwise, each node is stored before the next reads it, so that no rule sees two operators."""
-    type = trial.expr.type
-    function = _Pipeline(trial, stepwise).stage(trial.expr)
-    lanes = numpy.asarray(function.realize([type.lane_count.factor])).tolist()
-    return tuple(lanes) if type.lanes else lanes[0]
+    return run_rows(trial, [trial.inputs], stepwise)[0]
+
+
+def run_rows(trial: Trial, rows: Sequence[Mapping[str, Any]], stepwise: bool = False) -> list[Any]:
+    """The value at each row of inputs, from one build."""
+    type, pipeline, values = trial.expr.type, _Pipeline(trial, stepwise), []
+    function = pipeline.stage(trial.expr)
+    for row in rows:
+        pipeline.feed(row)
+        lanes = numpy.asarray(function.realize([type.lane_count.factor])).tolist()
+        values.append(tuple(lanes) if type.lanes else lanes[0])
+    return values
 
 
 def _type(type: Type) -> Any:
@@ -39,6 +47,11 @@ def _constant(value: Any, type: Type) -> Any:
     return hl.cast(_type(type), hl.f64(value) if type.is_float else hl.i64(Type("i", 64).wrap(value)))
 
 
+def _in_buffer(v: Expr) -> bool:
+    """Python cannot set a Param of 16-bit floats."""
+    return bool(v.type.lanes) or (v.type.is_float and v.type.bits == 16)
+
+
 class _Pipeline:
     def __init__(self, trial: Trial, stepwise: bool) -> None:
         self._trial, self._stepwise = trial, stepwise
@@ -46,16 +59,19 @@ class _Pipeline:
         self._stages: dict[Expr, Any] = {}
 
     def _input(self, v: Expr) -> Any:
-        value = self._trial.inputs[v.value]
-        if v.type.lanes:
-            buffer = hl.Buffer(_type(v.type), [v.type.lanes.factor])
-            numpy.asarray(buffer)[:] = lanes_of(value)
-            return buffer
+        if _in_buffer(v):
+            return hl.Buffer(_type(v.type), [v.type.lane_count.factor])
         parameter = hl.Param(_type(v.type))
-        parameter.set(value)
         if v.value in self._trial.ranges:
             parameter.set_range(*(_constant(end, v.type) for end in self._trial.ranges[v.value]))
         return parameter
+
+    def feed(self, row: Mapping[str, Any]) -> None:
+        for v, holder in self._inputs.items():
+            if _in_buffer(v):
+                numpy.asarray(holder)[:] = lanes_of(row[v.value])
+            else:
+                holder.set(row[v.value])
 
     def stage(self, e: Expr) -> Any:
         if e not in self._stages:
@@ -84,16 +100,18 @@ class _Pipeline:
 
     def _operand(self, e: Expr, lane: Any) -> Any:
         if e.op == "reduce" or (self._stepwise and e.args):
-            return self.stage(e)[lane if e.type.lanes else 0]
+            return hl.Expr(self.stage(e)[lane if e.type.lanes else 0])
         return self._node(e, lane)
 
     def _node(self, e: Expr, lane: Any) -> Any:
         name, operands = spell(e)
         if name == "lit":
             return _constant(e.value, e.type)
+        if name == "var" and _in_buffer(e):
+            return self._inputs[e][hl.cast(hl.Int(32), lane if e.type.lanes else 0)]
         if name == "var":
-            return hl.Expr(self._inputs[e][hl.Expr(lane)] if e.type.lanes else self._inputs[e])
-        values = [hl.Expr(self._operand(operand, lane)) for operand in operands]
+            return hl.Expr(self._inputs[e])
+        values = [self._operand(operand, lane) for operand in operands]
         if name == "broadcast":
             return values[0]
         if name == "ramp":

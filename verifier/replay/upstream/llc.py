@@ -19,7 +19,7 @@ from verifier.toolchains import LLC, llvm_release
 
 TRIPLE = "-mtriple=nvptx64-nvidia-cuda"
 # Some patterns are only for processors that lack an instruction, or only for those that have it.
-PROCESSORS = (("-mcpu=sm_80", "-mattr=+ptx70"), ("-mcpu=sm_20",))
+PROCESSORS = (("-mcpu=sm_80", "-mattr=+ptx70"), ("-mcpu=sm_20",), ("-mcpu=sm_90", "-mattr=+ptx78"))
 
 
 class Llc:
@@ -41,6 +41,9 @@ class Llc:
 
     def answer(self, trial: Trial) -> Answer:
         return Answer(self.runs(trial)[0].value)
+
+    def generates(self, trial: Trial) -> bool:
+        return True
 
     def runs(self, trial: Trial) -> list[Run]:
         return [run_generated(trial, "ptx", self.ptx(trial), ENTRY)]

@@ -151,6 +151,9 @@ class _Writer:
             return self._intrinsic(_ROTATES[e.value], args[0], args[0], cast(args[0].type, args[1]))
         if e.value.startswith("int_nvvm_"):
             return self._invoke(e.value.removeprefix("int_").replace("_", "."), e.type, args)
+        if e.value == "ptx_prmt":
+            # Its definition, written out, would not come back to the PRMT node.
+            return self._invoke("nvvm.prmt", e.type, args)
         return self._name(body)
 
     def _intrinsic(self, name: str, *args: Expr) -> str:

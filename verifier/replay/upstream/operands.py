@@ -27,10 +27,10 @@ def trials(counterexample: Counterexample, constants: frozenset[str]) -> Iterato
     for v in variables(lhs):
         if v.value in constants:
             operands[v] = _constant(values[v.value], v.type)
-        elif (congruent := _congruent(v, values)) is None:
+        elif (found := _congruent(v, values)) is None:
             return
         else:
-            operands[v], known = congruent
+            operands[v], known = found
             inputs |= known
     trial = Trial(rebuilder(lambda e: e, operands)(lhs), inputs, {})
     if not agree(trial.right, evaluate(instance.lhs, values)):

@@ -54,6 +54,9 @@ class Compiler(Protocol):
 
     def answer(self, trial: Trial) -> Answer: ...
 
+    def generates(self, trial: Trial) -> bool:
+        """Whether `runs` can be expected to get code for the trial."""
+
     def runs(self, trial: Trial) -> list[Run]: ...
 
     def close(self) -> None: ...

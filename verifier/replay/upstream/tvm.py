@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from verifier.ir.expr import Expr, cast, rebuilder, variable
+from verifier.ir.expr import Expr, cast, nodes, rebuilder, variable
 from verifier.ir.rule import Unsupported
 from verifier.ir.source import InputError
 from verifier.ir.types import Type
@@ -16,6 +16,8 @@ from verifier.toolchains import TVM
 
 _ENTRY = "main_kernel"
 _I32 = Type("i", 32)
+# The vectors that TVM can write in both CUDA C and OpenCL C.
+_USUAL_LANES = (1, 2, 4)
 
 
 class Tvm:
@@ -36,6 +38,9 @@ class Tvm:
     def answer(self, trial: Trial) -> Answer:
         result, text = self.simplified(trial)
         return Answer(evaluate(result, trial.inputs), text)
+
+    def generates(self, trial: Trial) -> bool:
+        return all(e.type.lane_count.factor in _USUAL_LANES for e in nodes(trial.expr))
 
     def runs(self, trial: Trial) -> list[Run]:
         return [self._run(trial, target) for target in ("cuda", "opencl")]

@@ -1,6 +1,7 @@
 """What runs inside the process that holds TVM."""
 
 import re
+from math import inf
 from typing import Any
 
 import tvm
@@ -11,7 +12,7 @@ from verifier.ir.expr import Expr, apply, broadcast, cast, literal, ramp, variab
 from verifier.ir.rule import Unsupported
 from verifier.ir.types import BOOL, Lanes, Type
 from verifier.replay.upstream.trial import Trial
-from verifier.replay.upstream.tvm_syntax import KINDS, Node, dtype, spell
+from verifier.replay.upstream.tvm_syntax import KINDS, dtype, spell
 
 _TARGETS = {"cuda": {"kind": "cuda", "arch": "sm_75"}, "opencl": {"kind": "opencl"}}
 _FIELDS = {"not": ("a",), "select": ("condition", "true_value", "false_value")}
@@ -19,11 +20,36 @@ _FIELDS = {"not": ("a",), "select": ("condition", "true_value", "false_value")}
 
 def simplify(trial: Trial, method: str) -> tuple[Expr, str]:
     """What `Analyzer.<method>` makes of the expression, and TVM's text for that."""
-    names, analyzer = _variables(trial), tvm.arith.Analyzer()
+    names = _variables(trial)
+    result = getattr(_analyzer(trial, names), method)(_build(trial.expr, names))
+    return _read(result), str(result)
+
+
+def simplify_all(trial: Trial) -> list[tuple[str, Expr, str]]:
+    """The same for each of the two passes, and then for both in turn, as TVM runs them."""
+    return [(name, *simplify(trial, name)) for name in ("rewrite_simplify", "canonical_simplify", "simplify")]
+
+
+def facts(trial: Trial, parts: list[Expr]) -> list[dict[str, tuple[float, float, int, int]]]:
+    """What each analysis says of each part: its lowest and highest value, a modulus and a residue."""
+    names = _variables(trial)
+    analyzer, found = _analyzer(trial, names), []
+    for part in parts:
+        node = _build(part, names)
+        bound, modular = analyzer.const_int_bound(node), analyzer.modular_set(node)
+        low = -inf if bound.min_value == bound.NEG_INF else bound.min_value
+        high = inf if bound.max_value == bound.POS_INF else bound.max_value
+        found.append(
+            {"const_int_bound": (low, high, 1, 0), "modular_set": (-inf, inf, modular.coeff, modular.base)}
+        )
+    return found
+
+
+def _analyzer(trial: Trial, names: dict[str, Any]) -> Any:
+    analyzer = tvm.arith.Analyzer()
     for name, (low, high) in trial.ranges.items():
         analyzer.update(names[name], tvm.arith.ConstIntBound(low, high))
-    result = getattr(analyzer, method)(_build(spell(trial.expr), names))
-    return _read(result), str(result)
+    return analyzer
 
 
 def generate(trial: Trial, target: str) -> str:
@@ -43,7 +69,7 @@ def generate(trial: Trial, target: str) -> str:
             low, high = (tirx.const(end, dtype(v.type)) for end in trial.ranges[v.value])
             value = tirx.Max(tirx.Min(value, high), low)
         body.append(tirx.Bind(names[v.value], value))
-    body.append(tirx.BufferStore(output, _build(spell(trial.expr), names), [_every_lane(trial.expr.type)]))
+    body.append(tirx.BufferStore(output, _build(trial.expr, names), [_every_lane(trial.expr.type)]))
     thread = tirx.Var("thread", "int32")
     binding = tirx.IterVar(None, thread, tirx.IterVar.ThreadIndex, "threadIdx.x")
     loop = tirx.For(
@@ -61,14 +87,15 @@ def _variables(trial: Trial) -> dict[str, Any]:
     return {v.value: tirx.Var(v.value, dtype(v.type)) for v in trial.variables}
 
 
-def _build(node: Any, names: dict[str, Any]) -> Any:
-    if isinstance(node, Node):
-        return getattr(tirx, node.name)(*(_build(argument, names) for argument in node.arguments))
-    return names[node.value] if isinstance(node, Expr) else node
+def _build(e: Expr, names: dict[str, Any]) -> Any:
+    if e.op in ("var", "call"):
+        return _build(e.args[0], names) if e.args else names[e.value]
+    name, arguments = spell(e)
+    return getattr(tirx, name)(*(_build(a, names) if isinstance(a, Expr) else a for a in arguments))
 
 
 def _type(name: str) -> Type:
-    match = re.fullmatch(r"([a-z]+)(\d*)(?:x(\d+))?", name)
+    match = re.fullmatch(r"([a-z]+?)(\d*)(?:x(\d+))?", name)
     kinds = {long: short for short, long in KINDS.items()}
     if not match or match[1] not in (*kinds, "bool"):
         raise Unsupported(f"TVM's type {name}")

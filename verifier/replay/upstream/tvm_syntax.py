@@ -12,7 +12,7 @@ KINDS = {"i": "int", "u": "uint", "f": "float", "bf": "bfloat"}
 
 
 class Node(NamedTuple):
-    """`tirx.<name>(*arguments)`. An argument is a Node, a variable, or a plain value."""
+    """`tirx.<name>(*arguments)`. An argument is an expression or a plain value."""
 
     name: str
     arguments: tuple[Any, ...]
@@ -25,20 +25,16 @@ def dtype(type: Type) -> str:
     return f"{name}x{type.lanes}" if type.lanes else name
 
 
-def spell(e: Expr) -> Node | Expr:
-    if e.op == "var":
-        return e
-    if e.op == "call":
-        return spell(e.args[0])
+def spell(e: Expr) -> Node:
+    """One level of an expression that is neither a variable nor a call."""
     if e.op == "neg" and e.type.wraps:
         return spell(apply("sub", literal(0, e.type), *e.args))
     if e.op == "lit":
         return Node("const", (e.value, dtype(e.type)))
-    operands = tuple(map(spell, e.args))
     if e.op == "cast":
-        return Node("Cast", (dtype(e.type), *operands))
+        return Node("Cast", (dtype(e.type), *e.args))
     if e.op in ("ramp", "broadcast") and not e.args[0].type.lanes:
-        return Node(e.op.capitalize(), (*operands, e.type.lane_count.factor))
+        return Node(e.op.capitalize(), (*e.args, e.type.lane_count.factor))
     if e.op not in CLASSES:
         raise Unsupported(f"`{e.op}` of {e.args[0].type}")
-    return Node(CLASSES[e.op], operands)
+    return Node(CLASSES[e.op], e.args)

@@ -1,0 +1,102 @@
+"""A CUDA program that runs the compiled kernel of a case and checks its result."""
+
+import math
+from string import Template
+from typing import Any
+
+from verifier.compiler.backend.compiling import compile_program
+from verifier.compiler.backend.emitters.c_syntax import c_type, integer_literal
+from verifier.compiler.backend.kernel import Buffer
+from verifier.compiler.backend.program import word_type
+from verifier.compiler.loader import RuleSet
+from verifier.ir.types import Type
+from verifier.replay.cases.case import Case
+from verifier.replay.export.text import heading
+
+_TEST = Template("""\
+// A self-checking CUDA test. Build it with nvcc. It exits with 0 if the result is right, with 1 if it is
+// wrong, and with 2 if the kernel cannot run.
+$heading
+
+$kernel
+// NVRTC compiles device code only.
+#ifndef __CUDACC_RTC__
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+static void check(cudaError_t status) {
+    if (status == cudaSuccess) return;
+    std::fprintf(stderr, "CUDA reports: %s\\n", cudaGetErrorString(status));
+    std::exit(2);
+}
+
+template <typename T, typename Word, size_t N>
+static T *on_device(const Word (&words)[N]) {
+    void *memory;
+    check(cudaMallocManaged(&memory, sizeof words));
+    return (T *)std::memcpy(memory, words, sizeof words);
+}
+
+int main() {
+$arrays
+    const $word expected[] = {$expected};
+    $word actual[$count];
+    std::memset(actual, 0xa5, sizeof actual);
+    $result *out = on_device<$result>(actual);
+    compute<<<1, 1>>>($arguments);
+    check(cudaGetLastError());
+    check(cudaDeviceSynchronize());
+    std::memcpy(actual, out, sizeof actual);
+    for (int k = 0; k < $count; k++) {
+        if ($differs) {
+            std::printf("FAILED: element %d is $format, not $format\\n", k,
+                        ($shown)actual[k], ($shown)expected[k]);
+            return 1;
+        }
+    }
+    std::printf("passed\\n");
+    return 0;
+}
+#endif
+""")
+
+
+def write_test(case: Case, rules: RuleSet) -> str:
+    kernel = compile_program(case.program, rules, "cuda")
+    arrays, arguments = [], []
+    for k, buffer in enumerate(kernel.inputs):
+        words = ", ".join(_words(buffer, case.inputs[buffer.name]))
+        arrays.append(f"    const {c_type(_integer(buffer))} input{k}[] = {{{words}}};  // {buffer.name}")
+        arguments.append(f"on_device<{c_type(word_type(buffer))}>(input{k})")
+    output, expected = kernel.output, _words(kernel.output, case.right)
+    signed = _integer(output).kind == "i"
+    differs = "actual[k] != expected[k]"
+    if output.type.is_float:
+        # Every NaN is as good as another, and only a NaN is above infinity once the sign is shifted out.
+        infinity = _words(Buffer("", output.stored, output.stored), math.inf)[0]
+        differs += f" && !(actual[k] << 1 > {infinity} * 2ull && expected[k] << 1 > {infinity} * 2ull)"
+    return _TEST.substitute(
+        heading=heading(case, "//"),
+        kernel=kernel.source,
+        arrays="\n".join(arrays),
+        word=c_type(_integer(output)),
+        expected=", ".join(expected),
+        count=len(expected),
+        result=c_type(word_type(output)),
+        arguments=", ".join([*arguments, "out", "1"]),
+        differs=differs,
+        format="%lld" if signed else "%#llx" if output.type.is_float else "%llu",
+        shown=c_type(Type("i" if signed else "u", 64)),
+    )
+
+
+def _integer(buffer: Buffer) -> Type:
+    """Floats are written and compared as their bits."""
+    type = word_type(buffer)
+    return Type("u", type.bits) if type.is_float else type
+
+
+def _words(buffer: Buffer, value: Any) -> list[str]:
+    type = _integer(buffer)
+    return [integer_literal(word, type) for word in Buffer("", type, type).unpack(buffer.pack([value]))]

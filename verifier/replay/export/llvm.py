@@ -1,0 +1,40 @@
+"""A lit test for llc's NVPTX back end."""
+
+import re
+
+from verifier.ir.printer import show_value
+from verifier.replay.cases.case import Case
+from verifier.replay.export.plain import plain_trial
+from verifier.replay.export.text import heading
+from verifier.replay.upstream.llc import PROCESSORS, TRIPLE, Llc
+from verifier.replay.upstream.llvm_syntax import ENTRY, kernel_text
+from verifier.replay.upstream.trial import Trial
+from verifier.semantics.arithmetic import same_value
+
+_STATEMENT = re.compile(r"^\s+([a-z][\w.]*)\s+([^;\n]*);", re.MULTILINE)
+
+
+def write_test(case: Case, llc: Llc | None = None) -> str:
+    """lit cannot run PTX. So `llc`'s code is run here, and if it is wrong the test rejects that code."""
+    trial = plain_trial(case, ("trunc",))._replace(options=PROCESSORS[0])
+    checks = ["; CHECK: st.global"]
+    if llc:
+        answers = ((variant, llc.answer(variant).value) for variant in llc.variants(trial))
+        if wrong := next((each for each in answers if not same_value(each[1], case.right)), None):
+            trial, value = wrong
+            said = f"; {llc.version} selects these instructions, which give {show_value(value)}."
+            checks = [said, f"; CHECK-NOT: {_instructions(llc, trial)}", "; CHECK: ret;"]
+        else:
+            checks.insert(0, f"; The code of {llc.version} gives the right value.")
+    run = f"; RUN: llc < %s {' '.join((TRIPLE, *trial.options))} | FileCheck %s"
+    buffers = [f"%in{k} points to {v.value}" for k, v in enumerate(trial.variables)]
+    lines = [run, "", heading(case, ";"), f"; {', '.join([*buffers, '%out points to the result'])}.", ""]
+    return "\n".join([*lines, f"; CHECK-LABEL: .entry {ENTRY}(", *checks, kernel_text(trial)])
+
+
+def _instructions(llc: Llc, trial: Trial) -> str:
+    """A FileCheck pattern for the kernel's statements from its first load of an input, in any registers."""
+    statements = _STATEMENT.findall(llc.ptx(trial))
+    first = next((k for k, (opcode, _) in enumerate(statements) if opcode.startswith("ld.volatile")), 0)
+    last = max(k for k, (opcode, _) in enumerate(statements) if opcode.startswith("st."))
+    return "{{[^;]*;[[:space:]]*}}".join(opcode for opcode, _ in statements[first : last + 1])
