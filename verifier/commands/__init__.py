@@ -12,6 +12,7 @@ from verifier.commands.explain import explain
 from verifier.commands.export import export
 from verifier.commands.init import baseline, init
 from verifier.commands.merge import merge
+from verifier.commands.replay import replay
 from verifier.commands.run import run
 from verifier.commands.simplify import simplify
 from verifier.commands.verify import verify
@@ -41,7 +42,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[verify, init, baseline, merge, simplify, compile_command, run, explain, export, doctor],
+    commands=[verify, init, baseline, merge, simplify, compile_command, run, replay, explain, export, doctor],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="ruleproof", prog_name="ruleproof")

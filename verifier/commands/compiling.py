@@ -82,6 +82,8 @@ def load_rules(rule_paths: Sequence[Path], load_unproved: bool) -> "RuleSet":
     from verifier.compiler.loader import load
 
     rules = load(rule_paths, unproved=load_unproved)
+    if rules.waived:
+        click.echo(f"note: waived, and so not loaded: {', '.join(rules.waived)}", err=True)
     if load_unproved and rule_paths:
         click.echo("warning: --rules were loaded without a proof, so the result may be wrong", err=True)
     return rules

@@ -1,6 +1,7 @@
 """Turns rules into rewrites, if they have a proof."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from verifier.compiler.errors import RulesRefused
@@ -16,16 +17,19 @@ from verifier.store import Store
 from verifier.verification.results import ProofOptions, results_of
 
 
+def rules_under(path: Path) -> list[Rule]:
+    return [rule for unit in discover(path) for rule in unit.read(ReadOptions()).rules]
+
+
 def read(paths: Sequence[Path]) -> list[Rule]:
     """The rules under the paths, in order."""
     rules: dict[tuple[Path, int], Rule] = {}
     for path in paths:
-        found = [rule for unit in discover(path) for rule in unit.read(ReadOptions()).rules]
-        if not found:
+        if not (found := rules_under(path)):
             raise no_rules(path)
         for rule in found:
             if not is_loadable(rule):
-                hint = "another compiler's rule holds only in that compiler's context; restate it in a .rules file"
+                hint = "an imported rule holds only in its own compiler; restate it in a .rules file"
                 raise InputError(f"{rule.file}: only .rules files can be loaded", hint=hint)
             rules.setdefault((Path(rule.file).resolve(), rule.line), rule)
     return list(rules.values())
@@ -35,11 +39,14 @@ def is_loadable(rule: Rule) -> bool:
     return rule.file.endswith(".rules")
 
 
+def judge(rules: Sequence[Rule], proving: ProofOptions, store: Store) -> list[Record]:
+    results, _ = results_of([(rule.id, rule.meaning) for rule in rules], proving, store)
+    return [Record(Site.of(rule), result, rule) for rule, result in zip(rules, results, strict=True)]
+
+
 def prove(rules: Sequence[Rule]) -> list[Record]:
     """The verdicts of the rules that have no waiver. Raises RulesRefused unless they all hold."""
-    wanted = [rule for rule in rules if rule.waiver is None]
-    results, _ = results_of([(rule.id, rule.meaning) for rule in wanted], ProofOptions(), Store())
-    records = [Record(Site.of(rule), result, rule) for rule, result in zip(wanted, results, strict=True)]
+    records = judge([rule for rule in rules if rule.waiver is None], ProofOptions(), Store())
     if failed := [record for record in records if not record.holds]:
         from verifier.report.terminal import in_full
 
@@ -47,6 +54,17 @@ def prove(rules: Sequence[Rule]) -> list[Record]:
         count = "1 rule has" if len(failed) == 1 else f"{len(failed)} rules have"
         raise RulesRefused("\n\n".join([*blocks, f"error: the rules were not loaded: {count} no proof"]))
     return records
+
+
+def by_target(rules: Iterable[tuple[Rule, Iterable[Rewrite]]]) -> dict[str | None, list[Rewrite]]:
+    groups: dict[str | None, list[Rewrite]] = defaultdict(list)
+    for rule, its_rewrites in rules:
+        groups[rule.target] += its_rewrites
+    return groups
+
+
+def proved_by_target(records: Iterable[Record]) -> dict[str | None, list[Rewrite]]:
+    return by_target((record.rule, proved_rewrites(record)) for record in records if record.rule)
 
 
 def proved_rewrites(record: Record) -> Iterator[Rewrite]:

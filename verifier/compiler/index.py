@@ -1,18 +1,17 @@
 """Finds the rules that may match an expression without trying the others."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from verifier.compiler.bounds import Analysis
-from verifier.compiler.matching import Match, Rewrite, match
+from verifier.compiler.matching import Rewrite
 from verifier.compiler.terms import is_literal
 from verifier.ir.expr import Expr
 from verifier.ir.printer import shown_operands
 
 # A rewrite, after its place in the order of its source.
 Entry = tuple[int, Rewrite]
-# Gives the entries whose left side has a root key.
-Shelf = Callable[[str], Sequence[Entry]]
+# The entries of one source, by the root of their left side.
+Shelf = Mapping[str, Sequence[Entry]]
 
 
 def _head(e: Expr) -> str:
@@ -30,9 +29,9 @@ def by_root(rewrites: Iterable[Rewrite]) -> dict[str, list[Entry]]:
     return dict(groups)
 
 
-def shelf_of(rewrites: Iterable[Rewrite]) -> Shelf:
-    groups = by_root(rewrites)
-    return lambda key: groups.get(key, ())
+def _in_order(shelf: Shelf, roots: Iterable[str]) -> list[Rewrite]:
+    entries = (entry for root in roots for entry in shelf.get(root, ()))
+    return [rewrite for _, rewrite in sorted(entries, key=lambda entry: entry[0])]
 
 
 class Index:
@@ -42,14 +41,8 @@ class Index:
         self._shelves = shelves
         self._candidates: dict[tuple[str, ...], list[Rewrite]] = {}
 
-    def matches(self, e: Expr, analysis: Analysis) -> Iterator[Match]:
-        """Each rule that applies at the root of `e` and changes it, in order."""
-        for rewrite in self.candidates(e):
-            if (found := match(rewrite, e, analysis)) and found.result is not e:
-                yield found
-
-    def first_match(self, e: Expr, analysis: Analysis) -> Match | None:
-        return next(self.matches(e, analysis), None)
+    def rewrites(self) -> list[Rewrite]:
+        return [rewrite for shelf in self._shelves for rewrite in _in_order(shelf, shelf)]
 
     def candidates(self, e: Expr) -> list[Rewrite]:
         operands = shown_operands(e)
@@ -59,9 +52,7 @@ class Index:
             self._candidates[key] = [
                 rewrite
                 for shelf in self._shelves
-                for _, rewrite in sorted(
-                    (entry for root in roots for entry in shelf(root)), key=lambda x: x[0]
-                )
+                for rewrite in _in_order(shelf, roots)
                 if all(
                     _may_fit(rewrite, *pair)
                     for pair in zip(shown_operands(rewrite.lhs), operands, strict=False)

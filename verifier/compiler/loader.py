@@ -1,13 +1,13 @@
 """The only way to get a rule set. What it returns has been proved."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-from verifier.compiler.index import Index, Shelf, shelf_of
+from verifier.compiler.index import Index, Shelf, by_root
 from verifier.compiler.matching import Rewrite
-from verifier.compiler.packing import pack, unpacked
+from verifier.compiler.packing import PackedShelf, pack
 from verifier.frontends.language.files import read_module, shipped_rules
 from verifier.frontends.language.scope import Module
 from verifier.store import Store, digest
@@ -16,12 +16,24 @@ from verifier.store import Store, digest
 class RuleSet:
     """Rules that were added, ahead of the shipped ones. Get one from `load`."""
 
-    def __init__(self, added: Mapping[str | None, Sequence[Rewrite]], module: Module, shipped: bool) -> None:
-        self._added = {target: shelf_of(rewrites) for target, rewrites in added.items() if rewrites}
+    def __init__(
+        self,
+        added: Mapping[str | None, Sequence[Rewrite]],
+        module: Module,
+        shipped: bool,
+        waived: tuple[str, ...] = (),
+    ) -> None:
+        # By target. The simplifier's rules have none.
+        self.added = {target: rewrites for target, rewrites in added.items() if rewrites}
+        # The ids of the added rules that were left out.
+        self.waived = waived
         self._shipped = shipped
         self._indexes: dict[tuple[str | None, tuple[str, ...]], Index] = {}
         # The definitions of the added files, which an expression may call.
         self.module = module
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return RuleSet, (self.added, self.module, self._shipped, self.waived)
 
     def index(self, target: str | None, files: Sequence[str] = ()) -> Index:
         """The added rules for `target`, then all the rules of some shipped files, such as `select/ptx`.
@@ -30,14 +42,18 @@ class RuleSet:
         """
         key = target, tuple(files) if self._shipped else ()
         if key not in self._indexes:
-            added = [self._added[target]] if target in self._added else []
+            added = [by_root(self.added[target])] if target in self.added else []
             self._indexes[key] = Index(*added, *([_shipped(key[1])] if key[1] else []))
         return self._indexes[key]
 
     def simplifier_passes(self) -> list[Index]:
         """The added rules go first alone, so that they see the expression before the library reshapes it."""
-        alone = [self.index(None)] if None in self._added and self._shipped else []
+        alone = [self.index(None)] if None in self.added and self._shipped else []
         return [*alone, self.index(None, library_files())]
+
+
+def is_shipped(file: str) -> bool:
+    return Path(file).resolve().is_relative_to(shipped_rules().resolve())
 
 
 @cache
@@ -47,23 +63,19 @@ def library_files() -> tuple[str, ...]:
 
 def load(paths: Sequence[Path] = (), *, unproved: bool = False, shipped: bool = True) -> RuleSet:
     """Raises RulesRefused if a rule under `paths` has no proof, unless `unproved` forces them in."""
-    added: dict[str | None, list[Rewrite]] = defaultdict(list)
-    module = Module()
-    if paths:
-        # A run that adds nothing, and finds the library in the cache, needs no front end or prover.
-        from verifier.compiler import gate
+    if not paths:
+        return RuleSet({}, Module(), shipped)
+    # A run that adds nothing, and finds the library in the cache, needs no front end or prover.
+    from verifier.compiler import gate
 
-        rules = gate.read(paths)
-        if unproved:
-            for rule in rules:
-                added[rule.target] += gate.rewrites(rule, None)
-        else:
-            for record in gate.prove(rules):
-                assert record.rule
-                added[record.rule.target] += gate.proved_rewrites(record)
-        for file in dict.fromkeys(rule.file for rule in rules):
-            module.definitions = read_module(Path(file)).definitions | module.definitions
-    return RuleSet(added, module, shipped)
+    rules, module = gate.read(paths), Module()
+    if unproved:
+        added = gate.by_target((rule, gate.rewrites(rule, None)) for rule in rules)
+    else:
+        added = gate.proved_by_target(gate.prove(rules))
+    for file in dict.fromkeys(rule.file for rule in rules):
+        module.definitions = read_module(Path(file)).definitions | module.definitions
+    return RuleSet(added, module, shipped, tuple(rule.id for rule in rules if rule.waiver is not None))
 
 
 @cache
@@ -79,4 +91,4 @@ def _shipped(files: tuple[str, ...]) -> Shelf:
         records = gate.prove(gate.read([root / f"{name}.rules" for name in files]))
         groups = pack(rewrite for record in records for rewrite in gate.proved_rewrites(record))
         store.put({key: groups})
-    return unpacked(groups)
+    return PackedShelf(groups)

@@ -66,7 +66,7 @@ def match(rewrite: Rewrite, e: Expr, analysis: Analysis) -> Match | None:
         for bound in form.bindings(shape):
             if _applies(rewrite, bound, shape, analysis):
                 result = instantiate(rewrite.rhs, bound, shape)
-                if all(node.type.lane_count.factor <= MAX_LANES for node in nodes(result)):
+                if not shape or all(node.type.lane_count.factor <= MAX_LANES for node in nodes(result)):
                     return Match(rewrite.rule, result)
     return None
 

@@ -1,11 +1,10 @@
 """Keeps loaded rules as JSON text, so that a run unpacks only those that its expression can reach."""
 
 import json
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from verifier.compiler.index import Entry, Shelf, by_root
+from verifier.compiler.index import Entry, by_root
 from verifier.compiler.matching import Rewrite
 from verifier.ir.expr import Expr, nodes
 from verifier.ir.types import Lanes, Type
@@ -15,8 +14,21 @@ def pack(rewrites: Iterable[Rewrite]) -> dict[str, str]:
     return {key: json.dumps(_pack_group(entries)) for key, entries in by_root(rewrites).items()}
 
 
-def unpacked(groups: dict[str, str]) -> Shelf:
-    return cache(lambda key: _unpack_group(*json.loads(groups[key])) if key in groups else [])
+class PackedShelf(Mapping[str, list[Entry]]):
+    def __init__(self, groups: dict[str, str]) -> None:
+        self._groups = groups
+        self._unpacked: dict[str, list[Entry]] = {}
+
+    def __getitem__(self, root: str) -> list[Entry]:
+        if root not in self._unpacked:
+            self._unpacked[root] = _unpack_group(*json.loads(self._groups[root]))
+        return self._unpacked[root]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._groups)
+
+    def __len__(self) -> int:
+        return len(self._groups)
 
 
 def _pack_group(entries: list[Entry]) -> list[Any]:

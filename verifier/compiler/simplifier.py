@@ -1,11 +1,13 @@
 """Rewrites an expression with loaded rules and constant folding, until nothing more applies."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from verifier.compiler.bounds import Analysis
 from verifier.compiler.errors import StepLimit
 from verifier.compiler.index import Index
 from verifier.compiler.loader import RuleSet
+from verifier.compiler.matching import Rewrite, match
 from verifier.compiler.program import Program
 from verifier.compiler.terms import folded, with_operands
 from verifier.ir.expr import MAX_DEPTH, Expr
@@ -51,7 +53,7 @@ class Rewriter:
             while e not in settled:
                 if max(nesting, e.depth) > _MAX_NESTING:
                     raise self._unsettled(f"nested the expression over {_MAX_NESTING} levels deep")
-                if outermost_first and (result := self._fire(e, index)):
+                if outermost_first and (result := self._fire(e, index.candidates(e))):
                     e = result
                     continue
                 node = with_operands(e, [visit(arg, nesting + 1) for arg in shown_operands(e)])
@@ -67,13 +69,16 @@ class Rewriter:
         return visit(root, 0)
 
     def _step(self, e: Expr, index: Index) -> Expr:
+        value, rewrites = folded(e), index.candidates(e)
         # Rules get a constant vector first, so that a ramp plus a broadcast stays a ramp.
-        if not e.type.lanes and (value := folded(e)) is not e:
-            return value
-        return self._fire(e, index) or folded(e)
+        if value is not e and not e.type.lanes:
+            # These could never fire if folding went first.
+            rewrites = [rewrite for rewrite in rewrites if rewrite.lhs in rewrite.computed]
+        return self._fire(e, rewrites) or value
 
-    def _fire(self, e: Expr, index: Index) -> Expr | None:
-        found = index.first_match(e, self._analysis)
+    def _fire(self, e: Expr, rewrites: Iterable[Rewrite]) -> Expr | None:
+        matches = (match(rewrite, e, self._analysis) for rewrite in rewrites)
+        found = next((each for each in matches if each and each.result is not e), None)
         if found is None:
             return None
         if len(self.steps) >= self._max_steps:
@@ -83,4 +88,5 @@ class Rewriter:
 
     def _unsettled(self, what: str) -> StepLimit:
         recent = ", ".join(dict.fromkeys(step.rule for step in self.steps[-_RECENT_STEPS:]))
-        return StepLimit(f"error: the rules {what}\n  hint: these fired last, and may form a loop: {recent}")
+        hint = f"these fired last, and may form a loop: {recent}"
+        return StepLimit(f"error: the rules {what}\n  hint: {hint}", self.steps)

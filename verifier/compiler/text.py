@@ -1,12 +1,13 @@
 """Writes an expression so that reading it back gives the same types and values."""
 
-from verifier.compiler.terms import BUILT_IN_CALLS, folded, with_operands
-from verifier.ir.expr import COMPARISONS, Expr, call, literal, rebuilder
+from verifier.compiler.terms import BUILT_IN_CALLS, folded, is_literal, value_at, with_operands
+from verifier.ir.expr import COMPARISONS, Expr, apply, call, literal, rebuilder
 from verifier.ir.printer import show, shown_operands
 from verifier.ir.rule import Unsupported
 from verifier.ir.source import InputError
 from verifier.ir.types import BOOL, INT, Type
 from verifier.semantics import derived
+from verifier.semantics.evaluate import lanes_of
 
 MAX_LENGTH = 10**6
 # What a literal is where its context asks for nothing.
@@ -83,9 +84,29 @@ def _lanes(vector: Expr) -> list[Expr]:
     return [derived.lane(vector, literal(k)) for k in range(vector.type.lanes.factor)]
 
 
+def _total_division(e: Expr) -> Expr:
+    """Halide's division gives 0 for a zero divisor, and wraps."""
+    (a, b), op = e.args, e.op.replace("total", "euc")
+    zero, one = literal(0, e.type), literal(1, e.type)
+    special = [(0, zero), *([(-1, apply("neg", a) if op == "eucdiv" else zero)] * (e.type.kind == "i"))]
+    if is_literal(b):
+        special = [(n, value) for n, value in special if n in lanes_of(value_at(b, {}))]
+    divisor = b
+    for n, _ in special:
+        divisor = apply("select", apply("eq", b, literal(n, e.type)), one, divisor)
+    result = apply(op, a, divisor)
+    for n, value in special:
+        result = apply("select", apply("eq", b, literal(n, e.type)), value, result)
+    return result
+
+
 def _spelled(e: Expr) -> Expr:
-    if e.type.kind == "real" or e.op == "same":
+    if e.type.kind == "real" or e.op == "same" or (e.op == "pow2" and not e.type.wraps):
         raise Unsupported(f"the rule language has no words for `{show(e)}`")
+    if e.op in ("totaldiv", "totalmod"):
+        return _total_division(e)
+    if e.op == "pow2" and e.type.wraps:
+        return apply("shl", literal(1, e.type), e.args[0])
     if e.op in ("float_bits", "bits_float"):
         return call("bitcast", e, e.args[0])
     if e.op == "concat" and len({part.type for part in e.args}) > 1:

@@ -62,5 +62,11 @@ def remainder(a: Congruence, b: Congruence) -> Congruence:
     return Congruence(gcd(a.modulus, b.modulus, b.residue), a.residue)
 
 
+def bitand(a: Congruence, b: Congruence) -> Congruence:
+    """The result ends in as many zeros as either operand does."""
+    first, second = gcd(a.modulus, a.residue), gcd(b.modulus, b.residue)
+    return Congruence(0 if first == 0 or second == 0 else max(first & -first, second & -second), 0)
+
+
 def wrap(a: Congruence, size: int) -> Congruence:
     return remainder(a, Congruence(0, size))

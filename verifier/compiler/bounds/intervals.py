@@ -3,6 +3,7 @@
 The tests run these functions on symbolic ends and prove every path, so they use plain arithmetic only.
 """
 
+from collections.abc import Callable
 from functools import reduce
 from math import inf
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ class Interval(NamedTuple):
 
 
 EVERYTHING = Interval(-inf, inf)
+_ByDivisor = Callable[[Interval], Interval]
 
 
 def join(a: Interval, b: Interval) -> Interval:
@@ -75,7 +77,7 @@ def _positive(b: Interval) -> Interval:
     return Interval(max(b.low, 1), b.high)
 
 
-def _by_sign(b: Interval, of_positive: Any, of_negative: Any) -> Interval:
+def _by_sign(b: Interval, of_positive: _ByDivisor, of_negative: _ByDivisor) -> Interval:
     """Joins the results for the positive divisors and for the negative ones, each given as sizes."""
     parts = [f(_positive(side)) for f, side in ((of_positive, b), (of_negative, neg(b))) if side.high > 0]
     return reduce(join, parts) if parts else EVERYTHING
@@ -103,9 +105,8 @@ def truncdiv(a: Interval, b: Interval) -> Interval:
 
 
 def _floormod_by_positive(a: Interval, b: Interval) -> Interval:
-    bounded = not isinstance(a.low, float) and not isinstance(a.high, float)
-    if bounded and b.low == b.high and a.low // b.low == a.high // b.low:
-        return Interval(a.low % b.low, a.high % b.low)
+    if b.low == b.high:
+        return wrap(a, 0, b.low)
     return Interval(0, b.high - 1 if a.low < 0 else min(a.high, b.high - 1))
 
 
@@ -114,7 +115,8 @@ def floormod(a: Interval, b: Interval) -> Interval:
 
 
 def eucmod(a: Interval, b: Interval) -> Interval:
-    return _by_sign(absolute(b), lambda d: _floormod_by_positive(a, d), None)
+    sizes = absolute(b)
+    return _floormod_by_positive(a, _positive(sizes)) if sizes.high > 0 else EVERYTHING
 
 
 def truncmod(a: Interval, b: Interval) -> Interval:
@@ -146,7 +148,12 @@ def bitand(a: Interval, b: Interval) -> Interval:
 
 
 def bitor(a: Interval, b: Interval) -> Interval:
-    return Interval(max(a.low, b.low), a.high + b.high) if a.low >= 0 and b.low >= 0 else EVERYTHING
+    """Only types with a width have bitwise operators, so the ends are finite."""
+    if a.low < 0 or b.low < 0:
+        return EVERYTHING
+    # No bit is set above the highest of the operands.
+    ones = (1 << max(a.high, b.high).bit_length()) - 1
+    return Interval(max(a.low, b.low), min(a.high + b.high, ones))
 
 
 def bitxor(a: Interval, b: Interval) -> Interval:

@@ -1,7 +1,6 @@
 """The bounds of each lane-wise operator on integers and bools, from those of its operands."""
 
 from collections.abc import Callable
-from math import gcd
 
 from verifier.compiler.bounds import congruences, intervals
 from verifier.compiler.bounds.congruences import Congruence
@@ -32,6 +31,7 @@ PAIRS: dict[str, tuple[Callable[..., Interval], Callable[..., Congruence]]] = {
     "floormod": (intervals.floormod, congruences.remainder),
     "truncmod": (intervals.truncmod, congruences.remainder),
     "eucmod": (intervals.eucmod, congruences.remainder),
+    "bitand": (intervals.bitand, congruences.bitand),
     "bitor": (intervals.bitor, _nothing),
     "bitxor": (intervals.bitxor, _nothing),
     "lt": (intervals.less, _nothing),
@@ -55,13 +55,6 @@ def _select(condition: Bounds, a: Bounds, b: Bounds) -> Bounds:
     return a if condition.low == 1 else b if condition.high == 0 else join(a, b)
 
 
-def _bitand(a: Bounds, b: Bounds) -> Bounds:
-    # The result ends in as many zeros as either operand does.
-    factors = [gcd(side.modulus, side.residue) for side in (a, b)]
-    alignment = 0 if 0 in factors else max(factor & -factor for factor in factors)
-    return both(intervals.bitand(a.interval, b.interval), Congruence(alignment, 0))
-
-
 def _power_of_two(count: Bounds, type: Type) -> Bounds:
     low, high = max(count.low, 0), min(count.high, type.bits - 1)
     return both(Interval(1 << low, 1 << high), Congruence(1 << low, 0)) if low <= high else UNKNOWN
@@ -78,7 +71,6 @@ _OTHERS: dict[str, Transfer] = {
     "or": lambda a, b: _paired("max", a, b),
     "select": _select,
     "require": lambda condition, a: a,
-    "bitand": _bitand,
     "bitnot": lambda a: _paired("sub", exactly(-1), a),
 }
 
@@ -86,11 +78,6 @@ _OTHERS: dict[str, Transfer] = {
 def _exact(op: str, type: Type, operands: tuple[Bounds, ...]) -> Bounds:
     if op in ("bitand", "bitor") and type.kind == "bool":
         op = op.removeprefix("bit")
-    if op in ("bitor", "bitxor") and min(a.low for a in operands) >= 0:
-        # Neither sets a bit above the highest of its operands.
-        ones = (1 << max(a.high for a in operands).bit_length()) - 1
-        low, high = _paired(op, *operands).interval
-        return both(Interval(low, min(high, ones)))
     if op in PAIRS:
         return _paired(op, *operands)
     if op in _OTHERS:

@@ -1,0 +1,37 @@
+"""Turns a rule's instance, with values for its variables, into a case."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from verifier.compiler.matching import Shape, substitute
+from verifier.compiler.terms import constant, is_nan_choice
+from verifier.ir.expr import Expr, literal, rebuilder, variables
+from verifier.ir.rule import Instance, Rule
+from verifier.replay.cases.case import Case
+from verifier.replay.cases.ranges import program_around
+from verifier.semantics.arithmetic import same_value
+from verifier.semantics.evaluate import evaluate
+
+
+def case_at(rule: Rule, instance: Instance, values: Mapping[str, Any]) -> Case | None:
+    """The left side with its constants filled in. None if it has no single right value."""
+    shape = {name: values[name] for name in instance.lane_symbols}
+    constants = literals([v for v in variables(instance.lhs) if v.value in rule.constants], values, shape)
+    expr, *guards = (substitute(e, constants, shape) for e in (instance.lhs, *instance.when))
+    program = program_around(expr, values, guards)
+    inputs = {v.value: values[v.value] for v in program.variables}
+    return Case(program, inputs, program.value(inputs)) if has_one_value(expr, inputs) else None
+
+
+def literals(chosen: Iterable[Expr], values: Mapping[str, Any], shape: Shape) -> dict[str, Expr]:
+    return {v.value: constant(values[v.value], substitute(v, {}, shape).type) for v in chosen}
+
+
+def has_one_value(expr: Expr, inputs: Mapping[str, Any]) -> bool:
+    """Whether `expr` is defined, and the same whichever bits a machine gives a NaN."""
+    choices = [v for v in variables(expr) if is_nan_choice(v)]
+    first, second = (
+        evaluate(rebuilder(lambda e: e, {v: literal(v.type.wrap(n), v.type) for v in choices})(expr), inputs)
+        for n in (0, -1)
+    )
+    return first is not None and second is not None and same_value(first, second)

@@ -1,0 +1,114 @@
+"""Compiles cases, runs them, and compares."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from verifier.compiler.backend.compiling import compile_program
+from verifier.compiler.backend.kernel import CannotCompile, Kernel, TargetLacks
+from verifier.compiler.errors import StepLimit
+from verifier.compiler.loader import RuleSet
+from verifier.compiler.simplifier import Simplified, simplify
+from verifier.compiler.text import same_form
+from verifier.ir.printer import show, show_value
+from verifier.replay.cases.case import Case
+from verifier.replay.executors import Job, Outcome, executor_for, run_jobs
+from verifier.replay.executors.interface import Executor
+from verifier.semantics.arithmetic import same_value
+
+PASSED, FAILED, SKIPPED = "passed", "failed", "skipped"
+
+
+class Replayed(NamedTuple):
+    id: str
+    target: str
+    executor: str
+    status: str
+    # Why it failed or was skipped.
+    message: str | None = None
+    # What the code gave, if it ran.
+    value: Any = None
+
+
+class _Stopped(NamedTuple):
+    status: str
+    message: str
+
+
+def replay(cases: Mapping[str, Case], targets: Sequence[str], rules: RuleSet) -> list[Replayed]:
+    """Raises InputError if a target cannot run here, before any case runs."""
+    executors = {target: executor_for(target) for target in targets}
+    prepared = {id: _simplified(case, rules) for id, case in cases.items()}
+    return [
+        result
+        for target, executor in executors.items()
+        for result in _replay_on(target, executor, cases, prepared, rules)
+    ]
+
+
+def _replay_on(
+    target: str,
+    executor: Executor,
+    cases: Mapping[str, Case],
+    prepared: Mapping[str, Simplified | _Stopped],
+    rules: RuleSet,
+) -> list[Replayed]:
+    built = {id: _kernel(prepared[id], rules, target) for id in cases}
+    jobs = {id: Job(k, [cases[id].inputs]) for id, k in built.items() if isinstance(k, Kernel)}
+    outcomes = dict(zip(jobs, run_jobs(executor, list(jobs.values())), strict=True))
+    results = []
+    for id, kernel in built.items():
+        if isinstance(kernel, _Stopped):
+            results.append(Replayed(id, target, executor.name, *kernel))
+            continue
+        outcome, simplified = outcomes[id], prepared[id]
+        assert isinstance(simplified, Simplified)
+        faults = [*_wrong_value(cases[id], outcome), *_wrong_path(cases[id], simplified, kernel)]
+        status, value = FAILED if faults else PASSED, next(iter(outcome.values), None)
+        results.append(Replayed(id, target, outcome.executor, status, "; ".join(faults) or None, value))
+    return results
+
+
+def _simplified(case: Case, rules: RuleSet) -> Simplified | _Stopped:
+    # The code of an expression may trap where it is undefined, or give the right value by chance.
+    if case.program.value(case.inputs) is None:
+        return _Stopped(FAILED, "the expression is undefined at its inputs")
+    try:
+        simplified = simplify(case.program, rules)
+    except StepLimit as limit:
+        return _Stopped(FAILED, limit.summary)
+    if simplified.program.value(case.inputs) is None:
+        return _Stopped(FAILED, f"the rules made it undefined: {show(simplified.program.expr)}")
+    return simplified
+
+
+def _kernel(prepared: Simplified | _Stopped, rules: RuleSet, target: str) -> Kernel | _Stopped:
+    if isinstance(prepared, _Stopped):
+        return prepared
+    try:
+        return compile_program(prepared.program, rules, target, simplified=True)
+    except CannotCompile as error:
+        return _Stopped(SKIPPED if isinstance(error, TargetLacks) else FAILED, error.message)
+    except StepLimit as limit:
+        return _Stopped(FAILED, limit.summary)
+
+
+def _wrong_value(case: Case, outcome: Outcome) -> list[str]:
+    if outcome.error is not None:
+        return [outcome.error]
+    (value,) = outcome.values
+    if same_value(value, case.right):
+        return []
+    known = ", the known wrong value" if show_value(value) == show_value(case.wrong) else ""
+    return [f"it gives {show_value(value)}{known}, and the right value is {show_value(case.right)}"]
+
+
+def _wrong_path(case: Case, simplified: Simplified, kernel: Kernel) -> list[str]:
+    fired = {*(step.rule for step in simplified.steps), *kernel.rules}
+    faults = [
+        f"rule {rule} did not fire"
+        for rule, target in case.fires
+        if target in (None, kernel.target) and rule not in fired
+    ]
+    if case.simplified and not same_form(case.simplified, simplified.program.expr):
+        faults.append(f"it simplifies to {show(simplified.program.expr)}, not to {show(case.simplified)}")
+    return faults

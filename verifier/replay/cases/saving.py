@@ -1,0 +1,51 @@
+"""`verify --save-cases`."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from verifier.compiler import gate
+from verifier.compiler.loader import RuleSet, is_shipped
+from verifier.frontends.language.scope import Module
+from verifier.ir.rule import Unsupported
+from verifier.replay.cases.case import Case
+from verifier.replay.cases.corpus import add_cases
+from verifier.replay.cases.edges import edge_cases
+from verifier.replay.cases.refutations import refutation_case
+from verifier.replay.cases.writer import case_text
+from verifier.report.progress import progress_bar
+from verifier.report.record import Record
+
+
+def save_cases(records: Sequence[Record], folder: Path) -> list[Path]:
+    """Writes a case for each refuted rule, and edge cases for each loadable one. Returns the new files."""
+    return add_cases(folder, _cases(records))
+
+
+def _cases(records: Sequence[Record]) -> Iterator[tuple[str, Case]]:
+    loadable = [r for r in records if r.rule and gate.is_loadable(r.rule) and r.holds and not r.rule.waiver]
+    # What `replay --rules` loads, given the same paths.
+    added = gate.proved_by_target(r for r in loadable if not is_shipped(r.site.file))
+    rules = RuleSet(added, Module(), shipped=True)
+    refuted = [record for record in records if record.result.refuted]
+    with progress_bar(len(refuted) + len(loadable), "Making cases") as advance:
+        for record in refuted:
+            yield from _refutation(record)
+            advance(1)
+        for record in loadable:
+            assert record.rule
+            yield from ((f"{record.site.id}_edge", case) for case in edge_cases(record.rule, rules))
+            advance(1)
+
+
+def _refutation(record: Record) -> Iterator[tuple[str, Case]]:
+    assert record.rule
+    try:
+        case = refutation_case(record.rule, record.result)
+        if case is None:
+            raise Unsupported("no counterexample has one right value on a machine")
+        case_text(case)
+    except Unsupported as reason:
+        print(f"warning: no case is saved for {record.site.id}: {reason}", file=sys.stderr)
+    else:
+        yield record.site.id, case
