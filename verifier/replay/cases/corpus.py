@@ -37,7 +37,7 @@ def read_corpus(path: Path) -> dict[str, Case]:
 def add_cases(folder: Path, cases: Iterable[tuple[str, Case]]) -> list[Path]:
     """Writes each case that the folder does not hold yet, under a name that starts as given.
 
-    Returns the new files. No file is ever overwritten.
+    Returns the new files. No file is ever overwritten. Two names with one case each get a file.
     """
     written = []
     try:
@@ -48,7 +48,6 @@ def add_cases(folder: Path, cases: Iterable[tuple[str, Case]]) -> list[Path]:
                 held.add(_identity(read_case(file)))
         for name, case in cases:
             if (identity := _identity(case)) not in held:
-                held.add(identity)
                 stem = re.sub(r"\W+", "_", name).strip("_")[:_NAME_LENGTH]
                 path = folder / f"{stem}-{identity[:_DIGEST_LENGTH]}{SUFFIX}"
                 text = case_text(case)

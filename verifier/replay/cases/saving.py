@@ -16,6 +16,8 @@ from verifier.replay.cases.writer import case_text
 from verifier.report.progress import progress_bar
 from verifier.report.record import Record
 
+_NAMED = 10
+
 
 def save_cases(records: Sequence[Record], folder: Path) -> list[Path]:
     """Writes a case for each refuted rule, and edge cases for each loadable one. Returns the new files."""
@@ -28,14 +30,22 @@ def _cases(records: Sequence[Record]) -> Iterator[tuple[str, Case]]:
     added = gate.proved_by_target(r for r in loadable if not is_shipped(r.site.file))
     rules = RuleSet(added, Module(), shipped=True)
     refuted = [record for record in records if record.result.refuted]
+    unreached: list[str] = []
     with progress_bar(len(refuted) + len(loadable), "Making cases") as advance:
         for record in refuted:
             yield from _refutation(record)
             advance(1)
         for record in loadable:
             assert record.rule
-            yield from ((f"{record.site.id}_edge", case) for case in edge_cases(record.rule, rules))
+            edges = [(f"{record.site.id}_edge", case) for case in edge_cases(record.rule, rules)]
+            unreached += [] if edges else [record.site.id]
+            yield from edges
             advance(1)
+    if unreached:
+        names = ", ".join(unreached[:_NAMED]) + f" and {len(unreached) - _NAMED} more" * (
+            len(unreached) > _NAMED
+        )
+        print(f"note: no edge case reaches {names}: other rules come first, or loop", file=sys.stderr)
 
 
 def _refutation(record: Record) -> Iterator[tuple[str, Case]]:
