@@ -14,8 +14,7 @@ from typing import Any
 
 from verifier.ir.source import InputError
 from verifier.prover.outcome import InternalError
-from verifier.prover.result import Result
-from verifier.prover.workers import Batch, Pool, prove_batch
+from verifier.prover.workers import Pool, Work
 from verifier.store import build_digest
 
 _CONNECT_SECONDS = 10
@@ -39,9 +38,9 @@ def cluster_pool(address: str, task_count: int) -> Iterator[Pool]:
         except TimeoutError:
             raise InputError(f"the Dask scheduler at {address} has no workers") from None
 
-        def submit(batch: Batch) -> Future[list[Result]]:
-            future: Future[list[Result]] = executor.submit(
-                _run_apart, pickle.dumps(batch), batch.time_limit, build_digest()
+        def submit(work: Work) -> Future[Any]:
+            future: Future[Any] = executor.submit(
+                _run_apart, pickle.dumps(work), work.time_limit, build_digest()
             )
             return future
 
@@ -52,31 +51,32 @@ def cluster_pool(address: str, task_count: int) -> Iterator[Pool]:
                 (dask.KilledWorker, ChildProcessError, TimeoutError),
                 task_count // (4 * threads) + 1,
                 10,
+                threads,
             )
         finally:
             executor.shutdown(wait=False)
 
 
-def _run_apart(batch: bytes, time_limit: float, build: str) -> list[Result]:
+def _run_apart(work: bytes, time_limit: float, build: str) -> Any:
     if build != build_digest():
         hint = "install the same versions of ruleproof and z3-solver on every worker"
         raise InputError("a Dask worker has another build of the prover", hint=hint)
     try:
         run = subprocess.run(
-            [sys.executable, "-m", __name__], input=batch, capture_output=True, timeout=time_limit
+            [sys.executable, "-m", __name__], input=work, capture_output=True, timeout=time_limit
         )
     except subprocess.TimeoutExpired:
         raise TimeoutError from None
     if run.returncode:
         raise ChildProcessError
-    results: list[Result] | InternalError = pickle.loads(run.stdout)
-    if isinstance(results, InternalError):
+    results = pickle.loads(run.stdout)
+    if isinstance(results, InputError | InternalError):
         raise results
     return results
 
 
 if __name__ == "__main__":
     try:
-        sys.stdout.buffer.write(pickle.dumps(prove_batch(pickle.load(sys.stdin.buffer))))
-    except InternalError as error:
+        sys.stdout.buffer.write(pickle.dumps(pickle.load(sys.stdin.buffer).run()))
+    except (InputError, InternalError) as error:
         sys.stdout.buffer.write(pickle.dumps(error))

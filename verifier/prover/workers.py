@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from verifier.ir.rule import Meaning
 from verifier.prover.outcome import InternalError, Verdict, clock_limit
@@ -17,6 +17,15 @@ from verifier.prover.result import Result, decide
 _GRACE_SECONDS = 10
 # Proofs make many small objects and few cycles, so the collector need not run often.
 _YOUNG_OBJECTS = 100_000
+
+
+class Work(Protocol):
+    """What a pool runs. It must pickle."""
+
+    @property
+    def time_limit(self) -> float: ...
+
+    def run(self) -> Any: ...
 
 
 class Task(NamedTuple):
@@ -35,13 +44,18 @@ class Batch(NamedTuple):
     def time_limit(self) -> float:
         return self.turn_seconds + clock_limit(self.timeout) + _GRACE_SECONDS
 
+    def run(self) -> list[Result]:
+        return prove_batch(self)
+
 
 class Pool(NamedTuple):
-    submit: Callable[[Batch], Future[list[Result]]]
+    submit: Callable[[Work], Future[Any]]
     # What a future raises when its process has hung or died.
     losses: tuple[type[BaseException], ...]
     batch_size: int
     turn_seconds: float
+    # How many pieces of work run at once.
+    width: int
 
 
 def prove_batch(batch: Batch) -> list[Result]:
@@ -68,12 +82,12 @@ def local_pool(jobs: int, task_count: int) -> Iterator[Pool]:
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     pool: Any = ProcessPool(min(jobs, task_count), context=context)
 
-    def submit(batch: Batch) -> Future[list[Result]]:
-        future: Future[list[Result]] = pool.schedule(prove_batch, [batch], timeout=batch.time_limit)
+    def submit(work: Work) -> Future[Any]:
+        future: Future[Any] = pool.schedule(work.run, timeout=work.time_limit)
         return future
 
     try:
-        yield Pool(submit, (ProcessExpired, TimeoutError), min(48, task_count // (4 * jobs) + 1), 1.0)
+        yield Pool(submit, (ProcessExpired, TimeoutError), min(48, task_count // (4 * jobs) + 1), 1.0, jobs)
     finally:
         pool.stop()
         pool.join()

@@ -32,7 +32,7 @@ def results_of(
             results[key] = result
     missing = [task for task in tasks if task.key not in results]
     if distinct := list({task.key: task for task in missing}.values()):
-        with _pool(options, len(distinct)) as pool, progress_bar(len(distinct)) as advance:
+        with open_pool(options, len(distinct)) as pool, progress_bar(len(distinct)) as advance:
             for found in prove_all(distinct, options.timeout, pool):
                 results |= found
                 store.put({k: (options.timeout, r) for k, r in found.items() if r.verdict != Verdict.UNKNOWN})
@@ -40,7 +40,7 @@ def results_of(
     return [results[task.key] for task in tasks], len(missing)
 
 
-def _pool(options: ProofOptions, task_count: int) -> AbstractContextManager[Pool]:
+def open_pool(options: ProofOptions, task_count: int) -> AbstractContextManager[Pool]:
     if options.scheduler is None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         return local_pool(options.jobs or cores or 1, task_count)
