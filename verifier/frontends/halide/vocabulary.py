@@ -154,7 +154,7 @@ class Vocabulary(Execution):
         if (given := self.value(first))[0] == "child":
             self._types[result] = ("typeof", ("operand", given[1]))
         for argument in rest:
-            if argument.text == "&" and argument.children[0].kind == "name":
+            if (argument.kind, argument.text) == ("unary", "&") and argument.children[0].kind == "name":
                 self.names[argument.children[0].text] = ("info", result)
         return result
 

@@ -115,7 +115,11 @@ class Builder:
 
     def truth(self, term: Term) -> Value:
         value = self.value(term)
-        return typed(value, BOOL, self.model) if value.expr.op != "lit" else _answer(bool(value.expr.value))
+        if value.expr.op == "lit":
+            return _answer(bool(value.expr.value))
+        if value.type not in (None, BOOL):
+            raise unsupported(("opaque", f"{terms.show(term)}, which is {value.type}, as a condition"))
+        return typed(value, BOOL, self.model)
 
     def _lanes_of(self, term: Term) -> Lanes | None:
         return _plural(self._lanes.of(term)) if self._lanes else None

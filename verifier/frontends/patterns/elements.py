@@ -27,7 +27,7 @@ def fits(number: int | float, type: Type) -> bool:
         return True
     # A matcher compares an unsigned literal with the pattern's, converted to 64 bits.
     lowest = -(1 << 63) if type.bits == 64 else type.lowest
-    return number == int(number) and lowest <= number <= type.highest
+    return lowest <= number <= type.highest and number == int(number)
 
 
 def _settled(term: Term, typing: Typing) -> Type | None:

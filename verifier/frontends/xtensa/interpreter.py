@@ -19,6 +19,8 @@ from verifier.ir.source import Source
 Scope = ChainMap[str, Any]
 
 MAX_STEPS = 200_000
+# A loop goes over operands or lanes.
+MAX_ITERATIONS = 2048
 MAX_CALL_DEPTH = 40
 _SHOWN_LENGTH = 80
 _ON_NUMBERS = {
@@ -129,13 +131,15 @@ class Interpreter:
         # The header's tokens have lost their places, so an error in it is told of the whole loop.
         try:
             self._set_up(Parser(tokenize(f"{{{clauses[0]};}}")).block(), scope)
-            while self.evaluate(condition, scope):
+            for _ in range(MAX_ITERATIONS):
+                if not self.evaluate(condition, scope):
+                    return None
                 if end := self._execute(body, scope):
                     return end
                 self._effect(step, scope)
         except Unsupported:
             raise not_understood(self._source, loop) from None
-        return None
+        raise not_understood(self._source, loop)
 
     def _initial(self, declaration: Syntax, declarator: Syntax, scope: Scope) -> Any:
         type = last_part(declaration.text)
