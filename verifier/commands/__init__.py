@@ -10,6 +10,7 @@ from verifier.commands.compile import compile_command
 from verifier.commands.doctor import doctor
 from verifier.commands.explain import explain
 from verifier.commands.export import export
+from verifier.commands.fuzz import fuzz
 from verifier.commands.init import baseline, init
 from verifier.commands.merge import merge
 from verifier.commands.replay import replay
@@ -42,7 +43,20 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[verify, init, baseline, merge, simplify, compile_command, run, replay, explain, export, doctor],
+    commands=[
+        verify,
+        init,
+        baseline,
+        merge,
+        simplify,
+        compile_command,
+        run,
+        replay,
+        fuzz,
+        explain,
+        export,
+        doctor,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="ruleproof", prog_name="ruleproof")

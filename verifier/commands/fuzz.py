@@ -1,0 +1,137 @@
+"""`ruleproof fuzz`."""
+
+import json
+import math
+import secrets
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from verifier.commands.compiling import CompilerCommand, format_option, load_rules, loader_options, printable
+from verifier.commands.targets import TARGET_CHOICE
+
+if TYPE_CHECKING:
+    from verifier.compiler.program import Program
+    from verifier.fuzz.campaign import Campaign
+
+_DEFAULT_SECONDS = 60
+_FOLDER = click.Path(path_type=Path, file_okay=False)
+
+
+def _seconds(context: click.Context, parameter: click.Parameter, value: float | None) -> float | None:
+    if value is not None and not value > 0:
+        raise click.BadParameter("it must be a positive number of seconds.")
+    return value
+
+
+@click.command(cls=CompilerCommand)
+@loader_options
+@click.option(
+    "--target",
+    "targets",
+    multiple=True,
+    type=TARGET_CHOICE,
+    help="Run the generated code there too. It may be repeated. [default: the targets of --rules]",
+)
+@click.option("--against", type=click.Choice(["tvm", "halide"]), help="Test that simplifier instead of ours.")
+@click.option("--seed", metavar="N", type=int, help="Repeats a run. [default: a random one]")
+@click.option(
+    "--seconds",
+    metavar="N",
+    type=float,
+    callback=_seconds,
+    help=f"Stop after this long. [default: {_DEFAULT_SECONDS}, unless --rounds is given]",
+)
+@click.option("--rounds", metavar="N", type=click.IntRange(min=1), help="Stop after this many rounds.")
+@click.option(
+    "--corpus",
+    metavar="DIR",
+    type=click.Path(path_type=Path, exists=True),
+    help="The cases to mutate. It may be empty. [default: the configured corpus, else the shipped one]",
+)
+@click.option(
+    "--save-cases",
+    metavar="DIR",
+    type=_FOLDER,
+    default="findings",
+    show_default=True,
+    help="Where findings go.",
+)
+@click.option(
+    "--jobs", "-j", metavar="N", type=click.IntRange(min=1), help="Worker processes. [default: all cores]"
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
+@format_option
+def fuzz(
+    rule_paths: tuple[Path, ...],
+    load_unproved: bool,
+    targets: tuple[str, ...],
+    against: str | None,
+    seed: int | None,
+    seconds: float | None,
+    rounds: int | None,
+    corpus: Path | None,
+    save_cases: Path,
+    jobs: int | None,
+    scheduler: str | None,
+    form: str,
+) -> None:
+    """Compares the evaluator with the simplifier, and with generated code, on random expressions.
+
+    Each finding is shrunk, blamed and saved as a case. Exits 0 if there is none, and 1 if there is one.
+
+    \b
+    Example:
+      ruleproof fuzz --rules my.rules --target ptx --seed 1 --seconds 30
+      ruleproof fuzz --against tvm
+    """
+    from verifier.fuzz.bench import Subject
+    from verifier.fuzz.campaign import Campaign, Limits
+    from verifier.fuzz.progress import progress
+    from verifier.verification.results import ProofOptions, open_pool
+
+    if against and targets:
+        raise click.UsageError("--against tests another compiler's simplifier, so it takes no --target.")
+    programs, rules = _programs(corpus), load_rules(rule_paths, load_unproved)
+    chosen = targets or (() if against else filter(None, rules.added))
+    limits = Limits(
+        secrets.randbelow(10**6) if seed is None else seed,
+        seconds or (math.inf if rounds else _DEFAULT_SECONDS),
+        rounds or sys.maxsize,
+    )
+    campaign = Campaign(Subject(rules, tuple(dict.fromkeys(chosen)), against, programs), limits, save_cases)
+    try:
+        with (
+            open_pool(ProofOptions(jobs=jobs, scheduler=scheduler), limits.rounds) as pool,
+            progress(campaign) as update,
+        ):
+            campaign.run(pool, update)
+    except KeyboardInterrupt:
+        _print(campaign, form)
+        raise
+    _print(campaign, form)
+    sys.exit(0 if campaign.passes else 1)
+
+
+def _programs(corpus: Path | None) -> tuple["Program", ...]:
+    from verifier.gate.config import find_config
+    from verifier.replay.cases.corpus import read_corpus, shipped_corpus
+    from verifier.replay.cases.reader import SUFFIX
+
+    if corpus is None:
+        config = find_config()
+        corpus = (config and config.corpus) or shipped_corpus()
+    # The fuzzer needs no case to start from.
+    if not corpus.is_file() and not any(corpus.rglob(f"*{SUFFIX}")):
+        return ()
+    return tuple(case.program for case in read_corpus(corpus).values())
+
+
+def _print(campaign: "Campaign", form: str) -> None:
+    from verifier.fuzz.report import as_json, text_lines
+
+    click.echo(
+        json.dumps(as_json(campaign)) if form == "json" else printable("\n".join(text_lines(campaign)))
+    )

@@ -1,0 +1,1 @@
+"""Tests what the proofs take for granted, on generated expressions."""

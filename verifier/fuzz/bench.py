@@ -1,0 +1,100 @@
+"""What a run tests, and the checks and rules that a process builds from that."""
+
+import pickle
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from verifier.compiler import gate
+from verifier.compiler.backend.targets import BY_NAME
+from verifier.compiler.loader import RuleSet
+from verifier.compiler.matching import Rewrite
+from verifier.compiler.program import Program
+from verifier.frontends.language.files import shipped_rules
+from verifier.fuzz.checks.simplifier import SIMPLIFIER, SimplifierCheck
+from verifier.fuzz.checks.target import TargetCheck
+from verifier.fuzz.checks.upstream import HalideCheck, TvmCheck
+from verifier.fuzz.generators.vocabulary import HALIDE, OURS, TVM
+from verifier.fuzz.probe import Check
+
+_UPSTREAM = {"tvm": (TVM, TvmCheck), "halide": (HALIDE, HalideCheck)}
+
+
+class Subject(NamedTuple):
+    rules: RuleSet
+    targets: tuple[str, ...] = ()
+    # tvm or halide, to test in place of our compiler. The rules then only suggest shapes.
+    against: str | None = None
+    corpus: tuple[Program, ...] = ()
+
+    @property
+    def places(self) -> tuple[str, ...]:
+        return self.against or SIMPLIFIER, *self.targets
+
+
+class RuleName(NamedTuple):
+    # `simplifier`, `lowering`, or the instruction set that it selects from.
+    stage: str
+    id: str
+
+
+class Catalog:
+    """The rules that a run can fire."""
+
+    def __init__(self, subject: Subject) -> None:
+        self.rewrites: dict[RuleName, list[Rewrite]] = defaultdict(list)
+        # The simplifier, or the targets, where each can fire.
+        self.places: dict[RuleName, list[str]] = defaultdict(list)
+        self._names: dict[tuple[str, str], RuleName] = {}
+        self._add(SIMPLIFIER, SIMPLIFIER, subject.rules.simplifier_passes()[-1].rewrites())
+        lowering = _lowering_rules() if subject.targets else []
+        for name in subject.targets:
+            target = BY_NAME[name]
+            self._add("lowering", name, lowering)
+            for index in target.indexes(subject.rules):
+                self._add(target.emitter.LIBRARY, name, index.rewrites())
+        added = {id(rewrite) for rewrites in subject.rules.added.values() for rewrite in rewrites}
+        # The user's own rules, which get more attention than the shipped ones.
+        self.added = {
+            name: own
+            for name, rewrites in self.rewrites.items()
+            if (own := [rewrite for rewrite in rewrites if id(rewrite) in added])
+        }
+
+    def _add(self, stage: str, where: str, rewrites: Iterable[Rewrite]) -> None:
+        for rewrite in rewrites:
+            name = self._names.setdefault((where, rewrite.rule), RuleName(stage, rewrite.rule))
+            if where not in self.places[name]:
+                self.places[name].append(where)
+            if self.places[name][0] == where:
+                self.rewrites[name].append(rewrite)
+
+    def named(self, where: str, ids: Iterable[str]) -> list[RuleName]:
+        return [self._names[where, id] for id in ids]
+
+
+def _lowering_rules() -> list[Rewrite]:
+    """Only to aim at. The compiler builds and proves its own, at the types that it meets."""
+    return [
+        rewrite for rule in gate.read([shipped_rules() / "lower"]) for rewrite in gate.rewrites(rule, None)
+    ]
+
+
+class Bench:
+    def __init__(self, subject: Subject) -> None:
+        self.corpus, self.catalog = subject.corpus, Catalog(subject)
+        self.simplifier: Check
+        self.targets = [TargetCheck(subject.rules, target) for target in subject.targets]
+        if subject.against:
+            self.vocabulary, check = _UPSTREAM[subject.against]
+            self.simplifier = check()
+        else:
+            self.vocabulary = OURS._replace(bounded=bool(subject.targets))
+            self.simplifier = SimplifierCheck(subject.rules)
+
+
+@lru_cache(maxsize=1)
+def bench_for(subject: bytes) -> Bench:
+    """A worker keeps its bench from round to round, and with it the compiler under test."""
+    return Bench(pickle.loads(subject))

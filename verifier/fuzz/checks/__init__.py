@@ -1,0 +1,1 @@
+"""Each check compares one compiler, or one stage of ours, with the evaluator."""

@@ -1,0 +1,71 @@
+"""Compares our simplifier's result with the expression: at some inputs, and if it is small, at all."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from verifier.compiler.loader import RuleSet
+from verifier.compiler.program import Program
+from verifier.compiler.simplifier import simplify
+from verifier.compiler.terms import is_nan_choice, value_at
+from verifier.fuzz.checks.blame import blamed, failure
+from verifier.fuzz.probe import Fault, Outcome, Probe, Row, defined_rows
+from verifier.ir.expr import Expr, between, nodes
+from verifier.prover.problem import Problem
+from verifier.prover.search import Finding, search
+from verifier.prover.solver import Budget
+from verifier.prover.strategies import Decider
+from verifier.semantics.arithmetic import same_value
+
+SIMPLIFIER = "simplifier"
+# Far more than a generated expression needs, and few enough that a loop is cheap to shrink.
+_MAX_STEPS = 2000
+_SMALL_NODES, _SMALL_LANES = 16, 4
+_SOLVER_SECONDS = 0.05
+_FOLDING = "constant folding"
+
+
+class SimplifierCheck:
+    where = SIMPLIFIER
+    batch = 1
+
+    def __init__(self, rules: RuleSet) -> None:
+        self._rules = rules
+
+    def examine(self, probes: Sequence[Probe]) -> list[Outcome]:
+        return [self._outcome(probe) for probe in probes]
+
+    def _outcome(self, probe: Probe) -> Outcome:
+        rows = defined_rows(probe.program.expr, probe.rows)
+        if not rows:
+            return Outcome()
+        try:
+            return self._compare(probe.program, rows)
+        except Exception as error:
+            return Outcome(True, failure(self.where, error, probe.program, rows))
+
+    def _compare(self, program: Program, rows: list[tuple[Row, Any]]) -> Outcome:
+        simplified, steps = simplify(program, self._rules, _MAX_STEPS)
+        result = simplified.expr
+        outcome = Outcome(True, fired=[step.rule for step in steps])
+        if result is program.expr:
+            return outcome
+        inputs = next((row for row, right in rows if not same_value(right, value_at(result, row))), None)
+        if inputs is None:
+            difference = _difference(program, result)
+            if difference.values is None:
+                return outcome._replace(solved=difference.impossible)
+            inputs = difference.values
+        right, wrong = program.value(inputs), value_at(result, inputs)
+        fault = Fault(self.where, _FOLDING, _FOLDING, program, inputs, right, wrong)
+        return outcome._replace(fault=blamed(fault, steps))
+
+
+def _difference(program: Program, result: Expr) -> Finding:
+    """What Z3 says of inputs at which the two differ. It is asked only about a small expression."""
+    parts = nodes(program.expr)
+    if len(parts) > _SMALL_NODES or any(
+        e.type.lane_count.factor > _SMALL_LANES or is_nan_choice(e) for e in parts
+    ):
+        return Finding()
+    ranges = tuple(between(low, v, high) for v, (low, high) in program.ranges.items())
+    return search(Problem(ranges, program.expr, result, ()), Decider(Budget(_SOLVER_SECONDS)), effort=0)

@@ -1,0 +1,85 @@
+"""Compares the code that we generate for a target with the evaluator."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from verifier.compiler.backend.compiling import compile_program
+from verifier.compiler.backend.kernel import Buffer, CannotCompile, Kernel, TargetLacks
+from verifier.compiler.backend.program import row_words, word_type
+from verifier.compiler.loader import RuleSet
+from verifier.compiler.program import Program
+from verifier.compiler.simplifier import Step, simplify
+from verifier.fuzz.checks.blame import blamed, failure, without_numbers
+from verifier.fuzz.probe import Fault, Outcome, Probe, Row, defined_rows, head
+from verifier.ir.expr import nodes
+from verifier.ir.types import Lanes
+from verifier.replay import executors
+from verifier.semantics.arithmetic import same_value
+
+_SECONDS = 60
+
+
+class _Compiled(NamedTuple):
+    program: Program
+    rows: list[tuple[Row, Any]]
+    kernel: Kernel
+    steps: list[Step]
+
+
+class TargetCheck:
+    batch = 40
+
+    def __init__(self, rules: RuleSet, target: str) -> None:
+        self._rules, self.where = rules, target
+        self._executor = executors.executor_for(target)
+
+    def examine(self, probes: Sequence[Probe]) -> list[Outcome]:
+        built = [self._compile(probe) for probe in probes]
+        jobs = [
+            executors.Job(b.kernel, [row for row, _ in b.rows]) for b in built if isinstance(b, _Compiled)
+        ]
+        runs = iter(executors.run_jobs(self._executor, jobs, _SECONDS))
+        return [
+            Outcome(True, self._fault(b, next(runs)), [step.rule for step in b.steps])
+            if isinstance(b, _Compiled)
+            else b
+            for b in built
+        ]
+
+    def _compile(self, probe: Probe) -> _Compiled | Outcome:
+        program, steps = probe.program, list[Step]()
+        if not (rows := defined_rows(program.expr, probe.rows)):
+            return Outcome()
+        try:
+            simplified = simplify(program, self._rules).program
+            kernel = compile_program(simplified, self._rules, self.where, simplified=True, trace=steps)
+        except Exception as error:
+            # Only an `int` gives the compiler the right to ask for bounds.
+            has_int = any(e.type.kind == "int" and e.op != "lit" for e in nodes(program.expr))
+            if isinstance(error, TargetLacks) or (has_int and isinstance(error, CannotCompile)):
+                return Outcome()
+            return Outcome(True, failure(self.where, error, program, rows))
+        return _Compiled(program, rows, kernel, steps)
+
+    def _fault(self, compiled: _Compiled, run: executors.Outcome) -> Fault | None:
+        program = compiled.program
+        if run.error:
+            cause = without_numbers(run.error)
+            return Fault(self.where, cause, cause, program, *compiled.rows[0], error=run.error)
+        for (row, right), wrong in zip(compiled.rows, run.values, strict=True):
+            if not same_value(right, wrong):
+                cause = f"code for {head(program.expr)}"
+                fault = Fault(self.where, cause, "code", program, row, right, wrong)
+                return blamed(fault, compiled.steps, _words(compiled.kernel, row))
+        return None
+
+
+def _words(kernel: Kernel, row: Row) -> Row:
+    """The late steps of a trace read the words in which the inputs are stored."""
+    words = {}
+    for buffer in kernel.inputs:
+        word = word_type(buffer)
+        as_words = Buffer(buffer.name, word.with_lanes(Lanes(row_words(buffer))), word)
+        (values,) = as_words.unpack(buffer.pack([row[buffer.name]]))
+        words |= {f"{buffer.name}[{k}]": value for k, value in enumerate(values)}
+    return words

@@ -1,0 +1,67 @@
+"""Mutates a program, and splices parts of others into it."""
+
+from collections.abc import Sequence
+
+from verifier.compiler.program import Program
+from verifier.compiler.terms import without_definitions
+from verifier.fuzz.editing import edited, parts, with_parts
+from verifier.fuzz.generators.builder import DIVISIONS, Builder
+from verifier.fuzz.generators.translation import translated
+from verifier.ir.expr import COMPARISONS, Expr, apply, cast, literal
+from verifier.ir.printer import shown_operands
+
+_SIBLINGS = (
+    DIVISIONS,
+    tuple(sorted(COMPARISONS - {"eq", "ne"})),
+    ("eq", "ne"),
+    ("add", "sub", "mul", "min", "max"),
+    ("and", "or"),
+    ("bitand", "bitor", "bitxor"),
+    ("shl", "shr"),
+)
+
+
+def mutant(builder: Builder, parents: Sequence[Program]) -> Expr:
+    root = _adopted(builder, builder.pick(parents))
+    for _ in range(1 + builder.below(3)):
+        victim = builder.pick(parts(root))
+        if builder.one_in(8):
+            root = builder.around(root)
+        elif builder.one_in(4):
+            root = edited(root, {victim: _graft(builder, victim, builder.pick(parents))})
+        else:
+            root = edited(root, {victim: _changed(builder, victim)})
+    return root
+
+
+def _adopted(builder: Builder, program: Program) -> Expr:
+    """The program's expression over variables of this builder."""
+    renamed = {}
+    for v in program.variables:
+        ends = program.ranges.get(v)
+        renamed[v] = builder.variable(
+            v.type, ends or (builder.any_range(v.type) if builder.needs_range(v.type) else None)
+        )
+    return translated(builder, edited(without_definitions(program.expr), renamed))
+
+
+def _graft(builder: Builder, victim: Expr, donor: Program) -> Expr:
+    offered = [e for e in parts(_adopted(builder, donor)) if e.type.lanes == victim.type.lanes]
+    fitting = [e for e in offered if e.type == victim.type] or [e for e in offered if not e.type.is_float]
+    return cast(victim.type.element, builder.pick(fitting)) if fitting else victim
+
+
+def _changed(builder: Builder, e: Expr) -> Expr:
+    type, operands = e.type, shown_operands(e)
+    if e.op == "lit" and type.is_integer and not builder.one_in(4):
+        value = builder.pick((e.value + 1, e.value - 1, -e.value, e.value * 2, e.value // 2))
+        return literal(type.wrap(value) if type.wraps else value, type)
+    if e.op == "var" and builder.one_in(2):
+        return builder.variable(type, builder.any_range(type))
+    siblings = next((group for group in _SIBLINGS if e.op in group), None)
+    if siblings and builder.one_in(3):
+        return with_parts(e, operands[::-1])
+    if siblings and not builder.one_in(3):
+        known = builder.vocabulary.operators_for(type)
+        return apply(builder.pick([op for op in siblings if op in known] or [e.op]), *operands)
+    return builder.expression(type, builder.below(3))

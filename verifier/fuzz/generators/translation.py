@@ -1,0 +1,43 @@
+"""Restates an expression in the vocabulary of another compiler. Its value may change; its shape stays."""
+
+from hypothesis import assume
+
+from verifier.fuzz.editing import built_in_call, parts
+from verifier.fuzz.generators.builder import Builder
+from verifier.ir.expr import Expr, apply, cast, literal
+from verifier.ir.printer import shown_operands
+from verifier.ir.types import INT, Type
+
+
+def translated(builder: Builder, root: Expr) -> Expr:
+    """Rejects the draw if the compiler has no words for `root`."""
+    vocabulary = builder.vocabulary
+    if INT in vocabulary.types:
+        return root
+    # An index rule at a type that wraps is just where a simplifier goes wrong.
+    machine = builder.pick([type for type in vocabulary.types if type.wraps])
+    done: dict[Expr, Expr] = {}
+    for e in parts(root):
+        type = (e.type if e.type.element in vocabulary.types else machine).with_lanes(e.type.lanes)
+        assume(not e.type.is_float)
+        done[e] = _node(builder, e, type, [done[operand] for operand in shown_operands(e)])
+    return done[root]
+
+
+def _node(builder: Builder, e: Expr, type: Type, operands: list[Expr]) -> Expr:
+    if e.op == "lit":
+        return literal(type.wrap(e.value) if type.wraps else e.value, type)
+    if e.op == "var":
+        return e if type == e.type else _retyped(builder, e, type)
+    if e.op == "neg":
+        return apply("sub", literal(0, type), *operands)
+    op = e.value if e.op == "call" else builder.vocabulary.synonyms.get(e.op, e.op)
+    assume(op in builder.vocabulary.operators_for(type))
+    if op == "cast":
+        return cast(type.element, *operands)
+    return built_in_call(op, type, operands) if e.op == "call" else Expr(op, type, tuple(operands))
+
+
+def _retyped(builder: Builder, v: Expr, type: Type) -> Expr:
+    ends = builder.ranges.get(v)
+    return builder.variable(type, ends if ends and all(type.wrap(end) == end for end in ends) else None)

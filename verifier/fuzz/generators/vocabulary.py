@@ -1,0 +1,70 @@
+"""The types and operators that a compiler under test understands."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from verifier.ir.types import Type, scalar_type
+
+
+class Vocabulary(NamedTuple):
+    """An entry that is listed twice is drawn twice as often."""
+
+    types: tuple[Type, ...]
+    # For the kinds of result `bool`, `int`, `wrapping` and `float`.
+    operators: Mapping[str, tuple[str, ...]]
+    lanes: tuple[int, ...]
+    # What stands in for an operator that the compiler lacks.
+    synonyms: Mapping[str, str] = {}
+    # Whether every `int` variable gets a range, as a kernel needs.
+    bounded: bool = False
+    # Whether overflow is undefined in i32 and i64, so that large values of them are of no use.
+    wide_overflow_undefined: bool = False
+
+    def operators_for(self, type: Type) -> tuple[str, ...]:
+        return self.operators["wrapping" if type.wraps else "float" if type.is_float else type.kind]
+
+
+def _types(names: str) -> tuple[Type, ...]:
+    return tuple(filter(None, map(scalar_type, names.split())))
+
+
+def _operators(**lists: str) -> dict[str, tuple[str, ...]]:
+    return {kind: tuple(names.split()) for kind, names in lists.items()}
+
+
+_LOGIC = "lt le gt ge eq ne lt le eq and or not select broadcast"
+_RING = "add add add sub sub mul mul min max select cast ramp broadcast"
+_LANES = "lane reduce shuffle concat interleave slice"
+_FLOORS = "floordiv floordiv floormod floormod truncdiv truncmod"
+_INTEGER = f"{_RING} {_RING} {_FLOORS} {_FLOORS} eucdiv eucmod ceildiv neg abs {_LANES}"
+_BITS = "bitand bitor bitxor bitnot shl shr"
+
+OURS = Vocabulary(
+    _types("int int int int i8 u8 i16 u16 i32 i32 u32 i64 u64 bool f32 f32 f16 bf16 f64 i24 i48 u5 u128"),
+    _operators(
+        bool=f"{_LOGIC} {_LOGIC} bitand bitor bitxor cast lane reduce",
+        int=_INTEGER,
+        wrapping=f"{_INTEGER} {_BITS} {_BITS} popcount clz ctz cast satcast satcast bitcast",
+        float=f"{_RING} div neg abs floor sqrt fma satcast bitcast {_LANES}",
+    ),
+    lanes=(2, 2, 3, 4, 4, 4, 8, 16),
+)
+TVM = Vocabulary(
+    _types("i32 i32 i32 i32 i32 i32 i64 i64 i8 u8 u8 i16 u16 u32 u64 bool"),
+    _operators(bool=_LOGIC, wrapping=f"{_RING} cast {_FLOORS}"),
+    lanes=(2, 4, 4, 8),
+    synonyms={"eucdiv": "floordiv", "eucmod": "floormod", "ceildiv": "floordiv"},
+    wide_overflow_undefined=True,
+)
+HALIDE = Vocabulary(
+    _types("i32 i32 i32 i64 i8 i8 u8 u8 i16 u16 u32 u64 bool"),
+    _operators(
+        bool=_LOGIC,
+        wrapping=f"{_RING} {_RING} cast satcast eucdiv eucmod eucdiv eucmod bitand bitor bitxor shl shr",
+    ),
+    lanes=(2, 4, 8, 16),
+    synonyms={
+        f"{rounding}{part}": f"euc{part}" for rounding in ("floor", "trunc") for part in ("div", "mod")
+    },
+    wide_overflow_undefined=True,
+)
