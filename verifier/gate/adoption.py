@@ -74,4 +74,5 @@ def update_baseline(run: Run, config: Config, path: Path, known: Sequence[Entry]
     added = [] if prune else entries(Status.FAILED)
     kept = entries(Status.BASELINE)
     baseline.write_baseline(path, [*kept, *added])
-    return Update(report, added, list(report.stale), len(kept) + len(added))
+    _, dropped = baseline.match(kept, known)
+    return Update(report, added, dropped, len(kept) + len(added))

@@ -1,6 +1,7 @@
 """Writes the files that a project keeps."""
 
 import os
+import shutil
 from pathlib import Path
 
 from verifier.ir.source import InputError
@@ -17,6 +18,8 @@ def write_atomically(path: Path, text: str) -> None:
                 file.write(text)
                 file.flush()
                 os.fsync(file.fileno())
+            if target.exists():
+                shutil.copymode(target, draft)
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)

@@ -59,7 +59,7 @@ def _checkout(commit: Commit, run: Run, folders: list[Path]) -> Iterator[Path]:
         return today.startswith(prefixes) and not os.path.lexists(today)
 
     with TemporaryDirectory() as scratch:
-        yield commit.extract(wanted, Path(scratch))
+        yield commit.extract(wanted, Path(scratch).resolve())
 
 
 def _read(commit: Commit, tree: Path, run: Run) -> Past:
@@ -76,9 +76,13 @@ def _read(commit: Commit, tree: Path, run: Run) -> Past:
             except InputError as error:
                 problem = str(error).partition("\n")[0].replace(f"{tree}{os.sep}", "")
                 notes.append(f"rules that cannot be read at {commit.id[:10]} count as added: {problem}")
-    old = sites_of(parts)
+    # A link may lead out of the old tree, to a file as it is today.
+    inside = {
+        file for file in {s.file for p in parts for s in p.sites} if tree in Path(file).resolve().parents
+    }
+    old = {site: part for site, part in sites_of(parts).items() if site.file in inside}
     today = {Path(file).resolve(): file for file in {site.file for site in run.sites}}
-    places = {file: commit.root / os.path.relpath(file, tree) for file in {site.file for site in old}}
+    places = {file: commit.root / os.path.relpath(file, tree) for file in inside}
     names = {file: today.get(place) or os.path.relpath(place) for file, place in places.items()}
     sites = [site._replace(file=names[site.file]) for site in old]
     return Past(commit.id, sites, [part.unnarrowed[s] for s, part in old.items() if s.name], notes)

@@ -19,8 +19,6 @@ _KINDS: dict[str, str] = {
     Verdict.UNSUPPORTED: "The rewrite rule was not understood.",
     FAILED_EXAMPLE: "An example does not simplify to the form that it expects.",
 }
-# In a message, braces mark an argument and square brackets a link (sections 3.11.5 and 3.11.6).
-_MESSAGE = str.maketrans({"{": "{{", "}": "}}", "[": "\\[", "]": "\\]"})
 
 
 def render(report: Report) -> str:
@@ -46,7 +44,8 @@ def _kind_id(outcome: str) -> str:
 
 
 def _message(text: str) -> dict[str, str]:
-    return {"text": wording.printable(text).translate(_MESSAGE)}
+    """Braces mark an argument (section 3.11.5). `[a](b)` is a link (3.11.6), which cannot be escaped."""
+    return {"text": wording.printable(text).replace("{", "{{").replace("}", "}}").replace("](", "] (")}
 
 
 def _result(item: Item) -> dict[str, Any]:
