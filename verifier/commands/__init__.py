@@ -13,6 +13,7 @@ from verifier.commands.export import export
 from verifier.commands.fuzz import fuzz
 from verifier.commands.init import baseline, init
 from verifier.commands.merge import merge
+from verifier.commands.repair import repair
 from verifier.commands.replay import replay
 from verifier.commands.run import run
 from verifier.commands.simplify import simplify
@@ -48,6 +49,7 @@ class _Commands(click.Group):
         init,
         baseline,
         merge,
+        repair,
         simplify,
         compile_command,
         run,

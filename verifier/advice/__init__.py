@@ -1,0 +1,1 @@
+"""What to do about a verdict: repairs, lint, and rules in other compilers' syntax."""

@@ -1,0 +1,164 @@
+"""Restates a proved rule for TVM or Halide, unless it would mean something else there."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from verifier.advice.spelling import SPELLINGS
+from verifier.advice.spelling.common import Code, Spelling, joined, repeats
+from verifier.compiler.terms import without_definitions
+from verifier.frontends.discovery import discover
+from verifier.ir.expr import COMPARISONS, TRUE, Expr, apply, literal, nodes, rebuilder, variable, variables
+from verifier.ir.printer import show_value
+from verifier.ir.rule import Instance, Instances, Meaning, ReadOptions, Rule, Unsupported
+from verifier.ir.types import INT, Type
+from verifier.prover.outcome import DEFAULT_TIMEOUT, Verdict
+from verifier.prover.result import Result, show_assignment
+from verifier.semantics.evaluate import fold
+from verifier.store import Store
+from verifier.verification.results import ProofOptions, results_of
+
+# Both compilers take arithmetic at these types to be exact.
+_INDEX_TYPES = (Type("i", 32), Type("i", 64))
+
+
+class _Line(NamedTuple):
+    """A rule in the compiler's words, but for the test of its first variable's type."""
+
+    lhs: Code
+    rhs: Code
+    tests: tuple[Code, ...]
+
+
+def export_rule(rule: Rule, compiler: str, timeout: float = DEFAULT_TIMEOUT) -> str:
+    """Source text that `verify` reads and proves. Raises Unsupported, with the reason for a refusal."""
+
+    def decide(meaning: Meaning) -> Result:
+        return results_of([(rule.id, meaning)], ProofOptions(timeout), Store())[0][0]
+
+    syntax = SPELLINGS[compiler]
+    if rule.target:
+        raise Unsupported(f"it selects an instruction for {rule.target}, and is no simplifier rule")
+    if (verdict := decide(rule.meaning).verdict) != Verdict.PROVED:
+        raise Unsupported(f"it is {verdict}, not proved")
+    text, obligations = _spelled(rule, syntax)
+    if obligations and (result := decide(Instances(obligations))).verdict != Verdict.PROVED:
+        raise _refusal(f"it does not carry over to {syntax.COMPILER}'s rounding", result)
+    for meaning in _read_back(text, syntax):
+        if (result := decide(meaning)).verdict != Verdict.PROVED:
+            raise _refusal(f"in {syntax.COMPILER}'s arithmetic it is {result.verdict}", result)
+    return text
+
+
+def _spelled(rule: Rule, syntax: type[Spelling]) -> tuple[str, tuple[Instance, ...]]:
+    """The text, and what must hold for its divisions to be ours. Instances without words are left out."""
+    lines: dict[_Line, tuple[Spelling, Expr | None, set[Type]]] = {}
+    left_out: dict[str, list[str]] = {}
+    obligations: list[Instance] = []
+    for given in rule.meaning.instances():
+        instance = _written_out(given)
+        try:
+            words = syntax(instance.lhs, rule.constants, _names(instance, rule, syntax))
+            line, first, types = _line(instance, words)
+        except Unsupported as error:
+            left_out.setdefault(str(error), []).append(", ".join(f"{n} = {v}" for n, v in instance.bindings))
+            continue
+        lines.setdefault(line, (words, first, set()))[2].update(types)
+        obligations += _same_divisions(instance, words)
+    if not lines:
+        raise Unsupported(next(iter(left_out), "it has no instance"))
+    name = re.sub(r"[^A-Za-z0-9_]", "_", rule.id)
+    texts = [f"// {name} is left out at {'; '.join(places)}: {why}." for why, places in left_out.items()]
+    for number, (line, (words, first, chosen)) in enumerate(lines.items(), 1):
+        tests = [*([words.type_test(first, chosen)] if first else []), *line.tests]
+        guard = joined("&&", tests) if tests else None
+        texts.append(words.rule(f"{name}_{number}" if len(lines) > 1 else name, line.lhs, line.rhs, guard))
+    return "\n".join(texts), tuple(obligations)
+
+
+def _written_out(instance: Instance) -> Instance:
+    """Without definitions, operators on literals alone, or what `lanes` says of itself."""
+    folding = rebuilder(lambda e: e if e.has_vectors or e.op == "call" else fold(e), {})
+    implied = [TRUE, *(apply("ge", variable(name, INT), literal(2)) for name in instance.lane_symbols)]
+    lhs, rhs, *when = (folding(without_definitions(e)) for e in (instance.lhs, instance.rhs, *instance.when))
+    return instance._replace(lhs=lhs, rhs=rhs, when=tuple(e for e in when if e not in implied))
+
+
+def _names(instance: Instance, rule: Rule, syntax: type[Spelling]) -> dict[str, str]:
+    bound = [v.value for v in variables(instance.lhs) if v.value not in instance.lane_symbols]
+    counts = [repeats(e) for e in nodes(instance.lhs) if e.op in ("ramp", "broadcast")]
+    return syntax.usual_names(
+        [name for name in bound if name not in rule.constants],
+        [name for name in bound if name in rule.constants],
+        list(dict.fromkeys(str(n) for n in counts if not n.symbols or str(n) in instance.lane_symbols)),
+    )
+
+
+def _line(instance: Instance, words: Spelling) -> tuple[_Line, Expr | None, tuple[Type, ...]]:
+    if instance.lhs.op in ("var", "lit"):
+        raise Unsupported("its left side has no operator")
+    lhs = words.side(words.translated(instance.lhs), is_result=False)
+    rhs = words.side(words.translated(instance.rhs), is_result=True)
+    typed = [(v, _machine_types(v.type.element, words)) for v in _type_bearers(instance)]
+    tests = [
+        *(words.type_test(*pair) for pair in typed[1:]),
+        *words.lane_tests(),
+        *words.guard(instance.when),
+    ]
+    first, types = typed[0] if typed else (None, ())
+    return _Line(lhs, rhs, tuple(tests)), first, types
+
+
+def _machine_types(type: Type, words: Spelling) -> tuple[Type, ...]:
+    if type != INT and type not in words.DIALECT.types:
+        raise Unsupported(f"{words.COMPILER}'s simplifier has no such type")
+    return _INDEX_TYPES if type == INT else (type,)
+
+
+def _type_bearers(instance: Instance) -> list[Expr]:
+    """One variable for each choice of type that the pattern leaves open."""
+
+    def alike(e: Expr) -> list[Expr]:
+        if e.op == "var":
+            return [] if e.value in instance.lane_symbols else [e]
+        return [v for arg in e.args if arg.type.element == e.type.element for v in alike(arg)]
+
+    groups = [] if instance.lhs.op in (*COMPARISONS, "and", "or", "not") else [alike(instance.lhs)]
+    groups += [alike(e.args[0]) + alike(e.args[1]) for e in nodes(instance.lhs) if e.op in COMPARISONS]
+    bearers: list[Expr] = []
+    settled: set[Expr] = set()
+    for group in groups:
+        if group and settled.isdisjoint(group):
+            bearers.append(group[0])
+        settled.update(group)
+    return bearers
+
+
+def _same_divisions(instance: Instance, words: Spelling) -> Iterator[Instance]:
+    for e in (instance.lhs, *instance.when):
+        if (theirs := words.translated(e)) is not e:
+            yield instance._replace(lhs=e, rhs=theirs)
+
+
+def _read_back(text: str, syntax: type[Spelling]) -> Iterator[Meaning]:
+    """As the compiler's rules are judged, and over IEEE floats too."""
+    types = frozenset(syntax.DIALECT.types)
+    with TemporaryDirectory() as folder:
+        path = Path(folder) / "exported.cpp"
+        path.write_text(text + "\n", encoding="utf-8")
+        for strict in (False, True) if "float" in text.lower() else (False,):
+            for unit in discover(path):
+                yield from (rule.meaning for rule in unit.read(ReadOptions(types, strict_float=strict)).rules)
+
+
+def _refusal(what: str, result: Result) -> Unsupported:
+    if not (found := result.counterexample):
+        return Unsupported(f"{what}: {result.reason or 'only some lane counts were decided'}")
+    assert result.refuted
+    _, left, right = result.refuted
+    where = show_assignment(found["with"] | found["values"])
+    return Unsupported(
+        f"{what}: at {where}, {left} is {show_value(found['lhs'])} and {right} is {show_value(found['rhs'])}"
+    )

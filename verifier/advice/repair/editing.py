@@ -1,0 +1,85 @@
+"""Puts repairs into the text of a `.rules` file, and leaves every other byte as it is."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from verifier.advice.repair.proposal import Repair
+from verifier.frontends.language.parser import parse
+from verifier.frontends.language.syntax import Node, RuleSyntax
+from verifier.frontends.language.tokens import Token, tokenize
+from verifier.ir.source import InputError, Place, Source, read_source
+from verifier.ir.types import scalar_type
+
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|\Z)")
+
+
+def is_editable(file: str) -> bool:
+    return file.endswith(".rules")
+
+
+def type_lists(source: Source, rule: str) -> list[str]:
+    """The names of the rule's `for` lines that list plain types."""
+    choices = next(syntax.choices for syntax in parse(source).rules if syntax.name.text == rule)
+    return [name.text for name, items in choices if all(map(_is_plain_type, items))]
+
+
+def _is_plain_type(item: Node) -> bool:
+    return item.kind == "name" and scalar_type(item.text) is not None
+
+
+def repaired(source: Source, repairs: Mapping[str, Repair]) -> str:
+    """The text with the repairs of the named rules. Its lines may end in any way."""
+    lines = _LINE.findall(source.text)
+    plain = source._replace(text=re.sub(r"\r\n?", "\n", source.text))
+    tokens = tokenize(plain)
+    edits = [
+        edit
+        for rule in parse(plain).rules
+        if rule.name.text in repairs
+        for edit in _edits(rule, repairs[rule.name.text], tokens, lines)
+    ]
+    text = source.text
+    for start, end, new in sorted(edits, reverse=True):
+        text = text[:start] + new + text[end:]
+    return text
+
+
+def _edits(
+    rule: RuleSyntax, repair: Repair, tokens: list[Token], lines: list[str]
+) -> list[tuple[int, int, str]]:
+    def offset(place: Place) -> int:
+        return sum(map(len, lines[: place.line - 1])) + place.column - 1
+
+    edits = []
+    if repair.types:
+        name = next(name for name, _ in rule.choices if name.text == repair.types_of)
+        statement = _statement(tokens, name.place)
+        end = offset(statement[-1].place) + len(statement[-1].text)
+        edits.append((offset(statement[0].place), end, repair.statements()[0]))
+    if repair.when != "true":
+        assert rule.rewrite
+        first = _statement(tokens, rule.rewrite.arrow)[0].place
+        above = lines[first.line - 2]
+        indent, ending = lines[first.line - 1][: first.column - 1], above[len(above.rstrip("\r\n")) :]
+        edits.append((offset(first), offset(first), f"{repair.statements()[-1]}{ending}{indent}"))
+    return edits
+
+
+def _statement(tokens: list[Token], inside: Place) -> list[Token]:
+    start = end = next(k for k, token in enumerate(tokens) if token.place[1:] == inside[1:])
+    while tokens[start - 1].kind != "newline":
+        start -= 1
+    while tokens[end].kind != "newline":
+        end += 1
+    return tokens[start:end]
+
+
+def repaired_file(proved: Source, repairs: Mapping[str, Repair]) -> str:
+    """With its byte order mark and line endings. `proved` is the file as the repairs were proved for it."""
+    path = Path(proved.path)
+    if read_source(path) != proved:
+        raise InputError(f"{path}: it changed during the run", hint="run the command again")
+    saved = path.read_bytes().decode()
+    text = saved.removeprefix("\ufeff")
+    return saved.removesuffix(text) + repaired(Source(proved.path, text), repairs)

@@ -1,0 +1,76 @@
+"""One run of `repair`: what becomes of each rule that does not hold, and how that is shown."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from verifier.advice.repair.proposal import Repair
+from verifier.advice.repair.search import repair, time_limit
+from verifier.advice.workers import each
+from verifier.prover.outcome import Verdict
+from verifier.report import wording
+from verifier.report.record import Record, Site
+from verifier.verification.run import Run
+
+
+class Proposal(NamedTuple):
+    site: Site
+    # A string says why there is no repair.
+    repair: Repair | str
+
+
+def proposals(run: Run, records: Sequence[Record]) -> list[Proposal]:
+    failing = [record for record in records if not record.holds]
+    refuted = [record for record in failing if record.result.verdict == Verdict.REFUTED]
+    timeout = run.proving.timeout
+    tasks = [(run.rule(record.site), record.result, timeout, run.reading) for record in refuted]
+    answers = each(repair, tasks, run.proving.jobs, time_limit(timeout))
+    found = {
+        r.site: answer or "the solver hung or crashed" for r, answer in zip(refuted, answers, strict=True)
+    }
+    return [
+        Proposal(r.site, found.get(r.site, f"it is {r.result.verdict}, not refuted: {r.result.reason}"))
+        for r in failing
+    ]
+
+
+def as_json(found: Sequence[Proposal]) -> str:
+    repairs: list[dict[str, Any]] = []
+    unrepaired = []
+    for site, answer in found:
+        place = {"id": site.id, "file": site.file, "line": site.line}
+        if isinstance(answer, str):
+            unrepaired.append({**place, "reason": answer})
+        else:
+            optional = {"types": answer.types, "types_of": answer.types_of, "guard": answer.guard}
+            given = {key: value for key, value in optional.items() if value}
+            repairs.append({**place, "when": answer.when, **given, "verdict": answer.verdict})
+    return json.dumps({"version": 1, "repairs": repairs, "unrepaired": unrepaired}, indent=2)
+
+
+def as_lines(found: Sequence[Proposal], checked: int) -> Iterator[str]:
+    for site, answer in found:
+        what = "no repair found" if isinstance(answer, str) else "repair"
+        name = "" if site.id.endswith(f":{site.line}") else f" for {site.id}"
+        waived = " (waived)" if site.waiver is not None else ""
+        yield wording.one_line(f"{site.file}:{site.line}: {what}{name}{waived}")
+        yield from (f"  | {line}".rstrip() for line in wording.source_lines(site))
+        yield from (f"  {line}" for line in wording.aligned(_rows(answer)))
+        yield ""
+    mended = sum(isinstance(proposal.repair, Repair) for proposal in found)
+    outcome = f"{len(found)} failing, {mended} with a repair" if found else "none needs a repair"
+    yield f"{wording.counted(checked)}: {outcome}"
+
+
+def _rows(answer: Repair | str) -> Iterator[wording.Row]:
+    if isinstance(answer, str):
+        yield "because", answer
+        return
+    if answer.guard:
+        yield "guard", answer.guard
+    else:
+        yield from (("add" if line.startswith("when") else "narrow", line) for line in answer.statements())
+    yield (
+        "then",
+        answer.verdict if answer.verdict == Verdict.PROVED else "bounded: it holds at the lane counts tried",
+    )

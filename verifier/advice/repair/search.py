@@ -1,0 +1,91 @@
+"""Looks for a repair: the samples choose a candidate, and the prover proves it or adds a counterexample."""
+
+from math import prod
+
+from verifier.advice.repair import ranking
+from verifier.advice.repair.proposal import Repair
+from verifier.advice.repair.subjects import Condition, Subject, subject_of
+from verifier.advice.repair.table import Table
+from verifier.ir.rule import Instance, ReadOptions, Rule, Unsupported
+from verifier.prover.outcome import DEFAULT_TIMEOUT, Verdict, clock_limit
+from verifier.prover.problem import Problem, any_lanes_query
+from verifier.prover.result import Result, decide
+from verifier.semantics.scalarize import NotLaneWise
+
+# Counts, not seconds, so that a slow machine finds the same repairs.
+_MAX_CANDIDATES = 40
+_MAX_UNDECIDED = 4
+_SHARE_OF_TIMEOUT = 1 / 6
+# Instances at which candidates keep failing become less worth keeping.
+_HOPE_WHEN_REFUTED, _HOPE_WHEN_UNDECIDED = 0.92, 0.75
+
+
+def time_limit(timeout: float) -> float:
+    """The seconds after which a search must have hung."""
+    return 2 * _MAX_UNDECIDED * clock_limit(timeout * _SHARE_OF_TIMEOUT) + 2 * _MAX_CANDIDATES
+
+
+def repair(
+    rule: Rule, refutation: Result, timeout: float = DEFAULT_TIMEOUT, options: ReadOptions | None = None
+) -> Repair | str:
+    """A repair that has been proved, or why there is none. `options` are those that `rule` was read with."""
+    assert refutation.refuted and refutation.counterexample
+    subject = subject_of(rule, options or ReadOptions())
+    table = Table(subject)
+    table.learn(refutation.refuted[0], refutation.counterexample)
+    tried: set[object] = set()
+    setbacks: list[tuple[set[int], float]] = []
+    undecided = 0
+    while len(tried) < _MAX_CANDIDATES and undecided < _MAX_UNDECIDED:
+        grounds = {
+            narrowing: table.ground(
+                narrowing, prod(hope for hard, hope in setbacks if hard.issubset(narrowing.instances))
+            )
+            for narrowing in subject.narrowings(table.refuted_instances())
+        }
+        choice = ranking.best(table.tests(), grounds, table.merit, tried)
+        if choice is None:
+            break
+        tried.add(choice.key)
+        tests = sorted(choice.tests, key=lambda test: (not test.constant, test.cost, test.text))
+        condition = Condition([table.expressions[test.text] for test in tests], choice.any)
+        try:
+            meaning, proposal = subject.mended(choice.narrowing, condition)
+        except Unsupported:
+            continue
+        result = decide(meaning, timeout * _SHARE_OF_TIMEOUT)
+        if _is_enough(result, subject):
+            return proposal._replace(verdict=result.verdict)
+        if result.counterexample and result.refuted:
+            for number in _originals(meaning.instances()[result.refuted[0]], subject):
+                table.learn(number, result.counterexample)
+                setbacks.append(({number}, _HOPE_WHEN_REFUTED))
+        elif result.verdict in (Verdict.UNKNOWN, Verdict.BOUNDED):
+            undecided += 1
+            setbacks.append((set(choice.narrowing.instances), _HOPE_WHEN_UNDECIDED))
+    if undecided:
+        return f"the prover could not decide the {undecided} likeliest; a larger --timeout may"
+    return "no short condition makes it right and leaves it useful"
+
+
+def _is_enough(result: Result, subject: Subject) -> bool:
+    if result.verdict == Verdict.BOUNDED:
+        return not all(map(_is_lane_wise, subject.instances))
+    return result.verdict == Verdict.PROVED and not result.shadowed
+
+
+def _is_lane_wise(instance: Instance) -> bool:
+    try:
+        any_lanes_query(Problem(instance.when, instance.lhs, instance.rhs, instance.lane_symbols))
+    except NotLaneWise:
+        return False
+    return True
+
+
+def _originals(mended: Instance, subject: Subject) -> list[int]:
+    """The instances that `mended` may have been made from."""
+    return [
+        number
+        for number, instance in enumerate(subject.instances)
+        if instance.bindings == mended.bindings and instance.lhs is mended.lhs
+    ]
