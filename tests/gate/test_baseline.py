@@ -6,7 +6,7 @@ import pytest
 
 from tests.gate.project import HARD, OTHER_WRONG, REPOSITORY, RIGHT, TVM, WRONG
 
-BASELINE = "ruleproof-baseline.json"
+BASELINE = "ruleproof.baseline"
 
 
 @pytest.fixture

@@ -97,7 +97,7 @@ def shards(project, count):
 @pytest.mark.parametrize("count", [1, 3, 6])
 def test_merged_shards_are_the_whole_run_in_every_format(mixed, count):
     mixed.edit(
-        "ruleproof-baseline.json", "[\n", '[{"file": "a", "rule": "b", "verdict": "c", "fingerprint": "d"},'
+        "ruleproof.baseline", "[\n", '[{"file": "a", "rule": "b", "verdict": "c", "fingerprint": "d"},'
     )
     written(mixed, "json")
     names = shards(mixed, count)[::-1]

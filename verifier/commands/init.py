@@ -67,9 +67,7 @@ def baseline(prune: bool, config_file: Path | None, jobs: int | None, tblgen: st
     if not config.file:
         raise InputError("no ruleproof.toml is here or above", hint="run `ruleproof init`")
     if not (path := config.baseline):
-        raise InputError(
-            f"{config.file}: it names no baseline", hint='add baseline = "ruleproof-baseline.json"'
-        )
+        raise InputError(f"{config.file}: it names no baseline", hint='add baseline = "ruleproof.baseline"')
     known = read_baseline(path) if prune or os.path.exists(path) else []
     run = Run(
         config.paths,

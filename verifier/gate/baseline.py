@@ -12,7 +12,8 @@ from verifier.report.as_json import line_by_line
 from verifier.report.items import FAILED_EXAMPLE
 from verifier.report.record import Entry, ExampleResult, Record
 
-FILE_NAME = "ruleproof-baseline.json"
+# It is JSON, but TVM's .gitignore has *.json.
+FILE_NAME = "ruleproof.baseline"
 VERSION = 1
 _MAX_LABEL = 160
 _REWRITE = "restore it, or remove it and record today's findings with `ruleproof baseline`"
