@@ -98,7 +98,8 @@ class FixedLanes:
 def any_lanes_query(problem: Problem) -> Query:
     """A query about one arbitrary lane, which has a solution if the problem has one at any lane count.
 
-    What holds in every lane is assumed only of that lane, the first and the last. Raises NotLaneWise.
+    What holds in every lane is assumed only of a few: that one, the first and the last.
+    Raises NotLaneWise.
     """
     scalars = Scalarizer()
     chosen: dict[Lanes, Index] = {}
@@ -109,6 +110,9 @@ def any_lanes_query(problem: Problem) -> Query:
     def several(lanes: Lanes) -> list[Index]:
         last = Index(apply("sub", lanes_expr(lanes), literal(1)), lanes)
         inside = [index for count, index in chosen.items() if lanes.over(count)]
+        # A left side that reads one lane is defined only if the vector has that lane.
+        if problem.lhs.op == "lane" and problem.lhs.args[0].type.lanes == lanes:
+            inside.append(Index(scalars.lane(problem.lhs.args[1])))
         return [*inside, Index(literal(0)), last]
 
     goal = TRUE

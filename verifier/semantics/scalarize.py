@@ -67,6 +67,11 @@ def _quotient(index: Index, count: Lanes) -> Expr:
     return index.expr if count == ONE_LANE else _arithmetic("floordiv", index.expr, lanes_expr(count))
 
 
+def _without_widening(x: Expr) -> Expr:
+    """A cast to `int` keeps an integer's value, and the solver rounds bits far more easily than an `int`."""
+    return x.args[0] if x.op == "cast" and x.type == INT and x.args[0].type.wraps else x
+
+
 class Scalarizer:
     """`shape` gives numbers to some lane symbols; the others stay symbols."""
 
@@ -105,6 +110,8 @@ class Scalarizer:
     def _lane(self, e: Expr, index: Index) -> Expr:
         if e.op in OPERATORS:
             result = Expr(e.op, e.type.element, tuple([self.lane(arg, index) for arg in e.args]))
+            if e.op == "cast" and e.type.is_float:
+                result = result.with_args((_without_widening(result.args[0]),))
             return fold(result) if self.shape else result
         if e.op == "var":
             return self._read(e, index.expr)

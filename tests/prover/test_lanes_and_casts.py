@@ -1,0 +1,32 @@
+"""What the lowering rules need of the prover, each beside a wrong twin."""
+
+import pytest
+
+from verifier.frontends.language.files import read_rules
+from verifier.ir.rule import ReadOptions
+from verifier.ir.source import Source
+from verifier.prover.prove import prove
+
+ONE_LANE = "lanes L\nvar x, y: u8[L]\nconst i: int\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        (ONE_LANE + "lane(floordiv(x, y), i) => floordiv(lane(x, i), lane(y, i))", "proved"),
+        (
+            ONE_LANE + "lane(floordiv(x, y), i) => floordiv(lane(x, i), lane(y, i)) + 0 * lane(y, i + 1)",
+            "refuted",
+        ),
+        (
+            ONE_LANE + "lane(x + y, i) => lane(x, i) + floordiv(lane(y, i), lane(y, i)) * lane(y, i)",
+            "refuted",
+        ),
+        ("var x: i64\ncast(f32, cast(int, x)) => cast(f32, x)", "proved"),
+        ("var x: u32\ncast(f32, cast(int, x)) => cast(f32, cast(i32, x))", "refuted"),
+        ("var x: f32\ncast(f32, cast(int, x)) => x", "refuted"),
+    ],
+)
+def test_verdict(text, verdict):
+    (rule,) = read_rules(Source("test.rules", f"rule r\n{text}"), ReadOptions()).rules
+    assert prove(rule.meaning.instances()).verdict == verdict
