@@ -48,6 +48,8 @@ class Widths(Pass):
         result = self._context.lower("wide", e, T=type, S=self._other(e, type))
         if result is None and (node := self._operands(e)) is not e:
             result = node
+        if result is None and e.op == "call":
+            result = e.args[0]
         return self._lowered(e, result)
 
     def _lowered(self, e: Expr, result: Expr | None) -> Expr:

@@ -43,9 +43,12 @@ def _execute(source: str, data: bytearray, threads: list[int]) -> bytes:
 
     try:
         # The first device, which is the one that OPENCL_DEVICE names.
-        context = cl.Context([next(d for platform in cl.get_platforms() for d in platform.get_devices())])
+        device = next(d for platform in cl.get_platforms() for d in platform.get_devices())
+        can_round = device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT
+        options = ["-w", *["-cl-fp32-correctly-rounded-divide-sqrt"] * bool(can_round)]
+        context = cl.Context([device])
         queue = cl.CommandQueue(context)
-        dispatch = cl.Kernel(cl.Program(context, source).build(["-w"]), "ruleproof_dispatch")
+        dispatch = cl.Kernel(cl.Program(context, source).build(options), "ruleproof_dispatch")
         buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=data)
         for number, count in enumerate(threads):
             if count:

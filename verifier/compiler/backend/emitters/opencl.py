@@ -15,7 +15,7 @@ LIBRARY = "opencl"
 _LANE_COUNTS = (1, 2, 3, 4, 8, 16)
 _INTEGERS = {8: "char", 16: "short", 32: "int", 64: "long"}
 _DOUBLES = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable"
-_NO_FUSING = "#pragma OPENCL FP_CONTRACT OFF"
+_NO_FUSING = "// Build with -cl-fp32-correctly-rounded-divide-sqrt.\n#pragma OPENCL FP_CONTRACT OFF"
 
 _ON_BOTH = {"add": "+", "sub": "-", "div": "/", "rem": "%", **c_syntax.BITWISE_SYMBOLS}
 _WITH_VECTOR_FORM = {"mul": "*", "shl": "<<", "shr": ">>", "logical_and": "&&", "logical_or": "||"}
@@ -24,12 +24,12 @@ _INFIX = {
     **{f"{v}{name}": symbol for name, symbol in _WITH_VECTOR_FORM.items() for v in ("", "v")},
     **{f"{v}{name}": symbol for name, symbol in c_syntax.COMPARISON_SYMBOLS.items() for v in ("", "v")},
     **{f"v{name}_float": symbol for name, symbol in c_syntax.COMPARISON_SYMBOLS.items()},
-    **{"fadd": "+", "fsub": "-", "fmul": "*"},
+    **{"fadd": "+", "fsub": "-", "fmul": "*", "fdiv": "/"},
 }
 _FUNCTIONS = {
-    1: "abs clz popcount any all fabs floor",
+    1: "abs clz popcount any all fabs floor sqrt",
     2: "abs_diff add_sat sub_sat hadd rhadd min max mul_hi mul24 rotate upsample",
-    3: "select bitselect clamp mad_hi mad_sat mad24",
+    3: "select bitselect clamp mad_hi mad_sat mad24 fma",
 }
 # By the name of a `def`, less its `cl_`. The assignment of a scalar result converts it back to its type.
 TEMPLATES = {
