@@ -19,8 +19,10 @@ from verifier.ir.expr import Expr, apply, negation, rebuilder, variable, variabl
 from verifier.ir.printer import show, show_value
 from verifier.ir.types import INT, scalar_type
 from verifier.prover.passes import query_of, substituted
+from verifier.prover.passes.abstraction import without_products
 from verifier.prover.passes.algebra import Algebra
 from verifier.prover.passes.cases import split_cases
+from verifier.prover.passes.components import components
 from verifier.prover.passes.equalities import solve_equalities
 from verifier.prover.passes.integers import as_integers
 from verifier.prover.passes.lemmas import product_lemmas
@@ -38,6 +40,12 @@ WRAPPING = [
 ZERO_DIVISORS = ["eucmod(x, y) == 0", "eucmod(x + 1, y) == 1", "eucdiv(x * y + 1, y) == x"]
 # The values that these suggest for x are not the ones that solve them.
 POOR_GUESSES = ["x * y > 0 && (x + 1 == 2 || x + 1 == 4)", "cast(u3, y) << cast(u3, abs(x) - 4) == 2"]
+BY_PRODUCTS = [
+    f"floordiv(x * y + x - {k}, {divisor}) == {k}"
+    for divisor in ("2 * y", "x * y", "-3 * x")
+    for k in (0, -1)
+]
+EITHER = ["x == y + 1 || x == 2 * y", "floormod(x, 3) == y || y == -1"]
 QUERIES = 120
 POINTS = 6
 
@@ -155,7 +163,7 @@ def test_as_integers_wraps_wherever_a_result_may_not_fit(operator):
 
 
 def test_solve_equalities():
-    check_pass(INTEGERS, lambda query: (solve_equalities(query), True), ZERO_DIVISORS)
+    check_pass(INTEGERS, lambda query: (solve_equalities(query), True), ZERO_DIVISORS + EITHER)
 
 
 def test_algebra():
@@ -211,9 +219,42 @@ def test_polynomial_arithmetic():
 
         a, b, c = (random_polynomial(generator) for _ in range(3))
         assert at(a * b - c + -a) == at(a) * at(b) - at(c) - at(a)
+        assert a.plus(3) == a + Polynomial.number(3) and -a == ZERO - a
         if b != ZERO:
             quotient, rest = (a * b + c).divide(b)
             assert quotient * b + rest == a * b + c
             top, bottom = cancel(a * c, b)
             assert top * b == bottom * a * c
             assert at(bottom) or not at(b)
+
+
+def test_nested_quotients():
+    def transform(query):
+        algebra = Algebra(query, nested=True)
+        return [(*algebra.linear, *algebra.forms.products())], True
+
+    check_pass(INTEGERS, transform, BY_PRODUCTS)
+
+
+def test_abstraction():
+    check_pass({"x": "u9", "y": "u9", "z": "i12"}, lambda query: ([without_products(query)], False))
+
+
+def test_components_hold_every_fact_and_share_no_variable():
+    split = 0
+    for query, _ in queries(INTEGERS):
+        parts = components(query)
+        assert Counter(fact for part in parts for fact in part) == Counter(query)
+        names = [v for part in parts for v in variables(*part)]
+        assert len(names) == len(set(names))
+        split += len(parts) > 1
+    assert split >= 10
+
+
+@pytest.mark.parametrize(("left", "right"), list(product(("i3", "u3"), repeat=2)))
+def test_as_integers_bounds_a_widened_product(left, right):
+    term = expression("cast(int, cast(i6, x) * cast(i6, y))", x=left, y=right)
+    integers, _ = as_integers((apply("eq", term, variable("result", INT)),))
+    for x, y in product(*(range(t.lowest, t.highest + 1) for t in map(scalar_type, (left, right)))):
+        point = {"x": x, "y": y}
+        assert all(map(Evaluator({**point, "result": evaluate(term, point)}).holds, integers))

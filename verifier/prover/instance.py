@@ -11,7 +11,7 @@ from verifier.prover.problem import Problem, Shape
 from verifier.prover.sampling import guided_samples
 from verifier.prover.search import Finding, search
 from verifier.prover.shapes import small_shapes
-from verifier.prover.shrinking import shrink, smaller_solutions
+from verifier.prover.shrinking import shrink, smaller_solutions, with_fewer_lanes
 from verifier.prover.strategies import QUICK, Decider
 from verifier.semantics.evaluate import Evaluator, Values
 
@@ -150,7 +150,11 @@ class InstanceProof:
                 )
                 return
             values = exact
-        if strategy != "evaluation":
-            values = next(filter(refutes, smaller_solutions(whole, values, self.decider)), values)
+        # The solver tries lane counts in order, and samples have small numbers.
+        if strategy == "evaluation":
+            smaller = with_fewer_lanes(whole, values)
+        else:
+            smaller = smaller_solutions(whole, values, self.decider)
+        values = next(filter(refutes, smaller), values)
         self.counterexample = shrink(values, whole.unknowns(), refutes)
         self.verdict, self.settled, self.strategy = Verdict.REFUTED, True, strategy

@@ -3,19 +3,22 @@
 import math
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from itertools import combinations
+from itertools import combinations, cycle, islice
 from typing import Any
 
 from verifier.ir.expr import Expr, apply, literal
 from verifier.ir.types import Type
 from verifier.prover.problem import Problem
+from verifier.prover.sampling import guided_samples
 from verifier.prover.search import search
+from verifier.prover.shapes import small_shapes
 from verifier.prover.strategies import Decider
 from verifier.semantics.evaluate import lanes_of
 from verifier.semantics.floats import format_of
 
 Assignment = dict[str, Any]
 _MAX_EVALUATIONS = 3000
+_SAMPLES = 120
 _BOUNDS = (4, 32, 300)
 _SMALL = (0, 1, -1, 2, -2, 3, -3, 4, -4)
 
@@ -80,6 +83,22 @@ def shrink(
                     values, improved = values | step, True
                     break
     return values
+
+
+def with_fewer_lanes(problem: Problem, values: Assignment) -> Iterator[Assignment]:
+    """Guesses at each smaller lane count: the lanes of `values` from each one on, and then samples."""
+    size = math.prod(values[name] for name in problem.lane_symbols)
+    vectors = {v.value: v.type.lanes for v in problem.unknowns() if v.type.lanes}
+    for shape in small_shapes(problem):
+        if math.prod(shape.values()) >= size:
+            return
+        for start in range(size):
+            yield {
+                **values,
+                **shape,
+                **{n: tuple(islice(cycle(values[n]), start, start + vectors[n].at(shape))) for n in vectors},
+            }
+        yield from guided_samples(problem, [shape], _SAMPLES)
 
 
 def smaller_solutions(problem: Problem, values: Assignment, decider: Decider) -> Iterator[Assignment]:

@@ -177,6 +177,8 @@ class _Visitor(Vocabulary):
         site = Site(node.offset, node.end)
         if self._result_is_returned():
             self._sites.add(site, self._case(subject, lhs, rhs, predicate))
+        elif constant := self._returned_constant():
+            self._sites.add(site, self._case(subject, lhs, constant, predicate))
         else:
             self._sites.add(site, "the code below it goes on to change or drop its result")
         return ("and", ("match", subject, lhs, None, 0), *predicate)
@@ -189,6 +191,14 @@ class _Visitor(Vocabulary):
         whole = terms.replaced(("and", lhs, rhs, *self.guards, *predicate), operands)
         guards = [part for guard in whole[3:] for part in terms.conjuncts(guard)]
         return Case(whole[1], whole[2], tuple(guards), excluded)
+
+    def _returned_constant(self) -> Term | None:
+        """What the rule really gives, where all that follows it is `return const_true(...)`."""
+        only, *rest = (self._then.children if self._then.kind == "block" else ()) or [self._then]
+        if rest or only.kind != "return" or not only.children:
+            return None
+        value = self.value(only.children[0])
+        return value if value in (TRUE, FALSE) else None
 
     def _result_is_returned(self) -> bool:
         if self._cached[0] is not self._then:
