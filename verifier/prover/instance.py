@@ -98,7 +98,7 @@ class InstanceProof:
             if finding.values is not None:
                 self._consider(finding.values, finding.strategy)
             elif finding.open and not finding.cleared and effort < len(_COUNTEREXAMPLE_SAMPLES):
-                self._sample(_COUNTEREXAMPLE_SAMPLES[effort])
+                self.sample(_COUNTEREXAMPLE_SAMPLES[effort])
             if self.settled or len(self.used) == known:
                 break
         if self.settled:
@@ -119,7 +119,8 @@ class InstanceProof:
             self.verdict, self.shapes, self.strategy = Verdict.BOUNDED, finding.cleared, finding.strategy
             self.settled = not finding.open or effort >= _LAST_EFFORT_WHEN_BOUNDED
 
-    def _sample(self, count: int) -> None:
+    def sample(self, count: int = _COUNTEREXAMPLE_SAMPLES[-1]) -> None:
+        """Looks for a counterexample without the solver."""
         problem = self._given(self.used)
         for values in guided_samples(problem, small_shapes(problem), count):
             if problem.solved_by(values) and is_exact(self.instance, values):

@@ -20,10 +20,19 @@ def prove(instances: Sequence[Instance], timeout: float = DEFAULT_TIMEOUT) -> Ou
             if not proof.settled and not decider.budget.spent:
                 proof.advance(effort)
             if proof.counterexample is not None:
-                return Outcome(
-                    Verdict.REFUTED, proof.strategy, counterexample=(number, _json(proof.counterexample))
-                )
+                return _refutation(proofs, number)
     return _combine(proofs, decider)
+
+
+def _refutation(proofs: list[InstanceProof], number: int) -> Outcome:
+    # The first instance has the commonest type, at which a fault is the more convincing.
+    if not proofs[0].settled:
+        proofs[0].sample()
+    if proofs[0].counterexample is not None:
+        number = 0
+    proof = proofs[number]
+    assert proof.counterexample is not None
+    return Outcome(Verdict.REFUTED, proof.strategy, counterexample=(number, _json(proof.counterexample)))
 
 
 def _json(values: dict[str, Any]) -> dict[str, Any]:
