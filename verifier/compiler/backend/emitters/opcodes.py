@@ -31,10 +31,10 @@ def _opcode(name: str, result: Type, operands: tuple[Type, ...]) -> str | None:
     if not operands or any(type.lanes or (type.is_float and type.bits < 32) for type in types):
         return None
     stem, first = name.removeprefix("ptx_").replace("_", "."), type_name(operands[0])
-    spellings = [f"{stem}.{first}", f"{stem}.b{operands[0].bits}", stem, f"{stem}.{first}.{first}"]
+    spellings = [f"{stem}.{first}", f"{stem}.b{operands[0].bits}", stem]
     # Two operand types, as dp4a has, and an exact conversion, which takes no rounding.
     spellings += [f"{stem}.{first}.{type_name(second)}" for second in operands[1:2]]
-    spellings.append(f"{stem.replace('.rn.', '.')}.{first}")
+    spellings += [f"{stem}.{first}.{first}", f"{stem.replace('.rn.', '.')}.{first}"]
     return next(filter(None, (_meaning(spelling, name, types) for spelling in spellings)), None)
 
 
