@@ -12,6 +12,7 @@ from verifier.commands.explain import explain
 from verifier.commands.export import export
 from verifier.commands.fuzz import fuzz
 from verifier.commands.init import baseline, init
+from verifier.commands.lint import lint
 from verifier.commands.merge import merge
 from verifier.commands.repair import repair
 from verifier.commands.replay import replay
@@ -50,6 +51,7 @@ class _Commands(click.Group):
         baseline,
         merge,
         repair,
+        lint,
         simplify,
         compile_command,
         run,

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator, Mapping
 from itertools import combinations, permutations
 from typing import NamedTuple
 
+from verifier.advice.parts import shown_nodes
 from verifier.advice.repair.wording import about_type, for_number, is_core
 from verifier.ir.expr import COMPARISONS, Expr, apply, broadcast, cast, literal, negation, variables
-from verifier.ir.printer import shown_operands
 from verifier.ir.rule import Instance
 from verifier.ir.types import INT, Type
 from verifier.semantics.derived import limits
@@ -45,7 +45,7 @@ class Candidates:
     def __init__(self, instance: Instance, constants: Collection[str], names: Collection[str]) -> None:
         """Only the variables in `names` may be mentioned."""
         self._instance, self._constants = instance, {*constants, *instance.lane_symbols}
-        shown = _shown(instance.lhs, instance.rhs, *instance.when)
+        shown = shown_nodes(instance.lhs, instance.rhs, *instance.when)
         sayable: set[Expr] = set()
         for e in shown:
             known = e.value in names if e.op == "var" else is_core(e)
@@ -66,7 +66,7 @@ class Candidates:
         self._literals = list(dict.fromkeys(e.value for e in shown if e.op == "lit" and e.type.is_integer))
         self._types = list(dict.fromkeys(e.type.element for e in shown if e.type.wraps))
         self._nonzero = {
-            e.args[1] for e in _shown(instance.lhs) if e.op in DIVISIONS and DIVISIONS[e.op].domain
+            e.args[1] for e in shown_nodes(instance.lhs) if e.op in DIVISIONS and DIVISIONS[e.op].domain
         }
         self._divisors = [e.args[1] for e in shown if e.op in DIVISIONS and e.args[1] in sayable]
 
@@ -194,21 +194,6 @@ class Candidates:
 def _narrowness(op: str) -> int:
     """An equation holds at many small samples and at few real inputs."""
     return 3 if op == "eq" else 0
-
-
-def _shown(*roots: Expr) -> list[Expr]:
-    """As `nodes`, without the bodies of calls."""
-    seen: dict[Expr, None] = {}
-
-    def visit(e: Expr) -> None:
-        if e not in seen:
-            for operand in shown_operands(e):
-                visit(operand)
-            seen[e] = None
-
-    for root in roots:
-        visit(root)
-    return list(seen)
 
 
 def _like(e: Expr, type: Type) -> Expr:

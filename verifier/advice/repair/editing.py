@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from verifier.advice.parts import statement_at
 from verifier.advice.repair.proposal import Repair
 from verifier.frontends.language.parser import parse
 from verifier.frontends.language.syntax import Node, RuleSyntax
@@ -54,25 +55,16 @@ def _edits(
     edits = []
     if repair.types:
         name = next(name for name, _ in rule.choices if name.text == repair.types_of)
-        statement = _statement(tokens, name.place)
+        statement = statement_at(tokens, name.place)
         end = offset(statement[-1].place) + len(statement[-1].text)
         edits.append((offset(statement[0].place), end, repair.statements()[0]))
     if repair.when != "true":
         assert rule.rewrite
-        first = _statement(tokens, rule.rewrite.arrow)[0].place
+        first = statement_at(tokens, rule.rewrite.arrow)[0].place
         above = lines[first.line - 2]
         indent, ending = lines[first.line - 1][: first.column - 1], above[len(above.rstrip("\r\n")) :]
         edits.append((offset(first), offset(first), f"{repair.statements()[-1]}{ending}{indent}"))
     return edits
-
-
-def _statement(tokens: list[Token], inside: Place) -> list[Token]:
-    start = end = next(k for k, token in enumerate(tokens) if token.place[1:] == inside[1:])
-    while tokens[start - 1].kind != "newline":
-        start -= 1
-    while tokens[end].kind != "newline":
-        end += 1
-    return tokens[start:end]
 
 
 def repaired_file(proved: Source, repairs: Mapping[str, Repair]) -> str:

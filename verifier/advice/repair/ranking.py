@@ -13,7 +13,7 @@ _MAX_TESTS = 4
 _ON_VARIABLES = 0.62
 _FOR_EACH_COST = 0.988
 # `a || b` must keep a good deal more than `a` to be worth reading.
-_ALTERNATIVE_COST = 24
+_ALTERNATIVE_COST = 70
 # A repair that keeps less of where the rule was right is no repair.
 _LEAST_SHARE = 0.04
 _LAST_RESORT = 0.1

@@ -1,0 +1,1 @@
+"""Finds what is amiss in rules that are sound: loops, dead rules, duplicates and needless conditions."""

@@ -1,0 +1,176 @@
+"""Finds the conditions without which a proved rule is still proved."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from verifier.advice.evidence import Sampler
+from verifier.advice.lint.finding import Finding, Kind
+from verifier.advice.lint.overlaps import Prove
+from verifier.advice.parts import statement_at
+from verifier.compiler.gate import is_loadable
+from verifier.frontends.language.parser import parse
+from verifier.frontends.language.syntax import RuleSyntax
+from verifier.frontends.language.tokens import Token, tokenize
+from verifier.frontends.patterns import terms
+from verifier.frontends.patterns.recipe import Recipe
+from verifier.frontends.patterns.terms import Term
+from verifier.ir.expr import Expr
+from verifier.ir.rule import Instance, Instances, Meaning, Rule, Unsupported
+from verifier.ir.source import Source, read_source
+from verifier.prover.outcome import Verdict
+from verifier.prover.result import Result
+
+# Says that a `when` line decides where the rule pays, and not where it is right.
+_KEEP = re.compile(r"#\s*keep\b")
+_SAMPLES = 60
+# A guard that asks these is not about values alone, so a proof cannot show that it is idle.
+_NOT_ABOUT_VALUES = frozenset(
+    {*terms.TYPE_QUERIES, "maybe", "is constant", "overflows", "no wrap", "analysis"}
+)
+
+_File = tuple[Source, list[Token], dict[str, RuleSyntax]]
+
+
+class _Conditions(NamedTuple):
+    # The text and the line of each that may go, by its position among all of them.
+    optional: dict[int, tuple[str, int | None]]
+    without: Callable[[Sequence[int]], Meaning]
+
+
+def needless(proved: Sequence[tuple[Rule, Result]], prove: Prove) -> Iterator[Finding]:
+    """All that are named for one rule can go together."""
+    read = cache(_read)
+    waiting = []
+    for rule, result in proved:
+        if conditions := _written(rule, read) if is_loadable(rule) else _guards(rule):
+            doubtful = [k for k in conditions.optional if not _is_seen_to_fail(conditions.without([k]))]
+            waiting.append((rule, result, conditions, doubtful, list[int]()))
+    while waiting := [entry for entry in waiting if entry[3]]:
+        results = prove(
+            [conditions.without([*gone, doubtful[-1]]) for _, _, conditions, doubtful, gone in waiting]
+        )
+        for (rule, before, conditions, doubtful, gone), after in zip(waiting, results, strict=True):
+            position = doubtful.pop()
+            if after.verdict == Verdict.PROVED and _rests_on_no_more(after, before):
+                gone.append(position)
+                text, line = conditions.optional[position]
+                yield Finding(
+                    Kind.CONDITION, rule, f"the proof does not need `{text}`", condition=text, line=line
+                )
+
+
+def _rests_on_no_more(after: Result, before: Result) -> bool:
+    return set(after.assumes) <= set(before.assumes) and len(after.hazards) <= len(before.hazards)
+
+
+def _is_seen_to_fail(meaning: Meaning) -> bool:
+    """Most conditions are needed, and the evaluator shows that far sooner than the prover."""
+    try:
+        instances = meaning.instances()
+    except Unsupported:
+        return True
+    ends = dict.fromkeys([*instances[:1], *instances[-1:]])
+    return any(not sample.right for instance in ends for sample in Sampler(0, instance).spread(_SAMPLES))
+
+
+def _read(file: str) -> _File:
+    source = read_source(Path(file))
+    return source, tokenize(source), {syntax.name.text: syntax for syntax in parse(source).rules}
+
+
+def _written(rule: Rule, read: Callable[[str], _File]) -> _Conditions:
+    """Each operand of the `&&`s of each `when` line."""
+    source, tokens, syntaxes = read(rule.file)
+    lines = source.lines()
+    statements = [_operands(statement_at(tokens, node.place)[1:]) for node in syntaxes[rule.id].when]
+    optional: dict[int, tuple[str, int | None]] = {}
+    for position, (statement, part) in enumerate((s, part) for s in statements for part in s):
+        if not _KEEP.search(lines[statement[-1][-1].place.line - 1]):
+            optional[position] = _text(part), part[0].place.line
+
+    def reduced(instance: Instance, gone: Sequence[int]) -> Instance:
+        implied = len(instance.lane_symbols)
+        pairs = zip(instance.when[implied:], statements, strict=True)
+        parts = [part for whole, statement in pairs for part in _split(whole, len(statement))]
+        return instance._replace(
+            when=(*instance.when[:implied], *(e for k, e in enumerate(parts) if k not in gone))
+        )
+
+    return _Conditions(
+        optional, lambda gone: Instances(tuple(reduced(i, gone) for i in rule.meaning.instances()))
+    )
+
+
+def _operands(tokens: list[Token]) -> list[list[Token]]:
+    parts: list[list[Token]] = [[]]
+    depth = 0
+    whole = tokens
+    # A condition of several lines stands in brackets.
+    while whole[0].text == "(" and _closes_at_end(whole):
+        whole = whole[1:-1]
+    for token in whole:
+        depth += (token.text in "([") - (token.text in ")]")
+        if (depth, token.text) == (0, "||"):
+            return [tokens]
+        if (depth, token.text) == (0, "&&"):
+            parts.append([])
+        else:
+            parts[-1].append(token)
+    return parts
+
+
+def _closes_at_end(tokens: list[Token]) -> bool:
+    depth = 0
+    for token in tokens[:-1]:
+        depth += (token.text == "(") - (token.text == ")")
+        if not depth:
+            return False
+    return True
+
+
+def _split(condition: Expr, count: int) -> list[Expr]:
+    return [condition] if count == 1 else [*_split(condition.args[0], count - 1), condition.args[1]]
+
+
+def _text(tokens: list[Token]) -> str:
+    text = tokens[0].text
+    for before, token in pairwise(tokens):
+        touches = token.place[1:] == (before.place.line, before.place.column + len(before.text))
+        text += token.text if touches else f" {token.text}"
+    return text
+
+
+def _guards(rule: Rule) -> _Conditions | None:
+    """The parts of a Halide predicate, or of the condition of a TVM macro."""
+    recipe = rule.meaning
+    if not isinstance(recipe, Recipe) or (rule.origin == "tvm" and "_REWRITE_IF" not in rule.text):
+        return None
+    own = [
+        guard
+        for guard in recipe.cases[0].guards
+        if (guard[0] == "predicate" or rule.origin == "tvm")
+        and terms.variables(guard)
+        and all(guard in case.guards for case in recipe.cases)
+        and _NOT_ABOUT_VALUES.isdisjoint(part[0] for part in terms.subterms(guard))
+    ]
+
+    def without(gone: Sequence[int]) -> Meaning:
+        dropped = [own[position] for position in gone]
+        cases = (
+            case._replace(guards=tuple(g for g in case.guards if g not in dropped)) for case in recipe.cases
+        )
+        return recipe._replace(cases=tuple(cases))
+
+    return _Conditions(
+        {k: (terms.show(terms.rewritten(guard, _plain)), None) for k, guard in enumerate(own)}, without
+    )
+
+
+def _plain(term: Term) -> Term:
+    if term[0] in ("predicate", "number"):
+        return tuple(term[1])
+    return ("can_prove", *term[1:]) if term[0] == "proves" else term

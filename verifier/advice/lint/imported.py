@@ -1,0 +1,55 @@
+"""Finds the imported rules that never fire. Their front ends know what comes before them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from verifier.advice.lint.finding import Finding, Kind
+from verifier.advice.lint.tables import is_certain
+from verifier.frontends.patterns import terms
+from verifier.frontends.patterns.recipe import Case, Recipe
+from verifier.frontends.patterns.terms import Term
+from verifier.ir.rule import Basis, Rule
+from verifier.prover.outcome import Verdict
+from verifier.prover.result import Result
+
+# What a case rewrites, and its guards, with the variables numbered as they appear.
+_Form = tuple[tuple[Term, Term], frozenset[Term]]
+
+
+def _form(case: Case) -> _Form:
+    names = {v: (v[0], number) for number, v in enumerate(terms.variables(case.lhs))}
+    lhs, rhs, *guards = (terms.replaced(term, names) for term in (case.lhs, case.rhs, *case.guards))
+    return (lhs, rhs), frozenset(guards)
+
+
+def never_firing(rules: Sequence[Rule], results: Mapping[int, Result]) -> Iterator[Finding]:
+    """`results` holds the verdicts of the rules to report on, by position."""
+    first: dict[tuple[str, object], list[tuple[frozenset[Term], Rule]]] = {}
+    by_pattern: dict[tuple[str, str], list[Rule]] = {}
+    for position, rule in enumerate(rules):
+        cases = rule.meaning.cases if isinstance(rule.meaning, Recipe) else ()
+        forms = [_form(case) for case in cases]
+        if result := results.get(position):
+            originals = [
+                next((other for asked, other in first.get((rule.file, sides), ()) if asked <= guards), None)
+                for sides, guards in forms
+            ]
+            if originals and all(originals):
+                others = {other.id: other for other in originals if other}
+                yield Finding(Kind.DUPLICATE, rule, "it repeats an earlier rule", tuple(others.values()))
+            elif result.shadowed:
+                yield _shadowed(rule, result, by_pattern)
+            elif result.verdict == Verdict.VACUOUS:
+                yield Finding(Kind.DEAD, rule, f"it never fires: {result.reason}")
+        for case, (sides, guards) in zip(cases, forms, strict=True):
+            by_pattern.setdefault((rule.file, terms.show(case.lhs)), []).append(rule)
+            if is_certain(case):
+                first.setdefault((rule.file, sides), []).append((guards, rule))
+
+
+def _shadowed(rule: Rule, result: Result, by_pattern: Mapping[tuple[str, str], list[Rule]]) -> Finding:
+    prefix = f"{Basis.EARLIER_RULE.value}: "
+    patterns = [text.removeprefix(prefix).removesuffix(" did not fire") for text in result.assumes]
+    others = {other.id: other for pattern in patterns for other in by_pattern.get((rule.file, pattern), ())}
+    return Finding(
+        Kind.DEAD, rule, "it never fires: the code above it takes all its inputs", tuple(others.values())
+    )
