@@ -4,9 +4,11 @@ from urllib.parse import unquote
 from xml.etree import ElementTree
 
 import pytest
+from click.testing import CliRunner
 from markdown_it import MarkdownIt
 
 from tests.gate.project import HOSTILE, HOSTILE_FILE, OTHER_WRONG, RIGHT, WRONG, WRONG_IN_LANE_2
+from verifier.commands import main
 from verifier.report.formats import FORMATS
 
 
@@ -77,6 +79,11 @@ def test_text_keeps_each_heading_on_one_line_and_points_at_repair(mixed):
     output = mixed.run("verify", "my rules.rules", "--types", "i8", status=1)
     (hint,) = [shlex.split(line)[1:] for line in output.splitlines() if line.startswith("  hint")]
     assert hint == ["ruleproof", "repair", "my rules.rules", "--only", "halve", "--types", "i8"]
+
+
+def test_a_terminal_without_utf_8_gets_question_marks(mixed):
+    result = CliRunner(charset="latin-1").invoke(main, ["verify", str(mixed.write("é→.rules", WRONG))])
+    assert "é?.rules:1: refuted" in result.stdout
 
 
 def test_one_run_writes_several_reports(mixed):

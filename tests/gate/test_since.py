@@ -82,6 +82,7 @@ def test_a_release_branch_that_takes_an_example_without_its_rule_fails(project):
     project.write("add.rules", NEEDS_IT + EXAMPLE)
     project.commit()
     project.run("verify", status=0)
+    project.run("verify", "add.rules", status=0)
 
     project.git("checkout", "--quiet", "release")
     project.git("cherry-pick", "main")

@@ -79,14 +79,19 @@ def _examples(
     if not wanted:
         return []
     from verifier.compiler.examples import check_examples
+    from verifier.gate.project_rules import own_rules
     from verifier.verification.fingerprint import short_digest
 
-    def check(loaded: list[Rule], chosen: list[Rule], verdicts: Sequence[Record]) -> list[ExampleResult]:
-        found = check_examples(loaded, chosen, verdicts, run.proving, run.store)
+    def check(tree: list[Rule], chosen: list[Rule], verdicts: Sequence[Record]) -> list[ExampleResult]:
+        found = check_examples(tree, chosen, verdicts, run.proving, run.store)
         return [each._replace(fingerprint=short_digest([f"{each.text}\n{each.failure}"])) for each in found]
 
     waivers = {(site.file, site.id): _reason(site, config) for site in wanted}
-    found = check(list(rules.values()), list(wanted.values()), () if run.reading.types else records)
+    loaded = list(rules.values())
+    if _within(run.paths, config.paths) and not _is_whole(run, config):
+        # An example means the same whether its file is checked alone or with the whole project.
+        loaded = own_rules(config) or loaded
+    found = check(loaded, list(wanted.values()), () if run.reading.types else records)
     if past and (failing := {example.rule for example in found if example.failure}):
         before = {e.fingerprint for e in check(past.rules, [r for r in past.rules if r.id in failing], ())}
         judged = {(record.site.file, record.site.id) for record in records}
@@ -113,8 +118,11 @@ def _waived(record: Record, config: Config) -> Record:
 
 def _is_whole(run: Run, config: Config) -> bool:
     """Whether the run has read all the rules of the project."""
-    read = [path.resolve() for path in run.paths]
-    return all(any(map(path.resolve().is_relative_to, read)) for path in config.paths)
+    return _within(config.paths, run.paths)
+
+
+def _within(inner: Sequence[Path], outer: Sequence[Path]) -> bool:
+    return all(any(path.resolve().is_relative_to(other.resolve()) for other in outer) for path in inner)
 
 
 def _idle_waivers(run: Run, config: Config) -> list[str]:

@@ -1,20 +1,23 @@
-"""The rules that a project's corpus is replayed with."""
+"""A project's own .rules files, which its examples and its corpus are run with."""
 
 from verifier.compiler import gate
 from verifier.compiler.loader import RuleSet, is_shipped
 from verifier.frontends.discovery import discover
 from verifier.frontends.language.scope import Module
 from verifier.gate.config import Config
-from verifier.ir.rule import ReadOptions
+from verifier.ir.rule import ReadOptions, Rule
 from verifier.store import Store
 from verifier.verification.results import ProofOptions
 
 
-def project_rules(config: Config) -> RuleSet:
-    """The proved rules of its .rules files, ahead of the shipped ones. `verify` reports the others."""
-    own = [path for path in config.paths if not is_shipped(str(path))]
+def own_rules(config: Config) -> list[Rule]:
+    paths = [path for path in config.paths if not is_shipped(str(path))]
     # Only the units of imported rules know their inputs.
-    units = [unit for path in own for unit in discover(path) if unit.inputs is None]
-    rules = [rule for unit in units for rule in unit.read(ReadOptions()).rules if not is_shipped(rule.file)]
-    records = gate.judge(rules, ProofOptions(config.timeout, config.jobs), Store())
+    units = [unit for path in paths for unit in discover(path) if unit.inputs is None]
+    return [rule for unit in units for rule in unit.read(ReadOptions()).rules if not is_shipped(rule.file)]
+
+
+def project_rules(config: Config) -> RuleSet:
+    """Those that are proved, ahead of the shipped ones. `verify` reports the others."""
+    records = gate.judge(own_rules(config), ProofOptions(config.timeout, config.jobs), Store())
     return RuleSet(gate.proved_by_target(records), Module(), shipped=True)

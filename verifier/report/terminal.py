@@ -20,7 +20,9 @@ def _joined(lines: Iterable[Text | str]) -> Text:
 
 
 def print_lines(lines: Iterable[Text | str]) -> None:
-    Console(soft_wrap=True, highlight=False).print(_joined(lines))
+    console, whole = Console(soft_wrap=True, highlight=False), _joined(lines)
+    whole.plain = whole.plain.encode(console.encoding, "replace").decode(console.encoding)
+    console.print(whole)
 
 
 def render(report: Report, verbose: bool = False) -> str:
