@@ -46,7 +46,7 @@ $body
     const $c_type expected[] = {$expected};
     Expr values = substitute(inputs, simplified);
     for (int lane = 0; lane < values.type().lanes(); lane++) {
-        Expr value = values.type().is_scalar() ? values : Shuffle::make_extract_element(values, lane);
+        Expr value = values.type().is_scalar() ? values : extract_lane(values, lane);
         $c_type actual = evaluate<$c_type>(cast<$c_type>(value));
         if ($differs) {
             std::cerr << expr << " became " << simplified << "\\n"

@@ -11,8 +11,6 @@ from verifier.replay.upstream.llvm_syntax import ENTRY, kernel_text
 from verifier.replay.upstream.trial import Trial
 from verifier.semantics.arithmetic import same_value
 
-_STATEMENT = re.compile(r"^\s+([a-z][\w.]*)\s+([^;\n]*);", re.MULTILINE)
-
 
 def write_test(case: Case, llc: Llc | None = None) -> str:
     """lit cannot run PTX. So `llc`'s code is run here, and if it is wrong the test rejects that code."""
@@ -33,8 +31,7 @@ def write_test(case: Case, llc: Llc | None = None) -> str:
 
 
 def _instructions(llc: Llc, trial: Trial) -> str:
-    """A FileCheck pattern for the kernel's statements from its first load of an input, in any registers."""
-    statements = _STATEMENT.findall(llc.ptx(trial))
-    first = next((k for k, (opcode, _) in enumerate(statements) if opcode.startswith("ld.volatile")), 0)
-    last = max(k for k, (opcode, _) in enumerate(statements) if opcode.startswith("st."))
-    return "{{[^;]*;[[:space:]]*}}".join(opcode for opcode, _ in statements[first : last + 1])
+    """A FileCheck pattern for just the code that was run. A brace there would start a regular expression."""
+    body = llc.ptx(trial).rpartition("%bb.0:")[2].rpartition("ret;")[0]
+    lines = [" ".join(re.sub("[{}]", "{{.}}", line).split()) for line in body.strip().splitlines()]
+    return "{{[[:space:]]+}}".join(filter(None, lines))

@@ -47,6 +47,8 @@ def _plain(roundings: Sequence[str], reductions: Sequence[str], e: Expr) -> Expr
         case "abs" if e.type.is_integer:
             (x,), zero = e.args, literal(0, e.type)
             return apply("select", apply("lt", x, zero), apply("sub", zero, x), x)
+        case "neg" if e.type.is_float:
+            return apply("mul", *e.args, literal(-1, e.type))
         case "bitnot":
             return apply("bitxor", *e.args, literal(e.type.wrap(-1), e.type))
         case "reduce" if e.value not in reductions:
@@ -96,7 +98,8 @@ def _division(e: Expr, base: str) -> Expr:
     """One rounding from another: where the remainder has the wrong sign, the quotient moves by one."""
     (a, b), zero = e.args, literal(0, e.type)
     quotient, remainder = apply(f"{base}div", a, b), apply(f"{base}mod", a, b)
-    if e.type.kind == "u" and e.op != "ceildiv":
+    positive = not variables(b) and all(divisor and divisor > 0 for divisor in lanes_of(evaluate(b, {})))
+    if (e.type.kind == "u" and e.op != "ceildiv") or (positive and {base, e.op[:-3]} == {"floor", "euc"}):
         return quotient if e.op.endswith("div") else remainder
     below = partial(apply, "gt", zero)
     wanted = {"trunc": below(a), "floor": below(b), "euc": below(zero), "ceil": apply("lt", zero, b)}[

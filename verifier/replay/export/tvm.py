@@ -71,6 +71,8 @@ def evaluate(node, inputs):
         case "Shuffle":
             lanes = np.concatenate([evaluate(vector, inputs) for vector in node.vectors])
             return lanes[[int(index) for index in node.indices]]
+        case "Call" if node.op.name.endswith("large_uint_imm"):
+            return np.array([int(node.args[0]) + (int(node.args[1]) << 32)], dtype)
         case "Call":
             name = node.op.name.rpartition(".")[2]
             name = {"shift_left": "left_shift", "shift_right": "right_shift"}.get(name, name)

@@ -1,0 +1,151 @@
+"""Makes the tables of docs/findings.md: each refuted rule, tried on its compiler, with a repair.
+
+python -m benchmarks.findings CHECKOUT... [--llc PROGRAM] [--page docs/findings.md]
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import click
+
+from verifier.advice.repair import Repair
+from verifier.advice.repair.proposals import proposals
+from verifier.ir.printer import show_value
+from verifier.ir.rule import ReadOptions
+from verifier.ir.source import InputError, read_source
+from verifier.replay.reproduce import REPRODUCED, reproduce
+from verifier.report.record import Record
+from verifier.verification.results import ProofOptions
+from verifier.verification.run import Run
+
+MARKER = "<!-- benchmarks/findings.py writes everything below this line. -->"
+_TITLES = {"tvm": "TVM", "halide": "Halide", "xtensa": "Halide's Xtensa patterns", "llvm": "LLVM's NVPTX"}
+_COLUMNS = ("Place", "Left side", "Smallest counterexample", "Proposed repair")
+_LONGEST_CODE, _MOST_LANES = 120, 6
+
+
+class Finding(NamedTuple):
+    record: Record
+    reproduction: dict[str, Any]
+    # A string says why there is none.
+    repair: Repair | str
+
+    @property
+    def reproduced(self) -> bool:
+        return bool(self.reproduction["status"] == REPRODUCED)
+
+
+class Section(NamedTuple):
+    title: str
+    rule_count: int
+    findings: list[Finding]
+
+
+def examine(path: Path, llc: str | None, jobs: int | None) -> Iterator[Section]:
+    """One for each compiler whose rules are under the path."""
+    run = Run([path], ReadOptions(), ProofOptions(jobs=jobs))
+    report = run.report(run.matching(()))
+    records = [record._replace(rule=run.rule(record.site)) for record in report.records]
+    reproductions = reproduce(report._replace(records=records), llc)
+    repairs = dict(proposals(run, [record for record in records if record.site in reproductions]))
+    for origin, title in _TITLES.items():
+        if own := [record for record in records if record.rule and record.rule.origin == origin]:
+            refuted = [record for record in own if record.site in reproductions]
+            yield Section(
+                title, len(own), [Finding(r, reproductions[r.site], repairs[r.site]) for r in refuted]
+            )
+
+
+def _row(cells: Iterable[object]) -> str:
+    return "| " + " | ".join(str(cell).replace("|", r"\|") for cell in cells) + " |"
+
+
+def _table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> list[str]:
+    return [_row(header), "|---" * len(header) + "|", *map(_row, rows), ""]
+
+
+def _code(text: str) -> str:
+    return f"`{text if len(text) <= _LONGEST_CODE else text[:_LONGEST_CODE] + ' ...'}`"
+
+
+def _value(value: Any) -> str:
+    """A long vector is given by its usual value and the first lanes that differ."""
+    if not isinstance(value, list) or len(value) <= _MOST_LANES:
+        return show_value(value)
+    usual = Counter(value).most_common(1)[0][0]
+    others = [f"lane {k}: {show_value(lane)}" for k, lane in enumerate(value) if lane != usual]
+    rest = "..." if len(others) > 2 else f"{'others' if others else 'all'}: {show_value(usual)}"
+    return f"[{', '.join([*others[:2], rest])}]"
+
+
+def _counterexample(found: dict[str, Any]) -> str:
+    given = ", ".join(
+        f"{name} = {_value(value)}" for name, value in (found["with"] | found["values"]).items()
+    )
+    right, wrong, where = found["lhs"], found["rhs"], ""
+    if "lane" in found and len(right) > _MOST_LANES:
+        right, wrong, where = right[found["lane"]], wrong[found["lane"]], f" in lane {found['lane']}"
+    return f"`{given}`: {_value(right)} becomes {_value(wrong)}{where}"
+
+
+def _repair(repair: Repair | str) -> str:
+    if isinstance(repair, str):
+        return "None found"
+    return f"`{repair.guard or '; '.join(repair.statements())}`"
+
+
+def _cells(finding: Finding) -> list[str]:
+    site, result = finding.record.site, finding.record.result
+    assert result.refuted and result.counterexample
+    return [
+        site.id,
+        _code(result.refuted[1]),
+        _counterexample(result.counterexample),
+        _repair(finding.repair),
+    ]
+
+
+def _summary(section: Section) -> list[object]:
+    findings = section.findings
+    compiler = next((finding.reproduction["compiler"] for finding in findings), None)
+    reproduced = sum(finding.reproduced for finding in findings)
+    repaired = sum(isinstance(finding.repair, Repair) for finding in findings)
+    counts = section.rule_count, len(findings), reproduced, len(findings) - reproduced, repaired
+    return [section.title, *counts, compiler or "Nothing"]
+
+
+def tables(sections: Sequence[Section]) -> str:
+    header = ("Source", "Rules", "Refuted", "Reproduced", "Wrong as written", "With a repair", "Tried on")
+    lines = ["## Counts", "", *_table(header, map(_summary, sections))]
+    for section in sections:
+        for kind, reproduced in ("reproduced", True), ("wrong as written", False):
+            if rows := [_cells(finding) for finding in section.findings if finding.reproduced == reproduced]:
+                lines += [f"## {section.title}: {kind}", "", *_table(_COLUMNS, rows)]
+    return "\n".join(lines)
+
+
+@click.command()
+@click.argument("checkouts", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.option("--llc", help="The llc to try LLVM's patterns on. It should be the checkout's release.")
+@click.option("--jobs", type=click.IntRange(min=1))
+@click.option(
+    "--page", type=click.Path(path_type=Path), help="Replace this page's tables, and print nothing."
+)
+def main(checkouts: tuple[Path, ...], llc: str | None, jobs: int | None, page: Path | None) -> None:
+    try:
+        prose, marker, _ = read_source(page).text.partition(MARKER) if page else ("", MARKER, "")
+        if not marker:
+            raise InputError(f"{page} lacks the line {MARKER}")
+        text = tables([section for checkout in checkouts for section in examine(checkout, llc, jobs)])
+    except InputError as error:
+        raise click.UsageError(str(error)) from None
+    if page:
+        page.write_text(f"{prose}{marker}\n\n{text}", encoding="utf-8")
+    else:
+        click.echo(text, nl=False)
+
+
+if __name__ == "__main__":
+    main()
