@@ -61,6 +61,9 @@ class Check(Protocol):
     def batch(self) -> int:
         """How many probes are best examined together."""
 
+    def cost(self, probe: Probe) -> int:
+        """Roughly how many ordinary probes could be examined in the time that this one takes."""
+
     def examine(self, probes: Sequence[Probe]) -> list[Outcome]: ...
 
 

@@ -16,6 +16,8 @@ from verifier.fuzz.shrinking import Shrinker
 STEERED, _ADDED, _ANY_RULE, _FREE, _MUTANTS = 70, 40, 20, 50, 40
 # For starting a process, and for the build that is under way when the time is up.
 _GRACE_SECONDS = 150
+# A probe that costs more than this is dear. The dear ones of one round share a budget on each target.
+_DEAR, _BUDGET = 8, 300
 Key = tuple[str, str]
 
 
@@ -63,6 +65,17 @@ class Round(NamedTuple):
         return _Run(self).everything()
 
 
+def _affordable(check: Check, probes: Sequence[Probe]) -> list[Probe]:
+    """Those that aim at a rule come first, and so have first call on the budget."""
+    taken, left = [], _BUDGET
+    for probe in probes:
+        cost = check.cost(probe)
+        if cost <= max(_DEAR, left):
+            taken.append(probe)
+            left -= cost if cost > _DEAR else 0
+    return taken
+
+
 class _Run:
     def __init__(self, round: Round) -> None:
         self._round, self._end = round, time.monotonic() + round.seconds
@@ -81,7 +94,7 @@ class _Run:
         # A target would only show a fault of the simplifier again.
         sound = [entry for entry, o in zip(probes, outcomes, strict=False) if o.compared and not o.fault]
         for check in self._bench.targets:
-            self._examine(check, [probe for probe, only in sound if only in (None, check.where)])
+            self._examine(check, _affordable(check, [p for p, only in sound if only in (None, check.where)]))
         return self._tally
 
     def _probes(self) -> list[tuple[Probe, str | None]]:

@@ -3,9 +3,9 @@
 It works on the expression and not on Hypothesis's draws, since a mutant's parent is a single draw.
 """
 
+import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator
-from itertools import count, islice
 from random import Random
 from typing import Any
 
@@ -19,14 +19,15 @@ from verifier.ir.printer import shown_operands
 from verifier.ir.types import Type
 from verifier.semantics.evaluate import lanes_of
 
-_MAX_PROBES = 600
+# In the units of `Check.cost`.
+_BUDGET = 1000
 _FRESH_ROWS = 6
 
 
 class Shrinker:
     def __init__(self, check: Check, fault: Fault, out_of_time: Callable[[], bool]) -> None:
         self._check, self._out_of_time = check, out_of_time
-        self._left = _MAX_PROBES
+        self._left = _BUDGET
         self.fault = fault
 
     def localize(self) -> Fault:
@@ -44,11 +45,13 @@ class Shrinker:
         return self.fault
 
     def _take_first(self, candidates: Iterable[Probe], last: bool = False) -> bool:
-        waiting = iter(candidates)
+        # An early candidate often does, so the batches start small.
+        waiting, count = iter(candidates), 1
         while (self._left > 0 or last) and not self._out_of_time():
-            if not (probes := list(islice(waiting, self._check.batch))):
+            if not (probes := list(itertools.islice(waiting, count))):
                 break
-            self._left -= len(probes)
+            self._left -= sum(map(self._check.cost, probes))
+            count = min(4 * count, self._check.batch)
             for outcome in self._check.examine(probes):
                 found = outcome.fault
                 if found and found.family == self.fault.family and (last or _rank(found) < _rank(self.fault)):
@@ -75,7 +78,7 @@ def _replacing(program: Program, old: Expr, new: Expr, inputs: Row) -> Probe:
 
 
 def _simpler_expressions(program: Program, inputs: Row) -> Iterator[Probe]:
-    fresh = next(name for name in map(variable_name, count()) if name not in inputs)
+    fresh = next(name for name in map(variable_name, itertools.count()) if name not in inputs)
     for e in reversed(parts(program.expr)):
         is_root, value = e is program.expr, value_at(e, inputs)
         for operand in shown_operands(e):

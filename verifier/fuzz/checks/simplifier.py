@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from verifier.compiler.errors import StepLimit
 from verifier.compiler.loader import RuleSet
 from verifier.compiler.program import Program
 from verifier.compiler.simplifier import simplify
@@ -31,6 +32,9 @@ class SimplifierCheck:
     def __init__(self, rules: RuleSet) -> None:
         self._rules = rules
 
+    def cost(self, probe: Probe) -> int:
+        return 1
+
     def examine(self, probes: Sequence[Probe]) -> list[Outcome]:
         return [self._outcome(probe) for probe in probes]
 
@@ -41,7 +45,8 @@ class SimplifierCheck:
         try:
             return self._compare(probe.program, rows)
         except Exception as error:
-            return Outcome(True, failure(self.where, error, probe.program, rows))
+            fired = {step.rule for step in error.steps} if isinstance(error, StepLimit) else ()
+            return Outcome(True, failure(self.where, error, probe.program, rows), sorted(fired))
 
     def _compare(self, program: Program, rows: list[tuple[Row, Any]]) -> Outcome:
         simplified, steps = simplify(program, self._rules, _MAX_STEPS)

@@ -11,12 +11,14 @@ from verifier.compiler.program import Program
 from verifier.compiler.simplifier import Step, simplify
 from verifier.fuzz.checks.blame import blamed, failure, without_numbers
 from verifier.fuzz.probe import Fault, Outcome, Probe, Row, defined_rows, head
-from verifier.ir.expr import nodes
+from verifier.ir.expr import Expr, nodes
 from verifier.ir.types import Lanes
 from verifier.replay import executors
 from verifier.semantics.arithmetic import same_value
+from verifier.semantics.division import OPERATORS as DIVISIONS
 
 _SECONDS = 60
+_OPERATIONS_PER_PROBE = 10
 
 
 class _Compiled(NamedTuple):
@@ -32,6 +34,9 @@ class TargetCheck:
     def __init__(self, rules: RuleSet, target: str) -> None:
         self._rules, self.where = rules, target
         self._executor = executors.executor_for(target)
+
+    def cost(self, probe: Probe) -> int:
+        return 1 + sum(map(_operations, nodes(probe.program.expr))) // _OPERATIONS_PER_PROBE
 
     def examine(self, probes: Sequence[Probe]) -> list[Outcome]:
         built = [self._compile(probe) for probe in probes]
@@ -72,6 +77,12 @@ class TargetCheck:
                 fault = Fault(self.where, cause, "code", program, row, right, wrong)
                 return blamed(fault, compiled.steps, _words(compiled.kernel, row))
         return None
+
+
+def _operations(e: Expr) -> int:
+    """Each lane gets code of its own, and a division of over 64 bits is unrolled bit by bit."""
+    each = 1 if e.op not in DIVISIONS else 2000 if e.type.bits > 64 else 8
+    return each * e.type.lane_count.factor if e.args else 0
 
 
 def _words(kernel: Kernel, row: Row) -> Row:

@@ -35,6 +35,9 @@ class _Upstream(ABC):
     def close(self) -> None:
         self._worker.close()
 
+    def cost(self, probe: Probe) -> int:
+        return 1
+
     def examine(self, probes: Sequence[Probe]) -> list[Outcome]:
         return [self._outcome(probe) for probe in probes]
 
