@@ -152,7 +152,10 @@ def verify(
 
 
 def simplify(expression: str, variables: _Variables = (), *, rules: RuleSet | None = None) -> Simplified:
-    """`variables` is like `{"tx": "int in [0, 64]"}` or `["tx: int in [0, 64]"]`. Raises StepLimit on a loop."""
+    """`variables` is like `{"tx": "int in [0, 64]"}` or `["tx: int in [0, 64]"]`.
+
+    Raises StepLimit if the rules do not settle.
+    """
     rules = rules or load()
     program, steps = simplifier.simplify(_program(expression, variables, rules), rules)
     shown = tuple(Step(step.rule, show(step.before), show(step.after)) for step in steps)

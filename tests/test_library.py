@@ -6,17 +6,21 @@ from collections import Counter
 import pytest
 
 from tests.language.random_text import Expressions
-from tests.language.reading import expression
-from tests.rewriting import Rewriter, instantiate
+from verifier.compiler import gate
+from verifier.compiler.examples import check_examples
+from verifier.compiler.loader import load
+from verifier.compiler.program import parse_program
+from verifier.compiler.simplifier import simplify
 from verifier.frontends.language.files import shipped_rules
-from verifier.ir.expr import FALSE, apply, literal, variable, variables
-from verifier.ir.printer import show, shown_operands
-from verifier.ir.types import Lanes
 from verifier.prover.prove import prove
-from verifier.semantics.evaluate import evaluate
+from verifier.replay.cases.edges import instance_cases
+from verifier.semantics.arithmetic import same_value
 
-LIBRARY = Rewriter(sorted(shipped_rules().glob("*.rules")))
-each_rule = pytest.mark.parametrize("rule", LIBRARY.rules, ids=lambda rule: rule.id)
+pytestmark = pytest.mark.usefixtures("shared_cache")
+
+RULES = gate.read(sorted(shipped_rules().glob("*.rules")))
+LIBRARY = load()
+each_rule = pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.id)
 
 
 @each_rule
@@ -25,48 +29,22 @@ def test_rule_is_proved(rule):
 
 
 def test_names_are_unique_across_files():
-    assert [name for name, count in Counter(rule.id for rule in LIBRARY.rules).items() if count > 1] == []
-
-
-def inputs_of(rule, instance):
-    """The left side with random constants, and the conditions on its variables."""
-    generator = random.Random(0)
-    for _ in range(3000):
-        bound = {symbol: literal(4) for symbol in instance.lane_symbols}
-        for v in variables(instance.lhs):
-            type = v.type.with_lanes(v.type.lanes and Lanes(4))
-            number = generator.choice((2, 3, 4, 5, 7, 8, 16, 24, 64, -1))
-            if v.value in rule.constants:
-                bound[v.value] = literal(type.wrap(number) if type.wraps else number, type)
-            else:
-                bound.setdefault(v.value, variable(v.value, type))
-        facts = [instantiate(condition, bound) for condition in instance.when]
-        if FALSE not in facts:
-            yield instantiate(instance.lhs, bound), facts
+    assert [name for name, count in Counter(rule.id for rule in RULES).items() if count > 1] == []
 
 
 @each_rule
 def test_rule_is_reached_and_its_result_settles(rule):
     instances = rule.meaning.instances()
     for instance in (instances[0], instances[-1]):
-        for given, facts in inputs_of(rule, instance):
-            operands_are_simple = all(LIBRARY.simplify(arg, facts)[0] is arg for arg in shown_operands(given))
-            if operands_are_simple and LIBRARY.first_match(given, facts)[0] is rule:
-                assert LIBRARY.simplify(given, facts)[0] is not given
-                break
-        else:
-            pytest.fail(f"other rules take every input at {instance.bindings}")
+        case = next(instance_cases(rule, instance, LIBRARY), None)
+        assert case, f"other rules take every input at {instance.bindings}"
+        assert same_value(simplify(case.program, LIBRARY).program.value(case.inputs), case.right)
 
 
-@pytest.mark.parametrize(
-    ("rule", "example"),
-    [pytest.param(rule, example, id=rule.id) for rule in LIBRARY.rules for example in rule.examples],
-)
-def test_example_goes_through_its_rule(rule, example):
-    facts = [apply("le", *pair) for v, low, high in example.ranges for pair in ((low, v), (v, high))]
-    result, fired = LIBRARY.simplify(example.given, facts)
-    assert show(result) == show(example.expected)
-    assert rule.id in fired
+def test_each_example_goes_through_its_rule():
+    results = check_examples(RULES, RULES)
+    assert len(results) == sum(len(rule.examples) for rule in RULES)
+    assert [result for result in results if result.failure] == []
 
 
 @pytest.mark.parametrize("type", ["int", "i8", "u8"])
@@ -74,9 +52,9 @@ def test_random_expressions_settle_and_keep_their_value(type):
     generator, changed = random.Random(type), 0
     for _ in range(100):
         text = Expressions(generator, {"x": (type, ""), "y": (type, "")}).of(type, "", 3)
-        given = expression(text, x=type, y=type)
-        result, fired = LIBRARY.simplify(given)
+        given = parse_program(text, [f"x: {type}, y: {type}"])
+        result, fired = simplify(given, LIBRARY)
         for values in ({"x": 0, "y": 1}, {"x": 7, "y": 3}, {"x": 100, "y": 127}):
-            assert evaluate(given, values) in (None, evaluate(result, values)), text
+            assert given.value(values) in (None, result.value(values)), text
         changed += bool(fired)
     assert changed > 30

@@ -3,8 +3,10 @@
 import pytest
 
 from tests.language.reading import rules_in
-from tests.rewriting import Rewriter
 from tests.select.test_xtensa_and_opencl import OPERATIONS, expressions, instances
+from verifier.compiler.backend.context import _AfterGuards
+from verifier.compiler.loader import load
+from verifier.compiler.matching import match
 from verifier.frontends.language.files import shipped_rules
 from verifier.ir.expr import variables
 from verifier.ir.printer import show
@@ -14,9 +16,9 @@ from verifier.prover.prove import prove
 FILES = [shipped_rules() / "select" / f"{name}.rules" for name in ("ptx_fusions", "ptx")]
 
 
-@pytest.fixture(scope="module")
-def selector():
-    return Rewriter(FILES)
+@pytest.fixture
+def selector(shared_cache):
+    return load().index("ptx", [f"select/{path.stem}" for path in FILES])
 
 
 def selected(selector, e, depth=0):
@@ -27,9 +29,10 @@ def selected(selector, e, depth=0):
     # A bitcast only renames a register.
     if e.op == "call" and (e.value.startswith("ptx_") or e.value == "bitcast"):
         return [e.value, *(name for arg in e.args[1:] for name in selected(selector, arg, depth + 1))]
-    rule, result = selector.first_match(e, ())
-    assert rule, f"no rule selects {show(e)} at {e.type}"
-    return selected(selector, result, depth + 1)
+    matches = (match(rewrite, e, _AfterGuards({})) for rewrite in selector.candidates(e))
+    found = next(filter(None, matches), None)
+    assert found, f"no rule selects {show(e)} at {e.type}"
+    return selected(selector, found.result, depth + 1)
 
 
 @pytest.mark.parametrize(

@@ -31,16 +31,25 @@ def full_text(root: Expr, typed: bool = False) -> str:
                 operands = [_pinned(arg) if arg in untyped else arg for arg in operands]
             elif e.op in ("lane", "slice") and operands[0] in untyped:
                 operands[0] = _pinned(operands[0])
+            if (e.value if e.op == "call" else e.op) in ("lane", "slice", "shuffle"):
+                positions = slice(1, 2 if e.op == "slice" else None)
+                operands[positions] = [_position(k, operands[0]) for k in operands[positions]]
             marked[e] = with_operands(e, operands)
             if not closed and all(operands[k] in untyped for k in shared):
                 untyped.add(marked[e])
         return marked[e]
 
     result = mark(root)
-    text = show(_pinned(result) if typed and result in untyped else result)
+    text = show(_pinned(result) if typed and result in untyped else result, MAX_LENGTH)
     if len(text) > MAX_LENGTH:
         raise InputError(f"the expression is longer than the limit of {MAX_LENGTH} characters")
     return text
+
+
+def _position(index: Expr, vector: Expr) -> Expr:
+    """A lane outside the vector is undefined, but as a literal it is an error."""
+    outside = index.op == "lit" and not 0 <= index.value < vector.type.lane_count.factor
+    return apply("add", index, literal(0)) if outside else index
 
 
 def _pinned(e: Expr) -> Expr:

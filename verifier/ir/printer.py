@@ -43,13 +43,13 @@ def shown_operands(e: Expr) -> tuple[Expr, ...]:
     return e.args[1:] if e.op == "call" else e.args
 
 
-def show(root: Expr) -> str:
+def show(root: Expr, limit: int = _MAX_LENGTH) -> str:
     texts: dict[Expr, str] = {}
 
     def operand(e: Expr, level: int = 0) -> str:
         if e not in texts:
             text = bare(e)
-            texts[e] = text if len(text) <= _MAX_LENGTH else text[:_MAX_LENGTH] + "..."
+            texts[e] = text if len(text) <= limit else text[:limit] + "..."
         return f"({texts[e]})" if e.op in _INFIX and _INFIX[e.op][1] < level else texts[e]
 
     def bare(e: Expr) -> str:

@@ -9,7 +9,7 @@ from verifier.compiler.backend.kernel import CannotCompile
 from verifier.compiler.errors import StepLimit
 from verifier.compiler.loader import RuleSet
 from verifier.compiler.simplifier import simplify
-from verifier.ir.expr import TRUE, Expr, all_of, any_of, apply, between, conjuncts, literal
+from verifier.ir.expr import Expr, all_of, any_of, apply, between, conjuncts, literal
 from verifier.ir.rule import Instance, Rule
 from verifier.prover.problem import Problem
 from verifier.prover.sampling import guided_samples
@@ -30,18 +30,23 @@ _LARGEST_INT = 4096
 def edge_cases(rule: Rule, rules: RuleSet) -> Iterator[Case]:
     """At its first and last instance, one case for each edge that an expression can reach with `rules`."""
     instances = rule.meaning.instances()
-    decider = Decider(Budget(_SOLVER_SECONDS))
     for instance in dict.fromkeys((instances[0], instances[-1])):
-        problem = Problem(instance.when, instance.lhs, None, instance.lane_symbols)
-        problem = problem.given(
-            *(between(-_LARGEST_INT, v, _LARGEST_INT) for v in problem.unknowns() if v.type.kind == "int")
-        )
-        # With no edge in reach, any case still shows that the rule fires.
-        for edges in _edges(instance) or _type_edges(rule, problem), [TRUE]:
-            found = [_reaching(rule, instance, problem.given(edge), rules, decider) for edge in edges]
-            if any(found):
-                yield from filter(None, found)
-                break
+        yield from instance_cases(rule, instance, rules)
+
+
+def instance_cases(rule: Rule, instance: Instance, rules: RuleSet) -> Iterator[Case]:
+    decider = Decider(Budget(_SOLVER_SECONDS))
+    problem = Problem(instance.when, instance.lhs, None, instance.lane_symbols)
+    integers = [v for v in problem.unknowns() if v.type.kind == "int"]
+    problem = problem.given(*(between(-_LARGEST_INT, v, _LARGEST_INT) for v in integers))
+    reached = False
+    for edge in _edges(instance) or _type_edges(rule, problem):
+        if case := _reaching(rule, instance, problem.given(edge), rules, decider):
+            reached = True
+            yield case
+    # With no edge in reach, any case still shows that the rule fires.
+    if not reached and (case := _reaching(rule, instance, problem, rules, decider)):
+        yield case
 
 
 def _edges(instance: Instance) -> list[Expr]:
