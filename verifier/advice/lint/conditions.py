@@ -154,6 +154,8 @@ def _guards(rule: Rule) -> _Conditions | None:
         for guard in recipe.cases[0].guards
         if (guard[0] == "predicate" or rule.origin == "tvm")
         and terms.variables(guard)
+        # That an analysis failed is no fact at all.
+        and not (terms.contains(guard, "not") and terms.contains(guard, "proves"))
         and all(guard in case.guards for case in recipe.cases)
         and _NOT_ABOUT_VALUES.isdisjoint(part[0] for part in terms.subterms(guard))
     ]

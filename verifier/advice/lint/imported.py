@@ -1,7 +1,9 @@
 """Finds the imported rules that never fire. Their front ends know what comes before them."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 
+from verifier.advice.evidence import Sampler
 from verifier.advice.lint.finding import Finding, Kind
 from verifier.advice.lint.tables import is_certain
 from verifier.frontends.patterns import terms
@@ -11,6 +13,7 @@ from verifier.ir.rule import Basis, Rule
 from verifier.prover.outcome import Verdict
 from verifier.prover.result import Result
 
+_SAMPLES = 60
 # What a case rewrites, and its guards, with the variables numbered as they appear.
 _Form = tuple[tuple[Term, Term], frozenset[Term]]
 
@@ -37,7 +40,7 @@ def never_firing(rules: Sequence[Rule], results: Mapping[int, Result]) -> Iterat
                 others = {other.id: other for other in originals if other}
                 yield Finding(Kind.DUPLICATE, rule, "it repeats an earlier rule", tuple(others.values()))
             elif result.shadowed:
-                yield _shadowed(rule, result, by_pattern)
+                yield _shadowed(rule, by_pattern)
             elif result.verdict == Verdict.VACUOUS:
                 yield Finding(Kind.DEAD, rule, f"it never fires: {result.reason}")
         for case, (sides, guards) in zip(cases, forms, strict=True):
@@ -46,9 +49,16 @@ def never_firing(rules: Sequence[Rule], results: Mapping[int, Result]) -> Iterat
                 first.setdefault((rule.file, sides), []).append((guards, rule))
 
 
-def _shadowed(rule: Rule, result: Result, by_pattern: Mapping[tuple[str, str], list[Rule]]) -> Finding:
+def _broken_facts(rule: Rule) -> Iterator[str]:
+    """For some inputs that the rule would take, the first thing above it that takes them."""
+    for instance in rule.meaning.instances()[:1]:
+        for sample in Sampler(0, instance._replace(context=())).spread(_SAMPLES):
+            yield from islice((f.text for f in instance.context if not sample.at.holds(f.condition)), 1)
+
+
+def _shadowed(rule: Rule, by_pattern: Mapping[tuple[str, str], list[Rule]]) -> Finding:
     prefix = f"{Basis.EARLIER_RULE.value}: "
-    patterns = [text.removeprefix(prefix).removesuffix(" did not fire") for text in result.assumes]
+    patterns = [text.removeprefix(prefix).removesuffix(" did not fire") for text in _broken_facts(rule)]
     others = {other.id: other for pattern in patterns for other in by_pattern.get((rule.file, pattern), ())}
     return Finding(
         Kind.DEAD, rule, "it never fires: the code above it takes all its inputs", tuple(others.values())

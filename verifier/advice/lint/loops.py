@@ -16,7 +16,8 @@ from verifier.compiler.program import Program
 from verifier.compiler.simplifier import MAX_STEPS, Rewriter, Step
 from verifier.compiler.terms import constant, is_nan_choice
 from verifier.compiler.text import full_text
-from verifier.ir.expr import Expr, variables
+from verifier.frontends.tvm.vocabulary import FOLDED
+from verifier.ir.expr import Expr, literal, nodes, variables
 from verifier.ir.printer import show
 from verifier.ir.rule import Instance, Rule
 from verifier.semantics.evaluate import lanes_of
@@ -41,9 +42,24 @@ def loops(rules: Sequence[Rule], wanted: Collection[int]) -> Iterator[Finding]:
             steps = _unsettled(program, index, outermost_first, _QUICK_STEPS)
             if not steps or _names(turn := _circle(steps) or steps[_QUICK_STEPS // 2 :]) in known:
                 continue
+            if any(_is_folded_first(step.before, rules[0]) for step in turn):
+                continue
             if _circle(steps) or _unsettled(program, index, outermost_first, MAX_STEPS):
                 known.add(_names(turn))
                 yield _finding(program, steps, turn, rules)
+
+
+def _is_folded_first(e: Expr, rule: Rule) -> bool:
+    """Whether the compiler that has `rule` would fold `e` before trying it, as our simplifier does not."""
+    if rule.origin != "tvm":
+        return rule.target is not None and not variables(e)
+    return any(
+        operand is literal(number) and ("lit", number) == pair[position]
+        for node in nodes(e)
+        for pair in FOLDED.get(node.op, ())
+        for position, operand in enumerate(node.args)
+        for number in (0, 1)
+    )
 
 
 def _names(steps: Sequence[Step]) -> frozenset[str]:
@@ -96,9 +112,7 @@ def _unsettled(program: Program, index: Index, outermost_first: bool, limit: int
     try:
         rewriter.settle(program.expr, index, outermost_first)
     except StepLimit:
-        # Selection folds constants before any rule sees them, which this order of rewriting does not.
-        folded_first = outermost_first and any(not variables(step.before) for step in rewriter.steps)
-        return [] if folded_first else rewriter.steps
+        return rewriter.steps
     return []
 
 

@@ -60,6 +60,9 @@ def rewrites(rule: Rule, name: str) -> Iterator[Rewrite]:
     if not isinstance(recipe := rule.meaning, Recipe):
         yield from (replace(rewrite, rule=name) for rewrite in gate.rewrites(rule, None))
         return
+    if rule.origin == "tvm" and "TVM_TRY_" not in rule.text:
+        # The code around a hand-written rewrite decides what becomes of its result.
+        return
     cases = tuple(filter(is_certain, recipe.cases))
     try:
         instances = Recipe(recipe.dialect, cases, replace(recipe.options, types=_INDEX)).instances()
