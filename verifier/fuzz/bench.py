@@ -14,11 +14,9 @@ from verifier.compiler.program import Program
 from verifier.frontends.language.files import shipped_rules
 from verifier.fuzz.checks.simplifier import SIMPLIFIER, SimplifierCheck
 from verifier.fuzz.checks.target import TargetCheck
-from verifier.fuzz.checks.upstream import HalideCheck, TvmCheck
+from verifier.fuzz.checks.upstream import UpstreamCheck
 from verifier.fuzz.generators.vocabulary import HALIDE, OURS, TVM
 from verifier.fuzz.probe import Check
-
-_UPSTREAM = {"tvm": (TVM, TvmCheck), "halide": (HALIDE, HalideCheck)}
 
 
 class Subject(NamedTuple):
@@ -52,7 +50,7 @@ class Catalog:
         for name in subject.targets:
             target = BY_NAME[name]
             self._add("lowering", name, lowering)
-            for index in target.indexes(subject.rules):
+            for index in (*target.indexes(subject.rules), target.tidying_index(subject.rules)):
                 self._add(target.emitter.LIBRARY, name, index.rewrites())
         added = {id(rewrite) for rewrites in subject.rules.added.values() for rewrite in rewrites}
         # The user's own rules, which get more attention than the shipped ones.
@@ -71,7 +69,7 @@ class Catalog:
                 self.rewrites[name].append(rewrite)
 
     def named(self, where: str, ids: Iterable[str]) -> list[RuleName]:
-        return [self._names[where, id] for id in ids]
+        return [self._names[where, id] for id in ids if (where, id) in self._names]
 
 
 def _lowering_rules() -> list[Rewrite]:
@@ -87,8 +85,8 @@ class Bench:
         self.simplifier: Check
         self.targets = [TargetCheck(subject.rules, target) for target in subject.targets]
         if subject.against:
-            self.vocabulary, check = _UPSTREAM[subject.against]
-            self.simplifier = check()
+            self.vocabulary = {"tvm": TVM, "halide": HALIDE}[subject.against]
+            self.simplifier = UpstreamCheck(subject.against)
         else:
             self.vocabulary = OURS._replace(bounded=bool(subject.targets))
             self.simplifier = SimplifierCheck(subject.rules)

@@ -73,7 +73,7 @@ class TargetCheck:
             return Fault(self.where, cause, cause, program, *compiled.rows[0], error=run.error)
         for (row, right), wrong in zip(compiled.rows, run.values, strict=True):
             if not same_value(right, wrong):
-                cause = f"code for {head(program.expr)}"
+                cause = f"the code for `{head(program.expr)}`"
                 fault = Fault(self.where, cause, "code", program, row, right, wrong)
                 return blamed(fault, compiled.steps, _words(compiled.kernel, row))
         return None

@@ -25,11 +25,6 @@ def simplify(trial: Trial, method: str) -> tuple[Expr, str]:
     return _read(result), str(result)
 
 
-def simplify_all(trial: Trial) -> list[tuple[str, Expr, str]]:
-    """The same for each of the two passes, and then for both in turn, as TVM runs them."""
-    return [(name, *simplify(trial, name)) for name in ("rewrite_simplify", "canonical_simplify", "simplify")]
-
-
 def facts(trial: Trial, parts: list[Expr]) -> list[dict[str, tuple[float, float, int, int]]]:
     """What each analysis says of each part: its lowest and highest value, a modulus and a residue."""
     names = _variables(trial)
