@@ -9,8 +9,8 @@ from verifier.compiler.backend.kernel import CannotCompile, TargetLacks
 from verifier.compiler.backend.program import is_machine_type
 from verifier.compiler.backend.targets import Target
 from verifier.compiler.backend.templates import templates
-from verifier.compiler.backend.traversal import operands_first
-from verifier.compiler.bounds import Analysis
+from verifier.compiler.backend.traversal import operands_first, unseen
+from verifier.compiler.bounds import Analysis, Bounds
 from verifier.compiler.errors import StepLimit
 from verifier.compiler.loader import RuleSet
 from verifier.compiler.matching import Rewrite, match
@@ -18,7 +18,7 @@ from verifier.compiler.program import Range
 from verifier.compiler.simplifier import Step
 from verifier.compiler.terms import folded, with_operands
 from verifier.frontends.definitions import call_definition
-from verifier.ir.expr import Expr
+from verifier.ir.expr import MAX_DEPTH, Expr
 from verifier.ir.printer import shown_operands
 from verifier.ir.rule import Rule, Unsupported
 from verifier.ir.types import Type
@@ -29,10 +29,17 @@ _RECENT_STEPS = 24
 
 @cache
 def _precedes_lowering(rewrite: Rewrite) -> bool:
-    return not all(is_machine_type(e.type) for e in operands_first([rewrite.lhs], shown_operands))
+    return not all(is_machine_type(e.type) for e in unseen(rewrite.lhs, set()))
 
 
 class _AfterGuards(Analysis):
+    def bounds(self, e: Expr) -> Bounds:
+        """Long division is too deep to recurse through."""
+        if e.depth > MAX_DEPTH and e not in self._bounds:
+            for part in operands_first([e], lambda node: () if node in self._bounds else node.args):
+                super().bounds(part)
+        return super().bounds(e)
+
     def is_defined(self, e: Expr) -> bool:
         """Rules see only guarded expressions, whose every part has a value."""
         return True
@@ -53,7 +60,7 @@ class Context:
         self.lowered: set[Expr] = set()
         self._added_definitions = rules.module.definitions
         self._selected: set[tuple[Rewrite, Expr]] = set()
-        self._indexes = target.indexes(rules)
+        self._indexes, self._tidying = target.indexes(rules), target.tidying_index(rules)
 
     def lower(self, file: str, e: Expr, **types: Type) -> Expr | None:
         """The result of the first rule of a lowering file that applies to `e`."""
@@ -74,6 +81,15 @@ class Context:
         candidates = chain(*(index.candidates(e) for index in self._indexes))
         return self._first(filter(_precedes_lowering, candidates), e)
 
+    def tidied(self, instruction: Expr) -> Expr:
+        """`instruction`, whose operands are tidy, or a simpler one, an operand or a literal."""
+        e = folded_scalar(instruction)
+        for rewrite in self._tidying.candidates(e):
+            if found := match(rewrite, e, self.analysis):
+                self.steps.append(Step(found.rule, e, found.result))
+                return found.result
+        return e
+
     def _first(self, candidates: Iterable[Rewrite], e: Expr) -> Expr | None:
         """If a rule's result has led back to `e`, the next rule gets its turn."""
         for rewrite in candidates:
@@ -84,10 +100,16 @@ class Context:
                 return found.result
         return None
 
-    def new_nodes(self, root: Expr) -> Iterable[Expr]:
+    def new_nodes(self, root: Expr) -> set[Expr]:
         """Those that no rule has seen yet."""
-        parts = operands_first([root], lambda e: () if e in self.guarded else shown_operands(e))
-        return (e for e in parts if e not in self.guarded)
+        return unseen(root, self.guarded)
+
+    def is_row_load(self, e: Expr) -> bool:
+        """Whether `e` reads all the lanes of an input as one integer, which the target loads at once."""
+        if not (self.target.loads_rows and e.op == "call" and e.value == "bitcast" and e.args[1].op == "var"):
+            return False
+        types = e.type, e.args[1].type.element
+        return e.args[1].has_vectors and all(type.wraps and is_machine_type(type) for type in types)
 
     def lacks(self, e: Expr) -> bool:
         return e.op == "call" and self._is_of_library(e) and self.target.emitter.lacks(e)

@@ -48,6 +48,8 @@ class Lanes(Pass):
             return self(selected)
         if e.op == "lane":
             return self._lane(e)
+        if context.is_row_load(e):
+            return e
         if e.op == "reduce":
             return self._known(_Definition().lane_of(e, 0))
         if e.op == "call" and not self._stays_whole(e):

@@ -39,6 +39,10 @@ class Loads(Pass):
             return self._load(self._inputs[e], 0)
         if e.op == "lane" and e.args[0] in self._inputs:
             return self._load(self._inputs[e.args[0]], e.args[1].value)
+        if self._context.is_row_load(e):
+            name = f"{e.args[1].value} as {e.type}"
+            self.words[name] = Word(self._inputs[e.args[1]], 0)
+            return variable(name, e.type)
         node = self._operands(e)
         if e.type.kind == "bool":
             return node

@@ -8,9 +8,10 @@ from verifier.compiler.backend.integers import Integers
 from verifier.compiler.backend.kernel import Buffer
 from verifier.compiler.backend.lanes import Lanes
 from verifier.compiler.backend.memory import Loads
-from verifier.compiler.backend.program import INSTRUCTION, REINTERPRETATIONS
-from verifier.compiler.backend.traversal import Cycle, operands_first
+from verifier.compiler.backend.program import INSTRUCTION, REINTERPRETATIONS, is_machine_type
+from verifier.compiler.backend.traversal import Cycle, operands_first, unseen
 from verifier.compiler.backend.widths import Widths
+from verifier.compiler.terms import with_operands
 from verifier.ir.expr import Expr
 from verifier.ir.printer import shown_operands
 
@@ -38,16 +39,18 @@ class Selector:
         selected: dict[Expr, Expr] = {}
         for e in order:
             form = self._forms[e]
-            operands = tuple(selected[arg] for arg in _operands(form))
-            selected[e] = Expr(INSTRUCTION if form.op == "call" else form.op, form.type, operands, form.value)
-        return tuple(selected[e] for e in lowered)
+            operands = (selected.get(arg, arg) for arg in shown_operands(form))
+            selected[e] = self._context.tidied(with_operands(form, operands))
+        return _without_bodies([selected[e] for e in lowered])
 
     def _lower(self, e: Expr) -> Expr:
         """`e`, which is guarded, on scalars of machine types and on the vectors of instructions."""
         context = self._context
-        for lower in self._passes:
+        is_plain = all(is_machine_type(part.type) and part.op != "var" for part in unseen(e, context.lowered))
+        # Most results of selection rules need only their constants folded, which any pass does.
+        for lower in self._passes[-1:] if is_plain else self._passes:
             e = lower(e)
-        made = operands_first([e], lambda node: () if node in context.lowered else shown_operands(node))
+        made = unseen(e, context.lowered)
         context.lowered.update(made)
         context.guarded.update(made)
         return e
@@ -77,3 +80,11 @@ class Selector:
 def _operands(form: Expr) -> tuple[Expr, ...]:
     """The machine picks the bits of a NaN, so `float_bits` loses the operand that stands for that choice."""
     return form.args[:1] if form.op in REINTERPRETATIONS else shown_operands(form)
+
+
+def _without_bodies(roots: Sequence[Expr]) -> tuple[Expr, ...]:
+    bare: dict[Expr, Expr] = {}
+    for e in operands_first(roots, _operands):
+        operands = tuple(bare[arg] for arg in _operands(e))
+        bare[e] = Expr(INSTRUCTION if e.op == "call" else e.op, e.type, operands, e.value)
+    return tuple(bare[e] for e in roots)

@@ -17,12 +17,20 @@ class Target(NamedTuple):
     # The shipped files of the folder `select`, in the order in which their rules are tried.
     files: tuple[str, ...]
     floats: tuple[Type, ...]
+    # The file whose rules go over the selected instructions.
+    tidying: str | None = None
+    # Whether a short vector in memory can be loaded as one integer.
+    loads_rows: bool = False
 
     def indexes(self, rules: RuleSet) -> list[Index]:
         """The added selection rules, then the shipped ones. Those for PTX serve CUDA C, which prints PTX."""
         library = self.emitter.LIBRARY
         added = [rules.index(name) for name in dict.fromkeys((self.name, library))]
         return [*added, rules.index(library, [f"select/{name}" for name in self.files])]
+
+    def tidying_index(self, rules: RuleSet) -> Index:
+        """It holds no added rules, since no rule can name the target `tidying`."""
+        return rules.index("tidying", [f"select/{self.tidying}"]) if self.tidying else Index()
 
 
 _PTX_FILES = ("ptx_fusions", "ptx", "ptx_floats")
@@ -32,9 +40,9 @@ _XTENSA_FILES = ("xtensa_vision", "xtensa_fusions", "xtensa_pairs", "xtensa")
 BY_NAME = {
     target.name: target
     for target in (
-        Target("cuda", cuda, _PTX_FILES, _FLOATS),
-        Target("ptx", ptx, _PTX_FILES, _FLOATS),
-        Target("opencl", opencl, _OPENCL_FILES, _FLOATS),
-        Target("xtensa", xtensa, _XTENSA_FILES, ()),
+        Target("cuda", cuda, _PTX_FILES, _FLOATS, loads_rows=True),
+        Target("ptx", ptx, _PTX_FILES, _FLOATS, loads_rows=True),
+        Target("opencl", opencl, _OPENCL_FILES, _FLOATS, "opencl_tidying"),
+        Target("xtensa", xtensa, _XTENSA_FILES, (), "xtensa_tidying"),
     )
 }

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from verifier.ir.expr import Expr
+from verifier.ir.printer import shown_operands
 
 
 class Cycle(Exception):
@@ -27,3 +28,13 @@ def operands_first(
             path.add(e)
             stack += [(e, True), *((arg, False) for arg in reversed(operands(e)))]
     return list(finished)
+
+
+def unseen(root: Expr, seen: set[Expr]) -> set[Expr]:
+    """The nodes of `root` that are outside `seen` and its operands. The bodies of calls are left out."""
+    found, stack = set(), [root]
+    while stack:
+        if (e := stack.pop()) not in seen and e not in found:
+            found.add(e)
+            stack += shown_operands(e)
+    return found

@@ -45,6 +45,9 @@ class Widths(Pass):
     def _wide(self, e: Expr, type: Type) -> Expr:
         if e.op == "call" and e.value == "pair":
             return self._operands(e)
+        # Rules look at the operands as they are. Lowering them ahead only keeps the recursion shallow.
+        for operand in shown_operands(e):
+            self(operand)
         result = self._context.lower("wide", e, T=type, S=self._other(e, type))
         if result is None and (node := self._operands(e)) is not e:
             result = node

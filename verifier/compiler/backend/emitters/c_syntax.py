@@ -55,7 +55,7 @@ class Statements:
 
     def place(self, word: Word) -> str:
         count = row_words(word.buffer)
-        index = "i" if count == 1 else f"{count} * i + {word.position}"
+        index = "i" if count == 1 else f"{count} * i + {word.position}".removesuffix(" + 0")
         return f"{self.program.parameter(word.buffer)}[{index}]"
 
     def function(self, qualifiers: str, body: Sequence[str], space: str = "") -> str:

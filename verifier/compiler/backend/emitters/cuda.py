@@ -6,7 +6,7 @@ from verifier.compiler.backend.emitters import c_syntax
 from verifier.compiler.backend.emitters.c_syntax import Statements, c_type
 from verifier.compiler.backend.emitters.opcodes import needs_newer_architecture, opcode
 from verifier.compiler.backend.emitters.ptx import immediate
-from verifier.compiler.backend.program import REINTERPRETATIONS, Program, Word
+from verifier.compiler.backend.program import REINTERPRETATIONS, Program, Word, word_type
 from verifier.compiler.backend.traversal import operands_first
 from verifier.ir.expr import Expr
 from verifier.ir.printer import shown_operands
@@ -106,7 +106,9 @@ def _value(body: Statements, e: Expr, operands: list[str]) -> str:
     if e.op == "lit":
         return _literal(e)
     if e.op == "var":
-        return body.define(e.type, body.place(body.program.words[e.value]))
+        word = body.program.words[e.value]
+        whole_row = f"((const {c_type(e.type)} *){body.program.parameter(word.buffer)})[i]"
+        return body.define(e.type, body.place(word) if e.type == word_type(word.buffer) else whole_row)
     if e.op in REINTERPRETATIONS:
         return body.define(e.type, f"{_REINTERPRET[str(e.type)]}({operands[0]})")
     template = _template(e)
