@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import secrets
 import sys
 from pathlib import Path
@@ -11,6 +12,7 @@ import click
 
 from verifier.commands.compiling import CompilerCommand, format_option, load_rules, loader_options, printable
 from verifier.commands.targets import TARGET_CHOICE
+from verifier.ir.source import InputError
 
 if TYPE_CHECKING:
     from verifier.compiler.program import Program
@@ -94,6 +96,7 @@ def fuzz(
 
     if against and targets:
         raise click.UsageError("--against tests another compiler's simplifier, so it takes no --target.")
+    _need_writable(save_cases)
     programs, rules = _programs(corpus), load_rules(rule_paths, load_unproved)
     chosen = targets or (() if against else filter(None, rules.added))
     limits = Limits(
@@ -113,6 +116,13 @@ def fuzz(
         raise
     _print(campaign, form)
     sys.exit(0 if campaign.passes else 1)
+
+
+def _need_writable(folder: Path) -> None:
+    """A long run must not learn it from its first finding."""
+    nearest = next(filter(os.path.exists, (folder, *folder.absolute().parents)))
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InputError(f"{folder}: cannot save cases there", hint="choose a folder with --save-cases")
 
 
 def _programs(corpus: Path | None) -> tuple["Program", ...]:

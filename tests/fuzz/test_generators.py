@@ -1,0 +1,89 @@
+"""What is generated is well typed, reaches its rule, and repeats by seed."""
+
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from verifier.compiler import gate
+from verifier.compiler.backend.kernel import TARGETS
+from verifier.compiler.loader import load
+from verifier.compiler.program import parse_program
+from verifier.compiler.simplifier import simplify
+from verifier.compiler.text import full_text
+from verifier.frontends.language.files import shipped_rules
+from verifier.fuzz.bench import Catalog, Subject
+from verifier.fuzz.editing import parts
+from verifier.fuzz.generators import draw_each, free, instances_of, mutants_of
+from verifier.fuzz.generators.vocabulary import HALIDE, OURS, TVM
+from verifier.fuzz.probe import defined_rows
+from verifier.ir.expr import nodes
+from verifier.replay.upstream import halide_syntax, tvm_syntax
+from verifier.semantics.arithmetic import same_value
+
+
+def drawn(strategy, count, seed=0):
+    return [probe for probe in draw_each([strategy] * count, Random(seed)) if probe]
+
+
+def mixture(vocabulary):
+    rules = Random(0).sample(list(Catalog(Subject(load())).rewrites.values()), 100)
+    made = drawn(free(vocabulary), 150)
+    made += filter(None, draw_each([instances_of(vocabulary, rule) for rule in rules], Random(0)))
+    foreign = [probe.program for probe in drawn(free(OURS), 20)]
+    return made + drawn(mutants_of(vocabulary, foreign + [probe.program for probe in made[::10]]), 150)
+
+
+def test_the_language_reads_back_every_expression_with_its_type_and_value():
+    probes = mixture(OURS)
+    assert len(probes) > 390
+    for program, rows in probes:
+        text = full_text(program.expr, typed=True)
+        again = parse_program(text, map(program.declaration, program.variables))
+        assert again.expr.type == program.expr.type, text
+        assert all(program.admits(v, row[v.value]) for row in rows for v in program.variables), text
+        for row, value in defined_rows(program.expr, rows[:2]):
+            assert same_value(again.value(row), value), text
+
+
+@pytest.mark.parametrize(
+    ("vocabulary", "spell"), [(TVM, tvm_syntax.spell), (HALIDE, halide_syntax.spell)], ids=["tvm", "halide"]
+)
+def test_another_compiler_gets_only_what_it_has_words_for(vocabulary, spell):
+    probes = mixture(vocabulary)
+    assert len(probes) > 300
+    for e in (e for probe in probes for e in parts(probe.program.expr)):
+        assert e.type.element in vocabulary.types
+        assert e.op == "var" or spell(e)
+
+
+def test_a_seed_repeats():
+    def texts(seed):
+        return [(full_text(p.program.expr), repr(p.rows)) for p in drawn(free(OURS), 20, seed)]
+
+    assert texts(1) == texts(1) != texts(2)
+
+
+def test_an_instance_meets_an_equation_and_a_bounds_precondition():
+    Path("a.rules").write_text("""
+    rule far_from_chance
+      var x: int
+      const c, d: int
+      when c * 1009 == d + 77777 && d < x && x < d + 3
+      min(x, d) + c => d + c
+    """)
+    rules = load([Path("a.rules")], shipped=False)
+    results = [simplify(p.program, rules) for p in drawn(instances_of(OURS, rules.added[None]), 30)]
+    assert sum(bool(result.steps) for result in results) > 20
+
+
+def test_mutants_keep_a_part_of_one_parent_and_splice_in_another():
+    parents = [parse_program("popcount(x) + x", ["x: u8"]), parse_program("clz(y) * 3", ["y: u8"])]
+    operators = [{e.op for e in nodes(p.program.expr)} for p in drawn(mutants_of(OURS, parents), 200)]
+    assert sum(bool(ops & {"popcount", "clz"}) for ops in operators) > 100
+    assert sum(ops >= {"popcount", "clz"} for ops in operators) > 3
+
+
+def test_coverage_on_all_targets_counts_every_shipped_rule():
+    counted = {name.id for name in Catalog(Subject(load(), TARGETS)).rewrites}
+    assert counted == {rule.id for rule in gate.read([shipped_rules()])}
