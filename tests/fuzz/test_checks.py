@@ -68,7 +68,7 @@ def test_z3_finds_the_one_input_that_sampling_misses():
 
 def test_a_result_that_is_undefined_is_a_fault():
     check = SimplifierCheck(
-        forced("rule divides\nvar x: int\nmin(x, 7) => select(floordiv(9, x) < 10, x - max(x - 7, 0), 0)")
+        forced("rule divides\nvar x: int\nmin(x, 7) => floordiv(select(x < 7, x * x, 7 * x), x)")
     )
     fault = shrunk(check, probe("min(x, 7) + 1", "x: int"))
     assert (fault.rule, fault.inputs, fault.wrong, fault.error) == ("divides", {"x": 0}, None, None)

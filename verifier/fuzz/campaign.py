@@ -11,13 +11,15 @@ from typing import NamedTuple
 
 from verifier.fuzz.bench import Catalog, RuleName, Subject
 from verifier.fuzz.probe import Fault
-from verifier.fuzz.rounds import STEERED, Key, Round, Tally
+from verifier.fuzz.rounds import Key, Round, Tally
 from verifier.prover.workers import Pool
 from verifier.replay.cases.case import UNDEFINED, Case, Origin
 from verifier.replay.cases.corpus import add_cases
 
 _LONGEST_ROUND = 300
 _TICK_SECONDS = 0.5
+# The steered expressions of one round, for the simplifier and for each target.
+_STEERED = 70
 # How often one round may aim at one rule.
 _MAX_REPEATS = 5
 
@@ -41,7 +43,7 @@ def basis(number: int) -> int:
 
     That does not depend on which have finished, so a seed gives one run on any number of workers.
     """
-    return max(0, 3 * number // 4 - 3)
+    return max(0, 3 * number // 4 - 1)
 
 
 class Campaign:
@@ -116,14 +118,14 @@ class Campaign:
             self._steering.add(self._counted.pop(self._steered))
             self._steered += 1
         known: frozenset[Key] = frozenset(self._steering.faults)
-        aims = steered(self.rules, self._steering.fired, number)
+        aims = steered(self.rules, self._steering.fired, number, _STEERED * len(self.subject.places))
         return Round(self._pickled, self.limits.seed, number, aims, known, min(seconds_left, _LONGEST_ROUND))
 
 
-def steered(rules: list[RuleName], fired: Counter[RuleName], number: int) -> list[RuleName]:
+def steered(rules: list[RuleName], fired: Counter[RuleName], number: int, count: int) -> list[RuleName]:
     """Successive rounds sweep the rules that have not fired. What room is left goes to the rarest."""
     unfired = [rule for rule in rules if not fired[rule]]
-    first = number * STEERED % len(unfired) if unfired else 0
-    aims = list(islice(cycle(unfired), first, first + min(STEERED, _MAX_REPEATS * len(unfired))))
+    first = number * count % len(unfired) if unfired else 0
+    aims = list(islice(cycle(unfired), first, first + min(count, _MAX_REPEATS * len(unfired))))
     rarest = sorted(filter(fired.__getitem__, rules), key=fired.__getitem__)
-    return [*aims, *rarest][:STEERED]
+    return [*aims, *rarest][:count]

@@ -12,8 +12,8 @@ from verifier.fuzz.generators import draw_each, free, instances_of, mutants_of
 from verifier.fuzz.probe import Check, Fault, Outcome, Probe
 from verifier.fuzz.shrinking import Shrinker
 
-# The expressions of one round, by how they are made.
-STEERED, _ADDED, _ANY_RULE, _FREE, _MUTANTS = 70, 40, 20, 50, 40
+# The expressions of one round besides the steered ones, by how they are made.
+_ADDED, _ANY_RULE, _FREE, _MUTANTS = 40, 20, 50, 40
 # For starting a process, and for the build that is under way when the time is up.
 _GRACE_SECONDS = 150
 # A probe that costs more than this is dear. The dear ones of one round share a budget on each target.

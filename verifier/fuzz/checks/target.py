@@ -29,7 +29,7 @@ class _Compiled(NamedTuple):
 
 
 class TargetCheck:
-    batch = 40
+    batch = executors.KERNELS_PER_BUILD
 
     def __init__(self, rules: RuleSet, target: str) -> None:
         self._rules, self.where = rules, target

@@ -213,9 +213,9 @@ class Builder:
 
     def _other_type(self, type: Type) -> Type:
         """That of a variable in use, as often as not."""
-        if self._variables and self.one_in(2):
-            return self.pick(self._variables).type.with_lanes(type.lanes)
-        return self.pick(self.vocabulary.types).with_lanes(type.lanes)
+        types = self.vocabulary.types
+        in_use = [v.type.element for v in self._variables if v.type.element in types]
+        return self.pick(in_use if in_use and self.one_in(2) else types).with_lanes(type.lanes)
 
     def _converts(self, source: Type, target: Type) -> bool:
         # No register holds every `int` that a float can become.
