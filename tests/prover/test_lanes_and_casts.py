@@ -23,6 +23,8 @@ ONE_LANE = "lanes L\nvar x, y: u8[L]\nconst i: int\n"
             "refuted",
         ),
         ("var x: i64\ncast(f32, cast(int, x)) => cast(f32, x)", "proved"),
+        ("var x: i63\ncast(f64, x) => cast(f64, cast(i64, x))", "proved"),
+        ("var x: i63\ncast(f64, x) => cast(f64, cast(u64, x))", "refuted"),
         ("var x: u32\ncast(f32, cast(int, x)) => cast(f32, cast(i32, x))", "refuted"),
         ("var x: f32\ncast(f32, cast(int, x)) => x", "refuted"),
     ],

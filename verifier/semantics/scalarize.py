@@ -68,8 +68,11 @@ def _quotient(index: Index, count: Lanes) -> Expr:
 
 
 def _without_widening(x: Expr) -> Expr:
-    """A cast to `int` keeps an integer's value, and the solver rounds bits far more easily than an `int`."""
-    return x.args[0] if x.op == "cast" and x.type == INT and x.args[0].type.wraps else x
+    """The operand of a cast that keeps an integer's value. The solver rounds fewer bits far more easily."""
+    if x.op != "cast" or not (source := x.args[0].type).wraps:
+        return x
+    is_wider = x.type.wraps and x.type.lowest <= source.lowest and source.highest <= x.type.highest
+    return x.args[0] if is_wider or x.type == INT else x
 
 
 class Scalarizer:

@@ -1,5 +1,6 @@
 """Finds the PTX opcode of a `def` of `use ptx`, by asking the PTX reader which one means it."""
 
+import re
 from functools import cache
 
 from verifier.frontends.ptx.instructions import instruction
@@ -41,10 +42,22 @@ def _opcode(name: str, result: Type, operands: tuple[Type, ...]) -> str | None:
 def _meaning(spelling: str, name: str, types: tuple[Type, ...]) -> str | None:
     try:
         known = instruction(spelling)
-        if [type.bits for type in (known.result, *known.operands)] != [type.bits for type in types]:
+        if not _has_types(known.opcode, (known.result, *known.operands), types):
             return None
         operands = [variable(str(k), type) for k, type in enumerate(known.operands)]
         meaning = known.compute(*operands)[0]
     except Unsupported:
         return None
     return known.opcode if meaning.value == name and list(meaning.args[1:]) == operands else None
+
+
+def _has_types(opcode: str, declared: tuple[Type, ...], types: tuple[Type, ...]) -> bool:
+    """The sign does not matter to an instruction on bits, or in the sum of a dot product."""
+    if len(declared) != len(types):
+        return False
+    sums = (0, len(types) - 1) if opcode.startswith("dp") else ()
+    unsigned = range(len(types)) if re.search(r"\.b\d+", opcode) else sums
+    return all(
+        a == b or (k in unsigned and a.wraps and b.wraps and a.bits == b.bits)
+        for k, (a, b) in enumerate(zip(declared, types, strict=True))
+    )

@@ -1,0 +1,57 @@
+// Stands in for NVIDIA's libcuda, under the real cuda-bindings. Its memory is the host's, and its one kernel
+// is out[i] = 3 * x[i] - y[i] on i32. MOCK_GPU=fault or hang makes a launch do that.
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { SUCCESS, INVALID_VALUE, INVALID_CONTEXT = 201, INVALID_PTX = 218, NOT_FOUND = 500, ILLEGAL_ADDRESS = 700 };
+static void *context;
+
+static int in_mode(const char *mode) { return getenv("MOCK_GPU") && !strcmp(getenv("MOCK_GPU"), mode); }
+static int succeed(void) { return SUCCESS; }
+static int driver_version(int *version) { return *version = 13000, SUCCESS; }
+static int device(int *number, int ordinal) { return *number = ordinal, SUCCESS; }
+static int device_name(char *name, int size) { return strncpy(name, "Mock GPU", size), SUCCESS; }
+static int retain(void **primary) { return *primary = &context, SUCCESS; }
+static int set_current(void *given) { return context = given, SUCCESS; }
+static int allocate(void **pointer, size_t size) { return *pointer = malloc(size), size ? SUCCESS : INVALID_VALUE; }
+static int release(void *pointer) { return free(pointer), SUCCESS; }
+static int copy(void *to, const void *from, size_t size) { return memcpy(to, from, size), SUCCESS; }
+
+static int load(char **module, const char *text) {
+    if (!context) return INVALID_CONTEXT;
+    *module = strdup(text);
+    return strstr(text, ".address_size 64") ? SUCCESS : INVALID_PTX;
+}
+
+static int function(char **entry, char *module, const char *name) {
+    return (*entry = strstr(module, name)) ? SUCCESS : NOT_FOUND;
+}
+
+static int launch(void *entry, unsigned blocks, unsigned blocks_y, unsigned blocks_z, unsigned threads,
+                  unsigned threads_y, unsigned threads_z, unsigned shared, void *stream, void **arguments) {
+    if (!entry || threads > 1024 || blocks_y * blocks_z * threads_y * threads_z != 1) return INVALID_VALUE;
+    unsigned *x = *(unsigned **)arguments[0], *y = *(unsigned **)arguments[1], *out = *(unsigned **)arguments[2];
+    for (unsigned i = 0; i < blocks * threads && i < *(unsigned *)arguments[3]; i++) out[i] = 3 * x[i] - y[i];
+    return SUCCESS;
+}
+
+static int synchronize(void) {
+    if (in_mode("hang")) sleep(600);
+    return in_mode("fault") ? ILLEGAL_ADDRESS : SUCCESS;
+}
+
+static const struct { const char *name; void *address; } FUNCTIONS[] = {
+    {"cuInit", succeed}, {"cuDriverGetVersion", driver_version}, {"cuDeviceGet", device},
+    {"cuDeviceGetName", device_name}, {"cuDevicePrimaryCtxRetain", retain}, {"cuCtxSetCurrent", set_current},
+    {"cuModuleLoadData", load}, {"cuModuleGetFunction", function}, {"cuMemAlloc", allocate},
+    {"cuMemFree", release}, {"cuMemcpyHtoD", copy}, {"cuMemcpyDtoH", copy}, {"cuLaunchKernel", launch},
+    {"cuCtxSynchronize", synchronize},
+};
+
+int cuGetProcAddress_v2(const char *name, void **address) {
+    *address = NULL;
+    for (size_t k = 0; k < sizeof FUNCTIONS / sizeof *FUNCTIONS; k++)
+        if (!strcmp(name, FUNCTIONS[k].name)) *address = FUNCTIONS[k].address;
+    return SUCCESS;
+}

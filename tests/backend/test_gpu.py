@@ -1,0 +1,49 @@
+"""The GPU executor, through the real cuda-bindings and a mock of the driver."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from verifier.compiler.backend.compiling import compile_program
+from verifier.compiler.program import parse_program
+from verifier.replay.executors import Job, cuda, ptx, run_jobs
+from verifier.replay.executors.gpu import Gpu
+from verifier.toolchains import CXX, NVRTC
+
+# More than one block, and not a whole number of them.
+ROWS = [{"x": k - 150, "y": k * k} for k in range(300)]
+
+
+@pytest.fixture(scope="module")
+def driver_folder(toolchain, tmp_path_factory):
+    toolchain(NVRTC.find(), NVRTC.package)
+    folder, source = tmp_path_factory.mktemp("driver"), Path(__file__).with_name("mock_driver.c")
+    compiler = toolchain(CXX.find(), CXX.package)
+    subprocess.run([compiler, "-xc", "-shared", "-fPIC", source, "-o", folder / "libcuda.so.1"], check=True)
+    return folder
+
+
+@pytest.fixture
+def job(driver_folder, rules, monkeypatch):
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(driver_folder))
+    program = parse_program("3 * x - y", ["x: i32", "y: i32"])
+    return lambda target: Job(compile_program(program, rules, target), ROWS)
+
+
+@pytest.mark.parametrize(("target", "module"), [("ptx", ptx), ("cuda", cuda)])
+def test_a_gpu_is_used_where_there_is_one(job, target, module):
+    (outcome,) = run_jobs(module.open_executor(), [job(target)])
+    assert outcome == ("gpu", tuple(3 * row["x"] - row["y"] for row in ROWS), None)
+
+
+def test_a_fault_is_an_error(job, monkeypatch):
+    monkeypatch.setenv("MOCK_GPU", "fault")
+    (outcome,) = run_jobs(Gpu(), [job("ptx")])
+    assert outcome == ("gpu", (), "the CUDA driver reports CUDA_ERROR_ILLEGAL_ADDRESS")
+
+
+def test_a_hang_is_stopped(job, monkeypatch):
+    monkeypatch.setenv("MOCK_GPU", "hang")
+    (outcome,) = run_jobs(Gpu(), [job("ptx")], seconds=1)
+    assert outcome.error == "the gpu process did not finish in 2 s"
