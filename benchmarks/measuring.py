@@ -32,7 +32,11 @@ def children_cpu() -> float:
 
 
 def verify(*arguments: str | Path, cache: Path) -> Run:
-    command = [Path(sys.executable).with_name("ruleproof"), "verify", "--format", "json", *arguments]
+    return measure("verify", *arguments, cache=cache)
+
+
+def measure(name: str, *arguments: str | Path, cache: Path) -> Run:
+    command = [Path(sys.executable).with_name("ruleproof"), name, "--format", "json", *arguments]
     start = time.perf_counter()
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, env={**os.environ, "RULEPROOF_CACHE": str(cache)}
