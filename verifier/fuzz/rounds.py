@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from random import Random
 from typing import NamedTuple
@@ -18,6 +18,7 @@ _ADDED, _ANY_RULE, _FREE, _MUTANTS = 40, 20, 50, 40
 _GRACE_SECONDS = 150
 # A probe that costs more than this is dear. The dear ones of one round share a budget on each target.
 _DEAR, _BUDGET = 8, 300
+_AT_LEAST = 24
 Key = tuple[str, str]
 
 
@@ -84,18 +85,26 @@ class _Run:
         self._tally = Tally()
 
     def _out_of_time(self) -> bool:
-        # However short the run is, it compares something.
-        return time.monotonic() > self._end and (self._round.number > 0 or bool(self._tally.compared))
+        return time.monotonic() > self._end
 
     def everything(self) -> Tally:
         probes = self._probes()
-        outcomes = self._examine(self._bench.simplifier, [probe for probe, _ in probes])
-        self._tally.expressions = len(outcomes)
+        # However short the run is, it tries a few expressions everywhere.
+        if self._round.number == 0:
+            spread = slice(None, None, len(probes) // _AT_LEAST)
+            self._try(probes[spread], stop=lambda: False)
+            del probes[spread]
+        self._try(probes, self._out_of_time)
+        return self._tally
+
+    def _try(self, probes: Sequence[tuple[Probe, str | None]], stop: Callable[[], bool]) -> None:
+        outcomes = self._examine(self._bench.simplifier, [probe for probe, _ in probes], stop)
+        self._tally.expressions += len(outcomes)
         # A target would only show a fault of the simplifier again.
         sound = [entry for entry, o in zip(probes, outcomes, strict=False) if o.compared and not o.fault]
         for check in self._bench.targets:
-            self._examine(check, _affordable(check, [p for p, only in sound if only in (None, check.where)]))
-        return self._tally
+            wanted = [probe for probe, only in sound if only in (None, check.where)]
+            self._examine(check, _affordable(check, wanted), stop)
 
     def _probes(self) -> list[tuple[Probe, str | None]]:
         """Each with its one target, if it aims at a rule of that target."""
@@ -114,11 +123,11 @@ class _Run:
         places += [None] * (len(made) - len(places))
         return [(probe, place) for probe, place in zip(made, places, strict=True) if probe]
 
-    def _examine(self, check: Check, probes: Sequence[Probe]) -> list[Outcome]:
+    def _examine(self, check: Check, probes: Sequence[Probe], stop: Callable[[], bool]) -> list[Outcome]:
         """The outcomes of as many as there is time for."""
         tally, outcomes = self._tally, list[Outcome]()
         for first in range(0, len(probes), check.batch):
-            if self._out_of_time():
+            if stop():
                 break
             for outcome in check.examine(probes[first : first + check.batch]):
                 outcomes.append(outcome)

@@ -15,7 +15,8 @@ from verifier.compiler.terms import constant, is_nan_choice, without_definitions
 from verifier.fuzz.generators.builder import Builder
 from verifier.fuzz.generators.translation import translated
 from verifier.fuzz.numbers import number
-from verifier.ir.expr import Expr, conjuncts, variables
+from verifier.ir.expr import Expr, apply, conjuncts, variables
+from verifier.ir.types import BOOL
 from verifier.prover.problem import Problem
 from verifier.prover.sampling import guided_samples
 from verifier.prover.search import search
@@ -23,6 +24,7 @@ from verifier.prover.shapes import small_shapes
 from verifier.prover.solver import Budget
 from verifier.prover.strategies import Decider
 from verifier.semantics.evaluate import Evaluator, lanes_of
+from verifier.semantics.table import OPERATORS
 
 Values = dict[str, Any]
 _NUDGES = 40
@@ -53,6 +55,9 @@ def instance(builder: Builder, rewrite: Rewrite) -> Expr:
         if name in guarded and v in builder.ranges:
             _widen(builder, rewrite, e, v)
     e = translated(builder, without_definitions(e))
+    if e.op in OPERATORS and OPERATORS[e.op].domain and not e.type.lanes and builder.one_in(3):
+        # In an arm that is not always chosen, it may be undefined while the whole is not.
+        return apply("select", builder.variable(BOOL, None), e, builder.leaf(e.type))
     return builder.around(e) if builder.one_in(5) else e
 
 
