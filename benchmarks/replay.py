@@ -52,10 +52,8 @@ def main(targets: tuple[str, ...]) -> None:
             )
             cases = warm.report["cases"]
             counts = ", ".join(f"{n} {status}" for status, n in Counter(c["status"] for c in cases).items())
-            ratio = f"({cold.wall / warm.wall:.0f}x)"
-            print(
-                f"{target:8} cold {times(cold)}, warm {times(warm)} {ratio} {counts} on {cases[0]['executor']}"
-            )
+            spent = f"cold {times(cold)}, warm {times(warm)} ({cold.wall / warm.wall:.0f}x)"
+            print(f"{target:8} {spent} {counts} on {cases[0]['executor']}")
 
 
 if __name__ == "__main__":

@@ -179,7 +179,9 @@ def _program(expression: str, variables: _Variables, rules: RuleSet) -> Program:
         raise TypeError(f"`rules` must come from ruleproof.load, and is a {type(rules).__name__}")
     if isinstance(variables, Mapping):
         variables = [f"{name}: {declared}" for name, declared in variables.items()]
-    return parse_program(expression, [variables] if isinstance(variables, str) else variables, rules.module)
+    elif isinstance(variables, str):
+        variables = [variables] if variables.strip() else []
+    return parse_program(expression, variables, rules.module)
 
 
 def _parameter(buffer: Buffer) -> Parameter:

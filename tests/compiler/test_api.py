@@ -35,6 +35,11 @@ def test_ways_to_declare_variables(variables):
     assert ruleproof.simplify("floormod(i, 8)", variables).result == "i"
 
 
+@pytest.mark.parametrize("variables", ["", [], {}])
+def test_no_variables(variables):
+    assert ruleproof.simplify("1 + 2", variables).result == "3"
+
+
 def test_load_refuses_a_wrong_rule_and_verify_reports_it(tmp_path):
     path = rule_file(tmp_path, "rule halve; var x: i8; truncdiv(x, 2) => x >> 1")
     with pytest.raises(ruleproof.RulesRefused, match="x = -1"):

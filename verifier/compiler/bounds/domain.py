@@ -65,7 +65,7 @@ def both(interval: Interval, congruence: Congruence = congruences.EVERYTHING) ->
         # No value is left, so the expression is never defined.
         return UNKNOWN
     low, high = -inf if low < -LARGEST else min(low, LARGEST), inf if high > LARGEST else max(high, -LARGEST)
-    return Bounds(low, high, 0, low) if low == high else Bounds(low, high, modulus, residue)
+    return Bounds(low, high, 0, int(low)) if low == high else Bounds(low, high, modulus, residue)
 
 
 def exactly(value: int) -> Bounds:
