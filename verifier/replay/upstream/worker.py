@@ -34,7 +34,7 @@ class Worker:
             raise ExecutionError(f"it crashed with status {error.exitcode}") from None
 
     def close(self) -> None:
-        self._pool.stop()
+        self._pool.stop()  # type: ignore[no-untyped-call]
         self._pool.join()
 
 

@@ -117,6 +117,12 @@ def loose_max : PatFrag<(ops node:$x, node:$y), (fmaxnum node:$x, node:$y),
 def RECTIFY : Inst<(outs Float32Regs:$d), (ins Float32Regs:$a), "max.f32 $d, $a, 0f00000000;">;
 def : Pat<(loose_max f32:$a, zero), (RECTIFY $a)>; // proved
 def : Pat<(fmaxnum f32:$a, zero), (RECTIFY $a)>; // refuted
+def RECIPROCAL : Op1<Float32Regs, Float32Regs, "rcp.rn.f32">;
+class Exactly<string value> : PatLeaf<(fpimm), "return N->getValueAPF().convertToFloat() == " # value # ";">;
+def one : Exactly<"1.0f">;
+def two : Exactly<"2.0f">;
+def : Pat<(fdiv one, f32:$a), (RECIPROCAL $a)>; // proved
+def : Pat<(fdiv two, f32:$a), (RECIPROCAL $a)>; // refuted
 
 // Not understood, and out of scope
 def APPROXIMATE : Op2<Float32Regs, "div.approx.f32">;

@@ -1,0 +1,38 @@
+"""The command that makes the tables of docs/findings.md."""
+
+from pathlib import Path
+
+from click.testing import CliRunner
+
+from benchmarks.findings import MARKER, main
+from verifier.toolchains import HALIDE
+
+RULES = """\
+rewrite((int8)x - min((int8)x - (int8)y, 0), max(x, y))
+rewrite((int8)x < 0 || (int8)x > 0, true)
+rewrite((int8)x + 0, x)
+"""
+
+
+def test_the_page_keeps_its_prose_and_gets_a_row_for_each_refutation(toolchain, tmp_path):
+    toolchain(HALIDE.find(), HALIDE.package)
+    (rules := tmp_path / "rules.txt").write_text(RULES)
+    (page := tmp_path / "page.md").write_text(f"Prose.\n\n{MARKER}\nOld tables.\n")
+    run = CliRunner().invoke(main, [str(rules), "--page", str(page), "--jobs", "1"], catch_exceptions=False)
+    assert run.exit_code == 0, run.output
+    prose, counts, reproduced, as_written = page.read_text().split("\n## ")
+    assert prose == f"Prose.\n\n{MARKER}\n"
+    assert "| Halide | 3 | 2 | 1 | 1 |" in counts
+    assert "| rules.txt:1 | `x - min(x - y, 0)` |" in reproduced
+    assert r"| rules.txt:2 | `x < 0 \|\| x > 0` |" in as_written
+    assert "x = 0`: false becomes true" in as_written
+
+
+def test_a_page_without_the_marker_is_left_alone(tmp_path):
+    (page := tmp_path / "page.md").write_text("Prose.\n")
+    assert CliRunner().invoke(main, [str(tmp_path), "--page", str(page)]).exit_code == 2
+    assert page.read_text() == "Prose.\n"
+
+
+def test_the_manual_has_the_marker():
+    assert MARKER in (Path(__file__).parents[2] / "docs/findings.md").read_text(encoding="utf-8")
