@@ -6,7 +6,15 @@ from functools import cached_property
 from typing import NamedTuple
 
 from verifier.compiler.bounds import Analysis
-from verifier.compiler.terms import always_needed, folded, is_literal, is_nan_choice, value_at, with_operands
+from verifier.compiler.terms import (
+    always_needed,
+    folded,
+    is_constant,
+    is_literal,
+    is_nan_choice,
+    value_at,
+    with_operands,
+)
 from verifier.ir.expr import Expr, literal, nodes, rebuilder, variables
 from verifier.ir.printer import shown_operands
 from verifier.ir.types import MAX_BITS, MAX_LANES, Lanes
@@ -53,6 +61,8 @@ class Match(NamedTuple):
     rule: str
     # The right side. Operators over constants are folded, and calls are kept.
     result: Expr
+    # What the variables matched.
+    operands: tuple[Expr, ...]
 
 
 def match(rewrite: Rewrite, e: Expr, analysis: Analysis) -> Match | None:
@@ -67,23 +77,24 @@ def match(rewrite: Rewrite, e: Expr, analysis: Analysis) -> Match | None:
             if _applies(rewrite, bound, shape, analysis):
                 result = instantiate(rewrite.rhs, bound, shape)
                 if not shape or all(node.type.lane_count.factor <= MAX_LANES for node in nodes(result)):
-                    return Match(rewrite.rule, result)
+                    return Match(rewrite.rule, result, tuple(bound.values()))
     return None
 
 
 def _applies(rewrite: Rewrite, bound: dict[str, Expr], shape: Shape, analysis: Analysis) -> bool:
     # The proof took each variable to be defined. One that the left side always needs is so where it matters.
-    return all(
-        analysis.establishes(_decided(instantiate(condition, bound, shape)), bound.values())
-        for condition in rewrite.when
-    ) and all(analysis.is_defined(bound[v.value]) for v in rewrite.optional if v.value in bound)
+    return all(_holds(condition, bound, shape, analysis) for condition in rewrite.when) and all(
+        analysis.is_defined(bound[v.value]) for v in rewrite.optional if v.value in bound
+    )
 
 
-def _decided(condition: Expr) -> Expr:
+def _holds(when: Expr, bound: dict[str, Expr], shape: Shape, analysis: Analysis) -> bool:
     """A condition over constants is computed, which is exact where the analysis is not."""
-    if is_literal(condition) or not all(map(is_nan_choice, variables(condition))):
-        return condition
-    return literal(all(lanes_of(value_at(condition, {}))), condition.type)
+    condition = instantiate(when, bound, shape)
+    operands = (bound[v.value] for v in variables(when) if v.value in bound)
+    if all(is_constant(e) or is_nan_choice(e) for e in operands):
+        return all(lanes_of(value_at(condition, {})))
+    return analysis.establishes(condition, bound.values())
 
 
 def substitute(pattern: Expr, bound: dict[str, Expr], shape: Shape) -> Expr:

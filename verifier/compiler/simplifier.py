@@ -1,16 +1,16 @@
 """Rewrites an expression with loaded rules and constant folding, until nothing more applies."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from verifier.compiler.bounds import Analysis
 from verifier.compiler.errors import StepLimit
 from verifier.compiler.index import Index
 from verifier.compiler.loader import RuleSet
-from verifier.compiler.matching import Rewrite, match
+from verifier.compiler.matching import Match, Rewrite, match
 from verifier.compiler.program import Program
 from verifier.compiler.terms import folded, with_operands
-from verifier.ir.expr import MAX_DEPTH, Expr
+from verifier.ir.expr import MAX_DEPTH, Expr, rebuilder
 from verifier.ir.printer import shown_operands
 
 MAX_STEPS = 10_000
@@ -30,11 +30,19 @@ class Simplified(NamedTuple):
     steps: list[Step]
 
 
-def simplify(program: Program, rules: RuleSet, max_steps: int = MAX_STEPS) -> Simplified:
-    """Raises StepLimit if the rules do not settle."""
+def simplify(
+    program: Program, rules: RuleSet, max_steps: int = MAX_STEPS, spared: Sequence[Index] = ()
+) -> Simplified:
+    """Raises StepLimit if the rules do not settle.
+
+    `spared` holds added selection rules. They go ahead of the shipped rules, so the library must not
+    reshape what they match.
+    """
     rewriter, expr = Rewriter(Analysis(program.ranges), max_steps), program.expr
-    for index in rules.simplifier_passes():
+    *first, last = rules.simplifier_passes()
+    for index in first:
         expr = rewriter.settle(expr, index)
+    expr = rewriter.settle(expr, last, spared=spared)
     return Simplified(program._replace(expr=expr), rewriter.steps)
 
 
@@ -44,7 +52,9 @@ class Rewriter:
         self._max_steps = max_steps
         self.steps: list[Step] = []
 
-    def settle(self, root: Expr, index: Index, outermost_first: bool = False) -> Expr:
+    def settle(
+        self, root: Expr, index: Index, outermost_first: bool = False, spared: Sequence[Index] = ()
+    ) -> Expr:
         """The first rule that matches wins. Operands go first, as simplifier rules expect."""
         settled: dict[Expr, Expr] = {}
 
@@ -56,10 +66,14 @@ class Rewriter:
                 if outermost_first and (result := self._fire(e, index.candidates(e))):
                     e = result
                     continue
+                if kept := self._spared(e, spared):
+                    inner = {operand: visit(operand, nesting + 1) for operand in kept.operands}
+                    settled[e] = rebuilder(lambda part: part, inner)(e)
+                    break
                 node = with_operands(e, [visit(arg, nesting + 1) for arg in shown_operands(e)])
                 if node in settled:
                     settled[e] = settled[node]
-                elif (result := self._step(node, index)) is node:
+                elif self._spared(node, spared) or (result := self._step(node, index)) is node:
                     settled[e] = settled[node] = node
                 else:
                     e = result
@@ -67,6 +81,14 @@ class Rewriter:
             return settled[e]
 
         return visit(root, 0)
+
+    def _spared(self, e: Expr, indexes: Sequence[Index]) -> Match | None:
+        rewrites = (rewrite for index in indexes for rewrite in index.candidates(e))
+        return self._first_match(e, (rewrite for rewrite in rewrites if rewrite.lhs.op != "var"))
+
+    def _first_match(self, e: Expr, rewrites: Iterable[Rewrite]) -> Match | None:
+        matches = (match(rewrite, e, self._analysis) for rewrite in rewrites)
+        return next((each for each in matches if each and each.result is not e), None)
 
     def _step(self, e: Expr, index: Index) -> Expr:
         value, rewrites = folded(e), index.candidates(e)
@@ -77,8 +99,7 @@ class Rewriter:
         return self._fire(e, rewrites) or value
 
     def _fire(self, e: Expr, rewrites: Iterable[Rewrite]) -> Expr | None:
-        matches = (match(rewrite, e, self._analysis) for rewrite in rewrites)
-        found = next((each for each in matches if each and each.result is not e), None)
+        found = self._first_match(e, rewrites)
         if found is None:
             return None
         if len(self.steps) >= self._max_steps:
