@@ -1,4 +1,4 @@
-"""Seeded random expressions over every operator and type, and a check of their kernels against the evaluator."""
+"""Seeded random expressions over every operator and type, and a check of their kernels."""
 
 import math
 import random

@@ -1,6 +1,6 @@
 """Kernels give the evaluator's value on every target.
 
-RULEPROOF_SAMPLES sets the number of random expressions.
+RULEPROOF_SAMPLES sets the number of random integer expressions. A tenth as many have any width.
 """
 
 import os
@@ -11,6 +11,7 @@ import pytest
 
 from tests.backend.random_programs import (
     COMPARISONS,
+    EVERY_WIDTH,
     FLOATS,
     MACHINE,
     ODD,
@@ -48,6 +49,11 @@ def test_every_operator(rules, target):
 
 def test_random_integer_expressions(rules, target):
     assert disagreements(random_samples(1, COUNT, NARROW), rules, target) == []
+
+
+def test_random_expressions_at_any_width(rules, target):
+    cases = random_samples(1, COUNT // 10, EVERY_WIDTH, depth=2, lane_counts=(1, 2))
+    assert disagreements(cases, rules, target) == []
 
 
 def test_128_bits(rules, target):

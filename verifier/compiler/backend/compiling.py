@@ -3,7 +3,7 @@
 from verifier.compiler.backend import program as selected
 from verifier.compiler.backend.context import Context
 from verifier.compiler.backend.integers import check_bounds
-from verifier.compiler.backend.kernel import TARGETS, CannotCompile, Kernel
+from verifier.compiler.backend.kernel import TARGETS, Kernel
 from verifier.compiler.backend.memory import buffer_for, stored_words
 from verifier.compiler.backend.selection import Selector
 from verifier.compiler.backend.targets import BY_NAME
@@ -37,9 +37,7 @@ def compile_program(
     try:
         instructions = _select(program, context)
     except RecursionError:
-        if rules.added:
-            raise context.unsettled() from None
-        raise CannotCompile("the expression is too deep to lower", hint="split it in two") from None
+        raise context.unsettled() from None
     require_proofs(context.specialized)
     prelude, code = context.target.emitter.emit(instructions)
     if trace is not None:

@@ -1,7 +1,6 @@
 """What the passes over one expression share: its rules, its bounds, and a record of what fired."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from functools import cache
 from itertools import chain
 
@@ -18,18 +17,24 @@ from verifier.compiler.program import Range
 from verifier.compiler.simplifier import Step
 from verifier.compiler.terms import folded, with_operands
 from verifier.frontends.definitions import call_definition
-from verifier.ir.expr import MAX_DEPTH, Expr
+from verifier.ir.expr import MAX_DEPTH, Expr, variable
 from verifier.ir.printer import shown_operands
 from verifier.ir.rule import Rule, Unsupported
 from verifier.ir.types import Type
 from verifier.semantics.evaluate import fold
 
-_RECENT_STEPS = 24
-
 
 @cache
 def _precedes_lowering(rewrite: Rewrite) -> bool:
     return not all(is_machine_type(e.type) for e in unseen(rewrite.lhs, set()))
+
+
+@cache
+def _library_call(library: str, name: str, types: tuple[Type, ...]) -> Expr | None:
+    try:
+        return call_definition(library, name, *(variable(f"%{k}", type) for k, type in enumerate(types)))
+    except Unsupported:
+        return None
 
 
 class _AfterGuards(Analysis):
@@ -121,9 +126,9 @@ class Context:
         """An added file may give an instruction's name to a `def` that means something else."""
         if call.value not in self._added_definitions:
             return True
-        with suppress(Unsupported):
-            return call_definition(self.target.emitter.LIBRARY, call.value, *call.args[1:]) is call
-        return False
+        operands = shown_operands(call)
+        known = _library_call(self.target.emitter.LIBRARY, call.value, tuple(arg.type for arg in operands))
+        return known is not None and with_operands(known, operands) is call
 
     def require_type(self, element: Type) -> None:
         floats = self.target.floats
@@ -138,11 +143,13 @@ class Context:
         error = TargetLacks if any(part.type.is_float for part in (e, *e.args)) else CannotCompile
         return error(f"{self.target.name} has no instruction for {what}", hint=hint)
 
-    def unsettled(self) -> StepLimit:
-        recent = ", ".join(dict.fromkeys(step.rule for step in self.steps[-_RECENT_STEPS:]))
-        return StepLimit(
-            f"error: selection did not settle\n  hint: these fired last, and may form a loop: {recent}"
-        )
+    def unsettled(self) -> CannotCompile | StepLimit:
+        """The shipped rules end, so an expression on which no added rule fired is just too large."""
+        added = {rewrite.rule for index in self._indexes[:-1] for rewrite in index.rewrites()}
+        suspects = ", ".join(dict.fromkeys(step.rule for step in self.steps if step.rule in added))
+        if not suspects:
+            return CannotCompile("the expression is too deep to lower", hint="split it in two")
+        return StepLimit(f"error: selection did not settle\n  hint: these added rules may loop: {suspects}")
 
 
 def folded_scalar(e: Expr) -> Expr:

@@ -56,7 +56,7 @@ class Lanes(Pass):
             return self(body_of(e, context))
         node = self._operands(e)
         # Splitting may have uncovered a pattern, such as a comparison of two bytes of the inputs.
-        selected = node is not e and self._select(node)
+        selected = None if node is e else self._select(node)
         return self(selected) if selected else node
 
     def _select(self, e: Expr) -> Expr | None:
@@ -73,7 +73,7 @@ class Lanes(Pass):
         """Selection may have a rule for a call on scalars, and lowering has one for `satcast`."""
         scalars = [e.type for e in call.args if not e.type.lanes]
         if not all(map(is_machine_type, scalars)):
-            return call.value == "satcast"
+            return bool(call.value == "satcast")
         return len(scalars) == len(call.args) or self._context.is_instruction(call)
 
     def _vector(self, e: Expr) -> Expr:

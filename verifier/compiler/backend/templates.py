@@ -1,7 +1,7 @@
 """The lowering rules, which are too many to prove ahead: there are 256 integer types alone.
 
-A `for` line of theirs lists samples. A rule is built at the types that an expression has, and the gate
-proves it at just those before the kernel is printed.
+A `for` line of theirs lists samples. A rule is built at the types that an expression has, and is proved at
+just those before the kernel is printed.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,7 +22,9 @@ from verifier.ir.printer import shown_operands
 from verifier.ir.rule import ReadOptions, Rule
 from verifier.ir.source import Source, read_source
 from verifier.ir.types import Type, scalar_type
-from verifier.prover.outcome import Verdict
+from verifier.prover.outcome import DEFAULT_TIMEOUT, Verdict
+from verifier.prover.result import decide
+from verifier.store import Store, digest
 
 
 class Specialized(NamedTuple):
@@ -97,8 +99,15 @@ _proved: set[Rewrite] = set()
 
 def require_proofs(used: Mapping[Rewrite, Rule]) -> None:
     """Raises RulesRefused unless each rule is proved at every lane count."""
-    if missing := [rule for rewrite, rule in used.items() if rewrite not in _proved]:
-        for rule, record in zip(missing, gate.prove(missing), strict=True):
-            if record.result.verdict != Verdict.PROVED:
-                raise RulesRefused(f"error: the lowering rule {rule.id} is not proved at every lane count")
-        _proved.update(used)
+    new = {digest("lowering", rule.meaning.key()): rule for r, rule in used.items() if r not in _proved}
+    if not new:
+        return
+    store = Store()
+    missing = {key: new[key] for key in new.keys() - store.get(new).keys()}
+    for rule in missing.values():
+        # In this process, since most take a few milliseconds, and a pool for each kernel would take far more.
+        if (verdict := decide(rule.meaning, DEFAULT_TIMEOUT).verdict) != Verdict.PROVED:
+            types = ", ".join(f"{name} = {type}" for name, type in rule.meaning.instances()[0].bindings)
+            raise RulesRefused(f"error: the lowering rule {rule.id} is {verdict}, not proved, with {types}")
+    store.put(dict.fromkeys(missing, True))
+    _proved.update(used)
