@@ -21,7 +21,7 @@ class Worker:
         self._module, self._seconds = module, seconds
         # Not a fork, which would bring the solver's state and threads with it.
         context: Any = multiprocessing.get_context("spawn")
-        self._pool = ProcessPool(max_workers=1, initializer=_silence, context=context)
+        self._pool: Any = ProcessPool(max_workers=1, initializer=_silence, context=context)
 
     def call(self, function: str, *arguments: Any) -> Any:
         try:
@@ -34,7 +34,7 @@ class Worker:
             raise ExecutionError(f"it crashed with status {error.exitcode}") from None
 
     def close(self) -> None:
-        self._pool.stop()  # type: ignore[no-untyped-call]
+        self._pool.stop()
         self._pool.join()
 
 
