@@ -11,7 +11,7 @@ from verifier.replay.cases.case import Case
 # A longer part gets a name, so that lines stay readable and shared parts are written once.
 _LONGEST_PART = 60
 # A backslash would continue a C++ comment, and lit runs whatever follows `RUN:`.
-_UNSAFE = re.compile(r"[^\w ./#:-]|(?<![a-z]):|:(?![0-9])")
+_UNSAFE = re.compile(r"[^\w .,()/#:-]|(?<![a-z]):|:(?![0-9])")
 
 
 def heading(case: Case, marker: str) -> str:
