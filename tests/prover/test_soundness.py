@@ -1,0 +1,170 @@
+"""The places where a slip would turn doubt into a proof, or a sound rule into a refutation."""
+
+from fractions import Fraction
+
+import pytest
+
+from tests.language.reading import expression, instances_of
+from verifier.ir.expr import FALSE, apply, literal, variable
+from verifier.ir.rule import Assumption, Basis, Instance, MachineValue
+from verifier.ir.types import INT, REAL, Type
+from verifier.prover import instance as instance_module
+from verifier.prover import strategies
+from verifier.prover.machine import in_range, is_exact, range_facts
+from verifier.prover.prove import prove
+from verifier.prover.solver import UNKNOWN, UNSAT, Budget
+from verifier.prover.strategies import Decider
+from verifier.semantics.evaluate import Evaluator
+
+I8, F16 = Type("i", 8), Type("f", 16)
+TRUE_RULES = [
+    "var x, y: int; x + y => y + x",
+    "var x, y: u8; when x > 3 && y > 3; x * y => y * x",
+    "lanes L; var x, y: i8[L]; min(x, y) => min(y, x)",
+    "var x: int; const c: int; when c > 0; floordiv(x * c, c) => x",
+    "var x, k: u8; (x << k) >> k => x & (255 >> k)",
+]
+# Each is wrong at one point alone, which samples do not find.
+NEEDLES = [
+    "var x: int; x * 3 == 37035 => false",
+    "var x, y: int; when y * 7 > 7000; x * 3 + (y - y) == 37035 => false",
+    "var x: u16; const k: u16; when k < 16; (x << k) == 24690 && k == 1 => false",
+    "lanes L; var v: i16[L]; lane(v, L - 1) * 3 == 12345 => false",
+    "lanes L; var x: int; broadcast(x, L) => broadcast(x + select(L * 3 == 111, 1, 0), L)",
+    "for T in u8, u16; var x: T; x * 3 > 250 => x * 3 > 250 && cast(int, x) * 7 != 86415",
+    "var x: f16; x * 3 == 333 => false",
+]
+
+
+def ints(text):
+    return expression(text, x="int", y="int")
+
+
+@pytest.fixture
+def giving_up(monkeypatch):
+    """Makes the solver answer `unknown` to the checks that `when` picks by their true answer."""
+
+    def patch(when):
+        for name in ("quick_check", "full_check"):
+
+            def check(*arguments, real=getattr(strategies, name)):
+                answer = real(*arguments)
+                return UNKNOWN if when(answer) else answer
+
+            monkeypatch.setattr(strategies, name, check)
+        monkeypatch.setattr(strategies, "_refuted", {})
+        monkeypatch.setattr(instance_module, "_COUNTEREXAMPLE_SAMPLES", (6,))
+        monkeypatch.setattr(instance_module.InstanceProof, "sample", lambda *arguments: None)
+
+    return patch
+
+
+@pytest.mark.parametrize("rule", NEEDLES)
+def test_the_solver_finds_a_lone_counterexample(rule):
+    assert prove(instances_of(rule)).verdict == "refuted"
+
+
+@pytest.mark.parametrize("rule", NEEDLES)
+def test_a_counterexample_that_the_solver_misses_gives_no_proof(giving_up, rule):
+    giving_up(lambda answer: answer.status == "sat")
+    outcome = prove(instances_of(rule), 1)
+    assert outcome.verdict == "unknown" or (outcome.verdict == "bounded" and "111" in rule)
+    assert {"L": 37} not in outcome.shapes
+
+
+@pytest.mark.parametrize("rule", TRUE_RULES[:3])
+def test_a_solver_that_never_answers_proves_nothing(giving_up, monkeypatch, rule):
+    giving_up(lambda answer: True)
+    monkeypatch.setattr(
+        strategies, "attempts", lambda query, *_: [strategies.Attempt("direct", [query], True)]
+    )
+    assert prove(instances_of(rule), 1).verdict == "unknown"
+
+
+@pytest.mark.parametrize("rule", TRUE_RULES)
+def test_no_budget_no_proof(rule):
+    assert prove(instances_of(rule), 0).verdict == "unknown"
+    assert prove(instances_of(rule)).verdict == "proved"
+
+
+def test_a_precondition_that_may_be_impossible_is_no_proof(giving_up):
+    giving_up(lambda answer: answer.status == "sat")
+    assert (
+        prove(instances_of("var x: int; when x * 3 > 37035 && x * 3 < 37039; x => x"), 1).verdict == "unknown"
+    )
+
+
+def test_a_query_holds_only_if_all_its_parts_do():
+    decider, x, y = Decider(Budget(5)), ints("x > 0"), ints("y > 0")
+    assert decider.decide((x, y, ints("y < 0")), 1).answer == UNSAT
+    assert decider.decide((x, FALSE), 1).answer == UNSAT
+    assert all(value > 0 for value in decider.decide((x, y), 1).answer.model.values())
+
+
+def test_a_query_that_was_satisfied_is_not_remembered_as_refuted():
+    query = (ints("x * 5 > y + 123"),)
+    assert [Decider(Budget(5)).decide(query, effort).answer.status for effort in (0, 0, 1, 1)] == ["sat"] * 4
+
+
+def in_context(lhs, rhs, *facts, **fields):
+    context = tuple(Assumption(basis, text, ints(text)) for basis, text in facts)
+    return prove([Instance(ints(lhs), ints(rhs), context=context, **fields)])
+
+
+def test_only_the_context_that_a_proof_needs_is_reported():
+    facts = (Basis.EARLIER_RULE, "x != 5"), (Basis.SIMPLIFIED_OPERANDS, "x != 0")
+    needed, unneeded = in_context("x == 0", "false", *facts), in_context("x + 0", "x", *facts)
+    assert (needed.verdict, needed.shadowed, unneeded.used) == ("proved", False, ())
+    assert (0, 1) in needed.used
+    assert in_context("x * 3 == 37035", "false", *facts).verdict == "refuted"
+
+
+def test_shadowed_takes_all_inputs_and_needs_some():
+    covered = (Basis.EARLIER_RULE, "x < 0")
+    assert in_context("x", "y", covered, when=(ints("x > 0"),)).shadowed
+    assert in_context("x", "y", covered, when=(ints("x > -2"),)).verdict == "refuted"
+    assert in_context("x", "y", covered, when=(ints("x > x"),)).verdict == "vacuous"
+
+
+@pytest.mark.parametrize(
+    ("edge", "verdict"), [(127, "refuted"), (-128, "refuted"), (128, "proved"), (-129, "proved")]
+)
+def test_a_counterexample_fits_the_machine_type(edge, verdict):
+    assert (
+        in_context(f"x == {edge}", "false", machine_values=(MachineValue(ints("x"), I8),)).verdict == verdict
+    )
+
+
+def test_an_arm_that_is_not_chosen_need_not_be_defined_to_fit():
+    quotient = ints("floordiv(x, y)")
+    outcome = in_context(
+        "y != 0 && floordiv(x, y) > 0 || y == 0",
+        "y != 0 && floordiv(x, y) > 0",
+        machine_values=(MachineValue(quotient, I8),),
+    )
+    assert outcome.counterexample[1]["y"] == 0
+
+
+def test_the_two_statements_of_the_ranges_agree():
+    vector = expression("ramp(x, y, 2)", x="int", y="int")
+    values = (MachineValue(vector, I8), MachineValue(ints("floordiv(x, y)"), I8))
+    instance = Instance(vector, vector, machine_values=values)
+    for x in (-129, -128, 0, 127, 128):
+        for y in (-1, 0, 1):
+            evaluator = Evaluator({"x": x, "y": y})
+            assert in_range(instance, evaluator) == all(
+                evaluator.holds(f.condition) for f in range_facts(instance)
+            )
+
+
+def real_rule(value):
+    """x == value => false, over the reals, for an x that stands for an f16."""
+    x = variable("x", REAL)
+    return Instance(apply("eq", x, literal(value, REAL)), FALSE, machine_values=(MachineValue(x, F16),))
+
+
+def test_a_counterexample_over_the_reals_is_exact_as_a_float():
+    assert prove([real_rule(Fraction(13, 4))]).verdict == "refuted"
+    assert prove([real_rule(Fraction(1, 3))]).verdict == "unknown"
+    assert not is_exact(real_rule(Fraction(1, 3)), {"x": Fraction(1)})
+    assert is_exact(Instance(variable("n", INT), literal(0)), {"n": 1 << 70})
