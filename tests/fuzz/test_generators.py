@@ -77,6 +77,17 @@ def test_an_instance_meets_an_equation_and_a_bounds_precondition():
     assert sum(bool(result.steps) for result in results) > 20
 
 
+def test_instances_reach_nearly_every_shipped_simplifier_rule():
+    rules = load()
+    catalog = Catalog(Subject(rules)).rewrites
+    unfired, random = {name.id: rewrites for name, rewrites in catalog.items()}, Random(0)
+    for _ in range(4):
+        for probe in filter(None, draw_each([instances_of(OURS, rule) for rule in unfired.values()], random)):
+            for step in simplify(probe.program, rules).steps:
+                unfired.pop(step.rule, None)
+    assert len(unfired) < 0.02 * len(catalog), list(unfired)
+
+
 def test_mutants_keep_a_part_of_one_parent_and_splice_in_another():
     parents = [parse_program("popcount(x) + x", ["x: u8"]), parse_program("clz(y) * 3", ["y: u8"])]
     operators = [{e.op for e in nodes(p.program.expr)} for p in drawn(mutants_of(OURS, parents), 200)]

@@ -5,7 +5,6 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -61,6 +60,7 @@ class Campaign:
         self._finished: dict[int, Tally] = {}
         self._counted: dict[int, Tally] = {}
         self._steering, self._steered = Tally(), 0
+        self._aimed: Counter[RuleName] = Counter()
 
     @property
     def passes(self) -> bool:
@@ -118,14 +118,15 @@ class Campaign:
             self._steering.add(self._counted.pop(self._steered))
             self._steered += 1
         known: frozenset[Key] = frozenset(self._steering.faults)
-        aims = steered(self.rules, self._steering.fired, number, _STEERED * len(self.subject.places))
+        aims = steered(self.rules, self._steering.fired, self._aimed, _STEERED * len(self.subject.places))
+        self._aimed.update(aims)
         return Round(self._pickled, self.limits.seed, number, aims, known, min(seconds_left, _LONGEST_ROUND))
 
 
-def steered(rules: list[RuleName], fired: Counter[RuleName], number: int, count: int) -> list[RuleName]:
-    """Successive rounds sweep the rules that have not fired. What room is left goes to the rarest."""
-    unfired = [rule for rule in rules if not fired[rule]]
-    first = number * count % len(unfired) if unfired else 0
-    aims = list(islice(cycle(unfired), first, first + min(count, _MAX_REPEATS * len(unfired))))
-    rarest = sorted(filter(fired.__getitem__, rules), key=fired.__getitem__)
-    return [*aims, *rarest][:count]
+def steered(
+    rules: list[RuleName], fired: Counter[RuleName], aimed: Counter[RuleName], count: int
+) -> list[RuleName]:
+    """The rules that have not fired, those tried least first. What room is left goes to the rarest."""
+    unfired = sorted((rule for rule in rules if not fired[rule]), key=aimed.__getitem__)
+    rarest = sorted(filter(fired.__getitem__, rules), key=lambda rule: fired[rule] + aimed[rule])
+    return [*unfired * _MAX_REPEATS, *rarest][:count]
