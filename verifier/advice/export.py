@@ -1,7 +1,7 @@
 """Restates a proved rule for TVM or Halide, unless it would mean something else there."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -10,7 +10,18 @@ from verifier.advice.spelling import SPELLINGS
 from verifier.advice.spelling.common import Code, Spelling, joined, repeats
 from verifier.compiler.terms import without_definitions
 from verifier.frontends.discovery import discover
-from verifier.ir.expr import COMPARISONS, TRUE, Expr, apply, literal, nodes, rebuilder, variable, variables
+from verifier.ir.expr import (
+    COMPARISONS,
+    TRUE,
+    Expr,
+    apply,
+    between,
+    literal,
+    nodes,
+    rebuilder,
+    variable,
+    variables,
+)
 from verifier.ir.printer import show_value
 from verifier.ir.rule import Instance, Instances, Meaning, ReadOptions, Rule, Unsupported
 from verifier.ir.types import INT, Type
@@ -43,20 +54,26 @@ def export_rule(rule: Rule, compiler: str, timeout: float = DEFAULT_TIMEOUT) -> 
         raise Unsupported(f"it selects an instruction for {rule.target}, and is no simplifier rule")
     if (verdict := decide(rule.meaning).verdict) != Verdict.PROVED:
         raise Unsupported(f"it is {verdict}, not proved")
-    text, obligations = _spelled(rule, syntax)
-    if obligations and (result := decide(Instances(obligations))).verdict != Verdict.PROVED:
-        raise _refusal(f"it does not carry over to {syntax.COMPILER}'s rounding", result)
+    text, spelled = _spelled(rule, syntax)
+    obligations = {
+        f"it does not carry over to {syntax.COMPILER}'s rounding": _same_divisions,
+        f"it relies on wrapping, which {syntax.COMPILER} rules out at i32 and i64": _without_wrapping,
+    }
+    for failure, claims in obligations.items():
+        claimed = tuple(claim for instance, words in spelled for claim in claims(instance, words))
+        if claimed and (result := decide(Instances(claimed))).verdict != Verdict.PROVED:
+            raise _refusal(failure, result)
     for meaning in _read_back(text, syntax):
         if (result := decide(meaning)).verdict != Verdict.PROVED:
             raise _refusal(f"in {syntax.COMPILER}'s arithmetic it is {result.verdict}", result)
     return text
 
 
-def _spelled(rule: Rule, syntax: type[Spelling]) -> tuple[str, tuple[Instance, ...]]:
-    """The text, and what must hold for its divisions to be ours. Instances without words are left out."""
+def _spelled(rule: Rule, syntax: type[Spelling]) -> tuple[str, list[tuple[Instance, Spelling]]]:
+    """The text, and the instances that it covers. Those that the compiler has no words for are left out."""
     lines: dict[_Line, tuple[Spelling, Expr | None, set[Type]]] = {}
     left_out: dict[str, list[str]] = {}
-    obligations: list[Instance] = []
+    spelled = []
     for given in rule.meaning.instances():
         instance = _written_out(given)
         try:
@@ -66,7 +83,7 @@ def _spelled(rule: Rule, syntax: type[Spelling]) -> tuple[str, tuple[Instance, .
             left_out.setdefault(str(error), []).append(", ".join(f"{n} = {v}" for n, v in instance.bindings))
             continue
         lines.setdefault(line, (words, first, set()))[2].update(types)
-        obligations += _same_divisions(instance, words)
+        spelled.append((instance, words))
     if not lines:
         raise Unsupported(next(iter(left_out), "it has no instance"))
     name = re.sub(r"[^A-Za-z0-9_]", "_", rule.id)
@@ -75,7 +92,7 @@ def _spelled(rule: Rule, syntax: type[Spelling]) -> tuple[str, tuple[Instance, .
         tests = [*([words.type_test(first, chosen)] if first else []), *line.tests]
         guard = joined("&&", tests) if tests else None
         texts.append(words.rule(f"{name}_{number}" if len(lines) > 1 else name, line.lhs, line.rhs, guard))
-    return "\n".join(texts), tuple(obligations)
+    return "\n".join(texts), spelled
 
 
 def _written_out(instance: Instance) -> Instance:
@@ -101,7 +118,7 @@ def _line(instance: Instance, words: Spelling) -> tuple[_Line, Expr | None, tupl
         raise Unsupported("its left side has no operator")
     lhs = words.side(words.translated(instance.lhs), is_result=False)
     rhs = words.side(words.translated(instance.rhs), is_result=True)
-    typed = [(v, _machine_types(v.type.element, words)) for v in _type_bearers(instance)]
+    typed = [(v, _machine_types(v.type.element, words)) for v in _type_bearers(instance, words.constants)]
     tests = [
         *(words.type_test(*pair) for pair in typed[1:]),
         *words.lane_tests(),
@@ -117,7 +134,7 @@ def _machine_types(type: Type, words: Spelling) -> tuple[Type, ...]:
     return _INDEX_TYPES if type == INT else (type,)
 
 
-def _type_bearers(instance: Instance) -> list[Expr]:
+def _type_bearers(instance: Instance, constants: Collection[str]) -> list[Expr]:
     """One variable for each choice of type that the pattern leaves open."""
 
     def alike(e: Expr) -> list[Expr]:
@@ -131,7 +148,7 @@ def _type_bearers(instance: Instance) -> list[Expr]:
     settled: set[Expr] = set()
     for group in groups:
         if group and settled.isdisjoint(group):
-            bearers.append(group[0])
+            bearers.append(min(group, key=lambda v: v.value in constants))
         settled.update(group)
     return bearers
 
@@ -140,6 +157,18 @@ def _same_divisions(instance: Instance, words: Spelling) -> Iterator[Instance]:
     for e in (instance.lhs, *instance.when):
         if (theirs := words.translated(e)) is not e:
             yield instance._replace(lhs=e, rhs=theirs)
+
+
+def _without_wrapping(instance: Instance, words: Spelling) -> Iterator[Instance]:
+    def exact(e: Expr) -> Expr:
+        return (
+            Expr(e.op, INT.with_lanes(e.type.lanes), e.args, e.value) if e.type.element in _INDEX_TYPES else e
+        )
+
+    lhs, rhs, *when = map(rebuilder(exact, {}), (instance.lhs, instance.rhs, *instance.when))
+    if wrapping := [v for v in variables(instance.lhs) if v.type.element in _INDEX_TYPES]:
+        in_range = [between(v.type.lowest, exact(v), v.type.highest) for v in wrapping]
+        yield instance._replace(lhs=lhs, rhs=rhs, when=(*when, *in_range))
 
 
 def _read_back(text: str, syntax: type[Spelling]) -> Iterator[Meaning]:

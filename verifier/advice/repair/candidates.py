@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from verifier.advice.parts import shown_nodes
 from verifier.advice.repair.wording import about_type, for_number, is_core
-from verifier.ir.expr import COMPARISONS, Expr, apply, broadcast, cast, literal, negation, variables
+from verifier.ir.expr import COMPARISONS, Expr, apply, broadcast, cast, literal, negation, nodes, variables
 from verifier.ir.rule import Instance
 from verifier.ir.types import INT, Type
 from verifier.semantics.derived import limits
@@ -35,7 +35,7 @@ def _is_literal(e: Expr) -> bool:
     return e.op == "lit" or (e.op == "broadcast" and _is_literal(e.args[0]))
 
 
-def _holds(type: Type, number: int) -> bool:
+def _holds(type: Type, number: float) -> bool:
     return type.lowest <= number <= type.highest if type.wraps else abs(number) <= 256 or type.is_integer
 
 
@@ -68,6 +68,8 @@ class Candidates:
         self._nonzero = {
             e.args[1] for e in shown_nodes(instance.lhs) if e.op in DIVISIONS and DIVISIONS[e.op].domain
         }
+        shifts = [e for e in nodes(instance.lhs, instance.rhs) if e.op in ("shl", "shr")]
+        self._shift_counts = set(variables(*(e.args[1] for e in shifts)))
         self._divisors = [e.args[1] for e in shown if e.op in DIVISIONS and e.args[1] in sayable]
 
     def is_constant(self, e: Expr) -> bool:
@@ -115,7 +117,7 @@ class Candidates:
         ends = [literal(n, type) for n in dict.fromkeys(numbers) if n and _holds(type, n)]
         for name, n in self._instance.bindings:
             ends += [for_number(name, n, type)] if isinstance(n, int) and _holds(type, n) else []
-        if type.is_integer:
+        if type.is_integer and (v.value in self._constants or v in self._shift_counts):
             ends += [about_type("width", t.bits, t, type) for t in self._types if _holds(type, t.bits)]
         for end in ends:
             yield from (

@@ -41,10 +41,14 @@ class Table:
         self._must_vary: set[str | None] = {None}
         self._equal: dict[tuple[str, str], int] = {}
         self._variety: dict[tuple[Ground, str | None], int] = {}
-        count = len(self._instances)
-        self._share = max(_LEAST_SAMPLES, _SAMPLES // min(count, _MAX_INSTANCES))
-        for number in sorted({k * count // _MAX_INSTANCES for k in range(_MAX_INSTANCES)}):
-            self._open(number)
+        # Halide also does arithmetic on bools. No test can be said of those, so they are left to the prover.
+        numeric = [
+            k for k, i in enumerate(self._instances) if any(v.type.kind != "bool" for v in variables(i.lhs))
+        ]
+        numbers = numeric or range(len(self._instances))
+        self._share = max(_LEAST_SAMPLES, _SAMPLES // min(len(numbers), _MAX_INSTANCES))
+        for position in sorted({k * len(numbers) // _MAX_INSTANCES for k in range(_MAX_INSTANCES)}):
+            self._open(numbers[position])
 
     def tests(self) -> list[Test]:
         return list(self._tests.values())

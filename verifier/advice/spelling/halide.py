@@ -29,7 +29,19 @@ _WILDCARDS = "xyzwuv"
 _DIVISIONS = {"totaldiv": "/", "totalmod": "%"}
 _COMMUTATIVE = frozenset({"add", "mul", "and", "or", "min", "max", "eq", "ne"})
 # The order of IRNodeType. IRMatch.h compiles a commutative node only with the later one on the left.
-_STRENGTH = ("broadcast", "add", "sub", "totalmod", "mul", "totaldiv", "div", "min", "max", "eq", "ne")
+_STRENGTH: tuple[str, ...] = (
+    "broadcast",
+    "add",
+    "sub",
+    "totalmod",
+    "mul",
+    "totaldiv",
+    "div",
+    "min",
+    "max",
+    "eq",
+    "ne",
+)
 _STRENGTH += ("lt", "le", "and", "or", "not", "select", "ramp")
 
 
@@ -87,7 +99,7 @@ class Halide(Spelling):
             return (
                 Code(f"-{operands[0].inside()}")
                 if e.args[0].op != "neg"
-                else infix("*", *operands, Code("-1"))
+                else infix("*", operands[0], Code("-1"))
             )
         return infix(_DIVISIONS[e.op], *operands) if e.op in _DIVISIONS else self.operation(e, operands)
 

@@ -134,7 +134,7 @@ class Tvm(Spelling):
         return joined("||", tests)
 
     def rule(self, name: str, lhs: Code, rhs: Code, guard: Code | None) -> str:
-        root = as_simplified(self.lhs)
+        root = as_simplified(self.translated(self.lhs))
         if root.op not in _NODE_OF:
             raise Unsupported(f"TVM has no table of rules for a `{root.op}` node")
         constants = [short for long, short in self.names.items() if long in self.constants]
