@@ -10,18 +10,16 @@ from verifier.compiler.simplifier import simplify
 from verifier.compiler.terms import is_nan_choice, value_at
 from verifier.fuzz.checks.blame import blamed, failure
 from verifier.fuzz.probe import Fault, Outcome, Probe, Row, defined_rows
+from verifier.fuzz.solving import solve
 from verifier.ir.expr import Expr, between, nodes
 from verifier.prover.problem import Problem
-from verifier.prover.search import Finding, search
-from verifier.prover.solver import Budget
-from verifier.prover.strategies import QUICK, Decider
+from verifier.prover.search import Finding
 from verifier.semantics.arithmetic import same_value
 
 SIMPLIFIER = "simplifier"
 # Far more than a generated expression needs, and few enough that a loop is cheap to shrink.
 _MAX_STEPS = 2000
 _SMALL_NODES, _SMALL_LANES = 16, 4
-_SOLVER_SECONDS = 0.1
 _FOLDING = "constant folding"
 
 
@@ -73,7 +71,4 @@ def _difference(program: Program, result: Expr) -> Finding:
     ):
         return Finding()
     ranges = tuple(between(low, v, high) for v, (low, high) in program.ranges.items())
-    problem, decider = Problem(ranges, program.expr, result, ()), Decider(Budget(_SOLVER_SECONDS))
-    # The quick round settles most pairs that are equal, but it gives no inputs.
-    quick = search(problem, decider, QUICK)
-    return quick if quick.impossible else search(problem, decider, QUICK + 1)
+    return solve(Problem(ranges, program.expr, result, ()))

@@ -118,6 +118,11 @@ class Builder:
         element = self.pick(self.vocabulary.types)
         return cast(element, e) if self._converts(e.type, element) else e
 
+    def through_another_type(self, e: Expr) -> Expr:
+        """An integer cast there and back, which breaks what an analysis knew of it if it does not fit."""
+        other = self.pick([type for type in self.vocabulary.types if type.wraps and type != e.type.element])
+        return cast(e.type.element, cast(other, e)) if e.type.is_integer else e
+
     def leaf(self, type: Type) -> Expr:
         choice = self.below(8)
         if choice < 2:

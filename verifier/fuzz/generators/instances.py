@@ -12,23 +12,21 @@ from verifier.compiler.bounds import Analysis
 from verifier.compiler.matching import Rewrite, Shape, instantiate, match, substitute
 from verifier.compiler.program import Range
 from verifier.compiler.terms import constant, is_nan_choice, without_definitions
+from verifier.fuzz.editing import edited, parts
 from verifier.fuzz.generators.builder import Builder
 from verifier.fuzz.generators.translation import translated
 from verifier.fuzz.numbers import number
+from verifier.fuzz.solving import solve
 from verifier.ir.expr import Expr, apply, conjuncts, variables
 from verifier.ir.types import BOOL
 from verifier.prover.problem import Problem
 from verifier.prover.sampling import guided_samples
-from verifier.prover.search import search
 from verifier.prover.shapes import small_shapes
-from verifier.prover.solver import Budget
-from verifier.prover.strategies import Decider
 from verifier.semantics.evaluate import Evaluator, lanes_of
 from verifier.semantics.table import OPERATORS
 
 Values = dict[str, Any]
 _NUDGES = 40
-_SOLVER_SECONDS = 1
 
 
 def instance(builder: Builder, rewrite: Rewrite) -> Expr:
@@ -55,6 +53,9 @@ def instance(builder: Builder, rewrite: Rewrite) -> Expr:
         if name in guarded and v in builder.ranges:
             _widen(builder, rewrite, e, v)
     e = translated(builder, without_definitions(e))
+    if (inner := [part for part in parts(e)[:-1] if part.args]) and builder.one_in(8):
+        victim = builder.pick(inner)
+        e = edited(e, {victim: builder.through_another_type(victim)})
     if e.op in OPERATORS and OPERATORS[e.op].domain and not e.type.lanes and builder.one_in(3):
         # In an arm that is not always chosen, it may be undefined while the whole is not.
         return apply("select", builder.variable(BOOL, None), e, builder.leaf(e.type))
@@ -147,6 +148,6 @@ def _known_solutions(rewrite: Rewrite) -> list[Values]:
     problem = Problem(rewrite.when, rewrite.lhs, None, rewrite.lane_symbols)
     shapes = rewrite.shapes or list(small_shapes(problem))
     found = list(islice(filter(problem.solved_by, guided_samples(problem, shapes, 60)), 16))
-    if not found and (values := search(problem, Decider(Budget(_SOLVER_SECONDS)), effort=1).values):
+    if not found and (values := solve(problem).values):
         found.append(values)
     return found

@@ -28,6 +28,8 @@ def mutant(builder: Builder, parents: Sequence[Program]) -> Expr:
         if builder.one_in(8):
             root = builder.around(root)
         elif builder.one_in(4):
+            root = edited(root, {victim: builder.through_another_type(victim)})
+        elif builder.one_in(4):
             root = edited(root, {victim: _graft(builder, victim, builder.pick(parents))})
         else:
             root = edited(root, {victim: _changed(builder, victim)})
