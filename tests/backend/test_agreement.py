@@ -81,6 +81,7 @@ def test_what_is_not_needed_does_not_trap_or_spoil_the_result(rules, target):
         ("y == -1 || y == 0 || ceildiv(x, y) < 5", "x: i64", "y: i64 in [-1, 1]"),
         ("select(n < 32, truncdiv(x, 1 << n), 0)", "x: u32", "n: u32 in [30, 70]"),
         ("select(c, reduce_add(floormod(x, y)), 1)", "c: bool", "x: i16[4]", "y: i16[4] in [0, 3]"),
+        ("select(c, floordiv(1, 0), x)", "c: bool", "x: int in [0, 3]"),
         ("select(k < 3, lane(v, k), 0)", "v: u8[3]", "k: int in [0, 9]"),
     )
     assert disagreements(cases, rules, target, simplified=True) == []

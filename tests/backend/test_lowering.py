@@ -41,6 +41,7 @@ def test_a_remainder_needs_room_for_its_quotient(rules):
         ("cast(u8[4], x)", "x: int[4]", "`x` is an int with no bounds"),
         ("floormod(x * x, 7)", "x: int in [0, 3037000500]", r"`x \* x` may not fit 64 bits"),
         ("cast(int, x) + 1", "x: u64", r"its bounds are \[0, 18446744073709551615\]"),
+        ("floordiv(x, 0)", "x: int in [0, 9]", "always divides by zero"),
         (f"min(x, {2**70}) + {2**64}", "x: int in [0, 9]", "may not fit 64 bits"),
     ],
 )

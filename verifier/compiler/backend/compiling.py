@@ -2,6 +2,7 @@
 
 from verifier.compiler.backend import program as selected
 from verifier.compiler.backend.context import Context
+from verifier.compiler.backend.guards import guarded
 from verifier.compiler.backend.integers import check_bounds
 from verifier.compiler.backend.kernel import TARGETS, Kernel
 from verifier.compiler.backend.memory import buffer_for, stored_words
@@ -47,20 +48,20 @@ def compile_program(
 
 
 def _select(program: Program, context: Context) -> selected.Program:
-    check_bounds(program.expr, context)
+    expr = guarded(program.expr, context)
+    check_bounds(expr, context)
     # A variable that is not read gets no parameter, so it needs no bounds.
-    used = set(variables(program.expr))
+    used = set(variables(expr))
     inputs = {v: buffer_for(v.value, v, context) for v in program.variables if v in used}
-    output = buffer_for("out", program.expr, context)._replace(range=None)
+    output = buffer_for("out", expr, context)._replace(range=None)
     selector = Selector(context, inputs)
-    results = selector.select(stored_words(program.expr, output))
+    results = selector.select(stored_words(expr, output))
     return selected.Program(_title(program), tuple(inputs.values()), output, selector.loads.words, results)
 
 
 def _title(program: Program) -> str:
-    """It goes into a comment, so it ends in no backslash."""
     text = show(program.expr)
     ranges = [program.declaration(v) for v in program.variables]
     title = text[:_TITLE_CHARACTERS] + "..." * (len(text) > _TITLE_CHARACTERS)
     title += f" where {', '.join(ranges)}" * bool(ranges)
-    return title.encode("ascii", "replace").decode().replace("??", "?")
+    return title.encode("ascii", "replace").decode()

@@ -40,8 +40,12 @@ def _needs_bounds(e: Expr, bounds: Bounds, context: Context) -> CannotCompile:
         return CannotCompile(f"`{e.value}` is an int with no bounds, so no register can hold it", hint=hint)
     text = show(e)
     shown = text if len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS]}..."
+    if e.op in DIVISIONS and context.analysis.bounds(e.args[1]).interval == (0, 0):
+        return CannotCompile(f"`{shown}` always divides by zero")
     names = ", ".join(v.value for v in variables(e))
     hint = f"give {names} tighter bounds, or " * bool(names) + "compute it in a type that wraps, such as i128"
+    if any(arg.type.is_float for arg in e.args):
+        hint = "the bounds of floats are not followed, so cast to i32 or i64"
     return CannotCompile(
         f"`{shown}` may not fit 64 bits: its bounds are [{bounds.low}, {bounds.high}]", hint=hint
     )
