@@ -4,7 +4,6 @@ It works on the expression and not on Hypothesis's draws, since a mutant's paren
 """
 
 import itertools
-import math
 from collections.abc import Callable, Iterable, Iterator
 from random import Random
 from typing import Any
@@ -17,6 +16,7 @@ from verifier.fuzz.probe import Check, Fault, Probe, Row, program_of, row_size, 
 from verifier.ir.expr import Expr, variable
 from verifier.ir.printer import shown_operands
 from verifier.ir.types import Type
+from verifier.prover.shrinking import simpler_values
 from verifier.semantics.evaluate import lanes_of
 
 # In the units of `Check.cost`.
@@ -102,18 +102,7 @@ def _without_ranges(program: Program, inputs: Row) -> Iterator[Probe]:
 
 
 def _nearer_zero(value: Any, type: Type) -> list[Any]:
-    if type.kind == "bool":
-        return [False] if value else []
-    if type.is_float:
-        return [x for x in (0.0, 1.0, -1.0, 2.0) if math.isnan(value) or abs(x) < abs(value)]
-    sign, magnitude = (1 if value > 0 else -1), abs(value)
-    round_one = 1 << magnitude.bit_length() >> 1
-    near = (0, 1, -1, 2, -2, 3, 4, -value, *(sign * n for n in (round_one, magnitude // 2, magnitude - 1)))
-    return [
-        n
-        for n in dict.fromkeys(near)
-        if (abs(n), n < 0) < (magnitude, value < 0) and (not type.wraps or type.wrap(n) == n)
-    ]
+    return list(dict.fromkeys(simpler_values(value, type.element)))
 
 
 def _simpler_inputs(program: Program, inputs: Row) -> Iterator[Probe]:

@@ -31,7 +31,7 @@ def _size(value: Any) -> tuple[float, ...]:
     return (abs(fraction.numerator) + 4 * (fraction.denominator - 1), 0, negative)
 
 
-def _simpler(value: Any, type: Type) -> Iterator[Any]:
+def simpler_values(value: Any, type: Type) -> Iterator[Any]:
     if type.kind == "bool":
         yield from [False] if value else []
         return
@@ -55,9 +55,11 @@ def _steps(values: Assignment, unknowns: list[Expr]) -> Iterator[Assignment]:
         value, element = values[v.value], v.type.element
         if v.type.lanes:
             for k, lane in enumerate(value):
-                yield from ({v.value: (*value[:k], new, *value[k + 1 :])} for new in _simpler(lane, element))
+                yield from (
+                    {v.value: (*value[:k], new, *value[k + 1 :])} for new in simpler_values(lane, element)
+                )
         else:
-            yield from ({v.value: new} for new in _simpler(value, element))
+            yield from ({v.value: new} for new in simpler_values(value, element))
     # Values that a condition ties together can only move together.
     for a, b in combinations([v for v in unknowns if v.type.is_integer and not v.type.lanes], 2):
         x, y = values[a.value], values[b.value]
