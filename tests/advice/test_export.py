@@ -14,6 +14,7 @@ MIXED = """
     rule twice; var a: bool; a && a => a
     rule shift; lanes L; var x, y, s: int; ramp(x, s, L) + broadcast(y, L) => ramp(x + y, s, L)
     rule four; var x, y: int; broadcast(x, 4) + broadcast(y, 4) => broadcast(x + y, 4)
+    rule unit; lanes L; var x: int; ramp(x, 1, L) - broadcast(x, L) => ramp(0, 1, L)
     def double(x: int) -> int = x + x
     rule defined; var x: int; double(x) => x * 2
 """
@@ -26,7 +27,7 @@ def test_the_output_is_proved_again(ruleproof, rules, compiler):
     assert "// cancel is left out at T = i48" in result.stdout
     Path("out.cpp").write_text(result.stdout)
     verdicts = json.loads(ruleproof("verify", "out.cpp", "--format", "json", "--jobs", 1).stdout)["rules"]
-    assert [rule["verdict"] for rule in verdicts] == ["proved"] * 10
+    assert [rule["verdict"] for rule in verdicts] == ["proved"] * 11
 
 
 @pytest.mark.parametrize(

@@ -75,9 +75,10 @@ def _spelled(rule: Rule, syntax: type[Spelling]) -> tuple[str, list[tuple[Instan
     left_out: dict[str, list[str]] = {}
     spelled = []
     for given in rule.meaning.instances():
-        instance = _written_out(given)
+        instance, added = _literals_as_constants(_written_out(given), syntax)
+        constants = rule.constants | added
         try:
-            words = syntax(instance.lhs, rule.constants, _names(instance, rule, syntax))
+            words = syntax(instance.lhs, constants, _names(instance, constants, syntax))
             line, first, types = _line(instance, words)
         except Unsupported as error:
             left_out.setdefault(str(error), []).append(", ".join(f"{n} = {v}" for n, v in instance.bindings))
@@ -97,18 +98,37 @@ def _spelled(rule: Rule, syntax: type[Spelling]) -> tuple[str, list[tuple[Instan
 
 def _written_out(instance: Instance) -> Instance:
     """Without definitions, operators on literals alone, or what `lanes` says of itself."""
-    folding = rebuilder(lambda e: e if e.has_vectors or e.op == "call" else fold(e), {})
+    folding = rebuilder(lambda e: e if e.has_vectors or e.op == "call" or variables(e) else fold(e), {})
     implied = [TRUE, *(apply("ge", variable(name, INT), literal(2)) for name in instance.lane_symbols)]
     lhs, rhs, *when = (folding(without_definitions(e)) for e in (instance.lhs, instance.rhs, *instance.when))
     return instance._replace(lhs=lhs, rhs=rhs, when=tuple(e for e in when if e not in implied))
 
 
-def _names(instance: Instance, rule: Rule, syntax: type[Spelling]) -> dict[str, str]:
+def _literals_as_constants(instance: Instance, syntax: type[Spelling]) -> tuple[Instance, set[str]]:
+    """Where a pattern cannot hold a literal, it gets a constant, and a condition gives that its value."""
+    constants: dict[Expr, Expr] = {}
+
+    def operand(e: Expr) -> Expr:
+        if e.op != "lit" or not e.type.is_integer:
+            return e
+        return constants.setdefault(e, variable(f"literal {len(constants) + 1}", e.type))
+
+    def step(e: Expr) -> Expr:
+        return e.with_args(tuple(map(operand, e.args))) if e.op in syntax.NO_LITERAL_UNDER else e
+
+    lhs = rebuilder(step, {})(instance.lhs)
+    equations = [apply("eq", constant, number) for number, constant in constants.items()]
+    return instance._replace(lhs=lhs, when=(*equations, *instance.when)), {
+        c.value for c in constants.values()
+    }
+
+
+def _names(instance: Instance, constants: Collection[str], syntax: type[Spelling]) -> dict[str, str]:
     bound = [v.value for v in variables(instance.lhs) if v.value not in instance.lane_symbols]
     counts = [repeats(e) for e in nodes(instance.lhs) if e.op in ("ramp", "broadcast")]
     return syntax.usual_names(
-        [name for name in bound if name not in rule.constants],
-        [name for name in bound if name in rule.constants],
+        [name for name in bound if name not in constants],
+        [name for name in bound if name in constants],
         list(dict.fromkeys(str(n) for n in counts if not n.symbols or str(n) in instance.lane_symbols)),
     )
 

@@ -111,7 +111,7 @@ class Candidates:
 
     def _ranges(self, v: Expr) -> Iterator[Candidate]:
         type = v.type
-        numbers = [1, -1, *self._literals[:_MAX_LITERALS]]
+        numbers = [1, *self._literals[:_MAX_LITERALS]]
         if v.value in self._constants:
             numbers += [wide.bits - narrow.bits for wide in self._types for narrow in self._types]
         ends = [literal(n, type) for n in dict.fromkeys(numbers) if n and _holds(type, n)]
@@ -123,6 +123,8 @@ class Candidates:
             yield from (
                 Candidate(apply(op, v, end), 5 + _narrowness(op) + 8 * (op == "ne")) for op in _RELATIONS
             )
+        if _holds(type, -1):
+            yield Candidate(apply("ne", v, literal(-1, type)), 13)
         if type.wraps:
             yield from (Candidate(apply("ne", v, _limit(which, type)), 3.5) for which in ("minval", "maxval"))
         if type.wraps and type.bits > 2:

@@ -75,6 +75,8 @@ class Spelling(ABC):
 
     COMPILER: ClassVar[str]
     DIALECT: ClassVar[Dialect]
+    # The operators whose operand cannot be a literal on the left side.
+    NO_LITERAL_UNDER: ClassVar[tuple[str, ...]] = ()
     # For each of our divisions, the compiler's nearest. It may round differently.
     NEAREST_DIVISION: ClassVar[dict[str, str]]
 

@@ -22,6 +22,7 @@ from verifier.frontends.patterns.terms import ROOT, Term
 from verifier.frontends.tvm.reader import TVM
 from verifier.frontends.tvm.vocabulary import NODES, Vocabulary
 from verifier.ir.expr import Expr, nodes, variables
+from verifier.ir.printer import show_value
 from verifier.ir.rule import Unsupported
 from verifier.ir.types import Type
 
@@ -34,6 +35,7 @@ _BOUND_QUERIES = {"ge": "CanProveGreaterEqual", "lt": "CanProveLess"}
 class Tvm(Spelling):
     COMPILER = "TVM"
     DIALECT = TVM
+    NO_LITERAL_UNDER = ("ramp", "broadcast", "select")
     NEAREST_DIVISION: ClassVar[dict[str, str]] = {"eucdiv": "floordiv", "eucmod": "floormod"}
 
     @classmethod
@@ -54,6 +56,8 @@ class Tvm(Spelling):
             return self.name(e.value)
         if e.op == "lit":
             return self._literal(e, is_result)
+        if is_result and e.op == "broadcast" and e.args[0].op == "lit" and str(repeats(e)) not in self.names:
+            return self._literal(Expr("lit", e.type, (), e.args[0].value), is_result)
         if e.op in ("ramp", "broadcast") and not e.args[0].type.lanes:
             operands = [self.side(arg, is_result) for arg in e.args]
             return function(e.op, *operands, self.name(str(repeats(e))))
@@ -68,8 +72,8 @@ class Tvm(Spelling):
         if e.type.kind == "bool" and is_result:
             return Code(f"PConst<PrimExpr>(MakeConst(ret.ty(), {str(e.value).lower()}))")
         like = next((v for v in variables(self.lhs) if v.type == e.type), None)
-        if like is None or not e.type.is_integer or not (is_result or e.value in (0, 1)):
-            raise Unsupported(f"TVM's patterns cannot hold the {e.type} literal {e.value} there")
+        if like is None or not e.type.is_integer or not is_result:
+            raise Unsupported(f"TVM's patterns cannot hold the {e.type} literal {show_value(e.value)} there")
         near = function("OneWithTypeLike" if e.value == 1 else "ZeroWithTypeLike", self.name(like.value))
         return near if e.value in (0, 1) else infix("+", near, whole_number(e, 64))
 
