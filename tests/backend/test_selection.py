@@ -81,9 +81,10 @@ def test_an_added_rule_sees_int_and_odd_widths_before_they_are_lowered(added):
 
 
 def test_a_wrong_rule_that_is_forced_in_reaches_the_code(added):
-    text = "use ptx\nrule whole\ntarget ptx\nvar x, y: i32\ncast(i8, x) < cast(i8, y) => ptx_setp_lt(x, y)"
-    kernel = kernel_of(added(text, unproved=True), "cast(i8, x) < cast(i8, y)", "x: i32, y: i32")
-    assert value_of(kernel, x=0x80, y=0) is False
+    text = "use ptx\nrule whole\ntarget ptx\nvar x, y: i32\ncast(i8, x) > cast(i8, y) => ptx_setp_gt(x, y)"
+    # The simplifier would turn this comparison around, but it spares what an added rule matches.
+    kernel = kernel_of(added(text, unproved=True), "cast(i8, x) > cast(i8, y)", "x: i32, y: i32")
+    assert value_of(kernel, x=0x80, y=0) is True
 
 
 def test_a_definition_that_borrows_an_instruction_name_keeps_its_meaning(added):

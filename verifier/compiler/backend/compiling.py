@@ -11,7 +11,7 @@ from verifier.compiler.backend.targets import BY_NAME
 from verifier.compiler.backend.templates import require_proofs
 from verifier.compiler.loader import RuleSet
 from verifier.compiler.program import Program
-from verifier.compiler.simplifier import Step, simplify
+from verifier.compiler.simplifier import Simplified, Step, simplify
 from verifier.ir.expr import variables
 from verifier.ir.printer import show
 from verifier.ir.source import InputError
@@ -33,7 +33,7 @@ def compile_program(
     """
     if target not in TARGETS:
         raise InputError(f"unknown target `{target}`", hint=f"the targets are {', '.join(TARGETS)}")
-    program, steps = (program, []) if simplified else simplify(program, rules)
+    program, steps = (program, []) if simplified else simplify_for(program, rules, target)
     context = Context(BY_NAME[target], rules, program.ranges)
     try:
         instructions = _select(program, context)
@@ -45,6 +45,11 @@ def compile_program(
         trace += [*steps, *context.steps]
     fired = dict.fromkeys(step.rule for step in [*steps, *context.steps])
     return Kernel(target, instructions.inputs, instructions.output, tuple(prelude), code, tuple(fired))
+
+
+def simplify_for(program: Program, rules: RuleSet, target: str) -> Simplified:
+    """What an added selection rule of `target` matches keeps its form."""
+    return simplify(program, rules, spared=BY_NAME[target].added_indexes(rules))
 
 
 def _select(program: Program, context: Context) -> selected.Program:

@@ -22,11 +22,14 @@ class Target(NamedTuple):
     # Whether a short vector in memory can be loaded as one integer.
     loads_rows: bool = False
 
+    def added_indexes(self, rules: RuleSet) -> list[Index]:
+        """Rules for PTX serve CUDA C too, which prints PTX instructions."""
+        return [rules.index(name) for name in dict.fromkeys((self.name, self.emitter.LIBRARY))]
+
     def indexes(self, rules: RuleSet) -> list[Index]:
-        """The added selection rules, then the shipped ones. Those for PTX serve CUDA C, which prints PTX."""
-        library = self.emitter.LIBRARY
-        added = [rules.index(name) for name in dict.fromkeys((self.name, library))]
-        return [*added, rules.index(library, [f"select/{name}" for name in self.files])]
+        """The added selection rules, then the shipped ones."""
+        shipped = rules.index(self.emitter.LIBRARY, [f"select/{name}" for name in self.files])
+        return [*self.added_indexes(rules), shipped]
 
     def tidying_index(self, rules: RuleSet) -> Index:
         """It holds no added rules, since no rule can name the target `tidying`."""
