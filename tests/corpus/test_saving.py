@@ -54,6 +54,14 @@ def test_each_front_ends_counterexamples_are_saved_and_replay(source, tmp_path, 
     assert statuses(tmp_path / "cases") - ({"skipped"} if source == "llvm" else set()) == {"passed"}
 
 
+@pytest.mark.parametrize("rewrite", ["cast(i8, x) > cast(i8, y) => ptx_setp_gt(x, y)", "x + y - y => y"])
+def test_a_wrong_selection_rule_is_caught_although_the_library_would_reshape_its_input(tmp_path, rewrite):
+    path = rule_file(tmp_path, f"use ptx; rule wrong; target ptx; var x, y: i32; {rewrite}")
+    save(folder := tmp_path / "cases", path)
+    assert statuses(folder) == {"passed"}
+    assert statuses(folder, "--rules", path, "--load-unproved") == {"failed"}
+
+
 def test_an_imported_case_has_the_ranges_that_its_guard_asks_for(tmp_path):
     path = TESTS / "tvm" / "rewrite_simplify.cc"
     line = next(n for n, text in enumerate(path.read_text().split("\n"), 1) if "4), x + 1, CanProve" in text)

@@ -68,7 +68,7 @@ class Rewriter:
                     continue
                 if kept := self._spared(e, spared):
                     inner = {operand: visit(operand, nesting + 1) for operand in kept.operands}
-                    settled[e] = rebuilder(lambda part: part, inner)(e)
+                    settled[e] = folded(rebuilder(lambda part: part, inner)(e))
                     break
                 node = with_operands(e, [visit(arg, nesting + 1) for arg in shown_operands(e)])
                 if node in settled:

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from verifier.compiler.backend.compiling import compile_program
+from verifier.compiler.backend.compiling import compile_program, simplify_for
 from verifier.compiler.backend.kernel import CannotCompile, Kernel, TargetLacks
 from verifier.compiler.errors import StepLimit
 from verifier.compiler.loader import RuleSet
-from verifier.compiler.simplifier import Simplified, simplify
+from verifier.compiler.simplifier import Simplified
 from verifier.compiler.text import same_form
 from verifier.ir.printer import show, show_value
 from verifier.replay.cases.case import Case
@@ -37,21 +37,15 @@ class _Stopped(NamedTuple):
 def replay(cases: Mapping[str, Case], targets: Sequence[str], rules: RuleSet) -> list[Replayed]:
     """Raises InputError if a target cannot run here, before any case runs."""
     executors = {target: executor_for(target) for target in targets}
-    prepared = {id: _simplified(case, rules) for id, case in cases.items()}
     return [
         result
         for target, executor in executors.items()
-        for result in _replay_on(target, executor, cases, prepared, rules)
+        for result in _replay_on(target, executor, cases, rules)
     ]
 
 
-def _replay_on(
-    target: str,
-    executor: Executor,
-    cases: Mapping[str, Case],
-    prepared: Mapping[str, Simplified | _Stopped],
-    rules: RuleSet,
-) -> list[Replayed]:
+def _replay_on(target: str, executor: Executor, cases: Mapping[str, Case], rules: RuleSet) -> list[Replayed]:
+    prepared = {id: _simplified(case, rules, target) for id, case in cases.items()}
     built = {id: _kernel(prepared[id], rules, target) for id in cases}
     jobs = {id: Job(k, [cases[id].inputs]) for id, k in built.items() if isinstance(k, Kernel)}
     outcomes = dict(zip(jobs, run_jobs(executor, list(jobs.values())), strict=True))
@@ -68,12 +62,12 @@ def _replay_on(
     return results
 
 
-def _simplified(case: Case, rules: RuleSet) -> Simplified | _Stopped:
+def _simplified(case: Case, rules: RuleSet, target: str) -> Simplified | _Stopped:
     # The code of an expression may trap where it is undefined, or give the right value by chance.
     if case.program.value(case.inputs) is None:
         return _Stopped(FAILED, "the expression is undefined at its inputs")
     try:
-        simplified = simplify(case.program, rules)
+        simplified = simplify_for(case.program, rules, target)
     except StepLimit as limit:
         return _Stopped(FAILED, limit.summary)
     if simplified.program.value(case.inputs) is None:
