@@ -63,8 +63,8 @@ class Rewriter:
             while e not in settled:
                 if max(nesting, e.depth) > _MAX_NESTING:
                     raise self._unsettled(f"nested the expression over {_MAX_NESTING} levels deep")
-                if outermost_first and (result := self._fire(e, index.candidates(e))):
-                    e = result
+                if outermost_first and (fired := self._fire(e, index.candidates(e))):
+                    e = fired
                     continue
                 if kept := self._spared(e, spared):
                     inner = {operand: visit(operand, nesting + 1) for operand in kept.operands}
