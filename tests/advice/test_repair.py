@@ -26,6 +26,8 @@ def repairs(ruleproof, *arguments):
         ("rule r; var x: int; const c: int; min(x, c) < 10 => true", "c < 10"),
         ("rule r; for N in 3, 5; var x: int; const c: int; min(x, c) <= N => true", "c <= N"),
         ("rule r; lanes L; var v: i8[L]; abs(v) => v", "v >= 0"),
+        ("rule r; var x: u8; const a, b: u8; x << a << b => x << a + b", "a + b < width(u8)"),
+        ("rule r; var x: u8; const c: u8; x * c => x << 1", "c == 2"),
         ("rule r; var x: f16; x - x => 0.0", "abs(x) <= maxval(f16)"),
         ("rule r; var x: u8; const c: u8; when c > 0; floormod(x, c) => x & c - 1", "c & c - 1 == 0"),
     ],

@@ -69,7 +69,7 @@ class Candidates:
             e.args[1] for e in shown_nodes(instance.lhs) if e.op in DIVISIONS and DIVISIONS[e.op].domain
         }
         shifts = [e for e in nodes(instance.lhs, instance.rhs) if e.op in ("shl", "shr")]
-        self._shift_counts = set(variables(*(e.args[1] for e in shifts)))
+        self._shift_counts = set(nodes(*(e.args[1] for e in shifts)))
         self._divisors = [e.args[1] for e in shown if e.op in DIVISIONS and e.args[1] in sayable]
 
     def is_constant(self, e: Expr) -> bool:
@@ -78,8 +78,8 @@ class Candidates:
     def all(self) -> Iterator[Candidate]:
         for term in self._terms:
             yield from self._signs(term)
-        for v in self.variables:
-            yield from self._ranges(v)
+        for term in self._terms:
+            yield from self._ranges(term) if term.op == "var" or term in self._shift_counts else ()
         sides = [
             set(side.args) for side in (self._instance.lhs, self._instance.rhs) if side.op in COMPARISONS
         ]
@@ -109,27 +109,28 @@ class Candidates:
             yield Candidate(apply("eq", term, term), 2 * size(term) + 1)
             yield Candidate(apply("le", apply("abs", term), largest), size(term) + 3)
 
-    def _ranges(self, v: Expr) -> Iterator[Candidate]:
-        type = v.type
+    def _ranges(self, term: Expr) -> Iterator[Candidate]:
+        type, is_constant = term.type, self.is_constant(term)
+        is_count = is_constant or term in self._shift_counts
         numbers = [1, *self._literals[:_MAX_LITERALS]]
-        if v.value in self._constants:
-            numbers += [wide.bits - narrow.bits for wide in self._types for narrow in self._types]
+        if is_constant:
+            numbers += [2, *(wide.bits - narrow.bits for wide in self._types for narrow in self._types)]
         ends = [literal(n, type) for n in dict.fromkeys(numbers) if n and _holds(type, n)]
         for name, n in self._instance.bindings:
             ends += [for_number(name, n, type)] if isinstance(n, int) and _holds(type, n) else []
-        if type.is_integer and (v.value in self._constants or v in self._shift_counts):
+        if type.is_integer and is_count:
             ends += [about_type("width", t.bits, t, type) for t in self._types if _holds(type, t.bits)]
-        for end in ends:
-            yield from (
-                Candidate(apply(op, v, end), 5 + _narrowness(op) + 8 * (op == "ne")) for op in _RELATIONS
-            )
-        if _holds(type, -1):
-            yield Candidate(apply("ne", v, literal(-1, type)), 13)
+        for op in _RELATIONS:
+            # To shut out a single number is seldom more than a fit to the samples.
+            cost = size(term) + 4 + _narrowness(op) + 8 * (op == "ne")
+            others = [literal(-1, type)] if op == "ne" and _holds(type, -1) else []
+            yield from (Candidate(apply(op, term, end), cost) for end in (*ends, *others))
         if type.wraps:
-            yield from (Candidate(apply("ne", v, _limit(which, type)), 3.5) for which in ("minval", "maxval"))
-        if type.wraps and type.bits > 2:
+            for which in ("minval", "maxval"):
+                yield Candidate(apply("ne", term, _limit(which, type)), size(term) + 2.5)
+        if type.wraps and type.bits > 2 and is_count:
             last = apply("sub", about_type("width", type.bits, type.element, type), literal(1, type))
-            yield Candidate(apply("lt", v, last), 5)
+            yield Candidate(apply("lt", term, last), size(term) + 4)
 
     def _orders(self, a: Expr, b: Expr) -> Iterator[Candidate]:
         if a.type.element != b.type.element or (a.type.lanes and b.type.lanes and a.type != b.type):
@@ -164,8 +165,9 @@ class Candidates:
                     yield Candidate(apply("eq", remainder, zero), size(remainder) + 1)
                     yield Candidate(apply("ne", remainder, zero), size(remainder) + 3)
         for c in (c for c in constants if c.type.wraps and c.type.bits > 1):
-            lowest_bit_cleared = apply("bitand", c, apply("sub", c, literal(1, c.type)))
-            yield Candidate(apply("eq", lowest_bit_cleared, literal(0, c.type)), 5)
+            # A power of two, and a mask of low bits.
+            for neighbour in (apply(op, c, literal(1, c.type)) for op in ("sub", "add")):
+                yield Candidate(apply("eq", apply("bitand", c, neighbour), literal(0, c.type)), 5)
 
     def _no_overflow(self, e: Expr) -> Iterator[Candidate]:
         if not e.type.wraps:

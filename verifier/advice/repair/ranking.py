@@ -16,7 +16,6 @@ _FOR_EACH_COST = 0.988
 _ALTERNATIVE_COST = 70
 # A repair that keeps less of where the rule was right is no repair.
 _LEAST_SHARE = 0.04
-_LAST_RESORT = 0.1
 _MAX_VISITS = 60_000
 _MAX_ALTERNATIVES = 60
 
@@ -141,8 +140,8 @@ class _Search:
         if choice.score > self.floor and choice.key not in self._tried:
             score = choice.score * self._merit_of(kept)
             if choice.any:
-                # Two special cases together look varied, and still are a last resort.
-                score *= max(_LAST_RESORT, *(self._merit_of(kept & test.passes) for test in choice.tests))
+                # Two special cases together look varied, so each must stand on its own.
+                score *= min(self._merit_of(kept & test.passes) for test in choice.tests)
             if score > self.floor:
                 self.found = choice._replace(score=score)
 

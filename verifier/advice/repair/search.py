@@ -35,8 +35,8 @@ def repair(
     table.learn(refutation.refuted[0], refutation.counterexample)
     tried: set[object] = set()
     setbacks: list[tuple[set[int], float]] = []
-    undecided = 0
-    while len(tried) < _MAX_CANDIDATES and undecided < _MAX_UNDECIDED:
+    undecided: list[str] = []
+    while len(tried) < _MAX_CANDIDATES and len(undecided) < _MAX_UNDECIDED:
         grounds = {
             narrowing: table.ground(
                 narrowing, prod(hope for hard, hope in setbacks if hard.issubset(narrowing.instances))
@@ -54,23 +54,25 @@ def repair(
         except Unsupported:
             continue
         result = decide(meaning, timeout * _SHARE_OF_TIMEOUT)
-        if _is_enough(result, subject):
+        if _is_enough(result, subject, condition):
             return proposal._replace(verdict=result.verdict)
         if result.counterexample and result.refuted:
             for number in _originals(meaning.instances()[result.refuted[0]], subject):
                 table.learn(number, result.counterexample)
                 setbacks.append(({number}, _HOPE_WHEN_REFUTED))
         elif result.verdict in (Verdict.UNKNOWN, Verdict.BOUNDED):
-            undecided += 1
+            undecided.append(result.verdict)
             setbacks.append((set(choice.narrowing.instances), _HOPE_WHEN_UNDECIDED))
-    if undecided:
-        return f"the prover could not decide the {undecided} likeliest; a larger --timeout may"
+    if Verdict.UNKNOWN in undecided:
+        return "the prover could not decide the likeliest conditions: try a larger --timeout"
     return "no short condition makes it right and leaves it useful"
 
 
-def _is_enough(result: Result, subject: Subject) -> bool:
+def _is_enough(result: Result, subject: Subject, condition: Condition) -> bool:
     if result.verdict == Verdict.BOUNDED:
-        return not all(map(_is_lane_wise, subject.instances))
+        # A range for each lane may do for a few lanes, and fail for more.
+        on_lanes = any(e.has_vectors for test in condition.tests for e in test.values())
+        return not on_lanes and not all(map(_is_lane_wise, subject.instances))
     return result.verdict == Verdict.PROVED and not result.shadowed
 
 
