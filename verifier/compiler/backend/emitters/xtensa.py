@@ -14,7 +14,8 @@ LIBRARY = "xtensa"
 _REGISTER = Type("u", 32)
 _RENAMINGS = ("xt_register", "xt_bool", "xt_i8", "xt_u8", "xt_i16", "xt_u16", "xt_i32", "xt_i64", "xt_u64")
 _HALVES = {"xt_low": 0, "xt_high": 1}
-_RUNTIME = {"__divdi3": "/", "__udivdi3": "/", "__moddi3": "%", "__umoddi3": "%"}
+# Called by name: GCC would narrow a `/` of small operands to a routine that its libgcc may lack.
+_RUNTIME = ("__divdi3", "__udivdi3", "__moddi3", "__umoddi3")
 _PAIR = "#define PAIR(high, low) ((unsigned long long)(high) << 32 | (low))"
 
 
@@ -74,8 +75,9 @@ class _Body(Statements):
         if e.value in _HALVES:
             return (self.registers(e.args[0])[_HALVES[e.value]],)
         if e.value in _RUNTIME:
-            a, b = (f"({c_type(e.type)}){self.value(arg)}" for arg in e.args)
-            return self._loaded(e.type, self.define(e.type, f"{a} {_RUNTIME[e.value]} {b}"))
+            type, (a, b) = c_type(e.type), map(self.value, e.args)
+            self.prelude.append(f"{type} {e.value}({type}, {type});")
+            return self._loaded(e.type, self.define(e.type, f"{e.value}({a}, {b})"))
         if model := _model(e):
             return self._vision(e, model)
         operands = [self.registers(arg)[0] for arg in e.args]
