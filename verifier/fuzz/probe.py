@@ -74,7 +74,7 @@ def program_of(expr: Expr, ranges: Mapping[Expr, Range]) -> Program:
 
 
 def sample_rows(program: Program, random: Random, tame_wide: bool = False, count: int = ROWS) -> list[Row]:
-    rows = []
+    rows: list[Row] = []
     for position in range(count if program.variables else 1):
         row = {}
         for v in program.variables:

@@ -56,5 +56,6 @@ def failure(where: str, error: Exception, program: Program, rows: Sequence[tuple
 
 
 def without_numbers(message: str) -> str:
-    """What is left of an error message is the same wherever one check fails."""
-    return re.sub(r"-?\w*\d\w*", "N", " ".join(message.split()))[:_CAUSE_LENGTH].strip()
+    """Without numbers and paths, an error message is the same wherever one check fails."""
+    words = [word for word in message.split() if not word.startswith("/")]
+    return re.sub(r"-?\w*\d\w*", "N", " ".join(words))[:_CAUSE_LENGTH].strip()

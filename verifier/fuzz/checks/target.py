@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from verifier.compiler.backend.compiling import compile_program
+from verifier.compiler.backend.compiling import compile_program, simplify_for
 from verifier.compiler.backend.kernel import Buffer, CannotCompile, Kernel, TargetLacks
 from verifier.compiler.backend.program import row_words, word_type
 from verifier.compiler.loader import RuleSet
 from verifier.compiler.program import Program
-from verifier.compiler.simplifier import Step, simplify
+from verifier.compiler.simplifier import Step
 from verifier.fuzz.checks.blame import blamed, failure, without_numbers
 from verifier.fuzz.probe import Fault, Outcome, Probe, Row, defined_rows, head
 from verifier.ir.expr import Expr, nodes
@@ -56,7 +56,7 @@ class TargetCheck:
         if not (rows := defined_rows(program.expr, probe.rows)):
             return Outcome()
         try:
-            simplified = simplify(program, self._rules).program
+            simplified = simplify_for(program, self._rules, self.where).program
             kernel = compile_program(simplified, self._rules, self.where, simplified=True, trace=steps)
         except Exception as error:
             # Only an `int` gives the compiler the right to ask for bounds.
@@ -87,7 +87,7 @@ def _operations(e: Expr) -> int:
 
 def _words(kernel: Kernel, row: Row) -> Row:
     """The late steps of a trace read the words in which the inputs are stored."""
-    words = {}
+    words: dict[str, Any] = {}
     for buffer in kernel.inputs:
         word = word_type(buffer)
         as_words = Buffer(buffer.name, word.with_lanes(Lanes(row_words(buffer))), word)
