@@ -183,7 +183,19 @@ def test_a_number_as_a_condition_is_unsupported(name, old, new, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "old", "new"),
-    [("rewrites.txt", "ramp(x, 1,", "ramp(x, 1e999,"), ("Simplify_Max.cpp", "&b_info)", "&, b_info)")],
+    [
+        ("rewrites.txt", "ramp(x, 1,", "ramp(x, 1e999,"),
+        ("Simplify_Max.cpp", "&b_info)", "&, b_info)"),
+        ("rewrite_simplify.cc", "floormod(p, q), lanes", "floormod(&, q), lanes"),
+    ],
 )
 def test_text_that_once_crashed_a_reader(name, old, new, tmp_path):
     assert verdict_reader(tmp_path / name, tmp_path / name)((SAMPLES / name).read_text().replace(old, new))
+
+
+def test_an_xtensa_printer_that_prints_no_expression_is_unsupported(tmp_path):
+    checkout.write(tmp_path, checkout.entry("gap", "absd(wild_i16x, wild_i16x)"))
+    read = verdict_reader(tmp_path / "CodeGen_Xtensa.cpp", tmp_path)
+    assert read(checkout.GENERATOR.replace("print_expr(op->args[k])", "print_expr(printed)")) == [
+        "unsupported"
+    ]

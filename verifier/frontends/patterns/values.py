@@ -109,7 +109,7 @@ class Values:
             return ("lambda", len(self.lambdas) - 1)
         if kind == "cast":
             return self.value(children[0]) if text in _WIDE_TYPES else self.call(text, node)
-        if kind == "assign" or text in ("++", "--", "&"):
+        if kind == "assign" or (kind in ("unary", "postfix") and text in ("++", "--", "&")):
             return self._assign(node)
         return self._unary(text, self.value(children[0])) if kind == "unary" else None
 

@@ -45,7 +45,9 @@ class Generator:
         """The C++ expression for the call, and the operand that each name in it stands for."""
         operands: dict[str, Node] = {}
 
-        def print_expr(operand: Node) -> str:
+        def print_expr(operand: object) -> str:
+            if not isinstance(operand, Node):
+                raise Unsupported("`print_expr` of something that is no expression")
             operands[name := f"operand{len(operands)}"] = operand
             return name
 

@@ -165,7 +165,7 @@ class Interpreter:
             leftmost = leftmost.children[0]
         if leftmost.text in ("internal_assert", "debug"):
             return
-        if syntax.text == "++":
+        if syntax.text == "++" and syntax.children:
             self._assign(syntax.children[0], self.evaluate(_plus_one(syntax), scope), scope)
         elif (syntax.kind, syntax.text) == ("assign", "="):
             self._assign(syntax.children[0], self.evaluate(syntax.children[1], scope), scope)
