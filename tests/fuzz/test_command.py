@@ -115,9 +115,11 @@ def test_ctrl_c_keeps_the_findings_and_still_reports():
     assert "rule coverage" in output
 
 
-def test_tvm_shows_a_wrong_value_within_a_few_rounds(toolchain):
+def test_added_rules_suggest_shapes_to_tvm_and_its_wrong_value_becomes_a_case(toolchain):
     toolchain(TVM.find(), TVM.package)
-    status, report = fuzz("--against", "tvm", rounds=2)
+    shape = "x < c && floormod(x, d) < 0 => false"
+    Path("a.rules").write_text(f"rule shape\nvar x: i32\nconst c, d: i32\nwhen d < -1\n{shape}")
+    status, report = fuzz("--against", "tvm", "--rules", "a.rules", "--load-unproved")
     wrong = [finding for finding in report["findings"] if finding["error"] is None]
     assert (status, report["coverage"]) == (1, {})
     assert wrong

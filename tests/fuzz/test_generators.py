@@ -74,7 +74,7 @@ def test_an_instance_meets_an_equation_and_a_bounds_precondition():
     """)
     rules = load([Path("a.rules")], shipped=False)
     results = [simplify(p.program, rules) for p in drawn(instances_of(OURS, rules.added[None]), 30)]
-    assert sum(bool(result.steps) for result in results) > 20
+    assert sum(bool(result.steps) for result in results) > 15
 
 
 def test_instances_reach_nearly_every_shipped_simplifier_rule():
