@@ -7,7 +7,7 @@ verify: .venv/installed
 	$(BIN)/ruleproof verify
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

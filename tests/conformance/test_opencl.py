@@ -23,7 +23,18 @@ STRUCT_CODES = dict(zip(C_TYPES, "bBhHiIqQfd?", strict=True))
 INTEGERS = [scalar_type(name) for name in C_TYPES if name[0] in "iu"]
 FLOATS = [scalar_type("f32"), scalar_type("f64")]
 # Parts of other definitions, and the two that only name a representation.
-NOT_OPENCL = {"number", "exact", "checked", "unpromoted", "product", "fits_24", "mask", "bools"}
+NOT_OPENCL = {
+    "lanes",
+    "integer",
+    "number",
+    "exact",
+    "checked",
+    "unpromoted",
+    "product",
+    "fits_24",
+    "mask",
+    "bools",
+}
 
 COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 OPERATORS = {"add": "+", "sub": "-", "div": "/", "rem": "%", "and": "&", "or": "|", "xor": "^"}

@@ -11,6 +11,8 @@ from verifier.ir.types import INT, REAL, Type
 from verifier.prover import instance as instance_module
 from verifier.prover import strategies
 from verifier.prover.machine import in_range, is_exact, range_facts
+from verifier.prover.passes import query_of
+from verifier.prover.problem import Problem, any_lanes_query
 from verifier.prover.prove import prove
 from verifier.prover.solver import UNKNOWN, UNSAT, Budget
 from verifier.prover.strategies import Decider
@@ -46,8 +48,9 @@ def giving_up(monkeypatch):
 
     def patch(when):
         for name in ("quick_check", "full_check"):
+            solver = getattr(strategies, name)
 
-            def check(*arguments, real=getattr(strategies, name)):
+            def check(*arguments, real=solver):
                 answer = real(*arguments)
                 return UNKNOWN if when(answer) else answer
 
@@ -168,3 +171,47 @@ def test_a_counterexample_over_the_reals_is_exact_as_a_float():
     assert prove([real_rule(Fraction(1, 3))]).verdict == "unknown"
     assert not is_exact(real_rule(Fraction(1, 3)), {"x": Fraction(1)})
     assert is_exact(Instance(variable("n", INT), literal(0)), {"n": 1 << 70})
+
+
+@pytest.mark.parametrize("value", [0, 5, 15])
+def test_a_split_is_refuted_only_if_every_case_is(value):
+    fact = expression(
+        f"k < 16 && (x << k) == x * 3 + 1 && k == {value} || k == 77 && x == 1", x="u16", k="u16"
+    )
+    for query in ((fact,), (expression(f"k < 16 && (cast(u16, 1) << k) == {1 << value}", k="u16"),)):
+        answer = Decider(Budget(5)).decide(query_of(query), 2).answer
+        assert all(map(Evaluator(answer.model).holds, query))
+
+
+def test_the_case_split_looks_at_every_case_and_at_the_rest():
+    def status(text):
+        return Decider(Budget(5))._split(query_of([expression(text, k="int")]), 1).answer.status
+
+    assert status("k >= 0 && k <= 9 && k * k == 49") == "sat"
+    assert status("k >= 0 && k <= 9 && k * k == 50") == "unsat"
+
+
+@pytest.mark.parametrize("lanes", [1, 2, 3])
+@pytest.mark.parametrize("wrong_lane", ["0", "L - 1"])
+def test_the_query_about_any_lane_has_every_solution(lanes, wrong_lane):
+    """The condition holds in the lanes that exist, and in no other."""
+    text = f"""lanes L; var x: int; when x == 0 && L == {lanes}
+        when ramp(x, 1, L) >= 0 && ramp(x, 1, L) < {lanes}
+        ramp(x, 1, L) != broadcast({wrong_lane}, L) => true"""
+    [instance] = instances_of(text)
+    # An imported rule may have one lane.
+    when = tuple(fact for fact in instance.when if fact is not apply("ge", variable("L", INT), literal(2)))
+    query = any_lanes_query(Problem(when, instance.lhs, instance.rhs, ("L",)))
+    assert Decider(Budget(5)).decide(query, 1).answer.status == "sat"
+
+
+def test_a_bounded_verdict_covers_only_what_every_instance_does():
+    rule = "for N in 3, 5; lanes L; var v: u8[L]; when L < N; reduce_max(v) => reduce_max(max(v, v))"
+    outcome = prove(instances_of(rule.replace("L < N", "L < N || L == 7")))
+    assert (outcome.verdict, [shape["L"] for shape in outcome.shapes]) == ("bounded", [2, 7])
+
+
+def test_a_rule_is_shadowed_only_if_all_its_instances_are():
+    plain = Instance(ints("x + 0"), ints("x"))
+    covered = plain._replace(context=(Assumption(Basis.EARLIER_RULE, "", ints("x < x")),))
+    assert (prove([covered, covered]).shadowed, prove([covered, plain]).shadowed) == (True, False)

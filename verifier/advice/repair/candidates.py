@@ -11,6 +11,7 @@ from verifier.ir.rule import Instance
 from verifier.ir.types import INT, Type
 from verifier.semantics.derived import limits
 from verifier.semantics.division import OPERATORS as DIVISIONS
+from verifier.semantics.division import REMAINDERS
 
 _MAX_TERM_SIZE = 9
 _MAX_TERMS = 16
@@ -85,6 +86,10 @@ class Candidates:
         ]
         for a, b in combinations(self._terms, 2):
             yield from self._orders(a, b) if a.op == b.op == "var" or {a, b} not in sides else ()
+        lhs, rhs = self._instance.lhs, self._instance.rhs
+        if lhs.op in REMAINDERS and rhs in self._parts and lhs.args[1] in self._parts:
+            # What stands for a remainder has to stay below the divisor.
+            yield Candidate(apply("lt", rhs, lhs.args[1]), size(rhs) + 2)
         yield from self._sums_and_products()
         yield from self._divisibility()
         for e in self._parts:

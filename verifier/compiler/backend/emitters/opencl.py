@@ -67,19 +67,10 @@ def lacks(call: Expr) -> bool:
 def prints(call: Expr) -> bool:
     types = [e.type for e in call.args]
     is_held = all(is_machine_type(type.element) for type in types)
-    return is_held and _template(call) is not None and _means_the_same(call.value, types[1:])
-
-
-def _means_the_same(name: str, operands: list[Type]) -> bool:
-    """A generic `def` takes types at which OpenCL's function of that name is missing, or differs."""
-    first = operands[0]
-    if any(type.kind == "bool" and type.lanes for type in operands):
-        return name in ("cl_mask", "cl_and", "cl_or", "cl_xor")
-    if name in ("cl_any", "cl_all"):
-        return first.kind == "i"
-    if name in ("cl_min", "cl_max", "cl_clamp"):
-        return first.wraps
-    return name != "cl_select" or not first.lanes
+    # A vector of bool is held as a mask of 0 and -1, which only these keep so.
+    keeps_masks = call.value in ("cl_mask", "cl_and", "cl_or", "cl_xor")
+    takes_mask = any(type.kind == "bool" and type.lanes for type in types[1:])
+    return is_held and _template(call) is not None and (keeps_masks or not takes_mask)
 
 
 def _literal(e: Expr) -> str:
