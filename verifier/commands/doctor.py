@@ -8,7 +8,12 @@ import click
 @click.command()
 @click.option("--format", "output_format", type=click.Choice(["text", "json"]), default="text")
 def doctor(output_format: str) -> None:
-    """List the optional toolchains, and the package to install for each one that is missing."""
+    """Lists the optional toolchains, and the package to install for each one that is missing.
+
+    \b
+    Example:
+      ruleproof doctor
+    """
     from verifier.toolchains import TOOLCHAINS
 
     findings = [(toolchain, toolchain.find()) for toolchain in TOOLCHAINS]
