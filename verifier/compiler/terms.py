@@ -27,10 +27,6 @@ def value_at(e: Expr, values: Mapping[str, Any]) -> Any:
     return evaluate(rebuilder(lambda node: node, hidden)(e) if hidden else e, values)
 
 
-def in_every_lane(value: Any, type: Type) -> Any:
-    return (value,) * type.lanes.factor if type.lanes else value
-
-
 def is_literal(e: Expr) -> bool:
     """Whether a `const` matches `e`: a number, a broadcast of one, or a list of them."""
     return e.op == "lit" or (e.op in ("broadcast", "concat") and all(map(is_literal, e.args)))
