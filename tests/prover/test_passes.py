@@ -45,6 +45,18 @@ BY_PRODUCTS = [
     for divisor in ("2 * y", "x * y", "-3 * x")
     for k in (0, -1)
 ]
+BY_SUMS = [f"floordiv(x * y * 7 + y + {k}, y + x * x) == {k}" for k in (0, 1)]
+KNOWN_SIGNS = [
+    "x >= 2 && x * y < -3",
+    "x - x >= 0 && y > 0",
+    "eucdiv(x, -2) == y",
+    "x < 0 && truncdiv(x, 2) == y",
+    "y < 0 && eucmod(x, y) == 0",
+]
+# More cases than the pass writes out.
+MANY_CASES = [
+    f"min(x, 1) + max(y, 0) * 2 + abs(x - y) * 4 + min(x + y, 2) * 8 {test}" for test in ("> 9", "< 3")
+]
 EITHER = ["x == y + 1 || x == 2 * y", "floormod(x, 3) == y || y == -1"]
 QUERIES = 120
 POINTS = 6
@@ -171,7 +183,7 @@ def test_algebra():
         algebra = Algebra(query)
         return [(*algebra.linear, *algebra.forms.products())], True
 
-    check_pass(INTEGERS, transform, ZERO_DIVISORS)
+    check_pass(INTEGERS, transform, ZERO_DIVISORS + KNOWN_SIGNS + MANY_CASES)
 
 
 @pytest.mark.parametrize("new_products", [0, 2])
@@ -233,7 +245,7 @@ def test_nested_quotients():
         algebra = Algebra(query, nested=True)
         return [(*algebra.linear, *algebra.forms.products())], True
 
-    check_pass(INTEGERS, transform, BY_PRODUCTS)
+    check_pass(INTEGERS, transform, BY_PRODUCTS + BY_SUMS)
 
 
 def test_abstraction():

@@ -5,9 +5,9 @@ from fractions import Fraction
 import pytest
 
 from tests.language.reading import expression, instances_of
-from verifier.ir.expr import FALSE, apply, literal, variable
+from verifier.ir.expr import FALSE, apply, broadcast, literal, variable
 from verifier.ir.rule import Assumption, Basis, Instance, MachineValue
-from verifier.ir.types import INT, REAL, Type
+from verifier.ir.types import INT, REAL, Lanes, Type
 from verifier.prover import instance as instance_module
 from verifier.prover import strategies
 from verifier.prover.machine import in_range, is_exact, range_facts
@@ -16,7 +16,8 @@ from verifier.prover.problem import Problem, any_lanes_query
 from verifier.prover.prove import prove
 from verifier.prover.solver import UNKNOWN, UNSAT, Budget
 from verifier.prover.strategies import Decider
-from verifier.semantics.evaluate import Evaluator
+from verifier.semantics.evaluate import Evaluator, evaluate
+from verifier.semantics.scalarize import Scalarizer, any_index
 
 I8, F16 = Type("i", 8), Type("f", 16)
 TRUE_RULES = [
@@ -215,3 +216,16 @@ def test_a_rule_is_shadowed_only_if_all_its_instances_are():
     plain = Instance(ints("x + 0"), ints("x"))
     covered = plain._replace(context=(Assumption(Basis.EARLIER_RULE, "", ints("x < x")),))
     assert (prove([covered, covered]).shadowed, prove([covered, plain]).shadowed) == (True, False)
+
+
+def test_a_cast_through_int_is_not_skipped_for_a_float():
+    node = expression("cast(f16, cast(int, x))", x="f32")
+    assert evaluate(Scalarizer().lane(node), {"x": 1.5}) == 1.0
+
+
+def test_a_lane_of_nested_broadcasts_at_any_lane_count():
+    vector, lanes = variable("v", INT.with_lanes(Lanes.symbol("L"))), Lanes.symbol("L")
+    scalars, index = Scalarizer(), any_index(Lanes(6).times(lanes))
+    scalars.lane(broadcast(broadcast(vector, Lanes(2)), Lanes(3)), index)
+    [position] = scalars.reads[vector]
+    assert [evaluate(position, {"L": 3, index.expr.value: k}) for k in range(18)] == [0, 1, 2] * 6

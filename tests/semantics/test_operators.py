@@ -155,3 +155,9 @@ def test_values_come_back_from_a_model(type):
         expected = literal(value, type).value / 3 if type == REAL else value
         answer = run(script([equals(variable("x", type), expected)]).text + "(check-sat)(eval v0)")
         assert same_value(read_value(answer.removeprefix("sat").strip(), type), expected)
+
+
+def test_a_large_int_rounds_to_f64_on_its_last_bit():
+    ties = [(1 << size) + (odd << size - 53) for size in range(84, 90) for odd in (1, 3)]
+    node = cast(Type("f", 64), variable("x", INT))
+    assert disagreements(node, [(tie + step,) for tie in ties for step in (-1, 1)]) == []
