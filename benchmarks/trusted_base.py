@@ -1,6 +1,6 @@
 """Mutation testing of the semantics and the prover. Prints each mutant that the tests let through.
 
-python -m benchmarks.trusted_base [--seconds N] [FILE[:LINE]...]
+python -m benchmarks.trusted_base [--seconds N] [FILE[:LINE[:COLUMN]]...]
 """
 
 import importlib.machinery
@@ -114,7 +114,8 @@ def main(places: tuple[str, ...], seconds: float) -> None:
     for path in FILES:
         kills: dict[str, int] = {}
         for mutant in sorted(mutants(path, HEURISTICS)):
-            if places and path not in places and f"{path}:{mutant.line}" not in places:
+            name = f"{path}:{mutant.line}:{mutant.change}"
+            if places and not name.startswith(tuple(f"{place}:" for place in places)):
                 continue
             # What killed the last mutant is likely to kill its neighbour.
             tests = sorted(
@@ -128,7 +129,7 @@ def main(places: tuple[str, ...], seconds: float) -> None:
             if test:
                 kills[test] = outcomes.total()
             else:
-                print(f"{path}:{mutant.line}:{mutant.change}", flush=True)
+                print(name, flush=True)
     print(dict(outcomes))
 
 

@@ -47,6 +47,7 @@ BY_PRODUCTS = [
 ]
 BY_SUMS = [f"floordiv(x * y * 7 + y + {k}, y + x * x) == {k}" for k in (0, 1)]
 KNOWN_SIGNS = [
+    "2 * x != 4 * y + 1",
     "x >= 2 && x * y < -3",
     "x - x >= 0 && y > 0",
     "eucdiv(x, -2) == y",
