@@ -105,8 +105,15 @@ def test_a_seed_gives_one_run_on_two_cores_and_on_a_cluster(toolchain):
 
 
 def test_ctrl_c_keeps_the_findings_and_still_reports():
-    command = [sys.executable, ROOT / "cli.py", "fuzz", "-j1", "--seconds", "600", *forced("max_of_offset")]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as child:
+    command = [sys.executable, ROOT / "cli.py", "fuzz", "-j1", "--seconds", "120", *forced("max_of_offset")]
+    with subprocess.Popen(
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        # A shell's background job ignores Ctrl-C, and its children inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as child:
         assert any("found simplifier: rule max_of_offset" in line for line in child.stderr)
         child.send_signal(signal.SIGINT)
         output = child.communicate()[0]
