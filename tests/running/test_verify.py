@@ -105,3 +105,7 @@ def test_explain_shows_each_intermediate_value(ruleproof):
 def test_explain_prints_a_script_that_z3_decides(ruleproof, right, answer):
     result = ruleproof("explain", f"{written(DOUBLE.replace('x * 2', right))}:1", "--smt")
     assert run(result.stdout) == answer
+
+
+def test_the_extension_may_be_in_capitals(ruleproof):
+    assert ruleproof("verify", written(DOUBLE, "A.RULES")).exit_code == 0

@@ -36,7 +36,7 @@ def read(paths: Sequence[Path]) -> list[Rule]:
 
 
 def is_loadable(rule: Rule) -> bool:
-    return rule.file.endswith(".rules")
+    return rule.file.lower().endswith(".rules")
 
 
 def judge(rules: Sequence[Rule], proving: ProofOptions, store: Store) -> list[Record]:

@@ -53,7 +53,7 @@ def _checkout(commit: Commit, run: Run, folders: list[Path]) -> Iterator[Path]:
     prefixes = tuple(os.path.join(path.resolve(), "") for path in run.paths)
 
     def wanted(name: PurePosixPath) -> bool:
-        if name.suffix == ".rules" or name.parent in beside_sources:
+        if name.suffix.lower() == ".rules" or name.parent in beside_sources:
             return True
         today = os.path.join(commit.root, name)
         return today.startswith(prefixes) and not os.path.lexists(today)

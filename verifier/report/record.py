@@ -44,7 +44,7 @@ class Site(NamedTuple):
     @property
     def name(self) -> str | None:
         """An imported rule has none: its id only gives its place."""
-        return self.id if self.file.endswith(".rules") else None
+        return self.id if self.file.lower().endswith(".rules") else None
 
 
 class Record(NamedTuple):

@@ -16,7 +16,7 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|\Z)")
 
 
 def is_editable(file: str) -> bool:
-    return file.endswith(".rules")
+    return file.lower().endswith(".rules")
 
 
 def type_lists(source: Source, rule: str) -> list[str]:

@@ -36,7 +36,7 @@ def shipped_module(name: str) -> Module:
 
 def units(files: Sequence[Path]) -> list[Unit]:
     # Makefile.rules, which LLVM has, is a makefile.
-    chosen = [path for path in files if path.suffix == ".rules" and path.stem != "Makefile"]
+    chosen = [path for path in files if path.suffix.lower() == ".rules" and path.stem != "Makefile"]
     return [Unit(partial(_read_file, path), inputs=None) for path in chosen]
 
 
