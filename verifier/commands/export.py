@@ -7,7 +7,7 @@ import click
 
 from verifier.commands.compiling import CompilerCommand, load_rules, loader_options, printable
 from verifier.ir.rule import Unsupported
-from verifier.ir.source import InputError
+from verifier.ir.source import InputError, is_rule_file
 
 _SIMPLIFIERS = ("tvm", "halide")
 _FORMS = (*_SIMPLIFIERS, "llvm", "cuda")
@@ -37,7 +37,7 @@ def export(
       ruleproof export cases/truncdiv_ramp.case --as tvm > test_ramp.py
       ruleproof export my.rules --as halide
     """
-    if path.suffix.lower() == ".rules" or path.is_dir():
+    if is_rule_file(path) or path.is_dir():
         if form not in _SIMPLIFIERS or llc or rule_paths or load_unproved:
             raise click.UsageError("Rules need --as tvm or --as halide, and take no other option.")
         _print_rules(path, form)

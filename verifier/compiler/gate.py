@@ -10,7 +10,7 @@ from verifier.compiler.terms import without_definitions
 from verifier.frontends.discovery import discover, no_rules
 from verifier.ir.expr import variables
 from verifier.ir.rule import ReadOptions, Rule
-from verifier.ir.source import InputError
+from verifier.ir.source import InputError, is_rule_file
 from verifier.prover.outcome import Verdict
 from verifier.report.record import Record, Site
 from verifier.store import Store
@@ -36,7 +36,7 @@ def read(paths: Sequence[Path]) -> list[Rule]:
 
 
 def is_loadable(rule: Rule) -> bool:
-    return rule.file.lower().endswith(".rules")
+    return is_rule_file(rule.file)
 
 
 def judge(rules: Sequence[Rule], proving: ProofOptions, store: Store) -> list[Record]:

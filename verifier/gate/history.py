@@ -11,7 +11,7 @@ from verifier.frontends.discovery import discover
 from verifier.frontends.unit import Unit
 from verifier.gate.git import Commit
 from verifier.ir.rule import Rule
-from verifier.ir.source import InputError
+from verifier.ir.source import InputError, is_rule_file
 from verifier.report.record import Site
 from verifier.store import Store, digest
 from verifier.verification.reading import Part, options_key, sites_of
@@ -53,7 +53,7 @@ def _checkout(commit: Commit, run: Run, folders: list[Path]) -> Iterator[Path]:
     prefixes = tuple(os.path.join(path.resolve(), "") for path in run.paths)
 
     def wanted(name: PurePosixPath) -> bool:
-        if name.suffix.lower() == ".rules" or name.parent in beside_sources:
+        if is_rule_file(name) or name.parent in beside_sources:
             return True
         today = os.path.join(commit.root, name)
         return today.startswith(prefixes) and not os.path.lexists(today)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from itertools import accumulate
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 MAX_FILE_BYTES = 8 * 2**20
@@ -66,6 +66,10 @@ class InputError(Exception):
         if self.place:
             text = f"{self.place}: {text}\n{self.place.excerpt()}"
         return f"{text}\n  hint: {self.hint}" if self.hint else text
+
+
+def is_rule_file(path: str | PurePath) -> bool:
+    return str(path).lower().endswith(".rules")
 
 
 def read_source(path: Path, errors: str = "strict") -> Source:

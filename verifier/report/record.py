@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from verifier.ir.rule import Rule
+from verifier.ir.source import is_rule_file
 from verifier.prover.outcome import Verdict
 from verifier.prover.result import Result
 
@@ -44,7 +45,7 @@ class Site(NamedTuple):
     @property
     def name(self) -> str | None:
         """An imported rule has none: its id only gives its place."""
-        return self.id if self.file.lower().endswith(".rules") else None
+        return self.id if is_rule_file(self.file) else None
 
 
 class Record(NamedTuple):

@@ -16,7 +16,7 @@ from verifier.frontends.language.tokens import Token
 from verifier.frontends.unit import Unit
 from verifier.ir.expr import variable
 from verifier.ir.rule import Reading, ReadOptions
-from verifier.ir.source import InputError, Source, read_source
+from verifier.ir.source import InputError, Source, is_rule_file, read_source
 
 MAX_USE_DEPTH = 100
 
@@ -36,7 +36,7 @@ def shipped_module(name: str) -> Module:
 
 def units(files: Sequence[Path]) -> list[Unit]:
     # Makefile.rules, which LLVM has, is a makefile.
-    chosen = [path for path in files if path.suffix.lower() == ".rules" and path.stem != "Makefile"]
+    chosen = [path for path in files if is_rule_file(path) and path.stem != "Makefile"]
     return [Unit(partial(_read_file, path), inputs=None) for path in chosen]
 
 
