@@ -15,7 +15,7 @@ from verifier.commands.options import (
     rule_options,
 )
 from verifier.gate.files import write_atomically
-from verifier.ir.source import InputError, read_source
+from verifier.ir.source import InputError, is_rule_file, read_source
 from verifier.report.wording import counted
 from verifier.verification.results import ProofOptions
 from verifier.verification.run import Run, Selection, need_rules
@@ -57,7 +57,7 @@ def repair(
         raise click.UsageError("give a PATH, or run `ruleproof init` to configure the project's sources.")
     run = Run(paths or config.paths, reading, ProofOptions(timeout, jobs or config.jobs))
     sites = run.matching(only)
-    files = [file for file in dict.fromkeys(site.file for site in sites) if editing.is_editable(file)]
+    files = [file for file in dict.fromkeys(site.file for site in sites) if is_rule_file(file)]
     if write and not files:
         raise InputError("--write changes only .rules files", hint="leave it out, and add each guard by hand")
     sources = [read_source(Path(file)) for file in files if write]

@@ -14,7 +14,7 @@ Entry = tuple[int, Rewrite]
 Shelf = Mapping[str, Sequence[Entry]]
 
 
-def _head(e: Expr) -> str:
+def head(e: Expr) -> str:
     return str(e.value) if e.op == "call" else e.op
 
 
@@ -25,7 +25,7 @@ def _root_key(head: str, e: Expr) -> str:
 def by_root(rewrites: Iterable[Rewrite]) -> dict[str, list[Entry]]:
     groups = defaultdict(list)
     for position, rewrite in enumerate(rewrites):
-        groups[_root_key(_head(rewrite.lhs), rewrite.lhs)].append((position, rewrite))
+        groups[_root_key(head(rewrite.lhs), rewrite.lhs)].append((position, rewrite))
     return dict(groups)
 
 
@@ -46,7 +46,7 @@ class Index:
 
     def candidates(self, e: Expr) -> list[Rewrite]:
         operands = shown_operands(e)
-        key = (_root_key(_head(e), e), *(f"{_head(arg)} {is_literal(arg)}" for arg in operands))
+        key = (_root_key(head(e), e), *(f"{head(arg)} {is_literal(arg)}" for arg in operands))
         if key not in self._candidates:
             roots = {key[0], _root_key("var", e)}
             self._candidates[key] = [
@@ -64,4 +64,4 @@ class Index:
 def _may_fit(rewrite: Rewrite, pattern: Expr, e: Expr) -> bool:
     if pattern.op == "var":
         return is_literal(e) or pattern.value not in rewrite.constants
-    return _head(pattern) == _head(e) or (is_literal(e) and pattern in rewrite.computed)
+    return head(pattern) == head(e) or (is_literal(e) and pattern in rewrite.computed)

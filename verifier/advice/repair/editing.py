@@ -9,14 +9,10 @@ from verifier.advice.repair.proposal import Repair
 from verifier.frontends.language.parser import parse
 from verifier.frontends.language.syntax import Node, RuleSyntax
 from verifier.frontends.language.tokens import Token, tokenize
-from verifier.ir.source import InputError, Place, Source, is_rule_file, read_source
+from verifier.ir.source import InputError, Place, Source, read_source
 from verifier.ir.types import scalar_type
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|\Z)")
-
-
-def is_editable(file: str) -> bool:
-    return is_rule_file(file)
 
 
 def type_lists(source: Source, rule: str) -> list[str]:

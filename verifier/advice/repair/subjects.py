@@ -19,7 +19,7 @@ from verifier.frontends.patterns.dialect import assumes_no_overflow
 from verifier.frontends.patterns.recipe import Recipe
 from verifier.ir.expr import TRUE, Expr, apply, broadcast, conjuncts, variables
 from verifier.ir.rule import Instance, Instances, Meaning, ReadOptions, Rule, Unsupported
-from verifier.ir.source import InputError, Source, read_source
+from verifier.ir.source import InputError, Source, is_rule_file, read_source
 from verifier.ir.types import BOOL, Type, scalar_type
 
 # To give up types loses more than the share of them says: no input at those types is left.
@@ -230,4 +230,4 @@ def _worth(types: Collection[Type]) -> float:
 def subject_of(rule: Rule, options: ReadOptions) -> Subject:
     if isinstance(rule.meaning, Recipe):
         return _InPatternLanguage(rule, rule.meaning, options)
-    return (_InRuleFile if editing.is_editable(rule.file) else Subject)(rule, options)
+    return (_InRuleFile if is_rule_file(rule.file) else Subject)(rule, options)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from verifier.compiler import gate
 from verifier.compiler.errors import RulesRefused
+from verifier.compiler.index import head
 from verifier.compiler.matching import Rewrite
 from verifier.frontends.language.expressions import Checker
 from verifier.frontends.language.files import read_module, shipped_rules
@@ -40,10 +41,6 @@ class _Template(NamedTuple):
     kinds: dict[str, set[str]]
 
 
-def _head(e: Expr) -> str:
-    return str(e.value) if e.op == "call" else e.op
-
-
 def _kinds(samples: Sequence[Node]) -> set[str]:
     """A sample such as `widen(T)` has either sign."""
     named = [scalar_type(sample.text) for sample in samples]
@@ -51,7 +48,7 @@ def _kinds(samples: Sequence[Node]) -> set[str]:
 
 
 def _first_head(e: Expr) -> str:
-    return _head(shown_operands(e)[0]) if e.args else "var"
+    return head(shown_operands(e)[0]) if e.args else "var"
 
 
 class Templates:
@@ -67,7 +64,7 @@ class Templates:
             kinds = {token.text: _kinds(items) for token, items in syntax.choices}
             lhs = self._build(syntax, [items[0] for _, items in syntax.choices]).rewrite.lhs
             template = _Template(syntax, _first_head(lhs), kinds)
-            self._by_head.setdefault(_head(lhs), []).append(template)
+            self._by_head.setdefault(head(lhs), []).append(template)
 
     def _build(self, syntax: RuleSyntax, types: Sequence[Node]) -> Specialized:
         choices = [(token, [type]) for (token, _), type in zip(syntax.choices, types, strict=True)]
@@ -76,7 +73,7 @@ class Templates:
 
     def candidates(self, e: Expr, types: Mapping[str, Type]) -> Iterator[Specialized]:
         """The rules that may match `e`, with `types` for the names of their `for` lines."""
-        for syntax, first, kinds in [*self._by_head.get(_head(e), ()), *self._by_head.get("var", ())]:
+        for syntax, first, kinds in [*self._by_head.get(head(e), ()), *self._by_head.get("var", ())]:
             if first not in ("var", _first_head(e)):
                 continue
             if all(name in types and types[name].kind in kinds[name] for name in kinds):
