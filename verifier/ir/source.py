@@ -17,6 +17,9 @@ class Source(NamedTuple):
         # Not splitlines(): a form feed or U+2028 starts no new line in an editor.
         return self.text.split("\n")
 
+    def place(self, offset: int) -> "Place":
+        return Place(self, self.text.count("\n", 0, offset) + 1, offset - self.text.rfind("\n", 0, offset))
+
 
 class Lines:
     """Turns positions in a source's text into lines."""

@@ -1,5 +1,5 @@
-"""A forgiving reader of C++ source that needs no build.
+"""The one C++ parser and the one symbolic executor. Neither needs a build.
 
-`preprocessor.configurations(source)` gives tokens, `statements.functions(tokens)` the functions, and
-each function's `body` a tree of `syntax.Node`.
+A `checkout.Checkout` gives a `program.Program` for a source and what it includes. An `executor.Executor`
+runs its functions. A `library.Library` tells the executor what a compiler's own types and primitives mean.
 """

@@ -1,111 +1,47 @@
 """Parses C++ expressions. What it cannot parse inside a pair of brackets becomes one opaque node."""
 
-from collections.abc import Callable
+from contextlib import suppress
 
-from verifier.frontends.cpp.syntax import Node
-from verifier.frontends.cpp.tokens import Token, partners
+from verifier.frontends.cpp.cursor import BUILT_IN_TYPES, CASTS, TYPE_WORDS, Cursor, Unparsed
+from verifier.frontends.cpp.syntax import Node, TypeName
 
-MAX_NESTING = 200
 _LEVELS = ("||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* / %")
 _PRECEDENCE = {symbol: level for level, symbols in enumerate(_LEVELS) for symbol in symbols.split()}
 _ASSIGNMENTS = frozenset(["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="])
 _PREFIXES = frozenset(["-", "+", "!", "~", "*", "&", "++", "--"])
 _SUFFIXES = frozenset(["(", ".", "->", "[", "++", "--"])
-_WIDTHS = ("", "8_t", "16_t", "32_t", "64_t")
-BUILT_IN_TYPES = frozenset(
-    [f"{sign}int{width}" for sign in ("", "u") for width in _WIDTHS]
-    + [
-        "auto",
-        "bool",
-        "char",
-        "const",
-        "double",
-        "float",
-        "long",
-        "short",
-        "signed",
-        "size_t",
-        "unsigned",
-        "void",
-    ]
-)
-_IN_TEMPLATES = frozenset(["::", ",", "*", "&", "<", ">", ">>"])
+_VALUE_WORDS = frozenset({"true", "false", "nullptr", "this"})
 
 
-class Unparsed(Exception):
-    pass
-
-
-class ExpressionParser:
-    def __init__(self, tokens: list[Token]) -> None:
-        last = tokens[-1].end if tokens else 0
-        self.tokens = [*tokens, *[Token("end", "", last, last)] * 3]
-        self.texts = [token.text for token in self.tokens]
-        self.partners = partners(tokens)
-        self.position = 0
-        self.depth = 0
-
-    def block(self) -> Node:
+class ExpressionParser(Cursor):
+    def lambda_(self) -> Node:
         raise NotImplementedError
 
-    def parameters(self, opening: int) -> tuple[Node, ...]:
-        raise NotImplementedError
+    def template_value(self) -> Node:
+        return self._binary(_PRECEDENCE["+"])
 
-    def node(self, kind: str, text: str, children: tuple[Node, ...], first: int) -> Node:
-        """A node from the token at `first` to the last one that was read."""
-        tokens = self.tokens
-        return tuple.__new__(
-            Node, (kind, text, children, tokens[first].offset, tokens[self.position - 1].end)
-        )
+    def items(self) -> tuple[Node, ...]:
+        return self.listed(self.expression)
 
-    def opaque(self, first: int, stop: int) -> Node:
-        self.position = stop
-        return self.node("opaque", " ".join(self.texts[first:stop]), (), first)
-
-    def accept(self, text: str) -> bool:
-        found = self.texts[self.position] == text
-        self.position += found
-        return found
-
-    def expect(self, text: str) -> None:
-        if not self.accept(text):
-            raise Unparsed
-
-    def closing(self, opening: int) -> int:
-        if opening not in self.partners:
-            raise Unparsed
-        return self.partners[opening]
-
-    def find(self, wanted: str, first: int, stop: int) -> int:
-        """The first such token outside brackets, or `stop`."""
-        while first < stop and self.texts[first] != wanted:
-            first = self.partners.get(first, first) + 1
-        return min(first, stop)
-
-    def up_to(self, stop: int, parse: Callable[[], Node], separator: str = "") -> Node:
-        """What `parse` makes of all the tokens before `stop` or the separator."""
-        first, depth = self.position, self.depth
-        try:
-            node = parse()
-            if self.position == stop or (self.position < stop and self.texts[self.position] == separator):
-                return node
-        except Unparsed:
-            self.depth = depth
-        return self.opaque(first, self.find(separator, first, stop))
-
-    def descend(self) -> None:
-        self.depth += 1
-        if self.depth > MAX_NESTING:
-            raise Unparsed
+    def sequence(self) -> Node:
+        """An expression in which a comma is an operator."""
+        first = self.position
+        node = self.expression()
+        while self.accept(","):
+            node = self.node("binary", ",", (node, self.expression()), first)
+        return node
 
     def expression(self) -> Node:
         first = self.position
+        if self.accept("throw"):
+            thrown = () if self.texts[self.position] == ";" else (self.expression(),)
+            return self.node("throw", "", thrown, first)
         self.descend()
         left = self._binary(0)
         symbol = self.texts[self.position]
         if symbol == "?":
             self.position += 1
-            then = self.expression()
+            then = self.sequence()
             self.expect(":")
             left = self.node("ternary", "", (left, then, self.expression()), first)
         elif symbol in _ASSIGNMENTS:
@@ -130,15 +66,13 @@ class ExpressionParser:
     def _unary(self) -> Node:
         first, depth, texts = self.position, self.depth, self.texts
         symbol = texts[first]
-        if symbol in _PREFIXES or (symbol == "(" and self._is_cast(first)):
+        if symbol in _PREFIXES:
             self.descend()
-            self.position = self.partners.get(first, first) + 1
-            kind, text = (
-                ("cast", " ".join(texts[first + 1 : self.position - 1]))
-                if symbol == "("
-                else ("unary", symbol)
-            )
-            node = self.node(kind, text, (self._unary(),), first)
+            self.position += 1
+            node = self.node("unary", symbol, (self._unary(),), first)
+        elif symbol == "(" and (type := self._cast_type()):
+            self.descend()
+            node = self.node("cast", "", (self._unary(),), first, type)
         else:
             node = self._primary()
             while texts[self.position] in _SUFFIXES:
@@ -147,14 +81,20 @@ class ExpressionParser:
         self.depth = depth
         return node
 
-    def _is_cast(self, opening: int) -> bool:
-        close = self.partners.get(opening, opening)
-        if not 1 < close - opening < 8:
-            return False
-        inside = self.texts[opening + 1 : close]
-        if inside[-1] in ("*", "&") or BUILT_IN_TYPES.issuperset(inside):
-            return True
-        return len(inside) == 1 and self.tokens[close + 1].kind in ("name", "number")
+    def _cast_type(self) -> TypeName | None:
+        """`(T) - x` is a difference, and `(T)(x)` a call, unless T can only be a type."""
+        opening, depth = self.position, self.depth
+        close = self.partners[opening]
+        last, following = self.texts[close - 1], self.tokens[close + 1]
+        if last in BUILT_IN_TYPES or last in ("*", "&") or following.kind in ("name", "number"):
+            self.position += 1
+            with suppress(Unparsed):
+                type = self.with_marks(self.type())
+                if self.position == close:
+                    self.position += 1
+                    return type
+        self.position, self.depth = opening, depth
+        return None
 
     def _suffix(self, node: Node, first: int) -> Node:
         symbol = self.texts[self.position]
@@ -163,81 +103,49 @@ class ExpressionParser:
         self.position += 1
         if symbol in ("++", "--"):
             return self.node("postfix", symbol, (node,), first)
-        self.accept("template")
-        return self.node("member", self.name(), (node,), first)
-
-    def items(self) -> list[Node]:
-        """The expressions between the bracket here and its partner."""
-        close = self.closing(self.position)
-        self.position += 1
-        found = []
-        while self.position < close:
-            found.append(self.up_to(close, self.expression, ","))
-            self.position += 1
-        self.position = close + 1
-        return found
+        if symbol == "->":
+            node = self.node("unary", "->", (node,), first)
+        name = self.name()
+        return self.node("member", name.name, (node,), first, name)
 
     def _primary(self) -> Node:
         first = self.position
-        kind, text, _, _ = self.tokens[first]
+        kind, text = self.tokens[first][:2]
         if kind == "name" or text == "::":
-            name = self.name()
-            if self.texts[self.position] == "{":
-                return self.node("braces", name, tuple(self.items()), first)
-            return self.node("name", name, (), first)
+            return self._named(text)
         if text == "(":
-            close = self.closing(first)
             self.position += 1
-            inner = self.up_to(close, self.expression)
+            inner = self.up_to(self.partners[first], self.sequence)
             self.position += 1
             return inner
         if kind in ("number", "string"):
             self.position += 1
             while kind == self.tokens[self.position].kind == "string":
-                text += self.texts[self.position]
                 self.position += 1
             return self.node(kind, text, (), first)
         if text == "{":
-            return self.node("braces", "", tuple(self.items()), first)
+            return self.node("braces", "", self.items(), first)
         if text == "[":
-            return self._lambda()
+            return self.lambda_()
         raise Unparsed
 
-    def _lambda(self) -> Node:
+    def _named(self, word: str) -> Node:
         first = self.position
-        self.position = self.closing(first) + 1
-        parameters = self.parameters(self.position) if self.texts[self.position] == "(" else ()
-        while self.texts[self.position] != "{":
-            if self.texts[self.position] in ("", ";", ")"):
-                raise Unparsed
+        if word in _VALUE_WORDS:
             self.position += 1
-        return self.node("lambda", "", (*parameters, self.block()), first)
-
-    def name(self, in_type: bool = False) -> str:
-        first, texts = self.position, self.texts
-        position = first + (texts[first] == "::")
-        while self.tokens[position].kind == "name":
-            position += 1
-            if texts[position] == "<":
-                position = self._after_template(position, in_type)
-            if texts[position] != "::":
-                self.position = position
-                return "".join(texts[first:position])
-            position += 1
-        raise Unparsed
-
-    def _after_template(self, opening: int, in_type: bool) -> int:
-        """`opening` itself if this `<` is a comparison, as in `rewrite(a, x < y, c0 > (c1))`."""
-        texts, depth = self.texts, 0
-        head = texts[opening + 1]
-        if not (in_type or head[:1].isupper() or head in BUILT_IN_TYPES or texts[opening + 2] == "::"):
-            return opening
-        for position in range(opening, min(opening + 60, len(texts))):
-            text = texts[position]
-            if text not in _IN_TEMPLATES and self.tokens[position].kind not in ("name", "number"):
-                break
-            depth += {"<": 1, ">": -1, ">>": -2}.get(text, 0)
-            if depth <= 0:
-                follows = in_type or texts[position + 1] in ("(", "{", "::")
-                return position + 1 if follows and not depth else opening
-        return opening
+            return self.node("name", word, (), first, TypeName((word,)))
+        if self.accept("sizeof"):
+            self.expect("(")
+            type = self.with_marks(self.type())
+            self.expect(")")
+            return self.node("sizeof", "", (), first, type)
+        name = self.type() if word in TYPE_WORDS else self.name()
+        if word in CASTS:
+            self.closing("(")
+            match name.arguments, self.items():
+                case (TypeName() as type,), (operand,):
+                    return self.node("cast", word, (operand,), first, type)
+            raise Unparsed
+        if self.texts[self.position] == "{":
+            return self.node("braces", name.name, self.items(), first, name)
+        return self.node("name", name.name, (), first, name)

@@ -1,162 +1,269 @@
-"""Conditional compilation and the macros that a file defines. Nothing is included."""
+"""Conditional compilation and `#include`. A guarded header is read once, for all that include it."""
+
+from __future__ import annotations
 
 import re
-from itertools import product
+from collections.abc import Callable, Container, Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from verifier.frontends.cpp.tokens import Token, tokenize
-from verifier.ir.source import InputError, Source
+from verifier.frontends.cpp import scalars
+from verifier.frontends.cpp.macros import Expansion, Macro
+from verifier.frontends.cpp.parser import Parser
+from verifier.frontends.cpp.syntax import Node
+from verifier.frontends.cpp.tokens import Token, error_at, tokenize
+from verifier.ir.expr import Expr, literal
+from verifier.ir.source import Source
 
-MAX_OPEN_CONDITIONS = 6
-MAX_EXPANDED_TOKENS = 3_000_000
-_MAX_MACRO_DEPTH = 64
-_DIRECTIVE = re.compile(r"#\s*(\w*)(.*)", re.DOTALL)
-
-
-class _Macro(NamedTuple):
-    parameters: tuple[str, ...] | None
-    body: list[Token]
-
-
-def configurations(source: Source, prelude: str = "") -> list[list[Token]]:
-    """The tokens under each way that the `#if`s can go. `prelude` defines macros that the file may lack."""
-    tokens = [*tokenize(prelude), *tokenize(source.text)]
-    conditions = _open_conditions(tokens)
-    if len(conditions) > MAX_OPEN_CONDITIONS:
-        message = f"code depends on more than the limit of {MAX_OPEN_CONDITIONS} different #if conditions"
-        raise InputError(f"{source.path}: {message}")
-    found: list[list[Token]] = []
-    for truths in product((True, False), repeat=len(conditions)):
-        expanded = _Expansion(source).file(tokens, dict(zip(conditions, truths, strict=True)))
-        if expanded not in found:
-            found.append(expanded)
-    return found
+_MAX_INCLUDE_DEPTH = 100
+_DIRECTIVE = re.compile(r"#\s*(\w*)")
+_INCLUDED = re.compile(r'#\s*include\s*[<"]([^>"]+)')
+_PREDEFINED = {"__cplusplus": Macro(None, tokenize(Source("", "201703")))}
 
 
-def _parts(directive: Token) -> tuple[str, str]:
-    found = _DIRECTIVE.match(directive.text)
-    assert found
-    return found[1], found[2]
+class Dependence(NamedTuple):
+    """A stretch of a file that an `#if` decides, whose condition the checkout leaves open."""
+
+    condition: str
+    source: Source
+    start: int
+    end: int
+    # False if the stretch only uses a macro that the `#if` defines.
+    encloses: bool
 
 
-def _condition(word: str, rest: str) -> tuple[str, bool]:
-    """What an `#if` asks, and the answer at which it is taken."""
-    text = " ".join(token.text for token in tokenize(rest))
-    text = text[2:-2] if re.fullmatch(r"\( \w+ \)", text) else text
-    if word.endswith("def"):
-        return f"defined ( {text} )", not word.endswith("ndef")
-    return ("1", False) if text in ("0", "false") else ("1" if text == "true" else text, True)
+@dataclass(eq=False)
+class File:
+    source: Source
+    tokens: list[Token] = field(default_factory=list)
+    # The guarded headers that it includes, at any depth, with each before those that include it.
+    headers: dict[str, File] = field(default_factory=dict)
+    # The files whose tokens it takes in.
+    spliced: list[Source] = field(default_factory=list)
+    macros: dict[str, Macro] = field(default_factory=dict)
+    # The open conditions under which a macro is defined.
+    conditional: dict[str, frozenset[str]] = field(default_factory=dict)
+    dependences: list[Dependence] = field(default_factory=list)
+    words: set[str] = field(default_factory=set)
 
 
-def _open_conditions(tokens: list[Token]) -> list[str]:
-    """Those that enclose code or a definition, and not merely an `#include`."""
-    found: dict[str, None] = {}
-    enclosing: list[list[str]] = []
-    for token in tokens:
-        if token.kind != "directive" and not enclosing:
-            continue
-        word, rest = _parts(token) if token.kind == "directive" else ("define", "")
-        if word.startswith("if"):
-            enclosing.append([_condition(word, rest)[0]])
-        elif word.startswith("elif") and enclosing:
-            enclosing[-1].append(_condition(word, rest)[0])
-        elif word == "endif" and enclosing:
-            enclosing.pop()
+class Preprocessor:
+    """An open condition goes as it would with no macro given, unless it is among the `flipped`."""
+
+    def __init__(
+        self,
+        locate: Callable[[Source, str], Source | None],
+        reserved: Container[str],
+        flipped: Container[str],
+        prelude: Mapping[str, Macro],
+    ) -> None:
+        self.locate, self.reserved, self.flipped = locate, reserved, flipped
+        self._prelude = {**_PREDEFINED, **prelude}
+        self._tokens: dict[str, list[Token]] = {}
+        self._files: dict[tuple[str, tuple[tuple[str, Macro], ...]], File] = {}
+        self.including: list[str] = []
+
+    def tokens(self, source: Source) -> list[Token]:
+        if source.path not in self._tokens:
+            self._tokens[source.path] = tokenize(source)
+        return self._tokens[source.path]
+
+    def file(self, source: Source, given: Mapping[str, Macro] = {}) -> File:
+        key = source.path, tuple(sorted(given.items(), key=lambda item: item[0]))
+        if key not in self._files:
+            file = File(source, macros={**self._prelude, **given})
+            _Pass(self, file).run(source)
+            self._files[key] = file
+        return self._files[key]
+
+    def header(self, source: Source, macros: Mapping[str, Macro]) -> File:
+        """As it reads after these macros, of which few matter to it."""
+        alone = self.file(source)
+        given = {n: m for n, m in macros.items() if n in alone.words and alone.macros.get(n) is not m}
+        return self.file(source, given) if given else alone
+
+    def is_standing_in(self, name: str, macro: Macro) -> bool:
+        return self._prelude.get(name) is macro
+
+
+def _word(token: Token) -> str:
+    found = _DIRECTIVE.match(token.text) if token.kind == "directive" else None
+    return found[1] if found else ""
+
+
+def _guard(tokens: list[Token]) -> Token | None:
+    """The directive that keeps a header from being read twice."""
+    if tokens and re.match(r"#\s*pragma\s+once", tokens[0].text):
+        return tokens[0]
+    if len(tokens) > 2 and [_word(tokens[k]) for k in (0, 1, -1)] == ["ifndef", "define", "endif"]:
+        asked, defined = ([t.text for t in tokenize(token.source, token)[1:2]] for token in tokens[:2])
+        return tokens[0] if asked == defined else None
+    return None
+
+
+@dataclass
+class _Group:
+    """An `#if` whose `#endif` is still to come."""
+
+    opening: Token
+    live: bool = False
+    done: bool = False
+    conditions: frozenset[str] = frozenset()
+    has_code: bool = False
+
+
+class _Pass:
+    def __init__(self, owner: Preprocessor, file: File) -> None:
+        self._owner, self._file = owner, file
+        self._expansion = Expansion(file.macros, self._used)
+        self._groups: list[_Group] = []
+        self._braces = 0
+
+    def run(self, source: Source) -> None:
+        tokens, outer, start = self._owner.tokens(source), len(self._groups), 0
+        self._owner.including.append(source.path)
+        try:
+            self._file.words.update([token[1] for token in tokens])
+            guard, waiting = _guard(tokens), list[Token]()
+            for index in [*(k for k, token in enumerate(tokens) if token[0] == "directive"), len(tokens)]:
+                if index > start:
+                    self._note_code()
+                    waiting += tokens[start:index] if self._is_live() else ()
+                start = index + 1
+                word = _word(tokens[index]) if index < len(tokens) else "end"
+                # The arguments of a macro may span an `#if`.
+                if word in ("define", "undef", "include", "end"):
+                    self._emit(waiting)
+                    waiting = []
+                if word != "end":
+                    self._directive(word, tokens[index], outer, tokens[index] is guard)
+        finally:
+            self._owner.including.pop()
+        if len(self._groups) > outer:
+            raise error_at(self._groups[-1].opening, "this #if has no #endif")
+
+    def _is_live(self) -> bool:
+        return all(group.live for group in self._groups)
+
+    def _note_code(self) -> None:
+        for group in self._groups:
+            group.has_code = True
+
+    def _emit(self, tokens: list[Token]) -> None:
+        expanded = self._expansion.of(tokens)
+        texts = [token[1] for token in expanded]
+        self._braces += texts.count("{") + texts.count("(") - texts.count("}") - texts.count(")")
+        self._file.tokens += expanded
+
+    def _used(self, first: Token, last: Token) -> None:
+        if not self._file.macros[first.text].is_attribute:
+            for condition in self._file.conditional.get(first.text, ()):
+                self._file.dependences.append(Dependence(condition, first.source, first.offset, last.end, False))
+
+    def _directive(self, word: str, token: Token, outer: int, is_guard: bool) -> None:
+        if word == "include":
+            found = _INCLUDED.match(token.text)
+            if found and (source := self._owner.locate(token.source, found[1])):
+                self._note_code()
+                if self._is_live():
+                    self._include(source, token)
+            elif self._is_live() and self._braces and (not found or '"' in found[0]):
+                # What it holds is not known, so the parser must not take the code around it as whole.
+                self._file.tokens += [token._replace(kind="symbol"), token._replace(kind="symbol", text=";")]
         elif word in ("define", "undef"):
-            found.update((text, None) for chain in enclosing for text in chain if text != "1")
-    return list(found)
+            self._define(word, tokenize(token.source, token)[1:])
+        elif word.startswith(("if", "elif")) or word in ("else", "endif"):
+            if word.startswith("if"):
+                self._groups.append(_Group(token, done=not self._is_live()))
+            if len(self._groups) == outer:
+                raise error_at(token, f"this #{word} has no #if")
+            self._branch(word, token, is_guard)
 
+    def _branch(self, word: str, token: Token, is_guard: bool) -> None:
+        group = self._groups[-1]
+        if word == "endif":
+            self._groups.pop()
+            for condition in group.conditions if group.has_code else ():
+                dependence = Dependence(condition, token.source, group.opening.offset, token.end, True)
+                self._file.dependences.append(dependence)
+        else:
+            group.live = not group.done and (word == "else" or is_guard or self._holds(word, token, group))
+            group.done = group.done or group.live
 
-class _Expansion:
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        self._macros: dict[str, _Macro] = {}
-        self._produced = 0
-
-    def file(self, tokens: list[Token], truths: dict[str, bool]) -> list[Token]:
-        result: list[Token] = []
-        waiting: list[Token] = []
-        # For each enclosing `#if`: whether this branch is taken, and whether one has been.
-        branches: list[tuple[bool, bool]] = []
-        live = True
-        for token in tokens:
-            if token.kind != "directive":
-                if live:
-                    waiting.append(token)
-                continue
-            word, rest = _parts(token)
-            if word.startswith(("if", "elif")) or word == "else":
-                done = not word.startswith("if") and bool(branches) and branches.pop()[1]
-                text, wanted = ("1", True) if word == "else" else _condition(word, rest)
-                taken = not done and truths.get(text, True) == wanted
-                branches.append((taken, done or taken))
-            elif word == "endif":
-                del branches[-1:]
-            elif word in ("define", "undef") and live:
-                result += self._expand(waiting, ())
-                waiting = []
-                self._define(word, tokenize(rest.replace("#", "@")))
-            live = all(taken for taken, _ in branches)
-        return result + self._expand(waiting, ())
+    def _holds(self, word: str, directive: Token, group: _Group) -> bool:
+        tokens, macros = tokenize(directive.source, directive)[1:], self._file.macros
+        self._file.words.update(token.text for token in tokens)
+        if word.endswith("def"):
+            tokens = [directive._replace(kind="name", text="defined"), *tokens[:1]]
+        negated = word.endswith("ndef")
+        written = [token.text for token in tokens if token.text not in "()"]
+        if written[:2] == ["!", "defined"] and len(written) == 3:
+            tokens, written, negated = tokens[1:], written[1:], True
+        is_open = False
+        for name in written:
+            group.conditions |= self._file.conditional.get(name, frozenset())
+        while "defined" in (texts := [token.text for token in tokens])[:-1]:
+            first = texts.index("defined")
+            bracketed = texts[first + 1] == "("
+            name = "".join(texts[first + 1 + bracketed : first + 2 + bracketed])
+            known = name in macros and (name in _PREDEFINED or not self._owner.is_standing_in(name, macros[name]))
+            is_open = is_open or not known
+            tokens[first : first + 2 + 2 * bracketed] = [tokens[first]._replace(kind="number", text=f"{known:d}")]
+        parser = Parser(self._expansion.of(tokens))
+        tree = parser.up_to(len(parser.tokens) - 3, parser.expression)
+        truth = bool(_constant(tree).value)
+        if is_open or any(n.kind in ("name", "opaque") and n.text not in ("true", "false") for n in tree.walk()):
+            condition = " ".join(written)
+            group.conditions |= {condition}
+            truth = truth != (condition in self._owner.flipped)
+        return truth != negated
 
     def _define(self, word: str, tokens: list[Token]) -> None:
-        if not tokens:
+        if not tokens or tokens[0].text in self._owner.reserved:
             return
-        name, *body = tokens
-        texts = [token.text for token in body]
-        self._macros.pop(name.text, None)
-        if word == "undef":
+        name, file = tokens[0].text, self._file
+        file.words.update(token.text for token in tokens)
+        if conditions := frozenset().union(*(group.conditions for group in self._groups)):
+            file.conditional[name] = file.conditional.get(name, frozenset()) | conditions
+        if self._is_live():
+            file.macros.pop(name, None)
+            if word == "define":
+                file.macros[name] = Macro.defined_by(tokens[0], tokens[1:])
+
+    def _include(self, source: Source, directive: Token) -> None:
+        owner, file = self._owner, self._file
+        guarded = _guard(owner.tokens(source)) is not None
+        if guarded and (source.path in owner.including or source.path in file.headers or source in file.spliced):
             return
-        if texts[:1] == ["("] and body[0].offset == name.end and ")" in texts:
-            close = texts.index(")")
-            names = ["__VA_ARGS__" if text == "..." else text for text in texts[1:close] if text != ","]
-            self._macros[name.text] = _Macro(tuple(names), body[close + 1 :])
-        else:
-            self._macros[name.text] = _Macro(None, body)
-
-    def _expand(self, tokens: list[Token], active: tuple[str, ...]) -> list[Token]:
-        macros, result, copied = self._macros, [], 0
-        for index in [k for k, token in enumerate(tokens) if token.text in macros]:
-            use = tokens[index]
-            if index < copied or use.text in active:
-                continue
-            macro = macros[use.text]
-            call = _arguments(tokens, index, macro.parameters)
-            if call is None:
-                continue
-            arguments, last = call
-            body = []
-            for token in macro.body:
-                # A macro may be used again in its own argument.
-                given = arguments.get(token.text)
-                placed = Token(token.kind, token.text, use.offset, tokens[last].end)
-                body += [placed] if given is None else self._expand(given, (*active, ""))
-            self._produced += len(body)
-            if self._produced > MAX_EXPANDED_TOKENS or len(active) > _MAX_MACRO_DEPTH:
-                raise InputError(f"{self._source.path}: the expansion of {use.text} is too large or too deep")
-            result += tokens[copied:index] + self._expand(body, (*active, use.text))
-            copied = last + 1
-        return result + tokens[copied:]
+        if len(owner.including) > _MAX_INCLUDE_DEPTH:
+            raise error_at(directive, f"includes are nested deeper than the limit of {_MAX_INCLUDE_DEPTH}")
+        if self._braces or not guarded:
+            file.spliced.append(source)
+            self.run(source)
+            return
+        header = owner.header(source, file.macros)
+        for path, each in (*header.headers.items(), (source.path, header)):
+            file.headers.setdefault(path, each)
+        file.macros.update({n: m for n, m in header.macros.items() if not owner.is_standing_in(n, m)})
+        file.conditional.update(header.conditional)
+        file.words |= header.words
 
 
-def _arguments(
-    tokens: list[Token], index: int, parameters: tuple[str, ...] | None
-) -> tuple[dict[str, list[Token]], int] | None:
-    """The tokens for each parameter and the index of the last token, if this is a well-formed use."""
-    if parameters is None:
-        return {}, index
-    if index + 1 == len(tokens) or tokens[index + 1].text != "(":
-        return None
-    found: list[list[Token]] = [[]]
-    depth = 0
-    for position in range(index + 2, len(tokens)):
-        text = tokens[position].text
-        if text == ")" and not depth:
-            fits = len(found) == len(parameters) or (not parameters and found == [[]])
-            return (dict(zip(parameters, found, strict=False)), position) if fits else None
-        depth += (text == "(") - (text == ")")
-        if text == "," and not depth and parameters[len(found) - 1 :] != ("__VA_ARGS__",):
-            found.append([])
-        else:
-            found[-1].append(tokens[position])
-    return None
+def _constant(node: Node) -> Expr:
+    """As in C, a name that is no macro counts as zero."""
+    zero = literal(0, scalars.I64)
+    operands = [_constant(child) for child in node.children]
+    value: Expr | None = None
+    if node.kind == "number":
+        value = scalars.number(node.text)
+    elif node.kind == "name":
+        value = literal(node.text == "true", scalars.I64)
+    elif node.kind == "chain":
+        value = literal((all if node.text == "&&" else any)(x.value for x in operands), scalars.I64)
+    elif node.kind == "ternary":
+        value = operands[1 if operands[0].value else 2]
+    elif node.kind == "unary":
+        value = scalars.unary(node.text, operands[0])
+    elif node.kind == "binary":
+        value = scalars.binary(node.text, operands[0], operands[1])
+    return scalars.convert(scalars.I64, value) if value and value.op == "lit" else zero

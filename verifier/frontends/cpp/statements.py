@@ -1,21 +1,22 @@
-"""Parses C++ statements, and finds the functions of a file. A statement it cannot parse is opaque."""
+"""Parses C++ statements. One that it cannot parse is opaque."""
 
-from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
 
-from verifier.frontends.cpp.expressions import BUILT_IN_TYPES, ExpressionParser, Unparsed
-from verifier.frontends.cpp.syntax import Node, last_part
-from verifier.frontends.cpp.tokens import Token
+from verifier.frontends.cpp.cursor import Unparsed
+from verifier.frontends.cpp.expressions import ExpressionParser
+from verifier.frontends.cpp.syntax import Declarations, Function, Node, TypeName
 
-_QUALIFIERS = frozenset(["const", "constexpr", "inline", "static", "struct", "thread_local", "typename"])
-_NOT_TYPES = frozenset(["delete", "else", "goto", "new", "throw", "typedef", "using"])
-_SCOPES = frozenset(["class", "extern", "namespace", "struct"])
+_SPECIFIERS = frozenset({"constexpr", "inline", "register", "static", "thread_local"})
+AUTO = TypeName(("auto",))
 
 
-class Parser(ExpressionParser):
+class StatementParser(ExpressionParser):
+    def local_types(self) -> Declarations | None:
+        """The class, enumeration or alias that is declared here, if any."""
+        raise NotImplementedError
+
     def block(self) -> Node:
-        first, close = self.position, self.closing(self.position)
+        first, close = self.position, self.closing("{")
         self.position += 1
         statements = []
         while self.position < close:
@@ -23,26 +24,79 @@ class Parser(ExpressionParser):
         self.position = close + 1
         return self.node("block", "", tuple(statements), first)
 
-    def parameters(self, opening: int) -> tuple[Node, ...]:
-        """A declaration for each, or an opaque node."""
-        close = self.closing(opening)
-        self.position = opening + 1
-        found = []
-        while self.position < close:
-            found.append(self.up_to(close, lambda: self._declaration(several=False), ","))
-            self.position += 1
-        self.position = close + 1
-        return tuple(found)
+    def parameters(self) -> tuple[Node, ...]:
+        if self.texts[self.position + 1 : self.position + 3] == ["void", ")"]:
+            self.position += 3
+            return ()
+        return self.listed(self._parameter)
+
+    def _parameter(self) -> Node:
+        self.skip_attributes()
+        return self.declarator(self.type(), is_parameter=True)
+
+    def declarator(self, type: TypeName, is_parameter: bool = False) -> Node:
+        type, first = self.with_marks(type), self.position
+        if type.name == "auto" and self.texts[first] == "[":
+            names = self.items()
+            return self.node("binding", "", (*(self._initialiser() or (self._nothing(),)), *names), first, type)
+        name = "" if is_parameter and self.texts[first] in (",", ")", "=") else self.identifier()
+        self.skip_attributes()
+        return self.rest_of_declarator(name, type, first)
+
+    def rest_of_declarator(self, name: str, type: TypeName, first: int) -> Node:
+        if self.texts[self.position] == "[":
+            element = type._replace(const=False)
+            type = TypeName(("std", "array"), (element, *self.items()), type.const)
+        return self.node("declarator", name, self._initialiser(), first, type)
+
+    def _initialiser(self) -> tuple[Node, ...]:
+        first = self.position
+        if self.accept("="):
+            return (self.expression(),)
+        if (bracket := self.texts[first]) in ("(", "{"):
+            return (self.node("parentheses" if bracket == "(" else "braces", "", self.items(), first),)
+        return ()
+
+    def lambda_(self) -> Node:
+        first = self.position
+        captures = self.listed(self._capture)
+        parameters = self.parameters() if self.texts[self.position] == "(" else ()
+        marks, result = set(), AUTO
+        while self.texts[self.position] != "{":
+            self.skip_attributes()
+            if self.accept("->"):
+                result = self.with_marks(self.type())
+            elif self.texts[self.position] != "{":
+                marks.add(self.identifier())
+        body = self.block()
+        node = self.node("lambda", "", captures, first)
+        node.definition = Function(
+            "lambda", (), result, node, lambda: parameters, lambda: body, marks=frozenset(marks)
+        )
+        return node
+
+    def _capture(self) -> Node:
+        first = self.position
+        type = AUTO._replace(reference="&" * self.accept("&"))
+        if self.texts[self.position] in (",", "]") or self.accept("="):
+            return self.node("capture", "&" if type.reference else "=", (), first, type)
+        name = "this" if self.accept("this") else self.identifier()
+        return self.node("capture", name, self._initialiser(), first, type)
 
     def _statement(self, limit: int) -> Node:
         first, depth = self.position, self.depth
         try:
             self.descend()
+            self.skip_attributes()
             node = self._keyword_statement(limit) or self._simple_statement(limit)
             if self.position > limit:
                 raise Unparsed
         except Unparsed:
             node = self.opaque(first, min(limit, self.find(";", first, limit) + 1))
+            # `SOME_LOOP(...) { ... }` has no semicolon of its own.
+            brace = self.find("{", first, self.position)
+            if brace < self.position and self.texts[self.partners[brace] + 1] not in (";", "else"):
+                node = self.opaque(first, self.partners[brace] + 1)
         self.depth = depth
         return node
 
@@ -51,146 +105,116 @@ class Parser(ExpressionParser):
         word = self.texts[first]
         if word == "{":
             return self.block()
-        self.position += 1
-        if word == ";":
-            return self._nothing()
-        if word == "if":
-            return self._if(first, limit)
-        if word == "switch":
-            return self.node("switch", "", (self._header()[1], self._statement(limit)), first)
-        if word in ("for", "while"):
-            header = self.opaque(self.position, self.closing(self.position) + 1)
-            return self.node("loop", "", (header, self._statement(limit)), first)
-        if word == "do":
-            body = self._statement(limit)
-            header = self.opaque(self.position, self.find(";", self.position, limit) + 1)
-            once = header.text in ("while ( 0 ) ;", "while ( false ) ;")
-            return (
-                body
-                if once and all(n.kind != "break" for n in body.walk())
-                else self.node("loop", "", (header, body), first)
-            )
-        if word in ("case", "default", "return", "break", "continue"):
-            stop = self.find(":" if word in ("case", "default") else ";", self.position, limit)
-            values = (self.up_to(stop, self.expression),) if self.position < stop else ()
-            self.position += 1
-            return self.node({"default": "case", "continue": "break"}.get(word, word), word, values, first)
+        if declared := self.local_types():
+            node = self.node("types", "", (), first)
+            node.definition = declared
+            return node
+        self.position = first + 1
+        match word:
+            case ";":
+                return self._nothing()
+            case "if":
+                self.accept("constexpr")
+                header, then = self._header(), self._statement(limit)
+                otherwise = self._statement(limit) if self.accept("else") else self._nothing()
+                return self.node("if", "", (*header, then, otherwise), first)
+            case "switch":
+                return self.node("switch", "", (*self._header(), self._statement(limit)), first)
+            case "while":
+                parts = (self._nothing(), self._header()[1], self._nothing(), self._statement(limit))
+                return self.node("for", "", parts, first)
+            case "for":
+                return self._for(first, limit)
+            case "do":
+                body = self._statement(limit)
+                self.expect("while")
+                condition = self._header()[1]
+                self.expect(";")
+                return self.node("do", "", (body, condition), first)
+            case "try":
+                return self._try(first)
+            case "goto":
+                label = self.identifier()
+                self.expect(";")
+                return self.node("goto", label, (), first)
+            case "case" | "default" | "return" | "break" | "continue":
+                stop = self.find(":" if word in ("case", "default") else ";", self.position, limit)
+                values = (self.up_to(stop, self.sequence),) if self.position < stop else ()
+                self.position += 1
+                return self.node({"default": "case"}.get(word, word), word, values, first)
+        if self.tokens[first].kind == "name" and self.accept(":"):
+            return self.node("label", word, (), first)
         self.position = first
         return None
 
     def _nothing(self) -> Node:
-        return self.node("block", "", (), self.position - 1)
+        return self.node("block", "", (), self.position)
 
-    def _if(self, first: int, limit: int) -> Node:
-        self.accept("constexpr")
-        setup, condition = self._header()
-        then = self._statement(limit)
-        otherwise = self._statement(limit) if self.accept("else") else self._nothing()
-        return self.node("if", "", (setup, condition, then, otherwise), first)
+    def _for(self, first: int, limit: int) -> Node:
+        close = self.closing("(")
+        self.position += 1
+        if self.find(";", self.position, close) == close:
+            declarator = self.declarator(self.type())
+            self.expect(":")
+            items = self.up_to(close, self.expression)
+            self.position += 1
+            return self.node("each", "", (declarator, items, self._statement(limit)), first)
+        parts = [self._nothing() if self.accept(";") else self._simple_statement(close)]
+        for stop, parse in ((self.find(";", self.position, close), self._condition), (close, self.sequence)):
+            parts.append(self.up_to(stop, parse) if self.position < stop else self._nothing())
+            self.position += 1
+        return self.node("for", "", (*parts, self._statement(limit)), first)
+
+    def _try(self, first: int) -> Node:
+        parts = [self.block()]
+        while self.accept("catch"):
+            start, caught = self.position, self.texts[self.position + 1]
+            self.position = self.closing("(") + 1
+            parts.append(self.node("catch", "..." * (caught == "..."), (self.block(),), start))
+        return self.node("try", "", tuple(parts), first)
 
     def _header(self) -> tuple[Node, Node]:
-        close = self.closing(self.position)
-        self.expect("(")
+        close = self.closing("(")
+        self.position += 1
         setup = self._nothing()
         if self.find(";", self.position, close) < close:
             setup = self._simple_statement(close)
-        condition = self.up_to(close, self._declaration_or_expression)
+        condition = self.up_to(close, self._condition)
         self.position += 1
-        if condition.kind == "declaration":
-            declared = condition.children[0]._replace(kind="name", children=())
-            return setup._replace(kind="block", text="", children=(setup, condition)), declared
         return setup, condition
 
-    def _simple_statement(self, limit: int) -> Node:
-        first = self.position
-        node = self.up_to(self.find(";", first, limit), self._declaration_or_expression)
-        self.expect(";")
-        return node if node.kind in ("declaration", "opaque") else self.node("expression", "", (node,), first)
-
-    def _declaration_or_expression(self) -> Node:
-        first = self.position
+    def _condition(self) -> Node:
+        """An expression, or one declarator. `flags & mask` and `a * b` declare nothing."""
+        first, depth = self.position, self.depth
         with suppress(Unparsed):
-            node = self._declaration(several=True)
-            # `flags & mask` and `a * b` in a condition declare nothing.
-            if self.texts[self.position] == ";" or node.children[0].children:
-                return node
-        self.position = first
-        return self.expression()
+            declarator = self.declarator(self.type())
+            if declarator.children and declarator.children[0].kind != "parentheses":
+                return declarator
+        self.position, self.depth = first, depth
+        return self.sequence()
 
-    def _declaration(self, several: bool) -> Node:
-        first, texts = self.position, self.texts
-        while texts[self.position] in _QUALIFIERS:
+    def _simple_statement(self, limit: int) -> Node:
+        first, depth = self.position, self.depth
+        with suppress(Unparsed):
+            return self._declaration()
+        self.position, self.depth = first, depth
+        node = self.sequence()
+        self.expect(";")
+        return self.node("expression", "", (node,), first)
+
+    def _declaration(self) -> Node:
+        first, marks = self.position, set()
+        while (word := self.texts[self.position]) in _SPECIFIERS:
+            marks.add(word)
             self.position += 1
-        type = self.name(in_type=True)
-        while type.split()[-1] in BUILT_IN_TYPES and texts[self.position] in BUILT_IN_TYPES:
-            type += f" {self.name()}"
-        if type in _NOT_TYPES:
+        type = self.type()
+        type = type._replace(const=type.const or "constexpr" in marks)
+        # `done && report(x);` is no reference.
+        if self.texts[self.position] == "&&" and self.texts[self.position + 2] == "(":
             raise Unparsed
-        declarators = [self._declarator(type, may_move=type == "auto" or not several)]
-        while several and self.accept(","):
-            declarators.append(self._declarator(type))
-        return self.node("declaration", type, tuple(declarators), first)
-
-    def _declarator(self, type: str, may_move: bool = False) -> Node:
-        marks = ("*", "&", "const", "__restrict", *(["&&"] if may_move else []))
-        while self.texts[self.position] in marks:
-            self.position += 1
-        first = self.position
-        if type == "auto" and self.texts[first] == "[":
-            name = ",".join(item.text for item in self.items())
-        elif self.tokens[first].kind == "name":
-            name = self.texts[first]
-            self.position += 1
-        else:
-            raise Unparsed
-        if self.texts[self.position] == "[":
-            self.position = self.closing(self.position) + 1
-        value: tuple[Node, ...] = ()
-        if self.accept("="):
-            value = (self.expression(),)
-        elif self.texts[self.position] in ("(", "{"):
-            value = (self.node("braces", type, tuple(self.items()), first),)
-        return self.node("declarator", name, value, first)
-
-
-class Function:
-    """`name` has no class or namespace. The parameters and the body are parsed on first use."""
-
-    def __init__(self, parser: Parser, opening: int, brace: int) -> None:
-        self._parser, self._opening, self._brace = parser, opening, brace
-        self.name = last_part(parser.texts[opening - 1])
-        self.tokens = parser.tokens[brace : parser.partners[brace] + 1]
-
-    @cached_property
-    def parameters(self) -> tuple[Node, ...]:
-        return self._parser.parameters(self._opening)
-
-    @cached_property
-    def body(self) -> Node:
-        self._parser.position = self._brace
-        return self._parser.block()
-
-
-def functions(tokens: list[Token]) -> Iterator[Function]:
-    """Every function that is defined at file, namespace or class level."""
-    parser = Parser(tokens)
-    position, opening, scope = 0, None, False
-    while position < len(tokens):
-        text = parser.texts[position]
-        following = parser.partners.get(position, position) + 1
-        if text == "(" and position in parser.partners and tokens[position - 1].kind == "name":
-            # The last pair of parentheses, since an attribute macro may come before the name.
-            opening = position if parser.texts[position - 1] != "noexcept" else opening
-        elif text == "{" and opening is not None and position in parser.partners:
-            yield Function(parser, opening, position)
-        elif text == "{" and scope:
-            following = position + 1
-        scope = scope or text in _SCOPES
-        if text in (";", "{", "}"):
-            opening, scope = None, False
-        position = following
-
-
-def parse_expression(tokens: list[Token]) -> Node:
-    parser = Parser(tokens)
-    return parser.up_to(len(tokens), parser.expression)
+        declarators = [self.declarator(type)]
+        while self.accept(","):
+            declarators.append(self.declarator(type))
+        self.expect(";")
+        lasting = not marks.isdisjoint({"static", "thread_local"})
+        return self.node("declaration", "static" * lasting, tuple(declarators), first)

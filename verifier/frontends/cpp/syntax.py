@@ -1,37 +1,80 @@
-"""The syntax tree of C++ function bodies."""
+"""The syntax tree of C++."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
+from verifier.frontends.cpp.tokens import Token
 
-class Node(NamedTuple):
-    """An expression or a statement. `offset` and `end` are positions in the source text.
+_SHOWN_LENGTH = 70
+
+
+class TypeName(NamedTuple):
+    """A type as it is written, or any other qualified name. `unsigned long` is one part."""
+
+    parts: tuple[str, ...]
+    # Those of the last part that has any.
+    arguments: tuple[TypeName | Node, ...] | None = None
+    # Whether what is left when the pointers and the reference are taken off is constant.
+    const: bool = False
+    pointers: int = 0
+    reference: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.parts[-1]
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Node:
+    """An expression or a statement.
 
     Expressions, as kind (text): children
-        name (qualified, with template arguments), number, string
+        name (its last part; `type` has the rest), number, string
         unary, postfix, binary, assign (the operator): operands
         chain (`&&` or `||`): two or more operands
-        ternary: condition, then, else
-        call: callee, arguments        member (its name): object        index: object, index
-        braces (the type, if any): items        cast (the type): operand
-        lambda: a declaration for each parameter, then a block
+        ternary: condition, then, else        throw: a value, if any
+        call: callee, arguments               index: object, index
+        member (its name; `type` has its template arguments): object. `p->x` is a member of unary `->`.
+        braces (`type`, if one is written): items        cast (`type`): operand        sizeof (`type`)
+        lambda (`definition`): a capture (its name, `&` or `=`; `type` is a reference or not) for each
     Statements
-        block: statements        return: a value, if any        break        expression: the expression
-        if: initialiser, condition, then, else (the first and last may be empty blocks)
-        switch: value, block        case: a label, or none for `default`        loop: opaque header, body
-        declaration (the type): declarators
-        declarator (its name; `a,b` for a structured binding): an initialiser, if any
+        block: statements        return: a value, if any        break, continue        expression: it
+        if: set-up, condition, then, else        switch: set-up, value, body
+        for: set-up, condition, step, body       do: body, condition        each: declarator, range, body
+        case: a label, or none for `default`     label, goto (the label)
+        try: block, then a catch (`...` or nothing): block for each handler
+        declaration (`static` or nothing): declarators        types (`definition`)
+        declarator (its name, and `type`): an initialiser, if any. That of `T x(a, b)` is a `parentheses`.
+        binding (`type`): the initialiser, then a name for each part
     Either
-        opaque (its tokens, with spaces between): text that the parser does not understand
+        opaque: text that the parser does not understand
     """
 
     kind: str
     text: str
     children: tuple[Node, ...]
-    offset: int
-    end: int
+    # It spans `everything[start:stop]`.
+    everything: Sequence[Token]
+    start: int
+    stop: int
+    type: TypeName | None = None
+    definition: Function | Declarations | None = None
+
+    @property
+    def tokens(self) -> Sequence[Token]:
+        return self.everything[self.start : self.stop]
+
+    @property
+    def first(self) -> Token:
+        return self.everything[self.start]
+
+    @property
+    def last(self) -> Token:
+        return self.everything[max(self.start, self.stop - 1)]
 
     def walk(self) -> Iterator[Node]:
         waiting = [self]
@@ -40,22 +83,126 @@ class Node(NamedTuple):
             yield node
             waiting += reversed(node.children)
 
+    def __str__(self) -> str:
+        first, last = self.first, self.last
+        if first.macro or first.source is not last.source or last.end < first.offset:
+            text = " ".join(token.text for token in self.tokens[:_SHOWN_LENGTH])
+        else:
+            text = " ".join(first.source.text[first.offset : last.end].split())
+        return text if len(text) <= _SHOWN_LENGTH else f"{text[:_SHOWN_LENGTH]}..."
 
-def last_part(name: str) -> str:
-    """A name without its namespaces or template arguments."""
-    return name.partition("<")[0].rpartition("::")[2]
+
+Scope = tuple[str, ...]
 
 
-def template_argument(name: str) -> str:
-    return last_part(name.partition("<")[2].removesuffix(">"))
+@dataclass(eq=False, repr=False)
+class Function:
+    """A declaration or a definition. Its parts are parsed on first use."""
+
+    name: str
+    # The namespaces and classes around it.
+    scope: Scope
+    # None for a constructor or a destructor.
+    result: TypeName | None
+    # All of it, as a node without children.
+    span: Node
+    parse_parameters: Callable[[], tuple[Node, ...]]
+    parse_body: Callable[[], Node] | None = None
+    # A declarator for each member that a constructor initialises.
+    initialisers: tuple[Node, ...] = ()
+    # The template's parameters, and the arguments that a specialisation is for.
+    template: tuple[str, ...] | None = None
+    specialises: tuple[TypeName | Node, ...] | None = None
+    # Such as static, const, explicit, virtual, mutable and default.
+    marks: frozenset[str] = frozenset()
+
+    @cached_property
+    def parameters(self) -> tuple[Node, ...]:
+        """A declarator, or an opaque node, for each."""
+        return self.parse_parameters()
+
+    @cached_property
+    def body(self) -> Node:
+        assert self.parse_body
+        return self.parse_body()
+
+    @property
+    def is_defined(self) -> bool:
+        return self.parse_body is not None
+
+    @cached_property
+    def signature(self) -> tuple[object, ...]:
+        """What a declaration and its definition have in common."""
+        types = [p.type and _shape(p.type) for p in self.parameters]
+        special = self.specialises and [_shape(argument) for argument in self.specialises]
+        return self.scope[-1:], tuple(types), special and tuple(special), "const" in self.marks
 
 
-def number_value(text: str) -> int | float | None:
-    digits = text.replace("'", "").lower()
-    try:
-        if not digits.startswith("0x") and ("." in digits or "e" in digits):
-            return float(digits.rstrip("fl"))
-        digits = digits.rstrip("ulz")
-        return int(digits, 8 if digits.isdigit() and digits[0] == "0" else 0)
-    except ValueError:
-        return None
+def _shape(type: TypeName | Node) -> object:
+    if isinstance(type, Node):
+        return str(type)
+    indirect = bool(type.pointers or type.reference)
+    arguments = tuple(map(_shape, type.arguments or ()))
+    return type.name, arguments, type.const and indirect, type.pointers, type.reference
+
+
+class Variable(NamedTuple):
+    scope: Scope
+    declarator: Node
+    marks: frozenset[str]
+
+
+@dataclass(eq=False, repr=False)
+class Class:
+    name: str
+    scope: Scope
+    bases: tuple[TypeName, ...]
+    template: tuple[str, ...] | None = None
+    specialises: tuple[TypeName | Node, ...] | None = None
+    fields: list[Variable] = field(default_factory=list)
+    # False for a union, or if a member could not be parsed.
+    is_understood: bool = True
+
+    @property
+    def path(self) -> Scope:
+        return (*self.scope, self.name)
+
+
+@dataclass(eq=False, repr=False)
+class Enum:
+    name: str
+    scope: Scope
+    underlying: TypeName | None
+    is_scoped: bool
+    # A declarator for each.
+    enumerators: tuple[Node, ...]
+
+
+class Alias(NamedTuple):
+    scope: Scope
+    type: TypeName
+    span: Node
+    template: tuple[str, ...] | None = None
+
+
+class Enumerator(NamedTuple):
+    scope: Scope
+    enum: Enum
+    position: int
+
+
+Declared = Function | Variable | Class | Enum | Alias | Enumerator
+
+
+@dataclass(eq=False, repr=False)
+class Declarations:
+    """What a file or a statement declares, by the last part of its name."""
+
+    named: dict[str, list[Declared]] = field(default_factory=dict)
+    namespaces: set[str] = field(default_factory=set)
+
+    def add(self, name: str, declared: Declared) -> None:
+        self.named.setdefault(name, []).append(declared)
+
+    def functions(self) -> Iterator[Function]:
+        return (each for listed in self.named.values() for each in listed if isinstance(each, Function))
