@@ -173,7 +173,9 @@ class Parser(StatementParser):
         word = self.texts[self.position]
         return word.isupper() and "_" in word and self.tokens[self.position + 1].kind == "name"
 
-    def _function_or_variable(self, first: int, scope: Scope, owner: Class | None, template: Template) -> None:
+    def _function_or_variable(
+        self, first: int, scope: Scope, owner: Class | None, template: Template
+    ) -> None:
         marks: set[str] = set()
         while True:
             self.skip_attributes()
@@ -207,7 +209,13 @@ class Parser(StatementParser):
         return self.tokens[self.position + 1].kind not in ("number", "string")
 
     def _variables(
-        self, scope: Scope, owner: Class | None, base: TypeName, type: TypeName, name: str, marks: frozenset[str]
+        self,
+        scope: Scope,
+        owner: Class | None,
+        base: TypeName,
+        type: TypeName,
+        name: str,
+        marks: frozenset[str],
     ) -> None:
         declarators = [self.rest_of_declarator(name, type, self.position - 1)]
         while self.accept(","):
@@ -220,7 +228,13 @@ class Parser(StatementParser):
                 owner.fields.append(variable)
 
     def _function(
-        self, first: int, scope: Scope, name: TypeName, result: TypeName | None, template: Template, marks: set[str]
+        self,
+        first: int,
+        scope: Scope,
+        name: TypeName,
+        result: TypeName | None,
+        template: Template,
+        marks: set[str],
     ) -> None:
         parameters = partial(self._at, self.position, self.parameters)
         self.position = self.closing("(") + 1

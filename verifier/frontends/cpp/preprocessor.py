@@ -56,10 +56,11 @@ class Preprocessor:
         reserved: Container[str],
         flipped: Container[str],
         prelude: Mapping[str, Macro],
+        tokens: dict[str, list[Token]],
     ) -> None:
         self.locate, self.reserved, self.flipped = locate, reserved, flipped
         self._prelude = {**_PREDEFINED, **prelude}
-        self._tokens: dict[str, list[Token]] = {}
+        self._tokens = tokens
         self._files: dict[tuple[str, tuple[tuple[str, Macro], ...]], File] = {}
         self.including: list[str] = []
 
@@ -158,7 +159,9 @@ class _Pass:
     def _used(self, first: Token, last: Token) -> None:
         if not self._file.macros[first.text].is_attribute:
             for condition in self._file.conditional.get(first.text, ()):
-                self._file.dependences.append(Dependence(condition, first.source, first.offset, last.end, False))
+                self._file.dependences.append(
+                    Dependence(condition, first.source, first.offset, last.end, False)
+                )
 
     def _directive(self, word: str, token: Token, outer: int, is_guard: bool) -> None:
         if word == "include":
@@ -206,13 +209,19 @@ class _Pass:
             first = texts.index("defined")
             bracketed = texts[first + 1] == "("
             name = "".join(texts[first + 1 + bracketed : first + 2 + bracketed])
-            known = name in macros and (name in _PREDEFINED or not self._owner.is_standing_in(name, macros[name]))
+            known = name in macros and (
+                name in _PREDEFINED or not self._owner.is_standing_in(name, macros[name])
+            )
             is_open = is_open or not known
-            tokens[first : first + 2 + 2 * bracketed] = [tokens[first]._replace(kind="number", text=f"{known:d}")]
+            tokens[first : first + 2 + 2 * bracketed] = [
+                tokens[first]._replace(kind="number", text=f"{known:d}")
+            ]
         parser = Parser(self._expansion.of(tokens))
         tree = parser.up_to(len(parser.tokens) - 3, parser.expression)
         truth = bool(_constant(tree).value)
-        if is_open or any(n.kind in ("name", "opaque") and n.text not in ("true", "false") for n in tree.walk()):
+        if is_open or any(
+            n.kind in ("name", "opaque") and n.text not in ("true", "false") for n in tree.walk()
+        ):
             condition = " ".join(written)
             group.conditions |= {condition}
             truth = truth != (condition in self._owner.flipped)
@@ -233,7 +242,9 @@ class _Pass:
     def _include(self, source: Source, directive: Token) -> None:
         owner, file = self._owner, self._file
         guarded = _guard(owner.tokens(source)) is not None
-        if guarded and (source.path in owner.including or source.path in file.headers or source in file.spliced):
+        if guarded and (
+            source.path in owner.including or source.path in file.headers or source in file.spliced
+        ):
             return
         if len(owner.including) > _MAX_INCLUDE_DEPTH:
             raise error_at(directive, f"includes are nested deeper than the limit of {_MAX_INCLUDE_DEPTH}")

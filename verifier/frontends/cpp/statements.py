@@ -38,7 +38,9 @@ class StatementParser(ExpressionParser):
         type, first = self.with_marks(type), self.position
         if type.name == "auto" and self.texts[first] == "[":
             names = self.items()
-            return self.node("binding", "", (*(self._initialiser() or (self._nothing(),)), *names), first, type)
+            return self.node(
+                "binding", "", (*(self._initialiser() or (self._nothing(),)), *names), first, type
+            )
         name = "" if is_parameter and self.texts[first] in (",", ")", "=") else self.identifier()
         self.skip_attributes()
         return self.rest_of_declarator(name, type, first)

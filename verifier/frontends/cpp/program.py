@@ -1,0 +1,154 @@
+"""What the names of one source mean, with the headers that it includes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+
+from verifier.frontends.cpp.preprocessor import File
+from verifier.frontends.cpp.syntax import (
+    Alias,
+    Class,
+    Declarations,
+    Declared,
+    Enumerator,
+    Function,
+    Node,
+    Scope,
+    TypeName,
+)
+
+_MAX_BASES = 32
+
+
+class Program:
+    def __init__(
+        self,
+        file: File,
+        declared: Sequence[Declarations],
+        stand_ins: Declarations,
+        elsewhere: Callable[[Function], Iterator[Program]],
+    ) -> None:
+        self.file, self.own = file, declared[0]
+        self._declared, self._stand_ins, self._elsewhere = declared, stand_ins, elsewhere
+        self._namespaces = set[str]().union(stand_ins.namespaces, *(d.namespaces for d in declared))
+        self._named: dict[str, list[Declared]] = {}
+        self._found: dict[tuple[tuple[str, ...], Scope], list[Declared]] = {}
+        self._lineages: dict[Scope, list[Scope]] = {}
+        self._definitions: dict[Function, tuple[Function, Program] | None] = {}
+        # The code that a result may depend on, and the other programs in which some was found.
+        self.used: set[Node] = set()
+        self._linked: set[Program] = set()
+
+    def named(self, name: str) -> list[Declared]:
+        if name not in self._named:
+            self._named[name] = [each for d in self._declared for each in d.named.get(name, ())]
+        return self._named[name]
+
+    def stand_ins(self, name: str) -> list[Declared]:
+        return self._stand_ins.named.get(name, [])
+
+    def is_namespace(self, scope: Scope) -> bool:
+        return not scope or scope[-1] in self._namespaces
+
+    def lookup(self, parts: tuple[str, ...], scope: Scope) -> list[Declared]:
+        """What a name may mean there, nearest first. Any namespace may have been opened by `using`."""
+        if (parts, scope) not in self._found:
+            self._found[parts, scope] = []
+            found = self._lookup(self.named(parts[-1]), parts[:-1], scope)
+            self._found[parts, scope] = found or self._lookup(self.stand_ins(parts[-1]), parts[:-1], scope)
+        return self._found[parts, scope]
+
+    def _lookup(self, named: list[Declared], qualifier: tuple[str, ...], scope: Scope) -> list[Declared]:
+        if not named:
+            return []
+        if qualifier == ("",):
+            return [each for each in named if not each.scope]
+        if qualifier:
+            wanted = tuple(filter(None, qualifier))
+            found = [each for each in named if any(p[-len(wanted) :] == wanted for p in _paths(each))]
+            owner = None if found else self.class_named(TypeName(qualifier), scope)
+            found = self.members(owner.path, named) if owner else found
+        else:
+            for size in range(len(scope), 0, -1):
+                if not self.is_namespace(scope[:size]) and (found := self.members(scope[:size], named)):
+                    return found
+            found = [each for each in named if self.is_namespace(each.scope) and not _is_scoped(each)]
+        return sorted(found, key=lambda each: -self.nearness(each.scope, scope))
+
+    @staticmethod
+    def nearness(declared: Scope, scope: Scope) -> int:
+        return len(declared) if scope[: len(declared)] == declared else -1
+
+    def members(self, owner: Scope, named: Sequence[Declared]) -> list[Declared]:
+        """Those of the class, or else of the nearest base that has any."""
+        for scope in self.lineage(owner):
+            if found := [each for each in named if _same_class(each.scope, scope) and not _is_scoped(each)]:
+                return found
+        return []
+
+    def lineage(self, owner: Scope) -> list[Scope]:
+        """A class, then its bases."""
+        if owner not in self._lineages:
+            found = self._lineages[owner] = [owner]
+            for each in self.named(owner[-1]) if owner else ():
+                if isinstance(each, Class) and _same_class(each.path, owner):
+                    for base in filter(None, (self.class_named(b, each.scope) for b in each.bases)):
+                        found += [scope for scope in self.lineage(base.path) if scope not in found]
+            del found[_MAX_BASES:]
+        return self._lineages[owner]
+
+    def class_named(self, name: TypeName, scope: Scope, aliases: int = 8) -> Class | None:
+        for each in self.lookup(name.parts, scope):
+            if isinstance(each, Class):
+                return each
+            if isinstance(each, Alias) and aliases:
+                return self.class_named(each.type, each.scope, aliases - 1)
+        return None
+
+    def definition(self, function: Function) -> tuple[Function, Program] | None:
+        """The one that a declaration stands for, which may be in another source."""
+        if function.is_defined:
+            return function, self
+        if function not in self._definitions:
+            found = self._defined(function)
+            if not found and "0" not in function.marks:
+                found = [each for program in self._elsewhere(function) for each in program._defined(function)]
+            self._definitions[function] = found[0] if len({f for f, _ in found}) == 1 else None
+            self._linked.update(program for _, program in found)
+        return self._definitions[function]
+
+    def _defined(self, function: Function) -> list[tuple[Function, Program]]:
+        return [
+            (each, self)
+            for each in self.named(function.name)
+            if isinstance(each, Function) and each.is_defined and each.signature == function.signature
+        ]
+
+    def open_conditions(self) -> set[str]:
+        """Those in this source, and those on which some used code depends."""
+        found = {dependence.condition for dependence in self.file.dependences}
+        for program in (self, *self._linked):
+            spans = [(node.first.source.path, node.first.offset, node.last.end) for node in program.used]
+            for file in (program.file, *program.file.headers.values()):
+                for condition, source, start, end, _ in file.dependences:
+                    if any(
+                        path == source.path and start < last and first < end for path, first, last in spans
+                    ):
+                        found.add(condition)
+        return found
+
+
+def _paths(declared: Declared) -> list[Scope]:
+    """An enumerator may be named through its enumeration."""
+    through = [(*declared.scope, declared.enum.name)] if isinstance(declared, Enumerator) else []
+    return through if _is_scoped(declared) else [declared.scope, *through]
+
+
+def _is_scoped(declared: Declared) -> bool:
+    return isinstance(declared, Enumerator) and declared.enum.is_scoped
+
+
+def _same_class(a: Scope, b: Scope) -> bool:
+    """A definition may leave out the namespaces that `using` has opened."""
+    size = min(len(a), len(b))
+    return size > 0 and a[-size:] == b[-size:]

@@ -1,0 +1,232 @@
+"""What C++ code computes with. Every value is immutable.
+
+A number is an `Expr` of a machine type, and a string is a `str`. A library adds values of its own.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from verifier.frontends.cpp import scalars
+from verifier.frontends.cpp.logic import choose
+from verifier.frontends.cpp.syntax import Class, Enum, Function, Node, TypeName
+from verifier.ir.expr import FALSE, TRUE, Expr
+from verifier.ir.types import Type
+
+Value = Any
+UNKNOWN = Type("unknown")
+# A value that is computed from deeper ones than this no longer lists them.
+_MAX_HISTORY = 200
+
+
+class CType(NamedTuple):
+    """A type with its aliases resolved. With no `scalar` and no `definition`, only a library may know it."""
+
+    name: str
+    scalar: Type | None = None
+    definition: Class | Enum | None = None
+    # A CType or a value for each template argument.
+    arguments: tuple[Value, ...] = ()
+    const: bool = False
+    pointers: int = 0
+    reference: str = ""
+
+    @property
+    def bare(self) -> CType:
+        """The type of a copy."""
+        return self._replace(const=self.const and self.pointers > 0, reference="")
+
+    @property
+    def number(self) -> Type | None:
+        return None if self.pointers else self.scalar
+
+
+AUTO = CType("auto")
+
+
+# The name of a cell that stands for wherever an unknown pointer or reference leads.
+ANYWHERE = "*"
+
+
+@dataclass(eq=False, slots=True)
+class Cell:
+    """One variable. It holds `initial` until something is stored in it."""
+
+    name: str
+    type: CType = AUTO
+    initial: Value = None
+
+
+@dataclass(frozen=True, slots=True)
+class Location:
+    """A variable, or the part of it that a path of members and indices leads to."""
+
+    cell: Cell
+    path: tuple[str | int, ...] = ()
+    type: CType = AUTO
+    const: bool = False
+
+    def part(self, step: str | int, type: CType = AUTO) -> Location:
+        return Location(self.cell, (*self.path, step), type, self.const)
+
+
+def constant(value: Value, type: CType = AUTO, name: str = "") -> Location:
+    return Location(Cell(name, type, value), (), type, True)
+
+
+@dataclass(frozen=True, slots=True)
+class Pointer:
+    """It is null unless it is `present`."""
+
+    target: Location | None
+    present: Expr = TRUE
+
+
+NULL = Pointer(None, FALSE)
+
+
+@dataclass(frozen=True, slots=True)
+class Struct:
+    type: CType
+    # A member that is a reference holds a Location.
+    fields: Mapping[str, Value]
+
+
+@dataclass(frozen=True, slots=True)
+class Ambient:
+    """An object that was there before the run, such as `*this`. Its members are like global variables."""
+
+    scope: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Items:
+    """A vector, an array, a tuple or a list in braces."""
+
+    type: CType
+    items: tuple[Value, ...]
+
+
+BRACES = CType("initializer_list")
+
+
+@dataclass(frozen=True, slots=True)
+class Maybe:
+    """An optional. `value` means nothing unless it is `present`."""
+
+    present: Expr
+    value: Value = None
+
+
+ABSENT = Maybe(FALSE)
+
+
+@dataclass(eq=False, slots=True)
+class Closure:
+    function: Function
+    names: dict[str, Any]
+    # The frame in which it was made.
+    outer: Any
+    # The names of the copies that it may change.
+    copies: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Named:
+    """The name of a function, as a value."""
+
+    name: TypeName
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """One of two values that have no form in common, or of two locations."""
+
+    condition: Expr
+    then: Value
+    otherwise: Value
+
+
+@dataclass(eq=False, slots=True)
+class Origin:
+    """The code that gave an unknown value or a circumstance."""
+
+    node: Node
+    # Other code that would decide the value if it were understood.
+    unread: tuple[Node, ...] = ()
+
+
+def unknown(node: Node, *sources: Value, type: Type = UNKNOWN, unread: tuple[Node, ...] = ()) -> Expr:
+    """What `node` computes from `sources`, in a way that is not understood."""
+    history = dict.fromkeys(e for source in sources for e in expressions_in(source) if e.depth < _MAX_HISTORY)
+    return Expr("unknown", type, tuple(history), Origin(node, unread))
+
+
+def circumstance(node: Node, type: Type) -> Expr:
+    """A number that may really be anything, such as a flag that the user sets."""
+    return Expr("circumstance", type, (), Origin(node))
+
+
+def is_unknown(value: Value) -> bool:
+    """True if not even its type is known."""
+    return value.__class__ is Expr and value.type == UNKNOWN
+
+
+def parts(value: Value) -> Iterator[Value]:
+    match value:
+        case Struct(_, fields):
+            yield from fields.values()
+        case Items(_, items):
+            yield from items
+        case Maybe(present, held):
+            yield from (present, held)
+        case Choice(condition, then, otherwise):
+            yield from (condition, then, otherwise)
+
+
+def expressions_in(value: Value) -> Iterator[Expr]:
+    if value.__class__ is Expr:
+        yield value
+    for part in parts(value):
+        yield from expressions_in(part)
+
+
+def is_place(operand: Value) -> bool:
+    return operand.__class__ is Location or (operand.__class__ is Choice and is_place(operand.then))
+
+
+def place_of(operand: Value) -> Value:
+    return operand if is_place(operand) else constant(operand)
+
+
+def merge(condition: Expr, a: Value, b: Value) -> Value:
+    """None stands for no value at all, which no correct program reads."""
+    if a is b or b is None:
+        return a
+    if a is None:
+        return b
+    match a, b:
+        case Expr(), Expr() if a.type == b.type:
+            return choose(condition, a, b)
+        case Struct(), Struct() if a.type == b.type and a.fields.keys() == b.fields.keys():
+            return Struct(a.type, {k: merge(condition, v, b.fields[k]) for k, v in a.fields.items()})
+        case Items(), Items() if a.type == b.type and len(a.items) == len(b.items):
+            pairs = zip(a.items, b.items, strict=True)
+            return replace(a, items=tuple(merge(condition, x, y) for x, y in pairs))
+        case Pointer(), Pointer() if a.target == b.target or NULL in (a, b):
+            return Pointer(a.target or b.target, choose(condition, a.present, b.present))
+        case Maybe(), Maybe():
+            return Maybe(choose(condition, a.present, b.present), merge(condition, a.value, b.value))
+    return a if a.__class__ is b.__class__ and a == b else Choice(condition, a, b)
+
+
+def scalar_ctype(type: Type) -> CType:
+    return CType(str(type), type)
+
+
+def concrete(value: Value) -> int | None:
+    """The value of an integer that is the same on every path."""
+    is_integer = scalars.is_scalar(value) and value.op == "lit" and not value.type.is_float
+    return int(value.value) if is_integer else None
