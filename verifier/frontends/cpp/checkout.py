@@ -73,7 +73,7 @@ class Checkout:
             found = [beside] if beside.is_file() else []
             found = found or [p for p in self._named.get(beside.name, ()) if p.parts[-len(tail) :] == tail]
             nearest = max(found, key=lambda p: len(os.path.commonprefix([str(p), folder])), default=None)
-            self._located[folder, name] = nearest and self.source(nearest)
+            self._located[folder, name] = self.source(nearest) if nearest else None
         return self._located[folder, name]
 
     def program(self, source: Source, flipped: frozenset[str] = frozenset()) -> Program:

@@ -169,7 +169,7 @@ class Executor(Loops):
         )
 
     def _effect(self, node: Node, statement: Node) -> None:
-        head, streamed = node, []
+        head, streamed = node, list[Node]()
         while head.kind == "binary" and head.text == "<<":
             head, streamed = head.children[0], [head.children[1], *streamed]
         callee = head.children[0] if head.kind == "call" else head

@@ -144,7 +144,7 @@ class Parser(StatementParser):
             self.position += 1
         name = TypeName(("",)) if self.texts[self.position] in ("{", ":") else self.name(in_type=True)
         self.accept("final")
-        bases = []
+        bases: list[TypeName] = []
         while self.accept(":") or (bases and self.accept(",")):
             while self.texts[self.position] in ("public", "protected", "private", "virtual"):
                 self.position += 1
@@ -238,7 +238,7 @@ class Parser(StatementParser):
     ) -> None:
         parameters = partial(self._at, self.position, self.parameters)
         self.position = self.closing("(") + 1
-        initialisers = []
+        initialisers: list[Node] = []
         while (word := self.texts[self.position]) not in ("{", ";"):
             self.position = self.partners.get(self.position, self.position) + 1
             if word == "->":

@@ -54,7 +54,9 @@ class Program:
         """What a name may mean there, nearest first. Any namespace may have been opened by `using`."""
         if (parts, scope) not in self._found:
             self._found[parts, scope] = []
-            found = self._lookup(self.named(parts[-1]), parts[:-1], scope)
+            # A constructor does not hide its class.
+            named = [each for each in self.named(parts[-1]) if not isinstance(each, Function) or each.result]
+            found = self._lookup(named, parts[:-1], scope)
             self._found[parts, scope] = found or self._lookup(self.stand_ins(parts[-1]), parts[:-1], scope)
         return self._found[parts, scope]
 

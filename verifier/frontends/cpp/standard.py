@@ -89,7 +89,7 @@ def function(executor: Calls, call: Call) -> Value:
         case ("get", Items(_, items)) if call.arguments and (k := concrete(call.arguments[0])) in range(
             len(items)
         ):
-            return operands[0].part(k) if operands[0].__class__ is Location else items[k or 0]
+            return operands[0].part(k or 0) if operands[0].__class__ is Location else items[k or 0]
         case ("to_string", number) if concrete(number) is not None:
             return str(concrete(number))
         case ("min" | "max", Items(type, items)) if type is BRACES:
@@ -125,8 +125,10 @@ def _on_numbers(name: str, values: list[Expr], executor: Calls, call: Call) -> V
                     "abs", scalars.promoted(first) if name == "abs" else scalars.convert(scalars.I64, first)
                 )
             )
-        case ("abs" | "fabs" | "floor" | "ceil" | "trunc", 1, True):
+        case ("abs" | "fabs" | "floor", 1, True):
             return fold(apply(name.removeprefix("f") if name == "fabs" else name, first))
+        case ("ceil", 1, True):
+            return fold(apply("neg", fold(apply("floor", fold(apply("neg", first))))))
         case ("isnan", 1, True):
             return fold(apply("ne", first, first))
         case ("isinf" | "isfinite", 1, True):
@@ -224,7 +226,7 @@ def operator(executor: Calls, symbol: str, operands: list[Value], node: Node) ->
                 else None
             )
         case ("==" | "!=", Maybe(present, held), other) | ("==" | "!=", other, Maybe(present, held)) if (
-            scalars.is_scalar(held) and scalars.is_scalar(other)
+            scalars.is_scalar(held) and isinstance(other, Expr) and scalars.is_scalar(other)
         ):
             equal = both(present, scalars.binary("==", held, other) or FALSE)
     return equal and (equal if symbol == "==" else negation(equal))
