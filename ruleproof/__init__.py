@@ -56,6 +56,7 @@ class RuleResult:
     hazards: tuple[str, ...]
     counterexample: dict[str, Any] | None
     waiver: str | None
+    kind: str
 
 
 @dataclass(frozen=True)
@@ -144,6 +145,7 @@ def verify(
             tuple(result.hazards),
             result.counterexample,
             site.waiver,
+            str(site.kind),
         )
         for site, result, *_ in report.records
     ]

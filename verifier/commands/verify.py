@@ -16,6 +16,7 @@ from verifier.commands.options import (
 )
 from verifier.commands.reporting import Output, finish, report_options
 from verifier.gate.judging import Request, judge, known_findings
+from verifier.ir.rule import Kind
 from verifier.ir.source import InputError
 from verifier.report.formats import WITH_TREES
 from verifier.report.record import Report
@@ -31,10 +32,21 @@ def _shard(context: click.Context, parameter: click.Parameter, text: str) -> tup
     return int(found[1]), int(found[2])
 
 
+def _kinds(context: click.Context, parameter: click.Parameter, text: str | None) -> tuple[str, ...]:
+    names = () if text is None else tuple(name.strip() for name in text.split(","))
+    for name in names:
+        if name not in list(Kind):
+            raise click.BadParameter(f"{name!r} is not a kind. The kinds are {', '.join(Kind)}.")
+    return names
+
+
 @click.command()
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path))
 @report_options
 @click.option("--only", metavar="GLOB", multiple=True, help="Check only the rules whose id matches.")
+@click.option(
+    "--kind", "kinds", metavar="K,...", callback=_kinds, help=f"Check only these kinds: {', '.join(Kind)}."
+)
 @click.option("--since", metavar="GIT_REF", help="Check only the rules whose meaning differs from there.")
 @config_option
 @click.option("--no-baseline", is_flag=True, help="Fail on the findings in the baseline too.")
@@ -64,6 +76,7 @@ def verify(
     outputs: list[Output],
     verbose: bool,
     only: tuple[str, ...],
+    kinds: tuple[str, ...],
     since: str | None,
     config_file: Path | None,
     no_baseline: bool,
@@ -93,7 +106,7 @@ def verify(
         raise InputError("--since needs a PATH or a configuration", hint="run `ruleproof init`")
     run = Run(paths or config.paths, reading, ProofOptions(timeout, jobs or config.jobs, scheduler))
     with_trees = not WITH_TREES.isdisjoint([form, *dict(outputs)])
-    report = judge(run, config, Request(Selection(only, shard, reproduce), since, known, with_trees))
+    report = judge(run, config, Request(Selection(only, shard, reproduce, kinds), since, known, with_trees))
     if reproduce:
         report = _reproduced(report, llc)
     if cases:

@@ -31,7 +31,7 @@ def known_findings(config: Config) -> list[Entry]:
 def judge(run: Run, config: Config, request: Request, among: Sequence[Site] | None = None) -> Report:
     """`among` narrows the run to some rules, as --only does."""
     selection = request.selection
-    named = run.matching(selection.only) if among is None else among
+    named = run.matching(selection.only, selection.kinds) if among is None else among
     report, past = _verdicts(run, named, request)
     records = [run.with_tree(record) for record in report.records] if request.with_trees else report.records
     if selection.with_rules:

@@ -1,7 +1,7 @@
 """Rules, as every front end hands them to the prover."""
 
 from dataclasses import dataclass, field
-from enum import Enum
+from enum import Enum, StrEnum
 from typing import NamedTuple, Protocol
 
 from verifier.ir.expr import Expr
@@ -14,6 +14,19 @@ class Basis(Enum):
     EARLIER_RULE = "earlier rule"
     NO_OVERFLOW = "no overflow"
     SIMPLIFIED_OPERANDS = "simplified operands"
+
+
+class Kind(StrEnum):
+    """What a record is made from."""
+
+    # A `.rules` rule, a rule macro, a `rewrite` call or a pattern.
+    TABLE = "table"
+    # Any other rewrite or fold.
+    CODE = "code"
+    # A transfer function.
+    ANALYSIS = "analysis"
+    # A compiled function, against its source.
+    FUNCTION = "function"
 
 
 class Assumption(NamedTuple):
@@ -49,6 +62,11 @@ class Instance(NamedTuple):
     machine_values: tuple[MachineValue, ...] = ()
     # Constants that the right side computes, and that may not fit.
     folds: tuple[MachineValue, ...] = ()
+    # What was not understood, if the instance over-approximates it. A proof counts, but a
+    # counterexample may be spurious, and makes the rule unsupported.
+    doubt: str = ""
+    # How the compiler misbehaves wherever this instance fires. `rhs` is then only shown.
+    fault: str = ""
 
 
 class Example(NamedTuple):
@@ -123,6 +141,20 @@ class Rule:
     examples: tuple[Example, ...] = ()
     # Where an imported rule comes from: tvm, halide, xtensa or llvm.
     origin: str = ""
+    kind: str = Kind.TABLE
+    # The fingerprint that 0.1.0 gave the rule, if that differs.
+    former: str = ""
+
+
+class Unread(NamedTuple):
+    """Code that looks like rewriting, and that no rule stands for."""
+
+    file: str
+    # None for a whole file.
+    function: str | None
+    why: str
+    # Changes when the code does.
+    digest: str = ""
 
 
 @dataclass(frozen=True)
@@ -145,3 +177,4 @@ class Reading:
     rules: list[Rule] = field(default_factory=list)
     # What was seen and is not a rule, for the summary.
     notes: list[str] = field(default_factory=list)
+    unread: list[Unread] = field(default_factory=list)

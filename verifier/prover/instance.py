@@ -29,7 +29,9 @@ class InstanceProof:
     def __init__(self, instance: Instance, decider: Decider) -> None:
         self.instance = instance
         self.decider = decider
-        self.problem = Problem(instance.when, instance.lhs, instance.rhs, instance.lane_symbols)
+        # Wherever an instance with a fault fires, it is wrong.
+        rhs = None if instance.fault else instance.rhs
+        self.problem = Problem(instance.when, instance.lhs, rhs, instance.lane_symbols)
         self.verdict = Verdict.UNKNOWN
         self.settled = False
         self.shadowed = False
@@ -51,7 +53,7 @@ class InstanceProof:
         return [*self._earlier, *self._ranges, *self.instance.context[len(self._earlier) :]]
 
     def advance(self, effort: int) -> None:
-        if self._witness is None:
+        if self._witness is None and not self.instance.fault:
             self._find_witness(effort)
         if not self.settled:
             self._prove(effort)
@@ -111,11 +113,11 @@ class InstanceProof:
                 finding, self.used = with_all, list(self._facts)
             if self.settled:
                 return
-        if self._witness is None:
+        if self._witness is None and not self.instance.fault:
             self.reason = "could not tell whether the precondition can hold"
         elif finding.impossible:
             self.verdict, self.settled, self.strategy = Verdict.PROVED, True, finding.strategy
-        elif also in finding.cleared:
+        elif also in finding.cleared or (self.instance.fault and finding.cleared):
             self.verdict, self.shapes, self.strategy = Verdict.BOUNDED, finding.cleared, finding.strategy
             self.settled = not finding.open or effort >= _LAST_EFFORT_WHEN_BOUNDED
 
@@ -135,6 +137,9 @@ class InstanceProof:
         broken = next((fact for fact in self._facts if not evaluator.holds(fact.condition)), None)
         if broken:
             self.used.append(broken)
+            return
+        if self.instance.doubt:
+            self.verdict, self.settled, self.reason = Verdict.UNSUPPORTED, True, self.instance.doubt
             return
         whole = self._given(self._facts)
 

@@ -32,7 +32,8 @@ def _refutation(proofs: list[InstanceProof], number: int) -> Outcome:
         number = 0
     proof = proofs[number]
     assert proof.counterexample is not None
-    return Outcome(Verdict.REFUTED, proof.strategy, counterexample=(number, _json(proof.counterexample)))
+    found = number, _json(proof.counterexample)
+    return Outcome(Verdict.REFUTED, proof.strategy, proof.instance.fault, counterexample=found)
 
 
 def _json(values: dict[str, Any]) -> dict[str, Any]:
@@ -40,15 +41,18 @@ def _json(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _combine(proofs: list[InstanceProof], decider: Decider) -> Outcome:
+    if doubted := next((proof for proof in proofs if proof.verdict is Verdict.UNSUPPORTED), None):
+        return Outcome(Verdict.UNSUPPORTED, reason=doubted.reason)
     for proof in proofs:
         if proof.verdict is Verdict.UNKNOWN:
             where = ", ".join(f"{name} = {value}" for name, value in proof.instance.bindings)
             reason = proof.reason or "the solver ran out of its budget"
             return Outcome(Verdict.UNKNOWN, reason=f"{reason} (with {where})" if where else reason)
-    live = [(number, proof) for number, proof in enumerate(proofs) if proof.verdict is not Verdict.VACUOUS]
+    held = [(number, proof) for number, proof in enumerate(proofs) if proof.verdict is not Verdict.VACUOUS]
+    live = [(number, proof) for number, proof in held if not proof.instance.fault]
     if not live:
         return Outcome(Verdict.VACUOUS, reason="its precondition never holds where the left side is defined")
-    bounded = [proof.shapes for _, proof in live if proof.verdict is Verdict.BOUNDED]
+    bounded = [proof.shapes for _, proof in held if proof.verdict is Verdict.BOUNDED]
     shapes = tuple(dict(s) for s in bounded[0] if all(s in other for other in bounded)) if bounded else ()
     if bounded and not shapes:
         return Outcome(
@@ -56,9 +60,9 @@ def _combine(proofs: list[InstanceProof], decider: Decider) -> Outcome:
         )
     return Outcome(
         Verdict.BOUNDED if bounded else Verdict.PROVED,
-        strategy=latest(*(proof.strategy for _, proof in live)),
+        strategy=latest(*(proof.strategy for _, proof in held)),
         shadowed=all(proof.shadowed for _, proof in live),
-        used=tuple((n, k) for n, p in live for k, fact in enumerate(p.instance.context) if fact in p.used),
+        used=tuple((n, k) for n, p in held for k, fact in enumerate(p.instance.context) if fact in p.used),
         shapes=shapes,
         hazards=_hazards(live, decider),
     )

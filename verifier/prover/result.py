@@ -64,7 +64,7 @@ def evaluator_at(instance: Instance, values: dict[str, Any]) -> Evaluator:
 
 def _counterexample(instance: Instance, values: dict[str, Any]) -> dict[str, Any]:
     evaluator = evaluator_at(instance, values)
-    left, right = evaluator.value(instance.lhs), evaluator.value(instance.rhs)
+    left, right = evaluator.value(instance.lhs), None if instance.fault else evaluator.value(instance.rhs)
     named = {name: value for name, value in values.items() if name not in instance.lane_symbols}
     named |= {name: to_json(evaluator.value(e)) for name, e in instance.aliases}
     found = {

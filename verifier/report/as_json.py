@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+from verifier.ir.rule import Kind, Unread
 from verifier.prover.outcome import Verdict
 from verifier.prover.result import Result
 from verifier.report.record import Entry, ExampleResult, Record, Removed, Report, Site, Status
@@ -16,6 +17,7 @@ def render(report: Report) -> str:
     summary = {
         "passed": report.passes,
         "verdicts": report.counts(),
+        "kinds": {kind: part.counts() for kind, part in report.by_kind().items()},
         "outside_types": report.outside_types,
         "from_cache": len(report.records) + report.outside_types - report.proved_now,
         "notes": report.notes,
@@ -29,6 +31,7 @@ def render(report: Report) -> str:
         "examples": map(_example, report.examples),
         "removed": (gone._asdict() for gone in report.removed),
         "stale": (entry._asdict() for entry in report.stale),
+        "unread": ({"file": u.file, "function": u.function, "why": u.why} for u in report.unread),
     }
     fields = ", ".join(f'"{name}": {line_by_line(items)}' for name, items in lists.items())
     return f'{{"version": {VERSION}, {fields}, "summary": {json.dumps(summary)}}}'
@@ -51,6 +54,7 @@ def _rule(record: Record) -> dict[str, Any]:
         "id": site.id,
         "file": site.file,
         "line": site.line,
+        "kind": site.kind,
         "verdict": result.verdict,
         "assumes": result.assumes,
         "hazards": result.hazards,
@@ -91,6 +95,7 @@ def parse(data: dict[str, Any]) -> Report:
         options=tuple(summary["options"]),
         shard=(number, count),
         run=str(summary["run"]),
+        unread=[Unread(str(u["file"]), u["function"], str(u["why"])) for u in data.get("unread", ())],
     )
     if report.counts() != summary["verdicts"] or report.passes != summary["passed"]:
         raise ValueError("its summary does not agree with its rules")
@@ -106,6 +111,7 @@ def _parse_rule(fields: dict[str, Any]) -> Record:
         fields["waiver"],
         int(fields["last_line"]),
         str(fields["fingerprint"]),
+        kind=Kind(fields.get("kind", Kind.TABLE)),
     )
     left, right = fields["sides"] if fields["counterexample"] else ("", "")
     result = Result(

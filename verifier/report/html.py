@@ -18,7 +18,7 @@ def render(report: Report) -> str:
         "failures": report.failures,
         "totals": wording.totals(report),
         "notes": [
-            *wording.notes(report),
+            *wording.notes(report, verbose=True),
             *(f"{gone.file}:{gone.line}: removed {gone.id}" for gone in report.removed),
             *map(wording.stale_text, report.stale),
         ],

@@ -54,6 +54,7 @@ def merge(paths: Sequence[Path]) -> Report:
     return first._replace(
         records=records,
         notes=list(dict.fromkeys(note for report in reports for note in report.notes)),
+        unread=list(dict.fromkeys(each for report in reports for each in report.unread)),
         outside_types=sum(report.outside_types for report in reports),
         proved_now=sum(report.proved_now for report in reports),
         examples=sorted((e for report in reports for e in report.examples), key=lambda e: (e.file, e.line)),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from verifier.ir.rule import Rule
+from verifier.ir.rule import Kind, Rule, Unread
 from verifier.ir.source import is_rule_file
 from verifier.prover.outcome import Verdict
 from verifier.prover.result import Result
@@ -37,10 +37,13 @@ class Site(NamedTuple):
     fingerprint: str = ""
     # A digest of all that the outcome depends on: the context, the options and the waiver too.
     state: str = ""
+    kind: str = Kind.TABLE
+    # The fingerprint that 0.1.0 gave the rule, if that differs.
+    former: str | None = None
 
     @staticmethod
     def of(rule: Rule) -> "Site":
-        return Site(rule.id, rule.file, rule.line, rule.text, rule.waiver, rule.last_line)
+        return Site(rule.id, rule.file, rule.line, rule.text, rule.waiver, rule.last_line, kind=rule.kind)
 
     @property
     def name(self) -> str | None:
@@ -60,6 +63,10 @@ class Record(NamedTuple):
     tree: dict[str, Any] | None = None
     # What the real compiler made of the counterexample.
     reproduction: dict[str, Any] | None = None
+
+    @property
+    def former(self) -> str | None:
+        return self.site.former
 
     @property
     def holds(self) -> bool:
@@ -121,6 +128,7 @@ class Report(NamedTuple):
     shard: tuple[int, int] = (1, 1)
     # A digest that all the shards of one run share.
     run: str = ""
+    unread: Sequence[Unread] = ()
 
     @property
     def failures(self) -> int:
@@ -134,3 +142,8 @@ class Report(NamedTuple):
     def counts(self) -> dict[str, int]:
         found = Counter(record.result.verdict for record in self.records)
         return {verdict.value: found[verdict] for verdict in Verdict}
+
+    def by_kind(self) -> dict[str, "Report"]:
+        """The report narrowed to the records of each kind that it has."""
+        records = {kind.value: [r for r in self.records if r.site.kind == kind] for kind in Kind}
+        return {kind: self._replace(records=some) for kind, some in records.items() if some}

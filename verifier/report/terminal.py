@@ -52,7 +52,7 @@ def report_lines(report: Report, verbose: bool) -> Iterator[Text | str]:
             yield ""
             yield from _example_lines(example)
     yield ""
-    yield from map(wording.one_line, wording.notes(report))
+    yield from map(wording.one_line, wording.notes(report, verbose))
     totals = Text(wording.totals(report))
     for verdict in Verdict:
         totals.highlight_regex(rf"\d+ {verdict}", _style(verdict))

@@ -4,9 +4,10 @@ import re
 import shlex
 import textwrap
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from verifier.ir.printer import show_value
+from verifier.ir.rule import Kind, Unread
 from verifier.prover.outcome import Verdict
 from verifier.prover.result import show_assignment
 from verifier.report.record import Entry, ExampleResult, Record, Report, Site, Status
@@ -14,6 +15,7 @@ from verifier.report.record import Entry, ExampleResult, Record, Report, Site, S
 Row = tuple[str, str]
 
 _MAX_SOURCE_LINES = 24
+_MAX_UNREAD = 8
 # What steers a terminal, reorders text, or cannot be written in XML or UTF-8.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -102,10 +104,23 @@ def stale_text(entry: Entry) -> str:
     return f"{entry.file}: stale baseline entry ({entry.verdict}): {entry.rule}"
 
 
-def notes(report: Report) -> Iterator[str]:
+def _unread_lines(unread: Sequence[Unread], verbose: bool) -> Iterator[str]:
+    if verbose or len(unread) <= _MAX_UNREAD:
+        for file, function, why, _ in unread:
+            yield f"unread: {function} in {file}: {why}" if function else f"unread: {file}: {why}"
+        return
+    whole = {each.file for each in unread if each.function is None}
+    files = Counter(each.file for each in unread)
+    names = [file if file in whole else f"{counted(n, 'function')} in {file}" for file, n in files.items()]
+    more = [f"and {counted(len(names) - _MAX_UNREAD, 'more file')}"] if names[_MAX_UNREAD:] else []
+    yield f"unread: {', '.join([*names[:_MAX_UNREAD], *more])} (--verbose says why)"
+
+
+def notes(report: Report, verbose: bool = False) -> Iterator[str]:
     """What stands above the totals."""
     records = report.records
     yield from (f"note: {note}" for note in report.notes)
+    yield from _unread_lines(report.unread, verbose)
     if report.outside_types:
         yield f"note: {counted(report.outside_types)} left out by --types"
     if report.stale:
@@ -129,6 +144,8 @@ def notes(report: Report) -> Iterator[str]:
         failed = sum(example.failure is not None for example in examples)
         outcomes = {"passed": len(examples) - failed, "failed": failed}
         yield _tally("example", outcomes, [example.status for example in examples])
+    if set(parts_by_kind := report.by_kind()) - {Kind.TABLE}:
+        yield from (f"{kind}: {totals(part)}" for kind, part in parts_by_kind.items())
 
 
 def totals(report: Report) -> str:

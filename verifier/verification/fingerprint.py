@@ -39,6 +39,11 @@ def fingerprint(rule: Rule) -> str:
     return short_digest([bare_text(rule.text, is_cpp=True)])
 
 
+def former(rule: Rule) -> str | None:
+    """The fingerprint under which a baseline of 0.1.0 knows the rule, if it had another."""
+    return rule.former or None
+
+
 def bare_text(text: str, is_cpp: bool) -> str:
     """Source text without its comments and layout."""
     if not is_cpp:

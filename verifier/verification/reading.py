@@ -6,7 +6,7 @@ from pathlib import Path
 
 from verifier.frontends.discovery import discover, no_rules
 from verifier.frontends.unit import Unit
-from verifier.ir.rule import Instances, ReadOptions, Rule, structure
+from verifier.ir.rule import Instances, ReadOptions, Rule, Unread, structure
 from verifier.ir.source import read_source
 from verifier.prover.outcome import Verdict
 from verifier.prover.result import Result
@@ -25,6 +25,7 @@ class Part:
         self.unit, self._reading, self._store = unit, reading, store
         self.sites: list[Site] = []
         self.notes: list[str] = []
+        self.unread: list[Unread] = []
         self.cached: dict[Site, Result] = {}
         self.rules: dict[Site, Rule] = {}
         # The same rules with the instances that --types leaves out.
@@ -36,30 +37,34 @@ class Part:
             if stored := store.get([self._key]).get(self._key):
                 self.cached = {Site(*site): Result(*result) for site, result in stored["rules"]}
                 self.sites, self.notes = list(self.cached), stored["notes"]
+                self.unread = [Unread(*fields) for fields in stored["unread"]]
                 return
         self.read()
 
     def read(self) -> None:
-        from verifier.verification.fingerprint import fingerprint
+        from verifier.verification.fingerprint import fingerprint, former
 
         found = self.unit.read(self._reading)
         whole = found.rules
         if self._reading.types and any(isinstance(rule.meaning, Instances) for rule in whole):
             whole = self.unit.read(replace(self._reading, types=None)).rules
         self.sites = [
-            Site.of(rule)._replace(fingerprint=fingerprint(unnarrowed), state=_state(rule))
+            Site.of(rule)._replace(
+                fingerprint=fingerprint(unnarrowed), former=former(unnarrowed), state=_state(rule)
+            )
             for rule, unnarrowed in zip(found.rules, whole, strict=True)
         ]
         self.rules = dict(zip(self.sites, found.rules, strict=True))
         self.unnarrowed = dict(zip(self.sites, whole, strict=True))
-        self.notes = found.notes
+        self.notes, self.unread = found.notes, found.unread
 
     def remember(self, results: Mapping[Site, Result]) -> None:
         if not self._key or self.cached:
             return
         if all(site in results and results[site].verdict != Verdict.UNKNOWN for site in self.sites):
             self.cached = {site: results[site] for site in self.sites}
-            self._store.put({self._key: {"rules": list(self.cached.items()), "notes": self.notes}})
+            stored = {"rules": list(self.cached.items()), "notes": self.notes, "unread": self.unread}
+            self._store.put({self._key: stored})
 
 
 def _state(rule: Rule) -> str:

@@ -22,6 +22,8 @@ class Selection(NamedTuple):
     shard: tuple[int, int] = (1, 1)
     # Whether each record must have its rule.
     with_rules: bool = False
+    # Empty for all kinds.
+    kinds: tuple[str, ...] = ()
 
     def share(self, sites: Sequence[Site]) -> Sequence[Site]:
         number, count = self.shard
@@ -40,12 +42,17 @@ class Run:
         self.sites = sites_of(self.parts)
         self._results = {site: part.cached[site] for site, part in self.sites.items() if part.cached}
 
-    def matching(self, only: Sequence[str]) -> list[Site]:
+    def matching(self, only: Sequence[str], kinds: Sequence[str] = ()) -> list[Site]:
         for pattern in only:
             if not any(matches(site.id, pattern) for site in self.sites):
                 hint = f"rule ids look like {next(iter(self.sites)).id}"
                 raise InputError(f"no rule matches --only {pattern}", hint=hint)
-        return [site for site in self.sites if not only or any(matches(site.id, p) for p in only)]
+        named = [site for site in self.sites if not only or any(matches(site.id, p) for p in only)]
+        chosen = [site for site in named if not kinds or site.kind in kinds]
+        if not chosen:
+            hint = f"the rules are of kind {', '.join(dict.fromkeys(site.kind for site in named))}"
+            raise InputError(f"no rule matches --kind {','.join(kinds)}", hint=hint)
+        return chosen
 
     def rule(self, site: Site) -> Rule:
         part = self.sites[site]
@@ -68,7 +75,9 @@ class Run:
             if self._results[site].verdict != OUTSIDE_TYPES
         ]
         notes = list(dict.fromkeys(note for part in self.parts for note in part.notes))
-        return Report(records, notes, len(sites) - len(records), proved_now, options=_flags(self.reading))
+        unread = list(dict.fromkeys(each for part in self.parts for each in part.unread))
+        left_out = len(sites) - len(records)
+        return Report(records, notes, left_out, proved_now, options=_flags(self.reading), unread=unread)
 
     def with_tree(self, record: Record) -> Record:
         result = record.result
@@ -101,7 +110,7 @@ def verify(
 ) -> Report:
     """The verdicts alone: no configuration, baseline or examples."""
     run = Run(paths, reading, proving)
-    report = run.report(selection.share(run.matching(selection.only)))
+    report = run.report(selection.share(run.matching(selection.only, selection.kinds)))
     need_rules(report, selection)
     if selection.with_rules:
         return report._replace(records=[r._replace(rule=run.rule(r.site)) for r in report.records])
