@@ -17,7 +17,7 @@ from verifier.compiler.errors import RulesRefused, StepLimit
 from verifier.compiler.loader import RuleSet
 from verifier.compiler.program import Program, parse_program
 from verifier.compiler.text import full_text
-from verifier.ir.printer import show
+from verifier.ir.printer import long_integers, show
 from verifier.ir.source import InputError
 from verifier.prover.outcome import DEFAULT_TIMEOUT
 
@@ -110,6 +110,7 @@ class Kernel:
     rules: tuple[str, ...]
 
 
+@long_integers()
 def load(*paths: str | os.PathLike[str]) -> RuleSet:
     """The rules of `.rules` files and folders, ahead of the shipped ones. Waived rules are left out.
 
@@ -118,6 +119,7 @@ def load(*paths: str | os.PathLike[str]) -> RuleSet:
     return loader.load([Path(path) for path in paths])
 
 
+@long_integers()
 def verify(
     *paths: str | os.PathLike[str], timeout: float = DEFAULT_TIMEOUT, jobs: int | None = None
 ) -> Report:
@@ -125,7 +127,7 @@ def verify(
 
     It takes what `ruleproof verify` takes, and reads no configuration or baseline.
     """
-    from verifier.gate.config import Config
+    from verifier.gate.config import MAX_TIMEOUT, Config
     from verifier.gate.judging import Request, judge
     from verifier.ir.rule import ReadOptions
     from verifier.verification.results import ProofOptions
@@ -133,7 +135,7 @@ def verify(
 
     if not 0 < timeout < float("inf") or (jobs is not None and jobs < 1):
         raise InputError("`timeout` and `jobs` must be positive numbers")
-    run = Run([Path(path) for path in paths], ReadOptions(), ProofOptions(timeout, jobs))
+    run = Run([Path(path) for path in paths], ReadOptions(), ProofOptions(min(timeout, MAX_TIMEOUT), jobs))
     report = judge(run, Config(), Request())
     rules = [
         RuleResult(
@@ -153,6 +155,7 @@ def verify(
     return Report(report.passes, tuple(rules), tuple(examples))
 
 
+@long_integers()
 def simplify(expression: str, variables: _Variables = (), *, rules: RuleSet | None = None) -> Simplified:
     """`variables` is like `{"tx": "int in [0, 64]"}` or `["tx: int in [0, 64]"]`.
 
@@ -164,6 +167,7 @@ def simplify(expression: str, variables: _Variables = (), *, rules: RuleSet | No
     return Simplified(full_text(program.expr), str(program.expr.type), shown)
 
 
+@long_integers()
 def compile(
     expression: str, variables: _Variables = (), *, target: str, rules: RuleSet | None = None
 ) -> Kernel:

@@ -15,6 +15,9 @@ from typing import Any
 from platformdirs import user_cache_path
 
 _LOCK_WAIT_SECONDS = 20
+MAX_BYTES = 256 * 2**20
+# What SQLite says of a file that is damaged, or that holds other tables than ours.
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
 
 
 def digest(*parts: str | bytes) -> str:
@@ -43,7 +46,7 @@ class Store:
     def __init__(self, enabled: bool = True) -> None:
         folder = os.environ.get("RULEPROOF_CACHE") or user_cache_path("ruleproof")
         self._path = Path(folder) / "cache.sqlite3"
-        self._enabled = enabled
+        self._readable = self._writable = enabled
 
     def get(self, keys: Iterable[str]) -> dict[str, Any]:
         found = {}
@@ -56,7 +59,7 @@ class Store:
                 if row and isinstance(row[0], str) and row[1] == digest(name, row[0]):
                     found[key] = json.loads(row[0])
 
-        self._use(read)
+        self._readable = self._readable and self._use(read)
         return found
 
     def put(self, values: Mapping[str, Any]) -> None:
@@ -64,24 +67,25 @@ class Store:
             texts = {digest(build_digest(), key): json.dumps(value) for key, value in values.items()}
             rows = [(name, text, digest(name, text)) for name, text in texts.items()]
             connection.executemany("REPLACE INTO entries VALUES (?, ?, ?)", rows)
+            _evict(connection)
 
-        if values:
-            self._use(write)
+        if values and self._readable and self._writable:
+            self._writable = self._use(write)
 
-    def _use(self, action: Callable[[sqlite3.Connection], None]) -> None:
-        if not self._enabled:
-            return
+    def _use(self, action: Callable[[sqlite3.Connection], None]) -> bool:
+        """Whether it worked."""
         try:
             try:
                 self._transaction(action)
             except sqlite3.DatabaseError as error:
-                if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_READONLY")):
+                if not getattr(error, "sqlite_errorname", "SQLITE_ERROR").startswith(_DAMAGE):
                     raise
                 self._path.unlink(missing_ok=True)
                 self._transaction(action)
         except (OSError, sqlite3.Error) as error:
-            self._enabled = False
             print(f"warning: going on without the cache {self._path}: {error}", file=sys.stderr)
+            return False
+        return True
 
     def _transaction(self, action: Callable[[sqlite3.Connection], None]) -> None:
         self._path.parent.mkdir(parents=True, exist_ok=True)
@@ -91,3 +95,21 @@ class Store:
                 "CREATE TABLE IF NOT EXISTS entries (name TEXT PRIMARY KEY, value TEXT, seal TEXT)"
             )
             action(connection)
+
+
+def _evict(connection: sqlite3.Connection) -> None:
+    """Drops the oldest values, which are those of earlier builds first, until the file is in its limit."""
+
+    def pragma(name: str) -> int:
+        return int(connection.execute(f"PRAGMA {name}").fetchone()[0])
+
+    pages = MAX_BYTES // pragma("page_size")
+    if pragma("page_count") <= pages:
+        return
+    oldest = "SELECT rowid FROM entries ORDER BY rowid LIMIT (SELECT count(*) / 8 + 1 FROM entries)"
+    # With room to spare, since the whole file is then written again.
+    while pragma("page_count") - pragma("freelist_count") > pages * 3 // 4:
+        if not connection.execute(f"DELETE FROM entries WHERE rowid IN ({oldest})").rowcount:
+            break
+    connection.commit()
+    connection.execute("VACUUM")

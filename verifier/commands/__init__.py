@@ -1,7 +1,9 @@
 """The command line. It holds click code and nothing else."""
 
+import os
 import sys
 import traceback
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -19,6 +21,7 @@ from verifier.commands.replay import replay
 from verifier.commands.run import run
 from verifier.commands.simplify import simplify
 from verifier.commands.verify import verify
+from verifier.ir.printer import long_integers
 from verifier.ir.source import InputError
 from verifier.prover.outcome import InternalError
 
@@ -26,6 +29,19 @@ BAD_INPUT, INTERNAL_ERROR, INTERRUPTED = 2, 3, 130
 
 
 class _Commands(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        try:
+            with long_integers():
+                return super().main(*arguments, **options)
+        except OSError as error:
+            place = (
+                f"{click.format_filename(error.filename)}: " if error.filename else "input or output failed: "
+            )
+            with suppress(OSError):
+                click.echo(f"error: {place}{error.strerror or error}", err=True)
+            _drop_unwritten_output()
+            sys.exit(BAD_INPUT)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -41,6 +57,15 @@ class _Commands(click.Group):
         except KeyboardInterrupt:
             click.echo("interrupted", err=True)
             sys.exit(INTERRUPTED)
+
+
+def _drop_unwritten_output() -> None:
+    """Python would try a full stream again as it exits, and complain once more."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @click.group(

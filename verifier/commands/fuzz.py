@@ -127,14 +127,13 @@ def _need_writable(folder: Path) -> None:
 
 def _programs(corpus: Path | None) -> tuple["Program", ...]:
     from verifier.gate.config import find_config
-    from verifier.replay.cases.corpus import read_corpus, shipped_corpus
-    from verifier.replay.cases.reader import SUFFIX
+    from verifier.replay.cases.corpus import case_files, read_corpus, shipped_corpus
 
     if corpus is None:
         config = find_config()
         corpus = (config and config.corpus) or shipped_corpus()
     # The fuzzer needs no case to start from.
-    if not corpus.is_file() and not any(corpus.rglob(f"*{SUFFIX}")):
+    if not corpus.is_file() and not (corpus.is_dir() and case_files(corpus)):
         return ()
     return tuple(case.program for case in read_corpus(corpus).values())
 

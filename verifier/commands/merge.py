@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from verifier.commands.reporting import Output, finish, report_options
+from verifier.commands.reporting import Output, ReportingCommand, finish, report_options
 
 
-@click.command()
+@click.command(cls=ReportingCommand)
 @click.argument("paths", metavar="REPORT...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @report_options
 def merge(paths: tuple[Path, ...], form: str, outputs: list[Output], verbose: bool) -> None:

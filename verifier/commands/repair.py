@@ -14,7 +14,7 @@ from verifier.commands.options import (
     read_options,
     rule_options,
 )
-from verifier.gate.files import write_atomically
+from verifier.files import write_atomically
 from verifier.ir.source import InputError, is_rule_file, read_source
 from verifier.report.wording import counted
 from verifier.verification.results import ProofOptions

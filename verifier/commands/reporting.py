@@ -1,5 +1,6 @@
 """The options that say how a report is written."""
 
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import NoReturn
 import click
 
 from verifier.commands.options import Command
+from verifier.files import is_stream, write_atomically
 from verifier.ir.source import InputError
 from verifier.report.formats import FORMATS, render
 from verifier.report.record import Report
@@ -46,18 +48,49 @@ def report_options(command: Command) -> Command:
     return form(outputs(verbose(command)))
 
 
-def finish(report: Report, form: str, outputs: Sequence[Output], verbose: bool) -> NoReturn:
-    if form == "text":
-        from verifier.report.terminal import print_lines, report_lines
+class ReportingCommand(click.Command):
+    """First removes the JSON reports that it is to write, so that a failed run leaves none to merge."""
 
-        print_lines(report_lines(report, verbose))
-    else:
-        # As bytes, since these formats are UTF-8 whatever the locale is.
-        click.echo(render(report, form).encode())
-    for file_form, path in outputs:
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(f"{render(report, file_form)}\n", encoding="utf-8")
-        except OSError as error:
-            raise InputError(f"{path}: cannot write the report: {error.strerror}") from None
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # A parser of its own, since a mistake in any other option fails the run too.
+        lenient = click.Command(
+            None, params=[click.Option(["--report"], multiple=True)], add_help_option=False
+        ).make_context(
+            None, list(args), ignore_unknown_options=True, allow_extra_args=True, resilient_parsing=True
+        )
+        if not ctx.resilient_parsing and set(args).isdisjoint(ctx.help_option_names):
+            # `merge` may be told to write over one of its inputs.
+            inputs = set(map(os.path.realpath, lenient.args))
+            for form, _, file in (text.partition("=") for text in lenient.params["report"] or ()):
+                if form == "json" and os.path.realpath(file) not in inputs:
+                    _discard(Path(file))
+        return super().parse_args(ctx, args)
+
+
+def _discard(path: Path) -> None:
+    if not os.path.exists(path) or is_stream(path):
+        return
+    from verifier.report.merging import read_report
+
+    try:
+        read_report(path)
+    except InputError:
+        # It is no report, so it is not ours to remove.
+        return
+    os.unlink(os.path.realpath(path))
+
+
+def finish(report: Report, form: str, outputs: Sequence[Output], verbose: bool) -> NoReturn:
+    try:
+        if form == "text":
+            from verifier.report.terminal import print_lines, report_lines
+
+            print_lines(report_lines(report, verbose))
+        else:
+            # As bytes, since these formats are UTF-8 whatever the locale is.
+            click.echo(render(report, form).encode())
+    finally:
+        # Even if stdout is full or closed.
+        for file_form, path in outputs:
+            write_atomically(path, f"{render(report, file_form)}\n")
     sys.exit(0 if report.passes else 1)

@@ -14,7 +14,7 @@ from verifier.commands.options import (
     read_options,
     rule_options,
 )
-from verifier.commands.reporting import Output, finish, report_options
+from verifier.commands.reporting import Output, ReportingCommand, finish, report_options
 from verifier.gate.judging import Request, judge, known_findings
 from verifier.ir.rule import Kind
 from verifier.ir.source import InputError
@@ -40,7 +40,7 @@ def _kinds(context: click.Context, parameter: click.Parameter, text: str | None)
     return names
 
 
-@click.command()
+@click.command(cls=ReportingCommand)
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path))
 @report_options
 @click.option("--only", metavar="GLOB", multiple=True, help="Check only the rules whose id matches.")

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from verifier.files import write_atomically
 from verifier.gate import baseline
 from verifier.gate import config as configuration
 from verifier.gate.config import Config
-from verifier.gate.files import write_atomically
 from verifier.gate.judging import Request, judge
 from verifier.ir.source import InputError
 from verifier.prover.outcome import DEFAULT_TIMEOUT

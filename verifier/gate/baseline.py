@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from verifier.gate.files import write_atomically
+from verifier.files import write_atomically
 from verifier.gate.pairing import pair_up
 from verifier.ir.source import InputError, Place, read_source
 from verifier.report.as_json import line_by_line

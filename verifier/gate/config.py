@@ -92,6 +92,8 @@ def _read(path: Path) -> Config | None:
         table = tomllib.loads(source.text)
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: not valid TOML: {error}") from None
+    except RecursionError:
+        raise InputError(f"{path}: not valid TOML: it is nested too deeply") from None
     if path.name == _PYPROJECT or list(table) == ["tool"]:
         tools = table.get("tool")
         if not isinstance(tools, dict) or "ruleproof" not in tools:

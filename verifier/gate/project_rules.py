@@ -13,7 +13,7 @@ from verifier.verification.results import ProofOptions
 def own_rules(config: Config) -> list[Rule]:
     paths = [path for path in config.paths if not is_shipped(str(path))]
     # Only the units of imported rules know their inputs.
-    units = [unit for path in paths for unit in discover(path) if unit.inputs is None]
+    units = [unit for path in paths for unit in discover(path, config.reading.exclude) if unit.inputs is None]
     return [rule for unit in units for rule in unit.read(ReadOptions()).rules if not is_shipped(rule.file)]
 
 

@@ -17,8 +17,7 @@ from verifier.gate.project_rules import project_rules
 from verifier.ir.rule import ReadOptions
 from verifier.ir.source import InputError, read_source
 from verifier.replay.cases import run as replaying
-from verifier.replay.cases.corpus import read_corpus
-from verifier.replay.cases.reader import SUFFIX
+from verifier.replay.cases.corpus import is_case_file, read_corpus
 from verifier.report.items import Item, items
 from verifier.report.record import Status
 from verifier.report.wording import printable
@@ -37,7 +36,7 @@ class Collection:
         self._rule_sets: dict[Config, RuleSet] = {}
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-        kind = CaseFile if file_path.suffix == SUFFIX else RuleFile if units([file_path]) else None
+        kind = CaseFile if is_case_file(file_path) else RuleFile if units([file_path]) else None
         return kind.from_parent(parent, path=file_path, collection=self) if kind else None
 
     def config(self, file: Path) -> Config:

@@ -165,6 +165,8 @@ class ReadOptions:
     strict_context: bool = False
     tblgen: str | None = None
     use_cache: bool = True
+    # Globs over absolute paths, for what a folder's listing leaves out.
+    exclude: tuple[str, ...] = ()
 
     def admits(self, type: Type) -> bool:
         return self.types is None or type.element in self.types

@@ -12,6 +12,7 @@ from verifier.semantics.smtlib import Script, read_value
 # About what Z3's resource counter reaches in a second on one core.
 WORK_PER_SECOND = 2_000_000
 _MEMORY_MEGABYTES = 400
+_LARGEST_LIMIT = 2**32 - 1
 
 
 class Answer(NamedTuple):
@@ -61,6 +62,11 @@ class _Context:
 _shared_context = cache(_Context)
 
 
+def _limit(amount: int) -> int:
+    """Z3's limits have 32 bits. Zero lifts one, which leaves the clock."""
+    return amount if amount <= _LARGEST_LIMIT else 0
+
+
 def quick_check(script: Script, work: int, budget: Budget) -> Answer:
     """A check in a context that rules share, which is several times cheaper than a new one.
 
@@ -69,9 +75,8 @@ def quick_check(script: Script, work: int, budget: Budget) -> Answer:
     """
     if budget.spent:
         return UNKNOWN
-    limit = min(work, budget.work)
     # The limit is lifted afterwards because it would also cut `push` and `assert` short.
-    check = f"(set-option :rlimit {limit})(check-sat)(set-option :rlimit 0)"
+    check = f"(set-option :rlimit {_limit(min(work, budget.work))})(check-sat)(set-option :rlimit 0)"
     status = _shared_context().run(f"(push){script.text}{check}(pop)").strip()
     if status not in ("sat", "unsat"):
         _shared_context.cache_clear()
@@ -92,7 +97,9 @@ def full_check(script: Script, kinds: set[str], work: int, budget: Budget) -> An
         return UNKNOWN
     context = _Context()
     milliseconds = int(budget.seconds_left * 1000) + 1
-    limits = f"(set-option :rlimit {min(work, budget.work)})(set-option :timeout {milliseconds})"
+    limits = (
+        f"(set-option :rlimit {_limit(min(work, budget.work))})(set-option :timeout {_limit(milliseconds)})"
+    )
     status = context.run(f"{script.text}{limits}(check-sat-using {_tactic(kinds)})").strip()
     if status not in ("sat", "unsat"):
         budget.work -= work

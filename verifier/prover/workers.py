@@ -9,6 +9,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager
 from typing import Any, NamedTuple, Protocol
 
+from verifier.ir.printer import long_integers
 from verifier.ir.rule import Meaning
 from verifier.prover.outcome import InternalError, Verdict, clock_limit
 from verifier.prover.result import Result, decide
@@ -58,6 +59,7 @@ class Pool(NamedTuple):
     width: int
 
 
+@long_integers()
 def prove_batch(batch: Batch) -> list[Result]:
     """The results of the first few tasks, at least one."""
     results: list[Result] = []

@@ -10,7 +10,9 @@ from pathlib import Path
 
 from verifier.ir.source import InputError
 from verifier.report import as_json
+from verifier.report.items import items
 from verifier.report.record import Report
+from verifier.report.wording import printable
 
 _MAX_NAMED = 10
 
@@ -21,12 +23,18 @@ def read_report(path: Path) -> Report:
         data = json.loads(path.read_bytes())
         if data["version"] != as_json.VERSION:
             raise InputError(f"{path}: a report of version {data['version']}", hint="upgrade ruleproof")
-        return as_json.parse(data)
+        report = as_json.parse(data)
+        # A field of the wrong shape shows only when it is put into words.
+        for item in items(report):
+            printable(item.title + item.body)
+        return report
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except KeyError as error:
         raise InputError(f"{path}: not a report: it lacks {error}", hint=hint) from None
-    except (TypeError, ValueError) as error:
+    except RecursionError:
+        raise InputError(f"{path}: not a report: it is nested too deeply", hint=hint) from None
+    except (ArithmeticError, AttributeError, IndexError, TypeError, ValueError) as error:
         raise InputError(f"{path}: not a report: {error}", hint=hint) from None
 
 

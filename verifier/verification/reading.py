@@ -75,7 +75,7 @@ def _state(rule: Rule) -> str:
 def read_parts(paths: Sequence[Path], reading: ReadOptions, timeout: float, store: Store) -> list[Part]:
     parts = []
     for path in paths:
-        found = [Part(unit, reading, timeout, store) for unit in discover(path)]
+        found = [Part(unit, reading, timeout, store) for unit in discover(path, reading.exclude)]
         if not any(part.sites for part in found):
             raise no_rules(path)
         parts += found

@@ -1,6 +1,7 @@
 """Reads `.rules` files, with the files that they `use`."""
 
 import os
+import re
 from collections.abc import Sequence
 from functools import partial
 from importlib import resources
@@ -19,6 +20,8 @@ from verifier.ir.rule import Reading, ReadOptions
 from verifier.ir.source import InputError, Source, is_rule_file, read_source
 
 MAX_USE_DEPTH = 100
+_OURS = re.compile(r"^[ \t]*(rule[ \t]+\w|def[ \t]+\w.*->)", re.MULTILINE)
+_FOREIGN = "if this file is another tool's, list it under `exclude` in ruleproof.toml, or give --exclude"
 
 
 def shipped_rules() -> Path:
@@ -41,7 +44,15 @@ def units(files: Sequence[Path]) -> list[Unit]:
 
 
 def _read_file(path: Path, options: ReadOptions) -> Reading:
-    return read_rules(read_source(path), options)
+    text = ""
+    try:
+        text = (source := read_source(path)).text
+        return read_rules(source, options)
+    except InputError as error:
+        # udev, Snort and Go have .rules files too.
+        if path.is_file() and not _OURS.search(text):
+            error.hint = "; ".join(filter(None, (error.hint, _FOREIGN)))
+        raise
 
 
 def read_rules(source: Source, options: ReadOptions) -> Reading:

@@ -1,11 +1,14 @@
 """A folder of cases."""
 
+import os
 import re
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from importlib import resources
 from pathlib import Path
 
+from verifier.files import files_under, write_atomically
 from verifier.ir.source import InputError
 from verifier.replay.cases.case import Case
 from verifier.replay.cases.reader import SUFFIX, read_case
@@ -19,19 +22,26 @@ def shipped_corpus() -> Path:
     return Path(str(resources.files("ruleproof_corpus")))
 
 
-def _files(folder: Path) -> list[Path]:
-    found = (path for path in folder.rglob(f"*{SUFFIX}") if not path.is_dir())
-    return sorted(p for p in found if not any(part.startswith(".") for part in p.relative_to(folder).parts))
+def is_case_file(path: Path) -> bool:
+    return path.name.lower().endswith(SUFFIX)
+
+
+def case_files(folder: Path) -> list[Path]:
+    return sorted(filter(is_case_file, files_under(folder, with_ignored=True)))
 
 
 def read_corpus(path: Path) -> dict[str, Case]:
     """The cases under a folder, or one file's. An id is the path from the folder, without the suffix."""
     if not path.is_dir():
         return {path.stem: read_case(path)}
-    if not (files := _files(path)):
+    if not (files := case_files(path)):
         hint = f"a case is a {SUFFIX} file; `ruleproof verify --save-cases DIR` writes them"
         raise InputError(f"{path}: no cases found", hint=hint)
-    return {file.relative_to(path).with_suffix("").as_posix(): read_case(file) for file in files}
+    # Any other spelling of the suffix stays in the id, so that no two files share one.
+    ids = [file.relative_to(path).as_posix() for file in files]
+    short = Counter(id.removesuffix(SUFFIX) for id in ids)
+    ids = [id.removesuffix(SUFFIX) if short[id.removesuffix(SUFFIX)] == 1 else id for id in ids]
+    return dict(zip(ids, map(read_case, files), strict=True))
 
 
 def add_cases(folder: Path, cases: Iterable[tuple[str, Case]]) -> list[Path]:
@@ -43,16 +53,15 @@ def add_cases(folder: Path, cases: Iterable[tuple[str, Case]]) -> list[Path]:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         held = set()
-        for file in _files(folder):
+        for file in case_files(folder):
             with suppress(InputError):
                 held.add(_identity(read_case(file)))
         for name, case in cases:
             if (identity := _identity(case)) not in held:
                 stem = re.sub(r"\W+", "_", name).strip("_")[:_NAME_LENGTH]
                 path = folder / f"{stem}-{identity[:_DIGEST_LENGTH]}{SUFFIX}"
-                text = case_text(case)
-                with suppress(FileExistsError), path.open("x", encoding="utf-8", newline="\n") as stream:
-                    stream.write(text)
+                if not os.path.lexists(path):
+                    write_atomically(path, case_text(case))
                     written.append(path)
     except OSError as error:
         raise InputError(f"{error.filename or folder}: cannot save cases: {error.strerror}") from None
