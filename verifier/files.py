@@ -77,7 +77,7 @@ def _ignored_by_git(folder: Path) -> set[Path]:
     return {folder / name for name in os.fsdecode(listed).split("\0")[:-1]}
 
 
-def write_atomically(path: Path, text: str) -> None:
+def write_atomically(path: Path, text: str, what: str = "it") -> None:
     """Whatever interrupts it, the file is either as it was or complete."""
     data = text.encode()
     try:
@@ -87,7 +87,7 @@ def write_atomically(path: Path, text: str) -> None:
         else:
             _replace(Path(os.path.realpath(path)), data)
     except OSError as error:
-        raise InputError(f"{path}: cannot write it: {error.strerror}") from None
+        raise InputError(f"{path}: cannot write {what}: {error.strerror}") from None
 
 
 def is_stream(path: Path) -> bool:

@@ -53,7 +53,7 @@ def test_a_copy_of_a_known_fault_fails_however_the_run_is_narrowed(adopted):
 
 def test_a_fixed_fault_is_stale_and_pruning_accepts_nothing_new(adopted):
     adopted.edit("a.rules", "truncdiv", "floordiv")
-    assert "a.rules: stale baseline entry (refuted): halve" in adopted.run("verify", status=0)
+    assert "a.rules: stale baseline entry (refuted): halve" in adopted.run("verify", status=1)
     adopted.write("b.rules", OTHER_WRONG)
     assert "dropped (refuted): halve" in adopted.run("baseline", "--prune", status=0)
     assert findings(adopted) == []

@@ -5,13 +5,13 @@ from tests.gate.project import OTHER_WRONG, RIGHT, TVM, WRONG
 AT_ONE_TYPE = "rule halve\n  for T in u8, i8\n  var x: T\n  truncdiv(x, 2) => x >> 1\n"
 
 
-def test_init_finds_the_sources_and_the_gate_then_passes(project):
+def test_init_covers_the_whole_folder_and_the_gate_then_passes(project):
     project.write("src/arith/rewrite_simplify.cc", TVM)
     project.write("extra/a.rules", WRONG)
     project.write("extra/more/b.rules", RIGHT)
-    assert "with the sources extra, src/arith" in project.run("init", status=0)
+    project.run("init", status=0)
     assert "6 rules: 4 proved, 2 refuted (2 in the baseline)" in project.run("verify", status=0)
-    project.write("extra/new.rules", OTHER_WRONG)
+    project.write("elsewhere/new.rules", OTHER_WRONG)
     assert project.failing() == ["grow"]
 
 

@@ -47,20 +47,24 @@ def test_markdown_holds_users_text_only_as_code(mixed):
     assert "ruleproof: 1 failure" in [token.content for token in tokens]
 
 
-def test_sarif_suppresses_what_is_excused(mixed):
+def test_sarif_has_no_result_for_what_is_excused(mixed):
     log = json.loads(written(mixed, "sarif"))
     (run,) = log["runs"]
     assert log["version"] == "2.1.0"
-    new, known, waived = run["results"]
+    (new,) = run["results"]
     assert new["ruleId"] in [rule["id"] for rule in run["tool"]["driver"]["rules"]]
-    assert (new["level"], new["suppressions"]) == ("error", [])
+    assert new["level"] == "error"
     place = new["locations"][0]["physicalLocation"]
     assert unquote(place["artifactLocation"]["uri"]) == HOSTILE_FILE
     assert not set(place["artifactLocation"]["uri"]) & set(' <>"\n:')
     assert place["region"] == {"startLine": 1, "endLine": 3}
     assert "{{0}}" in new["message"]["text"]
     assert "](" not in new["message"]["text"]
-    assert [r["suppressions"][0]["justification"] for r in (known, waived)] == ["in the baseline", HOSTILE]
+    known, waived, *_ = (
+        note["message"]["text"] for note in run["invocations"][0]["toolExecutionNotifications"]
+    )
+    assert known == "a.rules:5: refuted: halve (in the baseline)"
+    assert "grow (waived: </script>" in waived
 
 
 def test_junit_has_a_test_for_each_rule_and_example(mixed):

@@ -120,7 +120,6 @@ def test_a_bad_ref_is_named_and_is_never_an_option(project, ref):
 def test_a_missing_history_is_named(project, tmp_path):
     project.write("a.rules", RIGHT)
     assert "needs a git checkout" in project.run("verify", ".", "--since", "HEAD", status=2)
-    assert "needs a PATH" in project.run("verify", "--since", "HEAD", status=2)
     project.commit()
     project.write("b.rules", WRONG)
     project.commit()

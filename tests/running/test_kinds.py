@@ -21,7 +21,7 @@ def unread(in_empty_folder, monkeypatch):
     Path("a.rules").write_text(RULES)
     left_out = [Unread("x86.cpp", None, "a table of another target", "1"), Unread("a.cpp", "f", "a loop")]
 
-    def units(path):
+    def units(path, exclude):
         [unit] = discover(path)
 
         def read(options):

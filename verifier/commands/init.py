@@ -10,12 +10,14 @@ import click
 
 from verifier.commands.options import (
     config_option,
+    exclude_option,
     jobs_option,
     project,
     read_options,
     rule_options,
     tblgen_option,
 )
+from verifier.files import anchored
 from verifier.gate import adoption
 from verifier.gate.baseline import read_baseline
 from verifier.ir.source import InputError
@@ -29,9 +31,10 @@ from verifier.verification.run import Run
 @click.argument(
     "root", metavar="[DIR]", default=".", type=click.Path(path_type=Path, exists=True, file_okay=False)
 )
+@exclude_option
 @rule_options
 @jobs_option
-def init(root: Path, timeout: float, jobs: int | None, **fields: Any) -> None:
+def init(root: Path, exclude: tuple[str, ...], timeout: float, jobs: int | None, **fields: Any) -> None:
     """Sets up the gate in a checkout: writes ruleproof.toml, and a baseline of today's findings.
 
     \b
@@ -39,13 +42,13 @@ def init(root: Path, timeout: float, jobs: int | None, **fields: Any) -> None:
       ruleproof init path/to/tvm
     """
     adoption.check_unconfigured(root)
-    run = Run([Path(os.path.relpath(root))], read_options(**fields), ProofOptions(timeout, jobs))
-    config, update = adoption.initialise(root, run)
-    sources = ", ".join(os.path.relpath(source, root) for source in config.sources)
+    reading = read_options(exclude=anchored(root, exclude), **fields)
+    run = Run([Path(os.path.relpath(root))], reading, ProofOptions(timeout, jobs))
+    config, update = adoption.initialise(root, run, exclude)
     _print(
         wording.totals(update.report),
         *_unknown_note(update),
-        f"wrote {config.file} with the sources {sources}",
+        f"wrote {config.file}, which covers the whole folder",
         f"wrote {config.baseline} with {wording.counted(update.total, 'finding')}",
         "Commit both. From now on, `ruleproof verify` fails only on new faults.",
     )
@@ -68,7 +71,7 @@ def baseline(prune: bool, config_file: Path | None, jobs: int | None, tblgen: st
         raise InputError("no ruleproof.toml is here or above", hint="run `ruleproof init`")
     if not (path := config.baseline):
         raise InputError(f"{config.file}: it names no baseline", hint='add baseline = "ruleproof.baseline"')
-    known = read_baseline(path) if prune or os.path.exists(path) else []
+    known = read_baseline(path).entries if prune or os.path.exists(path) else []
     run = Run(
         config.paths,
         replace(config.reading, tblgen=tblgen),

@@ -11,12 +11,13 @@ from verifier.commands.options import (
     config_option,
     configured,
     jobs_option,
+    open_run,
     project,
     read_options,
     rule_options,
 )
 from verifier.verification.results import ProofOptions
-from verifier.verification.run import Run, Selection, need_rules
+from verifier.verification.run import Selection, need_rules
 
 _KINDS = [kind.value for kind in Kind if kind is not Kind.UNREAD]
 
@@ -53,7 +54,7 @@ def lint(
 
     config = project(paths, config_file)
     reading, timeout = configured(config, read_options(**fields), timeout)
-    run = Run(paths or config.paths, reading, ProofOptions(timeout, jobs or config.jobs))
+    run = open_run(paths, config, reading, ProofOptions(timeout, jobs or config.jobs))
     report = run.report(run.matching(only))
     need_rules(report, Selection())
     outcome = checks.lint(run, report.records, [Kind(kind) for kind in kinds or _KINDS])

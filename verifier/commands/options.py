@@ -1,7 +1,9 @@
 """The options that say how rules are read and proved, which several commands share."""
 
 import math
+import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
 from pathlib import Path
@@ -10,10 +12,13 @@ from typing import Any, TypeVar
 import click
 from click.core import ParameterSource
 
-from verifier.gate.config import MAX_TIMEOUT, Config, find_config, read_config
+from verifier.frontends.discovery import NoRules, no_rules
+from verifier.gate.config import MAX_TIMEOUT, VERDICT_OPTIONS, Config, find_config, read_config
 from verifier.ir.rule import ReadOptions
 from verifier.ir.types import TYPE_NAMES, Type, scalar_type
 from verifier.prover.outcome import DEFAULT_TIMEOUT
+from verifier.verification.results import ProofOptions
+from verifier.verification.run import Run
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -78,6 +83,11 @@ config_option = click.option(
 )
 
 
+exclude_option = click.option(
+    "--exclude", metavar="GLOB", multiple=True, help="Leave out these files or folders. It may be repeated."
+)
+
+
 def project(paths: Sequence[Path], config_file: Path | None = None) -> Config:
     return read_config(config_file) if config_file else find_config(paths) or Config()
 
@@ -89,6 +99,26 @@ def configured(config: Config, reading: ReadOptions, timeout: float) -> tuple[Re
     def left_out(name: str) -> bool:
         return context.get_parameter_source(name) is ParameterSource.DEFAULT
 
-    names = filter(left_out, ("types", "strict_overflow", "strict_float", "strict_context"))
+    names = filter(left_out, VERDICT_OPTIONS)
     reading = replace(reading, **{name: getattr(config, name) for name in names})
+    reading = replace(reading, exclude=(*config.exclude, *reading.exclude))
     return reading, config.timeout if left_out("timeout") else timeout
+
+
+def open_run(
+    paths: Sequence[Path], config: Config, reading: ReadOptions, proving: ProofOptions, shipped: bool = True
+) -> Run:
+    """The paths, else the project's sources, else the rules of this folder or of its repository.
+
+    With `shipped`, the shipped rules stand in where there is none at all.
+    """
+    if paths or config.paths:
+        return Run(paths or config.paths, reading, proving)
+    tops = [Path(os.path.relpath(f)) for f in (Path.cwd(), *Path.cwd().parents) if os.path.exists(f / ".git")]
+    for folder in dict.fromkeys([Path(), *tops[:1]]):
+        with suppress(NoRules):
+            return Run([folder], reading, proving)
+    if not shipped or reading.exclude:
+        raise no_rules(Path())
+    click.echo("note: found no rules here, so these are the ones that ruleproof ships", err=True)
+    return Run([], reading, proving)

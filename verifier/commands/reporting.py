@@ -92,5 +92,5 @@ def finish(report: Report, form: str, outputs: Sequence[Output], verbose: bool) 
     finally:
         # Even if stdout is full or closed.
         for file_form, path in outputs:
-            write_atomically(path, f"{render(report, file_form)}\n")
+            write_atomically(path, f"{render(report, file_form)}\n", "the report")
     sys.exit(0 if report.passes else 1)

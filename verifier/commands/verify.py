@@ -9,15 +9,17 @@ import click
 from verifier.commands.options import (
     config_option,
     configured,
+    exclude_option,
     jobs_option,
+    open_run,
     project,
     read_options,
     rule_options,
 )
 from verifier.commands.reporting import Output, ReportingCommand, finish, report_options
+from verifier.files import anchored
 from verifier.gate.judging import Request, judge, known_findings
 from verifier.ir.rule import Kind
-from verifier.ir.source import InputError
 from verifier.report.formats import WITH_TREES
 from verifier.report.record import Report
 from verifier.report.wording import counted
@@ -48,6 +50,7 @@ def _kinds(context: click.Context, parameter: click.Parameter, text: str | None)
     "--kind", "kinds", metavar="K,...", callback=_kinds, help=f"Check only these kinds: {', '.join(Kind)}."
 )
 @click.option("--since", metavar="GIT_REF", help="Check only the rules whose meaning differs from there.")
+@exclude_option
 @config_option
 @click.option("--no-baseline", is_flag=True, help="Fail on the findings in the baseline too.")
 @rule_options
@@ -78,6 +81,7 @@ def verify(
     only: tuple[str, ...],
     kinds: tuple[str, ...],
     since: str | None,
+    exclude: tuple[str, ...],
     config_file: Path | None,
     no_baseline: bool,
     timeout: float,
@@ -90,7 +94,7 @@ def verify(
     llc: str | None,
     **fields: Any,
 ) -> None:
-    """Proves every rule under each PATH, or the project's sources, or the shipped rules.
+    """Proves every rule under each PATH, or the project's sources, or the current folder.
 
     PATH is a .rules file, a folder of them, or a TVM, Halide or LLVM checkout or one of its rule
     sources. Exits 0 if all rules pass, 1 if one fails, and 2 on bad input.
@@ -100,11 +104,10 @@ def verify(
       ruleproof verify path/to/Halide --types i32 --only 'Simplify_Div.cpp:*'
     """
     config = project(paths, config_file)
-    reading, timeout = configured(config, read_options(**fields), timeout)
+    reading, timeout = configured(config, read_options(exclude=anchored(Path(), exclude), **fields), timeout)
     known = [] if no_baseline else known_findings(config)
-    if since is not None and not (paths or config.file):
-        raise InputError("--since needs a PATH or a configuration", hint="run `ruleproof init`")
-    run = Run(paths or config.paths, reading, ProofOptions(timeout, jobs or config.jobs, scheduler))
+    proving = ProofOptions(timeout, jobs or config.jobs, scheduler)
+    run = open_run(paths, config, reading, proving, shipped=since is None)
     with_trees = not WITH_TREES.isdisjoint([form, *dict(outputs)])
     report = judge(run, config, Request(Selection(only, shard, reproduce, kinds), since, known, with_trees))
     if reproduce:

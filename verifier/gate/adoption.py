@@ -6,16 +6,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from verifier.files import write_atomically
-from verifier.gate import baseline
+from verifier.gate import baseline, extent
 from verifier.gate import config as configuration
 from verifier.gate.config import Config
-from verifier.gate.judging import Request, judge
+from verifier.gate.excusing import Finding, with_baseline
+from verifier.gate.judging import Request, judge, waivers_of
 from verifier.ir.source import InputError
 from verifier.prover.outcome import DEFAULT_TIMEOUT
-from verifier.report.record import Entry, ExampleResult, Record, Report, Status
+from verifier.report.record import Entry, Record, Report, Status
 from verifier.verification.run import Run
-
-CORPUS = "ruleproof-corpus"
 
 
 class Update(NamedTuple):
@@ -33,46 +32,55 @@ def check_unconfigured(root: Path) -> None:
         raise InputError(f"{root / baseline.FILE_NAME}: it already exists", hint="remove it to start again")
 
 
-def initialise(root: Path, run: Run) -> tuple[Config, Update]:
+def initialise(root: Path, run: Run, exclude: Sequence[str]) -> tuple[Config, Update]:
     import tomli_w
 
     reading = run.reading
     settings: dict[str, Any] = {
         "version": configuration.VERSION,
-        "sources": _source_folders(root, run),
+        # The whole tree, so that the gate sees rules wherever they are added.
+        "sources": ["."],
+        "exclude": list(exclude),
         "types": reading.types and [str(type) for type in sorted(reading.types)],
         "strict-overflow": reading.strict_overflow,
         "strict-float": reading.strict_float,
         "strict-context": reading.strict_context,
         "timeout": run.proving.timeout != DEFAULT_TIMEOUT and run.proving.timeout,
         "baseline": baseline.FILE_NAME,
-        "corpus": CORPUS,
+        "corpus": configuration.CORPUS,
         # The one target that needs no toolchain.
         "targets": ["ptx"],
     }
     file = root / configuration.FILE_NAME
-    # The configuration comes last, so that an interrupted run leaves nothing to clear away.
     update = update_baseline(run, Config(file), root / baseline.FILE_NAME, [], prune=False)
-    write_atomically(file, tomli_w.dumps({key: value for key, value in settings.items() if value}))
+    try:
+        write_atomically(file, tomli_w.dumps({key: value for key, value in settings.items() if value}))
+    except BaseException:
+        (root / baseline.FILE_NAME).unlink()
+        raise
     return configuration.read_config(file), update
-
-
-def _source_folders(root: Path, run: Run) -> list[str]:
-    """Folders and not files, so that the gate sees a new file of rules too."""
-    folders = {Path(baseline.file_within(root, file)).parent for file in {site.file for site in run.sites}}
-    return sorted(folder.as_posix() for folder in folders if folders.isdisjoint(folder.parents))
 
 
 def update_baseline(run: Run, config: Config, path: Path, known: Sequence[Entry], prune: bool) -> Update:
     """With `prune`, no finding is added."""
-    report = judge(run, config, Request(known=known))
-    findings: list[Record | ExampleResult] = [*report.records, *report.examples]
+    judged = judge(run, config, Request())
+    report, matching = with_baseline(judged, run, config, known, waivers_of(run, config))
+    findings: list[Finding] = [*report.records, *report.examples]
+    kept = [finding for finding in findings if finding.status is Status.BASELINE]
+    new = [] if prune else [finding for finding in findings if finding.status is Status.FAILED]
+    extents = extent.extents(run, [finding.site for finding in (*kept, *new) if isinstance(finding, Record)])
 
-    def entries(status: Status) -> list[Entry]:
-        return [baseline.entry_of(finding, config.root) for finding in findings if finding.status is status]
+    def entries(chosen: list[Finding]) -> list[Entry]:
+        return [
+            baseline.entry_of(f, config.root)._replace(
+                extent=extents[f.site] if isinstance(f, Record) else ""
+            )
+            for f in chosen
+        ]
 
-    added = [] if prune else entries(Status.FAILED)
-    kept = entries(Status.BASELINE)
-    baseline.write_baseline(path, [*kept, *added])
-    _, dropped = baseline.match(kept, known)
-    return Update(report, added, dropped, len(kept) + len(added))
+    # Pruning leaves the entry of a fault that has grown as it is, for when the growth is undone.
+    staying = [*entries(kept), *(entry for _, entry in matching.grown if prune)]
+    baseline.write_baseline(path, [*staying, *entries(new)])
+    passing = [baseline.entry_of(f, config.root) for f in matching.excused if f.status is not Status.FAILED]
+    outgrown = [entry for _, entry in matching.grown if not prune]
+    return Update(report, entries(new), [*matching.unused, *passing, *outgrown], len(staying) + len(new))

@@ -2,24 +2,46 @@
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable
+from importlib.metadata import version
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from verifier.files import write_atomically
-from verifier.gate.pairing import pair_up
+from verifier.frontends.language.files import shipped_rules
 from verifier.ir.source import InputError, Place, read_source
 from verifier.report.as_json import line_by_line
 from verifier.report.items import FAILED_EXAMPLE
 from verifier.report.record import Entry, ExampleResult, Record
+from verifier.store import digest
 
 # It is JSON, but TVM's .gitignore has *.json.
 FILE_NAME = "ruleproof.baseline"
 VERSION = 1
 _MAX_LABEL = 160
 _REWRITE = "restore it, or remove it and record today's findings with `ruleproof baseline`"
+# From the closest likeness of a finding and an entry to the least that will do.
+KEYS: tuple[Callable[[Entry], Hashable], ...] = (
+    lambda entry: (entry.file, entry.rule, entry.verdict, entry.fingerprint),
+    lambda entry: (entry.file, entry.verdict, entry.fingerprint),
+    lambda entry: (entry.rule, entry.verdict, entry.fingerprint),
+    lambda entry: (entry.verdict, entry.fingerprint),
+)
 
 
-def read_baseline(path: Path) -> list[Entry]:
+class Baseline(NamedTuple):
+    entries: list[Entry]
+    # What `tool` gave when it was written.
+    tool: str | None
+
+
+def tool() -> str:
+    """The inputs of every verdict that are installed, and that git therefore knows nothing of."""
+    texts = [read_source(path).text for path in sorted(shipped_rules().glob("isa/**/*.rules"))]
+    return f"{version('ruleproof')} {digest(*texts)[:8]}"
+
+
+def read_baseline(path: Path) -> Baseline:
     if not os.path.exists(path):
         raise InputError(
             f"{path}: the configured baseline is missing", hint="write it with `ruleproof baseline`"
@@ -29,17 +51,24 @@ def read_baseline(path: Path) -> list[Entry]:
         data = json.loads(source.text)
         if data["version"] != VERSION:
             raise InputError(f"{path}: a baseline of version {data['version']!r}", hint="upgrade ruleproof")
-        return [Entry(*(str(fields[name]) for name in Entry._fields)) for fields in data["findings"]]
+        return Baseline(list(map(_entry, data["findings"])), data.get("tool"))
     except json.JSONDecodeError as error:
         place = Place(source, error.lineno, error.colno)
         raise InputError(f"not a baseline: {error.msg}", place, _REWRITE) from None
+    except RecursionError:
+        raise InputError(f"{path}: not a baseline: it is nested too deeply", hint=_REWRITE) from None
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path}: not a baseline: {error!r}", hint=_REWRITE) from None
 
 
+def _entry(fields: dict[str, Any]) -> Entry:
+    entry = Entry(*(str(fields[name]) for name in ("file", "rule", "verdict", "fingerprint")))
+    return entry._replace(extent=str(fields["extent"])) if "extent" in fields else entry
+
+
 def write_baseline(path: Path, entries: Iterable[Entry]) -> None:
     findings = line_by_line(entry._asdict() for entry in sorted(entries))
-    write_atomically(path, f'{{"version": {VERSION}, "findings": {findings}}}\n')
+    write_atomically(path, f'{{"version": {VERSION}, "tool": "{tool()}", "findings": {findings}}}\n')
 
 
 def file_within(root: Path, file: str) -> str:
@@ -53,22 +82,3 @@ def entry_of(finding: Record | ExampleResult, root: Path) -> Entry:
     site = finding.site
     label = site.name or " ".join(site.text.split())[:_MAX_LABEL]
     return Entry(file_within(root, site.file), label, str(finding.result.verdict), site.fingerprint)
-
-
-def match(found: Sequence[Entry], recorded: Sequence[Entry]) -> tuple[set[int], list[Entry]]:
-    """The positions of the findings that are known, and the entries that are left over.
-
-    An entry excuses one finding, so a copy of a known fault is new. So is another verdict on the same rule.
-    """
-    pairs = pair_up(
-        found,
-        recorded,
-        [
-            lambda entry: entry,
-            lambda entry: (entry.file, entry.verdict, entry.fingerprint),
-            lambda entry: (entry.rule, entry.verdict, entry.fingerprint),
-            lambda entry: (entry.verdict, entry.fingerprint),
-        ],
-    )
-    used = set(pairs.values())
-    return set(pairs), [entry for position, entry in enumerate(recorded) if position not in used]

@@ -1,10 +1,12 @@
 """Compares the rules of two trees by what they mean."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import NamedTuple
 
 from verifier.gate.pairing import pair_up
+from verifier.ir.rule import Unread
 from verifier.report.record import Site
 from verifier.verification.fingerprint import bare_text
 
@@ -41,7 +43,7 @@ def compare(new: Sequence[Site], old: Sequence[Site]) -> Changes:
     for position, site in enumerate(new):
         if position in pairs:
             before = old[pairs[position]]
-            if (before.name, before.state) != (site.name, site.state):
+            if (before.name, before.state, before.waiver) != (site.name, site.state, site.waiver):
                 same_words = _text(before) == _text(site) and before.waiver == site.waiver
                 kinds[site] = AFFECTED if same_words else CHANGED
         elif by_likeness and (edited := _most_alike(site, removed)):
@@ -50,6 +52,23 @@ def compare(new: Sequence[Site], old: Sequence[Site]) -> Changes:
         else:
             kinds[site] = ADDED
     return Changes(kinds, removed)
+
+
+def unread_changes(new: Sequence[Unread], old: Sequence[Unread]) -> list[str]:
+    """No verdict speaks for this code, so a person has to look at it."""
+
+    def digests(listed: Sequence[Unread]) -> dict[str, set[str]]:
+        found = defaultdict(set)
+        for each in listed:
+            found[f"{each.function} in {each.file}" if each.function else each.file].add(each.digest)
+        return found
+
+    now, then = digests(new), digests(old)
+    return [
+        f"unread code {ADDED if name not in then else CHANGED if name in now else 'removed'}: {name}"
+        for name in {**now, **then}
+        if now.get(name) != then.get(name)
+    ]
 
 
 def _text(site: Site) -> str:

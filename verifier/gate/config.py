@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from verifier.files import anchored
 from verifier.frontends.language.parser import TARGETS, suggestion
 from verifier.ir.rule import ReadOptions
 from verifier.ir.source import InputError, Place, Source, read_source
@@ -15,14 +16,17 @@ from verifier.prover.outcome import DEFAULT_TIMEOUT
 FILE_NAME = "ruleproof.toml"
 VERSION = 1
 MAX_TIMEOUT = 10**6
+VERDICT_OPTIONS = ("types", "strict_overflow", "strict_float", "strict_context")
+CORPUS = "ruleproof-corpus"
 _PYPROJECT = "pyproject.toml"
 
 
 class Waiver(NamedTuple):
     reason: str
-    # One of these two says which rules it covers.
+    # A rule must fit all that are given, and one of the first two is.
     rule: str | None = None
     fingerprint: str | None = None
+    file: Path | None = None
 
 
 class Config(NamedTuple):
@@ -40,6 +44,8 @@ class Config(NamedTuple):
     corpus: Path | None = None
     targets: tuple[str, ...] = ()
     waivers: tuple[Waiver, ...] = ()
+    # Globs over absolute paths.
+    exclude: tuple[str, ...] = ()
 
     @property
     def root(self) -> Path:
@@ -52,7 +58,18 @@ class Config(NamedTuple):
 
     @property
     def reading(self) -> ReadOptions:
-        return ReadOptions(self.types, self.strict_overflow, self.strict_float, self.strict_context)
+        return ReadOptions(**self.verdict_options, exclude=self.exclude)
+
+    @property
+    def verdict_options(self) -> dict[str, Any]:
+        """The settings that a rule's meaning depends on."""
+        return {name: getattr(self, name) for name in VERDICT_OPTIONS}
+
+    @property
+    def other_options(self) -> dict[str, Any]:
+        """Those that can change the outcome of a rule whose meaning is the same."""
+        apart = ("file", "sources", "exclude", "jobs", "baseline", "corpus", "targets", "waivers")
+        return {k: v for k, v in self._asdict().items() if k not in (*apart, *VERDICT_OPTIONS)}
 
 
 def find_config(paths: Sequence[Path] = ()) -> Config | None:
@@ -109,6 +126,7 @@ class _Reader:
     def config(self, table: Any) -> Config:
         readers: dict[str, Callable[[str, Any], Any]] = {
             "sources": lambda key, value: tuple(self._path(key, v) for v in self._texts(key, value)),
+            "exclude": self._globs,
             "types": self._types,
             "strict-overflow": self._flag,
             "strict-float": self._flag,
@@ -152,11 +170,18 @@ class _Reader:
 
     def _texts(self, key: str, value: Any) -> list[str]:
         is_list = isinstance(value, list) and all(isinstance(item, str) for item in value)
-        self._need(is_list and (bool(value) or key == "targets"), key, 'a list of texts, as in ["a", "b"]')
+        self._need(
+            is_list and (bool(value) or key in ("targets", "exclude")),
+            key,
+            'a list of texts, as in ["a", "b"]',
+        )
         return list(value)
 
     def _path(self, key: str, value: Any) -> Path:
         return Path(os.path.relpath(self._file.parent / self._text(key, value)))
+
+    def _globs(self, key: str, value: Any) -> tuple[str, ...]:
+        return anchored(self._file.parent, [self._text(key, text) for text in self._texts(key, value)])
 
     def _flag(self, key: str, value: Any) -> bool:
         self._need(isinstance(value, bool), key, "true or false")
@@ -187,8 +212,10 @@ class _Reader:
         for number, table in enumerate(value, 1):
             self._check_keys(table, Waiver._fields)
             named = [self._text(name, table[name]) for name in ("rule", "fingerprint") if name in table]
-            if len(named) != 1:
+            if not named:
                 raise self._error(key, f"waiver {number} needs either `rule` or `fingerprint`")
             if not isinstance(table.get("reason"), str) or not table["reason"].strip():
                 raise self._error(named[0], f"waiver {number} has no `reason`", "say why the rule may fail")
+            if "file" in table:
+                table["file"] = self._path("file", table["file"])
         return tuple(Waiver(**table) for table in value)

@@ -2,18 +2,30 @@
 
 import os
 import subprocess
-from collections.abc import Callable, Mapping
-from pathlib import Path, PurePosixPath
+from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
+from verifier.files import git_environment
 from verifier.ir.source import InputError
+
+_LINK, _SUBMODULE = "120000", "160000"
+
+
+class File(NamedTuple):
+    # That of a submodule, if the file is in one.
+    commit: "Commit"
+    name: str
+    is_link: bool
 
 
 class Commit:
     def __init__(self, ref: str, near: Path) -> None:
         """`near` is a file or a folder in the repository."""
         self.root = near if near.is_dir() else near.parent
-        # A hook of a linked work tree gets a GIT_DIR, with which git would take any folder for the top.
-        self._environment = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE")}
         top = self._git("rev-parse", "--show-toplevel", failure=f"--since needs a git checkout at {near}")
         self.root = Path(top.removesuffix("\n")).resolve()
         self.id = self._resolve(ref)
@@ -31,15 +43,44 @@ class Commit:
                 raise InputError(f"{message}, which is a shallow clone", hint=hint) from None
             raise InputError(message, hint="check the spelling, or fetch it") from None
 
-    def extract(self, wanted: Callable[[PurePosixPath], bool], scratch: Path) -> Path:
-        """Writes the wanted files into a new folder under `scratch`, and returns that."""
-        # Not `git archive`, which obeys export-ignore.
-        index, tree = {"GIT_INDEX_FILE": str(scratch / "index")}, scratch / "tree"
-        self._git("read-tree", "--no-sparse-checkout", self.id, variables=index)
-        names = self._git("ls-tree", "-r", "-z", "--name-only", self.id).split("\0")[:-1]
-        chosen = "".join(f"{name}\0" for name in names if wanted(PurePosixPath(name)))
-        self._git("checkout-index", f"--prefix={tree}/", "-z", "--stdin", stdin=chosen, variables=index)
-        return tree
+    def name_of(self, path: Path) -> Path | None:
+        """From the top. Links in the repository are not followed, since they may have changed."""
+        whole = Path(os.path.abspath(path))
+        for start in (*reversed(whole.parents), whole):
+            if (real := Path(os.path.realpath(start))).is_relative_to(self.root):
+                return real.relative_to(self.root) / whole.relative_to(start)
+        return None
+
+    def differs(self, name: Path) -> bool:
+        """Whether a tracked file there is not as it was."""
+        return bool(self._git("diff", "--name-only", self.id, "--", f":(literal){name}"))
+
+    def files(self) -> dict[Path, File]:
+        found = {}
+        for line in self._git("ls-tree", "-r", "-z", self.id).split("\0")[:-1]:
+            about, _, name = line.partition("\t")
+            mode, _, id = about.split()
+            if mode != _SUBMODULE:
+                found[Path(name)] = File(self, name, mode == _LINK)
+            elif os.path.lexists(self.root / name / ".git"):
+                # Without that commit, the submodule's rules count as added.
+                with suppress(InputError):
+                    found |= {
+                        name / inner: file for inner, file in Commit(id, self.root / name).files().items()
+                    }
+        return found
+
+    def extract(self, files: Mapping[Path, File], tree: Path) -> None:
+        names = defaultdict(list)
+        for file in files.values():
+            names[file.commit].append(f"{file.name}\0")
+        for commit, chosen in names.items():
+            prefix = f"--prefix={tree / commit.root.relative_to(self.root)}/"
+            with TemporaryDirectory() as scratch:
+                # Not `git archive`, which obeys export-ignore.
+                index = {"GIT_INDEX_FILE": os.path.join(scratch, "index")}
+                commit._git("read-tree", "--no-sparse-checkout", commit.id, variables=index)
+                commit._git("checkout-index", prefix, "-z", "--stdin", stdin="".join(chosen), variables=index)
 
     def _git(
         self, *arguments: str, stdin: str = "", variables: Mapping[str, str] = {}, failure: str = "git failed"
@@ -48,7 +89,7 @@ class Commit:
             done = subprocess.run(
                 ["git", *arguments],
                 cwd=self.root,
-                env={**self._environment, **variables},
+                env={**git_environment(), **variables},
                 input=os.fsencode(stdin),
                 capture_output=True,
             )

@@ -1,5 +1,8 @@
 """A project's own .rules files, which its examples and its corpus are run with."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 from verifier.compiler import gate
 from verifier.compiler.loader import RuleSet, is_shipped
 from verifier.frontends.discovery import discover
@@ -10,11 +13,13 @@ from verifier.store import Store
 from verifier.verification.results import ProofOptions
 
 
-def own_rules(config: Config) -> list[Rule]:
-    paths = [path for path in config.paths if not is_shipped(str(path))]
+def own_rules(config: Config, named: Sequence[Path] = ()) -> list[Rule]:
+    """`named` are paths to read even if they are excluded, or ignored by git."""
+    paths = [path for path in (*config.paths, *named) if not is_shipped(str(path))]
     # Only the units of imported rules know their inputs.
     units = [unit for path in paths for unit in discover(path, config.reading.exclude) if unit.inputs is None]
-    return [rule for unit in units for rule in unit.read(ReadOptions()).rules if not is_shipped(rule.file)]
+    rules = [rule for unit in units for rule in unit.read(ReadOptions()).rules if not is_shipped(rule.file)]
+    return list({(Path(rule.file).resolve(), rule.line): rule for rule in rules}.values())
 
 
 def project_rules(config: Config) -> RuleSet:

@@ -1,8 +1,10 @@
 """Rules and cases as pytest tests, judged as `verify` and `replay` judge them."""
 
+import glob
 import os
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,16 +12,18 @@ import pytest
 
 from verifier.compiler.errors import RuleFailure
 from verifier.compiler.loader import RuleSet
-from verifier.frontends.language.files import read_rules, units
+from verifier.files import files_under
+from verifier.frontends.language.files import units
 from verifier.gate.config import Config, find_config
 from verifier.gate.judging import Request, judge, known_findings
 from verifier.gate.project_rules import project_rules
+from verifier.ir.printer import long_integers
 from verifier.ir.rule import ReadOptions
-from verifier.ir.source import InputError, read_source
+from verifier.ir.source import InputError, is_rule_file
 from verifier.replay.cases import run as replaying
 from verifier.replay.cases.corpus import is_case_file, read_corpus
 from verifier.report.items import Item, items
-from verifier.report.record import Status
+from verifier.report.record import Entry, Status
 from verifier.report.wording import printable
 from verifier.verification.results import ProofOptions
 from verifier.verification.run import Run
@@ -34,29 +38,51 @@ class Collection:
         self._configs: dict[Path, Config] = {}
         self._outcomes: dict[tuple[Path, ...], dict[_Name, list[Item]]] = {}
         self._rule_sets: dict[Config, RuleSet] = {}
+        self._listings: dict[tuple[Path, ...], set[Path]] = {}
+        # They are errors of their own, and must not fail the rules of every other file.
+        self.broken: list[Path] = []
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
         kind = CaseFile if is_case_file(file_path) else RuleFile if units([file_path]) else None
+        if kind is RuleFile and not parent.session.isinitpath(file_path):
+            # A mistake in the configuration is for the tests to report.
+            with suppress(InputError):
+                config = self.config(file_path)
+                if config.file and file_path.resolve() not in self._listing((config.root,), config):
+                    return None
         return kind.from_parent(parent, path=file_path, collection=self) if kind else None
 
     def config(self, file: Path) -> Config:
         if file.parent not in self._configs:
             self._configs[file.parent] = find_config([file.parent]) or Config()
-        return self._configs[file.parent]
+        config = self._configs[file.parent]
+        return config._replace(exclude=(*config.exclude, *(glob.escape(str(path)) for path in self.broken)))
+
+    def _listing(self, paths: tuple[Path, ...], config: Config) -> set[Path]:
+        """Without what is excluded, or ignored by git."""
+        if paths not in self._listings:
+            files = [f for p in paths for f in (files_under(p, config.exclude) if p.is_dir() else [p])]
+            self._listings[paths] = {file.resolve() for file in files if is_rule_file(file)}
+        return self._listings[paths]
 
     def outcomes(self, test: "RuleTest") -> list[Item]:
         """The rule's verdict and its examples. Nothing if the configured types leave it out."""
         config, file = self.config(test.path), test.path.resolve()
         # An example may need the rules of other files.
-        in_sources = any(file.is_relative_to(path.resolve()) for path in config.paths)
+        in_sources = file in self._listing(config.paths, config)
         paths = config.paths if in_sources else (Path(os.path.relpath(file)),)
         if paths not in self._outcomes:
             selected = {(t.path.resolve(), t.name) for t in test.session.items if isinstance(t, RuleTest)}
             run = Run(paths, config.reading, ProofOptions(config.timeout, config.jobs))
             among = [site for site in run.sites if (Path(site.file).resolve(), site.id) in selected]
             found: dict[_Name, list[Item]] = defaultdict(list)
-            for item in items(judge(run, config, Request(known=known_findings(config)), among)):
+            report = judge(run, config, Request(known=known_findings(config)), among)
+            for item in items(report):
                 found[Path(item.file).resolve(), item.id].append(item)
+            for entry in report.failing_entries:
+                # The test of the mended rule fails, or this one if the rule is gone.
+                name = ((config.root / entry.file).resolve(), entry.rule)
+                found[name if name in selected else (file, test.name)].append(_stale(entry))
             self._outcomes[paths] = found
         return self._outcomes[paths][file, test.name]
 
@@ -64,6 +90,11 @@ class Collection:
         if config not in self._rule_sets:
             self._rule_sets[config] = project_rules(config)
         return self._rule_sets[config]
+
+
+def _stale(entry: Entry) -> Item:
+    advice = [("hint", "ruleproof baseline --prune")]
+    return Item(entry.rule, entry.file, 1, 1, "stale baseline entry", Status.FAILED, None, "", [], [], advice)
 
 
 class _File(pytest.File):
@@ -75,8 +106,9 @@ class _File(pytest.File):
 class RuleFile(_File):
     def collect(self) -> Iterator[pytest.Item]:
         try:
-            rules = read_rules(read_source(self.path), ReadOptions()).rules
+            rules = units([self.path])[0].read(ReadOptions()).rules
         except InputError as error:
+            self.collection.broken.append(self.path)
             raise self.CollectError(printable(str(error))) from None
         for rule in rules:
             yield RuleTest.from_parent(self, name=rule.id, collection=self.collection, line=rule.line)
@@ -102,6 +134,7 @@ class _Test(pytest.Item):
 
 
 class RuleTest(_Test):
+    @long_integers()
     def runtest(self) -> None:
         outcomes = self.collection.outcomes(self)
         if not outcomes:
@@ -113,6 +146,7 @@ class RuleTest(_Test):
 
 
 class CaseTest(_Test):
+    @long_integers()
     def runtest(self) -> None:
         config = self.collection.config(self.path)
         cases = read_corpus(self.path)

@@ -25,12 +25,13 @@ def render(report: Report) -> str:
         "since": report.since,
         "shard": report.shard,
         "run": report.run,
+        "stale_fails": report.stale_fails,
     }
     lists = {
         "rules": map(_rule, report.records),
         "examples": map(_example, report.examples),
         "removed": (gone._asdict() for gone in report.removed),
-        "stale": (entry._asdict() for entry in report.stale),
+        "stale": ({k: v for k, v in e._asdict().items() if k != "extent"} for e in report.stale),
         "unread": ({"file": u.file, "function": u.function, "why": u.why} for u in report.unread),
     }
     fields = ", ".join(f'"{name}": {line_by_line(items)}' for name, items in lists.items())
@@ -89,12 +90,13 @@ def parse(data: dict[str, Any]) -> Report:
         outside_types=int(summary["outside_types"]),
         proved_now=len(records) + summary["outside_types"] - summary["from_cache"],
         examples=[_parse_example(fields) for fields in data["examples"]],
-        stale=[Entry(**fields) for fields in data["stale"]],
+        stale=[Entry(**{k: str(v) for k, v in fields.items()}) for fields in data["stale"]],
         since=summary["since"],
         removed=[Removed(**fields) for fields in data["removed"]],
         options=tuple(summary["options"]),
         shard=(number, count),
         run=str(summary["run"]),
+        stale_fails=bool(summary.get("stale_fails")),
         unread=[Unread(str(u["file"]), u["function"], str(u["why"])) for u in data.get("unread", ())],
     )
     if report.counts() != summary["verdicts"] or report.passes != summary["passed"]:

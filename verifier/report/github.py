@@ -20,7 +20,11 @@ def render(report: Report) -> str:
             lines.append(_command(level, item.body, **place, title=item.title))
     if report.stale:
         stale = [*map(wording.stale_text, report.stale), "Drop them with `ruleproof baseline --prune`."]
-        lines.append(_command("warning", "\n".join(stale), title="The baseline is stale"))
+        lines.append(
+            _command(
+                "error" if report.stale_fails else "warning", "\n".join(stale), title="The baseline is stale"
+            )
+        )
     summary = "\n".join([wording.totals(report), *wording.notes(report)])
     return "\n".join([*lines, _command("notice", summary, title="ruleproof")])
 

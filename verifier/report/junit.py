@@ -24,6 +24,12 @@ def render(report: Report) -> str:
                 SubElement(test, "failure", type=item.outcome, message=item.title).text = item.body
             elif item.status is not Status.PASSED:
                 SubElement(test, "skipped", message=item.title).text = item.body
+    if stale := report.failing_entries:
+        for name in ("tests", "failures"):
+            root.set(name, str(int(root.attrib[name]) + 1))
+        suite = SubElement(root, "testsuite", _counts([]), name="baseline", tests="1", failures="1")
+        test = SubElement(suite, "testcase", classname="baseline", name="no entry is stale")
+        SubElement(test, "failure", type="stale").text = "\n".join(map(wording.stale_text, stale))
     indent(root)
     return wording.printable(f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}')
 

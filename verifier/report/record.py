@@ -101,6 +101,8 @@ class Entry(NamedTuple):
     rule: str
     verdict: str
     fingerprint: str
+    # How far the fault reached, as `gate.extent` writes it.
+    extent: str | None = None
 
 
 class Removed(NamedTuple):
@@ -129,11 +131,17 @@ class Report(NamedTuple):
     # A digest that all the shards of one run share.
     run: str = ""
     unread: Sequence[Unread] = ()
+    # A stale entry would let its fault return. Only a run of the whole project can be sure of one.
+    stale_fails: bool = False
 
     @property
     def failures(self) -> int:
         outcomes: list[Record | ExampleResult] = [*self.records, *self.examples]
-        return sum(outcome.status is Status.FAILED for outcome in outcomes)
+        return sum(outcome.status is Status.FAILED for outcome in outcomes) + len(self.failing_entries)
+
+    @property
+    def failing_entries(self) -> Sequence[Entry]:
+        return self.stale if self.stale_fails else ()
 
     @property
     def passes(self) -> bool:

@@ -26,7 +26,14 @@ def render(report: Report) -> str:
         {"id": _kind_id(kind), "shortDescription": {"text": text}, "defaultConfiguration": {"level": "error"}}
         for kind, text in _KINDS.items()
     ]
-    notes = [*wording.notes(report), *map(wording.stale_text, report.stale), wording.totals(report)]
+    # GitHub ignores `suppressions`, and would open an alert for each excused result.
+    excused = [item for item in items(report) if item.status in (Status.WAIVED, Status.BASELINE)]
+    notes = [
+        *(f"{repository_path(item.file).as_posix()}:{item.line}: {item.title}" for item in excused),
+        *wording.notes(report),
+        *map(wording.stale_text, report.stale),
+        wording.totals(report),
+    ]
     invocation = {
         "executionSuccessful": True,
         "toolExecutionNotifications": [{"level": "note", "message": _message(note)} for note in notes],
@@ -34,7 +41,7 @@ def render(report: Report) -> str:
     run = {
         "tool": {"driver": {"name": "ruleproof", "version": version("ruleproof"), "rules": kinds}},
         "invocations": [invocation],
-        "results": [_result(item) for item in items(report) if item.status is not Status.PASSED],
+        "results": [_result(item) for item in items(report) if item.status is Status.FAILED],
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=1)
 
@@ -56,13 +63,10 @@ def _result(item: Item) -> dict[str, Any]:
         },
         "region": {"startLine": item.line, "endLine": item.last_line},
     }
-    reason = wording.printable(item.waiver or "in the baseline")
-    excused = item.status is not Status.FAILED
     return {
         "ruleId": _kind_id(item.outcome),
-        "level": "warning" if excused else "error",
+        "level": "error",
         "message": _message(f"{item.title}\n{item.body}"),
         "locations": [{"physicalLocation": place}],
         "partialFingerprints": {"ruleproof/v1": item.fingerprint},
-        "suppressions": [{"kind": "external", "justification": reason}] if excused else [],
     }

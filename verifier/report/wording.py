@@ -124,7 +124,8 @@ def notes(report: Report, verbose: bool = False) -> Iterator[str]:
     if report.outside_types:
         yield f"note: {counted(report.outside_types)} left out by --types"
     if report.stale:
-        yield f"note: `ruleproof baseline --prune` drops {counted(len(report.stale), 'stale finding')}"
+        lead = "error: a stale entry would let its fault return;" if report.stale_fails else "note:"
+        yield f"{lead} `ruleproof baseline --prune` drops {counted(len(report.stale), 'stale finding')}"
     # An assumption's kind is the part before its colon.
     kinds = Counter(
         kind for r in records if r.holds for kind in {text.partition(":")[0] for text in r.result.assumes}

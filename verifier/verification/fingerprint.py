@@ -29,7 +29,7 @@ def fingerprint(rule: Rule) -> str:
     """
     meaning = rule.meaning
     if isinstance(meaning, Instances):
-        return short_digest(_instance(instance, rule.constants) for instance in meaning.listed)
+        return short_digest(instance_digest(instance, rule.constants) for instance in meaning.listed)
     if isinstance(meaning, Recipe):
         return short_digest(map(_case, meaning.cases))
     if isinstance(meaning, Patterns):
@@ -64,7 +64,7 @@ def _case(case: Case) -> str:
     return repr((renamed(case.lhs), renamed(case.rhs), sorted({repr(renamed(g)) for g in case.guards})))
 
 
-def _instance(instance: Instance, constants: frozenset[str]) -> str:
+def instance_digest(instance: Instance, constants: frozenset[str]) -> str:
     numbers: dict[str, int] = {}
     digests: dict[Expr, str] = {}
 

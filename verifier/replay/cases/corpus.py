@@ -61,7 +61,7 @@ def add_cases(folder: Path, cases: Iterable[tuple[str, Case]]) -> list[Path]:
                 stem = re.sub(r"\W+", "_", name).strip("_")[:_NAME_LENGTH]
                 path = folder / f"{stem}-{identity[:_DIGEST_LENGTH]}{SUFFIX}"
                 if not os.path.lexists(path):
-                    write_atomically(path, case_text(case))
+                    write_atomically(path, case_text(case), "the case")
                     written.append(path)
     except OSError as error:
         raise InputError(f"{error.filename or folder}: cannot save cases: {error.strerror}") from None

@@ -1,0 +1,131 @@
+"""Holds a run's findings against the baseline."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from verifier.gate import baseline, extent
+from verifier.gate.config import Config
+from verifier.gate.pairing import pair_up
+from verifier.gate.scope import is_whole
+from verifier.gate.waivers import Cover
+from verifier.prover.outcome import Verdict
+from verifier.report import wording
+from verifier.report.items import FAILED_EXAMPLE
+from verifier.report.record import Entry, ExampleResult, Record, Report, Site, Status
+from verifier.verification.run import Run
+
+Finding = Record | ExampleResult
+
+
+class Matching(NamedTuple):
+    excused: list[Finding]
+    # Each has an entry, which it has outgrown.
+    grown: list[tuple[Record, Entry]]
+    unused: list[Entry]
+
+
+def with_baseline(
+    report: Report, run: Run, config: Config, known: Sequence[Entry], waivers: Cover
+) -> tuple[Report, Matching]:
+    root, whole = config.root, is_whole(run, config)
+    if not whole:
+        # What is recorded for a file that was not read must not excuse a copy in one that was.
+        files = {baseline.file_within(root, file) for file in {site.file for site in run.sites}}
+        known = [entry for entry in known if entry.file in files or not Path(root, entry.file).exists()]
+    # Copies of a rule compete for its entries, even if they are in another shard or have not changed.
+    faulty = {name for r in report.records if r.result.verdict != Verdict.PROVED for name in _names(r.site)}
+    copies = run.report([site for site in run.sites if not faulty.isdisjoint(_names(site))]).records
+    contenders = [record._replace(site=waivers.applied(record.site)) for record in copies]
+    findings: list[Finding] = [*contenders, *(example for example in report.examples if example.failure)]
+    # A fault that passes for another reason is not mended, so it keeps its entry from going stale.
+    findings.sort(key=lambda finding: finding.status is not Status.FAILED)
+    found = _match(findings, known, root, _extent_test(run, config))
+
+    judged = {(r.site.file, r.site.id) for r in report.records}
+    unjudged = [site for site in run.sites if (site.file, site.id) not in judged]
+    unseen = {name for site in unjudged for name in _names(site)} - faulty
+    # Under --since, an example that failed before is left out.
+    unrun = {site.name for site in unjudged}
+    gone = [
+        e
+        for e in found.unused
+        if (e.rule not in unrun if e.verdict == FAILED_EXAMPLE else e.fingerprint not in unseen)
+    ]
+    # A faster machine may decide what a slower one cannot, and both must pass.
+    present = {site.fingerprint for site in run.sites}
+    stale = [e for e in gone if e.verdict != Verdict.UNKNOWN or e.fingerprint not in present]
+    notes = [
+        f"{record.site.file}:{record.site.line}: this fault reaches further than the baseline records:"
+        " an earlier rule hides less of it, or it fires more widely"
+        for record, _ in found.grown
+        if record.status is Status.FAILED and (record.site.file, record.site.id) in judged
+    ]
+    if unmeasured := sum(entry.extent is None for entry in known):
+        notes.append(
+            f"the baseline does not say how far {wording.counted(unmeasured, 'finding')} may reach;"
+            " `ruleproof baseline --prune` adds that"
+        )
+    excused = [finding for finding in found.excused if finding.status is Status.FAILED]
+    sites = {finding.site for finding in excused if isinstance(finding, Record)}
+    # With fewer types, a fault that is still there may not show.
+    stale = stale if run.reading.types == config.types else []
+    return report._replace(
+        records=[r._replace(in_baseline=True) if r.site in sites else r for r in report.records],
+        examples=[e._replace(in_baseline=True) if e in excused else e for e in report.examples],
+        notes=[*report.notes, *notes],
+        stale=stale,
+        # A rule that a narrower run misses may only have moved.
+        stale_fails=whole,
+    ), found
+
+
+def _names(site: Site) -> set[str]:
+    return {site.fingerprint, site.former or site.fingerprint}
+
+
+def _extent_test(run: Run, config: Config) -> Callable[[Site, str], bool]:
+    @cache
+    def configured() -> tuple[Run, dict[tuple[str, str], Site]]:
+        """Extents are recorded under the configuration's options, whatever the command line says."""
+        reading = replace(run.reading, **config.verdict_options)
+        other = run if reading == run.reading else Run(run.paths, reading, run.proving)
+        return other, {(site.file, site.id): site for site in other.sites}
+
+    def is_within(site: Site, recorded: str) -> bool:
+        other, sites = configured()
+        return (site.file, site.id) in sites and extent.is_within(other, sites[site.file, site.id], recorded)
+
+    return is_within
+
+
+def _match(
+    findings: Sequence[Finding], known: Sequence[Entry], root: Path, is_within: Callable[[Site, str], bool]
+) -> Matching:
+    """An entry excuses one finding, so a copy of a known fault is new. So is another verdict on one rule."""
+    known = sorted(known, key=lambda entry: extent.breadth(entry.extent))
+    today = [baseline.entry_of(finding, root) for finding in findings]
+    formerly = [
+        entry._replace(fingerprint=finding.former)
+        if isinstance(finding, Record) and finding.former
+        else entry
+        for finding, entry in zip(findings, today, strict=True)
+    ]
+
+    def fits(new: int, old: int) -> bool:
+        finding, recorded = findings[new], known[old].extent
+        return recorded is None or not isinstance(finding, Record) or is_within(finding.site, recorded)
+
+    pairs = pair_up(today, known, baseline.KEYS, fits)
+    # Only 0.1.0 wrote entries without an extent.
+    pairs = pair_up(formerly, known, baseline.KEYS, lambda _, old: known[old].extent is None, pairs)
+    every = pair_up(today, known, baseline.KEYS, pairs=pairs)
+    outgrown = [(findings[new], known[old]) for new, old in every.items() if new not in pairs]
+    used = set(every.values())
+    return Matching(
+        [findings[new] for new in pairs],
+        [(finding, entry) for finding, entry in outgrown if isinstance(finding, Record)],
+        sorted(entry._replace(extent=None) for old, entry in enumerate(known) if old not in used),
+    )
