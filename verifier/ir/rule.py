@@ -60,8 +60,12 @@ class Instance(NamedTuple):
     context: tuple[Assumption, ...] = ()
     # Values that are taken to fit their machine type. A counterexample must respect that.
     machine_values: tuple[MachineValue, ...] = ()
-    # Constants that the right side computes, and that may not fit.
+    # Constants that the right side computes, and at which the compiler stops if they do not fit.
     folds: tuple[MachineValue, ...] = ()
+    # Values that the rule brings in, on the right or in its guard, and that wrap if they do not fit.
+    computed: tuple[MachineValue, ...] = ()
+    # The same over IEEE floats, if this one is over the reals and its compiler does not state fast maths.
+    on_floats: "Instance | None" = None
     # What was not understood, if the instance over-approximates it. A proof counts, but a
     # counterexample may be spurious, and makes the rule unsupported.
     doubt: str = ""

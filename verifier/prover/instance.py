@@ -1,6 +1,6 @@
 """The proof of one instance of a rule, which goes on in rounds of growing effort."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +8,7 @@ from verifier.ir.rule import Assumption, Basis, Instance
 from verifier.prover.machine import in_range, is_exact, on_grid, range_facts
 from verifier.prover.outcome import Verdict
 from verifier.prover.problem import Problem, Shape
-from verifier.prover.sampling import guided_samples
+from verifier.prover.sampling import guided_samples, wide_samples
 from verifier.prover.search import Finding, search
 from verifier.prover.shapes import small_shapes
 from verifier.prover.shrinking import shrink, smaller_solutions, with_fewer_lanes
@@ -43,6 +43,7 @@ class InstanceProof:
         self.used: list[Assumption] = []
         self._earlier = [fact for fact in instance.context if fact.basis is Basis.EARLIER_RULE]
         self._witness: Values | None = None
+        self._needs_witness = not instance.fault
 
     @cached_property
     def _ranges(self) -> list[Assumption]:
@@ -52,8 +53,12 @@ class InstanceProof:
     def _facts(self) -> list[Assumption]:
         return [*self._earlier, *self._ranges, *self.instance.context[len(self._earlier) :]]
 
+    @cached_property
+    def _whole(self) -> Problem:
+        return self._given(self._facts)
+
     def advance(self, effort: int) -> None:
-        if self._witness is None and not self.instance.fault:
+        if self._witness is None and self._needs_witness:
             self._find_witness(effort)
         if not self.settled:
             self._prove(effort)
@@ -113,18 +118,30 @@ class InstanceProof:
                 finding, self.used = with_all, list(self._facts)
             if self.settled:
                 return
-        if self._witness is None and not self.instance.fault:
+        if self._witness is None and self._needs_witness:
             self.reason = "could not tell whether the precondition can hold"
         elif finding.impossible:
             self.verdict, self.settled, self.strategy = Verdict.PROVED, True, finding.strategy
-        elif also in finding.cleared or (self.instance.fault and finding.cleared):
+        elif also in finding.cleared or (finding.cleared and not self._needs_witness):
             self.verdict, self.shapes, self.strategy = Verdict.BOUNDED, finding.cleared, finding.strategy
             self.settled = not finding.open or effort >= _LAST_EFFORT_WHEN_BOUNDED
+            if self.settled:
+                self._refute_at_many_lanes()
 
-    def sample(self, count: int = _COUNTEREXAMPLE_SAMPLES[-1]) -> None:
+    def _refute_at_many_lanes(self) -> None:
+        for values in wide_samples(self._whole):
+            if self.decider.budget.spent or self.counterexample or self.verdict is not Verdict.BOUNDED:
+                return
+            if self._refutes(values):
+                self._consider(values, "evaluation")
+
+    def _samples(self, problem: Problem, count: int) -> Iterator[dict[str, Any]]:
+        return guided_samples(problem, small_shapes(problem), count)
+
+    def sample(self, count: int) -> None:
         """Looks for a counterexample without the solver."""
         problem = self._given(self.used)
-        for values in guided_samples(problem, small_shapes(problem), count):
+        for values in self._samples(problem, count):
             if problem.solved_by(values) and is_exact(self.instance, values):
                 known = len(self.used)
                 self._consider(values, "evaluation")
@@ -141,14 +158,9 @@ class InstanceProof:
         if self.instance.doubt:
             self.verdict, self.settled, self.reason = Verdict.UNSUPPORTED, True, self.instance.doubt
             return
-        whole = self._given(self._facts)
-
-        def refutes(values: Values) -> bool:
-            return whole.solved_by(values) and is_exact(self.instance, values)
-
-        if not refutes(values):
-            found = (search(on_grid(whole, *grid), self.decider, effort=1).values for grid in _GRIDS)
-            exact = next((v for v in found if v is not None and refutes(v)), None)
+        if not self._refutes(values):
+            found = (search(on_grid(self._whole, *grid), self.decider, effort=1).values for grid in _GRIDS)
+            exact = next((v for v in found if v is not None and self._refutes(v)), None)
             if exact is None:
                 self.verdict, self.settled = Verdict.UNKNOWN, True
                 self.reason = (
@@ -156,11 +168,17 @@ class InstanceProof:
                 )
                 return
             values = exact
+        self.counterexample = self._smallest(values, strategy)
+        self.verdict, self.settled, self.strategy = Verdict.REFUTED, True, strategy
+
+    def _refutes(self, values: Values) -> bool:
+        return self._whole.solved_by(values) and is_exact(self.instance, values)
+
+    def _smallest(self, values: dict[str, Any], strategy: str) -> dict[str, Any]:
+        whole = self._whole
         # The solver tries lane counts in order, and samples have small numbers.
         if strategy == "evaluation":
             smaller = with_fewer_lanes(whole, values)
         else:
             smaller = smaller_solutions(whole, values, self.decider)
-        values = next(filter(refutes, smaller), values)
-        self.counterexample = shrink(values, whole.unknowns(), refutes)
-        self.verdict, self.settled, self.strategy = Verdict.REFUTED, True, strategy
+        return shrink(next(filter(self._refutes, smaller), values), whole.unknowns(), self._refutes)

@@ -22,14 +22,27 @@ class InternalError(Exception):
 class Verdict(StrEnum):
     PROVED = "proved"
     BOUNDED = "bounded"
+    CONDITIONAL = "conditional"
     REFUTED = "refuted"
     VACUOUS = "vacuous"
     UNKNOWN = "unknown"
     UNSUPPORTED = "unsupported"
 
     @property
-    def passes(self) -> bool:
+    def holds(self) -> bool:
+        """Whether the rule is right at every lane count that the verdict covers."""
         return self in (Verdict.PROVED, Verdict.BOUNDED)
+
+
+class Cause(StrEnum):
+    """An assumption that a rule needs, and that its compiler does not state."""
+
+    OVERFLOW = "overflow"
+    FLOAT = "float"
+
+
+# What a project may let pass.
+ACCEPTABLE: tuple[str, ...] = (*Cause, Verdict.BOUNDED)
 
 
 class Outcome(NamedTuple):
@@ -37,14 +50,16 @@ class Outcome(NamedTuple):
     strategy: str = ""
     reason: str = ""
     shadowed: bool = False
-    # [instance, position in its context] for each fact that the proof used.
-    used: tuple[tuple[int, int], ...] = ()
+    # The text of each fact of the context that the proof used.
+    used: tuple[str, ...] = ()
     # The lane counts that a bounded verdict covers.
     shapes: tuple[dict[str, int], ...] = ()
     # The instance that is refuted, and its variables' values as `to_json` gives them.
     counterexample: tuple[int, dict[str, Any]] | None = None
     # The instance, the position in its folds, and values at which that fold overflows, if any were found.
     hazards: tuple[tuple[int, int, dict[str, Any] | None], ...] = ()
+    # All that a conditional rule needs. The counterexample shows the first.
+    causes: tuple[str, ...] = ()
 
 
 def to_json(value: Any) -> Any:

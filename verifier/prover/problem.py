@@ -5,11 +5,12 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from verifier.ir.expr import TRUE, Expr, all_of, apply, lanes_expr, literal, negation, variable, variables
-from verifier.ir.types import INT, Lanes, Type
+from verifier.ir.expr import TRUE, Expr, all_of, apply, implies, lanes_expr, literal, negation, variables
+from verifier.ir.types import Lanes, Type
 from verifier.prover.passes import Query, query_of
 from verifier.semantics.arithmetic import same_value
 from verifier.semantics.evaluate import Evaluator, Values
+from verifier.semantics.reductions import AnyLanes, within
 from verifier.semantics.scalarize import Index, NotLaneWise, Scalarizer, any_index
 
 Shape = Mapping[str, int]
@@ -98,10 +99,10 @@ class FixedLanes:
 def any_lanes_query(problem: Problem) -> Query:
     """A query about one arbitrary lane, which has a solution if the problem has one at any lane count.
 
-    What holds in every lane is assumed only of a few: that one, the first and the last.
+    What holds in every lane is assumed only of a few: that one, those it reads, the first and the last.
     Raises NotLaneWise.
     """
-    scalars = Scalarizer()
+    scalars = AnyLanes(problem.lane_symbols)
     chosen: dict[Lanes, Index] = {}
 
     def arbitrary(lanes: Lanes) -> list[Index]:
@@ -120,13 +121,20 @@ def any_lanes_query(problem: Problem) -> Query:
         lhs, rhs = problem.lhs, problem.rhs
         equal = [_same(scalars.lane(lhs, i), scalars.lane(rhs, i)) for i in scalars.indices(lhs, arbitrary)]
         goal = negation(all_of([scalars.defined(rhs, arbitrary), *equal]))
-    facts = [apply("ge", variable(name, INT), literal(1)) for name in problem.lane_symbols]
+    facts = []
     for lanes, index in chosen.items():
         facts += [apply("ge", index.expr, literal(0)), apply("lt", index.expr, lanes_expr(lanes))]
+    visited = scalars.visited()
     for condition in problem.conditions:
         # To leave out a fact loses no solution.
         with suppress(NotLaneWise):
             facts.append(scalars.holds(condition, several))
+            if (count := condition.type.lanes) in visited:
+                facts += [
+                    implies(within(index.expr, lanes_expr(count)), scalars.lane(condition, index))
+                    for index in visited[count]
+                    if index not in several(count)
+                ]
     with suppress(NotLaneWise):
         facts.append(scalars.defined(problem.lhs, several))
-    return query_of([*facts, *scalars.consistent_reads(), goal])
+    return query_of([*facts, *scalars.facts(), goal])

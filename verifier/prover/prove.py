@@ -1,33 +1,72 @@
 """Decides one rule."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from verifier.ir.expr import Expr
 from verifier.ir.rule import Instance
 from verifier.prover.hazards import overflowing_fold
 from verifier.prover.instance import InstanceProof
-from verifier.prover.outcome import DEFAULT_TIMEOUT, Outcome, Verdict, to_json
+from verifier.prover.outcome import DEFAULT_TIMEOUT, Cause, Outcome, Verdict, to_json
 from verifier.prover.solver import Budget
 from verifier.prover.strategies import EFFORTS, Decider, latest
+from verifier.prover.unstated import machine_proofs
+
+_SAMPLES_AT_FIRST_TYPE = 3000
+_WITHOUT = {Cause.OVERFLOW: "where its right side wraps", Cause.FLOAT: "where floats round"}
 
 
 def prove(instances: Sequence[Instance], timeout: float = DEFAULT_TIMEOUT) -> Outcome:
     decider = Decider(Budget(timeout))
     proofs = [InstanceProof(instance, decider) for instance in instances]
+    if (number := _first_refuted(dict(enumerate(proofs)), decider)) is not None:
+        return _refutation(proofs, number)
+    if failure := _undecided(proofs):
+        return failure
+    # The rule holds as mathematics. What remains is whether a machine computes it so.
+    faults: dict[str, tuple[int, InstanceProof] | None] = {}
+    failures, on_machine = [], []
+    for cause in Cause:
+        further = machine_proofs(proofs, cause)
+        if (number := _first_refuted(further, decider)) is not None:
+            faults[cause] = number, further[number]
+        elif failure := _undecided(list(further.values()), f"{_WITHOUT[cause]}, "):
+            faults[cause] = None
+            failures.append(failure)
+        else:
+            on_machine += further.values()
+    shown = next(((cause, found) for cause, found in faults.items() if found), None)
+    if failures and not shown:
+        return failures[0]
+    outcome = _combine(proofs, on_machine, decider)
+    if not shown or outcome.verdict == Verdict.UNKNOWN:
+        return outcome
+    first, (number, proof) = shown
+    assert proof.counterexample is not None
+    return outcome._replace(
+        verdict=Verdict.CONDITIONAL,
+        reason="",
+        shadowed=False,
+        counterexample=(number, _json(proof.counterexample)),
+        causes=tuple(dict.fromkeys([first, *faults])),
+    )
+
+
+def _first_refuted(proofs: Mapping[int, InstanceProof], decider: Decider) -> int | None:
     # All instances get a cheap try first, so that a hard one cannot hide an easy counterexample.
     for effort in range(len(EFFORTS)):
-        for number, proof in enumerate(proofs):
+        for number, proof in proofs.items():
             if not proof.settled and not decider.budget.spent:
                 proof.advance(effort)
             if proof.counterexample is not None:
-                return _refutation(proofs, number)
-    return _combine(proofs, decider)
+                return number
+    return None
 
 
 def _refutation(proofs: list[InstanceProof], number: int) -> Outcome:
     # The first instance has the commonest type, at which a fault is the more convincing.
     if not proofs[0].settled:
-        proofs[0].sample()
+        proofs[0].sample(_SAMPLES_AT_FIRST_TYPE)
     if proofs[0].counterexample is not None:
         number = 0
     proof = proofs[number]
@@ -40,41 +79,51 @@ def _json(values: dict[str, Any]) -> dict[str, Any]:
     return {name: to_json(value) for name, value in values.items()}
 
 
-def _combine(proofs: list[InstanceProof], decider: Decider) -> Outcome:
+def _undecided(proofs: Sequence[InstanceProof], question: str = "") -> Outcome | None:
     if doubted := next((proof for proof in proofs if proof.verdict is Verdict.UNSUPPORTED), None):
         return Outcome(Verdict.UNSUPPORTED, reason=doubted.reason)
     for proof in proofs:
         if proof.verdict is Verdict.UNKNOWN:
             where = ", ".join(f"{name} = {value}" for name, value in proof.instance.bindings)
-            reason = proof.reason or "the solver ran out of its budget"
+            reason = question + (proof.reason or "the solver ran out of its budget")
             return Outcome(Verdict.UNKNOWN, reason=f"{reason} (with {where})" if where else reason)
-    held = [(number, proof) for number, proof in enumerate(proofs) if proof.verdict is not Verdict.VACUOUS]
-    live = [(number, proof) for number, proof in held if not proof.instance.fault]
+    return None
+
+
+def _combine(proofs: list[InstanceProof], on_machine: list[InstanceProof], decider: Decider) -> Outcome:
+    live = [
+        (number, proof)
+        for number, proof in enumerate(proofs)
+        if proof.verdict is not Verdict.VACUOUS and not proof.instance.fault
+    ]
     if not live:
         return Outcome(Verdict.VACUOUS, reason="its precondition never holds where the left side is defined")
-    bounded = [proof.shapes for _, proof in held if proof.verdict is Verdict.BOUNDED]
+    held = [proof for proof in (*proofs, *on_machine) if proof.verdict is not Verdict.VACUOUS]
+    bounded = [proof.shapes for proof in held if proof.verdict is Verdict.BOUNDED]
     shapes = tuple(dict(s) for s in bounded[0] if all(s in other for other in bounded)) if bounded else ()
     if bounded and not shapes:
         return Outcome(
             Verdict.UNKNOWN, reason="there is no lane count at which all its instances were proved"
         )
+    used = (fact.text for proof in held for fact in proof.instance.context if fact in proof.used)
     return Outcome(
         Verdict.BOUNDED if bounded else Verdict.PROVED,
-        strategy=latest(*(proof.strategy for _, proof in held)),
+        strategy=latest(*(proof.strategy for proof in held)),
         shadowed=all(proof.shadowed for _, proof in live),
-        used=tuple((n, k) for n, p in held for k, fact in enumerate(p.instance.context) if fact in p.used),
+        used=tuple(dict.fromkeys(filter(None, used))),
         shapes=shapes,
         hazards=_hazards(live, decider),
     )
 
 
 def _hazards(live: list[tuple[int, InstanceProof]], decider: Decider) -> tuple[Any, ...]:
+    # A fold that can overflow one width can overflow the others.
+    sought: set[Expr] = set()
     for number, proof in live:
-        if (
-            proof.instance.folds
-            and not proof.shadowed
-            and (found := overflowing_fold(proof.instance, decider))
-        ):
-            position, values = found
-            return ((number, position, values and _json(values)),)
+        folds = {fold.expr for fold in proof.instance.folds}
+        if not proof.shadowed and not folds <= sought:
+            if found := overflowing_fold(proof.instance, decider):
+                position, values = found
+                return ((number, position, values and _json(values)),)
+            sought |= folds
     return ()

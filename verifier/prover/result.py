@@ -2,10 +2,13 @@
 
 from typing import Any, NamedTuple
 
+from verifier.ir.expr import apply, literal
 from verifier.ir.printer import show, show_value
 from verifier.ir.rule import Instance, Meaning, Unsupported
+from verifier.ir.types import BOOL
 from verifier.prover.outcome import Outcome, Verdict, from_json, to_json
 from verifier.prover.problem import Problem
+from verifier.prover.wrapping import on_machine
 from verifier.semantics.arithmetic import same_value
 from verifier.semantics.evaluate import Evaluator
 
@@ -25,6 +28,17 @@ class Result(NamedTuple):
     counterexample: dict[str, Any] | None = None
     # The number of the refuted instance, and its two sides as text.
     refuted: tuple[int, str, str] | None = None
+    # All that a conditional rule needs. The counterexample shows the first.
+    causes: tuple[str, ...] = ()
+
+    @property
+    def cause(self) -> str | None:
+        return self.causes[0] if self.causes else None
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """What a project must accept for a conditional or bounded rule to pass."""
+        return (*self.causes, *([Verdict.BOUNDED] if self.lanes else []))
 
 
 def decide(meaning: Meaning, timeout: float) -> Result:
@@ -40,18 +54,29 @@ def decide(meaning: Meaning, timeout: float) -> Result:
 
 def _describe(instances: tuple[Instance, ...], outcome: Outcome) -> Result:
     result = Result(outcome.verdict, outcome.strategy, outcome.reason, outcome.shadowed, lanes=outcome.shapes)
-    if outcome.counterexample:
-        number, values = outcome.counterexample
-        instance = instances[number]
-        return result._replace(
-            assumes=instance.assumes,
-            counterexample=_counterexample(instance, values),
-            refuted=(number, show(instance.lhs), show(instance.rhs)),
-        )
-    assumes = [text for instance in instances for text in instance.assumes]
-    assumes += [instances[number].context[position].text for number, position in outcome.used]
+    assumes = [*(text for instance in instances for text in instance.assumes), *outcome.used]
     hazards = [_hazard(instances[number], position, values) for number, position, values in outcome.hazards]
-    return result._replace(assumes=tuple(dict.fromkeys(assumes)), hazards=tuple(hazards))
+    result = result._replace(
+        assumes=tuple(dict.fromkeys(assumes)), hazards=tuple(hazards), causes=outcome.causes
+    )
+    if not outcome.counterexample:
+        return result
+    number, values = outcome.counterexample
+    instance = as_judged(instances[number], result)
+    right = instances[number].rhs if instance.fault else instance.rhs
+    return result._replace(
+        assumes=result.assumes if result.causes else instance.assumes,
+        counterexample=_counterexample(instance, values),
+        refuted=(number, show(instance.lhs), show(right)),
+    )
+
+
+def as_judged(instance: Instance, result: Result) -> Instance:
+    """The instance in the form whose two sides differ at the result's counterexample."""
+    if instance.fault:
+        never = literal(False, BOOL.with_lanes(instance.lhs.type.lanes))
+        return instance._replace(rhs=apply("require", never, instance.lhs))
+    return on_machine(instance, result.cause) if result.cause else instance
 
 
 def evaluator_at(instance: Instance, values: dict[str, Any]) -> Evaluator:
@@ -64,7 +89,7 @@ def evaluator_at(instance: Instance, values: dict[str, Any]) -> Evaluator:
 
 def _counterexample(instance: Instance, values: dict[str, Any]) -> dict[str, Any]:
     evaluator = evaluator_at(instance, values)
-    left, right = evaluator.value(instance.lhs), None if instance.fault else evaluator.value(instance.rhs)
+    left, right = evaluator.value(instance.lhs), evaluator.value(instance.rhs)
     named = {name: value for name, value in values.items() if name not in instance.lane_symbols}
     named |= {name: to_json(evaluator.value(e)) for name, e in instance.aliases}
     found = {

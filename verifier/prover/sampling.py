@@ -2,19 +2,23 @@
 
 import math
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache
+from itertools import product
 from typing import Any
 
-from verifier.ir.expr import Expr, conjuncts, variables
+from verifier.ir.expr import Expr, conjuncts, nodes, variables
+from verifier.ir.rule import MachineValue
 from verifier.ir.types import Type
 from verifier.prover.problem import Problem, Shape
+from verifier.prover.shapes import wide_shapes
 from verifier.semantics.division import REMAINDERS
 from verifier.semantics.evaluate import Evaluator
 from verifier.semantics.floats import format_of
 
 _MAX_NUDGES = 24
+_WIDE_SAMPLES = 8
 _LARGEST_SOLVED = 1 << 130
 _NUMBERS = ((0, 1, 2, -1), (0, 1, 1, 2, 2, 3, 4, 5, 6, 8, -1, -2, -3, -4), (0, 1, 2, 3, -1, -2))
 
@@ -63,12 +67,97 @@ def samples(unknowns: Sequence[Expr], shapes: Sequence[Shape], count: int) -> It
 
 def guided_samples(problem: Problem, shapes: Sequence[Shape], count: int) -> Iterator[dict[str, Any]]:
     """Samples, each nudged until it meets the conditions. Chance alone seldom meets an equation."""
+    return _nudged(problem, samples(problem.unknowns(), shapes, count), count)
+
+
+@cache
+def _extremes(type: Type) -> tuple[Any, ...]:
+    if type.is_float:
+        format = format_of(type)
+        large = 1 << format.precision
+        return tuple(map(format.round, (0.1, 0.3, -0.7, large, -large, large - 1, format.largest)))
+    ends = (type.highest, type.lowest)
+    return (
+        *ends,
+        *ends,
+        *ends,
+        type.highest - 1,
+        type.lowest + 1,
+        type.highest // 2 + 1,
+        1 << type.bits // 2,
+    )
+
+
+def extreme_samples(
+    problem: Problem, shapes: Sequence[Shape], machine: Sequence[MachineValue], count: int
+) -> Iterator[dict[str, Any]]:
+    """Small values among some at which a machine type overflows or rounds."""
+    generator = random.Random(count)
+    choose, chance = generator.choice, generator.random
+    types = {value.expr: value.type for value in machine if value.type.wraps}
+    pools = []
+    for v in problem.unknowns():
+        element = v.type.element
+        small = pool(element, 1)
+        if element.is_float:
+            small = tuple(map(float, _NUMBERS[1]))
+        large = _extremes(types.get(v, element)) if v in types or element.is_float else small
+        pools.append((v.value, v.type.lanes, small, large))
+
+    def drawn() -> Iterator[dict[str, Any]]:
+        for _ in range(count if shapes else 0):
+            values: dict[str, Any] = dict(choose(shapes[:4]))
+            share = choose((0.3, 0.5, 0.8))
+            for name, lanes, small, large in pools:
+                choices = large if chance() < share else small
+                values[name] = (
+                    tuple([choose(choices) for _ in range(lanes.at(values))]) if lanes else choose(choices)
+                )
+            yield values
+
+    return _nudged(problem, drawn(), count, most=_MAX_NUDGES // 4)
+
+
+def wide_samples(problem: Problem) -> Iterator[dict[str, Any]]:
+    """Long vectors. Most have one value throughout, which drives a sum furthest."""
+    generator = random.Random(0)
+    unknowns = problem.unknowns()
+    written = [e.value for e in nodes(*problem.conditions) if e.op == "lit" and e.type.is_integer]
+
+    def draw(type: Type, number: int) -> Any:
+        if number == 0:
+            return pool(type, 0)[1]
+        if number == 1 and type.wraps:
+            return type.highest
+        if number == 2 and written and type.is_integer:
+            near = generator.choice(written) - generator.choice((0, 1))
+            return type.wrap(near) if type.wraps else near
+        return generator.choice(pool(type, 1 + number % 2))
+
+    def drawn() -> Iterator[dict[str, Any]]:
+        for shape, number in product(wide_shapes(problem), range(_WIDE_SAMPLES)):
+            values: dict[str, Any] = dict(shape)
+            for v in unknowns:
+                count, element = v.type.lane_count.at(shape), v.type.element
+                if number < _WIDE_SAMPLES - 2:
+                    lanes = [draw(element, number)] * count
+                else:
+                    lanes = [draw(element, number) for _ in range(count)]
+                values[v.value] = tuple(lanes) if v.type.lanes else lanes[0]
+            yield values
+
+    return _nudged(problem, drawn(), _WIDE_SAMPLES, most=_MAX_NUDGES // 4)
+
+
+def _nudged(
+    problem: Problem, starts: Iterable[dict[str, Any]], count: int, most: int = _MAX_NUDGES
+) -> Iterator[dict[str, Any]]:
     generator = random.Random(0)
     unknowns = problem.unknowns()
     tests = [part for condition in problem.conditions for part in conjuncts(condition)]
     moves: dict[Expr, list[Expr]] = {}
-    for number, values in enumerate(samples(unknowns, shapes, count)):
-        for _ in range(_MAX_NUDGES):
+    for number, values in enumerate(starts):
+        for _ in range(most):
             evaluator = Evaluator(values)
             failed = next((test for test in tests if not evaluator.holds(test)), None)
             if failed is None:

@@ -1,6 +1,7 @@
 """The lane counts to try where a rule cannot be decided for all of them at once."""
 
 import math
+from collections.abc import Iterator
 from functools import cache
 from itertools import islice, product
 
@@ -11,18 +12,34 @@ from verifier.semantics.evaluate import Evaluator
 
 _MAX_SHAPES = 8
 _USUAL = (1, 2, 3, 4, 5, 6, 7, 8, 16, 32, 64, 128, 256)
+_WIDE = (9, 12, 16, 17, 24, 32, 33, 48, 64, 65, 128, 129, 256, 257, 512, MAX_LANES - 1, MAX_LANES)
 _MAX_CANDIDATES = 5000
 
 
 def small_shapes(problem: Problem) -> tuple[Shape, ...]:
     """The smallest choices of lane counts that the conditions on lane counts allow."""
-    symbols = problem.lane_symbols
-    if not symbols:
+    if not problem.lane_symbols:
         return ({},)
-    conditions = [
+    allowed = _allowed(problem.lane_symbols, _on_lane_counts(problem))
+    return tuple(shape for shape in allowed if within_limit(problem, shape))
+
+
+def wide_shapes(problem: Problem) -> Iterator[Shape]:
+    """Choices in which one lane count is large, in rising order, up to the longest vector."""
+    conditions, small = _on_lane_counts(problem), small_shapes(problem)
+    for count, name in product(_WIDE, problem.lane_symbols):
+        for start in small or [dict.fromkeys(problem.lane_symbols, 1)]:
+            shape = {**start, name: count}
+            if all(map(Evaluator(shape).holds, conditions)) and within_limit(problem, shape):
+                yield shape
+                break
+
+
+def _on_lane_counts(problem: Problem) -> tuple[Expr, ...]:
+    symbols = problem.lane_symbols
+    return tuple(
         c for c in problem.conditions if not c.has_vectors and all(v.value in symbols for v in variables(c))
-    ]
-    return tuple(shape for shape in _allowed(symbols, tuple(conditions)) if within_limit(problem, shape))
+    )
 
 
 @cache

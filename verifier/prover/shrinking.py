@@ -13,11 +13,13 @@ from verifier.prover.sampling import guided_samples
 from verifier.prover.search import search
 from verifier.prover.shapes import small_shapes
 from verifier.prover.strategies import Decider
+from verifier.semantics.arithmetic import same_value
 from verifier.semantics.evaluate import lanes_of
 from verifier.semantics.floats import format_of
 
 Assignment = dict[str, Any]
 _MAX_EVALUATIONS = 3000
+_USUAL_LANES = 17
 _SAMPLES = 120
 _BOUNDS = (4, 32, 300)
 _SMALL = (0, 1, -1, 2, -2, 3, -3, 4, -4)
@@ -72,18 +74,36 @@ def shrink(
     values: Assignment, unknowns: list[Expr], is_counterexample: Callable[[Assignment], bool]
 ) -> Assignment:
     evaluations = 0
+    # An evaluation of long vectors costs more, so there are fewer.
+    cost = 1 + max((len(lanes_of(value)) for value in values.values()), default=0) // _USUAL_LANES
+    if cost > 1:
+        values = tidy(values, unknowns, is_counterexample)
     # One variable at a time, and then all of them again, so that no failing step is retried for each lane.
     for group in [*([v] for v in unknowns), unknowns]:
         improved = True
         while improved:
             improved = False
             for step in _steps(values, group):
-                evaluations += 1
+                evaluations += cost
                 if evaluations > _MAX_EVALUATIONS:
                     return values
                 if is_counterexample(values | step):
                     values, improved = values | step, True
                     break
+    return values
+
+
+def tidy(
+    values: Assignment, unknowns: list[Expr], is_counterexample: Callable[[Assignment], bool]
+) -> Assignment:
+    """Only makes whole variables 0 or 1, for a counterexample whose large values are the point."""
+    for v in unknowns:
+        for number in (0, 1):
+            lane = literal(number, v.type.element).value
+            simple = (lane,) * v.type.lanes.at(values) if v.type.lanes else lane
+            if same_value(simple, values[v.value]) or is_counterexample(values | {v.value: simple}):
+                values = values | {v.value: simple}
+                break
     return values
 
 
@@ -94,7 +114,7 @@ def with_fewer_lanes(problem: Problem, values: Assignment) -> Iterator[Assignmen
     for shape in small_shapes(problem):
         if math.prod(shape.values()) >= size:
             return
-        for start in range(size):
+        for start in range(min(size, _USUAL_LANES)):
             yield {
                 **values,
                 **shape,

@@ -9,6 +9,7 @@ from verifier.prover.passes import Query
 from verifier.prover.passes.abstraction import without_products
 from verifier.prover.passes.algebra import Algebra
 from verifier.prover.passes.cases import is_nonlinear, shifts_by_variable, split_cases
+from verifier.prover.passes.choices import float_cases
 from verifier.prover.passes.components import components
 from verifier.prover.passes.equalities import solve_equalities
 from verifier.prover.passes.integers import as_integers
@@ -62,6 +63,9 @@ def attempts(query: Query, effort: int, bits_first: bool = True) -> Iterator[Att
     kinds = {e.type.kind for e in parts}
     wraps = "i" in kinds or "u" in kinds
     direct = Attempt("direct", [query], exact=True)
+    if ("f" in kinds or "bf" in kinds) and (cases := float_cases(query)) != [query]:
+        yield Attempt("case split" if cases[1:] else "direct", cases, exact=True)
+        return
     if not kinds <= {"bool", "int", "i", "u"} or not (wraps or any(map(is_nonlinear, parts))):
         yield direct
         return

@@ -70,7 +70,7 @@ class Record(NamedTuple):
 
     @property
     def holds(self) -> bool:
-        return Verdict(self.result.verdict).passes
+        return Verdict(self.result.verdict).holds
 
     @property
     def status(self) -> Status:

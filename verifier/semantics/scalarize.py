@@ -16,7 +16,7 @@ from verifier.ir.expr import (
     negation,
     variable,
 )
-from verifier.ir.types import INT, ONE_LANE, Lanes
+from verifier.ir.types import INT, ONE_LANE, Lanes, Type
 from verifier.semantics.evaluate import fold
 from verifier.semantics.table import OPERATORS
 
@@ -47,7 +47,7 @@ def _arithmetic(op: str, a: Expr, b: Expr) -> Expr:
     return fold(apply(op, a, b))
 
 
-def _modulo(index: Index, count: Lanes) -> Index:
+def modulo(index: Index, count: Lanes) -> Index:
     if count == ONE_LANE:
         return FIRST
     if index.expr is ZERO or (index.below and count.over(index.below)):
@@ -124,11 +124,12 @@ class Scalarizer:
             case "call":
                 return self.lane(first, index)
             case "broadcast":
-                return self.lane(first, _modulo(index, inner))
+                return self.lane(first, modulo(index, inner))
             case "ramp":
-                base, stride = (self.lane(arg, _modulo(index, inner)) for arg in e.args)
-                step = fold(cast(base.type, _quotient(index, inner)))
-                return apply("add", base, apply("mul", step, stride))
+                base, stride = (self.lane(arg, modulo(index, inner)) for arg in e.args)
+                return apply(
+                    "add", base, apply("mul", self._step(_quotient(index, inner), base.type), stride)
+                )
             case "lane" | "slice":
                 return self.lane(first, Index(self._position(e, index.expr)))
             case "concat":
@@ -137,18 +138,26 @@ class Scalarizer:
                 columns = self.count(e.value)
                 rows = inner.over(columns)
                 assert rows
-                row_start = _arithmetic("mul", _modulo(index, rows).expr, lanes_expr(columns))
+                row_start = _arithmetic("mul", modulo(index, rows).expr, lanes_expr(columns))
                 return self.lane(first, Index(_arithmetic("add", row_start, _quotient(index, rows))))
             case "reduce":
                 size = inner.over(self.count(e.type.lanes))
-                if size is None or size.symbols:
+                if size is None:
                     raise NotLaneWise
-                start = _arithmetic("mul", index.expr, literal(size.factor))
-                group = [
-                    self.lane(first, Index(_arithmetic("add", start, literal(k)))) for k in range(size.factor)
-                ]
-                return reduce(lambda a, b: apply(e.value, a, b), group)
+                return self._reduction(e.value, first, index, size)
         raise AssertionError(f"no meaning for {e.op}")
+
+    def _step(self, number: Expr, type: Type) -> Expr:
+        """How many strides a lane of a ramp is from its base."""
+        return fold(cast(type, number))
+
+    def _reduction(self, op: str, vector: Expr, index: Index, size: Lanes) -> Expr:
+        """The `index`-th run of `size` lanes, joined by `op`."""
+        if size.symbols:
+            raise NotLaneWise
+        start = _arithmetic("mul", index.expr, literal(size.factor))
+        group = [self.lane(vector, Index(_arithmetic("add", start, literal(k)))) for k in range(size.factor)]
+        return reduce(lambda a, b: apply(op, a, b), group)
 
     def _position(self, e: Expr, index: Expr) -> Expr:
         """The lane of its operand that lane `index` of a `lane` or `slice` comes from."""

@@ -21,7 +21,14 @@ from verifier.ir.rule import Reading, ReadOptions
 from verifier.ir.source import Source, read_source
 from verifier.ir.types import BOOL
 
-SIMPLIFIER = Dialect("halide", (*INTEGERS, *FLOATS, BOOL), nested_vectors=True, untyped_constants=True)
+SIMPLIFIER = Dialect(
+    "halide",
+    (*INTEGERS, *FLOATS, BOOL),
+    nested_vectors=True,
+    untyped_constants=True,
+    fast_maths=True,
+    checks_folds=True,
+)
 # FindIntrinsics looks only at types of 8 bits and more.
 INTRINSICS = SIMPLIFIER._replace(
     name="halide intrinsics", types=INTEGERS, intrinsics=Intrinsics(intrinsics.signatures, intrinsics.meaning)

@@ -44,7 +44,9 @@ from verifier.semantics.evaluate import fold
 _LANE_WISE = ARITHMETIC | COMPARISONS | {"bitand", "bitor", "bitxor", "shl", "shr"}
 _OVERFLOW: Term = ("overflow",)
 _AT_MOST_ONE_BIT = (0, *(1 << k for k in range(63)), -(1 << 63))
-_CAN_OVERFLOW = frozenset({"add", "sub", "mul", "neg", "ramp", "reduce", "totaldiv", "truncdiv", "floordiv"})
+_CAN_OVERFLOW = frozenset(
+    {"add", "sub", "mul", "neg", "shl", "ramp", "reduce", "totaldiv", "truncdiv", "floordiv"}
+)
 
 
 class Builder:

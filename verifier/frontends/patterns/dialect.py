@@ -30,6 +30,10 @@ class Dialect(NamedTuple):
     intrinsics: Intrinsics | None = None
     # The types to check when none are asked for, if not all.
     usual_types: tuple[Type, ...] | None = None
+    # Whether the compiler states that it treats floats as reals.
+    fast_maths: bool = False
+    # Whether a constant fold that overflows is a compile error. Otherwise it wraps.
+    checks_folds: bool = False
 
 
 def assumes_no_overflow(type: Type) -> bool:

@@ -31,9 +31,10 @@ from verifier.ir.types import BOOL, ONE_LANE, Type
 from verifier.semantics.evaluate import fold
 
 MAX_INSTANCES = 4096
-NO_OVERFLOW = "no overflow: signed 32- and 64-bit arithmetic is exact"
+NO_OVERFLOW = "no overflow: signed 32- and 64-bit arithmetic on the left side is exact"
 NO_UNSIGNED_OVERFLOW = "no overflow: the rule's guard says that unsigned arithmetic does not wrap"
 FLOATS_AS_REALS = "floats as reals: no rounding, infinity or NaN"
+FINITE_FLOATS = "finite floats: no value on the left side is infinite or NaN"
 _MAX_LANE_REPAIRS = 6
 
 
@@ -104,7 +105,6 @@ class _Maker:
         self._excluded = [
             f for f in case.excluded if not (options.strict_context and f.basis is Basis.SIMPLIFIED_OPERANDS)
         ]
-        self._hazards_sought = False
         self._lanes: LaneCounts | None = None
 
     def instances(self, typing: Typing) -> Iterator[tuple[bool, Instance]]:
@@ -136,6 +136,11 @@ class _Maker:
                     lanes.require(need)
                 builder = Builder(case.lhs, typing, lanes, vectors, self._dialect, model)
                 reached, instance, mismatch = self._instance(builder, typing, lanes)
+                if not self._dialect.fast_maths and any(v.type.is_float for v in instance.machine_values):
+                    ieee = Builder(
+                        case.lhs, typing, lanes, vectors, self._dialect, model._replace(exact_floats=False)
+                    )
+                    instance = instance._replace(on_floats=self._instance(ieee, typing, lanes)[1])
                 yield reached, instance
                 if mismatch is None:
                     return
@@ -159,11 +164,13 @@ class _Maker:
             raise NoMatch
         # An analysis reasons without overflow, but the constants of a condition are computed.
         builder.unchecked = [entry for entry in builder.unchecked if entry[1]]
+        in_guard = len(builder.unchecked)
         builder.trap_overflow = self._on_bits and not strict
         lhs = builder.side(case.lhs)
         builder.trap_overflow = False
         machine = tuple(dict.fromkeys(value for value, _ in builder.unchecked))
-        builder.unchecked = []
+        on_left = {value for value, _ in builder.unchecked[in_guard:]}
+        builder.unchecked = [] if self._dialect.checks_folds else builder.unchecked[:in_guard]
         mismatch = None
         try:
             rhs = builder.side(case.rhs)
@@ -173,18 +180,22 @@ class _Maker:
             when.append(
                 apply("ne", apply("floormod", a, b), literal(0)) if error.multiple else apply("ne", a, b)
             )
-        computed = (value for value, constant in builder.unchecked if constant and value.type.wraps)
-        folds = tuple(
-            value for value in dict.fromkeys(computed) if value not in machine and value.expr.op != "var"
+        new = {
+            v: constant
+            for v, constant in builder.unchecked
+            if v.type.wraps and v.expr.args and v not in on_left
+        }
+        computed = tuple(
+            value
+            for value, constant in new.items()
+            if assumes_no_overflow(value.type)
+            and not strict
+            and not (constant and self._dialect.checks_folds)
         )
+        folds = tuple(v for v, constant in new.items() if constant and v not in (*machine, *computed))
         when += [*builder.analyses.facts, *self._constants_fit(typing, builder)]
         if strict and folds:
             rhs, folds = _requiring(folds, rhs), ()
-        # A fold that can overflow one width can overflow the others.
-        folds, self._hazards_sought = (
-            () if self._hazards_sought else folds,
-            self._hazards_sought or bool(folds),
-        )
         reached, context = self._context(builder)
         symbols = lanes.symbols() if lanes else ()
         counts = [(name[1], lanes_expr(count)) for name, count in lanes.counts().items()] if lanes else []
@@ -203,6 +214,7 @@ class _Maker:
             context=context,
             machine_values=machine,
             folds=folds,
+            computed=computed,
         )
         return reached, instance, mismatch
 
@@ -225,7 +237,7 @@ class _Maker:
 
     def _assumes(self, machine: tuple[MachineValue, ...], lhs: Expr) -> tuple[str, ...]:
         texts = [
-            FLOATS_AS_REALS
+            (FLOATS_AS_REALS if self._dialect.fast_maths else FINITE_FLOATS)
             if type.is_float
             else NO_OVERFLOW
             if assumes_no_overflow(type)

@@ -1,0 +1,34 @@
+"""Splits a query over floats on the booleans that choose between them.
+
+Z3 would compare two circuits that round, bit by bit. In each case they are mostly one expression.
+"""
+
+import math
+from itertools import product
+
+from verifier.ir.expr import FALSE, TRUE, Expr, apply, literal, negation, nodes, rebuilder
+from verifier.prover.passes import Query, query_of
+from verifier.semantics.evaluate import fold
+
+_MAX_CHOICES = 3
+
+
+def float_cases(query: Query) -> list[Query]:
+    """Cases that together have just the solutions of `query`."""
+    tests = (e.args[0] for e in nodes(*query) if e.op == "select" and e.type.is_float)
+    flags = list(dict.fromkeys(test for test in tests if test.op == "var"))[:_MAX_CHOICES]
+    cases = []
+    for truths in product((TRUE, FALSE), repeat=len(flags)):
+        chosen = dict(zip(flags, truths, strict=True))
+        kept = [flag if truth is TRUE else negation(flag) for flag, truth in chosen.items()]
+        cases.append(query_of([*kept, *map(rebuilder(_simplified, chosen), query)]))
+    return cases
+
+
+def _simplified(e: Expr) -> Expr:
+    if e.op == "same" and e.args[0] is e.args[1]:
+        return TRUE
+    if e.op == "sub" and e.type.is_float and e.args[0] is e.args[1]:
+        finite = apply("lt", apply("abs", e.args[0]), literal(math.inf, e.type))
+        return apply("select", finite, literal(0, e.type), literal(math.nan, e.type))
+    return fold(e)

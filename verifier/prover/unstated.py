@@ -1,0 +1,88 @@
+"""Asks whether a rule that holds over the integers and the reals also holds as a machine computes it."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from verifier.ir.expr import COMPARISONS, Expr, apply, literal, nodes
+from verifier.ir.rule import Instance
+from verifier.prover.instance import InstanceProof
+from verifier.prover.outcome import Cause, Verdict
+from verifier.prover.problem import Problem
+from verifier.prover.sampling import extreme_samples
+from verifier.prover.search import search
+from verifier.prover.shapes import small_shapes
+from verifier.prover.shrinking import tidy
+from verifier.prover.strategies import QUICK, latest
+from verifier.prover.wrapping import on_machine, wrapped
+from verifier.semantics.evaluate import Evaluator
+
+_FIRST_SAMPLES = 24
+_ORDERING = frozenset({"var", "min", "max", "select", "broadcast"})
+
+
+def machine_proofs(proofs: Sequence[InstanceProof], cause: Cause) -> dict[int, InstanceProof]:
+    """What is left to prove of instances that hold, by their numbers."""
+    left: dict[int, InstanceProof] = {}
+    for number, proof in enumerate(proofs):
+        instance = proof.instance
+        if instance.fault:
+            continue
+        if cause is Cause.OVERFLOW and instance.computed:
+            restated, harmless_if = wrapped(instance)
+            never_fires = proof.shadowed or proof.verdict is Verdict.VACUOUS
+            if harmless_if and not (never_fires and restated.when == instance.when):
+                left[number] = _MachineProof(restated, proof, harmless_if)
+        elif cause is Cause.FLOAT and instance.on_floats and _may_round(instance.on_floats):
+            left[number] = _MachineProof(on_machine(instance, cause), proof, None)
+    return left
+
+
+def _may_round(instance: Instance) -> bool:
+    """False if the rule only orders its floats, since finite floats are ordered as some reals are."""
+    parts = nodes(instance.lhs, instance.rhs, *instance.when)
+    on_floats = {e.op for e in parts if any(x.type.is_float for x in (e, *e.args))}
+    # A comparison takes the two zeros for equal. `min` and `max` order them, which shows in a float result.
+    return not on_floats <= (_ORDERING if instance.lhs.type.is_float else _ORDERING | COMPARISONS)
+
+
+class _MachineProof(InstanceProof):
+    def __init__(self, instance: Instance, exact: InstanceProof, harmless_if: Sequence[Expr] | None) -> None:
+        super().__init__(instance, exact.decider)
+        self._exact, self._harmless_if = exact, harmless_if
+        self._witness, self._needs_witness = exact._witness, False
+        self.used = [*self._ranges, *(fact for fact in exact.used if fact in instance.context)]
+
+    def advance(self, effort: int) -> None:
+        if effort == QUICK:
+            self.sample(_FIRST_SAMPLES)
+        if not self.settled and effort <= 1:
+            self._show_harmless(effort)
+        if not self.settled:
+            self._prove(effort)
+
+    def _show_harmless(self, effort: int) -> None:
+        """That nothing overflows is mostly a linear question, however hard the rule is."""
+        if self._harmless_if is None:
+            return
+        given = self._given(self.used).given(apply("same", self.instance.lhs, self.instance.lhs))
+        for position, fit in enumerate(self._harmless_if):
+            finding = search(given._replace(lhs=literal(True, fit.type), rhs=fit), self.decider, effort)
+            if not finding.impossible:
+                self._harmless_if = self._harmless_if[position:] if finding.open else None
+                return
+            self.strategy = latest(self.strategy, finding.strategy)
+        self.verdict, self.settled = Verdict.PROVED, True
+
+    def _samples(self, problem: Problem, count: int) -> Iterator[dict[str, Any]]:
+        return extreme_samples(problem, small_shapes(problem), self.instance.machine_values, count)
+
+    def _smallest(self, values: dict[str, Any], strategy: str) -> dict[str, Any]:
+        def differs(values: dict[str, Any]) -> bool:
+            evaluator = Evaluator(values)
+            return bool(evaluator.value(self.instance.lhs) != evaluator.value(self.instance.rhs))
+
+        # A wrong number must not shrink to a zero of the wrong sign.
+        in_value = self.instance.lhs.type.is_float and differs(values)
+        return tidy(
+            values, self._whole.unknowns(), lambda v: self._refutes(v) and (not in_value or differs(v))
+        )
