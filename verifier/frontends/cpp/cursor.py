@@ -7,15 +7,55 @@ from verifier.frontends.cpp.tokens import Token, partners
 from verifier.ir.source import Source
 
 MAX_NESTING = 200
-TYPE_WORDS = frozenset("auto bool char double float int long short signed unsigned void __int128".split())
+TYPE_WORDS = frozenset(
+    [
+        "auto",
+        "bool",
+        "char",
+        "double",
+        "float",
+        "int",
+        "long",
+        "short",
+        "signed",
+        "unsigned",
+        "void",
+        "__int128",
+    ]
+)
 _STANDARD_TYPES = frozenset(
     ["size_t", "ptrdiff_t", *(f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64))]
 )
 BUILT_IN_TYPES = TYPE_WORDS | _STANDARD_TYPES
 CASTS = frozenset({"static_cast", "const_cast", "reinterpret_cast", "dynamic_cast"})
 _KEYWORDS = frozenset(
-    """break case catch continue default delete do else false for goto if namespace new nullptr return sizeof
-    switch this throw true try typedef using while""".split()
+    [
+        "break",
+        "case",
+        "catch",
+        "continue",
+        "default",
+        "delete",
+        "do",
+        "else",
+        "false",
+        "for",
+        "goto",
+        "if",
+        "namespace",
+        "new",
+        "nullptr",
+        "return",
+        "sizeof",
+        "switch",
+        "this",
+        "throw",
+        "true",
+        "try",
+        "typedef",
+        "using",
+        "while",
+    ]
 )
 _ELABORATIONS = frozenset({"class", "enum", "struct", "typename", "union", "volatile"})
 _ATTRIBUTES = frozenset({"__attribute__", "__declspec", "alignas"})

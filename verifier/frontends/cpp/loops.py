@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from verifier.frontends.cpp.evaluation import Evaluation
 from verifier.frontends.cpp.flow import STOP
 from verifier.frontends.cpp.syntax import Node
 from verifier.frontends.cpp.values import (
@@ -18,6 +17,7 @@ from verifier.frontends.cpp.values import (
     place_of,
     unknown,
 )
+from verifier.frontends.cpp.variables import Variables
 from verifier.ir.expr import TRUE, Expr
 from verifier.ir.types import BOOL
 
@@ -26,7 +26,7 @@ MAX_ITERATIONS = 4096
 MAX_OPEN_ITERATIONS = 64
 
 
-class Loops(Evaluation):
+class Loops(Variables):
     def run(self, node: Node) -> None:
         raise NotImplementedError
 
@@ -37,9 +37,6 @@ class Loops(Evaluation):
         raise NotImplementedError
 
     def scoped(self, run: Callable[[], object]) -> None:
-        raise NotImplementedError
-
-    def declaration(self, declarator: Node, is_static: bool = False, given: Value = None) -> None:
         raise NotImplementedError
 
     def with_target(self, word: str, run: Callable[[], object]) -> None:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import ChainMap
 from typing import NamedTuple
 
-from verifier.frontends.cpp.conversions import Conversions
 from verifier.frontends.cpp.library import Call, Fit
 from verifier.frontends.cpp.memory import Frame
+from verifier.frontends.cpp.objects import Objects
 from verifier.frontends.cpp.syntax import Class, Function, TypeName
 from verifier.frontends.cpp.values import AUTO, CType, Items, Location, Pointer, Value, is_place
 
@@ -20,7 +20,7 @@ class Candidate(NamedTuple):
     fits: list[Fit]
 
 
-class Overloads(Conversions):
+class Overloads(Objects):
     def best(self, functions: list[Function], call: Call, this: Location | None) -> list[Candidate]:
         """One, or none if none is viable, or several if the choice cannot be told."""
         found: dict[object, Candidate] = {}

@@ -26,7 +26,18 @@ Parsed = TypeVar("Parsed")
 Template = tuple[str, ...] | None
 
 _SPECIFIERS = frozenset(
-    "constexpr consteval explicit extern friend inline mutable static thread_local virtual".split()
+    [
+        "constexpr",
+        "consteval",
+        "explicit",
+        "extern",
+        "friend",
+        "inline",
+        "mutable",
+        "static",
+        "thread_local",
+        "virtual",
+    ]
 )
 _TYPE_DECLARATIONS = frozenset({"class", "enum", "struct", "typedef", "union", "using"})
 

@@ -39,9 +39,26 @@ if TYPE_CHECKING:
 _LIMIT = re.compile(r"(U?)(INT(8|16|32|64)?|LL?ONG)_(MIN|MAX)")
 # Methods of containers and strings, whose types are often not in the checkout.
 _LOOKING = frozenset(
-    "back c_str compare contains count defined empty find front has_value length same_as size substr".split()
+    [
+        "back",
+        "c_str",
+        "compare",
+        "contains",
+        "count",
+        "defined",
+        "empty",
+        "find",
+        "front",
+        "has_value",
+        "length",
+        "same_as",
+        "size",
+        "substr",
+    ]
 )
-_COPYING = frozenset("at emplace emplace_back erase insert push push_back reserve resize".split())
+_COPYING = frozenset(
+    ["at", "emplace", "emplace_back", "erase", "insert", "push", "push_back", "reserve", "resize"]
+)
 _LARGEST = {32: 3.4028234663852886e38, 64: sys.float_info.max}
 
 

@@ -1,0 +1,223 @@
+"""Runs the function that a call has chosen, or stands for one that cannot be run."""
+
+from __future__ import annotations
+
+from collections import ChainMap
+from dataclasses import replace
+from typing import NamedTuple
+
+from verifier.frontends.cpp import standard
+from verifier.frontends.cpp.checkout import STAND_INS
+from verifier.frontends.cpp.library import VOID, Call, Library
+from verifier.frontends.cpp.memory import Frame, as_const
+from verifier.frontends.cpp.overloads import Candidate, Overloads
+from verifier.frontends.cpp.program import Program
+from verifier.frontends.cpp.syntax import Class, Enum, Function, Node
+from verifier.frontends.cpp.values import (
+    ANYWHERE,
+    AUTO,
+    UNKNOWN,
+    Cell,
+    Closure,
+    CType,
+    Location,
+    Pointer,
+    Value,
+    constant,
+    is_place,
+    unknown,
+)
+
+MAX_CALL_DEPTH = 48
+
+# A call that runs more statements than this counts as not understood.
+MAX_STEPS_IN_CALL = 20_000
+
+
+class TooLong(Exception):
+    pass
+
+
+class StoodIn(NamedTuple):
+    """An event: a built-in definition ran, since the checkout has none."""
+
+    name: str
+
+
+class Invocation(Overloads):
+    def __init__(self, program: Program, library: Library) -> None:
+        super().__init__(program, library)
+        # While it is set, only the type of a value matters, so no function runs.
+        self.probing = False
+        self.steps, self.step_limit = 0, 50 * MAX_STEPS_IN_CALL
+        # Each function that is running, with the number of open conditions at its call.
+        self._running: list[tuple[Function, int]] = []
+        self._too_long: set[Function] = set()
+        # The functions that have run.
+        self.visited: dict[Function, None] = {}
+
+    def operand(self, node: Node) -> Value:
+        raise NotImplementedError
+
+    def run_body(self, function: Function) -> None:
+        raise NotImplementedError
+
+    def call_closure(self, closure: Closure, call: Call) -> Value:
+        outer: Frame = closure.outer
+        with self.inside(replace(outer, names=ChainMap(closure.names))):
+            chosen = self.best([closure.function], call, None)
+        if not chosen:
+            return self.unknown_call(call, this=closure)
+        frame = Frame(outer.program, outer.scope, closure.function, ChainMap({}, closure.names), outer.this)
+        return self._invoke(frame, chosen[0], call, closure)
+
+    def call_best(self, functions: list[Function], call: Call, this: Location | None) -> Value:
+        chosen = self.best(functions, call, this) if functions else []
+        return self._call_chosen(chosen, call, this) if chosen else None
+
+    def _call_chosen(self, chosen: list[Candidate], call: Call, this: Location | None) -> Value:
+        candidate, program = chosen[0], self.frame.program
+        function = candidate.function
+        if "static" in function.marks or program.is_namespace(function.scope):
+            this = this if function.span.first.source.path == STAND_INS else None
+        found = program.definition(function) if len(chosen) == 1 else None
+        if not found and len(chosen) == 1 and function.span.first.source.path != STAND_INS:
+            stand_ins = [each for each in program.stand_ins(function.name) if isinstance(each, Function)]
+            if (result := self.call_best(stand_ins, call, this)) is not None:
+                return result
+        if not found:
+            return self.unknown_call(call, chosen, this)
+        definition, program = found
+        names = dict(candidate.names)
+        for declared, defined in zip(function.template or (), definition.template or (), strict=False):
+            names[defined] = candidate.names.get(declared, AUTO)
+        frame = Frame(program, definition.scope, definition, ChainMap(names), this)
+        return self.library.called(definition, call, self._invoke(frame, candidate, call, this))
+
+    def _invoke(self, frame: Frame, candidate: Candidate, call: Call, this: Value) -> Value:
+        function, flow = frame.function, self.flow
+        assert function
+        open_conditions = len(flow.guards) + len(flow.jumps)
+        # Recursion is followed only while no condition is open.
+        recurs = any(f is function and size != open_conditions for f, size in self._running)
+        is_readable = len(candidate.types) == len(function.parameters) and function not in self._too_long
+        if is_readable and not (recurs or self.probing or len(self._running) >= MAX_CALL_DEPTH):
+            restore, limit = flow.snapshot(), self.step_limit
+            self.step_limit = min(limit, self.steps + MAX_STEPS_IN_CALL)
+            self._running.append((function, open_conditions))
+            try:
+                return self._run(frame, candidate, call)
+            except TooLong:
+                if self.step_limit == limit:
+                    raise
+                self._too_long.add(function)
+                restore()
+            finally:
+                self._running.pop()
+                self.step_limit = limit
+        return self.unknown_call(call, [candidate._replace(function=function)], this, frame)
+
+    def _run(self, frame: Frame, candidate: Candidate, call: Call) -> Value:
+        function, flow = frame.function, self.flow
+        assert function
+        if function.span.first.source.path == STAND_INS:
+            flow.events.append(StoodIn(function.name))
+        defaults = candidate.function.parameters[len(call.operands) :]
+        with self.inside(replace(frame, names=frame.names.new_child())):
+            operands = [*call.operands, *(self.operand(parameter.children[0]) for parameter in defaults)]
+        try:
+            with self.inside(frame):
+                self.enter(candidate.types, operands, call.node)
+                end = frame.targets["return"]
+                result = flow.until(end, lambda: self.run_body(function))
+        finally:
+            for cell in frame.cells:
+                self.escaped.pop(cell, None)
+        if result.__class__ is Location and result.cell in frame.cells:
+            result = constant(self.read(result), result.type)
+        for cell in frame.cells:
+            flow.store.pop(cell, None)
+        if result is None:
+            return VOID if frame.result.name in ("void", "auto") else self._unknown_result(frame.result, call)
+        return self.typed(result, frame.result)
+
+    def enter(self, types: list[CType], operands: list[Value], node: Node) -> None:
+        """Starts the function of the current frame."""
+        frame = self.frame
+        function = frame.function
+        assert function
+        self.visited[function] = None
+        frame.program.used.add(function.span)
+        frame.result = self.resolve(function.result) if function.result else VOID
+        frame.targets["return"] = self.flow.target()
+        for parameter, type, operand in zip(function.parameters, types, operands, strict=True):
+            value = (self.bind if type.reference else self.convert)(type, operand, node)
+            self.declare(parameter.text, type, value, parameter)
+        definition = frame.this.type.definition if frame.this else None
+        if (
+            frame.this
+            and function.result is None
+            and isinstance(definition, Class)
+            and function.name[0] != "~"
+        ):
+            given = {declarator.text: declarator for declarator in function.initialisers}
+            if function.name in given:
+                self.write(frame.this, self.initial_value(frame.this.type, given[function.name]), node)
+            else:
+                self.initialise_members(frame.this, definition, given, node)
+
+    def declare(self, name: str, type: CType, value: Value, node: Node) -> None:
+        """For a reference, the value is the place that it refers to."""
+        if type.reference:
+            self.frame.names[name] = value
+            return
+        place = self.new_cell(name, type.bare, value, type.const and not type.pointers)
+        self.frame.names[name] = place
+        if value is not None:
+            self.flow.store[place.cell] = self.library.stored(place, value, node)
+
+    @staticmethod
+    def typed(value: Value, type: CType) -> Value:
+        """A number cannot say that it is an enumerator, but its place can."""
+        is_enum = isinstance(type.definition, Enum) and not type.pointers and not is_place(value)
+        return constant(value, type.bare) if is_enum else value
+
+    def unknown_call(
+        self,
+        call: Call,
+        candidates: list[Candidate] | None = None,
+        this: Value = None,
+        frame: Frame | None = None,
+    ) -> Value:
+        """It may write to whatever its possible declarations let it."""
+        candidates = candidates or []
+        reached = [*call.operands, this]
+        if candidates and all(len(c.types) >= len(call.operands) for c in candidates):
+            for position, operand in enumerate(call.operands):
+                types = [candidate.types[position] for candidate in candidates]
+                if not any(type.reference and not (type.const and not type.pointers) for type in types):
+                    reached[position] = as_const(operand)
+                value = call.values[position]
+                if isinstance(value, Pointer) and all(type.const and type.pointers == 1 for type in types):
+                    reached[position] = as_const(value.target)
+            if all("const" in candidate.function.marks for candidate in candidates):
+                reached[-1] = as_const(this)
+        elif standard.only_looks(call):
+            return unknown(call.node, call.owner, *call.values)
+        elif standard.copies_arguments(call):
+            reached[:-1] = map(as_const, call.operands)
+        unread = tuple(candidate.function.span for candidate in candidates)
+        if not self.probing:
+            self.forget_reachable(reached, call.node, unread)
+        result = AUTO
+        if len(candidates) == 1 and (function := candidates[0].function).result:
+            names = ChainMap(candidates[0].names)
+            with self.inside(frame or Frame(self.frame.program, function.scope, names=names)):
+                result = self.resolve(function.result)
+        return self._unknown_result(result, call, unread)
+
+    def _unknown_result(self, type: CType, call: Call, unread: tuple[Node, ...] = ()) -> Value:
+        if type.reference and not type.const:
+            return Location(Cell(ANYWHERE))
+        sources = (call.owner, *call.values)
+        return self.typed(unknown(call.node, *sources, type=type.number or UNKNOWN, unread=unread), type)
