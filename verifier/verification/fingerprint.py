@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from verifier.frontends.llvm.meaning import Patterns
-from verifier.frontends.patterns.recipe import Case, Recipe
+from verifier.frontends.patterns.case import Case
+from verifier.frontends.patterns.recipe import Recipe
 from verifier.frontends.patterns.terms import VARIABLES
 from verifier.ir.expr import Expr, conjuncts
 from verifier.ir.rule import Instance, Instances, Rule

@@ -7,7 +7,8 @@ from verifier.advice.evidence import Sampler
 from verifier.advice.lint.finding import Finding, Kind
 from verifier.advice.lint.tables import is_certain
 from verifier.frontends.patterns import terms
-from verifier.frontends.patterns.recipe import Case, Recipe
+from verifier.frontends.patterns.case import Case
+from verifier.frontends.patterns.recipe import Recipe
 from verifier.frontends.patterns.terms import Term
 from verifier.ir.rule import Basis, Rule
 from verifier.prover.outcome import Verdict

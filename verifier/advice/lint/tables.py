@@ -10,7 +10,8 @@ from verifier.compiler.backend.targets import BY_NAME
 from verifier.compiler.matching import Rewrite
 from verifier.frontends.language.files import shipped_rules
 from verifier.frontends.patterns import terms
-from verifier.frontends.patterns.recipe import Case, Recipe
+from verifier.frontends.patterns.case import Case
+from verifier.frontends.patterns.recipe import Recipe
 from verifier.ir.rule import Rule, Unsupported
 from verifier.ir.types import Type
 

@@ -13,21 +13,15 @@ from typing import TypeVar
 
 from verifier.frontends.cpp.parser import Parser
 from verifier.frontends.cpp.preprocessor import File, Preprocessor
-from verifier.frontends.cpp.program import Program
+from verifier.frontends.cpp.program import STAND_INS, Program
 from verifier.frontends.cpp.syntax import Declarations, Function
 from verifier.frontends.cpp.tokens import Token
+from verifier.frontends.sources import SOURCES, raw_text
 from verifier.ir.source import InputError, Source, read_source
 
 Found = TypeVar("Found")
 
-SOURCES = frozenset({".c", ".cc", ".cpp", ".cxx", ".c++", ".cu"})
-SUFFIXES = SOURCES | {".h", ".hh", ".hpp", ".hxx", ".cuh", ".inc", ".inl", ".ipp", ".tcc", ".def"}
 MAX_OPEN_CONDITIONS = 6
-STAND_INS = "<built in>"
-
-
-def is_cpp(path: Path) -> bool:
-    return path.suffix.lower() in SUFFIXES
 
 
 def read_cpp(path: Path) -> Source:
@@ -123,14 +117,6 @@ class Checkout:
             conditions |= program.open_conditions()
             if len(conditions) > MAX_OPEN_CONDITIONS:
                 return f"it depends on more than the limit of {MAX_OPEN_CONDITIONS} open #if conditions"
-
-
-def raw_text(path: Path) -> bytes:
-    """For a quick search. The NULs of UTF-16 are left out, so that such a file is found and then refused."""
-    try:
-        return path.read_bytes().replace(b"\0", b"")
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
 
 
 def _defines(header: re.Pattern[str], text: str) -> bool:

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections import ChainMap
 from dataclasses import replace
-from typing import NamedTuple
 
 from verifier.frontends.cpp import standard
-from verifier.frontends.cpp.checkout import STAND_INS
+from verifier.frontends.cpp.program import STAND_INS
 from verifier.frontends.cpp.library import VOID, Call, Library
 from verifier.frontends.cpp.memory import Frame, as_const
 from verifier.frontends.cpp.overloads import Candidate, Overloads
@@ -36,12 +35,6 @@ MAX_STEPS_IN_CALL = 20_000
 
 class TooLong(Exception):
     pass
-
-
-class StoodIn(NamedTuple):
-    """An event: a built-in definition ran, since the checkout has none."""
-
-    name: str
 
 
 class Invocation(Overloads):
@@ -120,8 +113,7 @@ class Invocation(Overloads):
     def _run(self, frame: Frame, candidate: Candidate, call: Call) -> Value:
         function, flow = frame.function, self.flow
         assert function
-        if function.span.first.source.path == STAND_INS:
-            flow.events.append(StoodIn(function.name))
+        frame.call = call.node
         defaults = candidate.function.parameters[len(call.operands) :]
         with self.inside(replace(frame, names=frame.names.new_child())):
             operands = [*call.operands, *(self.operand(parameter.children[0]) for parameter in defaults)]

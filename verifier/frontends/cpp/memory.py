@@ -51,6 +51,7 @@ class Frame:
     # By "return", "break", "continue" or a label.
     targets: dict[str, Target] = field(default_factory=dict)
     cells: list[Cell] = field(default_factory=list)
+    call: Node | None = None
 
 
 class Memory:

@@ -17,6 +17,7 @@ from verifier.frontends.cpp.syntax import (
     TypeName,
 )
 
+STAND_INS = "<built in>"
 _MAX_BASES = 32
 
 
@@ -46,6 +47,10 @@ class Program:
 
     def stand_ins(self, name: str) -> list[Declared]:
         return self._stand_ins.named.get(name, [])
+
+    def is_stand_in_macro(self, name: str) -> bool:
+        macro = self.file.macros.get(name)
+        return macro is not None and bool(macro.body) and macro.body[0].source.path == STAND_INS
 
     def is_namespace(self, scope: Scope) -> bool:
         return not scope or scope[-1] in self._namespaces

@@ -1,50 +1,48 @@
-"""Reads Halide's simplifier, its intrinsic rules, and plain files of `rewrite(...)` lines."""
+"""Reads Halide's `rewrite(...)` rules and its simplifier's visitors, and plain files of rules."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
 
+from verifier.frontends.sources import CppFiles, is_cpp
 from verifier.frontends.unit import Unit
 from verifier.ir.rule import Reading, ReadOptions
-from verifier.ir.source import Source
 
-INTRINSICS_FILE = "FindIntrinsics.cpp"
-_HEADER = "Simplify_Internal.h"
-
-
-def units(files: Sequence[Path]) -> list[Unit]:
-    folders: dict[Path, list[Path]] = {}
-    for path in files:
-        if path.name.startswith("Simplify_") and path.suffix == ".cpp":
-            folders.setdefault(path.parent, []).append(path)
-    intrinsics = [_unit([path], []) for path in files if path.name == INTRINSICS_FILE]
-    return [_unit(paths, _neighbours(folder)) for folder, paths in folders.items()] + intrinsics
+_SIMPLIFIER = re.compile(rb"\bSimplify::visit\s*\(|\bclass\s+Simplify\s*:")
+_MAKES_REWRITER = re.compile(rb"\brewriter\s*\(")
+_USES_MATCHER = re.compile(rb"(?s)IRMatcher.*\brewriter\s*\(|\bSimplify::visit\s*\(")
+_HAS_RULES = re.compile(rb"\brewriter?\s*\(|" + _SIMPLIFIER.pattern)
+_PLAIN_RULE = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?\s*rewrite\s*\(")
+_WORDS = (b"rewrite", b"Simplify")
 
 
-def units_by_content(source: Source) -> list[Unit]:
-    path = Path(source.path)
-    if re.search(r"\brewriter\s*\(", source.text):
-        return [_unit([path], _neighbours(path.parent))]
-    if re.search(r"^\s*rewrite\s*\(", source.text, re.MULTILINE):
-        return [Unit(partial(_read_plain, path), (path,), "plain")]
-    return []
+def is_simplifier_file(name: str) -> bool:
+    return name.startswith("Simplify_") and name.endswith(".cpp")
 
 
-def _neighbours(folder: Path) -> list[Path]:
-    """They define the guards, and say which operands never arrive."""
-    return [path for path in (*sorted(folder.glob("Simplify_*.cpp")), folder / _HEADER) if path.is_file()]
+def units(files: CppFiles, taken: Collection[Path]) -> list[Unit]:
+    """`taken` are the files that another front end reads."""
+    is_halide = files.holding(_MAKES_REWRITER if files.is_one_file else _USES_MATCHER, _WORDS, is_simplifier_file)
+    if files.is_one_file and not (is_halide or files.holding(_SIMPLIFIER, _WORDS)):
+        return [Unit(partial(_read_plain, path), (path,), "plain") for path in files.holding(_PLAIN_RULE, _WORDS)]
+    if not (is_halide or files.is_one_file):
+        return []
+    paths = files.holding(_HAS_RULES, _WORDS, is_simplifier_file)
+    # The other visitors say which operands never arrive.
+    others = [path for path in files.checkout() if path not in paths]
+    context = files.holding(_SIMPLIFIER, _WORDS, among=others)
+    left_out = [path for path in files.asked if path not in taken]
+    read = partial(_read, files.checkout(), paths, context, left_out)
+    return [Unit(read, tuple(files.checkout()), f"halide {files.key(paths)}")]
 
 
-def _unit(paths: list[Path], neighbours: list[Path]) -> Unit:
-    others = [path for path in neighbours if path not in paths]
-    return Unit(partial(_read, paths, others), (*paths, *others), f"halide {len(paths)}")
+def _read(
+    checkout: Sequence[Path], paths: Sequence[Path], context: Sequence[Path], left_out: Sequence[Path], options: ReadOptions
+) -> Reading:
+    from verifier.frontends.halide.reader import HalideReader
 
-
-def _read(paths: list[Path], others: list[Path], options: ReadOptions) -> Reading:
-    from verifier.frontends.halide.reader import read
-
-    return read(paths, others, options)
+    return HalideReader(checkout).read(paths, context, left_out, options)
 
 
 def _read_plain(path: Path, options: ReadOptions) -> Reading:

@@ -1,14 +1,21 @@
 """What a compiler's analyses promise. Each result is a variable, tied to its subject by a fact."""
 
-from verifier.ir.expr import Expr, all_of, apply, implies, literal, variable
+import math
+
+from verifier.frontends.patterns.numbers import Range, value_range
+from verifier.ir.expr import Expr, all_of, apply, between, implies, literal, variable
 from verifier.ir.printer import show
-from verifier.ir.types import BOOL, INT
+from verifier.ir.types import BOOL, INT, Type
 
 _ZERO = literal(0)
+# A bound that stands for none.
+_INFINITY = 2**63 - 1
 
 
 class Analyses:
-    def __init__(self) -> None:
+    def __init__(self, ranges: dict[Expr, Range]) -> None:
+        """It adds the range of each result to `ranges`."""
+        self._ranges = ranges
         self.facts: dict[Expr, None] = {}
         self._results: dict[tuple[str, Expr], Expr] = {}
 
@@ -20,13 +27,16 @@ class Analyses:
             self._results[field, subject] = variable(f"{name}{len(self._results)}" if taken else name, INT)
         return self._results[field, subject]
 
-    def field(self, field: str, subject: Expr) -> Expr:
+    def field(self, field: str, subject: Expr, type: Type) -> Expr:
         """`min` or `max` of the bounds of an `int`, or `coeff` or `base` of its congruence."""
         result = self._result(field, subject)
         if field in ("min", "max"):
+            self._ranges[result] = (-_INFINITY, _INFINITY)
             self._promise(apply("le" if field == "min" else "ge", _like(result, subject), subject))
             return result
         coeff, base = self._result("coeff", subject), self._result("base", subject)
+        size = min(1 << type.bits, _INFINITY)
+        self._ranges.update({coeff: (0, size), base: (-size, size)})
         self._promise(apply("ge", coeff, _ZERO))
         in_range = all_of([apply("le", _ZERO, base), apply("lt", base, coeff)])
         self._promise(implies(apply("gt", coeff, _ZERO), in_range))
@@ -43,11 +53,24 @@ class Analyses:
     def common_divisor(self, a: Expr, b: Expr) -> Expr:
         """Any common divisor stands for the greatest."""
         result = self._result("gcd", apply("add", a, b))
+        self._ranges[result] = (0, max(abs(end) for e in (a, b) for end in value_range(e, self._ranges)))
         self._promise(apply("ge", result, _ZERO))
         for name, multiple in (("first", a), ("second", b)):
             quotient = variable(f"{name} quotient of {result.value}", INT)
             self._promise(apply("eq", multiple, apply("mul", result, quotient)))
         return result
+
+    def within(self, name: str, lowest: int, highest: int) -> Expr:
+        """A number of which nothing is known."""
+        result = variable(name, INT)
+        self._ranges[result] = (lowest, highest)
+        self._promise(between(lowest, result, highest))
+        return result
+
+    def limits(self) -> list[Expr]:
+        """That the results fit the numbers that hold them."""
+        ranges = [(e, *self._ranges[e]) for e in self._results.values() if e in self._ranges]
+        return [between(low, e, high) for e, low, high in ranges if high < math.inf]
 
     def proof_of(self, holds: Expr) -> Expr:
         """Whether an analysis could prove it. It may fail to prove what is true."""

@@ -5,14 +5,16 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from verifier.frontends.patterns.dialect import assumes_no_overflow
+from verifier.frontends.patterns.elements import ON_INTEGERS
 from verifier.frontends.patterns.lanes import LaneMismatch, NoMatch
-from verifier.ir.expr import COMPARISONS, Expr, apply, broadcast, cast, literal
+from verifier.frontends.patterns.numbers import on_bits
+from verifier.ir.expr import COMPARISONS, Expr, apply, between, broadcast, cast, literal
 from verifier.ir.rule import Unsupported
 from verifier.ir.types import BOOL, INT, REAL, Lanes, Type
 from verifier.semantics.floats import format_of
+from verifier.semantics.evaluate import fold
 
 _BIT = Type("u", 1)
-_INTEGER_ONLY = frozenset({"bitand", "bitor", "bitxor", "shl", "shr", "floordiv", "floormod", "truncmod"})
 
 
 class Value(NamedTuple):
@@ -21,6 +23,12 @@ class Value(NamedTuple):
     type: Type | None
     # Made of literals alone, so it takes any lane count too.
     constant: bool
+    # Whether it is a scalar even where scalars stand for vectors.
+    is_scalar: bool = False
+
+
+class IllTyped(Unsupported):
+    """No compiler would build it."""
 
 
 class Model(NamedTuple):
@@ -29,6 +37,8 @@ class Model(NamedTuple):
     exact_signed: bool
     exact_unsigned: bool
     exact_floats: bool
+    # Whether the numbers of C++ wrap.
+    wraps_numbers: bool = False
 
     def of(self, type: Type) -> Type:
         if type.is_float:
@@ -49,7 +59,7 @@ def typed(value: Value, type: Type, model: Model) -> Value:
     """A C++ number as a value of the type."""
     if value.type is not None:
         return value
-    return Value(_converted(value.expr, model.of(type)), type, value.constant)
+    return value._replace(expr=_converted(value.expr, model.of(type)), type=type)
 
 
 def _converted(e: Expr, target: Type) -> Expr:
@@ -65,7 +75,7 @@ def _converted(e: Expr, target: Type) -> Expr:
         return Expr("broadcast", target.with_lanes(e.type.lanes), (_converted(e.args[0], target),))
     if e.op == "cast" and e.args[0].type.element == target:
         return e.args[0]
-    if e.type.kind == "real":
+    if e.type.kind == "real" or (target.kind == "real" and e.type.is_float):
         raise Unsupported("a C++ floating-point value is converted")
     return cast(target, e)
 
@@ -116,7 +126,7 @@ def unified(values: list[Value], model: Model) -> tuple[list[Value], Type | None
     if any(v.type not in (None, type) for v in values):
         if all(v.constant for v in values) and not any(v.type and v.type.is_float for v in values):
             return [as_number(v) for v in values], None
-        raise Unsupported(f"its operands have different types, {values[0].type} and {values[-1].type}")
+        raise IllTyped(f"operands have different types, {values[0].type} and {values[-1].type}")
     return [typed(v, type, model) for v in values], type
 
 
@@ -131,16 +141,31 @@ def operate(op: str, values: list[Value], model: Model) -> Value:
     elif kind in ("real", "f", "bf"):
         result = _on_floats(op, operands)
     elif kind == "int" and op in ("shl", "shr"):
-        result = apply("mul" if op == "shl" else "floordiv", operands[0], apply("pow2", operands[1]))
+        result = _shifted(op, *operands, type)
+    elif kind == "int" and op == "bitnot":
+        result = apply("sub", literal(-1, operands[0].type), operands[0])
     elif kind == "int" and op.startswith("bit"):
-        result = cast(INT, apply(op, *[cast(Type("i", 64), e) for e in operands]))
+        result = on_bits(op, *operands)
     else:
         result = apply(op, *operands)
-    return Value(result, BOOL if op in COMPARISONS else type, values[0].constant and values[-1].constant)
+    constant = values[0].constant and values[-1].constant
+    return Value(result, BOOL if op in COMPARISONS else type, constant, are_scalars(values))
+
+
+def are_scalars(values: list[Value]) -> bool:
+    return any(v.is_scalar for v in values) and all(v.is_scalar or v.type is None for v in values)
+
+
+def _shifted(op: str, x: Expr, count: Expr, type: Type | None) -> Expr:
+    power = apply("pow2", count)
+    result = apply("mul" if op == "shl" else "floordiv", x, power if power.has_vectors else fold(power))
+    if type is None or (count.op == "lit" and 0 <= count.value < type.bits):
+        return result
+    return apply("require", between(0, count, type.bits - 1), result)
 
 
 def _on_floats(op: str, operands: list[Expr]) -> Expr:
-    if op in _INTEGER_ONLY:
+    if op in ON_INTEGERS:
         raise Unsupported(f"`{op}` is applied to floats")
     if op == "totalmod":
         a, b = operands

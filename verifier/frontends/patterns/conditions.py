@@ -9,7 +9,8 @@ from verifier.ir.rule import Unsupported
 from verifier.semantics.evaluate import fold
 from verifier.semantics.scalarize import Scalarizer
 
-_UNDECIDED = frozenset({"maybe", "no wrap", "is constant"})
+_UNDECIDED = frozenset({"maybe", "no wrap", "is constant", "opaque"})
+_AT_LEAST = {"min": ("ge", "gt"), "max": ("le", "lt")}
 
 
 def _as_branches(term: Term) -> Term:
@@ -17,12 +18,24 @@ def _as_branches(term: Term) -> Term:
     return ("or", ("and", test, then), ("and", ("not", test), otherwise))
 
 
+def _without_bounds(term: Term) -> Term:
+    """A helper's test that `min(x) >= n` shows that `x >= n`, and no more, which is easier to use."""
+    match term:
+        case ("and" | "or" as op, *operands):
+            return (op, *map(_without_bounds, operands))
+        case (op, ("analysis", "min" | "max" as field, x), bound) if op in _AT_LEAST[field]:
+            return ("proves", (op, ("number", x), bound))
+    return term
+
+
 def known(builder: Builder, term: Term, truth: bool = True) -> list[Expr]:
     """What is known, in every lane, where the condition came out as `truth`."""
     op = term[0]
     if op == "not":
         return known(builder, term[1], not truth)
-    if op == "select":
+    if op == "as":
+        return known(builder, _without_bounds(term[2]) if truth else term[2], truth)
+    if op in ("select", "choice"):
         return known(builder, _as_branches(term), truth)
     if op in ("and", "or"):
         conjunction = (op == "and") == truth
@@ -35,16 +48,19 @@ def known(builder: Builder, term: Term, truth: bool = True) -> list[Expr]:
         if conjunction:
             return [fact for part in parts for fact in part]
         possible = [part for part in parts if FALSE not in part]
-        if len(possible) == 1:
+        if len(set(map(tuple, possible))) == 1:
             return possible[0]
         scalar = [[fact for fact in part if not fact.type.lanes] for part in possible]
         return [any_of(map(all_of, scalar))]
     if op == "predicate":
         # A predicate whose constants overflow is false. Over the integers, they are taken to fit.
         overflow = [] if builder.model.exact_signed else [negation(_overflow(builder, term[1], FALSE))]
-        return [fact for fact in [*known(builder, term[1]), *overflow] if fact is not TRUE] if truth else []
+        with builder.folding(True):
+            facts = known(builder, term[1]) if truth else []
+        return [fact for fact in [*facts, *overflow] if fact is not TRUE] if truth else []
     if op == "proves":
-        return [builder.truth(term[1]).expr] if truth else []
+        with builder.folding(False):
+            return [builder.claim(term[1])] if truth else []
     if op == "overflows" and not truth and builder.model.exact_signed:
         builder.value(term[1])
         return []
@@ -78,12 +94,13 @@ def certain(builder: Builder, term: Term, truth: bool = True) -> Expr:
                 break
         return all_of(parts) if conjunction else any_of(parts)
     if op == "is constant":
-        return TRUE if truth and term[1][0] in ("const", "lit") else FALSE
+        return TRUE if truth and builder.is_literal(term[1]) else FALSE
     if op in _UNDECIDED or op == "proves" or (op == "predicate" and not truth):
         return FALSE
     try:
         if op == "predicate":
-            holds = certain(builder, term[1])
+            with builder.folding(True):
+                holds = certain(builder, term[1])
             return holds if holds is FALSE else all_of([holds, negation(_overflow(builder, term[1], TRUE))])
         value = builder.truth(term)
     except (Unsupported, LaneMismatch, NoMatch):

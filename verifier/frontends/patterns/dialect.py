@@ -18,6 +18,8 @@ class Intrinsics(NamedTuple):
     # The operand types at which the intrinsic has the given type.
     signatures: Callable[[str, Type], Sequence[tuple[Type, ...]]]
     meaning: Callable[[str, Sequence[Expr]], Expr]
+    # Whether they are sought only in vectors.
+    in_vectors: bool = False
 
 
 class Dialect(NamedTuple):
@@ -34,6 +36,10 @@ class Dialect(NamedTuple):
     fast_maths: bool = False
     # Whether a constant fold that overflows is a compile error. Otherwise it wraps.
     checks_folds: bool = False
+    # Whether a pattern broadcasts a scalar operand that meets a vector.
+    broadcasts: bool = False
+    # Whether `select`, `&&` and `||` may evaluate every operand.
+    is_strict: bool = False
 
 
 def assumes_no_overflow(type: Type) -> bool:

@@ -15,8 +15,10 @@ Typing = dict[Term, Type]
 Signatures = Callable[[str, Type], Sequence[tuple[Type, ...]]]
 
 LOGIC = frozenset({"and", "or", "not"})
-ARITHMETIC = frozenset({"add", "sub", "mul", "neg", "abs", "min", "max", *DIVISIONS})
-_ON_INTEGERS = frozenset({"floordiv", "floormod", "truncmod"})
+ON_BITS = frozenset({"bitand", "bitor", "bitxor", "bitnot", "shl", "shr"})
+ARITHMETIC = frozenset({"add", "sub", "mul", "neg", "abs", "min", "max", *DIVISIONS, *ON_BITS})
+ON_INTEGERS = frozenset({"floordiv", "floormod", "truncmod", *ON_BITS})
+_SELECTS = ("select", "if_then_else")
 # How many leading parts have the node's own type. The others are counts.
 _SAME_TYPE = {"ramp": 2, "broadcast": 1, "slice": 1, "transpose": 1, "reduce": 1, "marked": 1}
 
@@ -37,8 +39,8 @@ def _settled(term: Term, typing: Typing) -> Type | None:
         return BOOL
     if op == "cast" and term[1][0] == "type":
         return Type(*term[1][1:])
-    if op in ARITHMETIC or op in _SAME_TYPE or op == "select":
-        alike = operands[1:] if op == "select" else operands[: _SAME_TYPE.get(op)]
+    if op in ARITHMETIC or op in _SAME_TYPE or op in _SELECTS:
+        alike = operands[1:] if op in _SELECTS else operands[: _SAME_TYPE.get(op)]
         return next(filter(None, (_settled(operand, typing) for operand in alike)), None)
     return typing.get(term)
 
@@ -49,7 +51,7 @@ def type_value(term: Term, type_of: Callable[[Term], Type]) -> Type:
         return type_of(term[1])
     if term[0] == "type":
         return Type(term[1], term[2])
-    if term[0] == "select" and term[1][0] == "is":
+    if term[0] == "choice" and term[1][0] == "is":
         return type_value(
             term[2 if type_value(term[1][2], type_of).kind in term[1][1].split() else 3], type_of
         )
@@ -101,8 +103,10 @@ class Typings:
             ):
                 return []
             return [{**typing, term: type}] if term not in typing else [typing] * (typing[term] == type)
-        if op in ("lit", "host", "overflow"):
-            return [typing] * (op != "lit" or fits(term[1], type))
+        if op in ("lit", "host", "overflow", "made", "like"):
+            # Unless constants are untyped, a literal matches only an integer.
+            matches = op != "lit" or (fits(term[1], type) and (self._bool_arithmetic or not type.is_float))
+            return [typing] * matches
         operands = terms.parts(term)[op in ("cast", "satcast") :]
         found = []
         for types, chosen in self._operand_types(term, operands, type, typing):
@@ -111,7 +115,7 @@ class Typings:
             partial = [chosen]
             pairs = list(zip(operands, types, strict=False))
             # The arms of a select come first, as they may leave its condition no choice.
-            for operand, operand_type in reversed(pairs) if op == "select" else pairs:
+            for operand, operand_type in reversed(pairs) if op in _SELECTS else pairs:
                 partial = [done for so_far in partial for done in self._assign(operand, operand_type, so_far)]
             found += partial
         return found
@@ -121,8 +125,8 @@ class Typings:
     ) -> list[tuple[Sequence[Type], Typing]]:
         op = term[0]
         if op in ARITHMETIC or op == "ramp" or (op == "reduce" and term[1] not in LOGIC):
-            if (type == BOOL and (op not in ARITHMETIC or not self._bool_arithmetic)) or (
-                type.is_float and op in _ON_INTEGERS
+            if (type == BOOL and (op not in ARITHMETIC or not (self._bool_arithmetic or op.startswith("bit")))) or (
+                type.is_float and op in ON_INTEGERS
             ):
                 return []
         elif (op in LOGIC or op in COMPARISONS or op == "reduce") and type != BOOL:
@@ -131,9 +135,11 @@ class Typings:
             return [([type] * _SAME_TYPE.get(op, len(operands)), typing)]
         if op in COMPARISONS:
             return [((chosen, chosen), more) for chosen, more in self._choose(operands, typing)]
-        if op == "select":
+        if op in _SELECTS:
             return [((BOOL, type, type), typing)]
         if op in ("cast", "satcast"):
+            if term[1][0] == "typeof" and term[1][1][0] == "type of":
+                typing = {**typing, term[1][1]: type}
             if type_value(term[1], lambda of: _known(typing, of)) != type:
                 return []
             return [

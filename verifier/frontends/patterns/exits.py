@@ -3,21 +3,33 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from verifier.frontends.cpp.logic import Known
 from verifier.frontends.patterns import terms
 from verifier.frontends.patterns.terms import CONSTANTS, ROOT, TYPE_QUERIES, VARIABLES, Term
+from verifier.ir.expr import Expr
 from verifier.ir.rule import Basis
 
 # The leaves that stand for one literal.
 _NUMBERS = CONSTANTS | {"lit", "host"}
-_UNCERTAIN = frozenset({"opaque", "maybe", "proves", "analysis", "common divisor", "match"})
+_UNCERTAIN = frozenset({"opaque", "maybe", "any number", "proves", "analysis", "common divisor"})
+
+
+class Subject(NamedTuple):
+    """The node whose form a left side gives."""
+
+    operator: str
+    operands: tuple[Expr, ...]
+    # For each operand, the C++ value whose form was tested, if any. It may be a simplified one.
+    forms: tuple[Expr | None, ...]
 
 
 class Exit(NamedTuple):
-    """Control leaves if `subject` matches `pattern` and the conditions hold. There may be no pattern."""
+    """Control leaves if the subject matches the pattern and the conditions hold. There may be no pattern."""
 
-    conditions: tuple[Term, ...] = ()
-    pattern: Term | None = None
-    subject: Term = ROOT
+    # Each as the executor has it, and as a term.
+    conditions: tuple[tuple[Expr, Term], ...]
+    pattern: Term | None
+    subject: Subject | None = None
 
 
 class Excluded(NamedTuple):
@@ -30,59 +42,27 @@ class Excluded(NamedTuple):
     gate: bool = False
 
 
-def ways(condition: Term) -> list[Exit]:
-    """Each implies the condition."""
-    if condition[0] == "match":
-        return [Exit((), condition[2], condition[1])]
-    if condition[0] == "or":
-        return [way for operand in condition[1:] for way in ways(operand)]
-    if condition[0] == "and":
-        found = [Exit()]
-        for operand in condition[1:]:
-            found = both(found, ways(operand))
-        return found
-    return [] if condition[0] in _UNCERTAIN or condition == terms.FALSE else [Exit((condition,))]
-
-
-def both(outer: Iterable[Exit], inner: list[Exit]) -> list[Exit]:
-    """Leaving some out only loses facts, so the product is cut short."""
-    pairs = ((a, b) for a in outer for b in inner if not (a.pattern and b.pattern))
-    limit = 4 * len(inner) + 64 if len(inner) > 1 else 1 << 20
-    chosen = (pair for pair, _ in zip(pairs, range(limit), strict=False))
-    return [(a if a.pattern else b)._replace(conditions=a.conditions + b.conditions) for a, b in chosen]
-
-
 class Exits:
-    """A stack of exits, indexed by the shape of their patterns so that a lookup does not visit them all."""
+    """Indexed by the shape of their patterns, so that a lookup does not visit them all."""
 
     def __init__(self, exits: Iterable[Exit] = ()) -> None:
         # Whether a literal or a constant in a pattern also matches a broadcast of one.
         self.sees_through_broadcasts = False
         self.stack: list[Exit] = []
-        self._homes: list[list[int]] = []
         self._gates: list[int] = []
         self._index: dict[Any, Any] = {}
-        self.extend(exits)
-
-    def extend(self, exits: Iterable[Exit]) -> None:
         for exit in exits:
-            home = self._gates
-            if exit.pattern:
-                level = self._index
-                for part in terms.subterms(exit.pattern, _NUMBERS):
-                    level = level.setdefault("number" if part[0] in _NUMBERS else part[0], {})
-                home = level.setdefault(None, [])
-            home.append(len(self.stack))
-            self._homes.append(home)
-            self.stack.append(exit)
+            self.add(exit)
 
-    def cut(self, size: int) -> list[Exit]:
-        """Removes and returns all but the first `size`."""
-        removed = self.stack[size:]
-        for home in self._homes[size:]:
-            home.pop()
-        del self.stack[size:], self._homes[size:]
-        return removed
+    def add(self, exit: Exit) -> None:
+        home = self._gates
+        if exit.pattern:
+            level = self._index
+            for part in terms.subterms(exit.pattern, _NUMBERS):
+                level = level.setdefault("number" if part[0] in _NUMBERS else part[0], {})
+            home = level.setdefault(None, [])
+        home.append(len(self.stack))
+        self.stack.append(exit)
 
     def candidates(self, lhs: Term) -> list[Exit]:
         found = list(self._gates)
@@ -117,7 +97,7 @@ def _match(pattern: Term, term: Term, bound: dict[Term, Term], equal: list[Term]
         # Only an index that sees through broadcasts offers such a pair.
         term = _scalar(term)
     if op in VARIABLES:
-        if op != "var" and term[0] not in (op, "lit", "host"):
+        if op != "var" and term[0] != op and (op == "fconst" or term[0] not in ("lit", "host")):
             return False
         return _same(bound.setdefault(pattern, term), term, equal)
     if op in _NUMBERS:
@@ -133,71 +113,88 @@ def _same(a: Term, b: Term, equal: list[Term]) -> bool:
         return True
     if a[0] in _NUMBERS and b[0] in _NUMBERS:
         equal.append(("equal", a, b))
-        return (a[0], b[0]) != ("lit", "lit")
+        return (a[0], b[0]) != ("lit", "lit") and (a[0] == "fconst") == (b[0] == "fconst")
     return len(a) == len(b) and all(
         _same(p, q, equal) if p.__class__ is q.__class__ is tuple else p == q
         for p, q in zip(a, b, strict=True)
     )
 
 
-def with_defaults(term: Term, bound: Iterable[Term]) -> Term:
-    """Settles each ("or else", variable, default) by whether the pattern binds the variable."""
-    known = set(bound)
-    return terms.rewritten(term, lambda t: (t[1] if t[1] in known else t[2]) if t[0] == "or else" else t)
+def _is_about(exit: Exit, subject: Subject) -> bool:
+    earlier = exit.subject
+    if earlier is None or not earlier.operator or earlier.operator != subject.operator:
+        return False
+    if exit.pattern:
+        pairs = zip(earlier.forms, subject.forms, strict=False)
+        return earlier.operands == subject.operands and all(a is None or a is b for a, b in pairs)
+    if earlier.operands == subject.operands:
+        return True
+    # Swapped operands have one type.
+    tested = (part for _, term in exit.conditions for part in terms.subterms(term, TYPE_QUERIES))
+    return set(earlier.operands) == set(subject.operands) and all(part[0] != "operand" for part in tested)
 
 
-def earlier_rules(
-    exits: Iterable[Exit], subject: Term, lhs: Term, operands: dict[Term, Term]
-) -> Iterator[Excluded]:
-    """`operands` says which operand of the node each C++ value is."""
-    for exit in exits:
+def earlier_rules(exits: Exits, subject: Subject, lhs: Term, known: Known) -> Iterator[Excluded]:
+    """What is `known` on the way to this rule held for the earlier ones too."""
+    for exit in exits.candidates(lhs):
+        if not _is_about(exit, subject):
+            continue
         bound: dict[Term, Term] = {}
         equal: list[Term] = []
-        if exit.pattern is None:
-            bound = {v: v for v in terms.variables(lhs)} if exit.conditions else {}
-        elif exit.subject != subject or not _match(exit.pattern, lhs, bound, equal):
+        if exit.pattern and not _match(exit.pattern, lhs, bound, equal):
             continue
-        conditions = terms.replaced(with_defaults(("and", *exit.conditions), bound), operands)
-        if _over_constants(conditions, bound):
-            text = (
-                f"earlier rule: {terms.show(exit.pattern)} did not fire"
-                if exit.pattern
-                else "earlier rule: a return above was not taken"
-            )
-            yield Excluded(
-                Basis.EARLIER_RULE, text, (*terms.replaced(conditions, bound), *equal), exit.pattern is None
-            )
+        truths = [known.truth(condition) for condition, _ in exit.conditions]
+        conditions = ("and", *(term for (_, term), truth in zip(exit.conditions, truths, strict=True) if not truth))
+        if False not in truths and _over_constants(conditions, bound):
+            text = f"{terms.show(exit.pattern)} did not fire" if exit.pattern else "a return above was not taken"
+            condition = (*terms.replaced(conditions, bound), *equal)
+            yield Excluded(Basis.EARLIER_RULE, f"earlier rule: {text}", condition, exit.pattern is None)
 
 
 def _over_constants(condition: Term, bound: dict[Term, Term]) -> bool:
     """The builder refuses what is left: a test of the value of something that is not a literal."""
     return not any(
-        part[0] in ("opaque", "analysis", "match") or (part[0] in VARIABLES and part not in bound)
+        part[0] in ("opaque", "analysis") or (part[0] in VARIABLES and part not in bound)
         for part in terms.subterms(condition, frozenset({"holds"}))
-    )
+    ) and not any(part[0] in ("proves", "maybe") for part in terms.conjuncts(condition))
 
 
-def excludes_literal(exit: Exit) -> bool:
-    """Whether the exit takes an operation on a literal, such as `x * 0`, whatever the other values are."""
-    if exit.pattern is None or all(part[0] != "lit" for part in terms.parts(exit.pattern)):
-        return False
-    tested = terms.subterms(("and", *exit.conditions), TYPE_QUERIES)
-    return not any(part[0] in _UNCERTAIN or part[0] in VARIABLES for part in tested)
+def removed_operand(exit: Exit) -> Exit | None:
+    """The exit, if it takes an operation on a literal, such as `x * 0`, whatever the other operand is."""
+    if exit.pattern is None:
+        return None
+    pattern, conditions = exit.pattern, []
+    for source, term in exit.conditions:
+        match term:
+            case ("eq", ("number", ("operand", position)), ("lit", int()) as number) if (
+                terms.parts(pattern)[position][0] == "const"
+            ):
+                operand = terms.parts(pattern)[position]
+                pattern = terms.replaced(pattern, {operand: number})
+            case _:
+                conditions.append((source, term))
+    kinds = [part[0] for part in terms.parts(pattern)]
+    if len(kinds) != 2 or kinds.count("var") != 1 or not any(kind in (*CONSTANTS, "lit") for kind in kinds):
+        return None
+    tested = terms.subterms(("and", *(term for _, term in conditions)), TYPE_QUERIES)
+    if any(part[0] in _UNCERTAIN or part[0] == "var" for part in tested):
+        return None
+    names = {v: (v[0], "x" if v[0] == "var" else "c0") for v in terms.variables(pattern)}
+    renamed = tuple((source, terms.replaced(term, names)) for source, term in conditions)
+    return Exit(renamed, terms.replaced(pattern, names))
 
 
 def simplified_operands(folded: Exits, lhs: Term) -> Iterator[Excluded]:
-    """`folded` holds the exits that `excludes_literal` accepts, from the visitors of all operators."""
+    """`folded` holds what `removed_operand` gives, for the visitors of all operators."""
     for operand in dict.fromkeys(terms.subterms(lhs, _NUMBERS)):
         if operand is lhs or not any(part[0] in CONSTANTS for part in terms.parts(operand)):
             continue
         for exit in folded.candidates(operand):
             assert exit.pattern
             equal: list[Term] = []
-            if _match(exit.pattern, operand, {}, equal) and len(equal) == 1 and equal[0][1][0] == "lit":
-                node = {
-                    ROOT: operand,
-                    **{("operand", k): part for k, part in enumerate(terms.parts(operand))},
-                }
-                condition = (*terms.replaced(("and", *exit.conditions), node), *equal)
+            bound: dict[Term, Term] = {}
+            if _match(exit.pattern, operand, bound, equal):
+                node = {ROOT: operand, **{("operand", k): part for k, part in enumerate(terms.parts(operand))}}
+                conditions = ("and", *(term for _, term in exit.conditions))
                 text = f"simplified operands: no operand is {terms.show(exit.pattern)}"
-                yield Excluded(Basis.SIMPLIFIED_OPERANDS, text, condition)
+                yield Excluded(Basis.SIMPLIFIED_OPERANDS, text, (*terms.replaced(conditions, node | bound), *equal))

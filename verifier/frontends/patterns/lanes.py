@@ -60,8 +60,8 @@ class LaneCounts:
         op = term[0]
         if op == "lit":
             return Lanes(term[1]) if isinstance(term[1], int) and term[1] > 0 else None
-        if op in ("host", "fold"):
-            return self.count(term[1])
+        if op in ("host", "fold", "wrapped", "as", "number"):
+            return self.count(term[-1])
         if op == "lanes":
             return self.of_type(term[1])
         if op not in ("mul", "totaldiv", "truncdiv"):
@@ -76,7 +76,7 @@ class LaneCounts:
     def of_type(self, type: Term) -> Lanes | None:
         if type[0] == "with":
             return self.count(type[3]) if type[1] == "lanes" else self.of_type(type[2])
-        return self.of(type[1]) if type[0] == "typeof" else None
+        return self.of(type[1]) if type[0] == "typeof" else ONE_LANE if type[0] == "type" else None
 
     def _new(self) -> Lanes:
         self._fresh += 1
@@ -87,6 +87,10 @@ class LaneCounts:
         operands = terms.parts(term)[op in ("cast", "satcast") :]
         if op == "var":
             self.equate(self._of.setdefault(term, Lanes.symbol(f"lanes_of({term[1]})")), lanes)
+            return
+        if op == "cast" and term[1][0] == "typeof" and term[1][1][0] == "type of":
+            self._of[term[1][1]] = lanes
+        if op in ("made", "like"):
             return
         if op in VARIABLES or op in ("lit", "host"):
             if not self._nested:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from verifier.frontends.patterns import terms
 from verifier.frontends.patterns.arithmetic import Model
 from verifier.frontends.patterns.builder import Builder
+from verifier.frontends.patterns.case import Case
 from verifier.frontends.patterns.conditions import certain, known
 from verifier.frontends.patterns.dialect import Dialect, assumes_no_overflow
 from verifier.frontends.patterns.elements import Typing, Typings
@@ -30,21 +31,7 @@ from verifier.ir.rule import Assumption, Basis, Instance, MachineValue, ReadOpti
 from verifier.ir.types import BOOL, ONE_LANE, Type
 from verifier.semantics.evaluate import fold
 
-MAX_INSTANCES = 4096
-NO_OVERFLOW = "no overflow: signed 32- and 64-bit arithmetic on the left side is exact"
-NO_UNSIGNED_OVERFLOW = "no overflow: the rule's guard says that unsigned arithmetic does not wrap"
-FLOATS_AS_REALS = "floats as reals: no rounding, infinity or NaN"
-FINITE_FLOATS = "finite floats: no value on the left side is infinite or NaN"
-_MAX_LANE_REPAIRS = 6
-
-
-class Case(NamedTuple):
-    """One left side of a rule, under one configuration of its file."""
-
-    lhs: Term
-    rhs: Term
-    guards: tuple[Term, ...]
-    excluded: tuple[Excluded, ...]
+from verifier.frontends.patterns.instances import Maker
 
 
 class Recipe(NamedTuple):
@@ -78,189 +65,15 @@ class Recipe(NamedTuple):
         )
         # Types that an earlier return keeps away do not count, unless there are no others.
         by_reach: dict[bool, dict[Instance, None]] = {True: {}, False: {}}
+        unread = []
         for case in self.cases:
-            maker = _Maker(case, dialect, self.options)
-            for number, typing in enumerate(typings.of(case.lhs)):
-                if number == MAX_INSTANCES:
-                    raise Unsupported(
-                        f"it matches at more than the limit of {MAX_INSTANCES} choices of types"
-                    )
-                for reached, instance in maker.instances(typing):
+            try:
+                for reached, instance in Maker(case, dialect, self.options).every_instance(typings):
                     by_reach[reached][instance] = None
-        return tuple(by_reach[True] or by_reach[False])
-
-
-class _Maker:
-    def __init__(self, case: Case, dialect: Dialect, options: ReadOptions) -> None:
-        self._case, self._dialect, self._options = case, dialect, options
-        own = {part[0] for term in (case.lhs, case.rhs, *case.guards) for part in terms.subterms(term)}
-        self._has_lanes = bool(own & terms.VECTOR_OPS) or "lanes" in own
-        # Intrinsics are defined on bits.
-        self._on_bits = dialect.intrinsics is not None
-        asks = "scalar" in own or any(terms.contains(fact.condition, "scalar") for fact in case.excluded)
-        has_scalar = not dialect.nested_vectors and any(
-            p[0] in ("const", "lit") for p in terms.subterms(case.lhs)
-        )
-        self._as_vectors = (False, True) if asks and not self._has_lanes and not has_scalar else (False,)
-        self._excluded = [
-            f for f in case.excluded if not (options.strict_context and f.basis is Basis.SIMPLIFIED_OPERANDS)
-        ]
-        self._lanes: LaneCounts | None = None
-
-    def instances(self, typing: Typing) -> Iterator[tuple[bool, Instance]]:
-        """Each with whether control can reach it."""
-        options = self._options
-        model = Model(
-            not self._on_bits, NO_WRAP in self._case.guards, not (options.strict_float or self._on_bits)
-        )
-        models = [model]
-        if options.strict_overflow and not self._on_bits:
-            models.append(model._replace(exact_signed=False, exact_unsigned=False))
-        for model in models:
-            for vectors in self._as_vectors:
-                yield from self._with_lanes(typing, vectors, model)
-
-    def _with_lanes(self, typing: Typing, vectors: bool, model: Model) -> Iterator[tuple[bool, Instance]]:
-        """Lane counts at which the right side is ill-formed get an instance in which it is undefined."""
-        case = self._case
-        needs: list[LaneMismatch] = []
-        try:
-            while len(needs) < _MAX_LANE_REPAIRS:
-                lanes = (
-                    LaneCounts(case.lhs, case.guards, self._dialect.nested_vectors)
-                    if self._has_lanes
-                    else None
-                )
-                for need in needs:
-                    assert lanes
-                    lanes.require(need)
-                builder = Builder(case.lhs, typing, lanes, vectors, self._dialect, model)
-                reached, instance, mismatch = self._instance(builder, typing, lanes)
-                if not self._dialect.fast_maths and any(v.type.is_float for v in instance.machine_values):
-                    ieee = Builder(
-                        case.lhs, typing, lanes, vectors, self._dialect, model._replace(exact_floats=False)
-                    )
-                    instance = instance._replace(on_floats=self._instance(ieee, typing, lanes)[1])
-                yield reached, instance
-                if mismatch is None:
-                    return
-                needs.append(mismatch)
-        except NoMatch:
-            return
-        except LaneMismatch:
-            pass
-        raise Unsupported("its lane counts do not agree")
-
-    def _instance(
-        self, builder: Builder, typing: Typing, lanes: LaneCounts | None
-    ) -> tuple[bool, Instance, LaneMismatch | None]:
-        case, strict = self._case, self._options.strict_overflow
-        when = [apply("ge", lanes_expr(count), literal(2)) for count in lanes.repeats()] if lanes else []
-        if lanes and self._on_bits:
-            # Intrinsics are sought only in vectors.
-            when.append(apply("ge", lanes_expr(lanes.of(ROOT) or ONE_LANE), literal(2)))
-        when = [fold(fact) for fact in when] + known(builder, ("and", *case.guards))
-        if FALSE in when:
-            raise NoMatch
-        # An analysis reasons without overflow, but the constants of a condition are computed.
-        builder.unchecked = [entry for entry in builder.unchecked if entry[1]]
-        in_guard = len(builder.unchecked)
-        builder.trap_overflow = self._on_bits and not strict
-        lhs = builder.side(case.lhs)
-        builder.trap_overflow = False
-        machine = tuple(dict.fromkeys(value for value, _ in builder.unchecked))
-        on_left = {value for value, _ in builder.unchecked[in_guard:]}
-        builder.unchecked = [] if self._dialect.checks_folds else builder.unchecked[:in_guard]
-        mismatch = None
-        try:
-            rhs = builder.side(case.rhs)
-        except LaneMismatch as error:
-            mismatch, rhs = error, apply("require", literal(False, BOOL.with_lanes(lhs.type.lanes)), lhs)
-            a, b = lanes_expr(error.a), lanes_expr(error.b)
-            when.append(
-                apply("ne", apply("floormod", a, b), literal(0)) if error.multiple else apply("ne", a, b)
-            )
-        new = {
-            v: constant
-            for v, constant in builder.unchecked
-            if v.type.wraps and v.expr.args and v not in on_left
-        }
-        computed = tuple(
-            value
-            for value, constant in new.items()
-            if assumes_no_overflow(value.type)
-            and not strict
-            and not (constant and self._dialect.checks_folds)
-        )
-        folds = tuple(v for v, constant in new.items() if constant and v not in (*machine, *computed))
-        when += [*builder.analyses.facts, *self._constants_fit(typing, builder)]
-        if strict and folds:
-            rhs, folds = _requiring(folds, rhs), ()
-        reached, context = self._context(builder)
-        symbols = lanes.symbols() if lanes else ()
-        counts = [(name[1], lanes_expr(count)) for name, count in lanes.counts().items()] if lanes else []
-        instance = Instance(
-            lhs,
-            rhs,
-            tuple(
-                dict.fromkeys(
-                    part for fact in when for part in ([fact] if fact.type.lanes else conjuncts(fact))
-                )
-            ),
-            bindings=_bindings(typing),
-            lane_symbols=symbols,
-            aliases=tuple((name, count) for name, count in counts if name not in symbols),
-            assumes=self._assumes(machine, lhs),
-            context=context,
-            machine_values=machine,
-            folds=folds,
-            computed=computed,
-        )
-        return reached, instance, mismatch
-
-    def _constants_fit(self, typing: Typing, builder: Builder) -> Iterator[Expr]:
-        """Where constants are kept as int64_t, no literal has the top bit of a u64 set."""
-        for name, type in typing.items() if not self._dialect.untyped_constants else ():
-            if name[0] == "const" and type == Type("u", 64):
-                e = builder.value(name).expr
-                yield apply("lt", e, literal(1 << 63, e.type))
-
-    def _context(self, builder: Builder) -> tuple[bool, tuple[Assumption, ...]]:
-        facts: dict[Expr, Assumption] = {}
-        reached = True
-        for basis, text, condition, gate in self._excluded:
-            fact = negation(certain(builder, condition))
-            reached = reached and not (gate and fact is FALSE)
-            if fact is not TRUE:
-                facts.setdefault(fact, Assumption(basis, text, fact))
-        return reached, tuple(facts.values())
-
-    def _assumes(self, machine: tuple[MachineValue, ...], lhs: Expr) -> tuple[str, ...]:
-        texts = [
-            (FLOATS_AS_REALS if self._dialect.fast_maths else FINITE_FLOATS)
-            if type.is_float
-            else NO_OVERFLOW
-            if assumes_no_overflow(type)
-            else NO_UNSIGNED_OVERFLOW
-            for _, type in machine
-        ]
-        if self._on_bits and any(e.op == "call" and e.value == "no_overflow" for e in nodes(lhs)):
-            texts.append(NO_OVERFLOW)
-        return tuple(dict.fromkeys(texts))
-
-
-def _requiring(folds: tuple[MachineValue, ...], rhs: Expr) -> Expr:
-    fit = all_of(between(type.lowest, e, type.highest) for e, type in folds if not e.type.lanes)
-    return apply("require", broadcast(fit, rhs.type.lanes) if rhs.type.lanes else fit, rhs)
-
-
-def _bindings(typing: Typing) -> tuple[tuple[str, str | int], ...]:
-    chosen = [type for key, type in typing.items() if key[0] == "chosen"] or [typing[ROOT]]
-    bindings = [(f"T{number + 1}" if number else "T", str(type)) for number, type in enumerate(chosen)]
-    # Casts and intrinsics give variables types of their own.
-    own = [
-        (f"type of {key[1]}", str(type))
-        for key, type in typing.items()
-        if key[0] in terms.VARIABLES and type not in (*chosen, BOOL)
-    ]
-    return (*bindings, *own)
+            except Unsupported as error:
+                unread.append(case.doubt or str(error))
+        found = tuple(by_reach[True] or by_reach[False])
+        if unread and not found:
+            raise Unsupported(unread[0])
+        # What can be read may still refute the rule, but cannot prove it.
+        return (*found, *(Instance(TRUE, FALSE, doubt=why) for why in unread[:1]))

@@ -1,72 +1,71 @@
-"""Gathers what was found at each place in a source into rules, so that no place is dropped."""
+"""Gathers what was found at each place in the sources into rules, so that no place is dropped."""
 
 from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
 
 from verifier.frontends.patterns import terms
 from verifier.frontends.patterns.dialect import Dialect
-from verifier.frontends.patterns.elements import unsupported
-from verifier.frontends.patterns.exits import Exits, simplified_operands
-from verifier.frontends.patterns.recipe import Case, Recipe
-from verifier.ir.rule import Meaning, ReadOptions, Rule, Unreadable
+from verifier.frontends.patterns.case import Case
+from verifier.frontends.patterns.recipe import Recipe
+from verifier.frontends.patterns.trees import Attempt
+from verifier.ir.rule import Kind, ReadOptions, Rule
 from verifier.ir.source import Lines, Source
 
 
-class Site(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Site:
+    source: Source
     offset: int
-    end: int
+    end: int = field(compare=False)
     # Tells apart the alternatives that one place lists.
     alternative: int = 0
+    kind: Kind = Kind.TABLE
     # Where the text to show begins, if it is above the place itself.
-    shown_from: int | None = None
+    shown_from: int | None = field(default=None, compare=False)
+
+    @staticmethod
+    def of_rule(attempt: Attempt) -> "Site":
+        assert attempt.rule
+        return Site(*attempt.rule, attempt.alternative)
+
+
+def unreadable(why: str, code: str) -> Case:
+    return Case(terms.ROOT, ("opaque", ""), (), (), why, code)
 
 
 class Sites:
-    def __init__(self, source: Source) -> None:
-        self.source = source
-        # A string says why the site cannot be read.
-        self._found: dict[Site, dict[Case | str, None]] = {}
+    def __init__(self) -> None:
+        self.found: dict[Source, dict[Site, dict[Case, None]]] = {}
 
-    def add(self, site: Site, case: Case | str) -> None:
-        self._found.setdefault(site, {})[case] = None
+    def add(self, site: Site, case: Case) -> None:
+        self.found.setdefault(site.source, {}).setdefault(site, {})[case] = None
 
-    def offsets(self) -> set[int]:
-        return {site.offset for site in self._found}
+    def add_unless_found(self, site: Site, case: Case) -> None:
+        """One record is enough for what was not understood at a place."""
+        found = self.found.get(site.source, {})
+        if site not in found and replace(site, kind=Kind.CODE) not in found:
+            self.add(site, case)
 
-    def rules(self, dialect: Dialect, options: ReadOptions, folded: Exits) -> list[Rule]:
-        lines, name = Lines(self.source), Path(self.source.path).name
-        sites = sorted(self._found, key=lambda site: (site.offset, site.alternative))
-        on_line, seen = Counter(lines.number(site.offset) for site in sites), Counter[int]()
-        rules = []
-        for site in sites:
-            line, last = lines.number(site.offset), lines.number(site.end - 1)
-            seen[line] += 1
-            cases = [case for case in self._found[site] if isinstance(case, Case)]
-            rules.append(
-                Rule(
+    def rules(self, dialect_of: Callable[[Source, list[Case], list[Case]], Dialect], options: ReadOptions) -> Iterator[Rule]:
+        for source in sorted(self.found):
+            found, lines, name = self.found[source], Lines(source), Path(source.path).name
+            sites = sorted(found, key=lambda site: (site.offset, site.kind != Kind.TABLE, site.alternative))
+            on_line, seen = Counter(lines.number(site.offset) for site in sites), Counter[int]()
+            in_tables = [case for site in sites if site.kind is Kind.TABLE for case in found[site]]
+            for site in sites:
+                line, last, cases = lines.number(site.offset), lines.number(site.end - 1), list(found[site])
+                seen[line] += 1
+                dialect = dialect_of(source, cases, in_tables)
+                yield Rule(
                     id=f"{name}:{line}#{seen[line]}" if on_line[line] > 1 else f"{name}:{line}",
-                    file=self.source.path,
+                    file=source.path,
                     line=line,
                     last_line=last,
                     text=lines.text(lines.number(min(site.shown_from or site.offset, site.offset)), last),
                     origin=dialect.name.split()[0],
-                    meaning=_meaning(list(self._found[site]), dialect, options, folded),
-                    constants=frozenset(
-                        v[1] for case in cases for v in terms.variables(case.lhs) if v[0] != "var"
-                    ),
+                    kind=site.kind,
+                    meaning=Recipe(dialect, tuple(cases), options),
+                    constants=frozenset(v[1] for case in cases for v in terms.variables(case.lhs) if v[0] != "var"),
                 )
-            )
-        return rules
-
-
-def _meaning(found: list[Case | str], dialect: Dialect, options: ReadOptions, folded: Exits) -> Meaning:
-    cases = []
-    for case in found:
-        if isinstance(case, str):
-            return Unreadable(case)
-        whole = ("and", case.lhs, case.rhs, *case.guards)
-        if terms.contains(whole, "opaque"):
-            return Unreadable(str(unsupported(whole)))
-        cases.append(case._replace(excluded=(*case.excluded, *simplified_operands(folded, case.lhs))))
-    return Recipe(dialect, tuple(cases), options)

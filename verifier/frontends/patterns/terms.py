@@ -4,15 +4,22 @@ Patterns    ("var", name), ("const", name), ("fconst", name), ("lit", number), (
             the IR's lane-wise operators, and:
             ("ramp", base, stride, count), ("broadcast", x, count), ("reduce", operator, x, count),
             ("slice", x, start, stride, count), ("transpose", x, count), ("cast", type, x),
-            ("satcast", type, x), ("intrinsic", name, *operands), ("marked", name, x), ("host", number)
+            ("satcast", type, x), ("intrinsic", name, *operands), ("marked", name, x), ("host", number),
+            ("if_then_else", condition, a, b), which evaluates only one arm
+Results     ("made", type, number), ("like", number, x), ("loosely", x), which promotes x's operands,
+            ("anything", name, x) of x's type, ("undefined",)
 The node    ("root",), ("operand", position)
-Types       ("type", kind, bits), ("typeof", x), ("with", "kind" | "bits" | "lanes", type, new)
-About types ("is", kinds, type), ("bits", type), ("lanes", type), ("scalar", type),
-            ("limit", "lowest" | "highest", type), ("holds", type, type or x)
-Analyses    ("proves", condition), ("analysis", field, x), ("common divisor", a, b)
-Conditions  ("match", subject, pattern, offset, label), ("equal", a, b) for literals that must match,
-            ("predicate", condition), ("overflows", x), ("maybe",), ("no wrap",)
-The rest    ("opaque", text, serial): not understood
+Types       ("type", kind, bits), ("typeof", x), ("with", "kind" | "bits" | "lanes", type, new),
+            and as an x, ("type of", name): that of a cast inside the node
+About types ("is", kinds, type), ("bits", type), ("lanes", type), ("scalar", type), ("code", type, table),
+            ("limit", "lowest" | "highest", type), ("holds", type, type or x), ("same type", a, b)
+C++ numbers ("number", x), ("wrapped", kind, bits, number), ("choice", condition, a, b),
+            ("any number", name, lowest, highest)
+Analyses    ("proves", condition), ("analysis", field, x), ("common divisor", a, b), ("same", a, b)
+Conditions  ("equal", a, b) for literals that must match, ("is constant", x), ("predicate", condition),
+            ("overflows", x), ("maybe", name), which can go either way, ("no wrap",)
+The rest    ("as", written, meant): a helper's usual meaning, and what its definition makes of it
+            ("opaque", text): not understood
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -25,15 +32,13 @@ Term = tuple[Any, ...]
 TRUE: Term = ("lit", 1)
 FALSE: Term = ("lit", 0)
 ROOT: Term = ("root",)
-# A condition that can go either way, whatever the values are.
 MAYBE: Term = ("maybe",)
 NO_WRAP: Term = ("no wrap",)
-NOTHING: Term = ("nothing",)
 
 CONSTANTS = frozenset({"const", "fconst"})
 VARIABLES = CONSTANTS | {"var"}
 VECTOR_OPS = frozenset({"ramp", "broadcast", "reduce", "slice", "transpose"})
-TYPE_QUERIES = frozenset({"is", "bits", "lanes", "scalar", "limit"})
+TYPE_QUERIES = frozenset({"is", "bits", "lanes", "scalar", "limit", "code", "same type"})
 _INFIX = {op: symbol for level in BINARY_LEVELS for symbol, op in level.items()}
 _INFIX |= {"totaldiv": "/", "totalmod": "%"}
 _PREFIX = {op: symbol for symbol, op in UNARY.items()}
@@ -78,33 +83,36 @@ def conjuncts(term: Term) -> list[Term]:
     return [] if term == TRUE else [term]
 
 
-def simplified(term: Term) -> Term:
-    """Decides the conditions that literals decide. Not for patterns, whose syntax matters."""
+def as_meant(term: Term) -> Term:
+    if term[0] == "as":
+        return as_meant(term[2])
+    return tuple([as_meant(part) if part.__class__ is tuple else part for part in term])
 
-    def step(t: Term) -> Term:
-        if t[0] == "select" and t[1][0] == "lit":
-            return tuple(t[2] if t[1][1] else t[3])
-        if t[0] == "not" and t[1][0] == "lit":
-            return FALSE if t[1][1] else TRUE
-        if t[0] in ("and", "or"):
-            neutral, decisive = (TRUE, FALSE) if t[0] == "and" else (FALSE, TRUE)
-            rest: list[Term] = [operand for operand in t[1:] if operand != neutral]
-            return decisive if decisive in rest else (t[0], *rest) if rest[1:] else (*rest, neutral)[0]
-        return t
 
-    return (
-        term
-        if term[0] == "match"
-        else step(tuple([simplified(part) if part.__class__ is tuple else part for part in term]))
-    )
+def as_written(term: Term) -> Term:
+    """What the source says, apart from how its helpers are defined and how C++ converts its numbers."""
+    op = term[0]
+    if op in ("as", "loosely", "wrapped"):
+        return as_written(term[1 if op == "as" else -1])
+    if op in ("maybe", "any number", "opaque"):
+        return ("opaque",) if op == "opaque" else MAYBE
+    written = [as_written(part) if part.__class__ is tuple else part for part in term]
+    if op == "is constant":
+        return (op, written[1])
+    return ("select", *written[1:]) if op == "choice" else tuple(written)
+
+
+def kinds_of_code(table: str) -> dict[int, str]:
+    """The table of a "code" term lists the kinds of type that each code stands for, in order."""
+    return dict(enumerate(table.split(",")))
 
 
 def show(term: Term, nested: bool = False) -> str:
     op, operands = term[0], parts(term)
     if op in VARIABLES or op == "lit":
         return str(term[1])
-    if op == "host":
-        return show(term[1], nested)
+    if op in ("host", "as", "loosely", "wrapped"):
+        return show(term[-1 if op == "wrapped" else 1], nested)
     if op in _INFIX:
         text = f" {_INFIX[op]} ".join(show(operand, nested=True) for operand in operands)
         return f"({text})" if nested else text

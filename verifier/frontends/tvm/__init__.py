@@ -1,28 +1,29 @@
-"""Reads the rules of TVM's rewrite_simplify.cc."""
+"""Reads the rules of TVM's simplifier, and of any other table in a checkout."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from verifier.frontends.sources import CppFiles
 from verifier.frontends.unit import Unit
 from verifier.ir.rule import Reading, ReadOptions
-from verifier.ir.source import Source
+
+SIMPLIFIER_FILE = "rewrite_simplify.cc"
+_HAS_RULES = re.compile(
+    rb"TVM_TRY_|RewriteSimplifier::Impl::VisitExpr_|#[ \t]*define(?:[^\n]*\\\r?\n)*[^\n]*\.\s*Match\s*\("
+)
 
 
-def units(files: Sequence[Path]) -> list[Unit]:
-    return [_unit(path) for path in files if path.name == "rewrite_simplify.cc"]
+def units(files: CppFiles) -> list[Unit]:
+    paths = files.holding(_HAS_RULES, (b"TVM_TRY_", b"RewriteSimplifier", b"Match"), lambda name: name == SIMPLIFIER_FILE)
+    if not paths:
+        return []
+    read = partial(_read, files.checkout(), paths, files.asked)
+    return [Unit(read, tuple(files.checkout()), f"tvm {files.key(paths)}")]
 
 
-def units_by_content(source: Source) -> list[Unit]:
-    known = "TVM_TRY_" in source.text or "RewriteSimplifier::Impl::" in source.text
-    return [_unit(Path(source.path))] if known else []
+def _read(checkout: Sequence[Path], paths: Sequence[Path], asked: Sequence[Path], options: ReadOptions) -> Reading:
+    from verifier.frontends.tvm.reader import TvmReader
 
-
-def _unit(path: Path) -> Unit:
-    return Unit(partial(_read, path), (path,), "tvm")
-
-
-def _read(path: Path, options: ReadOptions) -> Reading:
-    from verifier.frontends.tvm.reader import read
-
-    return read(path, options)
+    return TvmReader(checkout).read(paths, (), asked, options)

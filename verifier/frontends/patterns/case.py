@@ -1,0 +1,22 @@
+"""One way in which a rule of a compiler can fire, before it has types."""
+
+from typing import NamedTuple
+
+from verifier.frontends.patterns.exits import Excluded
+from verifier.frontends.patterns.terms import Term
+
+
+class Case(NamedTuple):
+    """The left side becomes the right where the guards hold, and nothing that is excluded does."""
+
+    lhs: Term
+    rhs: Term
+    guards: tuple[Term, ...]
+    excluded: tuple[Excluded, ...]
+    # Why some guard could not be used, and a digest of the code that is not understood.
+    doubt: str = ""
+    code: str = ""
+    # What the compiler does here in place of a rewrite.
+    fault: str = ""
+    # The built-in definitions that stood in for those of the checkout.
+    assumes: tuple[str, ...] = ()

@@ -1,0 +1,106 @@
+"""The numbers of C++ in a guard or a result. Each is an unbounded integer that may have to be wrapped."""
+
+import math
+from collections.abc import Mapping
+
+from verifier.ir.expr import Expr, apply, between, cast, literal, nodes
+from verifier.ir.rule import MachineValue
+from verifier.ir.types import INT, Type
+from verifier.semantics.division import OPERATORS as DIVISIONS
+from verifier.semantics.division import REMAINDERS
+from verifier.semantics.evaluate import fold
+
+Range = tuple[float, float]
+_ANY: Range = (-math.inf, math.inf)
+MAX_LANES_IN_A_TYPE = 2**16 - 1
+
+
+class Numbers:
+    """Unless it `wraps`, it leaves each value as it is, and lists those that may not fit their type."""
+
+    def __init__(self, wraps: bool) -> None:
+        self.wraps = wraps
+        self.ranges: dict[Expr, Range] = {}
+        self.at_risk: dict[MachineValue, None] = {}
+
+    def as_type(self, e: Expr, type: Type) -> Expr:
+        if e.op == "lit":
+            return literal(type.wrap(e.value))
+        low, high = value_range(e, self.ranges)
+        if type.lowest <= low and high <= type.highest:
+            return e
+        self.at_risk[MachineValue(e, type)] = None
+        if not self.wraps:
+            self.ranges.setdefault(e, (max(low, type.lowest), min(high, type.highest)))
+            return e
+        lowest, modulus = literal(type.lowest), literal(1 << type.bits)
+        if not type.lowest:
+            return apply("floormod", e, modulus)
+        wrapped = apply("add", apply("floormod", apply("sub", e, lowest), modulus), lowest)
+        self.ranges[wrapped] = (type.lowest, type.highest)
+        return wrapped
+
+    def some_wrap(self) -> Expr | None:
+        """Where a value does not fit. None if that cannot be asked, since a divisor may be zero."""
+        values = [value for value in self.at_risk if not value.expr.has_vectors]
+        parts = nodes(*(value.expr for value in values))
+        if len(values) < len(self.at_risk) or any(e.op in DIVISIONS and e.args[1].op != "lit" for e in parts):
+            return None
+        fits = [between(type.lowest, e, type.highest) for e, type in values]
+        whole = fits[0]
+        for fit in fits[1:]:
+            whole = apply("and", whole, fit)
+        return apply("not", whole)
+
+
+def value_range(e: Expr, known: Mapping[Expr, Range]) -> Range:
+    if e in known:
+        return known[e]
+    if e.op == "lit":
+        return e.value, e.value
+    if e.type.bits:
+        return (e.type.lowest, e.type.highest) if e.type.kind != "bool" else (0, 1)
+    ranges = [value_range(arg, known) for arg in e.args[e.op == "select" :]]
+    match e.op, *ranges:
+        case ("cast" | "broadcast", only):
+            return only
+        case ("neg", (low, high)):
+            return -high, -low
+        case ("abs", (low, high)):
+            return 0, max(-low, high)
+        case ("add", (a, b), (c, d)):
+            return a + c, b + d
+        case ("sub", (a, b), (c, d)):
+            return a - d, b - c
+        case ("mul", (a, b), (c, d)):
+            corners = [x * y if x and y else 0 for x in (a, b) for y in (c, d)]
+            return min(corners), max(corners)
+        case ("min" | "max" | "select", (a, b), (c, d)):
+            return min(a, c), max(b, d)
+        case (op, (a, b), (c, d)) if op in REMAINDERS:
+            size = max(-c, d) - 1
+            is_natural = a >= 0 if op == "truncmod" else c >= 0
+            return 0 if is_natural else -size, size
+        case (op, (a, b), (c, _)) if op in DIVISIONS:
+            return (min(a, 0), max(b, 0)) if c >= 0 else (-max(-a, b), max(-a, b))
+    return _ANY
+
+
+def on_bits(op: str, a: Expr, b: Expr) -> Expr:
+    """A mask of the low bits, and a flip of one bit, need no bit-vectors."""
+    a, b = (b, a) if a.op == "lit" else (a, b)
+    if b.op == "lit" and a.op != "lit" and b.value > 0:
+        if op == "bitand" and not b.value & (b.value + 1):
+            return apply("floormod", a, literal(b.value + 1))
+        if op == "bitxor" and not b.value & (b.value - 1):
+            is_set = apply("ge", apply("floormod", a, literal(2 * b.value)), b)
+            return apply("select", is_set, apply("sub", a, b), apply("add", a, b))
+    bits = [fold(cast(Type("i", 64), e)) if not e.has_vectors else cast(Type("i", 64), e) for e in (a, b)]
+    result = apply(op, *bits)
+    return fold(cast(INT, fold(result))) if not result.has_vectors else cast(INT, result)
+
+
+def truncated(real: Expr) -> Expr:
+    down = apply("floor", real)
+    up = apply("neg", apply("floor", apply("neg", real)))
+    return cast(INT, apply("select", apply("lt", real, literal(0, real.type)), up, down))

@@ -1,0 +1,218 @@
+"""What the calls of TVM's simplifier mean: visits of operands, analyses, constraints and checks."""
+
+import re
+from collections.abc import Sequence
+
+from verifier.frontends.cpp import scalars
+from verifier.frontends.cpp.program import STAND_INS
+from verifier.frontends.cpp.library import VOID, Call, Remark
+from verifier.frontends.cpp.logic import both
+from verifier.frontends.cpp.scalars import I32, I64
+from verifier.frontends.cpp.syntax import Class, Function, Node, TypeName
+from verifier.frontends.cpp.values import Ambient, CType, Pointer, Value, circumstance, constant, unknown
+from verifier.frontends.patterns import trees
+from verifier.frontends.patterns.trees import TREE, as_written, is_tree, is_type, node, test
+from verifier.frontends.tvm.matching import Matching
+from verifier.ir.expr import FALSE, TRUE, Expr, apply, literal, negation
+from verifier.ir.types import BOOL, Type
+
+CHECK = re.compile(r"(?:TVM_FFI_)?(I?CHECK|DCHECK)(?:_(EQ|NE|LT|LE|GT|GE))?|LOG|VLOG|DLOG|TVM_FFI_THROW")
+_COMPARISONS = {"EQ": "==", "NE": "!=", "LT": "<", "LE": "<=", "GT": ">", "GE": ">=", None: ""}
+_SIMPLIFIES = frozenset({"VisitExpr", "VisitPrimExpr", "Simplify", "rewrite_simplify", "canonical_simplify"})
+_CONSTRAINS = frozenset({"EnterConstraint", "Bind", "MarkGlobalNonNegValue"})
+_ANALYZERS = ("AnalyzerObj", "Analyzer")
+_FIELDS = {"const_int_bound": {"min_value": "min", "max_value": "max"}, "modular_set": {"coeff": "coeff", "base": "base"}}
+_RESULTS = {"ConstIntBound": "const_int_bound", "ModularSet": "modular_set"}
+_ANALYSIS = Type("analysis")
+_QUERIES = {"CanProveGreaterEqual": "ge", "CanProveLess": "lt", "CanProveEqual": "eq"}
+_DIVISIONS = ("floordiv", "floormod", "truncdiv", "truncmod")
+# It must keep the value of its argument. It calls itself, so that is proved by induction.
+_KEEPS_VALUE = "NormalizeBooleanOperators"
+_INFINITY = 2**63 - 1
+
+
+class Tvm(Matching):
+    def owns(self, type: TypeName) -> bool:
+        return type.name in (*_RESULTS, *_ANALYZERS, "With", "ConstraintContext", "ExprDeepEqual", "Op") or super().owns(type)
+
+    def name(self, name: TypeName, at: Node) -> Value:
+        if name.name in ("kPosInf", "kNegInf") and "ConstIntBound" in "".join(name.parts):
+            return literal(_INFINITY if name.name == "kPosInf" else -_INFINITY, I64)
+        return circumstance(at, I32) if name.parts[-2:-1] == ("CallEffectKind",) else super().name(name, at)
+
+    def undeclared(self, name: TypeName, at: Node) -> Value:
+        if name.name in ("analyzer_", "parent_"):
+            return self._analyzer()
+        if name.name in ("enabled_extensions_", "recursively_visiting_boolean_"):
+            return self.flag(name.name, type=I32 if name.name[0] == "e" else BOOL)
+        stand_in = [] if len(name.parts) == 1 else self.executor.frame.program.stand_ins(name.name)
+        return self.executor.variable(TypeName(name.parts[-1:]), at) if stand_in else None
+
+    def _analyzer(self) -> Pointer:
+        program = self.executor.frame.program
+        classes = [each for name in _ANALYZERS for each in program.named(name) if isinstance(each, Class)]
+        return Pointer(constant(Ambient(classes[0].path if classes else _ANALYZERS[:1]), CType(_ANALYZERS[0])))
+
+    def lasting(self, type: CType, declarator: Node) -> Value:
+        if type.name in _ANALYZERS:
+            return self._analyzer()
+        return Ambient((type.name,)) if type.name.endswith("Analyzer") else None
+
+    def extra_argument(self, type: CType, parameter: Node) -> Value:
+        return self._analyzer() if type.name in _ANALYZERS else super().extra_argument(type, parameter)
+
+    def reached(self, value: Value, at: Node) -> None:
+        """Code that has the analyzer may tell it anything."""
+        if isinstance(value, Ambient) and "Analyzer" in value.scope[-1] and value.scope != self.entry.scope:
+            self.executor.flow.store[self.context] = unknown(at, type=TREE)
+        super().reached(value, at)
+
+    def remark(self, name: str, at: Node) -> tuple[Remark, str] | None:
+        if not (found := CHECK.fullmatch(name)):
+            return None
+        if name == "TVM_FFI_THROW" or [each.text for each in at.children] == ["LOG", "FATAL"]:
+            return Remark.STOPS, ""
+        is_checked = found[1] in ("CHECK", "ICHECK")
+        return (Remark.ASSERTS if is_checked else Remark.LOGS), _COMPARISONS[found[2]]
+
+    def construct(self, type: CType, values: list[Value], at: Node, name: str) -> Value:
+        if type.name == "ExprDeepEqual":
+            return Expr("deep equal", Type("functor"))
+        if type.name == "With" and [each.name for each in type.arguments] == ["ConstraintContext"]:
+            if name and len(values) == 2:
+                self.assume(self.as_expression(values[1], at) or unknown(at, type=TREE))
+            return VOID if len(values) == 2 else None
+        return super().construct(type, values, at, name)
+
+    def convert(self, type: CType, value: Value, at: Node) -> Value:
+        is_own = isinstance(value, Expr) and value.type.kind in ("analysis", "callee")
+        if is_own or (type.name in _ANALYZERS and isinstance(value, Pointer)):
+            return value if not type.scalar else None
+        return super().convert(type, value, at)
+
+    def operator(self, symbol: str, values: list[Value], at: Node) -> Value:
+        if symbol == "->" and isinstance(values[0], Expr) and values[0].type == _ANALYSIS:
+            return values[0]
+        return super().operator(symbol, values, at)
+
+    def member(self, owner: Value, name: str, at: Node) -> Value:
+        if isinstance(owner, Expr) and owner.type == _ANALYSIS:
+            if owner.op == "either":
+                return self.executor.flow.split(owner, lambda arm: self.member(arm, name, at))
+            field = _FIELDS.get(owner.op, {}).get(name)
+            return field and node("analysis", field, owner.args[0], type=I64)
+        return super().member(owner, name, at)
+
+    def intercept(self, call: Call) -> Value:
+        name, values = call.name, call.values
+        if call.qualifier == ("usual",):
+            return self._usual(name, values, call.node)
+        if name == "Enabled" and call.qualifier[-1:] == ("uint_as_index",):
+            return Expr("no wrap", BOOL)
+        if name in _CONSTRAINS and (call.owner is None or isinstance(call.owner, Ambient)):
+            self.executor.flow.store[self.context] = unknown(call.node, *values, type=TREE)
+            return unknown(call.node)
+        if call.owner is not None and not isinstance(call.owner, Ambient):
+            return None
+        if name in _SIMPLIFIES and values and (tree := self.as_expression(values[0], call.node)):
+            return self.simplified(tree)
+        if name == "VisitExpr_" and len(values) == 1 and (tree := self.tree(values[0])):
+            is_base = call.qualifier and call.qualifier[-1] != self.entry.scope[-1]
+            return self.with_operands_simplified(tree) if is_base else self.simplified(tree)
+        if name == "TryComparisonOfProductAndSum" or (name == "TryCompare" and "TransitiveComparisonAnalyzer" in getattr(call.owner, "scope", ())):
+            return self._compared(call)
+        return self._summary(call) if len(values) == 1 and is_tree(values[0]) else None
+
+    def _compared(self, call: Call) -> Value:
+        executor = self.executor
+        (stand_in,) = (each for each in executor.frame.program.stand_ins("TryCompare") if isinstance(each, Function))
+        result = executor.call_best([stand_in], Call(call.name, call.operands[:2], call.values[:2], call.node), None)
+        executor.flow.events.pop()
+        self.stand_in("::".join((*getattr(call.owner, "scope", ())[-1:], call.name)).removeprefix("Impl::"))
+        return result
+
+    def _summary(self, call: Call) -> Value:
+        """A helper with a table of its own keeps the value of any expression, as its own records show."""
+        executor, (tree,) = self.executor, call.values
+        found = executor.frame.program.lookup((*call.qualifier, call.name), executor.frame.scope)
+        helpers = [f for f in found if isinstance(f, Function) and self._keeps_value(f)]
+        chosen = [candidate.function for candidate in executor.best(helpers, call, None)] if helpers else []
+        if len(chosen) == 1 and chosen[0] not in self.summarised and call.name != _KEEPS_VALUE:
+            if tree is executor.flow.get(self.current) and chosen[0] is not self.entry:
+                self.inlined.add(chosen[0])
+                return None
+        self.relied_on.update(chosen)
+        if chosen and call.name == _KEEPS_VALUE:
+            return self.equal_to(tree, chosen[0])
+        return self.simplified(tree) if chosen else None
+
+    def _keeps_value(self, function: Function) -> bool:
+        if not function.is_defined or not function.result or function.result.name not in self.EXPRESSIONS:
+            return False
+        if function.name == _KEEPS_VALUE:
+            return function.span.first.source.path != STAND_INS
+        return any(token.macro and token.text == "Match" for token in function.span.tokens)
+
+    def primitive(self, call: Call) -> Value:
+        owner = None if isinstance(call.owner, Ambient) else call.owner
+        if (found := self.on_patterns(call)) is not None:
+            return found
+        if owner is not None:
+            return self._on_object(call)
+        match call.name, *call.values:
+            case ("const_int_bound" | "modular_set", value) if tree := self.as_expression(value, call.node):
+                return node(call.name, self.in_context(tree), type=_ANALYSIS)
+            case ("CanProve", condition, *_) if tree := self.as_expression(condition, call.node):
+                return self.proves(tree)
+            case ("ZeroAwareGCD", a, b) if scalars.is_scalar(a) and scalars.is_scalar(b):
+                self.stand_in(call.name)
+                return node("common divisor", scalars.convert(I64, a), scalars.convert(I64, b), type=I64)
+            case ("SideEffect", value) if is_tree(value):
+                return circumstance(call.node, I32)
+            case ("ExprContains", value, _) if is_tree(value):
+                return circumstance(call.node, BOOL)
+            case ("Get", str(name)) if call.qualifier[-1:] == ("Op",):
+                return node("built in", name.rpartition(".")[2], type=Type("callee"))
+        return self.builder(call)
+
+    def _on_object(self, call: Call) -> Value:
+        owner = call.owner
+        if isinstance(owner, Expr) and owner.op == "deep equal" and len(call.values) == 2:
+            a, b = map(self.tree, call.values)
+            return self.is_same(a, b) if a and b else unknown(call.node, *call.values, type=BOOL)
+        if isinstance(owner, Expr) and owner.type == _ANALYSIS:
+            return TRUE if call.name == "defined" else None
+        return self.method(call)
+
+    def called(self, function: Function, call: Call, result: Value) -> Value:
+        result = super().called(function, call, result)
+        if function.span.first.source.path == STAND_INS or not scalars.is_scalar(result):
+            return result
+        usual = self._usual(function.name, call.values, call.node, is_run=False)
+        if not isinstance(usual, Expr) or usual.type != result.type or result.op == "lit":
+            return result
+        return as_written(usual, result.args[1] if result.op == "as" else result)
+
+    def _usual(self, name: str, values: Sequence[Value], at: Node, is_run: bool = True) -> Value:
+        given = [self.tree(value) or value for value in values]
+        if not all(is_tree(value) or is_type(value) or scalars.is_scalar(value) for value in given):
+            return None
+        match name, *given:
+            case ("IsIndexType" | "IsIndexTypedExpr", value):
+                type = value if is_type(value) else self.type_of(value)
+                is_wide = apply("ge", node("bits", type, type=I32), literal(32, I32))
+                return both(both(test("is", "i", type), is_wide), test("scalar", type))
+            case ("IsVectorExpr", value) if is_tree(value):
+                return negation(test("scalar", self.type_of(value)))
+            case (query, a, b) if query in _QUERIES:
+                return self.proves(node(_QUERIES[query], node("number", a), node("number", b)))
+            case (division, a, b) if division in _DIVISIONS and scalars.is_scalar(a) and scalars.is_scalar(b):
+                a, b = scalars.convert(I64, a), scalars.convert(I64, b)
+                if is_run:
+                    self.executor.operate("/", [a, b], at)
+                return Expr(division, I64, (a, b))
+            case ("either_way",):
+                return circumstance(at, BOOL)
+            case ("equal_to", value) if is_run:
+                return self.equal_to(value, None)
+        return None
