@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
-from verifier.frontends.cpp import standard
+from verifier.frontends.cpp import scalars, standard
 from verifier.frontends.cpp.invocation import Invocation
 from verifier.frontends.cpp.library import Call
+from verifier.frontends.cpp.memory import first_choice
 from verifier.frontends.cpp.syntax import Class, Function, Node, TypeName, Variable
+from verifier.frontends.cpp.tokens import is_macro_name
 from verifier.frontends.cpp.values import (
     AUTO,
     Ambient,
@@ -19,12 +23,13 @@ from verifier.frontends.cpp.values import (
     Pointer,
     Struct,
     Value,
+    constant,
     is_place,
 )
 
 
 class Calls(Invocation):
-    def variable(self, name: TypeName, node: Node) -> Value:
+    def operands(self, nodes: Sequence[Node], node: Node) -> list[Value]:
         raise NotImplementedError
 
     def member(self, owner: Value, name: str, node: Node) -> Value:
@@ -33,14 +38,12 @@ class Calls(Invocation):
     def call(self, node: Node) -> Value:
         callee = node.children[0]
         written = callee.type if callee.kind in ("name", "member") else None
-        target = (
-            self.operand(callee.children[0] if callee.kind == "member" else callee)
-            if callee.kind != "name"
-            else None
-        )
         if callee.kind == "name" and written:
+            written = self.imported(written)
             target = self.variable(written, callee)
-        operands = [self.operand(child) for child in node.children[1:]]
+        else:
+            target = self.operand(callee.children[0] if callee.kind == "member" else callee)
+        operands = self.operands(node.children[1:], node)
         call = Call("operator()", operands, [self.read(each, node) for each in operands], node)
         if written and (callee.kind == "member" or target is None):
             call.name, call.qualifier = written.name, self._qualifier(written)
@@ -54,11 +57,10 @@ class Calls(Invocation):
 
     def dispatch(self, call: Call, target: Value, written: TypeName | None = None) -> Value:
         """Calls a method of the target, or else the function or the type that is `written`."""
-        for position, value in enumerate(call.values):
-            if value.__class__ is Choice:
-                return self.flow.split(
-                    value, lambda arm: self.dispatch(_with(call, position, arm), target, written)
-                )
+        if (position := first_choice(call.values)) is not None:
+            return self.flow.split(
+                call.values[position], lambda arm: self.dispatch(_with(call, position, arm), target, written)
+            )
         if written:
             return self._named(call, written)
         if target.__class__ is Choice:
@@ -71,23 +73,45 @@ class Calls(Invocation):
         return self._method(call)
 
     def _named(self, call: Call, written: TypeName) -> Value:
-        frame, library = self.frame, self.library
+        frame, library, this = self.frame, self.library, self.frame.this
         if (result := library.intercept(call)) is not None:
             return result
-        is_standard = call.qualifier[:1] == ("std",)
-        found = [] if is_standard else frame.program.lookup((*call.qualifier, call.name), frame.scope)
+        is_standard = self._is_standard(call)
+        owner = self.owner_of(written) if call.qualifier else None
+        found = (
+            []
+            if is_standard or (not call.qualifier and call.name in frame.names)
+            else self.lookup(written, owner)
+        )
         functions = [each for each in found if isinstance(each, Function) and each.result]
-        if (result := self._defined(functions, call, frame.this)) is not None:
+        if owner and owner.definition and functions:
+            call = replace(call, arguments=()) if written.arguments is written.owner_arguments else call
+            this = constant(None, owner) if any("static" in each.marks for each in functions) else this
+        elif this and not call.qualifier and self._is_virtual(this.type, call.name):
+            return self.dispatch(call, this)
+        if (result := self._defined(functions, call, this)) is not None:
             return result
-        if (result := standard.function(self, call)) is not None:
+        if (result := standard.function(self, call, is_standard)) is not None:
             return result
         type = self.resolve(written)
-        if type.scalar or type.definition or type.pointers or not functions:
-            if not (type.scalar or type.definition or is_standard or library.owns(written)) and frame.this:
-                # It may be a method of a base that the checkout lacks.
-                return self.unknown_call(call, this=frame.this)
+        is_type = type.scalar or type.definition or type.pointers or library.owns(written)
+        if is_type or not (functions or (this and not is_standard) or is_macro_name(call.name)):
             return self.typed(self.construct(type, call.operands, call.node), type)
+        # It may be a method of a base that the checkout lacks.
         return self.unknown_call(call, this=frame.this)
+
+    def _is_standard(self, call: Call) -> bool:
+        if call.qualifier:
+            return "std" in call.qualifier[:2]
+        takes_numbers = bool(call.values) and all(map(scalars.is_scalar, call.values))
+        return takes_numbers and self.frame.program.is_imported_from_std(call.name)
+
+    def _is_virtual(self, type: CType, name: str) -> bool:
+        if not isinstance(type.definition, Class):
+            return False
+        program = self.frame.program
+        virtual = [f for f in program.named(name) if isinstance(f, Function) and "virtual" in f.marks]
+        return bool(virtual and program.members(type.definition.path, virtual))
 
     def _defined(self, functions: list[Function], call: Call, this: Location | None) -> Value:
         """What the source defines comes before the library's primitives, and all else after."""
@@ -108,7 +132,7 @@ class Calls(Invocation):
         return function in program.own.named.get(function.name, ()) or in_class
 
     def _method(self, call: Call) -> Value:
-        owner, program = call.owner, self.frame.program
+        owner = call.owner
         if (result := self.library.intercept(call)) is not None:
             return result
         if call.name == "operator()":
@@ -117,38 +141,38 @@ class Calls(Invocation):
             if isinstance(owner, Pointer) and owner.target:
                 return self.dispatch(call, owner.target)
             if isinstance(owner, Named):
-                name = owner.name
-                named = Call(
-                    name.name,
-                    call.operands,
-                    call.values,
-                    call.node,
-                    name.parts[:-1],
-                    self.template_arguments(name),
-                )
-                return self._named(named, name)
-        if not isinstance(owner, Struct | Ambient):
-            result = self.library.primitive(call)
-            result = standard.method(self, call) if result is None else result
-            return self.unknown_call(call, this=call.place or owner) if result is None else result
-        this = call.place or self.new_cell("temporary", self.type_of(owner) or AUTO, owner)
-        definition = owner.type.definition if isinstance(owner, Struct) else None
-        scope = (
-            definition.path
-            if isinstance(definition, Class)
-            else owner.scope
-            if isinstance(owner, Ambient)
-            else ()
+                run = partial(self._call_named, owner.name)
+                return self.through(owner.signature, call, run) if owner.signature else run(call)
+        if isinstance(owner, Struct | Ambient):
+            return self._own_method(call, owner)
+        result = self.library.primitive(call)
+        result = standard.method(self, call) if result is None else result
+        return self.unknown_call(call, this=call.place or owner) if result is None else result
+
+    def _call_named(self, name: TypeName, call: Call) -> Value:
+        arguments = self.template_arguments(name)
+        return self._named(
+            Call(name.name, call.operands, call.values, call.node, name.parts[:-1], arguments), name
         )
-        if isinstance(owner, Struct):
-            this = replace(this, type=owner.type)
+
+    def _own_method(self, call: Call, owner: Struct | Ambient) -> Value:
+        program = self.frame.program
+        this = call.place or self.new_cell("temporary", self.type_of(owner) or AUTO, owner)
+        if isinstance(owner, Ambient):
+            scope = owner.scope
+        else:
+            is_base = this.type.definition and this.type.name != owner.type.name
+            if not is_base or self._is_virtual(this.type, call.name):
+                this = replace(this, type=owner.type)
+            scope = this.type.definition.path if isinstance(this.type.definition, Class) else ()
         found = program.members(call.qualifier or scope, program.named(call.name))
         functions = [each for each in found if isinstance(each, Function)]
         if not found and isinstance(owner, Ambient):
             functions = [each for each in program.stand_ins(call.name) if isinstance(each, Function)]
         if (result := self._defined(functions, call, this)) is not None:
             return result
-        if any(isinstance(each, Variable) for each in found):
+        is_field = isinstance(owner, Struct) and call.name in owner.fields
+        if is_field or any(isinstance(each, Variable) for each in found):
             return self.dispatch(replace(call, name="operator()"), self.member(this, call.name, call.node))
         return self.unknown_call(call, this=this)
 

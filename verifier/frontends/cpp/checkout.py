@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Sequence
 from functools import cache
-from itertools import combinations
+from itertools import combinations, takewhile
 from pathlib import Path
 from typing import TypeVar
 
@@ -72,7 +72,7 @@ class Checkout:
             tail = Path(name).parts
             found = [beside] if beside.is_file() else []
             found = found or [p for p in self._named.get(beside.name, ()) if p.parts[-len(tail) :] == tail]
-            nearest = max(found, key=lambda p: len(os.path.commonprefix([str(p), folder])), default=None)
+            nearest = max(found, key=lambda path: _shared_folders(path, Path(folder)), default=None)
             self._located[folder, name] = self.source(nearest) if nearest else None
         return self._located[folder, name]
 
@@ -137,3 +137,7 @@ def _defines(header: re.Pattern[str], text: str) -> bool:
     """Whether a match starts a definition: what precedes it on its line is no statement."""
     starts = (text[text.rfind("\n", 0, found.start()) + 1 : found.start()] for found in header.finditer(text))
     return any(not re.search(r"[(=.!]|->", start) for start in starts)
+
+
+def _shared_folders(a: Path, b: Path) -> int:
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(a.parts, b.parts, strict=False)))

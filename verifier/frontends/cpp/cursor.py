@@ -1,61 +1,24 @@
 """A position in a list of tokens, and the names and types that can be read there."""
 
 from collections.abc import Callable, Container, Sequence
+from typing import TypeVar
 
-from verifier.frontends.cpp.syntax import Node, TypeName
-from verifier.frontends.cpp.tokens import Token, partners
+from verifier.frontends.cpp.syntax import SIGNATURE, Node, TypeName
+from verifier.frontends.cpp.tokens import Token, partners, word_set
 from verifier.ir.source import Source
 
+Parsed = TypeVar("Parsed")
+
 MAX_NESTING = 200
-TYPE_WORDS = frozenset(
-    [
-        "auto",
-        "bool",
-        "char",
-        "double",
-        "float",
-        "int",
-        "long",
-        "short",
-        "signed",
-        "unsigned",
-        "void",
-        "__int128",
-    ]
-)
+TYPE_WORDS = word_set("auto bool char double float int long short signed unsigned void __int128")
 _STANDARD_TYPES = frozenset(
     ["size_t", "ptrdiff_t", *(f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64))]
 )
 BUILT_IN_TYPES = TYPE_WORDS | _STANDARD_TYPES
 CASTS = frozenset({"static_cast", "const_cast", "reinterpret_cast", "dynamic_cast"})
-_KEYWORDS = frozenset(
-    [
-        "break",
-        "case",
-        "catch",
-        "continue",
-        "default",
-        "delete",
-        "do",
-        "else",
-        "false",
-        "for",
-        "goto",
-        "if",
-        "namespace",
-        "new",
-        "nullptr",
-        "return",
-        "sizeof",
-        "switch",
-        "this",
-        "throw",
-        "true",
-        "try",
-        "typedef",
-        "using",
-        "while",
-    ]
+KEYWORDS = word_set(
+    """break case catch continue default delete do else false for goto if namespace new nullptr return sizeof
+    switch this throw true try typedef using while"""
 )
 _ELABORATIONS = frozenset({"class", "enum", "struct", "typename", "union", "volatile"})
 _ATTRIBUTES = frozenset({"__attribute__", "__declspec", "alignas"})
@@ -79,8 +42,13 @@ class Cursor:
         self.depth = 0
         # Whether the first half of the `>>` here has closed a list of template arguments.
         self._half_closed = False
+        # Where a `<` opens no such list. To try again at each level of nesting would take for ever.
+        self._no_arguments: set[int] = set()
 
     def template_value(self) -> Node:
+        raise NotImplementedError
+
+    def items(self) -> tuple[Node, ...]:
         raise NotImplementedError
 
     def node(
@@ -109,7 +77,7 @@ class Cursor:
 
     def identifier(self) -> str:
         token = self.tokens[self.position]
-        if token.kind != "name" or token.text in _KEYWORDS:
+        if token.kind != "name" or token.text in KEYWORDS:
             raise Unparsed
         self.position += 1
         return token.text
@@ -120,15 +88,22 @@ class Cursor:
             first = self.partners.get(first, first) + 1
         return min(first, stop)
 
-    def up_to(self, stop: int, parse: Callable[[], Node], separator: str = "") -> Node:
-        """What `parse` makes of all the tokens before `stop` or the separator."""
+    def attempt(self, parse: Callable[[], Parsed]) -> Parsed | None:
+        """None, with nothing read, if it does not parse."""
         first, depth = self.position, self.depth
         try:
-            node = parse()
-            if self.position == stop or (self.position < stop and self.texts[self.position] == separator):
-                return node
+            return parse()
         except Unparsed:
-            self.depth, self._half_closed = depth, False
+            self.position, self.depth, self._half_closed = first, depth, False
+            return None
+
+    def up_to(self, stop: int, parse: Callable[[], Node], separator: str = "") -> Node:
+        """What `parse` makes of all the tokens before `stop` or the separator."""
+        first, node = self.position, self.attempt(parse)
+        is_separated = self.position < stop and self.texts[self.position] == separator
+        if node and (self.position == stop or is_separated):
+            return node
+        self._half_closed = False
         return self.opaque(first, self.find(separator, first, stop))
 
     def listed(self, parse: Callable[[], Node]) -> tuple[Node, ...]:
@@ -159,7 +134,7 @@ class Cursor:
 
     def name(self, in_type: bool = False) -> TypeName:
         parts: list[str] = [""] * self.accept("::")
-        arguments = None
+        arguments = owner_arguments = None
         while True:
             self.accept("template")
             word = self._operator() if self.accept("operator") else "~" * self.accept("~") + self.identifier()
@@ -167,12 +142,16 @@ class Cursor:
             if self.texts[self.position] == "<" and (in_type or self._opens_template(word)):
                 arguments = self._template_arguments()
             if self._half_closed or not self.accept("::"):
-                return TypeName(tuple(parts), arguments)
+                return TypeName(tuple(parts), arguments, owner_arguments=owner_arguments)
+            owner_arguments = arguments
 
     def _operator(self) -> str:
         token = self.tokens[self.position]
         if token.kind != "symbol":
-            return f"operator {self.type().name}"
+            type = self.with_marks(self.type())
+            return f"operator {type.name}{'*' * type.pointers}{type.reference}"
+        if token.text in (")", "]", "{", "}"):
+            raise Unparsed
         self.position = self.partners.get(self.position, self.position) + 1
         return "operator" + {"(": "()", "[": "[]"}.get(token.text, token.text)
 
@@ -195,32 +174,51 @@ class Cursor:
         return False
 
     def _template_arguments(self) -> tuple[TypeName | Node, ...]:
+        opening = self.position
+        if opening in self._no_arguments:
+            raise Unparsed
+        self._no_arguments.add(opening)
         self.descend()
         self.position += 1
         found: list[TypeName | Node] = []
         while self.texts[self.position] not in (">", ">>"):
-            found.append(self._template_argument())
+            found.append(self.template_argument())
             self.accept("...")
             if self.texts[self.position] not in (">", ">>"):
                 self.expect(",")
         self._half_closed = self.texts[self.position] == ">>" and not self._half_closed
         self.position += not self._half_closed
         self.depth -= 1
+        self._no_arguments.remove(opening)
         return tuple(found)
 
-    def _template_argument(self) -> TypeName | Node:
-        first, depth = self.position, self.depth
-        try:
-            type = self.with_marks(self.type())
-            # The parameters of a function's type.
-            if self.texts[self.position] == "(" and type.name in BUILT_IN_TYPES:
-                self.position = self.closing("(") + 1
-            if self.texts[self.position] in (",", ">", ">>", "..."):
-                return type
-        except Unparsed:
-            self.depth, self._half_closed = depth, False
-        self.position = first
-        return self.template_value()
+    def close_second_half(self) -> None:
+        self._half_closed = False
+        self.expect(">>")
+
+    def template_argument(self) -> TypeName | Node:
+        return self.attempt(self._whole_type) or self.template_value()
+
+    def _whole_type(self) -> TypeName:
+        type = self.with_marks(self.type())
+        if self.texts[self.position] == "(":
+            type = self.signature(type)
+        if self.texts[self.position] not in (",", ">", ">>", "..."):
+            raise Unparsed
+        return type
+
+    def signature(self, result: TypeName) -> TypeName:
+        close, types = self.closing("("), [result]
+        self.descend()
+        self.position += 1
+        while self.position < close:
+            types.append(self.with_marks(self.type()))
+            self.position += self.tokens[self.position].kind == "name"
+            if self.position < close:
+                self.expect(",")
+        self.expect(")")
+        self.depth -= 1
+        return TypeName((SIGNATURE,), tuple(types))
 
     def type(self) -> TypeName:
         """Without the pointers and references, which belong to each declarator."""
@@ -237,7 +235,7 @@ class Cursor:
             elif text == "decltype":
                 self.position += 1
                 self.closing("(")
-                type = TypeName(("decltype",), self.listed(self.template_value))
+                type = TypeName(("decltype",), self.items())
                 continue
             else:
                 type = self.name(in_type=True)

@@ -3,35 +3,51 @@
 from __future__ import annotations
 
 import codecs
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from verifier.frontends.cpp import scalars
 from verifier.frontends.cpp.flow import STOP
 from verifier.frontends.cpp.library import VOID
+from verifier.frontends.cpp.memory import writes_of
 from verifier.frontends.cpp.operators import Operators
 from verifier.frontends.cpp.syntax import Function, Node
+from verifier.frontends.cpp.tokens import is_macro_name
 from verifier.frontends.cpp.values import (
-    ANYWHERE,
+    AUTO,
     BRACES,
+    NULL,
+    UNKNOWN,
     Cell,
     Choice,
     Closure,
-    CType,
     Items,
     Location,
     Pointer,
+    Struct,
     Value,
+    anywhere,
+    concrete,
     constant,
+    declared_type,
     is_place,
     is_unknown,
     merge,
     place_of,
+    places_in,
     unknown,
+    with_places,
 )
 from verifier.ir.expr import FALSE, TRUE, Expr, literal, negation
+from verifier.ir.types import BOOL
 
-_COMPARISONS = frozenset({"==", "!=", "<", "<=", ">", ">="})
+_PLAIN = frozenset({"name", "number", "string"})
+_JUMPS = frozenset({"return", "break", "continue", "goto"})
+# Those that mean the same in Python.
+_ESCAPE = re.compile(r"""\\(?:[abfnrtv\\'"]|[0-3]?[0-7]{1,2}(?![0-7])|x[\da-fA-F]{2}(?![\da-fA-F]))""")
 
 
 class Evaluation(Operators):
@@ -42,18 +58,35 @@ class Evaluation(Operators):
         return self.truth(self.operand(node), node)
 
     def probe(self, node: Node) -> Value:
-        """A value of the type that the expression has. It is not evaluated."""
-        outer, self.probing, found = self.probing, True, None
-        try:
-            with self.flow.trial():
-                operand = self.operand(node)
-                found = (
-                    constant(self.read(operand, node), operand.type)
-                    if operand.__class__ is Location
-                    else operand
-                )
-        finally:
-            self.probing = outer
+        """A value of the type that the expression has, or None if it only throws. It is not evaluated."""
+        found = None
+        with self.unevaluated(probing=True):
+            found = self._frozen(self.operand(node), node)
+        return found
+
+    def _frozen(self, operand: Value, node: Node) -> Value:
+        """As it is now, whatever is then assigned."""
+        return constant(self.read(operand, node), declared_type(operand)) if is_place(operand) else operand
+
+    def operands(self, nodes: Sequence[Node], node: Node) -> list[Value]:
+        """C++ leaves their order open, so what depends on it is unknown."""
+        if len(nodes) < 2 or all(each.kind in _PLAIN for each in nodes):
+            return [self.operand(each) for each in nodes]
+        watched = self.watch([partial(self.operand, each) for each in nodes])
+        found = [operand for operand, _ in watched]
+        written = [{access.cell for access in accesses if access.is_write} for _, accesses in watched]
+        if not any(written):
+            return found
+        touched = [{access.cell for access in accesses} for _, accesses in watched]
+        # A variable that is an operand is read only when it is used.
+        named = [{place.cell for place in places_in(each)} if is_place(each) else set() for each in found]
+        users = Counter(cell for own in map(set.union, touched, named) for cell in own)
+        contested = {cell for own in written for cell in own if users[cell] > 1}
+        for k, (operand, accesses) in enumerate(watched):
+            if touched[k] & contested:
+                value = self.read(operand, node)
+                found[k] = self.lose(node, operand, type=value.type if scalars.is_scalar(value) else UNKNOWN)
+                self.forget_cells(writes_of(accesses), node)
         return found
 
     def operand(self, node: Node) -> Value:
@@ -72,37 +105,70 @@ class Evaluation(Operators):
             case "member":
                 return self.member(self.operand(children[0]), text, node)
             case "unary" | "postfix":
-                return self._unary(node, self.operand(children[0]))
+                return self.unary(node, self.operand(children[0]))
             case "assign":
-                given = self.operand(children[1])
-                given = constant(self.read(given, node), given.type) if given.__class__ is Location else given
-                return self.assign(self.operand(children[0]), text[:-1], given, node)
+                return self._assignment(node)
             case "ternary":
                 return self._ternary(node)
             case "cast":
                 return self._cast(node)
             case "braces":
-                operands = [self.operand(child) for child in children]
-                if node.type:
-                    type = self.resolve(node.type)
-                    return self.typed(self.construct(type, operands, node, braces=True), type)
-                return Items(BRACES, tuple(self.read(each, node) for each in operands))
+                return self._braces(node)
             case "index" if len(children) == 2:
-                return self._index(self.operand(children[0]), self.operand(children[1]), node)
+                return self.index(self.operand(children[0]), self.operand(children[1]), node)
             case "lambda":
                 return self._closure(node)
             case "string":
                 return _text(node)
-            case "sizeof" if node.type and (number := self.resolve(node.type).number):
-                return literal(max(1, number.bits // 8), scalars.U64)
+            case "sizeof":
+                return self._size(node)
             case "throw":
+                # Only a handler can see what the operand does.
+                if children and any("catch" in frame.targets for frame in self.frames):
+                    self.operand(children[0])
                 self.flow.jump(STOP, node)
-        return self.not_understood(node)
+        result = self.not_understood(node)
+        if any(token.text in _JUMPS for token in node.tokens):
+            self.may_leave(node, result)
+        return result
+
+    def may_leave(self, node: Node, result: Value) -> None:
+        """Code that is not understood may jump in any way that it names. A macro may take any."""
+        words = {token.text for token in node.tokens}
+        for word, target in list(self.frame.targets.items()):
+            if word != "catch" and (word in words or _hides_names(node)):
+                leave = partial(self.flow.jump, target, node, result if word == "return" else None)
+                self.flow.branch(unknown(node, result, type=BOOL), leave, lambda: None)
+
+    def _assignment(self, node: Node) -> Value:
+        target, source = node.children
+        given = self.operand(source)
+        if target.kind != "name" and isinstance(self.read(given, node), Expr | Pointer):
+            given = self._frozen(given, node)
+        place = self.operand(target)
+        if not is_place(place) and not isinstance(place, Items | Struct):
+            # It is a part of something, to which we have no path.
+            self.not_understood(target)
+        return self.assign(place, node.text[:-1], given, node)
+
+    def _braces(self, node: Node) -> Value:
+        operands = self.operands(node.children, node)
+        if node.type:
+            type = self.resolve(node.type)
+            return self.typed(self.construct(type, operands, node, braces=True), type)
+        return Items(BRACES, tuple(self.read(each, node) for each in operands), tuple(operands))
+
+    def _size(self, node: Node) -> Value:
+        variable = self.variable(node.type, node) if node.type else self.probe(node.children[0])
+        type = self.resolve(node.type) if node.type and variable is None else self.type_of(variable)
+        if type and type.number:
+            return literal(max(1, type.number.bits // 8), scalars.U64)
+        return unknown(node, type=scalars.U64)
 
     def not_understood(self, node: Node) -> Value:
         """It may write to any variable that it names. A macro may name any."""
         words = {token.text for token in node.tokens if token.kind == "name"}
-        hides_names = any(map(is_macro_name, words)) or any(t.text.startswith("#") for t in node.tokens)
+        hides_names = _hides_names(node)
         named = [
             place
             for name, place in self.frame.names.items()
@@ -112,24 +178,15 @@ class Evaluation(Operators):
         return unknown(node, *(self.read(place, node) for place in named))
 
     def _binary(self, node: Node) -> Value:
-        left, right = node.children
+        symbol, (left, right) = node.text, node.children
+        if symbol not in (",", "<<", ">>"):
+            return self.operate(symbol, self.operands(node.children, node), node)
         first = self.operand(left)
-        if node.text == ",":
+        if symbol == ",":
             return self.operand(right)
-        before = self.read(first, left)
-        second = self.operand(right)
-        if (
-            first.__class__ is Location
-            and right.kind not in ("name", "number")
-            and node.text not in ("<<", ">>")
-        ):
-            after = self.read(first, left)
-            # The order of the operands is not specified.
-            if after is not before and scalars.is_scalar(after) and self.flow.settle(before) is not after:
-                first = unknown(node, before, after, type=after.type)
-        elif node.text in ("<<", ">>") and scalars.is_scalar(before):
-            first = before
-        return self.operate(node.text, [first, second], node)
+        if scalars.is_scalar(self.read(first, left)):
+            first = self._frozen(first, left)
+        return self.operate(symbol, [first, self.operand(right)], node)
 
     def _chain(self, symbol: str, operands: Sequence[Node], node: Node) -> Value:
         """In halves, so that a thousand rules in a row stay shallow."""
@@ -163,6 +220,8 @@ class Evaluation(Operators):
         )
 
     def _is_overloaded(self, value: Value) -> bool:
+        if value.__class__ is Struct and not self.methods(value.type, "operator bool"):
+            return True
         return value.__class__ is not Choice and self.library.overloads_logic(value)
 
     def _ternary(self, node: Node) -> Value:
@@ -178,19 +237,28 @@ class Evaluation(Operators):
         if len(found) == 1:
             ((taken, operand),) = found.items()
             if scalars.is_scalar(self.read(operand, node)):
-                other = self.probe(arms[taken is arms[0]])
-                return self._balanced(operand, other, node)[0]
+                other = arms[taken is arms[0]]
+                if other.kind != "throw":
+                    probed = self.probe(other)
+                    return self._balanced(operand, unknown(other) if probed is None else probed, node)[0]
             return operand
         return merge(condition, *self._balanced(found[arms[0]], found[arms[1]], node))
 
     def _balanced(self, a: Value, b: Value, node: Node) -> tuple[Value, Value]:
         """The arms of `?:` at one type."""
         x, y = self.read(a, node), self.read(b, node)
-        if scalars.is_scalar(x) and scalars.is_scalar(y) and x.type != y.type:
+        if scalars.is_scalar(x) and scalars.is_scalar(y):
+            if x.type == y.type and declared_type(a).definition is declared_type(b).definition:
+                return (a, b) if is_place(a) and is_place(b) else (x, y)
             type = scalars.common_type(x.type, y.type)
             return scalars.convert(type, x), scalars.convert(type, y)
         if (scalars.is_scalar(x) and is_unknown(y)) or (is_unknown(x) and scalars.is_scalar(y)):
-            return (unknown(node, x, y),) * 2
+            # Both may be variables, of which the result is one.
+            result = self.lose(node, *((a, b) if is_place(a) and is_place(b) else (x, y)))
+            return result, result
+        if isinstance(x, Pointer) != isinstance(y, Pointer):
+            x, y = self.decayed(a, x), self.decayed(b, y)
+            return NULL if concrete(x) == 0 else x, NULL if concrete(y) == 0 else y
         return (a, b) if is_place(a) and is_place(b) else (x, y)
 
     def _cast(self, node: Node) -> Value:
@@ -199,21 +267,24 @@ class Evaluation(Operators):
         value = self.read(operand, node)
         if type.name == "void" and not type.pointers:
             return VOID
-        if node.text == "reinterpret_cast" or (
-            type.reference and scalars.is_scalar(value) and type.scalar != value.type
-        ):
-            self.forget_reachable([operand], node)
-            return Location(Cell(ANYWHERE)) if type.reference else unknown(node, value)
-        if node.text in ("const_cast", "") and not type.const:
-            if type.reference and operand.__class__ is Location:
-                return replace(operand, const=False)
-            if type.pointers and isinstance(value, Pointer) and value.target:
-                operand = replace(value, target=replace(value.target, const=False))
-        return (
-            self.bind(type, operand, node)
-            if type.reference
-            else self.typed(self.convert(type, operand, node), type)
+        is_punned = (
+            type.reference == "&"
+            and not type.const
+            and scalars.is_scalar(value)
+            and type.scalar != value.type
         )
+        may_fail = node.text == "dynamic_cast" and isinstance(value, Pointer | Struct | Choice)
+        if node.text == "reinterpret_cast" or is_punned or may_fail:
+            lost = self.lose(node, operand if type.reference else self.decayed(operand, value))
+            return anywhere(lost) if type.reference else lost
+        if node.text in ("const_cast", "") and not type.const:
+            if type.reference:
+                operand = with_places(operand, lambda place: replace(place, const=False))
+            elif type.pointers and isinstance(value, Pointer) and value.target:
+                operand = replace(value, target=replace(value.target, const=False))
+        if type.reference:
+            return self.bind(type, operand, node)
+        return self.typed(self.convert(type, operand, node), type)
 
     def _closure(self, node: Node) -> Value:
         function, frame = node.definition, self.frame
@@ -222,34 +293,43 @@ class Evaluation(Operators):
             return self.not_understood(node)
         explicit = {capture.text: capture for capture in node.children}
         names, copies = dict(frame.names), []
-        used = {token.text for token in node.tokens} if "=" in explicit else ()
-        for name in (*used, *explicit):
+        used = [token.text for token in node.tokens] if "=" in explicit else ()
+        for name in dict.fromkeys((*explicit, *used)):
             capture = explicit.get(name) or explicit["="]
             assert capture.type
-            given = self.operand(capture.children[0]) if capture.children else frame.names.get(name)
-            if capture.type.reference and capture.children:
+            if capture.children:
+                given = self.source(capture.children[0])
+            elif not is_place(given := frame.names.get(name)) or self.is_static(name, given):
+                continue
+            if capture.type.reference:
                 names[name] = place_of(given)
-            elif not capture.type.reference and (capture.children or is_place(given)):
-                type, is_mutable = self.type_of(given) or CType("auto"), "mutable" in function.marks
-                names[name] = Location(
-                    Cell(name, type, self.convert(CType("auto"), given, node)), (), type, not is_mutable
-                )
-                copies += [name] * is_mutable
+                continue
+            value = self.convert(AUTO, given, node) if capture.children else self.copy(self.read(given), node)
+            type = AUTO if isinstance(value, Pointer) else self.type_of(given) or AUTO
+            is_mutable = "mutable" in function.marks
+            names[name] = Location(Cell(name, type, value), (), type, not is_mutable)
+            copies += [name] * is_mutable
         return Closure(function, names, frame, tuple(copies))
 
+    def source(self, initialiser: Node) -> Value:
+        """What `auto` is deduced from. For `auto x(a)` or `auto x{a}`, that is `a`."""
+        is_wrapped = initialiser.kind in ("parentheses", "braces") and not initialiser.type
+        follows_sign = initialiser.everything[initialiser.start - 1].text == "="
+        if is_wrapped and not follows_sign and len(initialiser.children) == 1:
+            return self.operand(initialiser.children[0])
+        return self.operand(initialiser)
 
-def is_macro_name(word: str) -> bool:
-    return word.isupper() and len(word) > 3
+
+def _hides_names(node: Node) -> bool:
+    """Whether it has a macro or a directive."""
+    return any(is_macro_name(t.text) if t.kind == "name" else t.text.startswith("#") for t in node.tokens)
 
 
 def _text(node: Node) -> Value:
     texts = [token.text for token in node.tokens]
-    if any(text[0] not in "\"'" or not text.isascii() for text in texts):
+    if any(text[0] not in "\"'" or not text.isascii() or "\\" in _ESCAPE.sub("", text) for text in texts):
         return unknown(node)
-    try:
-        text = "".join(codecs.decode(text[1:-1], "unicode_escape") for text in texts)
-    except (UnicodeDecodeError, DeprecationWarning):
-        return unknown(node)
+    text = "".join(codecs.decode(text[1:-1], "unicode_escape") for text in texts)
     if texts[0][0] == '"':
-        return text
+        return unknown(node) if "\0" in text else text
     return literal(scalars.I8.wrap(ord(text)), scalars.I8) if len(text) == 1 else unknown(node)

@@ -3,24 +3,24 @@
 from __future__ import annotations
 
 from collections import ChainMap
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
-from verifier.frontends.cpp.evaluation import is_macro_name
-from verifier.frontends.cpp.flow import STOP, Gone, Jump
-from verifier.frontends.cpp.invocation import TooLong
+from verifier.frontends.cpp.cursor import KEYWORDS
+from verifier.frontends.cpp.flow import STOP, Gone, Jump, Target, TooLong
 from verifier.frontends.cpp.library import VOID, Call, Library, Remark
 from verifier.frontends.cpp.logic import either
 from verifier.frontends.cpp.loops import Loops
-from verifier.frontends.cpp.memory import Frame
-from verifier.frontends.cpp.program import Program
+from verifier.frontends.cpp.memory import Frame, writes_of
+from verifier.frontends.cpp.program import Program, is_scoped
 from verifier.frontends.cpp.syntax import Declarations, Function, Node
+from verifier.frontends.cpp.tokens import is_macro_name, word_set
 from verifier.frontends.cpp.values import (
     AUTO,
     Ambient,
-    Location,
     Value,
+    anywhere,
     circumstance,
     constant,
     unknown,
@@ -28,6 +28,9 @@ from verifier.frontends.cpp.values import (
 from verifier.ir.expr import FALSE, Expr
 from verifier.ir.rule import Unsupported
 from verifier.ir.types import BOOL
+
+_INERT = frozenset({"name", "number", "string", "member", "binary", "chain"})
+_BEFORE_NAMES, _AFTER_NAMES = word_set("* & && > >> , } ["), word_set("= { ( ) [ ] , ;")
 
 
 class Executor(Loops):
@@ -41,7 +44,8 @@ class Executor(Loops):
         """Each way out of a function, in order. Its returns are not merged. Raises Unsupported."""
         program = self.frame.program
         this = None if program.is_namespace(function.scope) else constant(Ambient(function.scope))
-        bound = {**dict.fromkeys(function.template or (), AUTO), **(names or {})}
+        bound: dict[str, Value] = dict.fromkeys(function.template or (), AUTO)
+        bound.update(names or {})
         frame = Frame(program, function.scope, function, ChainMap(bound), this)
         try:
             with self.inside(frame), suppress(Gone):
@@ -68,10 +72,8 @@ class Executor(Loops):
         self.run(function.body)
 
     def run(self, node: Node) -> None:
-        self.steps += 1
-        if self.steps > self.step_limit:
-            raise TooLong
         kind, children, flow = node.kind, node.children, self.flow
+        flow.count_step()
         match kind:
             case "expression":
                 self._effect(children[0], node)
@@ -98,7 +100,7 @@ class Executor(Loops):
             case "try":
                 self._try(node)
             case "types" if isinstance(declared := node.definition, Declarations):
-                self.frame.names.update(dict.fromkeys(declared.named, declared))
+                self._local_types(declared)
             case _:
                 self._unknown_statement(node)
 
@@ -113,23 +115,37 @@ class Executor(Loops):
             frame.names = names
             del flow.cleanups[size:]
 
+    def _local_types(self, declared: Declarations) -> None:
+        self.frame.names.update(declared.imported)
+        for name, listed in declared.named.items():
+            if any(not each.scope and not is_scoped(each) for each in listed):
+                self.frame.names[name] = declared
+
     def _sequence(self, statements: Sequence[Node]) -> None:
         labels = [k for k, statement in enumerate(statements) if statement.kind == "label"]
-        self.frame.targets.update({statements[k].text: self.flow.target() for k in labels})
-        self._labelled(statements, labels)
-
-    def _labelled(self, statements: Sequence[Node], labels: list[int]) -> None:
         if not labels:
-            self._each(statements)
+            for statement in statements:
+                self.run(statement)
             return
-        *earlier, position = labels
-        label, rest, targets = statements[position], statements[position + 1 :], self.frame.targets
-        self.flow.until(targets[label.text], partial(self._labelled, statements[:position], earlier))
-        del targets[label.text]
-        self._each(rest)
+        ahead = {statements[k].text: self.flow.target() for k in labels}
+        self.frame.targets.update(ahead)
+        try:
+            self._labelled(statements, labels, ahead)
+        finally:
+            for name in ahead:
+                self.frame.targets.pop(name, None)
 
-    def _each(self, statements: Iterable[Node]) -> None:
+    def _labelled(self, statements: Sequence[Node], labels: list[int], ahead: dict[str, Target]) -> None:
+        if labels:
+            *earlier, position = labels
+            name = statements[position].text
+            self.flow.until(ahead[name], partial(self._labelled, statements[:position], earlier, ahead))
+            self.frame.targets.pop(name, None)
+            statements = statements[position + 1 :]
         for statement in statements:
+            # A `goto` within a block leaves the objects of that block alive.
+            for target in ahead.values():
+                target.cleanups = len(self.flow.cleanups)
             self.run(statement)
 
     def test(self, node: Node) -> Expr:
@@ -144,7 +160,7 @@ class Executor(Loops):
         self.flow.branch(self.test(test), partial(self.body, then), partial(self.body, otherwise))
 
     def body(self, node: Node) -> None:
-        if node.kind == "declaration":
+        if node.kind not in ("block", "return"):
             self.scoped(partial(self.run, node))
         else:
             self.run(node)
@@ -152,14 +168,13 @@ class Executor(Loops):
     def _returned(self, node: Node) -> Value:
         if not node.children:
             return VOID
-        type, operand = self.frame.result, self.operand(node.children[0])
+        operand = self.operand(node.children[0])
+        type = self.frame.result = self.deduced(self.frame.result, operand)
         if type.reference:
             return self.bind(type, operand, node)
-        return (
-            self.read(operand, node)
-            if type.name == "void" and not type.pointers
-            else self.convert(type, operand, node)
-        )
+        if type.name == "void" and not type.pointers:
+            return self.read(operand, node)
+        return self.convert(type, operand, node)
 
     def _effect(self, node: Node, statement: Node) -> None:
         head, streamed = node, list[Node]()
@@ -196,47 +211,44 @@ class Executor(Loops):
             )
 
     def _unknown_statement(self, node: Node) -> None:
-        """It may also leave, in any way that it names. A macro may return."""
-        words = {token.text for token in node.tokens}
-        result = self.not_understood(node)
-        hides = any(is_macro_name(word) or word.startswith("#") for word in words)
-        for word, target in list(self.frame.targets.items()):
-            if word in words or hides:
-                value = result if word == "return" else None
-                leave = partial(self.flow.jump, target, node, value)
-                self.flow.branch(unknown(node, result, type=BOOL), leave, lambda: None)
-        # It may declare a variable that hides another.
-        for name in words & self.frame.names.keys():
-            if (
-                (place := self.frame.names[name]).__class__ is Location
-                and place.const
-                and _declares(node, name)
-            ):
-                self.frame.names[name] = constant(unknown(node))
+        self.may_leave(node, self.not_understood(node))
+        # A variable that it declares would hide another, and may be a reference to any that it names.
+        for name in _declared_names(node):
+            self.frame.names[name] = anywhere()
 
     def _switch(self, node: Node) -> None:
         setup, subject, body = node.children
         statements = body.children if body.kind == "block" else (body,)
         starts = [k for k, statement in enumerate(statements) if statement.kind == "case"]
-        if subject.kind == "declarator" or sum(n.kind == "case" for n in _own_parts(body)) != len(starts):
+        hides_case = any(
+            s.kind == "opaque" and {"case", "default"} & {t.text for t in s.tokens} for s in statements
+        )
+        if hides_case or sum(n.kind == "case" for n in _own_parts(body)) != len(starts):
             self._unknown_statement(node)
             return
         self.run(setup)
-        operand = self.operand(subject)
-        value = constant(self.read(operand, node), operand.type) if operand.__class__ is Location else operand
+        if subject.kind == "declarator":
+            self.declaration(subject)
+        value = self.read(
+            self.frame.names[subject.text] if subject.kind == "declarator" else self.operand(subject), node
+        )
         # Labels in a row make one condition.
         entries: dict[int, Expr] = {}
         default = len(statements)
         for start in starts:
             first = next((k for k in range(start, len(statements)) if k not in starts), len(statements))
             if labels := statements[start].children:
-                equal = self.truth(self.operate("==", [value, self.operand(labels[0])], node), node)
+                equal = self.truth(self.operate("==", [value, self.value(labels[0])], node), node)
                 entries[first] = either(entries.get(first, FALSE), equal)
             else:
                 default = first
 
         def from_(start: int) -> None:
-            self.scoped(partial(self._sequence, [s for s in statements[start:] if s.kind != "case"]))
+            # A variable of an earlier case is still in scope.
+            declared = [s for s in statements[:start] if s.kind in ("declaration", "types")]
+            self.scoped(
+                partial(self._sequence, [*declared, *(s for s in statements[start:] if s.kind != "case")])
+            )
 
         def choose(rest: list[tuple[int, Expr]]) -> None:
             if rest:
@@ -247,33 +259,37 @@ class Executor(Loops):
         self.with_target("break", partial(choose, list(entries.items())))
 
     def _try(self, node: Node) -> None:
+        self.with_target("catch", partial(self._tried, node))
+
+    def _tried(self, node: Node) -> None:
         """A handler may run after any part of the block."""
         block, *handlers = node.children
-        effects, stops, throws = self.unknown_effects, len(self.flow.jumps), True
-        with self.flow.trial() as changed:
+        flow, effects, stops = self.flow, self.unknown_effects, len(self.flow.jumps)
+
+        def attempt() -> None:
             with suppress(Gone):
                 self.run(block)
-            throws = effects != self.unknown_effects or any(j.target is STOP for j in self.flow.jumps[stops:])
+
+        with flow.trial() as changed:
+            ((_, accesses),) = self.watch([attempt])
+            throws = effects != self.unknown_effects or any(j.target is STOP for j in flow.jumps[stops:])
 
         def handle() -> None:
-            self.forget_cells(changed, node)
+            self.forget_cells({**changed, **writes_of(accesses)}, node)
             for handler in handlers:
-                self.flow.branch(unknown(handler, type=BOOL), partial(self._handler, handler), lambda: None)
-            self.flow.jump(STOP, node)
+                caught = partial(self.scoped, partial(self._handler, handler))
+                flow.branch(unknown(handler, type=BOOL), caught, lambda: None)
+            flow.jump(STOP, node)
 
-        if not (throws or self.library.may_throw):
+        if throws or self.library.may_throw:
+            flow.branch(circumstance(node, BOOL), handle, partial(self.run, block))
+        else:
             self.run(block)
-            return
-        self.with_target(
-            "catch", lambda: self.flow.branch(circumstance(node, BOOL), handle, partial(self.run, block))
-        )
 
     def _handler(self, handler: Node) -> None:
+        self.frame.names[handler.text] = anywhere()
         self.run(handler.children[0])
         self.flow.jump(self.frame.targets["catch"], handler)
-
-
-_INERT = frozenset({"name", "number", "string", "member", "binary", "chain"})
 
 
 def _own_parts(node: Node) -> Iterable[Node]:
@@ -284,8 +300,11 @@ def _own_parts(node: Node) -> Iterable[Node]:
             yield from _own_parts(child)
 
 
-def _declares(node: Node, name: str) -> bool:
-    texts = [token.text for token in node.tokens]
-    return any(
-        text == name and after in ("=", "{", "(", ";") for text, after in zip(texts, texts[1:], strict=False)
-    )
+def _declared_names(node: Node) -> Iterator[str]:
+    """The names outside braces that stand where those of a declaration do."""
+    tokens, depth = node.tokens, 0
+    for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        depth += (before.text == "{") - (before.text == "}")
+        follows_type = before.text in _BEFORE_NAMES or (before.kind == "name" and before.text not in KEYWORDS)
+        if not depth and token.kind == "name" and follows_type and after.text in _AFTER_NAMES:
+            yield token.text

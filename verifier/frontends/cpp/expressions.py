@@ -1,7 +1,5 @@
 """Parses C++ expressions. What it cannot parse inside a pair of brackets becomes one opaque node."""
 
-from contextlib import suppress
-
 from verifier.frontends.cpp.cursor import BUILT_IN_TYPES, CASTS, TYPE_WORDS, Cursor, Unparsed
 from verifier.frontends.cpp.syntax import Node, TypeName
 
@@ -18,7 +16,16 @@ class ExpressionParser(Cursor):
         raise NotImplementedError
 
     def template_value(self) -> Node:
-        return self._binary(_PRECEDENCE["+"])
+        """Only the condition of an `enable_if` has weaker operators: `a < b && c > d` is no template."""
+        first, node = self.position, self._binary(_PRECEDENCE["+"])
+        while self.texts[self.position] in ("==", "!=", "<=", "&&", "||") and self.texts[
+            first - 2
+        ].startswith("enable_if"):
+            self.descend()
+            self.position += 1
+            self._binary(_PRECEDENCE["+"])
+            node = self.opaque(first, self.position)
+        return node
 
     def items(self) -> tuple[Node, ...]:
         return self.listed(self.expression)
@@ -83,18 +90,18 @@ class ExpressionParser(Cursor):
 
     def _cast_type(self) -> TypeName | None:
         """`(T) - x` is a difference, and `(T)(x)` a call, unless T can only be a type."""
-        opening, depth = self.position, self.depth
-        close = self.partners[opening]
+        close = self.partners[self.position]
         last, following = self.texts[close - 1], self.tokens[close + 1]
-        if last in BUILT_IN_TYPES or last in ("*", "&") or following.kind in ("name", "number"):
-            self.position += 1
-            with suppress(Unparsed):
-                type = self.with_marks(self.type())
-                if self.position == close:
-                    self.position += 1
-                    return type
-        self.position, self.depth = opening, depth
+        starts_operand = following.kind in ("name", "number", "string") or following.text in ("!", "~")
+        if last in BUILT_IN_TYPES or last in ("*", "&") or starts_operand:
+            return self.attempt(self._type_in_brackets)
         return None
+
+    def _type_in_brackets(self) -> TypeName:
+        self.expect("(")
+        type = self.with_marks(self.type())
+        self.expect(")")
+        return type
 
     def _suffix(self, node: Node, first: int) -> Node:
         symbol = self.texts[self.position]
@@ -124,10 +131,17 @@ class ExpressionParser(Cursor):
                 self.position += 1
             return self.node(kind, text, (), first)
         if text == "{":
-            return self.node("braces", "", self.items(), first)
+            return self.braces(first)
         if text == "[":
             return self.lambda_()
         raise Unparsed
+
+    def braces(self, first: int, type: TypeName | None = None) -> Node:
+        """An item that is not understood, such as `.b = 1`, leaves the places of the others open."""
+        items = self.items()
+        if any(item.kind == "opaque" and item.first.text in (".", "[") for item in items):
+            return self.opaque(first, self.position)
+        return self.node("braces", type.name if type else "", items, first, type)
 
     def _named(self, word: str) -> Node:
         first = self.position
@@ -135,10 +149,9 @@ class ExpressionParser(Cursor):
             self.position += 1
             return self.node("name", word, (), first, TypeName((word,)))
         if self.accept("sizeof"):
-            self.expect("(")
-            type = self.with_marks(self.type())
-            self.expect(")")
-            return self.node("sizeof", "", (), first, type)
+            self.descend()
+            type = self.attempt(self._type_in_brackets)
+            return self.node("sizeof", "", () if type else (self._unary(),), first, type)
         name = self.type() if word in TYPE_WORDS else self.name()
         if word in CASTS:
             self.closing("(")
@@ -147,5 +160,5 @@ class ExpressionParser(Cursor):
                     return self.node("cast", word, (operand,), first, type)
             raise Unparsed
         if self.texts[self.position] == "{":
-            return self.node("braces", name.name, self.items(), first, name)
+            return self.braces(first, name)
         return self.node("name", name.name, (), first, name)

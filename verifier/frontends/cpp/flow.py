@@ -17,10 +17,15 @@ from verifier.frontends.cpp.values import Cell, Choice, Value, merge
 from verifier.ir.expr import FALSE, TRUE, Expr, negation
 
 Store = dict[Cell, Value]
+MAX_STEPS = 1_000_000
 
 
 class Gone(Exception):
     """No path goes on from here."""
+
+
+class TooLong(Exception):
+    pass
 
 
 @dataclass(eq=False, slots=True)
@@ -60,6 +65,15 @@ class Flow:
     cleanups: list[Callable[[], object]] = field(default_factory=list)
     # What a library has seen on the way. A trial leaves none behind.
     events: list[Any] = field(default_factory=list)
+    # While it is set, only the type of a value matters, so nothing fails.
+    probing: bool = False
+    steps: int = 0
+    step_limit: int = MAX_STEPS
+
+    def count_step(self) -> None:
+        self.steps += 1
+        if self.steps > self.step_limit:
+            raise TooLong
 
     def get(self, cell: Cell) -> Value:
         return self.store.get(cell, cell.initial)
@@ -99,10 +113,11 @@ class Flow:
 
     def require(self, condition: Expr, node: Node) -> None:
         """The program stops unless it holds."""
-        self.branch(negation(condition), lambda: self.jump(STOP, node), lambda: None)
+        if condition is not TRUE and not self.probing:
+            self.branch(negation(condition), lambda: self.jump(STOP, node), lambda: None)
 
     def fault(self, condition: Expr, why: str, node: Node) -> None:
-        if condition is not FALSE:
+        if condition is not FALSE and not self.probing:
             self.branch(condition, lambda: self.jump(FAULT, node, why), lambda: None)
 
     def branch(self, condition: Expr, then: Callable[[], Value], otherwise: Callable[[], Value]) -> Value:
@@ -153,6 +168,7 @@ class Flow:
             condition, then, otherwise = value.args
         else:
             return run(value)
+        self.count_step()
         return self.branch(condition, lambda: self.split(then, run), lambda: self.split(otherwise, run))
 
     def until(self, target: Target, run: Callable[[], Value]) -> Value:
@@ -206,10 +222,11 @@ class Flow:
         return restore
 
     @contextmanager
-    def trial(self) -> Iterator[set[Cell]]:
-        """Undoes what runs inside. Afterwards the set holds the cells that any path changed."""
+    def trial(self) -> Iterator[dict[Cell, list[Value]]]:
+        """Undoes what runs inside. Afterwards it has what any path left in each older variable."""
         before, first, restore = dict(self.store), len(self.jumps), self.snapshot()
-        changed: set[Cell] = set()
+        changed: dict[Cell, list[Value]] = {}
+        now = Cell("").age
         try:
             yield changed
         except Gone:
@@ -217,9 +234,9 @@ class Flow:
         finally:
             for store in (self.store, *(jump.store for jump in self.jumps[first:])):
                 for cell, value in store.items():
-                    old = before.get(cell, cell.initial)
-                    if old is not value and (cell in before or old is not None):
-                        changed.add(cell)
+                    is_alive = cell.age < now and (cell in before or cell.initial is not None)
+                    if is_alive and value is not before.get(cell, cell.initial):
+                        changed.setdefault(cell, []).append(value)
             restore()
 
 

@@ -3,28 +3,33 @@
 from __future__ import annotations
 
 from collections import ChainMap
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from verifier.frontends.cpp import standard
 from verifier.frontends.cpp.checkout import STAND_INS
+from verifier.frontends.cpp.flow import TooLong
 from verifier.frontends.cpp.library import VOID, Call, Library
 from verifier.frontends.cpp.memory import Frame, as_const
 from verifier.frontends.cpp.overloads import Candidate, Overloads
 from verifier.frontends.cpp.program import Program
-from verifier.frontends.cpp.syntax import Class, Enum, Function, Node
+from verifier.frontends.cpp.syntax import Class, Enum, Function, Node, TypeName
+from verifier.frontends.cpp.tokens import is_macro_name
 from verifier.frontends.cpp.values import (
-    ANYWHERE,
     AUTO,
+    UNDEDUCED,
     UNKNOWN,
-    Cell,
     Closure,
     CType,
     Location,
     Pointer,
     Value,
+    anywhere,
     constant,
     is_place,
+    type_argument,
     unknown,
 )
 
@@ -32,10 +37,6 @@ MAX_CALL_DEPTH = 48
 
 # A call that runs more statements than this counts as not understood.
 MAX_STEPS_IN_CALL = 20_000
-
-
-class TooLong(Exception):
-    pass
 
 
 class StoodIn(NamedTuple):
@@ -47,9 +48,6 @@ class StoodIn(NamedTuple):
 class Invocation(Overloads):
     def __init__(self, program: Program, library: Library) -> None:
         super().__init__(program, library)
-        # While it is set, only the type of a value matters, so no function runs.
-        self.probing = False
-        self.steps, self.step_limit = 0, 50 * MAX_STEPS_IN_CALL
         # Each function that is running, with the number of open conditions at its call.
         self._running: list[tuple[Function, int]] = []
         self._too_long: set[Function] = set()
@@ -62,7 +60,25 @@ class Invocation(Overloads):
     def run_body(self, function: Function) -> None:
         raise NotImplementedError
 
+    def through(self, signature: CType, call: Call, run: Callable[[Call], Value]) -> Value:
+        """Calls what a `std::function` holds."""
+        result, *types = (type_argument(signature, k) for k in range(len(call.operands) + 1))
+        operands = [
+            self.convert(type, operand, call.node) if type.number and not type.reference else operand
+            for type, operand in zip(types, call.operands, strict=True)
+        ]
+        value = run(
+            replace(call, operands=operands, values=[self.read(each, call.node) for each in operands])
+        )
+        if result.reference or (result.name == "void" and not result.pointers):
+            return value
+        return self.typed(self.convert(result, value, call.node), result)
+
     def call_closure(self, closure: Closure, call: Call) -> Value:
+        if closure.signature:
+            return self.through(
+                closure.signature, call, partial(self.call_closure, replace(closure, signature=None))
+            )
         outer: Frame = closure.outer
         with self.inside(replace(outer, names=ChainMap(closure.names))):
             chosen = self.best([closure.function], call, None)
@@ -89,8 +105,17 @@ class Invocation(Overloads):
             return self.unknown_call(call, chosen, this)
         definition, program = found
         names = dict(candidate.names)
-        for declared, defined in zip(function.template or (), definition.template or (), strict=False):
-            names[defined] = candidate.names.get(declared, AUTO)
+        # The definition of a method lists the parameters of its class too, and may call them otherwise.
+        owner = this.type.definition if this else None
+        declared = [*(owner.template or () if isinstance(owner, Class) else ()), *(function.template or ())]
+        if definition is not function:
+            for own, defined in zip(declared[::-1], (definition.template or ())[::-1], strict=False):
+                names[defined] = candidate.names.get(own, UNDEDUCED)
+        if this and isinstance(owner, Class) and definition.scope[-1:] != owner.path[-1:]:
+            base = (
+                program.class_named(TypeName(definition.scope[-1:]), owner.path) if definition.scope else None
+            )
+            this = replace(this, type=CType(base.name, None, base)) if base and not base.template else this
         frame = Frame(program, definition.scope, definition, ChainMap(names), this)
         return self.library.called(definition, call, self._invoke(frame, candidate, call, this))
 
@@ -101,20 +126,24 @@ class Invocation(Overloads):
         # Recursion is followed only while no condition is open.
         recurs = any(f is function and size != open_conditions for f, size in self._running)
         is_readable = len(candidate.types) == len(function.parameters) and function not in self._too_long
-        if is_readable and not (recurs or self.probing or len(self._running) >= MAX_CALL_DEPTH):
-            restore, limit = flow.snapshot(), self.step_limit
-            self.step_limit = min(limit, self.steps + MAX_STEPS_IN_CALL)
+        if flow.probing:
+            # Only a result of type `auto` needs the body.
+            is_deduced = function.result is None or function.result.name == "auto"
+            is_readable = is_readable and is_deduced and all(f is not function for f, _ in self._running)
+        if is_readable and not (recurs or len(self._running) >= MAX_CALL_DEPTH):
+            restore, limit = flow.snapshot(), flow.step_limit
+            flow.step_limit = min(limit, flow.steps + MAX_STEPS_IN_CALL)
             self._running.append((function, open_conditions))
             try:
                 return self._run(frame, candidate, call)
             except TooLong:
-                if self.step_limit == limit:
+                if flow.step_limit == limit:
                     raise
                 self._too_long.add(function)
                 restore()
             finally:
                 self._running.pop()
-                self.step_limit = limit
+                flow.step_limit = limit
         return self.unknown_call(call, [candidate._replace(function=function)], this, frame)
 
     def _run(self, frame: Frame, candidate: Candidate, call: Call) -> Value:
@@ -138,7 +167,8 @@ class Invocation(Overloads):
         for cell in frame.cells:
             flow.store.pop(cell, None)
         if result is None:
-            return VOID if frame.result.name in ("void", "auto") else self._unknown_result(frame.result, call)
+            is_void = frame.result.name in ("void", "auto") and not frame.result.pointers
+            return VOID if is_void else self._unknown_result(frame.result, call)
         return self.typed(result, frame.result)
 
     def enter(self, types: list[CType], operands: list[Value], node: Node) -> None:
@@ -151,8 +181,7 @@ class Invocation(Overloads):
         frame.result = self.resolve(function.result) if function.result else VOID
         frame.targets["return"] = self.flow.target()
         for parameter, type, operand in zip(function.parameters, types, operands, strict=True):
-            value = (self.bind if type.reference else self.convert)(type, operand, node)
-            self.declare(parameter.text, type, value, parameter)
+            self.initialise(parameter, type, operand, node)
         definition = frame.this.type.definition if frame.this else None
         if (
             frame.this
@@ -165,6 +194,13 @@ class Invocation(Overloads):
                 self.write(frame.this, self.initial_value(frame.this.type, given[function.name]), node)
             else:
                 self.initialise_members(frame.this, definition, given, node)
+
+    def initialise(self, declarator: Node, type: CType, operand: Value, node: Node) -> Value:
+        """Declares a variable that is a copy of the operand or refers to it, and gives what it holds."""
+        type = self.deduced(type, operand)
+        value = (self.bind if type.reference else self.convert)(type, operand, node)
+        self.declare(declarator.text, type, value, declarator)
+        return value
 
     def declare(self, name: str, type: CType, value: Value, node: Node) -> None:
         """For a reference, the value is the place that it refers to."""
@@ -192,12 +228,15 @@ class Invocation(Overloads):
         """It may write to whatever its possible declarations let it."""
         candidates = candidates or []
         reached = [*call.operands, this]
+        if not candidates and call.owner is None and is_macro_name(call.name):
+            # A macro may name any variable.
+            reached[:0] = filter(is_place, self.frame.names.values())
         if candidates and all(len(c.types) >= len(call.operands) for c in candidates):
             for position, operand in enumerate(call.operands):
                 types = [candidate.types[position] for candidate in candidates]
-                if not any(type.reference and not (type.const and not type.pointers) for type in types):
-                    reached[position] = as_const(operand)
-                value = call.values[position]
+                value = self.decayed(operand, call.values[position])
+                if all(map(_cannot_write, types)):
+                    reached[position] = value if value is not call.values[position] else as_const(operand)
                 if isinstance(value, Pointer) and all(type.const and type.pointers == 1 for type in types):
                     reached[position] = as_const(value.target)
             if all("const" in candidate.function.marks for candidate in candidates):
@@ -207,7 +246,7 @@ class Invocation(Overloads):
         elif standard.copies_arguments(call):
             reached[:-1] = map(as_const, call.operands)
         unread = tuple(candidate.function.span for candidate in candidates)
-        if not self.probing:
+        if not self.flow.probing:
             self.forget_reachable(reached, call.node, unread)
         result = AUTO
         if len(candidates) == 1 and (function := candidates[0].function).result:
@@ -218,6 +257,11 @@ class Invocation(Overloads):
 
     def _unknown_result(self, type: CType, call: Call, unread: tuple[Node, ...] = ()) -> Value:
         if type.reference and not type.const:
-            return Location(Cell(ANYWHERE))
+            return anywhere()
         sources = (call.owner, *call.values)
         return self.typed(unknown(call.node, *sources, type=type.number or UNKNOWN, unread=unread), type)
+
+
+def _cannot_write(parameter: CType) -> bool:
+    """Whether the variable that is passed is safe, if not what it points to."""
+    return not parameter.reference or (parameter.const and not parameter.pointers)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 
 from verifier.frontends.cpp.flow import STOP
@@ -10,12 +10,16 @@ from verifier.frontends.cpp.syntax import Node
 from verifier.frontends.cpp.values import (
     AUTO,
     Cell,
-    CType,
+    Element,
     Items,
     Location,
+    Struct,
     Value,
-    place_of,
+    anywhere,
+    is_place,
+    type_argument,
     unknown,
+    with_places,
 )
 from verifier.frontends.cpp.variables import Variables
 from verifier.ir.expr import TRUE, Expr
@@ -48,13 +52,6 @@ class Loops(Variables):
         finally:
             del targets[word]
             targets.update({word: outer} if outer else {})
-
-    def forget_cells(self, cells: Iterable[Cell], node: Node) -> None:
-        for cell in cells:
-            if cell.name:
-                self.forget(Location(cell, (), cell.type), node)
-            else:
-                self.flow.store[cell] = unknown(node)
 
     def loop(self, node: Node) -> None:
         if node.kind == "for":
@@ -95,14 +92,17 @@ class Loops(Variables):
 
     def _any_more(self, once: Callable[[], None], node: Node) -> None:
         """The last iteration starts from a state in which all that the loop changes is unknown."""
-        forgotten: set[Cell] = set()
+        forgotten, start = set[Cell](), Cell("").age
         while True:
+            escaped = set(self.escaped)
             with self.flow.trial() as changed:
                 once()
-            if changed <= forgotten:
+            self.forget_cells(changed, node)
+            # A variable that has only now escaped may be changed by the next iteration.
+            has_escaped = any(cell.age < start for cell in self.escaped.keys() - escaped)
+            if changed.keys() <= forgotten and not has_escaped:
                 break
-            self.forget_cells(sorted(changed - forgotten, key=lambda cell: cell.name), node)
-            forgotten |= changed
+            forgotten |= changed.keys()
         once()
         self.flow.jump(STOP, node)
 
@@ -117,9 +117,13 @@ class Loops(Variables):
         def over(value: Value) -> None:
             items = self.library.items(value)
             if isinstance(value, Items):
-                element = next((t for t in value.type.arguments[:1] if isinstance(t, CType)), AUTO)
-                whole = operand if operand.__class__ is Location else place_of(value)
-                items = [whole.part(k, element) for k in range(len(value.items))]
+                element = type_argument(value.type)
+                whole = operand if is_place(operand) else self.new_cell("", AUTO, value)
+                steps = (partial(Location.part, step=k, type=element) for k in range(len(value.items)))
+                items = [with_places(whole, step) for step in steps]
+            elif isinstance(value, Struct):
+                # Its `begin` and `end` are not run.
+                self.forget_reachable([operand], given)
             for item in items or ():
                 self.scoped(partial(once, item))
             if items is None:
@@ -127,6 +131,7 @@ class Loops(Variables):
 
         def any_item(value: Value) -> None:
             self._leave_unless(unknown(given, value, type=BOOL), node)
-            once(operand.part("[]") if operand.__class__ is Location else unknown(given, value))
+            step = partial(Location.part, step=Element(None, None))
+            once(with_places(operand, step) if is_place(operand) else anywhere(self.lose(given, value)))
 
         self.flow.split(self.read(operand, given), over)

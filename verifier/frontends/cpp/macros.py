@@ -24,8 +24,12 @@ class Macro:
         if ")" not in texts:
             raise error_at(rest[0], "this `(` is never closed")
         close = texts.index(")")
-        names = [_REST if text == "..." else text for text in texts[1:close] if text != ","]
-        return Macro(tuple(names), rest[close + 1 :])
+        names, body = [text for text in texts[1:close] if text != ","], rest[close + 1 :]
+        if texts[close - 1] == "..." and texts[close - 2] not in ("(", ","):
+            # GNU's `rest...` gives the remaining arguments a name.
+            own = names.pop(-2)
+            body = [token._replace(text=_REST) if token.text == own else token for token in body]
+        return Macro(tuple(_REST if name == "..." else name for name in names), body)
 
     @property
     def is_attribute(self) -> bool:
@@ -39,6 +43,8 @@ class Expansion:
     def __init__(self, macros: Mapping[str, Macro], used: Callable[[Token, Token], None]) -> None:
         self._macros, self._used = macros, used
         self._produced = 0
+        # The names that were met inside their own macro, and so are never expanded. By identity.
+        self._spent: dict[int, Token] = {}
 
     def of(self, tokens: Sequence[Token], active: tuple[str, ...] = ()) -> list[Token]:
         macros, waiting = self._macros, list(tokens)
@@ -46,12 +52,14 @@ class Expansion:
         copied = 0
         for index in [k for k, token in enumerate(waiting) if token[1] in macros]:
             use = waiting[index]
-            if index < copied or use.text in active:
+            if use.text in active:
+                self._spent[id(use)] = use
+            if index < copied or id(use) in self._spent:
                 continue
             result += waiting[copied:index]
             copied = index
             # What a macro gives may be the name of another, whose arguments follow.
-            while (use := waiting[copied]).text in macros and use.text not in active:
+            while (use := waiting[copied]).text in macros and id(use) not in self._spent:
                 if not (call := _arguments(waiting, copied, macros[use.text].parameters)):
                     break
                 arguments, last = call
@@ -62,8 +70,6 @@ class Expansion:
                     break
                 result += body[:-1]
                 waiting[last], copied = body[-1], last
-                if body[-1].text == use.text:
-                    break
         return result + waiting[copied:]
 
     def _body(

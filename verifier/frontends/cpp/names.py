@@ -2,14 +2,26 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from dataclasses import replace
+from functools import partial
 
 from verifier.frontends.cpp import standard
 from verifier.frontends.cpp.calls import Calls
 from verifier.frontends.cpp.library import Library
 from verifier.frontends.cpp.memory import Frame
 from verifier.frontends.cpp.program import Program
-from verifier.frontends.cpp.syntax import Class, Declarations, Enumerator, Function, Node, TypeName, Variable
+from verifier.frontends.cpp.resolution import template_names
+from verifier.frontends.cpp.syntax import (
+    Class,
+    Declarations,
+    Declared,
+    Enumerator,
+    Function,
+    Node,
+    TypeName,
+    Variable,
+)
 from verifier.frontends.cpp.values import (
     AUTO,
     NULL,
@@ -23,10 +35,13 @@ from verifier.frontends.cpp.values import (
     Pointer,
     Struct,
     Value,
+    anywhere,
     concrete,
     constant,
     is_place,
+    is_unknown,
     place_of,
+    type_argument,
     unknown,
 )
 from verifier.ir.expr import FALSE, TRUE, literal
@@ -39,6 +54,7 @@ class Names(Calls):
     def __init__(self, program: Program, library: Library) -> None:
         super().__init__(program, library)
         self._globals: dict[object, Location] = {}
+        self._shared: dict[object, Location] = {}
 
     def name(self, node: Node) -> Value:
         written = node.type
@@ -49,83 +65,101 @@ class Names(Calls):
             return Pointer(self.frame.this) if self.frame.this else unknown(node)
         if node.text in _WORDS:
             return _WORDS[node.text]
-        if any(
-            isinstance(each, Function) for each in self.frame.program.lookup(written.parts, self.frame.scope)
-        ):
+        written = self.imported(written)
+        if any(isinstance(each, Function) for each in self.lookup(written, self.owner_of(written))):
             return Named(written)
         found = standard.constant_named(written.name)
         if found is None and (found := self.library.undeclared(written, node)) is None:
-            if written.name not in self._globals:
-                self._globals[written.name] = self.shared(written.name, AUTO, node)
-            return self._globals[written.name]
+            return self.shared(written.parts, written.name, AUTO, node)
         return found
 
     def variable(self, name: TypeName, node: Node) -> Value:
         """None unless a variable or a constant of that name is declared."""
-        frame, word = self.frame, name.name
-        local = frame.names.get(name.parts[0])
+        frame, word, is_plain = self.frame, name.name, len(name.parts) == 1
+        local = frame.names.get(word) if is_plain else None
+        if local.__class__ is Location:
+            return local
         if isinstance(local, Declarations):
-            found = local.named.get(word, [])
-        elif local is not None and len(name.parts) == 1:
+            return self._declared_variable(local.named[word], None, node)
+        if isinstance(local, TypeName):
+            return self.variable(local, node) if local.parts[1:] else None
+        if local is not None:
             return None if isinstance(local, CType) else local
-        elif (own := self.library.name(name, node)) is not None:
+        if (own := self.library.name(name, node)) is not None:
             return own
-        elif (
-            frame.this
-            and len(name.parts) == 1
-            and isinstance(this := self.read(frame.this), Struct)
-            and word in this.fields
-        ):
+        this = self.read(frame.this) if frame.this else None
+        if is_plain and isinstance(this, Struct) and word in this.fields:
             return self.member(frame.this, word, node)
-        else:
-            parts = (local.name, *name.parts[1:]) if isinstance(local, CType) else name.parts
-            found = frame.program.lookup(parts, frame.scope)
+        owner = None if is_plain else self.owner_of(name)
+        found = self.lookup(name, owner)
+        if this is not None and not isinstance(this, Ambient) and found and self._is_field(found[0]):
+            return self.member(frame.this, word, node)
+        return self._declared_variable(found, owner, node)
+
+    def _is_field(self, declared: Declared) -> bool:
+        is_member = isinstance(declared, Variable) and "static" not in declared.marks
+        return is_member and not self.frame.program.is_namespace(declared.scope)
+
+    def _declared_variable(self, found: list[Declared], owner: CType | None, node: Node) -> Value:
         if not found or not isinstance(found[0], Variable | Enumerator):
             return None
-        nearness = frame.program.nearness
-        rivals = [
-            each
-            for each in found
-            if nearness(each.scope, frame.scope) == nearness(found[0].scope, frame.scope)
-        ]
+        nearness = partial(self.frame.program.nearness, scope=self.frame.scope)
+        rivals = [each for each in found if isinstance(each, Variable | Enumerator)]
+        rivals = [each for each in rivals if nearness(each.scope) == nearness(found[0].scope)]
         if len({each.scope[-1:] for each in rivals}) > 1:
-            return unknown(node)
+            return anywhere()
         initialised = [each for each in rivals if isinstance(each, Variable) and each.declarator.children]
-        return self._global((initialised or rivals)[0], node)
+        return self._global(initialised[0] if initialised else rivals[0], owner, node)
 
-    def _global(self, declared: object, node: Node) -> Value:
-        if declared not in self._globals:
+    def _global(self, declared: Variable | Enumerator, owner: CType | None, node: Node) -> Value:
+        names = template_names(owner)
+        key = (declared, *names.values())
+        if key not in self._globals:
             # It may be defined through itself.
-            self._globals[declared] = constant(unknown(node))
-            assert isinstance(declared, Variable | Enumerator)
-            frame = Frame(self.frame.program, declared.scope or self.frame.scope, self.frame.function)
-            with self.inside(frame), self.flow.trial():
-                made = (
-                    self._variable(declared)
-                    if isinstance(declared, Variable)
-                    else self._enumerator(declared, node)
-                )
-                self._globals[declared] = made
-        return self._globals[declared]
+            self._globals[key] = constant(unknown(node))
+            scope = declared.scope if isinstance(declared, Variable) else declared.scope or self.frame.scope
+            frame = Frame(self.frame.program, scope, self.frame.function, ChainMap(names))
+            with self.inside(frame), self.unevaluated(probing=False):
+                # It was made before anything was assigned.
+                self.flow.store = {}
+                if isinstance(declared, Variable):
+                    self._globals[key] = self._variable(declared)
+                else:
+                    self._globals[key] = self._enumerator(declared, node)
+        return self._globals[key]
 
     def _variable(self, variable: Variable) -> Location:
-        declarator, program = variable.declarator, self.frame.program
+        declarator = variable.declarator
         assert declarator.type
-        program.used.add(declarator)
+        self.frame.program.used.add(declarator)
         type = self.resolve(declarator.type)
         is_constant = (type.const and not type.pointers) or "constexpr" in variable.marks
         # A constructor may give a constant member another value.
-        is_member = "static" not in variable.marks and not program.is_namespace(variable.scope)
-        if is_constant and declarator.children and not is_member:
-            return constant(self.read(self.initial_value(type, declarator)), type.bare, declarator.text)
+        if is_constant and declarator.children and not self._is_field(variable):
+            value = self.initial_value(type, declarator)
+            if type.reference and value.__class__ is Location and not value.cell.age:
+                return replace(value, const=True)
+            return constant(self.read(value), type.bare, declarator.text)
         if (own := self.library.lasting(type, declarator)) is not None:
             return constant(own, type.bare, declarator.text)
-        return self.shared(declarator.text, type.bare, declarator)
+        if type.reference and not type.const:
+            return anywhere()
+        is_private = "static" in variable.marks and self.frame.program.is_namespace(variable.scope)
+        key = declarator if is_private else (variable.scope, declarator.text)
+        return self.shared(key, declarator.text, type.bare, declarator)
 
-    def shared(self, name: str, type: CType, node: Node) -> Location:
-        cell = Cell(name, type, self.anything(type, node))
-        self.escaped[cell] = None
-        return Location(cell, (), type)
+    def shared(self, key: object, name: str, type: CType, node: Node) -> Location:
+        """A variable that was there before the run, and that any code may change."""
+        if key not in self._shared:
+            cell = Cell(name, type, self.anything(type, node), age=0)
+            self.escaped[cell] = None
+            self._shared[key] = Location(cell, (), type)
+        return self._shared[key]
+
+    @staticmethod
+    def is_static(name: str, place: Value) -> bool:
+        """Whether a local name is that of a static variable, and not of a reference to a global."""
+        return place.__class__ is Location and not place.cell.age and place.cell.name == f"static {name}"
 
     def _enumerator(self, enumerator: Enumerator, node: Node) -> Location:
         enum, position = enumerator.enum, enumerator.position
@@ -155,6 +189,9 @@ class Names(Calls):
             return self.flow.split(owner, lambda each: place_of(self.member(each, name, node)))
         value = self.read(owner, node)
         place = owner if owner.__class__ is Location else constant(value)
+        if owner is not place and is_unknown(value):
+            # It may be a reference.
+            return anywhere(value)
         if value.__class__ is Choice:
             return self.flow.split(value, lambda arm: place_of(self._member_of(place, arm, name, node)))
         return self._member_of(place, value, name, node)
@@ -165,14 +202,15 @@ class Names(Calls):
             case Struct(type, fields) if name in fields:
                 if is_place(fields[name]):
                     return fields[name]
-                found = place.part(name, self._field_type(replace(place, type=type), name))
-                return replace(found, const=False) if self._is_mutable(type, name) else found
+                field = place.part(name, self._field_type(replace(place, type=type), name))
+                return replace(field, const=False) if self._is_mutable(type, name) else field
             case Items(type, items) if type.name == "pair" and name in _PAIR and len(items) == 2:
-                return place.part(_PAIR[name])
+                return place.part(_PAIR[name], type_argument(type, _PAIR[name]))
             case Struct(CType(definition=Class(path=scope))) | Ambient(scope):
                 declared = program.members(scope, program.named(name))
-                if declared and isinstance(declared[0], Variable | Enumerator):
-                    return self._global(declared[0], node)
+                owner = value.type if isinstance(value, Struct) else None
+                if (found := self._declared_variable(declared, owner, node)) is not None:
+                    return found
                 if isinstance(value, Ambient):
                     return self.name(replace(node, kind="name", type=TypeName((*scope[-1:], name))))
         own = self.library.member(value, name, node) if place.const else None

@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 from collections import ChainMap
+from functools import partial
 
-from verifier.frontends.cpp.conversions import MAX_ITEMS, Conversions, _argument
+from verifier.frontends.cpp.conversions import ARRAYS, MAX_ITEMS, Conversions, absent
 from verifier.frontends.cpp.fits import OPTIONALS, SEQUENCES, STRINGS, TUPLES
 from verifier.frontends.cpp.library import Call
-from verifier.frontends.cpp.memory import Frame
-from verifier.frontends.cpp.syntax import Class, Node
+from verifier.frontends.cpp.memory import Frame, first_choice
+from verifier.frontends.cpp.resolution import template_names
+from verifier.frontends.cpp.syntax import BUILT_IN_ARRAY, Class, Function, Node
 from verifier.frontends.cpp.values import (
-    ABSENT,
+    AUTO,
+    BRACES,
     NULL,
-    Choice,
     CType,
     Items,
     Location,
     Struct,
     Value,
     concrete,
-    constant,
+    is_unknown,
+    places_in,
+    type_argument,
     unknown,
 )
 from verifier.ir.expr import literal
@@ -32,75 +36,100 @@ class Objects(Conversions):
     def construct(
         self, type: CType, operands: list[Value], node: Node, braces: bool = False, name: str = ""
     ) -> Value:
-        """`T(operands)`, or `T{operands}`."""
+        """`T(operands)`, or `T{operands}`. `name` is that of the variable that it is made in."""
         values = [self.read(operand, node) for operand in operands]
-        for position, value in enumerate(values):
-            if value.__class__ is Choice:
-                before, after = operands[:position], operands[position + 1 :]
-                return self.flow.split(
-                    value, lambda v: self.construct(type, [*before, v, *after], node, braces, name)
-                )
+        if (position := first_choice(values)) is not None:
+            again = partial(self.construct, type, node=node, braces=braces, name=name)
+            return self.split_operands(operands, position, again)
         if (own := self.library.construct(type, values, node, name)) is not None:
             return own
+        made = None
         if type.pointers or type.scalar or type.name in (*OPTIONALS, *STRINGS, "function", "auto"):
             if len(values) == 1:
                 return self.convert(type, operands[0], node)
-            if not values and (zero := _zero(type)) is not None:
-                return zero
-        elif (type.name in TUPLES | SEQUENCES and (made := self._container(type, values, node, braces))) or (
-            isinstance(type.definition, Class) and (made := self._struct(type, operands, node, braces))
-        ):
-            return made
-        if operands:
+            made = None if values else _zero(type)
+        elif type.name in TUPLES | SEQUENCES:
+            made = self._container(type, operands, values, node, braces)
+        elif isinstance(type.definition, Class) and (name or not self.destructors(type)):
+            # Only for a variable is it known when the destructor runs.
+            made = self._struct(type, operands, values, node, braces, zeroed=braces or not name)
+        if made is None:
             self.forget_reachable(operands, node)
-        return unknown(node, *values)
+            return unknown(node, *values)
+        return made
 
-    def _container(self, type: CType, values: list[Value], node: Node, braces: bool) -> Value:
+    def _container(
+        self, type: CType, operands: list[Value], values: list[Value], node: Node, braces: bool
+    ) -> Value:
+        element = type_argument(type)
         if type.name in TUPLES and not values:
-            return Items(type.bare, tuple(self.construct(each, [], node, True) for each in type.arguments))
-        if (
-            len(values) == 1
-            and isinstance(values[0], Items)
-            and (not braces or values[0].type.name == type.name)
-        ):
-            return self._items(type, list(values[0].items), node)
+            zeros = (
+                self.construct(type_argument(type, k), [], node, True) for k in range(len(type.arguments))
+            )
+            return Items(type.bare, tuple(zeros))
+        match values:
+            case [Items(own) as inner] if own is BRACES and (type.name == "array" or not braces):
+                # A `std::array` is a struct around the real one.
+                return self.items(type, list(inner.operands or inner.items), node)
+            case [Items(own)] if not braces or (own.name == type.name != element.name):
+                return self.convert(type, operands[0], node)
+            case [Items(own)] if own.name == type.name and type_argument(own).name == element.name:
+                return self.convert(type, operands[0], node)
+            case [only] if is_unknown(only) and type.name != BUILT_IN_ARRAY:
+                # It may be a container to copy, or an item.
+                return None
         if braces or not values or type.name in TUPLES:
-            return self._items(type, values, node)
+            return self.items(type, operands, node)
         size = concrete(values[0])
         if size is None or not 0 <= size <= MAX_ITEMS or len(values) > 2:
             return None
-        return self._items(
-            type, (values[1:] or [self.construct(_argument(type, 0), [], node, True)]) * size, node
-        )
+        return self.items(type, (operands[1:] or [self.construct(element, [], node, True)]) * size, node)
 
-    def _struct(self, type: CType, operands: list[Value], node: Node, braces: bool) -> Value:
+    def _struct(
+        self, type: CType, operands: list[Value], values: list[Value], node: Node, braces: bool, zeroed: bool
+    ) -> Value:
         definition = type.definition
         assert isinstance(definition, Class)
         type = type.bare._replace(const=False)
-        values = [self.read(operand, node) for operand in operands]
-        if len(values) == 1 and isinstance(values[0], Struct) and values[0].type.definition is definition:
-            return self._copy(values[0], node)
-        if (fields := self._fields(definition)) is None:
+        if len(values) == 1 and isinstance(values[0], Struct) and self.is_a(values[0].type, type):
+            return self.convert(type, operands[0], node)
+        # An unknown value may be one to copy.
+        if (fields := self._fields(definition)) is None or (len(values) == 1 and is_unknown(values[0])):
             return None
         this = self.new_cell(type.name, type, Struct(type, dict.fromkeys(fields)))
-        constructors = [f for f in self.methods(type, type.name) if "default" not in f.marks]
-        if constructors and (
-            values
-            or not all(f.parameters for f in constructors)
-            or len(constructors) == len(self.methods(type, type.name))
-        ):
+        declared = self.methods(type, type.name)
+        constructors = [f for f in declared if "default" not in f.marks]
+        is_defaulted = any("default" in f.marks and not f.parameters for f in declared)
+        if constructors and (values or not is_defaulted):
+            if braces and values and any(map(_takes_a_list, constructors)):
+                operands = values = [Items(BRACES, tuple(values), tuple(operands))]
+                constructors = list(filter(_takes_a_list, constructors))
             if self.call_best(constructors, Call(type.name, operands, values, node), this) is None:
                 return None
-        elif (definition.bases and values) or len(values) > len(definition.fields):
+        elif values and (definition.bases or not braces or len(values) > len(definition.fields)):
             return None
         else:
-            given = {
-                each.declarator.text: operand
-                for each, operand in zip(definition.fields, operands, strict=False)
-            }
+            given = dict(zip((each.declarator.text for each in definition.fields), operands, strict=False))
             with self.inside(self.frame_of(this)):
-                self.initialise_members(this, definition, given, node, zeroed=braces)
-        return self.read(this, node)
+                if self._omits_braces(definition, values):
+                    return None
+                self.initialise_members(this, definition, given, node, zeroed)
+        made = self.read(this, node)
+        if any(place.cell is this.cell for place in places_in(made)):
+            # It points into itself, and is about to be moved to its variable.
+            self.forget_reachable([made], node)
+            return unknown(node, made)
+        return made
+
+    def _omits_braces(self, definition: Class, values: list[Value]) -> bool:
+        """Whether a member that is an aggregate may take several of the values."""
+        for field, value in zip(definition.fields, values, strict=False):
+            type = self.resolve(field.declarator.type) if field.declarator.type else AUTO
+            is_plain = isinstance(type.definition, Class) and not self.methods(type, type.name)
+            is_aggregate = (is_plain or type.name in ARRAYS) and not (type.pointers or type.reference)
+            if is_aggregate and not isinstance(value, Items | Struct):
+                return True
+        return False
 
     def _fields(self, definition: Class) -> list[str] | None:
         """Those of its bases too. None if any is not understood."""
@@ -110,7 +139,9 @@ class Objects(Conversions):
             return None
         names = [field.declarator.text for field in definition.fields]
         for base in bases:
-            if base is None or base.template or (inherited := self._fields(base)) is None:
+            if base is None or base.template or definition.path in program.lineage(base.path):
+                return None
+            if self.destructors(CType(base.name, None, base)) or (inherited := self._fields(base)) is None:
                 return None
             names += inherited
         return names if len(set(names)) == len(names) else None
@@ -118,8 +149,7 @@ class Objects(Conversions):
     def frame_of(self, this: Location) -> Frame:
         definition = this.type.definition
         assert isinstance(definition, Class)
-        names = dict(zip(definition.template or (), this.type.arguments, strict=False))
-        return Frame(self.frame.program, definition.path, None, ChainMap(names), this)
+        return Frame(self.frame.program, definition.path, None, ChainMap(template_names(this.type)), this)
 
     def initialise_members(
         self, this: Location, definition: Class, given: dict[str, Value], node: Node, zeroed: bool = False
@@ -128,8 +158,10 @@ class Objects(Conversions):
         for written in definition.bases:
             base, own = self.resolve(written), given.get(written.name)
             made = self.initial_value(base, own) if own else self.construct(base, [], node, zeroed)
-            for name in self._fields(base.definition) or () if isinstance(base.definition, Class) else ():
-                self.write(this.part(name), self.read(constant(made).part(name), node), node)
+            if not isinstance(made, Struct):
+                self.forget(this, node, made)
+            for name, value in made.fields.items() if isinstance(made, Struct) else ():
+                self.write(this.part(name), value, node)
         for field in definition.fields:
             declarator = field.declarator
             assert declarator.type
@@ -139,12 +171,27 @@ class Objects(Conversions):
                 value = (self.bind if type.reference else self.convert)(type, own, node)
             elif zeroed and not own.children:
                 value = self.construct(type, [], node, braces=True)
+            elif own is declarator:
+                # The parameters of a constructor are not visible there.
+                with self.inside(self.frame_of(this)):
+                    value = self.initial_value(type, own)
             else:
                 value = self.initial_value(type, own)
+            if not type.reference and self.destructors(type):
+                self.forget_reachable([value], node)
+                value = unknown(node, value)
             self.write(this.part(declarator.text), value, node)
 
 
 def _zero(type: CType) -> Value:
-    if type.pointers or type.scalar:
-        return literal(0, type.scalar) if type.number and type.scalar else NULL
-    return ABSENT if type.name in OPTIONALS else "" if type.name in STRINGS else None
+    if type.pointers or type.name == "function":
+        return NULL
+    if type.scalar:
+        return literal(0, type.scalar)
+    if type.name in OPTIONALS:
+        return absent(type)
+    return "" if type.name in STRINGS else None
+
+
+def _takes_a_list(constructor: Function) -> bool:
+    return any(each.type and each.type.name == "initializer_list" for each in constructor.parameters[:1])

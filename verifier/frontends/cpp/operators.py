@@ -5,81 +5,101 @@ from __future__ import annotations
 from dataclasses import replace
 
 from verifier.frontends.cpp import scalars, standard
-from verifier.frontends.cpp.library import Call
-from verifier.frontends.cpp.memory import as_const
+from verifier.frontends.cpp.library import Call, Fit
+from verifier.frontends.cpp.memory import as_const, first_choice
 from verifier.frontends.cpp.names import Names
+from verifier.frontends.cpp.overloads import Candidate
 from verifier.frontends.cpp.syntax import Enum, Function, Node
 from verifier.frontends.cpp.values import (
-    ANYWHERE,
-    Cell,
+    AUTO,
+    UNDEDUCED,
+    UNKNOWN,
     Choice,
     CType,
+    Element,
     Items,
     Location,
     Maybe,
+    Named,
     Pointer,
     Struct,
     Value,
+    anywhere,
     concrete,
+    constant,
+    declared_type,
+    is_place,
     is_unknown,
     place_of,
+    type_argument,
     unknown,
+    with_places,
 )
-from verifier.ir.expr import TRUE, literal, negation
+from verifier.ir.expr import FALSE, Expr, literal, negation
 
-_ONE = literal(1, scalars.I32)
+_ZERO, _ONE = literal(0, scalars.I32), literal(1, scalars.I32)
 
 
 class Operators(Names):
     def operate(self, symbol: str, operands: list[Value], node: Node) -> Value:
         values = [self.read(operand, node) for operand in operands]
-        for position, value in enumerate(values):
-            if value.__class__ is Choice:
-                before, after = operands[:position], operands[position + 1 :]
-                return self.flow.split(value, lambda arm: self.operate(symbol, [*before, arm, *after], node))  # noqa: B023
+        if (position := first_choice(values)) is not None:
+            return self.split_operands(operands, position, lambda given: self.operate(symbol, given, node))
         if (result := self._overloaded(symbol, operands, values, node)) is not None:
             return result
         if all(map(scalars.is_scalar, values)):
             if len(values) == 2 and (fault := scalars.fault(symbol, *values)):
                 self.flow.fault(*fault, node)
-            result = (scalars.unary if len(values) == 1 else scalars.binary)(symbol, *values)
+            result = scalars.unary(symbol, values[0]) if len(values) == 1 else scalars.binary(symbol, *values)
         elif (result := self.library.operator(symbol, values, node)) is None:
-            result = (
-                negation(self.truth(values[0], node))
-                if symbol == "!"
-                else standard.operator(self, symbol, operands, node)
-            )
-        if result is not None:
-            return result
-        if symbol == ">>" and is_unknown(values[0]):
+            if symbol == "!":
+                return negation(self.truth(operands[0], node))
+            result = standard.operator(self, symbol, operands, node)
+        return self._unknown_operator(symbol, operands, values, node) if result is None else result
+
+    def _unknown_operator(self, symbol: str, operands: list[Value], values: list[Value], node: Node) -> Value:
+        is_stream = symbol in ("<<", ">>") and not scalars.is_scalar(values[0])
+        if any(isinstance(value, Struct) for value in values) or (is_stream and symbol == ">>"):
             self.forget_reachable(operands, node)
-        return unknown(node, *values)
+        elif is_stream:
+            self.forget_reachable([operands[0], *map(as_const, operands[1:])], node)
+        return self.lose(node, *map(self.decayed, operands, values))
 
     def _overloaded(self, symbol: str, operands: list[Value], values: list[Value], node: Node) -> Value:
         program, name = self.frame.program, f"operator{symbol}"
-        declared = any(
-            value.__class__ is Struct
-            or (operand.__class__ is Location and isinstance(operand.type.definition, Enum))
-            for operand, value in zip(operands, values, strict=True)
-        )
-        if not declared and (name not in program.own.named or all(map(scalars.is_scalar, values))):
+        has_struct = has_enum = False
+        for operand, value in zip(operands, values, strict=True):
+            has_struct = has_struct or value.__class__ is Struct
+            has_enum = has_enum or isinstance(declared_type(operand).definition, Enum)
+        are_numbers = all(map(scalars.is_scalar, values))
+        if not (has_struct or has_enum) and (are_numbers or name not in program.own.named):
             return None
-        if isinstance(values[0], Struct) and (methods := self.methods(values[0].type, name)):
-            this = (
-                operands[0]
-                if operands[0].__class__ is Location
-                else self.new_cell("", values[0].type, values[0])
-            )
-            if (
-                result := self.call_best(methods, Call(name, operands[1:], values[1:], node), this)
-            ) is not None:
-                return result
-        found = program.named(name) if declared else program.own.named[name]
+        found = program.named(name) if has_struct or has_enum else program.own.named[name]
         free = [each for each in found if isinstance(each, Function) and program.is_namespace(each.scope)]
         call = Call(name, operands, values, node)
-        return self.call_best([c.function for c in self.sure(free, call)], call, None)
+        sure = [each for each in self.sure(free, call) if not are_numbers or _beats_built_in(each)]
+        if isinstance(values[0], Struct):
+            return self._of_struct(call, values[0], sure)
+        return self.call_best([each.function for each in sure], call, None)
 
-    def _unary(self, node: Node, operand: Value) -> Value:
+    def _of_struct(self, call: Call, owner: Struct, free: list[Candidate]) -> Value:
+        first, *rest = call.operands
+        if first.__class__ is Choice:
+            return self.flow.split(
+                first, lambda arm: self._of_struct(replace(call, operands=[arm, *rest]), owner, free)
+            )
+        own = Call(call.name, rest, call.values[1:], call.node, owner=owner)
+        own.place = first if first.__class__ is Location else self.new_cell("", owner.type, owner)
+        methods = self.best(self.methods(self.type_of(own.place) or owner.type, call.name), own, own.place)
+        is_exact = [all(fit is Fit.EXACT for fit in each.fits) for each in (*methods[:1], *free)]
+        if methods and free and (not is_exact[0] or any(is_exact[1:])):
+            # Which of a method and a function is better is not worked out.
+            return None
+        if methods:
+            return self.dispatch(own, own.place)
+        return self.call_best([each.function for each in free], call, None)
+
+    def unary(self, node: Node, operand: Value) -> Value:
         symbol = node.text
         if symbol in ("*", "->"):
             return self._dereference(symbol, operand, node)
@@ -90,82 +110,134 @@ class Operators(Names):
         if symbol not in ("++", "--"):
             return self.operate(symbol, [operand], node)
         before = self.read(operand, node)
-        if isinstance(before, Struct):
+        if isinstance(before, Struct) or isinstance(declared_type(operand).definition, Enum):
+            operands = [operand, _ZERO] if node.kind == "postfix" else [operand]
+            if (result := self._overloaded(symbol, operands, [before, *operands[1:]], node)) is not None:
+                return result
             self.forget_reachable([operand], node)
             return unknown(node, before)
         place = self.assign(operand, symbol[0], _ONE, node)
         return before if node.kind == "postfix" else place
 
     def _dereference(self, symbol: str, operand: Value, node: Node) -> Value:
-        value = self.read(operand, node)
+        value = self.decayed(operand, self.read(operand, node))
         if value.__class__ is Choice:
-            return self.flow.split(value, lambda arm: place_of(self._dereference(symbol, arm, node)))
-        if isinstance(value, Pointer | Maybe):
-            self.flow.require(value.present, node)
-            if isinstance(value, Pointer):
-                return value.target
-            return operand.part("value") if operand.__class__ is Location else value.value
-        if is_unknown(value):
-            return Location(Cell(ANYWHERE, initial=value))
-        return self.operate(symbol, [operand], node)
-
-    def _index(self, owner: Value, index: Value, node: Node) -> Value:
-        whole, position = self.read(owner, node), self.read(index, node)
-        if (
-            isinstance(whole, Pointer)
-            and whole.target
-            and whole.target.path
-            and isinstance(whole.target.path[-1], int)
-        ):
-            start = whole.target.path[-1]
-            return self._index(
-                replace(whole.target, path=whole.target.path[:-1]),
-                self.operate("+", [position, literal(start, scalars.I64)], node),
-                node,
+            kept = operand if isinstance(value.then, Maybe) else value
+            return self.split_operands(
+                [kept], 0, lambda given: place_of(self._dereference(symbol, given[0], node))
             )
-        if not (isinstance(whole, Items) and scalars.is_scalar(position)):
-            if is_unknown(whole) and owner.__class__ is Location:
-                return owner.part("[]")
-            return self.operate("[]", [owner, index], node)
-        place = place_of(owner)
-        element = whole.type.arguments[0] if whole.type.arguments else CType("auto")
+        if isinstance(value, Pointer):
+            self.flow.require(value.present, node)
+            pointee = declared_type(operand)._replace(pointers=max(0, declared_type(operand).pointers - 1))
+            return value.target or constant(unknown(node, type=pointee.number or UNKNOWN), pointee)
+        if isinstance(value, Maybe):
+            self.flow.require(value.present, node)
+            held = type_argument(declared_type(operand))
+            return with_places(place_of(operand), lambda place: place.part("value", held))
+        if isinstance(value, Named):
+            return value
+        result = value if is_unknown(value) else self.operate(symbol, [operand], node)
+        if is_unknown(result):
+            return anywhere(result)
+        # An overloaded `->` gives a pointer, which is followed in turn.
+        return (
+            self._dereference(symbol, result, node)
+            if symbol == "->" and isinstance(value, Struct)
+            else result
+        )
 
-        def from_(k: int) -> Value:
-            if k == len(whole.items):
-                self.flow.fault(TRUE, "reads past the end of an array", node)
-            here = scalars.binary("==", position, literal(k, scalars.I32))
-            assert here
-            return self.flow.branch(here, lambda: place.part(k, element), lambda: from_(k + 1))
+    def index(self, owner: Value, index: Value, node: Node) -> Value:
+        whole, position = self.read(owner, node), self.read(index, node)
+        if owner.__class__ is Choice and is_place(owner):
+            return self.flow.split(owner, lambda each: self.index(each, index, node))
+        if whole.__class__ is Choice:
+            return self.split_operands([owner], 0, lambda given: self.index(given[0], index, node))
+        if isinstance(whole, Items) and scalars.is_scalar(position):
+            return self._item(place_of(owner), whole, position, node)
+        if isinstance(whole, Pointer):
+            return self._pointed_item(whole, position, node)
+        result = (
+            unknown(node, whole, position) if is_unknown(whole) else self.operate("[]", [owner, index], node)
+        )
+        if is_place(result) or isinstance(whole, Struct):
+            return result
+        if owner.__class__ is Location and not owner.const:
+            return owner.part(Element(whole, result))
+        return anywhere(result) if is_unknown(result) else result
 
+    def _pointed_item(self, pointer: Pointer, position: Value, node: Node) -> Value:
+        self.flow.require(pointer.present, node)
+        target = pointer.target
+        if target and concrete(position) == 0:
+            return target
+        if target and target.path and isinstance(start := target.path[-1], int):
+            array = replace(target, path=target.path[:-1], type=AUTO)
+            return self.index(array, self.operate("+", [position, literal(start, scalars.I64)], node), node)
+        return anywhere(self.lose(node, pointer, position))
+
+    def _item(self, place: Location, whole: Items, position: Expr, node: Node) -> Value:
+        element, size = type_argument(whole.type), len(whole.items)
+
+        def among(first: int, stop: int) -> Value:
+            if stop - first <= 1:
+                return place.part(first, element)
+            self.flow.count_step()
+            middle = (first + stop) // 2
+            return self.flow.branch(
+                is_below(middle), lambda: among(first, middle), lambda: among(middle, stop)
+            )
+
+        def is_below(bound: int) -> Expr:
+            return scalars.binary("<", position, literal(bound, scalars.U64)) or FALSE
+
+        self.flow.fault(negation(is_below(size)), "reads past the end of an array", node)
         known = concrete(position)
-        return from_(known if known is not None and 0 <= known < len(whole.items) else 0)
+        return among(0, size) if known is None else place.part(known, element)
 
     def assign(self, place: Value, symbol: str, given: Value, node: Node) -> Value:
         """`symbol` is that of a compound assignment, or empty."""
         if place.__class__ is Choice:
             return self.flow.split(place, lambda each: self.assign(each, symbol, given, node))
         old = self.read(place, node)
-        if (
-            isinstance(old, Items)
-            and old.type.name == "tie"
-            and isinstance(new := self.read(given, node), Items)
-        ):
-            for target, item in zip(old.items, new.items, strict=False):
-                if target.target:
-                    self.assign(target.target, "", item, node)
-            return place
-        if isinstance(old, Struct):
+        if old.__class__ is Choice and isinstance(old.then, Struct):
+            return self.split_operands([place], 0, lambda own: self.assign(own[0], symbol, given, node))
+        if isinstance(old, Items) and old.type.name == "tie":
+            return self.flow.split(self.read(given, node), lambda new: self._assign_each(old, new, node))
+        if isinstance(old, Struct) or (symbol and isinstance(declared_type(place).definition, Enum)):
             values = [old, self.read(given, node)]
             if (result := self._overloaded(f"{symbol}=", [place, given], values, node)) is not None:
                 return result
+            if isinstance(old, Struct) and symbol:
+                return self._unknown_operator(symbol, [place, given], values, node)
         value = self.operate(symbol, [place, given], node) if symbol else given
         if place.__class__ is not Location:
             self.forget_reachable([place, as_const(value)], node)
             return unknown(node)
-        type = (
-            place.type
-            if place.type.name != "auto" or place.type.pointers
-            else self.type_of(old) or place.type
-        )
-        self.write(place, self.convert(type.bare, value, node), node)
+        new = self.convert(self._assigned_type(place, old), value, node)
+        if is_unknown(old) and is_unknown(new) and not place.type.pointers:
+            # Its `=` is not known, and may write through a reference.
+            self.forget_reachable([], node)
+        self.write(place, new, node)
         return place
+
+    def _assigned_type(self, place: Location, old: Value) -> CType:
+        if place.type.name != "auto":
+            return place.type.bare
+        if isinstance(old, Pointer):
+            return CType("void", pointers=1)
+        return self.type_of(old) or UNDEDUCED
+
+    def _assign_each(self, tie: Items, new: Value, node: Node) -> Value:
+        if not isinstance(new, Items) or new.type.name == "tie":
+            self.forget_reachable([tie, new], node)
+            return tie
+        for pointer, item in zip(tie.items, new.items, strict=False):
+            if pointer.target:
+                self.assign(pointer.target, "", item, node)
+        return tie
+
+
+def _beats_built_in(operator: Candidate) -> bool:
+    """On numbers, only one that is declared for an enumeration does."""
+    is_for_enum = any(isinstance(type.definition, Enum) for type in operator.types)
+    return is_for_enum and not operator.function.template and max(operator.fits) <= Fit.PROMOTED

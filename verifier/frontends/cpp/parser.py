@@ -1,12 +1,10 @@
 """Parses the declarations of a file: namespaces, classes, templates, functions and variables."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Container, Sequence
 from functools import partial
-from typing import TypeVar
 
-from verifier.frontends.cpp.cursor import Unparsed
-from verifier.frontends.cpp.statements import StatementParser
+from verifier.frontends.cpp.cursor import KEYWORDS, Parsed, Unparsed
+from verifier.frontends.cpp.statements import AUTO, StatementParser
 from verifier.frontends.cpp.syntax import (
     Alias,
     Class,
@@ -16,57 +14,72 @@ from verifier.frontends.cpp.syntax import (
     Function,
     Node,
     Scope,
+    Template,
+    TemplateParameter,
     TypeName,
     Variable,
 )
-from verifier.frontends.cpp.tokens import tokenize
+from verifier.frontends.cpp.tokens import Token, tokenize, word_set
 from verifier.ir.source import Source
 
-Parsed = TypeVar("Parsed")
-Template = tuple[str, ...] | None
-
-_SPECIFIERS = frozenset(
-    [
-        "constexpr",
-        "consteval",
-        "explicit",
-        "extern",
-        "friend",
-        "inline",
-        "mutable",
-        "static",
-        "thread_local",
-        "virtual",
-    ]
+_SPECIFIERS = word_set(
+    "constexpr consteval explicit extern friend inline mutable static thread_local virtual"
 )
 _TYPE_DECLARATIONS = frozenset({"class", "enum", "struct", "typedef", "union", "using"})
 
 
+_UNREAD = TypeName(("<not understood>",))
+_CONSTRAINTS = frozenset({"decltype", "enable_if", "enable_if_t", "requires", "void_t"})
+
+
 class Parser(StatementParser):
-    def file(self) -> Declarations:
+    def __init__(self, tokens: Sequence[Token], templates: Container[str] = ()) -> None:
+        super().__init__(tokens, templates)
         self._found = Declarations()
+
+    def file(self) -> Declarations:
         self._members(len(self.tokens) - 3, (), None)
         return self._found
 
     def local_types(self) -> Declarations | None:
         if self.texts[self.position] not in _TYPE_DECLARATIONS:
             return None
-        self._found = Declarations()
-        return self._found if self._type_declaration((), None) and self.accept(";") else None
+        # A lambda may stand among the declarations of a file.
+        outer, found = self._found, Declarations()
+        self._found = found
+        try:
+            is_whole = self._type_declaration((), None, None) and self.accept(";")
+        finally:
+            self._found = outer
+        # Only what is declared outside functions can be looked up, which leaves out these methods.
+        has_methods = any(found.functions())
+        for each in (each for listed in found.named.values() for each in listed):
+            if isinstance(each, Class):
+                each.is_understood = each.is_understood and not has_methods
+                each.name += "<local>"
+        return found if is_whole else None
 
     def _members(self, stop: int, scope: Scope, owner: Class | None) -> None:
         while self.position < stop:
-            first, depth = self.position, self.depth
-            try:
-                self.descend()
-                self._member(scope, owner)
-            except Unparsed:
-                end = min(self.find(";", first, stop), self.find("{", first, stop))
-                self.position = self.partners.get(end, end) + 1
-                # A macro that nothing defines may declare anything, but so may a method's odd signature.
-                if owner and self.find("(", first, end) == end:
-                    owner.is_understood = False
-            self.depth = depth
+            if not self.attempt(lambda: self._member(scope, owner)):
+                self._skip_member(stop, scope, owner)
+
+    def _skip_member(self, stop: int, scope: Scope, owner: Class | None) -> None:
+        """What it may declare is kept as unreadable, so that nothing else of that name is taken for it."""
+        first = self.position
+        end = min(self.find(";", first, stop), self.find("{", first, stop))
+        span = self.opaque(first, min(stop, self.partners.get(end, end) + 1))
+        self.position = max(self.position, first + 1)
+        bracket = self.find("(", first, min(end, self.find("=", first, end)))
+        is_function = self.texts[bracket] == "(" and self.texts[bracket + 1] not in ("*", "&")
+        if is_function and bracket > first:
+            name = self.texts[bracket - 1]
+            is_constructor = owner is not None and name == owner.name
+            self._found.add(
+                name, Function(name, scope, None if is_constructor else AUTO, span, lambda: (span,))
+            )
+        elif owner:
+            owner.is_understood = False
 
     def _inside(self, scope: Scope, owner: Class | None = None) -> None:
         close = self.closing("{")
@@ -74,8 +87,9 @@ class Parser(StatementParser):
         self._members(close, scope, owner)
         self.position = close + 1
 
-    def _member(self, scope: Scope, owner: Class | None) -> None:
-        first = self.position
+    def _member(self, scope: Scope, owner: Class | None) -> bool:
+        first, depth = self.position, self.depth
+        self.descend()
         word, following, third = self.texts[first : first + 3]
         if word == ";" or (word, following) == ("inline", "namespace"):
             self.position += 1
@@ -91,35 +105,58 @@ class Parser(StatementParser):
         elif word == "friend" and following in _TYPE_DECLARATIONS:
             self.position = self.find(";", first, len(self.tokens) - 3)
         else:
-            template = None
+            template: Template = None
             while self.accept("template"):
                 template = (*(template or ()), *self._template_parameters())
             start = self.position
-            if not self._type_declaration(scope, template):
+            if not self._type_declaration(scope, owner, template):
                 self.position = start
                 self._function_or_variable(first, scope, owner, template)
             elif self.texts[self.position] != ";":
                 # It declares variables too.
                 raise Unparsed
+        self.depth = depth
+        return True
 
-    def _template_parameters(self) -> list[str]:
-        """The name of each is its last word before any default."""
+    def _template_parameters(self) -> list[TemplateParameter]:
         self.expect("<")
-        names, depth, named = [""], 1, False
-        while depth > 0:
-            token = self.tokens[self.position]
-            if token.kind == "end":
-                raise Unparsed
-            depth += {"<": 1, ">": -1, ">>": -2}.get(token.text, 0)
-            if depth == 1 and token.text in (",", "="):
-                named = token.text == "="
-                names += [""] * (not named)
-            elif depth == 1 and token.kind == "name" and not named:
-                names[-1] = token.text
-            self.position = self.partners.get(self.position, self.position) + 1
-        return [name for name in names if name]
+        found = []
+        while not self.accept(">"):
+            found.append(self._template_parameter())
+            if self.texts[self.position] == ">>":
+                self.close_second_half()
+                break
+            self.accept(",")
+        return found
 
-    def _type_declaration(self, scope: Scope, template: Template) -> bool:
+    def _template_parameter(self) -> TemplateParameter:
+        if self.accept("template"):
+            self.descend()
+            self._template_parameters()
+        word, _, third = self.texts[self.position : self.position + 3]
+        is_type = word in ("class", "typename") and third not in ("::", "<")
+        self.position += is_type
+        type = None if is_type else self.with_marks(self.type())
+        self.accept("...")
+        parameter = TemplateParameter(self.attempt(self.identifier) or "")
+        parameter.type = type
+        if self.accept("="):
+            parameter.default = self.attempt(self.template_argument) or self._skip_default()
+        return parameter
+
+    def _skip_default(self) -> Node:
+        first, depth = self.position, 0
+        while depth > 0 or self.texts[self.position] not in (",", ">", ">>"):
+            text = self.texts[self.position]
+            if text in ("", ";"):
+                raise Unparsed
+            if text == ">>" and depth == 1:
+                break
+            depth += {"<": 1, ">": -1, ">>": -2}.get(text, 0)
+            self.position = self.partners.get(self.position, self.position) + 1
+        return self.opaque(first, self.position)
+
+    def _type_declaration(self, scope: Scope, owner: Class | None, template: Template) -> bool:
         first = self.position
         word = self.texts[first]
         if word not in _TYPE_DECLARATIONS:
@@ -128,7 +165,9 @@ class Parser(StatementParser):
         if word == "using":
             if self.texts[first + 2] == "=":
                 self.position += 2
-                self._alias(self.texts[first + 1], self.with_marks(self.type()), scope, first, template)
+                self._alias(self.texts[first + 1], self.attempt(self._aliased), scope, first, template)
+            elif imported := self.attempt(lambda: self.name(in_type=True)):
+                self._import(imported, owner)
             self.position = self.find(";", self.position, len(self.tokens) - 3)
         elif word == "typedef" and self.texts[self.position] in _TYPE_DECLARATIONS:
             brace = self.find("{", first, self.find(";", first, len(self.tokens) - 3))
@@ -145,8 +184,24 @@ class Parser(StatementParser):
             return self._definition(word, scope, template)
         return True
 
-    def _alias(self, name: str, type: TypeName, scope: Scope, first: int, template: Template) -> None:
-        self._found.add(name, Alias(scope, type, self.node("types", name, (), first), template))
+    def _aliased(self) -> TypeName:
+        type = self.with_marks(self.type())
+        if self.texts[self.position] != ";":
+            raise Unparsed
+        return type
+
+    def _alias(self, name: str, type: TypeName | None, scope: Scope, first: int, template: Template) -> None:
+        span = self.node("types", name, (), first)
+        self._found.add(name, Alias(scope, type or _UNREAD, span, template))
+
+    def _import(self, name: TypeName, owner: Class | None) -> None:
+        if owner is None:
+            self._found.imported[name.name] = name
+            return
+        owner.inherited.add(name.name)
+        if name.parts[-2:] == (name.name, name.name):
+            # It takes over the constructors of a base.
+            owner.is_understood = False
 
     def _definition(self, word: str, scope: Scope, template: Template, typedef: str = "") -> bool:
         is_scoped = word == "enum" and (self.accept("class") or self.accept("struct"))
@@ -203,10 +258,14 @@ class Parser(StatementParser):
         if self.texts[self.position] != "(":
             type = self.with_marks(base)
             name = self.name(in_type=True)
-        if self.texts[self.position] == "(" and self._opens_parameters():
+        if not type and self._is_bare_macro(name, owner):
+            self.position = self.closing("(") + 1
+        elif self.texts[self.position] == "(" and self._opens_parameters():
             outer = scope[:-1] if "friend" in marks else scope
             self._function(first, (*outer, *name.parts[:-1]), name, type, template, marks)
         elif type:
+            # Only a static member is defined outside its class.
+            marks.update(["static"] * (len(name.parts) > 1))
             self._variables((*scope, *name.parts[:-1]), owner, base, type, name.name, frozenset(marks))
         else:
             raise Unparsed
@@ -216,8 +275,18 @@ class Parser(StatementParser):
         is_constructor = owner is not None and following == owner.name
         return is_constructor or third not in ("(", "=", ";", ",", "{", "[")
 
+    def _is_bare_macro(self, name: TypeName, owner: Class | None) -> bool:
+        """One without a semicolon, which must not swallow the declaration after it."""
+        following = self.tokens[self.closing("(") + 1]
+        is_constructor = name.name == (owner and owner.name) or len(name.parts) > 1
+        return name.name.isupper() and not is_constructor and following.text not in ("{", ";")
+
     def _opens_parameters(self) -> bool:
-        return self.tokens[self.position + 1].kind not in ("number", "string")
+        token = self.tokens[self.position + 1]
+        if token.text in ("*", "&"):
+            # It is a pointer to a function.
+            raise Unparsed
+        return token.kind not in ("number", "string") and token.text not in KEYWORDS
 
     def _variables(
         self,
@@ -253,7 +322,7 @@ class Parser(StatementParser):
         while (word := self.texts[self.position]) not in ("{", ";"):
             self.position = self.partners.get(self.position, self.position) + 1
             if word == "->":
-                result = self._trailing_type() or result
+                result = self.attempt(lambda: self.with_marks(self.type())) or _UNREAD
             elif word == ":" or (word == "," and initialisers):
                 start = self.position
                 initialisers.append(self.rest_of_declarator(self.name(in_type=True).name, name, start))
@@ -261,26 +330,20 @@ class Parser(StatementParser):
                 raise Unparsed
             else:
                 marks.add(word)
+        if not _CONSTRAINTS.isdisjoint(self.texts[first : self.position]):
+            marks.add("constrained")
         body = partial(self._at, self.position, self.block) if word == "{" else None
         self.position = self.partners.get(self.position, self.position) + 1
         if name.name.startswith("operator "):
-            result = TypeName((name.name.removeprefix("operator "),))
+            target = name.name.removeprefix("operator ")
+            result = TypeName(
+                (target.rstrip("*&"),), pointers=target.count("*"), reference="&" * ("&" in target)
+            )
         special = name.arguments if len(name.parts) == 1 or template == () else None
         span = self.node("function", name.name, (), first)
-        self._found.add(
-            name.name,
-            Function(
-                name.name, scope, result, span, parameters, body, tuple(initialisers), template, special,
-                frozenset(marks),
-            ),
-        )  # fmt: skip
-
-    def _trailing_type(self) -> TypeName | None:
-        first = self.position
-        with suppress(Unparsed):
-            return self.with_marks(self.type())
-        self.position = first
-        return None
+        function = Function(name.name, scope, result, span, parameters, body, tuple(initialisers), template)
+        function.specialises, function.marks = special, frozenset(marks)
+        self._found.add(name.name, function)
 
     def _at(self, position: int, parse: Callable[[], Parsed]) -> Parsed:
         self.position, self.depth = position, 0

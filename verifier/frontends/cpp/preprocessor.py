@@ -97,8 +97,10 @@ def _guard(tokens: list[Token]) -> Token | None:
     if tokens and re.match(r"#\s*pragma\s+once", tokens[0].text):
         return tokens[0]
     if len(tokens) > 2 and [_word(tokens[k]) for k in (0, 1, -1)] == ["ifndef", "define", "endif"]:
-        asked, defined = ([t.text for t in tokenize(token.source, token)[1:2]] for token in tokens[:2])
-        return tokens[0] if asked == defined else None
+        asked, defined = ([t.text for t in tokenize(token.source, token)[1:3]] for token in tokens[:2])
+        # With a value, it gives a default to a macro that the build may set.
+        is_guard = asked == defined or (asked == defined[:1] and tokens[2].text != tokens[-1].text)
+        return tokens[0] if is_guard else None
     return None
 
 
@@ -220,7 +222,7 @@ class _Pass:
         tree = parser.up_to(len(parser.tokens) - 3, parser.expression)
         truth = bool(_constant(tree).value)
         if is_open or any(
-            n.kind in ("name", "opaque") and n.text not in ("true", "false") for n in tree.walk()
+            n.kind in ("name", "opaque", "string") and n.text not in ("true", "false") for n in tree.walk()
         ):
             condition = " ".join(written)
             group.conditions |= {condition}
@@ -277,4 +279,7 @@ def _constant(node: Node) -> Expr:
         value = scalars.unary(node.text, operands[0])
     elif node.kind == "binary":
         value = scalars.binary(node.text, operands[0], operands[1])
-    return scalars.convert(scalars.I64, value) if value and value.op == "lit" else zero
+    if not value or value.op != "lit" or value.type.is_float:
+        return zero
+    is_unsigned = value.type == scalars.U64 or (node.kind == "number" and "u" in node.text.lower())
+    return scalars.convert(scalars.U64 if is_unsigned else scalars.I64, value)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 
 from verifier.frontends.cpp.preprocessor import File
 from verifier.frontends.cpp.syntax import (
@@ -47,6 +48,14 @@ class Program:
     def stand_ins(self, name: str) -> list[Declared]:
         return self._stand_ins.named.get(name, [])
 
+    @cached_property
+    def conversions(self) -> list[str]:
+        """The names of all conversion operators."""
+        return sorted({name for d in self._declared for name in d.named if name.startswith("operator ")})
+
+    def is_imported_from_std(self, name: str) -> bool:
+        return any(name in d.imported and "std" in d.imported[name].parts for d in self._declared)
+
     def is_namespace(self, scope: Scope) -> bool:
         return not scope or scope[-1] in self._namespaces
 
@@ -74,7 +83,7 @@ class Program:
             for size in range(len(scope), 0, -1):
                 if not self.is_namespace(scope[:size]) and (found := self.members(scope[:size], named)):
                     return found
-            found = [each for each in named if self.is_namespace(each.scope) and not _is_scoped(each)]
+            found = [each for each in named if self.is_namespace(each.scope) and not is_scoped(each)]
         return sorted(found, key=lambda each: -self.nearness(each.scope, scope))
 
     @staticmethod
@@ -82,11 +91,21 @@ class Program:
         return len(declared) if scope[: len(declared)] == declared else -1
 
     def members(self, owner: Scope, named: Sequence[Declared]) -> list[Declared]:
-        """Those of the class, or else of the nearest base that has any."""
+        """Those of the class, or else of the nearest base that has any. `using` adds those of the next."""
+        found: list[Declared] = []
         for scope in self.lineage(owner):
-            if found := [each for each in named if _same_class(each.scope, scope) and not _is_scoped(each)]:
-                return found
-        return []
+            own = [each for each in named if _same_class(each.scope, scope) and not is_scoped(each)]
+            hidden = {each.signature[1:] for each in found if isinstance(each, Function)}
+            found += [each for each in own if not (hidden and _is_among(each, hidden))]
+            if own and not self._inherits(scope, own[0]):
+                break
+        return found
+
+    def _inherits(self, owner: Scope, member: Declared) -> bool:
+        classes = [each for each in self.named(owner[-1]) if isinstance(each, Class)]
+        return isinstance(member, Function) and any(
+            member.name in each.inherited and _same_class(each.path, owner) for each in classes
+        )
 
     def lineage(self, owner: Scope) -> list[Scope]:
         """A class, then its bases."""
@@ -115,7 +134,8 @@ class Program:
             found = self._defined(function)
             if not found and "0" not in function.marks:
                 found = [each for program in self._elsewhere(function) for each in program._defined(function)]
-            self._definitions[function] = found[0] if len({f for f, _ in found}) == 1 else None
+            own = [pair for pair in found if pair[0].scope == function.scope] or found
+            self._definitions[function] = own[0] if len({f for f, _ in own}) == 1 else None
             self._linked.update(program for _, program in found)
         return self._definitions[function]
 
@@ -124,6 +144,7 @@ class Program:
             (each, self)
             for each in self.named(function.name)
             if isinstance(each, Function) and each.is_defined and each.signature == function.signature
+            if not function.scope or _same_class(each.scope, function.scope)
         ]
 
     def open_conditions(self) -> set[str]:
@@ -143,10 +164,10 @@ class Program:
 def _paths(declared: Declared) -> list[Scope]:
     """An enumerator may be named through its enumeration."""
     through = [(*declared.scope, declared.enum.name)] if isinstance(declared, Enumerator) else []
-    return through if _is_scoped(declared) else [declared.scope, *through]
+    return through if is_scoped(declared) else [declared.scope, *through]
 
 
-def _is_scoped(declared: Declared) -> bool:
+def is_scoped(declared: Declared) -> bool:
     return isinstance(declared, Enumerator) and declared.enum.is_scoped
 
 
@@ -154,3 +175,7 @@ def _same_class(a: Scope, b: Scope) -> bool:
     """A definition may leave out the namespaces that `using` has opened."""
     size = min(len(a), len(b))
     return size > 0 and a[-size:] == b[-size:]
+
+
+def _is_among(declared: Declared, signatures: set[tuple[object, ...]]) -> bool:
+    return isinstance(declared, Function) and declared.signature[1:] in signatures

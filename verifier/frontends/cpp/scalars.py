@@ -1,7 +1,9 @@
 """The arithmetic types of C++, as on 64-bit Linux. Signed overflow wraps, as the processor does it."""
 
+import math
 import re
 from collections.abc import Callable
+from fractions import Fraction
 from functools import cache
 
 from verifier.frontends.cpp.logic import choose
@@ -10,6 +12,7 @@ from verifier.ir.printer import BINARY_LEVELS
 from verifier.ir.types import BOOL, Type
 from verifier.semantics.conversions import float_fits
 from verifier.semantics.evaluate import fold
+from verifier.semantics.floats import format_of
 from verifier.semantics.table import OPERATORS
 
 I8, I32, I64, U32, U64 = Type("i", 8), Type("i", 32), Type("i", 64), Type("u", 32), Type("u", 64)
@@ -23,7 +26,9 @@ _NAMED = {
 _WIDTHS = {"char": 8, "short": 16, "long": 64, "__int128": 128}
 _NUMBER = re.compile(r"(0x[\da-f]+|0b[01]+|\d+)(u?l{0,2}|l{1,2}u)")
 _FRACTION = re.compile(r"((?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)(f?)")
-_MAX_TREE_DEPTH = 60
+_MAX_DIGITS = 400
+# Sums of choices double at each step, so a large one is left as arithmetic.
+_MAX_TREE_SIZE = 128
 
 
 @cache
@@ -42,6 +47,8 @@ def is_scalar(value: object) -> bool:
 @cache
 def number(text: str) -> Expr | None:
     text = text.replace("'", "").lower()
+    if len(text) > _MAX_DIGITS:
+        return None
     if found := _NUMBER.fullmatch(text):
         digits, suffix = found.groups()
         try:
@@ -53,20 +60,23 @@ def number(text: str) -> Expr | None:
         types = [Type(kind, bits) for bits in ((64,) if "l" in suffix else (32, 64)) for kind in kinds]
         return next((literal(value, type) for type in types if value <= type.highest), None)
     if found := _FRACTION.fullmatch(text):
-        return convert(FLOAT if found[2] else DOUBLE, literal(float(found[1]), DOUBLE))
+        type, rough = FLOAT if found[2] else DOUBLE, float(found[1])
+        # To round to a double first could end on the other neighbour.
+        exact = Fraction(found[1]) if 0 < rough < math.inf else rough
+        return literal(format_of(type).round(exact), type)
     return None
 
 
 def _is_tree(e: Expr) -> bool:
     """Whether it only chooses among literals, as a function that returns an enumerator does."""
-    return e.op == "lit" or (e.op == "select" and e.depth < _MAX_TREE_DEPTH and _has_literal_leaves(e))
+    return e.op == "lit" or (e.op == "select" and _has_literal_leaves(e))
 
 
 def _has_literal_leaves(e: Expr) -> bool:
     seen, waiting = {e}, [e]
     while waiting:
         for arm in waiting.pop().args[1:]:
-            if arm.op not in ("lit", "select"):
+            if arm.op not in ("lit", "select") or len(seen) > _MAX_TREE_SIZE:
                 return False
             if arm not in seen:
                 seen.add(arm)

@@ -1,12 +1,11 @@
 """Parses C++ statements. One that it cannot parse is opaque."""
 
-from contextlib import suppress
-
-from verifier.frontends.cpp.cursor import Unparsed
+from verifier.frontends.cpp.cursor import BUILT_IN_TYPES, Unparsed
 from verifier.frontends.cpp.expressions import ExpressionParser
-from verifier.frontends.cpp.syntax import Declarations, Function, Node, TypeName
+from verifier.frontends.cpp.syntax import BUILT_IN_ARRAY, Declarations, Function, Node, TypeName
 
 _SPECIFIERS = frozenset({"constexpr", "inline", "register", "static", "thread_local"})
+_MAX_DIMENSIONS = 8
 AUTO = TypeName(("auto",))
 
 
@@ -32,7 +31,15 @@ class StatementParser(ExpressionParser):
 
     def _parameter(self) -> Node:
         self.skip_attributes()
-        return self.declarator(self.type(), is_parameter=True)
+        type, first = self.with_marks(self.type()), self.position
+        if self.texts[first : first + 2] == ["(", "*"] and self.texts[first + 3 : first + 5] == [")", "("]:
+            self.position += 4
+            function = TypeName(("std", "function"), (self.signature(type),))
+            return self.rest_of_declarator(self.texts[first + 2], function, first)
+        declarator = self.declarator(type, is_parameter=True)
+        if declarator.type and declarator.type.name == BUILT_IN_ARRAY:
+            declarator.type = type._replace(pointers=type.pointers + 1)
+        return declarator
 
     def declarator(self, type: TypeName, is_parameter: bool = False) -> Node:
         type, first = self.with_marks(type), self.position
@@ -47,17 +54,25 @@ class StatementParser(ExpressionParser):
 
     def rest_of_declarator(self, name: str, type: TypeName, first: int) -> Node:
         if self.texts[self.position] == "[":
-            element = type._replace(const=False)
-            type = TypeName(("std", "array"), (element, *self.items()), type.const)
+            const = type.const and not type.pointers
+            sizes = []
+            while self.texts[self.position] == "[":
+                sizes.append(self.items())
+            if len(sizes) > _MAX_DIMENSIONS:
+                raise Unparsed
+            type = type._replace(const=type.const and not const)
+            for size in reversed(sizes):
+                type = TypeName((BUILT_IN_ARRAY,), (type, *size))
+            type = type._replace(const=const)
         return self.node("declarator", name, self._initialiser(), first, type)
 
     def _initialiser(self) -> tuple[Node, ...]:
         first = self.position
         if self.accept("="):
             return (self.expression(),)
-        if (bracket := self.texts[first]) in ("(", "{"):
-            return (self.node("parentheses" if bracket == "(" else "braces", "", self.items(), first),)
-        return ()
+        if self.texts[first] == "(":
+            return (self.node("parentheses", "", self.items(), first),)
+        return (self.braces(first),) if self.texts[first] == "{" else ()
 
     def lambda_(self) -> Node:
         first = self.position
@@ -86,21 +101,32 @@ class StatementParser(ExpressionParser):
         return self.node("capture", name, self._initialiser(), first, type)
 
     def _statement(self, limit: int) -> Node:
-        first, depth = self.position, self.depth
-        try:
-            self.descend()
-            self.skip_attributes()
-            node = self._keyword_statement(limit) or self._simple_statement(limit)
-            if self.position > limit:
-                raise Unparsed
-        except Unparsed:
-            node = self.opaque(first, min(limit, self.find(";", first, limit) + 1))
-            # `SOME_LOOP(...) { ... }` has no semicolon of its own.
-            brace = self.find("{", first, self.position)
-            if brace < self.position and self.texts[self.partners[brace] + 1] not in (";", "else"):
-                node = self.opaque(first, self.partners[brace] + 1)
+        first = self.position
+        if node := self.attempt(lambda: self._understood_statement(limit)):
+            return node
+        stop = min(limit, self.find(";", first, limit) + 1)
+        # `SOME_LOOP(...) { ... }` has no semicolon of its own.
+        brace = self.find("{", first, stop)
+        if brace < stop and self.texts[self.partners[brace] + 1] not in (";", "else"):
+            stop = self.partners[brace] + 1
+        return self.opaque(first, stop)
+
+    def _understood_statement(self, limit: int) -> Node:
+        depth = self.depth
+        self.descend()
+        self.skip_attributes()
+        node = self._keyword_statement(limit) or self._simple_statement()
+        if self.position > limit:
+            raise Unparsed
         self.depth = depth
         return node
+
+    def _body(self, limit: int) -> Node:
+        """A label is a statement of its own, so the one that it labels makes a block with it."""
+        first, statements = self.position, [self._statement(limit)]
+        while statements[-1].kind in ("label", "case"):
+            statements.append(self._statement(limit))
+        return self.node("block", "", tuple(statements), first) if statements[1:] else statements[0]
 
     def _keyword_statement(self, limit: int) -> Node | None:
         first = self.position
@@ -117,18 +143,18 @@ class StatementParser(ExpressionParser):
                 return self._nothing()
             case "if":
                 self.accept("constexpr")
-                header, then = self._header(), self._statement(limit)
-                otherwise = self._statement(limit) if self.accept("else") else self._nothing()
+                header, then = self._header(), self._body(limit)
+                otherwise = self._body(limit) if self.accept("else") else self._nothing()
                 return self.node("if", "", (*header, then, otherwise), first)
             case "switch":
-                return self.node("switch", "", (*self._header(), self._statement(limit)), first)
+                return self.node("switch", "", (*self._header(), self._body(limit)), first)
             case "while":
-                parts = (self._nothing(), self._header()[1], self._nothing(), self._statement(limit))
+                parts = (*self._header(), self._nothing(), self._body(limit))
                 return self.node("for", "", parts, first)
             case "for":
                 return self._for(first, limit)
             case "do":
-                body = self._statement(limit)
+                body = self._body(limit)
                 self.expect("while")
                 condition = self._header()[1]
                 self.expect(";")
@@ -160,19 +186,20 @@ class StatementParser(ExpressionParser):
             self.expect(":")
             items = self.up_to(close, self.expression)
             self.position += 1
-            return self.node("each", "", (declarator, items, self._statement(limit)), first)
-        parts = [self._nothing() if self.accept(";") else self._simple_statement(close)]
+            return self.node("each", "", (declarator, items, self._body(limit)), first)
+        parts = [self._nothing() if self.accept(";") else self._simple_statement()]
         for stop, parse in ((self.find(";", self.position, close), self._condition), (close, self.sequence)):
             parts.append(self.up_to(stop, parse) if self.position < stop else self._nothing())
             self.position += 1
-        return self.node("for", "", (*parts, self._statement(limit)), first)
+        return self.node("for", "", (*parts, self._body(limit)), first)
 
     def _try(self, first: int) -> Node:
         parts = [self.block()]
         while self.accept("catch"):
-            start, caught = self.position, self.texts[self.position + 1]
-            self.position = self.closing("(") + 1
-            parts.append(self.node("catch", "..." * (caught == "..."), (self.block(),), start))
+            start = self.position
+            self.closing("(")
+            caught = "".join(parameter.text for parameter in self.parameters())
+            parts.append(self.node("catch", caught, (self.block(),), start))
         return self.node("try", "", tuple(parts), first)
 
     def _header(self) -> tuple[Node, Node]:
@@ -180,27 +207,28 @@ class StatementParser(ExpressionParser):
         self.position += 1
         setup = self._nothing()
         if self.find(";", self.position, close) < close:
-            setup = self._simple_statement(close)
+            setup = self._simple_statement()
         condition = self.up_to(close, self._condition)
         self.position += 1
         return setup, condition
 
     def _condition(self) -> Node:
-        """An expression, or one declarator. `flags & mask` and `a * b` declare nothing."""
-        first, depth = self.position, self.depth
-        with suppress(Unparsed):
-            declarator = self.declarator(self.type())
-            if declarator.children and declarator.children[0].kind != "parentheses":
-                return declarator
-        self.position, self.depth = first, depth
-        return self.sequence()
+        return self.attempt(self._declared_condition) or self.sequence()
 
-    def _simple_statement(self, limit: int) -> Node:
-        first, depth = self.position, self.depth
-        with suppress(Unparsed):
-            return self._declaration()
-        self.position, self.depth = first, depth
-        node = self.sequence()
+    def _declared_condition(self) -> Node:
+        """`flags & mask` and `a * b` declare nothing."""
+        declarator = self.declarator(self.type())
+        initialisers = [child.kind for child in declarator.children]
+        is_whole = self.texts[self.position] in (")", ";")
+        if declarator.kind != "declarator" or initialisers in ([], ["parentheses"]) or not is_whole:
+            raise Unparsed
+        return declarator
+
+    def _simple_statement(self) -> Node:
+        return self.attempt(self._declaration) or self._effect()
+
+    def _effect(self) -> Node:
+        first, node = self.position, self.sequence()
         self.expect(";")
         return self.node("expression", "", (node,), first)
 
@@ -211,8 +239,9 @@ class StatementParser(ExpressionParser):
             self.position += 1
         type = self.type()
         type = type._replace(const=type.const or "constexpr" in marks)
-        # `done && report(x);` is no reference.
-        if self.texts[self.position] == "&&" and self.texts[self.position + 2] == "(":
+        # `done && report(x);` is no reference, and `ok & check(x);` hardly one.
+        is_operator = self.texts[self.position] in ("&&", "&", "*") and type.name not in BUILT_IN_TYPES
+        if is_operator and not type.const and self.texts[self.position + 2] == "(":
             raise Unparsed
         declarators = [self.declarator(type)]
         while self.accept(","):

@@ -10,6 +10,8 @@ from typing import NamedTuple
 from verifier.frontends.cpp.tokens import Token
 
 _SHOWN_LENGTH = 70
+# The names of `T[size]` and `Result(Parameters...)`. What they are made of are their arguments.
+BUILT_IN_ARRAY, SIGNATURE = "[]", "()"
 
 
 class TypeName(NamedTuple):
@@ -22,6 +24,8 @@ class TypeName(NamedTuple):
     const: bool = False
     pointers: int = 0
     reference: str = ""
+    # The template arguments of the class that qualifies it, as in `Traits<int>::value`.
+    owner_arguments: tuple[TypeName | Node, ...] | None = None
 
     @property
     def name(self) -> str:
@@ -39,14 +43,15 @@ class Node:
         ternary: condition, then, else        throw: a value, if any
         call: callee, arguments               index: object, index
         member (its name; `type` has its template arguments): object. `p->x` is a member of unary `->`.
-        braces (`type`, if one is written): items        cast (`type`): operand        sizeof (`type`)
+        braces (`type`, if one is written): items        cast (`type`): operand
+        sizeof: an operand, unless it has a `type`
         lambda (`definition`): a capture (its name, `&` or `=`; `type` is a reference or not) for each
     Statements
         block: statements        return: a value, if any        break, continue        expression: it
         if: set-up, condition, then, else        switch: set-up, value, body
         for: set-up, condition, step, body       do: body, condition        each: declarator, range, body
         case: a label, or none for `default`     label, goto (the label)
-        try: block, then a catch (`...` or nothing): block for each handler
+        try: block, then a catch (its variable, if any): block for each handler
         declaration (`static` or nothing): declarators        types (`definition`)
         declarator (its name, and `type`): an initialiser, if any. That of `T x(a, b)` is a `parentheses`.
         binding (`type`): the initialiser, then a name for each part
@@ -95,6 +100,16 @@ class Node:
 Scope = tuple[str, ...]
 
 
+class TemplateParameter(str):
+    """Its name, with the type of one that is a value."""
+
+    type: TypeName | None = None
+    default: TypeName | Node | None = None
+
+
+Template = tuple[TemplateParameter, ...] | None
+
+
 @dataclass(eq=False, repr=False)
 class Function:
     """A declaration or a definition. Its parts are parsed on first use."""
@@ -111,7 +126,7 @@ class Function:
     # A declarator for each member that a constructor initialises.
     initialisers: tuple[Node, ...] = ()
     # The template's parameters, and the arguments that a specialisation is for.
-    template: tuple[str, ...] | None = None
+    template: Template = None
     specialises: tuple[TypeName | Node, ...] | None = None
     # Such as static, const, explicit, virtual, mutable and default.
     marks: frozenset[str] = frozenset()
@@ -129,6 +144,11 @@ class Function:
     @property
     def is_defined(self) -> bool:
         return self.parse_body is not None
+
+    @property
+    def is_constrained(self) -> bool:
+        """Whether it is a template that may take fewer types than its parameters show."""
+        return bool(self.template) and "constrained" in self.marks
 
     @cached_property
     def signature(self) -> tuple[object, ...]:
@@ -157,11 +177,13 @@ class Class:
     name: str
     scope: Scope
     bases: tuple[TypeName, ...]
-    template: tuple[str, ...] | None = None
+    template: Template = None
     specialises: tuple[TypeName | Node, ...] | None = None
     fields: list[Variable] = field(default_factory=list)
     # False for a union, or if a member could not be parsed.
     is_understood: bool = True
+    # The members of its bases that `using` keeps from being hidden.
+    inherited: set[str] = field(default_factory=set)
 
     @property
     def path(self) -> Scope:
@@ -182,7 +204,7 @@ class Alias(NamedTuple):
     scope: Scope
     type: TypeName
     span: Node
-    template: tuple[str, ...] | None = None
+    template: Template = None
 
 
 class Enumerator(NamedTuple):
@@ -200,6 +222,8 @@ class Declarations:
 
     named: dict[str, list[Declared]] = field(default_factory=dict)
     namespaces: set[str] = field(default_factory=set)
+    # What each `using a::b;` outside a class names.
+    imported: dict[str, TypeName] = field(default_factory=dict)
 
     def add(self, name: str, declared: Declared) -> None:
         self.named.setdefault(name, []).append(declared)

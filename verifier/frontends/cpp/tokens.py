@@ -39,7 +39,14 @@ _IN_FILE, _IN_DIRECTIVE = (
 )
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _BRACKETS = frozenset("()[]{}")
-_SPELLED_OUT = {"and": "&&", "or": "||", "not": "!", "xor": "^", "bitand": "&", "bitor": "|", "not_eq": "!="}
+_SPELLED_OUT = {
+    **{"and": "&&", "or": "||", "not": "!", "xor": "^", "bitand": "&", "bitor": "|", "compl": "~"},
+    **{"not_eq": "!=", "and_eq": "&=", "or_eq": "|=", "xor_eq": "^="},
+}
+
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
 
 
 def error_at(token: Token, message: str, hint: str = "") -> InputError:
@@ -85,3 +92,7 @@ def partners(tokens: Sequence[Token]) -> dict[int, int]:
     if opened:
         raise error_at(tokens[opened[-1]], f"this `{tokens[opened[-1]].text}` is never closed")
     return found
+
+
+def is_macro_name(word: str) -> bool:
+    return word.isupper() and len(word) > 3

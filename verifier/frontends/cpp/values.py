@@ -5,8 +5,9 @@ A number is an `Expr` of a machine type, and a string is a `str`. A library adds
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import count
 from typing import Any, NamedTuple
 
 from verifier.frontends.cpp import scalars
@@ -44,7 +45,8 @@ class CType(NamedTuple):
 
 
 AUTO = CType("auto")
-
+# A template's parameter that stands for the type of a library's value, or of an unknown one.
+UNDEDUCED = CType("auto", arguments=("undeduced",))
 
 # The name of a cell that stands for wherever an unknown pointer or reference leads.
 ANYWHERE = "*"
@@ -57,6 +59,19 @@ class Cell:
     name: str
     type: CType = AUTO
     initial: Value = None
+    # The order in which they came to be. Zero for one that was there before the run.
+    age: int = field(default_factory=count(1).__next__)
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Element:
+    """A step to the `value` that a library finds in its `whole`. To write to it makes the whole unknown."""
+
+    whole: Value
+    value: Value
+
+
+Step = str | int | Element
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,16 +79,20 @@ class Location:
     """A variable, or the part of it that a path of members and indices leads to."""
 
     cell: Cell
-    path: tuple[str | int, ...] = ()
+    path: tuple[Step, ...] = ()
     type: CType = AUTO
     const: bool = False
 
-    def part(self, step: str | int, type: CType = AUTO) -> Location:
+    def part(self, step: Step, type: CType = AUTO) -> Location:
         return Location(self.cell, (*self.path, step), type, self.const)
 
 
 def constant(value: Value, type: CType = AUTO, name: str = "") -> Location:
     return Location(Cell(name, type, value), (), type, True)
+
+
+def anywhere(source: Value = None) -> Location:
+    return Location(Cell(ANYWHERE, initial=source))
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,6 +126,8 @@ class Items:
 
     type: CType
     items: tuple[Value, ...]
+    # For a list in braces, its items as they were evaluated: a reference may be bound to one.
+    operands: tuple[Value, ...] = field(default=(), compare=False)
 
 
 BRACES = CType("initializer_list")
@@ -131,6 +152,8 @@ class Closure:
     outer: Any
     # The names of the copies that it may change.
     copies: tuple[str, ...] = ()
+    # That of the `std::function` that holds it, which converts the arguments and the result.
+    signature: CType | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,6 +161,7 @@ class Named:
     """The name of a function, as a value."""
 
     name: TypeName
+    signature: CType | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,7 +184,7 @@ class Origin:
 
 def unknown(node: Node, *sources: Value, type: Type = UNKNOWN, unread: tuple[Node, ...] = ()) -> Expr:
     """What `node` computes from `sources`, in a way that is not understood."""
-    history = dict.fromkeys(e for source in sources for e in expressions_in(source) if e.depth < _MAX_HISTORY)
+    history = dict.fromkeys(e for e in _expressions(sources) if e.depth < _MAX_HISTORY)
     return Expr("unknown", type, tuple(history), Origin(node, unread))
 
 
@@ -187,10 +211,55 @@ def parts(value: Value) -> Iterator[Value]:
 
 
 def expressions_in(value: Value) -> Iterator[Expr]:
-    if value.__class__ is Expr:
-        yield value
-    for part in parts(value):
-        yield from expressions_in(part)
+    return _expressions([value])
+
+
+def _expressions(values: Iterable[Value]) -> Iterator[Expr]:
+    return (each for each in within(values) if each.__class__ is Expr)
+
+
+def within(values: Iterable[Value]) -> Iterator[Value]:
+    """The values and all their parts. Choices share parts, so each is given once."""
+    waiting, seen = list(values)[::-1], set[int]()
+    while waiting:
+        if id(value := waiting.pop()) not in seen:
+            seen.add(id(value))
+            yield value
+            if value.__class__ is not Expr:
+                waiting += list(parts(value))[::-1]
+
+
+def places_in(whole: Value) -> Iterator[Location]:
+    """Those that it is, points to, or has as references, without reading any."""
+    for value in within([whole]):
+        match value:
+            case Location():
+                yield value
+            case Pointer(Location() as target):
+                yield target
+            case Closure():
+                words = {token.text for token in value.function.span.tokens}
+                for place in (value.outer.this, *(own for name, own in value.names.items() if name in words)):
+                    yield from places_in(place)
+
+
+def declared_type(operand: Value) -> CType:
+    """A value cannot say that it is an enumerator or is seen as its base, but its place can."""
+    while operand.__class__ is Choice:
+        operand = operand.then
+    return operand.type if operand.__class__ is Location else AUTO
+
+
+def with_places(operand: Value, change: Callable[[Location], Location]) -> Value:
+    if operand.__class__ is Choice and is_place(operand):
+        arms = with_places(operand.then, change), with_places(operand.otherwise, change)
+        return Choice(operand.condition, *arms)
+    return change(operand) if operand.__class__ is Location else operand
+
+
+def type_argument(type: CType, position: int = 0) -> CType:
+    given = type.arguments[position] if position < len(type.arguments) else AUTO
+    return given if isinstance(given, CType) else AUTO
 
 
 def is_place(operand: Value) -> bool:
@@ -214,12 +283,15 @@ def merge(condition: Expr, a: Value, b: Value) -> Value:
             return Struct(a.type, {k: merge(condition, v, b.fields[k]) for k, v in a.fields.items()})
         case Items(), Items() if a.type == b.type and len(a.items) == len(b.items):
             pairs = zip(a.items, b.items, strict=True)
-            return replace(a, items=tuple(merge(condition, x, y) for x, y in pairs))
+            return Items(a.type, tuple(merge(condition, x, y) for x, y in pairs))
         case Pointer(), Pointer() if a.target == b.target or NULL in (a, b):
             return Pointer(a.target or b.target, choose(condition, a.present, b.present))
         case Maybe(), Maybe():
             return Maybe(choose(condition, a.present, b.present), merge(condition, a.value, b.value))
-    return a if a.__class__ is b.__class__ and a == b else Choice(condition, a, b)
+    if is_place(a) != is_place(b):
+        return Choice(condition, place_of(a), place_of(b))
+    is_same = a.__class__ is b.__class__ and a.__class__ is not Choice and a == b
+    return a if is_same else Choice(condition, a, b)
 
 
 def scalar_ctype(type: Type) -> CType:
