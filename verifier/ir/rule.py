@@ -102,6 +102,8 @@ class Instances(NamedTuple):
 
 class Unreadable(NamedTuple):
     reason: str
+    # The tokens of all the code that decides the verdict, or their digest.
+    code: str = ""
 
     def instances(self) -> tuple[Instance, ...]:
         raise Unsupported(self.reason)

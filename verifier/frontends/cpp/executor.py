@@ -179,6 +179,7 @@ class Executor(Loops):
             self._remark(*found, head, streamed)
         elif (
             is_macro_name(callee.text)
+            and not self.library.is_primitive(callee.text)
             and not self.frame.program.named(callee.text)
             and callee.text not in self.frame.names
         ):

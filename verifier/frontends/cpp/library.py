@@ -120,6 +120,10 @@ class Library:
         """For an assertion of two arguments, the string is the comparison between them."""
         return None
 
+    def is_primitive(self, name: str) -> bool:
+        """Whether a call of this name in capitals is its own, and no macro that may hide anything."""
+        return False
+
     def stored(self, place: Location, value: Value, node: Node) -> Value:
         """What to put in a variable that is initialised or assigned."""
         return value
