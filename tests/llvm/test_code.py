@@ -3,7 +3,8 @@
 import pytest
 
 from verifier.frontends.llvm.choices import Choices
-from verifier.frontends.llvm.code import Code, Subject
+from verifier.frontends.llvm.code import Code
+from verifier.frontends.llvm.selection_dag import Subject
 from verifier.ir.expr import variable
 from verifier.ir.rule import Unsupported
 from verifier.ir.types import scalar_type

@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 
 from verifier.frontends.llvm.choices import Choices
-from verifier.frontends.llvm.code import Code, Subject
+from verifier.frontends.llvm.code import Code, Fault
 from verifier.frontends.llvm.inference import value_type
 from verifier.frontends.llvm.matching import CARRY_IN, Binding
 from verifier.frontends.llvm.pattern import Node, Operand
 from verifier.frontends.llvm.printer import PLAIN_PRINTERS, fill, mode_text, unprintable
+from verifier.frontends.llvm.selection_dag import Subject
 from verifier.frontends.ptx.machine import FLAG, Machine
 from verifier.frontends.ptx.values import Bits, total_bits, undefined
 from verifier.ir.expr import Expr, cast, literal, variables
@@ -21,6 +22,7 @@ class Emission:
         self.bindings, self.choices, self.bits = bindings, choices, bits
         # The carry flag after the last instruction.
         self.carry = CARRY_IN
+        self.faults: list[Fault] = []
 
     def value(self, node: Node) -> Expr:
         value = self._operand(node, None).value
@@ -36,7 +38,9 @@ class Emission:
                 return Binding(literal(type.wrap(int(node.text)), type), True)
             case "transform":
                 code = Code(Subject(*self._operand(node.children[0], None)), self.choices)
-                return Binding(code.transform(node.text), True)
+                value = code.transform(node.text)
+                self.faults += code.faults
+                return Binding(value, True)
             case "instruction":
                 return Binding(self._run(node), False)
         if node.name not in self.bindings:

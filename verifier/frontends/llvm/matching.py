@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from verifier.frontends.definitions import call_definition, instruction_set
 from verifier.frontends.llvm.choices import Choices
-from verifier.frontends.llvm.code import Code, Subject
+from verifier.frontends.llvm.code import Code, Fault
 from verifier.frontends.llvm.conditions import FLOAT_CONDITIONS, INTEGER_CONDITIONS, compare
 from verifier.frontends.llvm.inference import is_constant, type_of, value_type
 from verifier.frontends.llvm.intrinsics import reinterpretation, spelled_instruction
 from verifier.frontends.llvm.pattern import Node
 from verifier.frontends.llvm.printer import PERMUTE_MODES
+from verifier.frontends.llvm.selection_dag import Subject
 from verifier.frontends.ptx.instructions import ptx
 from verifier.frontends.ptx.values import Bits, lane_by_lane, total_bits
 from verifier.ir.expr import FALSE, Expr, apply, cast, literal, variable, variables
@@ -47,6 +48,8 @@ class Match:
         self.choices, self.bits, self.flushes = choices, bits, flushes
         self.bindings: dict[str, Binding] = {}
         self.when: list[Expr] = []
+        # Each with the conditions that were checked before it.
+        self.faults: list[tuple[tuple[Expr, ...], Fault]] = []
         self.assumes: dict[str, None] = {}
         self.carry_out: Expr | None = None
         self.ignores_zero_sign: list[Expr] = []
@@ -84,7 +87,11 @@ class Match:
             if isinstance(earlier, Expr) and isinstance(subject.value, Expr) and earlier is not subject.value:
                 self.when.append(apply("same", earlier, subject.value))
         code = Code(subject, self.choices)
-        self.when += [code.predicate(*check) for check in node.checks]
+        for check in node.checks:
+            holds = code.predicate(*check)
+            self.faults += [(tuple(self.when), fault) for fault in code.faults]
+            code.faults.clear()
+            self.when.append(holds)
         return code.ignores_zero_sign
 
     def _compute(self, node: Node) -> Value:

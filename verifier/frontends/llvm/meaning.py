@@ -86,10 +86,12 @@ def _build(pattern: Pattern, source: Node, choices: Choices) -> list[Instance]:
     lhs, rhs = map(rebuilder(lambda e: e, _pinned(match.when)), (lhs, rhs))
     assumes = (*match.assumes, *assumptions("ptx", lhs, rhs))
     instance = Instance(lhs, rhs, tuple(match.when), tuple(choices.made.items()), assumes=assumes)
+    faults = [*match.faults, *((instance.when, fault) for fault in emission.faults)]
+    faulty = [instance._replace(when=(*when, condition), fault=why) for when, (condition, why) in faults]
     if match.carry_out is None:
-        return [instance]
+        return [instance, *faulty]
     carry = instance._replace(lhs=match.carry_out, rhs=emission.carry)
-    return [instance, carry._replace(bindings=(*instance.bindings, ("result", "carry")))]
+    return [instance, carry._replace(bindings=(*instance.bindings, ("result", "carry"))), *faulty]
 
 
 def _pinned(when: list[Expr]) -> dict[Expr, Expr]:
