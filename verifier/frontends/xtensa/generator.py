@@ -1,67 +1,155 @@
-"""What CodeGen_Xtensa*.cpp makes of a call of an intrinsic."""
+"""What CodeGen_Xtensa.cpp prints for a call of an intrinsic."""
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
 
-from verifier.frontends.cpp.statements import functions, parse_expression
-from verifier.frontends.cpp.tokens import Token, partners, tokenize
+from verifier.frontends.cpp.executor import Executor
+from verifier.frontends.cpp.flow import FAULT, STOP
+from verifier.frontends.cpp.library import Call, Fit
+from verifier.frontends.cpp.program import Program
+from verifier.frontends.cpp.results import first_unknown
+from verifier.frontends.cpp.scalars import U64
+from verifier.frontends.cpp.syntax import Function, TypeName
+from verifier.frontends.cpp.syntax import Node as Syntax
+from verifier.frontends.cpp.values import NULL, CType, Items, Value
+from verifier.frontends.xtensa.compiler_library import CompilerLibrary, cannot_read, pointer_to
 from verifier.frontends.xtensa.halide_ir import Node
-from verifier.frontends.xtensa.interpreter import Interpreter
-from verifier.frontends.xtensa.runtime import Runtime, conditional_spans, is_conditional
+from verifier.frontends.xtensa.runtime import Runtime
+from verifier.ir.expr import literal
 from verifier.ir.rule import Unsupported
-from verifier.ir.source import Source
 
-_PRINTER = "print_xtensa_call"
+PRINTER = "print_xtensa_call"
+_MAPS = ("map", "unordered_map")
+
+
+class Printed(NamedTuple):
+    """A C++ expression in `operand0`, `operand1` and so on, and what each of them stands for."""
+
+    text: str
+    operands: tuple[Node, ...]
+
+
+class _Map(NamedTuple):
+    """A map between strings that never changes."""
+
+    entries: dict[str, str]
+
+
+def printers(program: Program) -> list[Function]:
+    found = program.own.named.get(PRINTER, ())
+    return [f for f in found if isinstance(f, Function) and f.is_defined and len(f.parameters) == 1]
 
 
 class Generator:
-    """Raises Unsupported if the sources lack the code generator or its runtime."""
+    """The code generator and its runtime, for one generation of the vector unit."""
 
-    def __init__(self, sources: Sequence[Source]) -> None:
-        templates = [source for source in sources if source.path.endswith(".template.cpp")]
-        self.runtime = Runtime(templates)
-        tokens = {source: tokenize(source.text) for source in sources}
-        self._words = {
-            word for written in tokens.values() for t in written for word in re.findall(r"\w+", t.text)
-        }
-        printers = [
-            (source, function)
-            for source in sources
-            if source not in templates
-            for function in functions(tokens[source])
-            if function.name == _PRINTER and not is_conditional(function, conditional_spans(tokens[source]))
-        ]
-        if len(printers) != 1:
-            raise Unsupported(f"no CodeGen_Xtensa.cpp with `{_PRINTER}` lies beside this file")
-        if not any("vectors" in source.path.rpartition("CodeGen_Xtensa")[2] for source in templates):
-            raise Unsupported("no CodeGen_Xtensa_vectors.template.cpp lies beside this file")
-        self._source, self._printer = printers[0]
-        self._tables = _string_tables(tokens[self._source])
+    def __init__(self, program: Program, runtime: Runtime) -> None:
+        self.program, self.runtime = program, runtime
+        self._printed: dict[Node, Printed] = {}
+        self.maps: dict[str, Value] = {}
+
+    @cached_property
+    def _words(self) -> set[str]:
+        written = " ".join(self.program.file.words | self.runtime.program.file.words)
+        return set(re.findall(r"\w+", written))
 
     def mentions(self, name: str) -> bool:
         return name in self._words
 
-    def print_call(self, call: Node) -> tuple[Source, dict[str, Node]]:
-        """The C++ expression for the call, and the operand that each name in it stands for."""
-        operands: dict[str, Node] = {}
+    @cached_property
+    def printer(self) -> Function:
+        found = printers(self.program)
+        if len(found) != 1:
+            raise Unsupported(f"`{PRINTER}` has {len(found)} definitions")
+        return found[0]
 
-        def print_expr(operand: object) -> str:
-            if not isinstance(operand, Node):
-                raise Unsupported("`print_expr` of something that is no expression")
-            operands[name := f"operand{len(operands)}"] = operand
-            return name
+    def member_initialisers(self, name: str) -> list[Syntax | None]:
+        """What each constructor of the code generator gives this member."""
+        found = self.program.named("".join(self.printer.scope[-1:]))
+        constructors = [each for each in found if isinstance(each, Function) and each.is_defined]
+        return [next((d for d in each.initialisers if d.text == name), None) for each in constructors]
 
-        interpreter = Interpreter(self._source, {}, {**self._tables, "print_expr": print_expr})
-        return Source(self._source.path, str(interpreter.value_of(self._printer, call))), operands
+    def print_call(self, call: Node) -> Printed:
+        if call not in self._printed:
+            library = _Printing(self)
+            first, *others = Executor(self.program, library).outcomes(self.printer, [pointer_to(call)])
+            if origin := first_unknown(*first.guards, first.value):
+                raise cannot_read(origin)
+            if first.target is STOP or first.target is FAULT:
+                raise Unsupported(f"the code generator stops at `{first.node}`")
+            if others or not isinstance(first.value, str):
+                raise cannot_read(first.node)
+            self._printed[call] = Printed(first.value, tuple(library.operands))
+        return self._printed[call]
 
 
-def _string_tables(tokens: list[Token]) -> dict[str, dict[str, str]]:
-    """Each `name{{"key", "value"}, ...}`. As in a std::map, the first entry for a key counts."""
-    tables = {}
-    for opening, close in partners(tokens).items():
-        if [token.text for token in tokens[opening : opening + 2]] == ["{", "{"]:
-            entries = [entry.children for entry in parse_expression(tokens[opening : close + 1]).children]
-            if all([item.kind for item in entry] == ["string", "string"] for entry in entries):
-                name = tokens[opening - (2 if tokens[opening - 1].text == "=" else 1)].text
-                tables[name] = {k.text[1:-1]: v.text[1:-1] for k, v in reversed(entries)}
-    return tables
+class _Printing(CompilerLibrary):
+    def __init__(self, generator: Generator) -> None:
+        super().__init__(generator.runtime.vision)
+        self._generator = generator
+        self.operands: list[Node] = []
+
+    def reached(self, value: Value, node: Syntax) -> None:
+        # It may print statements of its own.
+        raise cannot_read(node)
+
+    def intercept(self, call: Call) -> Value:
+        match call.owner, call.name, call.values:
+            case None, "print_expr", [Node() as operand]:
+                self.operands.append(operand)
+                return f"operand{len(self.operands) - 1}"
+            case str(text), "find", [str(wanted)]:
+                return literal(U64.wrap(text.find(wanted)), U64)
+            case _Map(entries), "find", [str(key)]:
+                return pointer_to(Items(CType("pair"), (key, entries[key]))) if key in entries else NULL
+            case _Map(), "end", []:
+                return NULL
+            case _Map(entries), "count", [str(key)]:
+                return literal(int(key in entries), U64)
+            case _Map(entries), "at", [str(key)]:
+                return entries.get(key)
+        return None
+
+    def name(self, name: TypeName, node: Syntax) -> Value:
+        return literal(U64.highest, U64) if name.name == "npos" else super().name(name, node)
+
+    def operator(self, symbol: str, values: list[Value], node: Syntax) -> Value:
+        match values:
+            case [_Map(entries), str(key)] if symbol == "[]":
+                return entries.get(key)
+        return super().operator(symbol, values, node)
+
+    def fit(self, type: CType, value: Value) -> Fit | None:
+        return Fit.EXACT if isinstance(value, _Map) and type.name in _MAPS else super().fit(type, value)
+
+    def convert(self, type: CType, value: Value, node: Syntax) -> Value:
+        if type.name not in _MAPS:
+            return super().convert(type, value, node)
+        return _map(value.items) if isinstance(value, Items) else value
+
+    def construct(self, type: CType, values: list[Value], node: Syntax, name: str) -> Value:
+        return _map(values) if type.name in _MAPS else super().construct(type, values, node, name)
+
+    def lasting(self, type: CType, declarator: Syntax) -> Value:
+        return self._member_map(declarator.text) if type.const and type.name in _MAPS else None
+
+    def undeclared(self, name: TypeName, node: Syntax) -> Value:
+        """Without the class's header, a member is known by its initialiser."""
+        return self._member_map(name.name)
+
+    def _member_map(self, name: str) -> Value:
+        maps = self._generator.maps
+        if name not in maps:
+            match self._generator.member_initialisers(name):
+                case [Syntax() as only]:
+                    maps[name] = self.executor.initial_value(CType("map"), only)
+        return maps.get(name)
+
+
+def _map(pairs: Sequence[Value]) -> _Map | None:
+    """As in a std::map, the first entry for a key counts."""
+    listed = [pair.items if isinstance(pair, Items) else () for pair in pairs]
+    is_read = all([type(item) for item in pair] == [str, str] for pair in listed)
+    return _Map({key: value for key, value in reversed(listed)}) if is_read else None

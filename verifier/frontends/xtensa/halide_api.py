@@ -1,4 +1,4 @@
-"""The part of Halide's and the standard library's C++ interface that the patterns and their guards use."""
+"""The part of Halide's C++ interface that the patterns and their guards use, on Python values."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from verifier.frontends.xtensa import halide_ir as ir
 from verifier.frontends.xtensa.halide_ir import Node
 from verifier.frontends.xtensa.vision import Vision
+from verifier.ir.expr import Expr, literal
 from verifier.ir.rule import Unsupported
 from verifier.ir.types import BOOL, Lanes, Type
 
@@ -17,38 +18,37 @@ CONSTANTS = {
     **{f"Type::{name}": code for name, code in TYPE_CODES.items()},
     **{f"halide_type_{name.lower()}": code for name, code in TYPE_CODES.items()},
     **{f"VectorReduce::{name}": name.lower() for name in ("Add", "Mul", "Min", "Max")},
-    "true": True,
-    "false": False,
-    "nullptr": None,
 }
 ARITHMETIC = {"+": "add", "-": "sub", "*": "mul", "/": "div"}
-_NODE_KINDS = {"Call": ("intrinsic", "extern"), "Shuffle": ("shuffle",), "Broadcast": ("broadcast",)}
+SHIFTS = {"<<": "shift_left", ">>": "shift_right"}
+NODE_KINDS = {
+    **{name: (name.lower(),) for name in ["Add", "Sub", "Mul", "Div", "Min", "Max", "Cast", "Select", "Shuffle", "Broadcast"]},
+    "Call": ("intrinsic", "extern"),
+    "VectorReduce": ("reduce",),
+}
+# `Expr()`.
+UNDEFINED = Node("undefined", BOOL)
 
 
-class Pointer(NamedTuple):
-    """One that is not null, or an iterator that is not at the end."""
+class Found(NamedTuple):
+    """A pointer to a node or to a number, which is null if `target` is None."""
 
-    target: Any
-
-
-class Stream:
-    def __init__(self) -> None:
-        self.text = ""
+    target: Node | Expr | None
 
 
 def as_node(value: object) -> Node:
     if isinstance(value, int):
         return ir.constant(ir.INT32, value)
-    if not isinstance(value, Node):
+    if not isinstance(value, Node) or value is UNDEFINED:
         raise TypeError
     return value
 
 
 def _paired(a: object, b: object) -> tuple[Node, Node]:
-    """A C++ integer takes the type of the other operand."""
+    """A C++ integer is passed as an `int`, and then takes the type of the other operand."""
     if isinstance(b, int):
-        return as_node(a), ir.constant(as_node(a).type, b)
-    return ir.constant(as_node(b).type, a) if isinstance(a, int) else as_node(a), as_node(b)
+        return as_node(a), ir.constant(as_node(a).type, ir.INT32.wrap(b))
+    return _paired(b, a)[::-1] if isinstance(a, int) else (as_node(a), as_node(b))
 
 
 def arithmetic(kind: str, a: object, b: object) -> Node:
@@ -57,7 +57,7 @@ def arithmetic(kind: str, a: object, b: object) -> Node:
 
 def intrinsic(name: str, a: object, b: object) -> Node:
     if name in ir.SHIFTS and isinstance(b, int) and b >= 0:
-        b = ir.constant(as_node(a).type._replace(kind="u"), b)
+        b = ir.constant(as_node(a).type._replace(kind="u"), ir.INT32.wrap(b))
     return ir.binary_intrinsic(name, as_node(a), as_node(b))
 
 
@@ -87,25 +87,31 @@ def _concise(convert: Callable[[Type, Node], Node], element: Type, x: object) ->
     return convert(element.with_lanes(as_node(x).type.lanes), as_node(x))
 
 
-def _constant_of(kind: str, x: Node) -> Pointer | None:
+def _constant_of(kind: str, x: Node) -> Found:
     value = ir.constant_value(x)
-    return Pointer(value) if value is not None and x.type.kind == kind else None
+    return Found(literal(value, Type(kind, 64)) if value is not None and x.type.kind == kind else None)
 
 
 _INTEGERS = [Type(kind, bits) for kind in "iu" for bits in (8, 16, 32, 64)]
-FUNCTIONS: dict[str, Function] = {
-    **{name: partial(_type, code) for name, code in TYPE_CODES.items()},
+# Helpers that stand in where the checkout has no definition of its own.
+STAND_INS: dict[str, Function] = {
     **{str(t): partial(_concise, ir.cast, t) for t in (*_INTEGERS, Type("f", 32), Type("f", 64))},
     **{f"{t}_sat": partial(_concise, ir.saturating_cast, t) for t in _INTEGERS},
+    "with_commas": ", ".join,
+}
+FUNCTIONS: dict[str, Function] = {
+    **{name: partial(_type, code) for name, code in TYPE_CODES.items()},
     **{name: partial(intrinsic, name) for name in ir.BINARY_INTRINSICS},
     **{name: partial(arithmetic, name) for name in ("min", "max")},
-    **dict.fromkeys(("std::move", "mutate"), lambda x: x),
-    **dict.fromkeys(("std::string", "string", "std::to_string"), str),
+    # What the mutator or Halide's general lowering makes of an operand is checked where it is made.
+    **dict.fromkeys(("mutate", "lower_intrinsic"), as_node),
+    **{
+        f"{base}::{name}": as_node for base in ("IRMutator", "IRGraphMutator") for name in ("visit", "mutate")
+    },
     **dict.fromkeys(("IntImm::make", "UIntImm::make", "make_const"), ir.constant),
     "Type": _type,
-    "Expr": as_node,
     "cast": lambda type, x: ir.cast(type, as_node(x)),
-    "saturating_cast": ir.saturating_cast,
+    "saturating_cast": lambda type, x: ir.saturating_cast(type, as_node(x)),
     "abs": ir.absolute,
     "select": lambda condition, a, b: ir.select(condition, *_paired(a, b)),
     "Variable::make": _variable,
@@ -119,12 +125,11 @@ FUNCTIONS: dict[str, Function] = {
     ),
     "as_const_int": partial(_constant_of, "i"),
     "as_const_uint": partial(_constant_of, "u"),
-    "with_commas": ", ".join,
 }
 
 
-def _downcast(node: Node, *, template: str) -> Node | None:
-    return node if node.kind in _NODE_KINDS[template] else None
+def _downcast(node: Node, *, template: str) -> Found:
+    return Found(node if node.kind in NODE_KINDS[template] else None)
 
 
 def _is_intrinsic(node: Node, name: str | None = None) -> bool:
@@ -136,18 +141,20 @@ def _is_slice(node: Node) -> bool:
     return len(node.value) < inputs and ir.stride_of(node.value) is not None
 
 
-# Fields and methods alike, since `op->type` and `e.type()` mean the same.
-MEMBERS: dict[type, dict[str, Function]] = {
+FIELDS: dict[str, Function] = {
+    "type": lambda node: node.type,
+    "name": lambda node: node.value if node.kind in NODE_KINDS["Call"] else None,
+    "args": lambda node: node.args,
+    "vectors": lambda node: node.args,
+    "indices": lambda node: node.value if node.kind == "shuffle" else None,
+    "value": lambda node: node.args[0],
+    "a": lambda node: node.args[0],
+    "b": lambda node: node.args[1],
+}
+METHODS: dict[type, dict[str, Function]] = {
     Node: {
         "type": lambda node: node.type,
-        "name": lambda node: node.value,
-        "args": lambda node: list(node.args),
-        "vectors": lambda node: list(node.args),
-        "indices": lambda node: list(node.value),
-        "value": lambda node: node.args[0],
-        "a": lambda node: node.args[0],
-        "b": lambda node: node.args[1],
-        "defined": lambda node: True,
+        "defined": lambda node: node is not UNDEFINED,
         "same_as": lambda node, other: node is other,
         "as": _downcast,
         "is_intrinsic": _is_intrinsic,
@@ -168,18 +175,9 @@ MEMBERS: dict[type, dict[str, Function]] = {
         "is_float": lambda type: type.is_float,
         "element_of": lambda type: type.element,
         "with_lanes": lambda type, lanes: type.with_lanes(ir.lanes_of(lanes)),
+        "with_bits": lambda type, bits: _type(type.kind, bits, (type.lanes or Lanes()).factor),
         "with_code": lambda type, code: _type(code, type.bits, (type.lanes or Lanes()).factor),
         "can_represent": lambda type, value: type.lowest <= value <= type.highest,
     },
-    Vision: {"natural_vector_size": lambda target, *, template: target.lanes(target.c_type(template))},
-    list: {"size": len, "push_back": list.append},
-    str: {"find": str.find},
-    dict: {
-        "find": lambda table, key: Pointer(table[key]) if key in table else None,
-        "end": lambda table: None,
-        "count": lambda table, key: int(key in table),
-        "at": lambda table, key: table[key],
-    },
-    Pointer: {"second": lambda entry: entry.target},
-    Stream: {"str": lambda stream: stream.text},
+    Vision: {"natural_vector_size": lambda target, *, template: target.lanes(template)},
 }

@@ -2,19 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 from itertools import product
+from typing import NamedTuple
 
-from verifier.frontends.cpp.statements import Function
+from verifier.frontends.cpp.flow import FAULT, STOP
+from verifier.frontends.cpp.results import arms, first_unknown, where_taken
+from verifier.frontends.cpp.syntax import Function
 from verifier.frontends.cpp.syntax import Node as Syntax
-from verifier.frontends.cpp.syntax import last_part
+from verifier.frontends.cpp.values import Value
 from verifier.frontends.xtensa import halide_ir as ir
 from verifier.frontends.xtensa.choices import Choices, NoFit, explore
+from verifier.frontends.xtensa.compiler_library import cannot_read
+from verifier.frontends.xtensa.halide_api import UNDEFINED
 from verifier.frontends.xtensa.halide_ir import Node
-from verifier.frontends.xtensa.interpreter import not_understood
 from verifier.frontends.xtensa.meaning import Target, Translation
-from verifier.frontends.xtensa.passes import APPLY, APPLY_COMMUTED, Pass, Visit
+from verifier.frontends.xtensa.passes import APPLY, APPLY_COMMUTED, visited_kind
 from verifier.frontends.xtensa.vision import Vision
+from verifier.frontends.xtensa.visiting import Visit, Visitors
 from verifier.ir.rule import Instance, Unsupported
 from verifier.ir.types import Lanes, Type
 
@@ -26,40 +31,53 @@ _COVERED = {
 }
 
 
-def visited_kind(method: Function) -> str:
-    return last_part(method.parameters[0].text) if method.name == "visit" and method.parameters else ""
+class Returns(NamedTuple):
+    """The `return` statements of a visitor."""
+
+    rewrites: list[Syntax]
+    # Of a general lowering, a load or a statement.
+    others: list[Syntax]
+    # Of the visited node, or of what a table or the base class makes of it.
+    passing: list[Syntax]
 
 
-def returns(visitor: Function) -> tuple[list[Syntax], list[Syntax]]:
-    """Its rewrites, and the `return`s of something else: a general lowering, a load or a statement."""
+@lru_cache(maxsize=64)
+def returns(visitor: Function) -> Returns:
     nodes = list(visitor.body.walk())
     origins = defaultdict(list)
     for node in nodes:
         if node.children and node.kind in ("declarator", "assign"):
-            origins[node.text if node.kind == "declarator" else node.children[0].text].append(
-                node.children[-1]
-            )
-    rewrites: list[Syntax] = []
-    others: list[Syntax] = []
+            name = node.text if node.kind == "declarator" else node.children[0].text
+            origins[name].append(node if node.kind == "assign" and node.text != "=" else node.children[-1])
+
+    def is_visited(value: Syntax) -> bool:
+        return value.kind == "name" and value.text == visitor.parameters[0].text and value.text not in origins
+
+    def passes(value: Syntax) -> bool:
+        is_inherited = _callee(value) == "visit" and all(map(is_visited, value.children[1:]))
+        return is_visited(value) or is_inherited or _callee(value) in (APPLY, APPLY_COMMUTED)
+
+    found = Returns([], [], [])
     for statement in (node for node in nodes if node.kind == "return" and node.children):
         value = statement.children[0]
         while _callee(value) == "mutate" and len(value.children) == 2:
             value = value.children[1]
-        if any(value.text == visited.text for visited in visitor.parameters[0].children):
-            continue
-        callees = {_callee(origin) for origin in origins.get(value.text) or [value]}
-        if not callees <= {"visit", APPLY, APPLY_COMMUTED}:
-            lowers = all(callee.startswith("lower_") for callee in callees)
-            (others if lowers or visited_kind(visitor) in _NOT_VALUES else rewrites).append(statement)
-    return rewrites, others
+        values = origins[value.text] if value.kind == "name" and value.text in origins else [value]
+        if all(map(passes, values)):
+            found.passing.append(statement)
+        elif visited_kind(visitor) in _NOT_VALUES or all(_callee(v).startswith("lower_") for v in values):
+            found.others.append(statement)
+        else:
+            found.rewrites.append(statement)
+    return found
 
 
 def _callee(syntax: Syntax) -> str:
-    return last_part(syntax.children[0].text) if syntax.kind == "call" else ""
+    return syntax.children[0].text if syntax.kind == "call" else ""
 
 
 def _calls(visitor: Function, vision: Vision) -> Iterator[Node]:
-    named = {last_part(node.text) for node in visitor.body.walk() if node.text.startswith("Call::")}
+    named = {node.text for node in visitor.body.walk() if node.type and node.type.parts[-2:-1] == ("Call",)}
     for name, element in product(sorted(named & (ir.BINARY_INTRINSICS - ir.WIDEN_RIGHT)), _INTEGERS):
         type = vision.native(element)
         for other in [type] if name in ir.SAME_TYPES else [type._replace(kind=kind) for kind in "iu"]:
@@ -79,38 +97,56 @@ def _shuffles(visitor: Function, vision: Vision) -> Iterator[Node]:
             yield ir.shuffle([Node("var", element.with_lanes(Lanes(registers * lanes)), value="x0")], indices)
 
 
+class _Rewrite(NamedTuple):
+    before: Node
+    after: Value
+    # A guard on the way to it that is not understood.
+    doubt: Syntax | None
+
+
 class Handwritten:
     """What one visitor does, for one generation of the vector unit."""
 
-    def __init__(self, owner: Pass, visitor: Function, target: Target) -> None:
-        self._owner, self._target, self._kind = owner, target, visited_kind(visitor)
-        self._reached: dict[int, list[tuple[Node, Visit]]] = defaultdict(list)
+    def __init__(self, visitors: Visitors, visitor: Function, target: Target) -> None:
+        self._target, self._kind = target, visited_kind(visitor)
+        self._reached: dict[Syntax, list[_Rewrite]] = defaultdict(list)
         self._error: Unsupported | None = None
         try:
             if self._kind not in _COVERED:
                 raise Unsupported(f"cannot read a hand-written rewrite of {self._kind}")
             for e in (_calls if self._kind == "Call" else _shuffles)(visitor, target.vision):
-                visit = owner.visit(visitor, e, target.vision)
-                if visit.end:
-                    self._reached[visit.end.statement.offset].append((e, visit))
+                self._note(e, visitors.visit(visitor, e))
         except Unsupported as error:
             self._error = error
+        rewrites, _, passing = returns(visitor)
+        # A variable may have been changed through a reference or a call.
+        changed = [s for s in passing if any(each.after is not each.before for each in self._reached[s])]
+        self.statements = [*rewrites, *changed]
+
+    def _note(self, e: Node, visit: Visit) -> None:
+        if visit.error:
+            raise visit.error
+        for end, condition in where_taken(each for each in visit.ends if each.target is not STOP):
+            if end.target is FAULT:
+                raise Unsupported(f"`{end.node}` {end.value}")
+            doubt = first_unknown(condition, end.value)
+            self._reached[end.node] += [_Rewrite(e, after, doubt) for after in arms(end.value)]
 
     def instances(self, statement: Syntax) -> Iterator[Instance | NoFit]:
         if self._error:
             raise self._error
-        if not self._reached[statement.offset]:
+        if not self._reached[statement]:
             yield NoFit(f"it is not reached where {_COVERED[self._kind]}")
-        for e, visit in self._reached[statement.offset]:
-            assert visit.end
-            result = visit.interpreter.result(visit.end)
-            if not isinstance(result, Node):
-                raise not_understood(self._owner.source, statement)
-            yield from explore(partial(self._instance, e, result))
+        for rewrite in self._reached[statement]:
+            if not isinstance(rewrite.after, Node) or rewrite.after is UNDEFINED:
+                raise cannot_read(first_unknown(rewrite.after) or statement)
+            yield from explore(partial(self._instance, rewrite))
 
-    def _instance(self, before: Node, after: Node, choices: Choices) -> Instance:
+    def _instance(self, rewrite: _Rewrite, choices: Choices) -> Instance:
+        before, after, doubt = rewrite
         try:
-            return Translation(self._target, choices).instance(before, after, [_COVERED[self._kind]])
+            instance = Translation(self._target, choices).instance(before, after, [_COVERED[self._kind]])
         except NoFit as misfit:
             # The operands are whole registers, so no later pass will make the call fit.
-            raise Unsupported(str(misfit)) from None
+            raise (cannot_read(doubt) if doubt else Unsupported(str(misfit))) from None
+        return instance._replace(doubt=str(cannot_read(doubt))) if doubt else instance

@@ -4,17 +4,18 @@ from collections.abc import Callable, Iterable
 from itertools import groupby
 from typing import NamedTuple
 
-from verifier.frontends.cpp.statements import parse_expression
-from verifier.frontends.cpp.tokens import tokenize
+from verifier.frontends.cpp import scalars
+from verifier.frontends.cpp.values import Choice
 from verifier.frontends.definitions import assumptions, call_definition
 from verifier.frontends.xtensa import halide_ir as ir
 from verifier.frontends.xtensa.choices import Choices, NoFit
-from verifier.frontends.xtensa.execution import Execution
 from verifier.frontends.xtensa.generator import Generator
 from verifier.frontends.xtensa.halide_ir import Node
 from verifier.frontends.xtensa.matching import CONCAT, SLICE, Match
+from verifier.frontends.xtensa.registers import Register
+from verifier.frontends.xtensa.runtime import Fault
 from verifier.frontends.xtensa.vision import C_INT, MODEL, Vision, part, reinterpret
-from verifier.ir.expr import FALSE, Expr, apply, broadcast, call, cast, literal, rebuilder, variable
+from verifier.ir.expr import FALSE, Expr, apply, broadcast, call, cast, literal, negation, rebuilder, variable
 from verifier.ir.rule import Assumption, Basis, Instance, ReadOptions, Unsupported
 from verifier.ir.types import Lanes, Type
 from verifier.semantics import derived
@@ -53,8 +54,10 @@ class Translation:
     """One rewrite at one choice of types, on one path through the definitions that it calls."""
 
     def __init__(self, target: Target, choices: Choices) -> None:
-        self._target = target
-        self._execution = Execution(target.generator.runtime, target.vision, choices)
+        self._target, self._choices = target, choices
+        # The conditions of the branches that it took.
+        self._when: list[Expr] = []
+        self._faults: list[Fault] = []
         self._on_left = False
         self._facts: list[Assumption] = []
         self._assumes: list[str] = []
@@ -63,18 +66,28 @@ class Translation:
         if before.type != after.type:
             raise Unsupported(f"it replaces {before.type} with {after.type}")
         rhs = self._value(after)
+        fault = self._choices.pick([None, *self._hidden_faults(rhs)])
         self._on_left = True
         lhs = self._value(before)
+        self._when += [negation(each.condition) for each in self._hidden_faults(lhs)]
+        self._when += [fault.condition] if fault else []
         earlier = [Assumption(Basis.EARLIER_RULE, shadowed_by, FALSE)] if shadowed_by else []
         facts = sorted(dict.fromkeys(self._facts), key=lambda fact: list(Basis).index(fact.basis))
         return Instance(
             lhs,
             rhs,
-            tuple(dict.fromkeys(self._execution.when)),
+            tuple(dict.fromkeys(self._when)),
             bindings=(("vision", str(self._target.vision)), ("type", str(lhs.type))),
             assumes=tuple(dict.fromkeys((*assumptions(MODEL, lhs, rhs), *assumes, *self._assumes))),
             context=(*earlier, *facts),
+            fault=fault.why if fault else "",
         )
+
+    def _hidden_faults(self, side: Expr) -> list[Fault]:
+        """Those of a side that has just been built, but for the ones that already leave it undefined."""
+        faults, self._faults = self._faults, []
+        shown = _bad_shifts(side) if faults else set()
+        return [fault for fault in dict.fromkeys(faults) if shown.isdisjoint(fault.guards)]
 
     def _fits(self, result: Expr, exact: Callable[[], tuple[Expr, Expr]]) -> Expr:
         """Notes that `result` did not overflow, which is so if the two values of `exact` are equal."""
@@ -225,14 +238,36 @@ class Translation:
 
     def _printed(self, node: Node) -> Expr:
         text, operands = self._target.generator.print_call(node)
-        values = {name: self._value(operand) for name, operand in operands.items()}
-        values |= {name: reinterpret(C_INT, x) for name, x in values.items() if _is_packed(x.type)}
-        result = self._execution.printed(text, parse_expression(tokenize(text.text)), values)
+        values = [self._value(operand) for operand in operands]
+        packed = tuple(reinterpret(C_INT, x) if _is_packed(x.type) else x for x in values)
+        value, faults = self._target.generator.runtime.compute(text, packed)
+        while isinstance(value, Choice):
+            taken = self._choices.pick((True, False))
+            self._when.append(value.condition if taken else negation(value.condition))
+            value = value.then if taken else value.otherwise
+        self._faults += faults
+        result = value.lanes if isinstance(value, Register) else value
         if _is_packed(node.type):
             return reinterpret(node.type, self._target.vision.convert(result, C_INT))
         if result.type.lanes != node.type.lanes:
             raise NoFit(f"`{node.value}` gives {result.type} where {node.type} is needed")
         return self._target.vision.convert(result, node.type)
+
+
+def _bad_shifts(side: Expr) -> set[Expr]:
+    """The conditions under which a C++ shift that is always computed has no value."""
+    found, seen, waiting = set(), {side}, [side]
+    while waiting:
+        e = waiting.pop()
+        if e.op in ("shl", "shr") and scalars.is_scalar(e) and e.type.bits in (32, 64):
+            x, count = e.args
+            written = [c for c in count.args if count.op == "cast" and c.type.bits == count.type.bits]
+            found |= {fault[0] for c in (count, *written) if (fault := scalars.fault("<<", x, c))}
+        is_lazy = e.op == "call" or (e.op in ("select", "and", "or") and not e.type.lanes)
+        new = set(e.args[:1] if is_lazy else e.args) - seen
+        seen |= new
+        waiting += new
+    return found
 
 
 def _shuffled(vectors: list[Expr], indices: tuple[int, ...]) -> Expr:

@@ -1,94 +1,68 @@
-"""Finds the classes of XtensaOptimize.cpp, and their visitors, helpers and pattern tables."""
+"""The classes of the pattern file, with their visitors, helpers and pattern tables."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from verifier.frontends.cpp.statements import Function, functions, parse_expression
+from verifier.frontends.cpp.program import Program
+from verifier.frontends.cpp.syntax import Function, TypeName
 from verifier.frontends.cpp.syntax import Node as Syntax
-from verifier.frontends.cpp.tokens import Token, partners
-from verifier.frontends.xtensa.halide_ir import Node
-from verifier.frontends.xtensa.interpreter import Interpreter, Later, Return, is_table
-from verifier.frontends.xtensa.vision import Vision
-from verifier.ir.source import Source
 
 APPLY, APPLY_COMMUTED = "apply_patterns", "apply_commutative_patterns"
 
 
-class Visit(NamedTuple):
-    """What a visitor does with an expression that no pattern matches."""
-
-    interpreter: Interpreter
-    end: Return | None
-    # The declarator of each table that it tried, and whether it tried the operands both ways round.
-    tried: list[tuple[Syntax, bool]]
-
-
 class Pass(NamedTuple):
+    # Empty for the functions outside classes.
     name: str
-    source: Source
     methods: list[Function]
-    helpers: Mapping[str, list[Function]]
-    globals: Mapping[str, Later]
 
-    def tables(self) -> Iterator[tuple[Function, Syntax]]:
-        """Each table's declarator, with the function that it is in."""
-        for method in self.methods:
-            if any(token.text == "Pattern" for token in method.tokens):
-                for statement in filter(is_table, method.body.walk()):
-                    yield from ((method, declarator) for declarator in statement.children)
+    def visitors(self) -> list[Function]:
+        return [method for method in self.methods if visited_kind(method)]
 
-    def interpreter(self, vision: Vision, **more: Any) -> Interpreter:
-        return Interpreter(
-            self.source, self.helpers, {**self.globals, "target": vision, "this": None, **more}
-        )
-
-    def visit(self, visitor: Function, e: Node, vision: Vision) -> Visit:
-        tried: list[tuple[Syntax, bool]] = []
-
-        def applying(commuted: bool) -> Any:
-            def apply(operand: Node, table: Syntax, mutator: None) -> Node:
-                tried.append((table, commuted))
-                return operand
-
-            return apply
-
-        # What Halide's general lowering makes of an intrinsic is no rewrite of this pass.
-        given = {APPLY: applying(False), APPLY_COMMUTED: applying(True), "lower_intrinsic": lambda call: call}
-        interpreter = self.interpreter(vision, **given)
-        return Visit(interpreter, interpreter.run(visitor, e), tried)
+    def selects(self) -> bool:
+        return any(any(tables(method)) or applies_patterns(method) for method in self.methods)
 
 
-def passes(source: Source, tokens: list[Token]) -> list[Pass]:
-    """One for each class, and one with no name for the functions outside them."""
-    classes = dict(_classes(tokens))
+def passes(program: Program) -> list[Pass]:
     found: dict[str, list[Function]] = defaultdict(list)
-    for function in functions(tokens):
-        start = function.tokens[0].offset
-        found[next((name for name, span in classes.items() if start in span), "")].append(function)
-    bodies = [range(f.tokens[0].offset, f.tokens[-1].end) for listed in found.values() for f in listed]
-    variables = dict(_globals(tokens, bodies))
-    free = _by_name(found[""])
-    return [Pass(name, source, own, free | _by_name(own), variables) for name, own in found.items()]
+    for function in sorted(program.own.functions(), key=lambda function: function.span.start):
+        # What these two do is built in.
+        if function.is_defined and function.name not in (APPLY, APPLY_COMMUTED):
+            found["" if program.is_namespace(function.scope) else function.scope[-1]].append(function)
+    return [Pass(name, methods) for name, methods in found.items()]
 
 
-def _by_name(listed: list[Function]) -> dict[str, list[Function]]:
-    named: dict[str, list[Function]] = {}
-    for function in listed:
-        named.setdefault(function.name, []).append(function)
-    return named
+def visited_kind(method: Function) -> str:
+    if method.name != "visit" or not method.parameters:
+        return ""
+    type = method.parameters[0].type
+    return type.name if type else str(method.parameters[0])
 
 
-def _classes(tokens: list[Token]) -> Iterator[tuple[str, range]]:
-    closing = partners(tokens)
-    for start in (k for k, token in enumerate(tokens) if token.text == "class"):
-        opening = next((k for k in range(start, len(tokens)) if tokens[k].text in ("{", ";", ">")), None)
-        if opening in closing:
-            yield tokens[start + 1].text, range(tokens[opening].offset, tokens[closing[opening]].end)
+def mentions(function: Function, *words: str) -> bool:
+    return any(token.text in words for token in function.span.tokens)
 
 
-def _globals(tokens: list[Token], bodies: list[range]) -> Iterator[tuple[str, Later]]:
-    texts = [*(token.text for token in tokens), "", ";"]
-    for start in (k for k, text in enumerate(texts) if text == "Expr" and texts[k + 2] == "="):
-        if not any(tokens[start].offset in body for body in bodies):
-            yield texts[start + 1], Later(parse_expression(tokens[start + 3 : texts.index(";", start)]))
+def applies_patterns(function: Function) -> bool:
+    return mentions(function, APPLY, APPLY_COMMUTED)
+
+
+def is_table(declarator: Syntax) -> bool:
+    match declarator.type:
+        case TypeName(arguments=(TypeName(name="Pattern"), *_), reference="") if (
+            declarator.kind == "declarator"
+        ):
+            return True
+    return False
+
+
+def tables(function: Function) -> Iterator[Syntax]:
+    """The declarator of each."""
+    if mentions(function, "Pattern"):
+        yield from filter(is_table, function.body.walk())
+
+
+def entries_of(table: Syntax) -> Iterator[Syntax]:
+    for initialiser in table.children:
+        is_list = initialiser.kind == "braces"
+        yield from initialiser.children if is_list else [initialiser]

@@ -1,25 +1,32 @@
 """The rules that the pattern tables state."""
 
-from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from verifier.frontends.cpp.statements import Function
+from verifier.frontends.cpp.results import arms, first_unknown
+from verifier.frontends.cpp.syntax import Function
 from verifier.frontends.cpp.syntax import Node as Syntax
-from verifier.frontends.cpp.syntax import last_part
 from verifier.frontends.xtensa import halide_ir as ir
 from verifier.frontends.xtensa.choices import Choices, NoFit, explore, fitting
+from verifier.frontends.xtensa.compiler_library import cannot_read
 from verifier.frontends.xtensa.generator import Generator
 from verifier.frontends.xtensa.halide_ir import ANY_LANES, Node
-from verifier.frontends.xtensa.interpreter import Later, not_understood
+from verifier.frontends.xtensa.handwritten import returns
 from verifier.frontends.xtensa.matching import Match, Pattern, certainly_fires, consumes, lane_counts, match
 from verifier.frontends.xtensa.meaning import Target, Translation
-from verifier.frontends.xtensa.passes import APPLY_COMMUTED, Pass
-from verifier.frontends.xtensa.vision import Vision
+from verifier.frontends.xtensa.passes import (
+    APPLY_COMMUTED,
+    Pass,
+    applies_patterns,
+    entries_of,
+    mentions,
+    tables,
+    visited_kind,
+)
+from verifier.frontends.xtensa.visiting import Table, Visit, Visitors
 from verifier.ir.rule import Instance, ReadOptions, Unsupported
-from verifier.ir.source import Source
 
 NATIVE_WIDTHS = "vectors are as wide as the intrinsic's definition takes them, which a later pass sees to"
 _LOSSLESS = "lossless_cast keeps an operand's value"
@@ -28,74 +35,67 @@ _COMMUTATIVE = ("add", "mul", "min", "max")
 
 
 class Entry(NamedTuple):
-    owner: Pass
-    visitor: Function
+    function: Function
     table: Syntax
     syntax: Syntax
 
 
 def entries(owner: Pass) -> Iterator[Entry]:
-    for visitor, table in owner.tables():
-        for initialiser in table.children:
-            listed = initialiser.children if initialiser.kind == "braces" else [initialiser]
-            yield from (Entry(owner, visitor, table, syntax) for syntax in listed)
-
-
-def _flags(source: Source, syntax: Syntax) -> frozenset[str]:
-    match syntax:
-        case Syntax("binary", "|", [a, b]):
-            return _flags(source, a) | _flags(source, b)
-        case Syntax("name", name) if name.startswith("Pattern::"):
-            return frozenset({last_part(name)})
-        case Syntax("number", "0"):
-            return frozenset()
-    raise not_understood(source, syntax)
-
-
-def _locals(entry: Entry) -> dict[str, Later]:
-    """The variables that are declared ahead of the table, once, and never changed."""
-    nodes = list(entry.visitor.body.walk())
-    declarators = [node for node in nodes if node.kind == "declarator"]
-    names = [node.text for node in declarators]
-    names += [node.children[0].text for node in nodes if node.kind in ("assign", "postfix", "unary")]
-    return {
-        node.text: Later(node.children[0] if node.children and names.count(node.text) == 1 else node)
-        for node in declarators
-        if node.end < entry.table.offset
-    }
+    for function in owner.methods:
+        for table in tables(function):
+            yield from (Entry(function, table, syntax) for syntax in entries_of(table))
 
 
 class Tables:
     """All the tables, for one generation of the vector unit."""
 
     def __init__(
-        self, listed: Sequence[Entry], vision: Vision, generator: Generator, options: ReadOptions
+        self, owners: Sequence[Pass], visitors: Visitors, generator: Generator, options: ReadOptions
     ) -> None:
-        self.target = Target(vision, generator, options, self._producer)
-        self._entries = listed
+        self.target = Target(visitors.vision, generator, options, self._producer)
+        self.entries = [entry for owner in owners for entry in entries(owner)]
+        self._visitors = visitors
+        self._surveys: dict[Function, Visit] = {}
         self._patterns: dict[int, Pattern] = {}
         self._unreadable: dict[int, Unsupported] = {}
         self._produced: dict[str, list[Match]] = {}
-        scopes = {entry.table.offset: entry for entry in listed}
-        self._locals = {offset: _locals(entry) for offset, entry in scopes.items()}
-        for number, entry in enumerate(listed):
+        self._ways: dict[tuple[Syntax, Node], list[bool]] = {}
+        self._survey([method for owner in owners for method in owner.methods])
+        for number, entry in enumerate(self.entries):
             try:
                 self._patterns[number] = self._read(entry)
             except Unsupported as error:
                 self._unreadable[number] = error
         self._consumers = [n for p in self._patterns.values() for n in p.tree.walk() if n.kind == "extern"]
 
+    def _survey(self, functions: list[Function]) -> None:
+        """A helper is run by itself only if no visitor reaches all its tables and their uses."""
+        for function in sorted(functions, key=lambda function: not visited_kind(function)):
+            surveys = self._surveys.values()
+            unread = (e for e in self.entries if e.function is function and not self._readings(e))
+            seen = [each.node.start for survey in surveys for each in survey.applications]
+            is_applied = any(function.span.start <= start < function.span.stop for start in seen)
+            if visited_kind(function) or any(unread) or (applies_patterns(function) and not is_applied):
+                self._surveys[function] = self._visitors.survey(function)
+
+    def _readings(self, entry: Entry) -> set[Pattern | str]:
+        return {each for survey in self._surveys.values() for each in survey.patterns.get(entry.syntax, ())}
+
+    def strays(self) -> Iterator[tuple[Function, Syntax]]:
+        """The code that may bring in patterns that stand in no table."""
+        for function, survey in self._surveys.items():
+            loose = [each.node for each in survey.applications if not isinstance(each.table, Table)]
+            yield from ((function, node) for node in dict.fromkeys([*survey.meddling, *loose]))
+
     def _read(self, entry: Entry) -> Pattern:
-        source, syntax = entry.owner.source, entry.syntax
-        fields = syntax.children[1:] if syntax.kind == "call" and syntax.children[0].text == "Pattern" else ()
-        fields = syntax.children if syntax.kind == "braces" else fields
-        if len(fields) not in (2, 3):
-            raise not_understood(source, syntax)
-        interpreter = entry.owner.interpreter(self.target.vision)
-        name, tree = (interpreter.evaluate(f, ChainMap(self._locals[entry.table.offset])) for f in fields[:2])
-        if not isinstance(name, str) or not isinstance(tree, Node):
-            raise not_understood(source, syntax)
-        return Pattern(name, tree, _flags(source, fields[2]) if len(fields) == 3 else frozenset())
+        match sorted(self._readings(entry), key=lambda reading: isinstance(reading, Pattern)):
+            case [Pattern() as only]:
+                return only
+            case [str(reason), *_]:
+                raise Unsupported(reason)
+            case []:
+                raise self._surveys[entry.function].error or Unsupported("its table is never reached")
+        raise Unsupported("it is another pattern on another path")
 
     def _matches_of(self, name: str) -> list[Match] | None:
         """None unless the name is an intermediate: one that has no definition and that a pattern consumes."""
@@ -142,7 +142,7 @@ class Tables:
         return explore(partial(self._instance, number))
 
     def _instance(self, number: int, choices: Choices) -> Instance:
-        entry, pattern, vision = self._entries[number], self._patterns[number], self.target.vision
+        entry, pattern, vision = self.entries[number], self._patterns[number], self.target.vision
         fixed = pattern.tree.type.lanes
         if self._matches_of(pattern.intrinsic) is not None:
             made = self._native_match(pattern, choices)
@@ -150,9 +150,9 @@ class Tables:
             lanes = choices.pick(lane_counts(vision)) if fixed == ANY_LANES else fixed
             made = match(pattern, lanes, vision, self._calls_of, choices)
         matched = made.matched
-        commuted = choices.pick(self._applications(entry, matched))
+        commuted = choices.pick(self._applications(entry.table, matched))
         earlier = [
-            p for k, p in self._patterns.items() if k < number and self._entries[k].table is entry.table
+            p for k, p in self._patterns.items() if k < number and self.entries[k].table is entry.table
         ]
         shadowed = any(certainly_fires(other, matched) for other in earlier)
         if commuted and matched.kind not in _COMMUTATIVE and choices.pick((False, True)):
@@ -162,17 +162,37 @@ class Tables:
         replacement = ir.cast(matched.type, made.call)
         return Translation(self.target, choices).instance(matched, replacement, assumes, _SHADOWED * shadowed)
 
-    def _applications(self, entry: Entry, matched: Node) -> list[bool]:
-        """For each way that the visitor tries the table on this expression, whether it commutes it too."""
-        try:
-            visit = entry.owner.visit(entry.visitor, matched, self.target.vision)
-        except Unsupported:
-            # A guard that is not understood excludes nothing.
-            return [any(token.text == APPLY_COMMUTED for token in entry.visitor.tokens)]
-        ways = sorted({commuted for table, commuted in visit.tried if table is entry.table})
-        if not ways:
+    def _applications(self, table: Syntax, matched: Node) -> list[bool]:
+        """For each way that the table is tried on this expression, whether it is commuted too."""
+        if (table, matched) not in self._ways:
+            ways = {way for function in self._surveys for way in self._tried_by(function, table, matched)}
+            self._ways[table, matched] = sorted(ways)
+        if not self._ways[table, matched]:
             raise NoFit("its visitor does not try the table on what the pattern matches")
-        return ways
+        return self._ways[table, matched]
+
+    def _tried_by(self, function: Function, table: Syntax, matched: Node) -> list[bool]:
+        survey = self._surveys[function]
+        possible = [each.commuted for each in survey.applications if each.table == Table(table)]
+        if survey.error and any(
+            entry.table is table and entry.function is function for entry in self.entries
+        ):
+            possible.append(mentions(function, APPLY_COMMUTED))
+        if not possible or not visited_kind(function):
+            return possible
+        replacement = Node("var", matched.type, value="replacement")
+        visit = self._visitors.visit_match(function, matched, table, replacement)
+        if visit.error:
+            # A guard that is not understood excludes nothing.
+            return possible
+        tried = [each for each in visit.applications if each.table == Table(table)]
+        if other := next((each for each in tried if each.subject is not matched), None):
+            raise Unsupported(f"`{other.node}` tries the table on another expression than the one visited")
+        passing = returns(function).passing
+        for end in (end for end in visit.ends if tried and end.node in passing):
+            if not all(value is replacement or value is matched for value in arms(end.value)):
+                raise cannot_read(first_unknown(end.value) or end.node)
+        return [each.commuted for each in tried]
 
 
 def _signature(call: Node) -> tuple[object, ...]:

@@ -70,6 +70,15 @@ class Vision(NamedTuple):
             return BOOL.with_lanes(Lanes(counts[name[5:]]))
         return _SCALARS.get(name)
 
+    def c_name(self, type: Type) -> str:
+        """A name of Cadence's for one register of this element type."""
+        lanes = type.lane_count.factor if type.kind == "bool" else self.lanes(type)
+        count = {2 * self.n: "2N", self.n: "N"}.get(lanes, "N_2")
+        if type.kind == "bool":
+            return f"vbool{count}"
+        suffix = "" if type.is_float else {32: "v", 64: "w"}.get(type.bits, "")
+        return f"xb_vec{count}x{'f' * type.is_float}{type.bits}{'U' * (type.kind == 'u')}{suffix}"
+
     def converts(self, source: Type, target: Type) -> bool:
         """Whether C++ does it unasked: between scalars, from one to a register, or between signs."""
         if source == target:
@@ -88,6 +97,13 @@ class Vision(NamedTuple):
 
     def arity(self, name: str) -> int:
         return 3 if _SELECT.fullmatch(name) else len(self.parameters(_modelled_as(name)))
+
+    def accumulates(self, name: str) -> bool:
+        """Whether the operation updates its first operand, which the model then calls `sum`."""
+        if _SELECT.fullmatch(name):
+            return False
+        definition, _ = instruction_set(MODEL).definitions[_modelled_as(name)]
+        return any(first.name.text == "sum" for first in definition.parameters[:1])
 
     def operate(self, name: str, operands: Sequence[Expr | str]) -> Expr:
         """An operand that is text is the name of a selection pattern."""
