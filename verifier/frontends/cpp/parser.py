@@ -198,6 +198,7 @@ class Parser(StatementParser):
             else:
                 break
         base = self.type()
+        self.skip_attributes()
         type: TypeName | None = None
         name = base
         if self.texts[self.position] != "(":
