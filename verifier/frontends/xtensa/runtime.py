@@ -48,6 +48,7 @@ def generated_file(templates: Sequence[Path], vision: Vision) -> Source:
 class Runtime:
     def __init__(self, program: Program, vision: Vision) -> None:
         self.program, self.vision = program, vision
+        self._templates = {f.name for f in program.own.functions() if f.template is not None}
         self._computed: dict[tuple[str, tuple[Expr, ...]], Computed | str] = {}
 
     def compute(self, text: str, operands: tuple[Expr, ...]) -> Computed:
@@ -67,7 +68,7 @@ class Runtime:
         source = Source("<generated>", f"auto generated({parameters}) {{ return ({text}); }}")
         try:
             tokens = Expansion(self.program.file.macros, lambda first, last: None).of(tokenize(source))
-            return next(Parser(tokens).file().functions())
+            return next(Parser(tokens, self._templates).file().functions())
         except InputError:
             raise Unsupported(f"cannot read `{text}`, which the code generator prints") from None
 
