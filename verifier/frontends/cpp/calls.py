@@ -103,7 +103,10 @@ class Calls(Invocation):
         entry = self.frames[min(1, len(self.frames) - 1)]
         program = entry.program
         if not function.is_defined:
-            return False
+            later = [f for f in program.own.named.get(function.name, ()) if isinstance(f, Function)]
+            return function in later and any(
+                f.is_defined and f.signature == function.signature for f in later
+            )
         in_class = not program.is_namespace(function.scope) and function.scope[-1:] == entry.scope[-1:]
         return function in program.own.named.get(function.name, ()) or in_class
 

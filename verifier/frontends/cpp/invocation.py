@@ -129,7 +129,7 @@ class Invocation(Overloads):
             with self.inside(frame):
                 self.enter(candidate.types, operands, call.node)
                 end = frame.targets["return"]
-                result = flow.until(end, lambda: self.run_body(function))
+                result = flow.until(end, lambda: self._to_end(function, call))
         finally:
             for cell in frame.cells:
                 self.escaped.pop(cell, None)
@@ -140,6 +140,14 @@ class Invocation(Overloads):
         if result is None:
             return VOID if frame.result.name in ("void", "auto") else self._unknown_result(frame.result, call)
         return self.typed(result, frame.result)
+
+    def _to_end(self, function: Function, call: Call) -> Value:
+        """A path that meets no `return` must not take the value of one that does."""
+        self.run_body(function)
+        type = self.frame.result
+        return (
+            None if type.name in ("void", "auto") and not type.pointers else self._unknown_result(type, call)
+        )
 
     def enter(self, types: list[CType], operands: list[Value], node: Node) -> None:
         """Starts the function of the current frame."""

@@ -130,7 +130,14 @@ def _operation(symbol: str, a: Expr, b: Expr) -> tuple[str, Expr, Expr] | None:
     if op in ("and", "or") or (floats and op not in COMPARISONS and symbol not in "+-*/"):
         return None
     op = op if type.is_float else {"div": "truncdiv", "mod": "truncmod"}.get(op, op)
-    return op, convert(type, a), convert(type, b)
+    return op, _operand(type, a), _operand(type, b)
+
+
+def _operand(type: Type, x: Expr) -> Expr:
+    """On its way to `unsigned`, the promotion to `int` stays a step: fingerprints in baselines have it."""
+    if type == U32 and 1 < x.type.bits < 32:
+        return _at_leaves(lambda x: cast(type, x), promoted(x))
+    return convert(type, x)
 
 
 def binary(symbol: str, a: Expr, b: Expr) -> Expr | None:
