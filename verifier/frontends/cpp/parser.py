@@ -253,6 +253,7 @@ class Parser(StatementParser):
             else:
                 break
         base = self.type()
+        self.skip_attributes()
         type: TypeName | None = None
         name = base
         if self.texts[self.position] != "(":
