@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from verifier.ir.expr import Expr
+from verifier.ir.expr import Expr, apply
+from verifier.ir.rule import Unsupported
 from verifier.ir.types import Type
 
 _SAME = (
@@ -20,10 +21,15 @@ _WIDENING = ("widening_add", "widening_sub", "widening_mul", "widening_shift_lef
 NAMES = frozenset((*_SAME, *_SHIFTS, *_WIDEN_RIGHT, *_MULTIPLY_SHIFT, *_WIDENING, "abs", "absd"))
 
 
+def arity(name: str) -> int:
+    return 1 if name == "abs" else 3 if name in _MULTIPLY_SHIFT else 2
+
+
 def signatures(name: str, type: Type) -> Sequence[tuple[Type, ...]]:
-    """The integer operand types at which the intrinsic has this type."""
+    """The operand types at which the intrinsic has this type."""
     if not type.wraps:
-        return []
+        takes_floats = name in ("abs", "absd", *_WIDENING[:3])
+        return [(type,) * arity(name)] if type.is_float and takes_floats else []
     either_sign = [Type(kind, type.bits) for kind in "ui"]
     if name in _SAME:
         return [(type, type)]
@@ -51,6 +57,10 @@ def signatures(name: str, type: Type) -> Sequence[tuple[Type, ...]]:
 def meaning(name: str, operands: Sequence[Expr]) -> Expr:
     from verifier.frontends.definitions import call_definition
 
+    if any(not operand.type.wraps for operand in operands):
+        if name != "abs":
+            raise Unsupported(f"it does not know what `{name}` means on {operands[0].type.element}")
+        return apply("abs", *operands)
     if name == "widening_mul" and operands[0].type != operands[-1].type:
         name = "mixed_widening_mul"
     return call_definition("halide", "unsigned_abs" if name == "abs" else name, *operands)

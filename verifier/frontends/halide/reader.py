@@ -1,24 +1,25 @@
-"""Finds each `rewrite(...)` in Halide's sources, with the guards and the rules that come before it."""
+"""Finds Halide's rules: each call of a rewriter, and every other result of a visitor that has some."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from verifier.frontends.cpp.preprocessor import configurations
-from verifier.frontends.cpp.statements import Function, functions
-from verifier.frontends.cpp.syntax import Node, last_part
-from verifier.frontends.cpp.tokens import Token, tokenize
-from verifier.frontends.halide import INTRINSICS_FILE, intrinsics
-from verifier.frontends.halide.vocabulary import SOME_TYPE, Vocabulary
+from verifier.frontends.cpp.program import Program
+from verifier.frontends.cpp.syntax import Function, Scope
+from verifier.frontends.cpp.tokens import Token
+from verifier.frontends.halide import intrinsics, is_simplifier_file
+from verifier.frontends.halide.library import REMARKS, Halide
 from verifier.frontends.patterns import terms
+from verifier.frontends.patterns.case import Case
 from verifier.frontends.patterns.dialect import FLOATS, INTEGERS, Dialect, Intrinsics
-from verifier.frontends.patterns.exits import Exit, Exits, earlier_rules, excludes_literal
-from verifier.frontends.patterns.recipe import Case
-from verifier.frontends.patterns.sites import Site, Sites
+from verifier.frontends.patterns.exits import Exit
+from verifier.frontends.patterns.reader import Reader
+from verifier.frontends.patterns.results import Results
+from verifier.frontends.patterns.runs import Run
 from verifier.frontends.patterns.terms import FALSE, ROOT, TRUE, Term
-from verifier.ir.rule import Reading, ReadOptions
-from verifier.ir.source import Source, read_source
+from verifier.ir import expr
+from verifier.ir.source import Source
 from verifier.ir.types import BOOL
 
 SIMPLIFIER = Dialect(
@@ -29,198 +30,82 @@ SIMPLIFIER = Dialect(
     fast_maths=True,
     checks_folds=True,
 )
-# FindIntrinsics looks only at types of 8 bits and more.
-INTRINSICS = SIMPLIFIER._replace(
-    name="halide intrinsics", types=INTEGERS, intrinsics=Intrinsics(intrinsics.signatures, intrinsics.meaning)
+_CALLS = SIMPLIFIER._replace(name="halide calls", intrinsics=Intrinsics(intrinsics.signatures, intrinsics.meaning))
+# Intrinsics are sought only in vectors of integers.
+_INTRINSICS = SIMPLIFIER._replace(
+    name="halide intrinsics", types=INTEGERS, intrinsics=Intrinsics(intrinsics.signatures, intrinsics.meaning, True)
 )
-_PRELUDE = "#define EVAL_IN_LAMBDA\n#define HALIDE_NEVER_INLINE\n#define HALIDE_ALWAYS_INLINE\n"
-# For a checkout that lacks Simplify_Internal.h.
-_GUARDS = """
+_STAND_INS = """
+#define EVAL_IN_LAMBDA(x) (x)
+#define HALIDE_NEVER_INLINE
+#define HALIDE_ALWAYS_INLINE
 bool no_overflow_int(Type type) { return type.bits() >= 32 && type.is_int(); }
 bool no_overflow_scalar_int(Type type) { return no_overflow_int(type) && !type.is_vector(); }
 bool no_overflow(Type type) { return no_overflow_int(type) || type.is_float(); }
+bool may_simplify(Type type) { return !type.is_float() || !no_float_simplify; }
+bool should_commute(Expr a, Expr b) { return a.node_type() < b.node_type(); }
+void clear_expr_info(ExprInfo* info) { if (info) *info = ExprInfo(); }
+void clear_bounds_info(ExprInfo* info) { if (info) *info = ExprInfo(); }
+template <typename T> Expr make_const(Type type, T number, ExprInfo* info) {
+  clear_expr_info(info);
+  return make_const(type, number);
+}
+Expr const_true(int lanes, ExprInfo* info) { return make_const(Bool(lanes), 1, info); }
+Expr const_false(int lanes, ExprInfo* info) { return make_const(Bool(lanes), 0, info); }
 """
-_WILDCARD = re.compile(r"\b(Wild|WildConst)<\d+>\s+(\w+)\s*;")
 _X: Term = ("var", "x")
-_ROOT_LANES: Term = ("lanes", ("typeof", ROOT))
-_INTEGER: Term = ("not", ("is", "f bf", ("typeof", ROOT)))
+_INTEGER = (expr.TRUE, ("not", ("is", "f bf", ("typeof", ROOT))))
 # For a checkout that lacks an operator's visitor: the literal operands that every Halide folds away.
 _USUALLY_FOLDED = [
-    *(
-        Exit((), (op, _X, literal))
-        for op, literal in (("add", FALSE), ("sub", FALSE), ("mul", FALSE), ("mul", TRUE))
-    ),
+    *(Exit((), (op, _X, literal)) for op, literal in (("add", FALSE), ("sub", FALSE), ("mul", FALSE), ("mul", TRUE))),
     *(Exit((_INTEGER,), (op, _X, literal)) for op in ("totaldiv", "totalmod") for literal in (FALSE, TRUE)),
 ]
+_BROADCASTS = re.compile(r"(?s)struct BinOp\b(?:(?!\nstruct ).)*Broadcast::make")
 
 
-def read(paths: list[Path], others: list[Path], options: ReadOptions) -> Reading:
-    """The rules in `paths`. `others` are read only for what they say about those."""
-    sources = [read_source(path, errors="replace") for path in (*paths, *others)]
-    helpers = {function.name: function for function in functions(tokenize(_GUARDS))}
-    wildcards: dict[str, Term] = {}
-    for source in sources:
-        wildcards |= {
-            name: ("var" if kind == "Wild" else "const", name)
-            for kind, name in _WILDCARD.findall(source.text)
-        }
-        if source.path.endswith(".h"):
-            defined = functions(configurations(source, _PRELUDE)[0])
-            helpers |= {
-                function.name: function for function in defined if function.name.startswith("no_overflow")
-            }
-    found = []
-    folded: list[Exit] = []
-    visited = set()
-    for source in sources:
-        sites = Sites(source)
-        found.append(sites)
-        for visitor in _visitors(sites, helpers, wildcards):
-            visited |= visitor.operators
-            folded += filter(excludes_literal, visitor.exits.stack)
-    index = Exits(
-        [*folded, *(exit for exit in _USUALLY_FOLDED if exit.pattern and exit.pattern[0] not in visited)]
+class HalideReader(Reader):
+    LIBRARY = Halide
+    STAND_INS = _STAND_INS
+    RESERVED = REMARKS.keys()
+    LOOKS_LIKE_REWRITING = re.compile(
+        rb"expr_match\(|vector<Pattern>|\bvisit\(const (?:Add|Sub|Mul|Div|Mod|Min|Max|LT|EQ|And|Select|Cast|Ramp|Call|IfThenElse) ?\*"
+        rb"|\b(?:ConstantInterval|ModulusRemainder) operator|\bExpr lossless_"
     )
-    rules = []
-    for path, sites in zip(paths, found, strict=False):
-        on_bits = path.name == INTRINSICS_FILE
-        rules += sites.rules(INTRINSICS if on_bits else SIMPLIFIER, options, Exits() if on_bits else index)
-    return Reading(rules)
+    SEES_THROUGH_BROADCASTS = True
 
+    def written_rules(self, tokens: Sequence[Token]) -> Iterator[Token]:
+        names = {"rewrite"}
+        for position in [k for k, token in enumerate(tokens) if token[1] == "rewriter"]:
+            before = [token.text for token in tokens[max(0, position - 8) : position]]
+            names.update(before[k - 1] for k in range(1, len(before)) if before[k] == "=")
+        for token, following in pairwise(tokens):
+            if token[1] in names and following[1] == "(":
+                yield token
 
-def _visitors(sites: Sites, helpers: dict[str, Function], wildcards: dict[str, Term]) -> Iterator["_Visitor"]:
-    source: Source = sites.source
-    if "rewrite" not in source.text:
-        return
-    for tokens in configurations(source, _PRELUDE):
-        defined = list(functions(tokens))
-        known = helpers | {f.name: f for f in defined if f.name.startswith("no_overflow")}
-        for function in defined:
-            if any(token.text.endswith("rewriter") for token in function.tokens):
-                visitor = _Visitor(function, known, wildcards, sites)
-                visitor.run(function.body)
-                yield visitor
-        placed = sites.offsets()
-        for token in _uses(tokens):
-            if token.offset not in placed:
-                sites.add(Site(token.offset, token.end), "cannot read this rule, or the statement around it")
+    def is_visitor(self, function: Function) -> bool:
+        gives_expression = function.result is not None and function.result.name == "Expr"
+        return gives_expression and function.name in ("visit", "mutate") and bool(function.parameters)
 
+    def is_simplifier(self, scope: Scope, source: Source) -> bool:
+        return scope[-1:] == ("Simplify",) or is_simplifier_file(Path(source.path).name)
 
-def _uses(tokens: list[Token]) -> Iterator[Token]:
-    return (
-        token for token, following in pairwise(tokens) if token.text == "rewrite" and following.text == "("
-    )
+    def dialect_of(self, source: Source, cases: Sequence[Case], all_cases: Sequence[Case]) -> Dialect:
+        if source not in self._dialects:
+            finds_intrinsics = "Simplify::" not in source.text and any(terms.contains(c.lhs, "intrinsic") for c in all_cases)
+            self._dialects[source] = _INTRINSICS if finds_intrinsics else SIMPLIFIER
+        dialect = self._dialects[source]
+        if dialect is SIMPLIFIER and any(terms.contains(("and", c.lhs, c.rhs, *c.guards), "intrinsic") for c in cases):
+            dialect = _CALLS
+        return dialect._replace(broadcasts=True) if self._broadcasts else dialect
 
+    def __init__(self, files: Sequence[Path]) -> None:
+        super().__init__(files)
+        self._dialects: dict[Source, Dialect] = {}
+        # Older versions let a pattern mix scalars and vectors.
+        matchers = (self.checkout.source(path).text for path in files if path.name == "IRMatch.h")
+        self._broadcasts = any(map(_BROADCASTS.search, matchers))
 
-def rule_parts(arguments: list[Term]) -> tuple[Term, Term, list[Term]]:
-    """The two sides, and the predicate as guards."""
-    lhs, rhs, *predicate = arguments
-    return lhs, rhs, [("predicate", part) for given in predicate for part in terms.conjuncts(given)]
-
-
-class _Visitor(Vocabulary):
-    def __init__(
-        self, function: Function, helpers: Mapping[str, Function], wildcards: dict[str, Term], sites: Sites
-    ) -> None:
-        super().__init__(sites.source.text, helpers)
-        self._sites = sites
-        self.names |= wildcards
-        self.operators: set[str] = set()
-        declared = [parameter for parameter in function.parameters if parameter.kind == "declaration"]
-        self._node = last_part(declared[0].text) if declared else ""
-        for position, parameter in enumerate(declared):
-            self.names[parameter.children[0].text] = (
-                (SOME_TYPE if parameter.text == "Type" else self.opaque(parameter)) if position else ROOT
-            )
-        if self._node == "VectorReduce":
-            self.usual_lanes = ("lanes", ("typeof", ("operand", 0)))
-        # The code that runs if a rule fires.
-        self._then = function.body
-        self._cached: tuple[Node | None, bool] = None, False
-        self._last_rule = -1
-
-    def short_circuits(self, chain: Node) -> bool:
-        return chain.offset > self._last_rule
-
-    def condition(self, node: Node, then: Node) -> Term:
-        outer, self._then = self._then, then
-        condition = super().condition(node, then)
-        self._then = outer
-        return condition
-
-    def call(self, name: str, node: Node) -> Term | None:
-        if last_part(name) == "rewriter" and len(node.children) > 1:
-            subject, *types = self.arguments(node)
-            if types and types[0][:2] == ("with", "lanes") and types[0][3][0] == "opaque":
-                # The result has as many lanes as the node.
-                self.names = {
-                    key: terms.replaced(value, {types[0][3]: _ROOT_LANES})
-                    for key, value in self.names.items()
-                }
-            return ("rewriter", subject)
-        rewriter = self.names.get(name)
-        if rewriter and rewriter[0] == "rewriter" and 3 <= len(node.children) <= 4:
-            return self._rule(rewriter[1], node)
-        return super().call(name, node)
-
-    def declare(self, node: Node) -> None:
-        # A `&&` in a local may be part of a predicate, where it must keep its shape.
-        outer = self._last_rule
-        if "rewrite(" not in self.text[node.offset : node.end]:
-            self._last_rule = node.end
-        super().declare(node)
-        self._last_rule = outer
-
-    def _rule(self, subject: Term, node: Node) -> Term:
-        self._last_rule = node.end
-        lhs, rhs, predicate = rule_parts(self.arguments(node))
-        self.rules_met += 1
-        if self._node == "Cast":
-            subject, lhs, rhs = (
-                ("cast", ("typeof", ROOT), subject),
-                ("cast", ("typeof", ROOT), lhs),
-                ("cast", ("typeof", ROOT), rhs),
-            )
-        site = Site(node.offset, node.end)
-        if self._result_is_returned():
-            self._sites.add(site, self._case(subject, lhs, rhs, predicate))
-        elif constant := self._returned_constant():
-            self._sites.add(site, self._case(subject, lhs, constant, predicate))
-        else:
-            self._sites.add(site, "the code below it goes on to change or drop its result")
-        return ("and", ("match", subject, lhs, None, 0), *predicate)
-
-    def _case(self, subject: Term, lhs: Term, rhs: Term, predicate: list[Term]) -> Case:
-        self.operators.add(subject[0])
-        given = terms.parts(subject)[subject[0] == "cast" :]
-        operands = {part: ("operand", k) for k, part in enumerate(given) if part[0] in ("opaque", "select")}
-        excluded = tuple(earlier_rules(self.exits.candidates(lhs), subject, lhs, operands))
-        whole = terms.replaced(("and", lhs, rhs, *self.guards, *predicate), operands)
-        guards = [part for guard in whole[3:] for part in terms.conjuncts(guard)]
-        return Case(whole[1], whole[2], tuple(guards), excluded)
-
-    def _returned_constant(self) -> Term | None:
-        """What the rule really gives, where all that follows it is `return const_true(...)`."""
-        only, *rest = (self._then.children if self._then.kind == "block" else ()) or [self._then]
-        if rest or only.kind != "return" or not only.children:
-            return None
-        value = self.value(only.children[0])
-        return value if value in (TRUE, FALSE) else None
-
-    def _result_is_returned(self) -> bool:
-        if self._cached[0] is not self._then:
-            self._cached = self._then, any(map(_returns_result, self._then.walk()))
-        return self._cached[1]
-
-
-def _returns_result(statement: Node) -> bool:
-    if statement.kind != "return" or not statement.children:
-        return False
-    value = statement.children[0]
-    while (
-        value.kind == "call"
-        and last_part(value.children[0].text) in ("mutate", "move")
-        and value.children[1:]
-    ):
-        value = value.children[1]
-    return (value.kind, value.text) == ("member", "result")
+    def removals(self, simplifier: Sequence[tuple[Run, Results]], programs: Sequence[Program]) -> Iterable[Exit]:
+        visited = {each.library.root.op for each, _ in simplifier}
+        yield from (exit for _, results in simplifier for exit in results.exits.stack)
+        yield from (exit for exit in _USUALLY_FOLDED if exit.pattern and exit.pattern[0] not in visited)

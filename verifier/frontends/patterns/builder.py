@@ -465,11 +465,12 @@ class Builder:
                 return self._scalar(lanes or ONE_LANE) if self._lanes else _answer(is_scalar or not self._vectors)
             case ("holds", type, ("typeof" | "type" | "with", *_) as other):
                 outer, inner = self.type(type), self.type(other)
-                return _answer(
-                    not inner.is_float and outer.lowest <= inner.lowest and inner.highest <= outer.highest
-                )
+                return _answer(_can_represent(outer, inner))
             case ("holds", type, x):
-                outer, inner, value = self.type(type), self._type_of(x), self.value(x)
+                outer, value = self.type(type), self.value(x)
+                inner = value.type or outer
+                if outer.is_float or inner.is_float:
+                    raise unsupported(term)
                 low, high = max(outer.lowest, inner.lowest), min(outer.highest, inner.highest)
                 return Value(between(low, value.expr, high), BOOL, value.constant)
             case ("equal", a, b):
@@ -549,6 +550,12 @@ def _may_be_undefined(e: Expr) -> bool:
     operator = OPERATORS.get(e.op)
     is_safe = len(e.args) == 2 and e.args[1].op == "lit" and 0 < e.args[1].value and e.op not in ("shl", "shr")
     return e.op == "require" or bool(operator and operator.domain and not is_safe and not e.type.is_float)
+
+
+def _can_represent(outer: Type, inner: Type) -> bool:
+    if outer.is_float:
+        return inner.kind == outer.kind and inner.bits <= outer.bits
+    return not inner.is_float and outer.lowest <= inner.lowest and inner.highest <= outer.highest
 
 
 def _as_real(e: Expr) -> Expr:

@@ -18,6 +18,7 @@ from verifier.frontends.cpp.values import (
     Location,
     Pointer,
     Value,
+    concrete,
     constant,
     is_unknown,
     unknown,
@@ -33,6 +34,12 @@ _FIELDS |= {"ramp": ("base", "stride", "lanes"), "broadcast": ("value", "lanes")
 _LOOPS = frozenset({"for", "do", "each"})
 # The objects that a pointer to a node of these kinds leads to.
 _VIEWS = frozenset({"literal node", "call node", "other node"})
+
+
+def fixed_type(kind: str, bits: int, *lanes: Expr) -> Expr:
+    type = node("type", kind, bits, type=TYPE)
+    is_scalar = not lanes or concrete(lanes[0]) == 1
+    return type if is_scalar else node("with", "lanes", type, lanes[0], type=TYPE)
 
 
 class Step(NamedTuple):

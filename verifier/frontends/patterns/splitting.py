@@ -106,7 +106,7 @@ class Splitter:
         elif not self._has_match(condition):
             kept.append(condition)
             yield
-        elif op in ("match", "is constant"):
+        elif op == "match" or (op == "is constant" and len(args) == 2):
             yield from self._match(condition)
         elif op == "or":
             yield from self._assume(args[0], kept)

@@ -6,7 +6,7 @@ simplified (x, context)   has the value of x where the context holds, and any fo
 loosely (x)               built by an operator function, which promotes its operands and may fold them
 built (pattern)           what a pattern builds
 match (subject, pattern)  whether the subject has that form. It binds the pattern's variables.
-is constant (x)           whether x is a literal
+is constant (x)           whether x is a literal. With a kind of constant as well, it binds x to one.
 """
 
 from collections.abc import Iterable
@@ -142,7 +142,7 @@ class Contents:
                 found |= Holds.RULE.value if op == "match" and e.value and e.value.rule else 0
             elif op in VARIABLES:
                 found = Holds.NODE.value | (Holds.PART.value if e.value.is_part else 0)
-            elif op == "is constant" and e.type == BOOL and can_be_bound(e.args[0]):
+            elif op == "is constant" and len(e.args) == 2 and can_be_bound(e.args[0]):
                 found |= Holds.MATCH.value
             elif op == "as":
                 found &= ~Holds.MATCH.value

@@ -10,7 +10,7 @@ from verifier.frontends.cpp.scalars import DOUBLE, I32, I64, OPERATOR_OF
 from verifier.frontends.cpp.syntax import Node, TypeName
 from verifier.frontends.cpp.values import CType, Items, Maybe, Pointer, Value, concrete, constant, is_unknown
 from verifier.frontends.patterns import trees
-from verifier.frontends.patterns.rewriting import UNDEFINED, Rewriting
+from verifier.frontends.patterns.rewriting import UNDEFINED, Rewriting, fixed_type
 from verifier.frontends.patterns.terms import kinds_of_code
 from verifier.frontends.patterns.trees import TYPE, as_written, is_tree, is_type, lanes_of, node, test
 from verifier.frontends.tvm.nodes import NODES
@@ -30,11 +30,6 @@ _BUILT_INS = {"shift_left": "shl", "shift_right": "shr", "if_then_else": "if_the
 _BUILT_INS |= {"bitwise_and": "bitand", "bitwise_or": "bitor", "bitwise_xor": "bitxor", "bitwise_not": "bitnot"}
 ARITY = {"not": 1, "bitnot": 1, "abs": 1, "marked": 1, "select": 3, "if_then_else": 3, "ramp": 3}
 _ONE = literal(1, I32)
-
-
-def fixed_type(kind: str, bits: int, lanes: Expr = _ONE) -> Expr:
-    type = node("type", kind, bits, type=TYPE)
-    return type if lanes is _ONE else node("with", "lanes", type, lanes, type=TYPE)
 
 
 class Expressions(Rewriting):
