@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from verifier.frontends.llvm.meaning import Patterns
+from verifier.frontends.patterns import terms
 from verifier.frontends.patterns.case import Case
 from verifier.frontends.patterns.recipe import Recipe
-from verifier.frontends.patterns.terms import VARIABLES
+from verifier.frontends.patterns.terms import VARIABLES, as_written
 from verifier.ir.expr import Expr, conjuncts
 from verifier.ir.rule import Instance, Instances, Rule
 from verifier.store import digest
@@ -32,7 +33,7 @@ def fingerprint(rule: Rule) -> str:
     if isinstance(meaning, Instances):
         return short_digest(instance_digest(instance, rule.constants) for instance in meaning.listed)
     if isinstance(meaning, Recipe):
-        return short_digest(map(_case, meaning.cases))
+        return short_digest(map(_case, [case for case in meaning.cases if not case.fault] or meaning.cases))
     if isinstance(meaning, Patterns):
         # Both sides and the conditions, without the layout of the C++ in them.
         sides = (json.dumps(json.loads(text)[:3]) for text in meaning.texts)
@@ -42,7 +43,8 @@ def fingerprint(rule: Rule) -> str:
 
 def former(rule: Rule) -> str | None:
     """The fingerprint under which a baseline of 0.1.0 knows the rule, if it had another."""
-    return rule.former or None
+    is_unread = isinstance(rule.meaning, Recipe) and any(case.code for case in rule.meaning.cases)
+    return short_digest([bare_text(rule.text, is_cpp=True)]) if is_unread else rule.former or None
 
 
 def bare_text(text: str, is_cpp: bool) -> str:
@@ -62,7 +64,9 @@ def _case(case: Case) -> str:
             return term[0], numbers.setdefault(term, len(numbers))
         return tuple(map(renamed, term))
 
-    return repr((renamed(case.lhs), renamed(case.rhs), sorted({repr(renamed(g)) for g in case.guards})))
+    sides = renamed(as_written(case.lhs)), renamed(as_written(case.rhs))
+    guards = {repr(renamed(part)) for guard in case.guards for part in terms.conjuncts(as_written(guard))}
+    return repr((*sides, sorted(guards))) + case.code
 
 
 def instance_digest(instance: Instance, constants: frozenset[str]) -> str:

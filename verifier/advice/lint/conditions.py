@@ -151,13 +151,13 @@ def _guards(rule: Rule) -> _Conditions | None:
         return None
     own = [
         guard
-        for guard in recipe.cases[0].guards
+        for guard in next((case.guards for case in recipe.cases if not case.fault), ())
         if (guard[0] == "predicate" or rule.origin == "tvm")
-        and terms.variables(guard)
+        and terms.variables(written := terms.as_written(guard))
         # That an analysis failed is no fact at all.
-        and not (terms.contains(guard, "not") and terms.contains(guard, "proves"))
-        and all(guard in case.guards for case in recipe.cases)
-        and _NOT_ABOUT_VALUES.isdisjoint(part[0] for part in terms.subterms(guard))
+        and not (terms.contains(written, "not") and terms.contains(written, "proves"))
+        and all(guard in case.guards for case in recipe.cases if not case.fault)
+        and _NOT_ABOUT_VALUES.isdisjoint(part[0] for part in terms.subterms(written))
     ]
 
     def without(gone: Sequence[int]) -> Meaning:
@@ -168,7 +168,7 @@ def _guards(rule: Rule) -> _Conditions | None:
         return recipe._replace(cases=tuple(cases))
 
     return _Conditions(
-        {k: (terms.show(terms.rewritten(guard, _plain)), None) for k, guard in enumerate(own)}, without
+        {k: (terms.show(terms.rewritten(terms.as_written(guard), _plain)), None) for k, guard in enumerate(own)}, without
     )
 
 

@@ -16,7 +16,7 @@ from verifier.compiler.program import Program
 from verifier.compiler.simplifier import MAX_STEPS, Rewriter, Step
 from verifier.compiler.terms import constant, is_nan_choice
 from verifier.compiler.text import full_text
-from verifier.frontends.tvm.vocabulary import FOLDED
+from verifier.frontends.tvm.stand_ins import FOLDED
 from verifier.ir.expr import Expr, literal, nodes, variables
 from verifier.ir.printer import show
 from verifier.ir.rule import Instance, Rule
@@ -54,11 +54,9 @@ def _is_folded_first(e: Expr, rule: Rule) -> bool:
     if rule.origin != "tvm":
         return rule.target is not None and not variables(e)
     return any(
-        operand is literal(number) and ("lit", number) == pair[position]
+        node.args[position] is literal(number)
         for node in nodes(e)
-        for pair in FOLDED.get(node.op, ())
-        for position, operand in enumerate(node.args)
-        for number in (0, 1)
+        for position, number in FOLDED.get(node.op, ())
     )
 
 

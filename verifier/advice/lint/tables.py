@@ -12,7 +12,7 @@ from verifier.frontends.language.files import shipped_rules
 from verifier.frontends.patterns import terms
 from verifier.frontends.patterns.case import Case
 from verifier.frontends.patterns.recipe import Recipe
-from verifier.ir.rule import Rule, Unsupported
+from verifier.ir.rule import Kind, Rule, Unsupported
 from verifier.ir.types import Type
 
 # What a pattern or a guard may ask that an instance does not record.
@@ -27,9 +27,8 @@ class Table(NamedTuple):
 
 
 def is_certain(case: Case) -> bool:
-    return all(
-        part[0] not in _UNRECORDED for part in terms.subterms(("and", case.lhs, case.rhs, *case.guards))
-    )
+    written = terms.as_written(("and", case.lhs, case.rhs, *case.guards))
+    return not (case.doubt or case.fault) and all(part[0] not in _UNRECORDED for part in terms.subterms(written))
 
 
 def tables(rules: Sequence[Rule]) -> list[Table]:
@@ -61,7 +60,7 @@ def rewrites(rule: Rule, name: str) -> Iterator[Rewrite]:
     if not isinstance(recipe := rule.meaning, Recipe):
         yield from (replace(rewrite, rule=name) for rewrite in gate.rewrites(rule, None))
         return
-    if rule.origin == "tvm" and "TVM_TRY_" not in rule.text:
+    if rule.kind != Kind.TABLE:
         # The code around a hand-written rewrite decides what becomes of its result.
         return
     cases = tuple(filter(is_certain, recipe.cases))

@@ -15,11 +15,10 @@ from verifier.advice.spelling.common import (
     whole_number,
     widths,
 )
-from verifier.frontends.cpp.statements import parse_expression
-from verifier.frontends.cpp.tokens import tokenize
-from verifier.frontends.halide.reader import SIMPLIFIER
-from verifier.frontends.halide.vocabulary import Vocabulary
-from verifier.frontends.patterns import terms
+from verifier.frontends.cpp.parser import parse_expression
+from verifier.frontends.halide.reader import SIMPLIFIER, HalideReader
+from verifier.frontends.patterns import terms, trees
+from verifier.frontends.patterns.snippets import Snippet
 from verifier.frontends.patterns.terms import ROOT, Term
 from verifier.ir.expr import Expr, nodes, variables
 from verifier.ir.rule import Unsupported
@@ -143,7 +142,6 @@ class Halide(Spelling):
 
     @staticmethod
     def read_guard(text: str, names: Mapping[str, Term]) -> list[Term]:
-        vocabulary = Vocabulary(text, {})
-        vocabulary.names |= {"op": ROOT, **names}
-        predicate = vocabulary.value(parse_expression(tokenize(text)))
+        wildcards = {name: trees.variable(term[0], trees.Name(name), trees.PATTERN) for name, term in names.items()}
+        predicate = Snippet(HalideReader).term(parse_expression(text), wildcards)
         return [("predicate", part) for part in terms.conjuncts(predicate)]

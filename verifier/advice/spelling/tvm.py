@@ -15,12 +15,13 @@ from verifier.advice.spelling.common import (
     whole_number,
     widths,
 )
-from verifier.frontends.cpp.statements import parse_expression
-from verifier.frontends.cpp.tokens import tokenize
-from verifier.frontends.patterns import terms
+from verifier.frontends.cpp.parser import parse_expression
+from verifier.frontends.patterns import terms, trees
+from verifier.frontends.patterns.snippets import Snippet
 from verifier.frontends.patterns.terms import ROOT, Term
-from verifier.frontends.tvm.reader import TVM
-from verifier.frontends.tvm.vocabulary import NODES, Vocabulary
+from verifier.frontends.tvm.reader import TVM, TvmReader
+from verifier.frontends.tvm.nodes import NODES
+from verifier.frontends.tvm.matching import bound_variable
 from verifier.ir.expr import Expr, nodes, variables
 from verifier.ir.printer import show_value
 from verifier.ir.rule import Unsupported
@@ -158,6 +159,6 @@ class Tvm(Spelling):
 
     @staticmethod
     def read_guard(text: str, names: Mapping[str, Term]) -> list[Term]:
-        vocabulary = Vocabulary(text, {})
-        vocabulary.names |= {"ret": ROOT, **names}
-        return terms.conjuncts(vocabulary.truth(vocabulary.value(parse_expression(tokenize(text)))))
+        snippet = Snippet(TvmReader)
+        bound = {name: bound_variable(name, term[0]) for name, term in names.items()}
+        return terms.conjuncts(snippet.term(parse_expression(text), {"ret": trees.ROOT, **bound}))

@@ -3,73 +3,111 @@
 import re
 from pathlib import Path
 
-from verifier.frontends.cpp.statements import parse_expression
-from verifier.frontends.cpp.syntax import Node, last_part
-from verifier.frontends.cpp.tokens import Token, partners, tokenize
-from verifier.frontends.halide.reader import SIMPLIFIER, rule_parts
-from verifier.frontends.halide.vocabulary import Vocabulary
-from verifier.frontends.patterns.exits import Exits
-from verifier.frontends.patterns.recipe import Case
-from verifier.frontends.patterns.sites import Site, Sites
-from verifier.frontends.patterns.terms import ROOT, Term
+from verifier.frontends.cpp import scalars
+from verifier.frontends.cpp.checkout import read_cpp
+from verifier.frontends.cpp.parser import Parser
+from verifier.frontends.cpp.syntax import Node, TypeName
+from verifier.frontends.cpp.tokens import Token, error_at, partners, tokenize
+from verifier.frontends.cpp.values import CType, Value
+from verifier.frontends.halide.library import Halide
+from verifier.frontends.halide.matching import pattern
+from verifier.frontends.halide.reader import SIMPLIFIER, HalideReader
+from verifier.frontends.patterns import terms, trees
+from verifier.frontends.patterns.case import Case
+from verifier.frontends.patterns.digests import digest_of_code
+from verifier.frontends.patterns.sites import Site, Sites, unreadable
+from verifier.frontends.patterns.snippets import Snippet
+from verifier.frontends.patterns.trees import PATTERN, ROOT_TYPE, TYPE, Name, is_pattern
+from verifier.ir.expr import FALSE, TRUE, Expr, literal
 from verifier.ir.rule import Reading, ReadOptions
-from verifier.ir.source import InputError, Lines, Place, Source, read_source
+from verifier.ir.source import InputError, Source
 from verifier.ir.types import Type
 
-PLAIN = SIMPLIFIER._replace(name="halide plain", usual_types=(Type("i", 32),))
+# Each rule stands alone, and nothing says how it is built.
+PLAIN = SIMPLIFIER._replace(name="halide plain", usual_types=(Type("i", 32),), broadcasts=True)
 _BETWEEN_RULES = ("||", ";", ",")
+_NUMBER = "number "
+_CAST = re.compile(r"(u?)int(8|16|32|64)|([iu])(8|16|32|64)")
 
 
-class _Rules(Vocabulary):
-    # What `(int8)x` has said about the types in the rule that is being read.
-    declared: list[Term]
+class _Rules(Halide):
+    """No C++ compiler folds the numbers here, so each is given as a name, and is a pattern."""
 
-    def binary(self, op: str, a: Term, b: Term) -> Term:
-        # No C++ compiler folds the numbers here.
-        return (op, a, b)
+    def __init__(self, *arguments: Value) -> None:
+        super().__init__(*arguments)
+        # What `(int8)x` has said about the types in the rule.
+        self.declared: list[Expr] = []
 
-    def call(self, name: str, node: Node) -> Term | None:
-        if node.kind != "cast":
-            return super().call(name, node)
-        match super().call(name, node._replace(kind="braces")):
-            case ("cast", ("type", kind, bits), x):
-                self.declared += [("is", kind, ("typeof", x)), ("eq", ("bits", ("typeof", x)), ("lit", bits))]
-                return tuple(x)
-        return None
+    def undeclared(self, name: TypeName, at: Node) -> Value:
+        if name.name.startswith(_NUMBER):
+            text = name.name.removeprefix(_NUMBER)
+            number = {"true": TRUE, "false": FALSE}.get(text) or scalars.number(text)
+            return number and pattern("built", number)
+        if name.name == "lanes":
+            return pattern("lanes", ROOT_TYPE)
+        return super().undeclared(name, at) or trees.variable("var", Name(name.name), PATTERN)
 
-    def unbound(self, name: str, node: Node) -> Term | None:
-        if name == "lanes":
-            return ("lanes", ("typeof", ROOT))
-        known = super().unbound(name, node)
-        return known or (("var", name) if last_part(name) == name else None)
+    def operator(self, symbol: str, values: list[Value], at: Node) -> Value:
+        if symbol == "-" and len(values) == 1 and is_pattern(values[0]) and values[0].op == "built":
+            (number,) = values[0].args
+            return pattern("built", literal(-number.value, number.type if number.type.is_float else Type("i", 128)))
+        return super().operator(symbol, values, at)
+
+    def convert(self, type: CType, value: Value, at: Node) -> Value:
+        if is_pattern(value) and (found := _CAST.fullmatch(type.name)):
+            own = trees.node("typeof", value, type=TYPE)
+            bits = literal(int(found[2] or found[4]), scalars.I32)
+            self.declared += [pattern("is", found[1] or found[3] or "i", own), pattern("eq", pattern("bits", own), bits)]
+            return value
+        return super().convert(type, value, at)
 
 
 def read(path: Path, options: ReadOptions) -> Reading:
-    source = read_source(path)
-    sites, vocabulary = Sites(source), _Rules(source.text, {})
+    source, sites = read_cpp(path), Sites()
     # A `#` comment is no directive here: it does not go on after a backslash or inside `/*`.
-    tokens = tokenize(re.sub(r"#.*", lambda comment: " " * len(comment[0]), source.text))
-    closing = partners(tokens)
+    blanked = Source(source.path, re.sub(r"#.*", lambda comment: " " * len(comment[0]), source.text))
+    tokens = [_as_name(token._replace(source=source)) for token in tokenize(blanked)]
     position = 0
     while position < len(tokens):
         first = tokens[position]
         if first.text not in _BETWEEN_RULES:
-            if first.text != "rewrite" or position + 1 not in closing:
-                raise _syntax_error(source, first)
-            node = parse_expression(tokens[position : closing[position + 1] + 1])
+            stop = _end_of_rule(tokens, position)
+            parser = Parser(tokens[position:stop])
+            node = parser.up_to(stop - position, parser.expression)
             if node.kind != "call" or not 3 <= len(node.children) <= 4:
-                raise _syntax_error(source, first)
-            vocabulary.declared = []
-            lhs, rhs, predicate = rule_parts(vocabulary.arguments(node))
-            sites.add(Site(node.offset, node.end), Case(lhs, rhs, (*vocabulary.declared, *predicate), ()))
-            position = closing[position + 1]
+                raise _syntax_error(first)
+            sites.add(Site(source, first.offset, node.last.end), _case(node))
+            position = stop - 1
         position += 1
-    return Reading(sites.rules(PLAIN, options, Exits()))
+    return Reading(list(sites.rules(lambda *_: PLAIN, options)))
 
 
-def _syntax_error(source: Source, token: Token) -> InputError:
-    column = token.offset - source.text.rfind("\n", 0, token.offset)
-    place = Place(source, Lines(source).number(token.offset), column)
-    return InputError(
-        "expected a rule", place, "write rewrite(LEFT, RIGHT) or rewrite(LEFT, RIGHT, PREDICATE)"
-    )
+def _as_name(token: Token) -> Token:
+    is_number = token.kind == "number" or token.text in ("true", "false")
+    return token._replace(kind="name", text=_NUMBER + token.text) if is_number else token
+
+
+def _end_of_rule(tokens: list[Token], start: int) -> int:
+    depth = 0
+    if [token.text for token in tokens[start : start + 2]] == ["rewrite", "("]:
+        for position in range(start + 1, len(tokens)):
+            depth += (tokens[position].text == "(") - (tokens[position].text == ")")
+            if not depth:
+                return position + 1
+    raise _syntax_error(tokens[start])
+
+
+def _case(rule: Node) -> Case:
+    snippet = Snippet(HalideReader, _Rules)
+    lhs, rhs, *predicate = map(snippet.term, rule.children[1:])
+    assert isinstance(snippet.library, _Rules)
+    declared = map(snippet.translated, snippet.library.declared)
+    guards = (*declared, *(("predicate", part) for given in predicate for part in terms.conjuncts(given)))
+    unread = next((part[1] for part in terms.subterms(("and", lhs, rhs, *guards)) if part[0] == "opaque"), None)
+    if unread is None:
+        return Case(lhs, rhs, guards, ())
+    return unreadable(f"cannot read `{unread}`", digest_of_code(rule))
+
+
+def _syntax_error(token: Token) -> InputError:
+    return error_at(token, "expected a rule", "write rewrite(LEFT, RIGHT) or rewrite(LEFT, RIGHT, PREDICATE)")

@@ -554,7 +554,7 @@ def _may_be_undefined(e: Expr) -> bool:
 
 def _can_represent(outer: Type, inner: Type) -> bool:
     if outer.is_float:
-        return inner.kind == outer.kind and inner.bits <= outer.bits
+        return inner == outer or inner.bits <= outer.bits // 2 and (outer.kind == "f")
     return not inner.is_float and outer.lowest <= inner.lowest and inner.highest <= outer.highest
 
 

@@ -33,7 +33,8 @@ class Outcome(NamedTuple):
     statement: Node
     # False for an assignment, after which the function goes on.
     leaves: bool = True
-    assumes: tuple[str, ...] = ()
+    # The built-in definitions that ran, each with its answer if it is a test.
+    assumes: tuple[tuple[str, Expr | None], ...] = ()
 
 
 @dataclass
@@ -156,7 +157,8 @@ class Results:
             doubt = f"it does not know what a {self.root.value.owner} node means"
         unknowns = [e for e in translator.unknowns if not any(e in nodes(d) for d in path.decisions)] if translator.unknowns else []
         fault = f"the compiler {jump.value}, in `{jump.node}`" if jump.target is FAULT else ""
-        case = Case(lhs, rhs, kept, (), doubt, code_of(unknowns) if unknowns else "", fault, outcome.assumes)
+        assumes = [text for text, answer in outcome.assumes if not answer or path.known.truth(answer, 0) is not None]
+        case = Case(lhs, rhs, kept, (), doubt, code_of(unknowns) if unknowns else "", fault, tuple(dict.fromkeys(assumes)))
         if translator.helpers:
             self.rests_on.setdefault(site, set()).update(translator.helpers)
         if known := found.get((site, case)):

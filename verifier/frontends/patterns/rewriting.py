@@ -56,6 +56,8 @@ class StandIn(NamedTuple):
     name: str
     guards: tuple[Expr, ...]
     jumps: int
+    # What it gave, if that is a condition.
+    answer: Expr | None
 
 
 class Rewriting(Library):
@@ -302,12 +304,12 @@ class Rewriting(Library):
     def called(self, function: Function, call: Call, result: Value) -> Value:
         flow = self.executor.flow
         if function.span.first.source.path == STAND_INS:
-            self.stand_in(function.name)
+            self.stand_in(function.name, result if isinstance(result, Expr) and result.type == BOOL else None)
         return flow.settle(result)
 
-    def stand_in(self, name: str) -> None:
+    def stand_in(self, name: str, answer: Expr | None = None) -> None:
         flow = self.executor.flow
-        flow.events.append(StandIn(name, tuple(flow.guards), len(flow.jumps)))
+        flow.events.append(StandIn(name, tuple(flow.guards), len(flow.jumps), answer))
 
     def stored(self, place: Location, value: Value, at: Node) -> Value:
         """To change the variable that holds the node is a rewrite, after which its value is the node."""

@@ -73,12 +73,11 @@ def _outcomes(jumps: list[Jump], library: Rewriting) -> list[Outcome]:
     return found
 
 
-def _assumed(stand_ins: list[StandIn], jump: Jump, since: Jump | None) -> tuple[str, ...]:
+def _assumed(stand_ins: list[StandIn], jump: Jump, since: Jump | None) -> tuple[tuple[str, Expr | None], ...]:
     """Those that ran on the way here: in an enclosing block, or since the last exit."""
     start = len(since.earlier) if since else -1
-    names = (
-        each.name
+    return tuple(
+        (f"built-in meaning: the checkout's own {each.name} was not read", each.answer)
         for each in stand_ins
         if each.jumps <= len(jump.earlier) and (each.jumps > start or jump.guards[: len(each.guards)] == each.guards)
     )
-    return tuple(f"built-in meaning: the checkout's own {name} was not read" for name in dict.fromkeys(names))

@@ -32,6 +32,12 @@ class _Variable:
     cell: Cell
 
 
+def bound_variable(name: str, kind: str) -> Expr:
+    """A pattern variable after a match that succeeded."""
+    binding = node("bound", TRUE, trees.variable(kind, Name(name)), type=_BINDING)
+    return Expr("pattern variable", PATTERN, (), _Variable(name, kind, False, Cell("", initial=binding)))
+
+
 class Matching(Expressions):
     def owns(self, type: TypeName) -> bool:
         return type.name in _CLASSES or super().owns(type)
@@ -139,7 +145,7 @@ class Matching(Expressions):
         return matched
 
     def _shape(self, pattern: Expr, trees_of: dict[Expr, Expr]) -> Expr:
-        if pattern.type is not PATTERN:
+        if pattern.type is not PATTERN or pattern.op == "unknown":
             return pattern
         if pattern.op == "pattern variable":
             return trees_of[pattern]

@@ -1,5 +1,7 @@
 """What stands in for a definition that a checkout lacks. `usual::f` is what the library takes `f` to mean."""
 
+from verifier.frontends.tvm.nodes import NODES
+
 _MACROS = "".join(
     f"#define TVM_TRY_{kind}REWRITE(from, to) if ((from).Match(ret)) return (to).Eval();\n"
     f"#define TVM_TRY_{kind}REWRITE_IF(from, to, when) if ((from).Match(ret) && (when)) return (to).Eval();\n"
@@ -99,5 +101,5 @@ template <typename Op> PrimExpr as_patterns_build(const Op* op) {
 }
 """
 TEXT = _MACROS + _USUAL + _ANALYSES + _FOLDS
-# The literal operands that are usually folded away, by the class of node.
-FOLDED = {node: [(operand, number) for operand, number, _ in rows] for node, rows in _SHORTCUTS.items()}
+# The position and the value of each literal operand that is usually folded away.
+FOLDED = {NODES[node]: [("ab".index(side), number) for side, number, _ in rows] for node, rows in _SHORTCUTS.items()}

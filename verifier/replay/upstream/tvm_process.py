@@ -7,7 +7,7 @@ from typing import Any
 import tvm
 from tvm import tirx
 
-from verifier.frontends.tvm.vocabulary import NODES
+from verifier.frontends.tvm.nodes import NODES
 from verifier.ir.expr import Expr, apply, broadcast, cast, literal, ramp, variable
 from verifier.ir.rule import Unsupported
 from verifier.ir.types import BOOL, Lanes, Type

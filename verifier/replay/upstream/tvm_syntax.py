@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from verifier.frontends.tvm.vocabulary import NODES
+from verifier.frontends.tvm.nodes import NODES
 from verifier.ir.expr import Expr, apply, literal
 from verifier.ir.rule import Unsupported
 from verifier.ir.types import Type

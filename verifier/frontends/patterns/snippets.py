@@ -1,0 +1,46 @@
+"""Reads one expression that stands outside any function: a guard, or a line of a plain file of rules."""
+
+from collections.abc import Mapping
+from functools import cache
+
+from verifier.frontends.cpp.checkout import Checkout
+from verifier.frontends.cpp.executor import Executor
+from verifier.frontends.cpp.flow import Gone
+from verifier.frontends.cpp.memory import Frame
+from verifier.frontends.cpp.program import Program
+from verifier.frontends.cpp.syntax import Node
+from verifier.frontends.cpp.values import Value, unknown
+from verifier.frontends.patterns.reader import Reader
+from verifier.frontends.patterns.rewriting import Rewriting
+from verifier.frontends.patterns.terms import Term
+from verifier.frontends.patterns.translation import Translator
+from verifier.frontends.patterns.trees import ROOT, Contents
+from verifier.frontends.cpp.logic import Known
+from verifier.ir.expr import Expr
+from verifier.ir.source import Source
+
+
+@cache
+def _program(reader: type[Reader]) -> Program:
+    return Checkout((), reader.STAND_INS, reader.RESERVED).program(Source("snippet", "void snippet() {}"))
+
+
+class Snippet:
+    def __init__(self, reader: type[Reader], library: type[Rewriting] | None = None) -> None:
+        program, self._marks_host = _program(reader), reader.SEES_THROUGH_BROADCASTS
+        function = next(program.own.functions())
+        self.library = (library or reader.LIBRARY)(function, set())
+        self.library.root = self.library.current.initial = ROOT
+        self._executor = Executor(program, self.library)
+        self._executor.frames.append(Frame(program, (), function))
+
+    def term(self, node: Node, names: Mapping[str, Value] = {}) -> Term:
+        self._executor.frame.names.update(names)
+        try:
+            value = self._executor.value(node)
+        except Gone:
+            value = None
+        return self.translated(value if isinstance(value, Expr) else unknown(node))
+
+    def translated(self, value: Expr) -> Term:
+        return Translator(Known(), {}, Contents(), {}, self._marks_host).bounded(value)
