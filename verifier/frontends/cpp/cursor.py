@@ -139,7 +139,9 @@ class Cursor:
             self.accept("template")
             word = self._operator() if self.accept("operator") else "~" * self.accept("~") + self.identifier()
             parts.append(word)
-            if self.texts[self.position] == "<" and (in_type or self._opens_template(word)):
+            if self.texts[self.position] == "<" and (
+                in_type or self._opens_template(word, parts[0] == "std")
+            ):
                 arguments = self._template_arguments()
             if self._half_closed or not self.accept("::"):
                 return TypeName(tuple(parts), arguments, owner_arguments=owner_arguments)
@@ -155,14 +157,15 @@ class Cursor:
         self.position = self.partners.get(self.position, self.position) + 1
         return "operator" + {"(": "()", "[": "[]"}.get(token.text, token.text)
 
-    def _opens_template(self, word: str) -> bool:
+    def _opens_template(self, word: str, is_standard: bool) -> bool:
         """False for a comparison, as in `rewrite(a, x < y, c0 > (c1))`."""
         opening, texts, depth = self.position, self.texts, 0
         head = texts[opening + 1]
         if word in CASTS:
             return True
         like_a_type = head[:1].isupper() or head in BUILT_IN_TYPES or head in ("const", ">")
-        if not (like_a_type or word[0].isupper() or word in self.templates or texts[opening + 2] == "::"):
+        like_a_template = is_standard or word[0].isupper() or word in self.templates
+        if not (like_a_type or like_a_template or texts[opening + 2] == "::"):
             return False
         for position in range(opening, min(opening + 60, len(texts))):
             text = texts[position]

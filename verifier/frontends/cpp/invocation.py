@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from verifier.frontends.cpp import standard
+from verifier.frontends.cpp import scalars, standard
 from verifier.frontends.cpp.checkout import STAND_INS
 from verifier.frontends.cpp.flow import TooLong
 from verifier.frontends.cpp.library import VOID, Call, Library
@@ -127,9 +127,9 @@ class Invocation(Overloads):
         recurs = any(f is function and size != open_conditions for f, size in self._running)
         is_readable = len(candidate.types) == len(function.parameters) and function not in self._too_long
         if flow.probing:
-            # Only a result of type `auto` needs the body.
-            is_deduced = function.result is None or function.result.name == "auto"
-            is_readable = is_readable and is_deduced and all(f is not function for f, _ in self._running)
+            # The declared type says all that is needed of a number.
+            is_number = function.result is not None and scalars.named_type(function.result.name) is not None
+            is_readable = is_readable and not is_number and all(f is not function for f, _ in self._running)
         if is_readable and not (recurs or len(self._running) >= MAX_CALL_DEPTH):
             restore, limit = flow.snapshot(), flow.step_limit
             flow.step_limit = min(limit, flow.steps + MAX_STEPS_IN_CALL)
