@@ -161,7 +161,7 @@ class Cursor:
         """False for a comparison, as in `rewrite(a, x < y, c0 > (c1))`."""
         opening, texts, depth = self.position, self.texts, 0
         head = texts[opening + 1]
-        if word in CASTS:
+        if word in CASTS or (is_standard and word.endswith("_v")):
             return True
         like_a_type = head[:1].isupper() or head in BUILT_IN_TYPES or head in ("const", ">")
         like_a_template = is_standard or word[0].isupper() or word in self.templates

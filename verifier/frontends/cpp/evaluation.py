@@ -38,6 +38,7 @@ from verifier.frontends.cpp.values import (
     merge,
     place_of,
     places_in,
+    scalar_ctype,
     unknown,
     with_places,
 )
@@ -98,7 +99,7 @@ class Evaluation(Operators):
         if kind == "call":
             return self.call(node)
         if kind == "number":
-            return scalars.number(text) or unknown(node)
+            return _number(node)
         match kind:
             case "chain":
                 return self._chain(text, children, node)
@@ -124,7 +125,7 @@ class Evaluation(Operators):
                 return self._size(node)
             case "throw":
                 # Only a handler can see what the operand does.
-                if children and any("catch" in frame.targets for frame in self.frames):
+                if children and self.flow.catcher:
                     self.operand(children[0])
                 self.flow.jump(STOP, node)
         result = self.not_understood(node)
@@ -325,6 +326,13 @@ def _hides_names(node: Node) -> bool:
     return any(is_macro_name(t.text) if t.kind == "name" else t.text.startswith("#") for t in node.tokens)
 
 
+def _number(node: Node) -> Value:
+    number = scalars.number(node.text)
+    if number and node.text[-1] in "lLuU" and "ll" in node.text.lower():
+        return constant(number, scalar_ctype(number.type, "long long"))
+    return number or unknown(node)
+
+
 def _text(node: Node) -> Value:
     texts = [token.text for token in node.tokens]
     if any(text[0] not in "\"'" or not text.isascii() or "\\" in _ESCAPE.sub("", text) for text in texts):
@@ -332,4 +340,6 @@ def _text(node: Node) -> Value:
     text = "".join(codecs.decode(text[1:-1], "unicode_escape") for text in texts)
     if texts[0][0] == '"':
         return unknown(node) if "\0" in text else text
-    return literal(scalars.I8.wrap(ord(text)), scalars.I8) if len(text) == 1 else unknown(node)
+    if len(text) != 1:
+        return unknown(node)
+    return constant(literal(scalars.I8.wrap(ord(text)), scalars.I8), scalar_ctype(scalars.I8, "char"))

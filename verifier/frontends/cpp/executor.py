@@ -268,8 +268,12 @@ class Executor(Loops):
         flow, effects, stops = self.flow, self.unknown_effects, len(self.flow.jumps)
 
         def attempt() -> None:
-            with suppress(Gone):
-                self.run(block)
+            outer, flow.catcher = flow.catcher, flow.target()
+            try:
+                with suppress(Gone):
+                    self.run(block)
+            finally:
+                flow.catcher = outer
 
         with flow.trial() as changed:
             ((_, accesses),) = self.watch([attempt])

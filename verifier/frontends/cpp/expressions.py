@@ -143,11 +143,27 @@ class ExpressionParser(Cursor):
             return self.opaque(first, self.position)
         return self.node("braces", type.name if type else "", items, first, type)
 
+    def _allocation(self) -> Node:
+        """`new` and `delete` are not modelled, but the code around them is."""
+        first = self.position
+        if self.accept("new"):
+            self.with_marks(self.type())
+        else:
+            self.position += 1
+            self.descend()
+            self.position += 2 * (self.texts[self.position] == "[")
+            self._unary()
+        while self.texts[self.position] in ("(", "[", "{"):
+            self.position = self.partners[self.position] + 1
+        return self.opaque(first, self.position)
+
     def _named(self, word: str) -> Node:
         first = self.position
         if word in _VALUE_WORDS:
             self.position += 1
             return self.node("name", word, (), first, TypeName((word,)))
+        if word in ("new", "delete"):
+            return self._allocation()
         if self.accept("sizeof"):
             self.descend()
             type = self.attempt(self._type_in_brackets)

@@ -21,6 +21,7 @@ from verifier.frontends.cpp.values import (
     Value,
     concrete,
     declared_type,
+    is_twin,
     type_argument,
 )
 from verifier.ir.expr import Expr
@@ -126,8 +127,13 @@ class Fits(Resolution):
             return self._fit_by_constructor(type, value)
         if enum and enum.is_scoped:
             return Fit.NONE
+        if type.scalar == value.type and enum:
+            return Fit.PROMOTED
         if type.scalar == value.type:
-            return Fit.PROMOTED if enum else Fit.EXACT
+            if is_twin(type) == is_twin(static):
+                return Fit.EXACT
+            # What arithmetic gives does not show which of the two it is.
+            return Fit.CONVERTED if static.scalar else Fit.UNSURE
         promoted = scalars.DOUBLE if value.type.is_float else scalars.promoted(value).type
         return Fit.PROMOTED if type.scalar == promoted else Fit.CONVERTED
 

@@ -67,6 +67,8 @@ class Flow:
     events: list[Any] = field(default_factory=list)
     # While it is set, only the type of a value matters, so nothing fails.
     probing: bool = False
+    # The innermost `try`, up to which a stop runs the cleanups.
+    catcher: Target | None = None
     steps: int = 0
     step_limit: int = MAX_STEPS
 
@@ -98,10 +100,11 @@ class Flow:
         return Target(len(self.guards), len(self.jumps), self.known.mark(), len(self.cleanups))
 
     def jump(self, target: Target, node: Node, value: Value = None) -> NoReturn:
-        if target is not STOP and target is not FAULT and len(self.cleanups) > target.cleanups:
+        end = self.catcher if target is STOP else target
+        if end and end is not FAULT and len(self.cleanups) > end.cleanups:
             pending = list(self.cleanups)
             try:
-                self.clean_up(target.cleanups)
+                self.clean_up(end.cleanups)
             finally:
                 self.cleanups = pending
         self.jumps.append(self.here(value, node, target))

@@ -15,7 +15,7 @@ from verifier.frontends.cpp.library import VOID, Call, Library
 from verifier.frontends.cpp.memory import Frame, as_const
 from verifier.frontends.cpp.overloads import Candidate, Overloads
 from verifier.frontends.cpp.program import Program
-from verifier.frontends.cpp.syntax import Class, Enum, Function, Node, TypeName
+from verifier.frontends.cpp.syntax import Class, Function, Node, TypeName
 from verifier.frontends.cpp.tokens import is_macro_name
 from verifier.frontends.cpp.values import (
     AUTO,
@@ -29,6 +29,7 @@ from verifier.frontends.cpp.values import (
     anywhere,
     constant,
     is_place,
+    needs_a_place,
     type_argument,
     unknown,
 )
@@ -223,8 +224,7 @@ class Invocation(Overloads):
     @staticmethod
     def typed(value: Value, type: CType) -> Value:
         """A number cannot say that it is an enumerator, but its place can."""
-        is_enum = isinstance(type.definition, Enum) and not type.pointers and not is_place(value)
-        return constant(value, type.bare) if is_enum else value
+        return constant(value, type.bare) if needs_a_place(type) and not is_place(value) else value
 
     def unknown_call(
         self,

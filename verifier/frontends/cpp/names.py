@@ -168,10 +168,13 @@ class Names(Calls):
         start = next((k for k in range(position, -1, -1) if enum.enumerators[k].children), None)
         base: int | None = 0
         if start is not None:
-            earlier = Declarations(
-                {each.text: [enumerator._replace(position=k)] for k, each in enumerate(enum.enumerators)}
-            )
-            self.frame.names.update(dict.fromkeys(earlier.named, earlier))
+            # Inside its enumeration, an enumerator is a plain number.
+            words = {token.text for token in enum.enumerators[start].children[0].tokens}
+            for k, each in enumerate(enum.enumerators[:start]):
+                if each.text in words:
+                    self.frame.names[each.text] = self.read(
+                        self._global(enumerator._replace(position=k), None, node)
+                    )
             base = concrete(self.value(enum.enumerators[start].children[0]))
         number = None if base is None else base + position - (start or 0)
         is_read = all(each.kind == "declarator" for each in enum.enumerators[: position + 1])

@@ -22,6 +22,7 @@ from verifier.frontends.cpp.values import (
     Struct,
     Value,
     is_place,
+    is_variable,
 )
 
 
@@ -164,7 +165,7 @@ class Overloads(Objects):
             and not type.const
             and (type.number or isinstance(self.read(operand), Struct))
         ):
-            if not _is_variable(operand):
+            if not is_variable(operand):
                 return Fit.NONE
             return Fit.NONE if type.number and fit not in (Fit.EXACT, Fit.UNSURE) else fit
         return fit
@@ -183,7 +184,7 @@ class Overloads(Objects):
                 bool(written.reference or written.pointers) and is_place(operand) and not written.const
             )
             if not type.pointers:
-                type = type._replace(const=keeps_const and not _is_variable(operand))
+                type = type._replace(const=keeps_const and not is_variable(operand))
             known = deduced.setdefault(written.name, type)
             return not (known.number and type.number and known.number != type.number)
         if type and (isinstance(value, Items) or type.name == written.name):
@@ -193,10 +194,6 @@ class Overloads(Objects):
         return True
 
 
-def _is_variable(operand: Value) -> bool:
-    return is_place(operand) and not (operand.__class__ is Location and operand.const)
-
-
 def _binds_better(a: CType, b: CType, operand: Value) -> int:
     """Between two references that fit as well: 1 for the first, -1 for the second, or else 0."""
     if not (a.reference and b.reference):
@@ -204,7 +201,7 @@ def _binds_better(a: CType, b: CType, operand: Value) -> int:
     if "&&" in (a.reference, b.reference):
         # A variable may have come through `std::move`, which leaves no mark.
         return 0 if is_place(operand) else (a.reference == "&&") - (b.reference == "&&")
-    return b.const - a.const if _is_variable(operand) else a.const - b.const
+    return b.const - a.const if is_variable(operand) else a.const - b.const
 
 
 def _names_in(type: TypeName) -> Iterator[str]:

@@ -102,7 +102,7 @@ class Parser(StatementParser):
             names = () if following == "{" else self.name().parts
             self._found.namespaces.update(names)
             self._inside((*scope, *names))
-        elif word == "friend" and following in _TYPE_DECLARATIONS:
+        elif word == "static_assert" or (word == "friend" and following in _TYPE_DECLARATIONS):
             self.position = self.find(";", first, len(self.tokens) - 3)
         else:
             template: Template = None

@@ -33,6 +33,7 @@ from verifier.frontends.cpp.values import (
     concrete,
     declared_type,
     is_place,
+    is_twin,
     scalar_ctype,
     unknown,
 )
@@ -133,7 +134,7 @@ class Resolution(Memory):
         if isinstance(local, TypeName) and local.parts[1:]:
             return self._named_type(self.imported(written), depth)
         if local is None and (scalar := scalars.named_type(name)):
-            return scalar_ctype(scalar)
+            return scalar_ctype(scalar, name)
         if name == "decltype" and written.arguments and isinstance(written.arguments[0], Node):
             return self._declared(written.arguments[0]) or CType("decltype")
         arguments = self.template_arguments(written)
@@ -223,9 +224,10 @@ class Resolution(Memory):
 
     def deduced(self, type: CType, operand: Value) -> CType:
         """What `auto` stands for, where the value alone would not show it."""
-        if type.name != "auto" or type.pointers or not (declared := declared_type(operand)).definition:
+        if type.name != "auto" or type.pointers:
             return type
-        if declared.pointers:
+        declared = declared_type(operand)
+        if declared.pointers or not (declared.definition or is_twin(declared)):
             return type
         return declared._replace(const=type.const, reference=type.reference)
 

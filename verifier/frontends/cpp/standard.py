@@ -29,9 +29,11 @@ from verifier.frontends.cpp.values import (
     concrete,
     is_place,
     is_unknown,
+    is_variable,
     place_of,
     type_argument,
     with_places,
+    within,
 )
 from verifier.ir.expr import FALSE, TRUE, Expr, apply, cast, literal, negation
 from verifier.ir.types import BOOL, INT, Type
@@ -81,6 +83,9 @@ def function(executor: Calls, call: Call, is_standard: bool) -> Value:
     if call.qualifier not in ((), ("std",), ("",), ("", "std")):
         return None
     match name, *values:
+        case ("move", moved) if is_variable(operands[0]) and any(map(_is_emptied, within([moved]))):
+            executor.write(operands[0], executor.lose(node, moved), node)
+            return moved
         case ("move" | "forward" | "as_const", _):
             return operands[0]
         case ("swap", a, b) if all(map(is_place, operands)):
@@ -115,6 +120,11 @@ def function(executor: Calls, call: Call, is_standard: bool) -> Value:
     if not values or (not is_standard and _IN_C.get(name) not in (None, scalars.promoted(values[0]).type)):
         return None
     return _on_numbers(name, values)
+
+
+def _is_emptied(value: Value) -> bool:
+    """Whether moving it may change it."""
+    return isinstance(value, str) or (isinstance(value, Items) and value.type.name == "vector")
 
 
 def _checked(executor: Calls, op: str, a: Value, b: Value, target: Location, node: Node) -> Expr | None:

@@ -141,6 +141,9 @@ class StatementParser(ExpressionParser):
         match word:
             case ";":
                 return self._nothing()
+            case "static_assert" | "namespace":
+                self.position = self.find(";", first, limit) + 1
+                return self._nothing()
             case "if":
                 self.accept("constexpr")
                 header, then = self._header(), self._body(limit)

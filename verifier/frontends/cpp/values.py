@@ -20,6 +20,7 @@ Value = Any
 UNKNOWN = Type("unknown")
 # A value that is computed from deeper ones than this no longer lists them.
 _MAX_HISTORY = 200
+_TWIN = " twin"
 
 
 class CType(NamedTuple):
@@ -266,6 +267,10 @@ def is_place(operand: Value) -> bool:
     return operand.__class__ is Location or (operand.__class__ is Choice and is_place(operand.then))
 
 
+def is_variable(operand: Value) -> bool:
+    return is_place(operand) and not (operand.__class__ is Location and operand.const)
+
+
 def place_of(operand: Value) -> Value:
     return operand if is_place(operand) else constant(operand)
 
@@ -294,8 +299,19 @@ def merge(condition: Expr, a: Value, b: Value) -> Value:
     return a if is_same else Choice(condition, a, b)
 
 
-def scalar_ctype(type: Type) -> CType:
-    return CType(str(type), type)
+def scalar_ctype(type: Type, spelling: str = "") -> CType:
+    """`char` and `long long` compute as `int8_t` and `int64_t` do, but are other types to an overload."""
+    suffix = _TWIN if spelling == "char" or spelling.count("long") == 2 else ""
+    return CType(f"{type}{suffix}", type)
+
+
+def is_twin(type: CType) -> bool:
+    return type.name.endswith(_TWIN)
+
+
+def needs_a_place(type: CType) -> bool:
+    """Whether its numbers do not show it."""
+    return not type.pointers and (isinstance(type.definition, Enum) or is_twin(type))
 
 
 def concrete(value: Value) -> int | None:

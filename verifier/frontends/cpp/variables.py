@@ -43,7 +43,9 @@ class Variables(Evaluation):
         if is_static:
             self.frame.names[declarator.text] = self._static(declarator, type)
             return
-        if given is None and initialiser and type.name == "auto":
+        if type.reference and initialiser and _picks_a_reference(initialiser):
+            given = anywhere(self.lose(declarator, self.value(initialiser)))
+        elif given is None and initialiser and type.name == "auto":
             given = self.source(initialiser)
         if given is not None:
             value = self.initialise(declarator, type, given, declarator)
@@ -131,3 +133,9 @@ class Variables(Evaluation):
                 element = type_argument(own, position if own.name in TUPLES else 0)
                 part = with_places(whole, partial(Location.part, step=position, type=element))
             self.frame.names[name.text] = part
+
+
+def _picks_a_reference(node: Node) -> bool:
+    """We take these for values, where they give one of their arguments, which may change later."""
+    name = node.children[0].type if node.kind == "call" else None
+    return name is not None and name.parts in (("std", "min"), ("std", "max"), ("std", "clamp"))
