@@ -6,15 +6,13 @@ from collections import ChainMap
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 from verifier.frontends.cpp import scalars, standard
-from verifier.frontends.cpp.checkout import STAND_INS
 from verifier.frontends.cpp.flow import TooLong
 from verifier.frontends.cpp.library import VOID, Call, Library
 from verifier.frontends.cpp.memory import Frame, as_const
 from verifier.frontends.cpp.overloads import Candidate, Overloads
-from verifier.frontends.cpp.program import Program
+from verifier.frontends.cpp.program import STAND_INS, Program
 from verifier.frontends.cpp.syntax import Class, Function, Node, TypeName
 from verifier.frontends.cpp.tokens import is_macro_name
 from verifier.frontends.cpp.values import (
@@ -38,12 +36,6 @@ MAX_CALL_DEPTH = 48
 
 # A call that runs more statements than this counts as not understood.
 MAX_STEPS_IN_CALL = 20_000
-
-
-class StoodIn(NamedTuple):
-    """An event: a built-in definition ran, since the checkout has none."""
-
-    name: str
 
 
 class Invocation(Overloads):
@@ -150,8 +142,7 @@ class Invocation(Overloads):
     def _run(self, frame: Frame, candidate: Candidate, call: Call) -> Value:
         function, flow = frame.function, self.flow
         assert function
-        if function.span.first.source.path == STAND_INS:
-            flow.events.append(StoodIn(function.name))
+        frame.call = call.node
         defaults = candidate.function.parameters[len(call.operands) :]
         with self.inside(replace(frame, names=frame.names.new_child())):
             operands = [*call.operands, *(self.operand(parameter.children[0]) for parameter in defaults)]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from verifier.frontends.cpp.checkout import is_cpp, raw_text
+from verifier.frontends.sources import is_cpp, raw_text
 from verifier.frontends.unit import Unit
 from verifier.ir.rule import Reading, ReadOptions
 
