@@ -41,6 +41,32 @@ def test_predicate(condition, type, holding, failing):
 
 
 @pytest.mark.parametrize(
+    ("text", "holding", "failing"),
+    [
+        ("if (N->isZero()) return false; return true;", [1], [0]),
+        ("short n = N->getSExtValue(); return n < 0;", [32768], [32767, 2**31]),
+        ("return N->getZExtValue() / 2 == 1;", [2, 3], [1, 4]),
+        ("auto v = N->getZExtValue(); auto &same = v; same >>= 4; return v == 1;", [16, 31], [1, 32]),
+        ("APInt v = N->getAPIntValue(); if (v.isNegative()) v = -v; return v.ult(3);", [2, 2**32 - 2], [3]),
+        ("switch (N->getZExtValue()) { case 8: case 16: return true; default: return false; }", [8, 16], [9]),
+        ("for (int k = 0; k < 3; ++k) if (N->getZExtValue() == 8u << k) return true; return 0;", [32], [64]),
+    ],
+)
+def test_statements(text, holding, failing):
+    holds = code("u32").predicate(text, "")
+    assert [n for n in holding + failing if evaluate(holds, {"n": n})] == holding
+
+
+def test_a_fault_is_kept_with_the_constants_that_cause_it():
+    subject = code("u32")
+    holds = subject.predicate("return Imm > 40 || (1 << Imm) == 4;", "int64_t")
+    ((condition, why),) = subject.faults
+    assert [n for n in (2, 31, 32, 40, 41) if evaluate(condition, {"n": n})] == [32, 40]
+    assert [n for n in (2, 31, 41) if evaluate(holds, {"n": n})] == [2, 41]
+    assert why == "the C++ `1 << Imm` shifts by a count that is out of range"
+
+
+@pytest.mark.parametrize(
     ("value", "result", "n", "expected"),
     [
         ("64 - N->getZExtValue()", "i32", 65, 2**32 - 1),
@@ -57,10 +83,15 @@ def test_transform(value, result, n, expected):
 @pytest.mark.parametrize(
     "text",
     [
-        "if (N->isZero()) return false; return true;",
-        "int n = 1; n = 0; return n;",
-        "short n = N->getSExtValue(); return n < 0;",
-        "return N->getZExtValue() / 2 == 1;",
+        "if (N->isZero()) return false;",
+        "int n = 1; adjust(n); return n;",
+        "APInt v = N->getAPIntValue(); v.flipAllBits(); return v.isZero();",
+        "if (isLucky(N)) return false; return true;",
+        "int n; return n;",
+        "return 1 / 0;",
+        "#if FAST\nreturn true;\n#endif\nreturn false;",
+        "return true; /*",
+        "return N->getAPIntValue() + APInt(8, 1) == 0;",
         "return N->getOperand(0).hasOneUse();",
         "return getFlags().hasNoNaNs();",
         "return N->getAPIntValue().isIntN();",

@@ -88,6 +88,18 @@ string CodeGen_Xtensa::print_xtensa_call(const Call *op) {
 """
 
 RUNTIME = """
+template<typename Piece, int Count>
+struct MultipleOfNativeVector {
+    enum Tag { from_native_vector };
+    Piece __attribute__((aligned(64))) native_vector[Count];
+    MultipleOfNativeVector() {}
+    MultipleOfNativeVector(Tag, const Piece &low, const Piece &high) {
+        static_assert(Count == 2, "two registers");
+        native_vector[0] = low;
+        native_vector[1] = high;
+    }
+};
+
 using shorts = xb_vecNx16;
 using words = xb_vecN_2x32v;
 using sums = xb_vecNx48;

@@ -76,15 +76,20 @@ RIGHT = defined_as("return a + b;")
     ("definitions", "reason"),
     [
         (defined_as("shorts r; return r + a + b;"), "cannot read `r`"),
-        (defined_as("for (int k = 0; k < 1; k++) { return a; } return a + b;"), "cannot read `for (int k"),
-        (defined_as("a = a + b; return a;"), "changes its parameter"),
-        (defined_as("tweak(a); return a + b;"), "cannot read `tweak(a);`"),
-        (defined_as("return halide_xtensa_f(a, b);"), "calls itself"),
-        (defined_as("shorts r = a + b;"), "ends without a `return`"),
+        (defined_as("tweak(a); return a + b;"), "`tweak` has no definition"),
+        (defined_as('asm volatile("nop"); return a + b;'), "cannot read `asm"),
+        (defined_as("return halide_xtensa_f(a, b);"), "cannot read `halide_xtensa_f(a, b)`"),
+        (defined_as("shorts r = a + b;"), "cannot read `halide_xtensa_f("),
+        (defined_as("if (IVP_RADDNX16(a)) { return a + b; }"), "cannot read `halide_xtensa_f("),
+        (defined_as("shorts r; if (IVP_RADDNX16(a)) { r = a + b; } return r;"), "cannot read `r`"),
         (defined_as("words r = a; return a + b;"), "i16[32] does not convert to i32[16]"),
-        (defined_as("#if FAST\nreturn a;\n#endif\nreturn a + b;"), "defined under an #if"),
-        (f"#ifdef FAST\n{RIGHT}#endif\n", "defined under an #if"),
-        ("#define IVP_ADDNX16(a, b) a\n" + defined_as("return IVP_ADDNX16(a, b);"), "is a macro"),
+        (
+            defined_as("sums s = a * b; return IVP_PACKLNX48(IVP_MULANX16(s, a, b));"),
+            "cannot read `IVP_PACKL",
+        ),
+        (defined_as("shorts r = a; *(words *)&r = 0; return r + b;"), "cannot read `(words *)&r`"),
+        (defined_as("short s[] = {1, 0}; int *p = (int *)s; s[0] = 0; return a + b * p[0];"), "`s[0] = 0`"),
+        (f"#ifdef FAST\n{RIGHT}#endif\n", "has no definition"),
         (RIGHT + RIGHT, "several definitions"),
     ],
 )
@@ -101,3 +106,47 @@ def test_without_the_definitions_nothing_is_proved(tmp_path, missing):
     (result,) = results(path)
     assert result.verdict == "unsupported"
     assert missing in result.reason
+
+
+@pytest.mark.parametrize(
+    ("helpers", "body"),
+    [
+        ("", "shorts r = a; for (int k = 0; k < @1|2@; k++) { r = r + b; } return r;"),
+        ("void add(shorts @&|@to, shorts v) { to = to + v; }", "shorts r = a; add(r, b); return r;"),
+        ("void put(shorts *to, shorts v) { *to = v; }", "shorts r = a; put(&r, @a + b|b@); return r;"),
+        ("template<typename T> T sum(T x, T y) { return x @+|-@ y; }", "return sum(a, b);"),
+        ("", "@uint8_t|int@ nought = 256; return a + b + nought;"),
+        ("", "shorts r = a + b; @IVP_ADDNX16(r, b)|r += b@; return r;"),
+        ("", "#if FAST\nreturn @b + a|a@;\n#endif\nreturn a + b;"),
+        ("", "#if XCHAL_VISION_TYPE == @9|8@\nreturn a;\n#endif\nreturn a + b;"),
+        ("#define IVP_ADDNX16(x, y) (x @+|^@ y)", "return IVP_ADDNX16(a, b);"),
+        ("", "shorts_x2 p(shorts_x2::from_native_vector, a, b); return a + p.native_vector[@1|0@];"),
+    ],
+)
+def test_a_definition_has_the_meaning_of_its_c_plus_plus(tmp_path, helpers, body):
+    before, choices, after = f"{helpers}\n{defined_as(body)}".split("@")
+    pattern = entry("f", "wild_i16x + wild_i16x")
+    found = [results(write(tmp_path, pattern, before + choice + after))[0] for choice in choices.split("|")]
+    assert [result.verdict for result in found] == ["proved", "refuted"]
+
+
+@pytest.mark.parametrize(
+    ("statement", "reason"),
+    [
+        ("int unused = 8 / n;", "`8 / n` divides by zero"),
+        ("if ((1 << n) == 0) { return a + n; }", "`1 << n` shifts by a count that is out of range"),
+        ("int unused = n ? 8 / n : 0;", None),
+    ],
+)
+def test_a_fault_refutes_even_where_its_value_is_not_used(tmp_path, statement, reason):
+    definition = f"inline shorts halide_xtensa_f(shorts a, int16_t n) {{ {statement} return a + n; }}"
+    (result,) = results(write(tmp_path, entry("f", "wild_i16x + splat(wild_i16)"), definition))
+    assert result.verdict == ("refuted" if reason else "proved")
+    assert not reason or reason in result.reason
+
+
+def test_the_class_of_several_registers_is_read_too(tmp_path):
+    path = write(tmp_path, entry("f", "i32(wild_i16x)"), WIDEN.replace("@15|14@", "15"))
+    runtime = tmp_path / "CodeGen_Xtensa_vectors.template.cpp"
+    runtime.write_text(runtime.read_text().replace("[1] = high", "[1] = low"))
+    assert results(path)[0].verdict == "refuted"

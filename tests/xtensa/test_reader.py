@@ -7,6 +7,8 @@ from click.testing import CliRunner
 
 from tests.xtensa.checkout import entry, read, results, write
 from verifier.commands import main
+from verifier.frontends.xtensa import units
+from verifier.ir.rule import ReadOptions
 from verifier.ir.source import InputError
 
 RIGHT = entry("mean", "halving_add(wild_u16x, wild_u16x)")
@@ -36,7 +38,10 @@ def doubling(count):
         (gap("unsigned_gap", "op->args[0].type() == UInt(16, op->type.lanes())"), "proved"),
         (gap("gap", "op->type.bits() >= 16"), "unsupported"),
         (gap("gap", "op->type.bits() == 7"), "unsupported"),
-        (gap("gap", "is_cheap(op)"), "unsupported"),
+        (gap("gap", "op->type.bits() == 16 && is_cheap(op)"), "proved"),
+        (gap("unsigned_gap", "op->type.bits() == 16 && is_cheap(op)"), "unsupported"),
+        (gap("gap", "op->type.bits() / (op->type.bits() - 8) == 2"), "unsupported"),
+        (gap("unsigned_gap", "uint8_t(op->type.bits() * 16) == 0 && op->type.bits() < 32"), "refuted"),
         (doubling(1), "proved"),
         (doubling(2), "refuted"),
     ],
@@ -62,13 +67,109 @@ def test_a_rewrite_of_another_kind_is_unsupported(tmp_path):
     assert (result.verdict, result.reason) == ("unsupported", "cannot read a hand-written rewrite of Mod")
 
 
-def test_what_is_no_rule_is_noted(tmp_path):
-    methods = "Expr visit(const Load *op) override { return widen_load(op); }"
-    path = write(tmp_path, RIGHT, methods=methods)
-    line = next(k for k, text in enumerate(path.read_text().split("\n"), 1) if "widen_load" in text)
-    loads, passes = read(path).notes
-    assert loads.endswith(f"lines {line}")
-    assert passes.endswith("Tidier")
+def test_what_is_no_rule_is_listed_as_unread(tmp_path):
+    def unread(body):
+        methods = f"Expr visit(const Load *op) override {{ return {body}; }}"
+        return read(write(tmp_path, RIGHT, methods=methods)).unread
+
+    loads, tidier = unread("widen_load(op)")
+    assert (loads.function, tidier.function) == ("Selector::visit(Load)", "Tidier")
+    assert unread("widen_load( op /* the same */ )") == [loads, tidier]
+    assert [
+        each.digest == old.digest for each, old in zip(unread("f(op)"), (loads, tidier), strict=True)
+    ] == [False, True]
+
+
+def test_patterns_and_handwritten_rewrites_are_of_two_kinds(tmp_path):
+    assert [rule.kind for rule in read(write(tmp_path, RIGHT, handwritten=gap("gap"))).rules] == [
+        "code",
+        "table",
+    ]
+
+
+def test_a_result_that_a_helper_changes_is_a_rewrite(tmp_path):
+    handwritten = "if (op->is_intrinsic(Call::absd)) { Expr e = op; Expr r = op; simplify(r, e); return r; }"
+    helper = "void simplify(Expr &out, Expr e) { out = e.as<Call>()->args[0]; }"
+    (result,) = results(write(tmp_path, handwritten=handwritten, methods=helper))
+    assert result.verdict != "proved"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdicts"),
+    [
+        ("(op, table, this)", "(op->args[0], table, this)", ["unsupported"]),
+        ("return chosen;", "adjust(chosen); return chosen;", ["unsupported"]),
+        ("if (op->type.is_vector())", "table.push_back(more()); if (true)", ["proved", "unsupported"]),
+        ("(op, table, this)", "(op, other_table(), this)", ["unsupported", "unsupported"]),
+        ("int words =", "wild_u16x = wild_i16x; int words =", ["unsupported"]),
+    ],
+)
+def test_a_table_that_is_used_in_another_way_does_not_pass(tmp_path, old, new, verdicts):
+    path = write(tmp_path, RIGHT)
+    path.write_text(path.read_text().replace(old, new))
+    assert [result.verdict for result in results(path)] == verdicts
+
+
+def test_a_table_is_built_by_the_code_ahead_of_it(tmp_path):
+    pattern = entry("mean", "halving_add(operand, operand)")
+    code = (
+        "Expr operand = wild_u16x; auto change = [{}]() mutable {{ operand = wild_i16x; }}; change();".format
+    )
+    found = [results(write(tmp_path, pattern, handwritten=code(capture)))[0] for capture in "=&"]
+    assert [result.verdict for result in found] == ["proved", "refuted"]
+
+
+def test_patterns_from_macros_and_included_files(tmp_path):
+    both = RIGHT.strip() + WRONG.strip()
+    path = write(tmp_path, f'#define BOTH {both}\nBOTH\n#include "more.inc"\n')
+    (tmp_path / "more.inc").write_text(f"\n{WRONG}")
+    assert [result.verdict for result in results(path)] == ["proved", "refuted", "refuted"]
+    assert read(path).rules[-1].id == "more.inc:2"
+    assert tmp_path / "more.inc" in units([path])[0].inputs
+
+
+def test_the_patterns_are_found_in_a_file_of_any_name(tmp_path):
+    path = write(tmp_path, WRONG).rename(tmp_path / "VisionSelect.cc")
+    (unit,) = units(sorted(tmp_path.iterdir()))
+    assert [rule.file for rule in unit.read(ReadOptions()).rules] == [str(path)]
+
+
+@pytest.mark.parametrize(
+    "name", ["XtensaOptimize.cpp", "CodeGen_Xtensa.cpp", "CodeGen_Xtensa_vectors.template.cpp"]
+)
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [(lambda text: text.encode("utf-16"), "not UTF-8"), (lambda text: f"{{{text}".encode(), "never closed")],
+)
+def test_a_file_that_cannot_be_parsed_is_an_error(tmp_path, name, spoil, message):
+    path = write(tmp_path, RIGHT)
+    (tmp_path / name).write_bytes(spoil((tmp_path / name).read_text()))
+    with pytest.raises(InputError, match=rf"{name}:1\b.*{message}"):
+        read(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "changes"),
+    [
+        ("XtensaOptimize.cpp", "i48(wild_i16x)", "i48(\n/* the same */ wild_i16x )", False),
+        ("XtensaOptimize.cpp", "halving_add(wild_u16x", "halving_sub(wild_u16x", False),
+        ("XtensaOptimize.cpp", "cast(Int(48,", "cast(UInt(48,", True),
+        ("XtensaOptimize.cpp", "is_vector()", "is_scalar()", True),
+        ("CodeGen_Xtensa.cpp", "IVP_SUBNX16", "IVP_ADDNX16", False),
+        ("CodeGen_Xtensa.cpp", '<< ")";', '<< ") + 1";', True),
+        ("CodeGen_Xtensa_vectors.template.cpp", "running = start", "running = 0", False),
+        ("CodeGen_Xtensa_vectors.template.cpp", "IVP_FROB(v)", "IVP_FROB(-v)", True),
+    ],
+)
+def test_an_unsupported_rule_is_known_by_the_code_that_decides_it(tmp_path, name, old, new, changes):
+    definitions = (
+        "sums inner(shorts v) { return IVP_FROB(v); } sums halide_xtensa_f(shorts v) { return inner(v); }"
+    )
+    path = write(tmp_path, entry("f", "i48(wild_i16x)") + RIGHT, definitions)
+    before, text = read(path).rules[0].meaning.code, (tmp_path / name).read_text()
+    assert old in text
+    (tmp_path / name).write_text(text.replace(old, new))
+    assert (read(path).rules[0].meaning.code != before) == changes
 
 
 def test_dead_patterns_are_no_rules_and_conditional_ones_are(tmp_path):
@@ -84,7 +185,7 @@ def test_patterns_on_one_line_get_numbers(tmp_path):
 def test_a_table_that_cannot_be_read_is_an_error(tmp_path):
     path = write(tmp_path, RIGHT)
     path.write_text("\nstd::vector<Pattern> shared = {};" + path.read_text())
-    with pytest.raises(InputError, match=r"XtensaOptimize\.cpp:2: cannot read the table `shared`"):
+    with pytest.raises(InputError, match=r"XtensaOptimize\.cpp:2:\d+: error: cannot read the table `shared`"):
         read(path)
 
 

@@ -72,9 +72,8 @@ class CompilerLibrary(Library):
     def primitive(self, call: Call) -> Value:
         name = _spelling((*call.qualifier, call.name))
         if methods := api.METHODS.get(call.owner.__class__):
-            given = {
-                "template": each.scalar or each.name for each in call.arguments if isinstance(each, CType)
-            }
+            types = [each.scalar or each.name for each in call.arguments if isinstance(each, CType)]
+            given = {"template": types[0]} if types else {}
             return _apply(methods.get(call.name), [call.owner, *call.values], given)
         if name == "get_target":
             return self.vision

@@ -152,4 +152,4 @@ def _map(pairs: Sequence[Value]) -> _Map | None:
     """As in a std::map, the first entry for a key counts."""
     listed = [pair.items if isinstance(pair, Items) else () for pair in pairs]
     is_read = all([type(item) for item in pair] == [str, str] for pair in listed)
-    return _Map({key: value for key, value in reversed(listed)}) if is_read else None
+    return _Map({pair[0]: pair[1] for pair in reversed(listed)}) if is_read else None

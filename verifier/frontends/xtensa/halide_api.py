@@ -21,8 +21,9 @@ CONSTANTS = {
 }
 ARITHMETIC = {"+": "add", "-": "sub", "*": "mul", "/": "div"}
 SHIFTS = {"<<": "shift_left", ">>": "shift_right"}
+_PLAIN_NODES = "Add Sub Mul Div Min Max Cast Select Shuffle Broadcast"
 NODE_KINDS = {
-    **{name: (name.lower(),) for name in ["Add", "Sub", "Mul", "Div", "Min", "Max", "Cast", "Select", "Shuffle", "Broadcast"]},
+    **{name: (name.lower(),) for name in _PLAIN_NODES.split()},
     "Call": ("intrinsic", "extern"),
     "VectorReduce": ("reduce",),
 }

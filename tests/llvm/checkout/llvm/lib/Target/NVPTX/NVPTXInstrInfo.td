@@ -74,6 +74,10 @@ def never : ImmLeaf<i32, [{ return Imm > 4 && Imm < 2; }]>;
 def secret : PatLeaf<(imm), [{ return isLucky(N); }]>;
 def : Pat<(shl (sext i32:$a), below_31:$n), (WIDE $a, (power $n))>; // proved
 def : Pat<(shl (sext i32:$a), below_32:$n), (WIDE $a, (power $n))>; // refuted
+def divisor : ImmLeaf<i32, [{ return Imm >= 0 && Imm < 31 && 30 / Imm > 0; }]>;
+def nonzero_divisor : ImmLeaf<i32, [{ return Imm > 0 && Imm < 31 && 30 / Imm > 0; }]>;
+def : Pat<(shl (sext i32:$a), divisor:$n), (WIDE $a, (power $n))>; // refuted
+def : Pat<(shl (sext i32:$a), nonzero_divisor:$n), (WIDE $a, (power $n))>; // proved
 def : Pat<(shl (sext i32:$a), never:$n), (WIDE $a, (power $n))>; // vacuous
 def : Pat<(shl (sext i32:$a), secret:$n), (WIDE $a, (power $n))>; // unsupported: isLucky(N)
 
