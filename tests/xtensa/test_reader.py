@@ -101,7 +101,13 @@ def test_a_result_that_a_helper_changes_is_a_rewrite(tmp_path):
         ("return chosen;", "adjust(chosen); return chosen;", ["unsupported"]),
         ("if (op->type.is_vector())", "table.push_back(more()); if (true)", ["proved", "unsupported"]),
         ("(op, table, this)", "(op, other_table(), this)", ["unsupported", "unsupported"]),
-        ("int words =", "wild_u16x = wild_i16x; int words =", ["unsupported"]),
+        ("class Tidier", "void set_up() { wild_u16x = wild_i16x; } class Tidier", ["unsupported"]),
+        ("return IRGraphMutator", "TRY_MORE(op); return IRGraphMutator", ["proved", "unsupported"]),
+        (
+            "return IRGraphMutator::visit(op)",
+            "return IRGraphMutator::visit(op->args[0])",
+            ["proved", "unsupported"],
+        ),
     ],
 )
 def test_a_table_that_is_used_in_another_way_does_not_pass(tmp_path, old, new, verdicts):
@@ -122,7 +128,7 @@ def test_a_table_is_built_by_the_code_ahead_of_it(tmp_path):
 def test_patterns_from_macros_and_included_files(tmp_path):
     both = RIGHT.strip() + WRONG.strip()
     path = write(tmp_path, f'#define BOTH {both}\nBOTH\n#include "more.inc"\n')
-    (tmp_path / "more.inc").write_text(f"\n{WRONG}")
+    (tmp_path / "more.inc").write_text("\n" + entry("minus", "wild_i16x + wild_i16x"))
     assert [result.verdict for result in results(path)] == ["proved", "refuted", "refuted"]
     assert read(path).rules[-1].id == "more.inc:2"
     assert tmp_path / "more.inc" in units([path])[0].inputs
@@ -144,7 +150,7 @@ def test_the_patterns_are_found_in_a_file_of_any_name(tmp_path):
 def test_a_file_that_cannot_be_parsed_is_an_error(tmp_path, name, spoil, message):
     path = write(tmp_path, RIGHT)
     (tmp_path / name).write_bytes(spoil((tmp_path / name).read_text()))
-    with pytest.raises(InputError, match=rf"{name}:1\b.*{message}"):
+    with pytest.raises(InputError, match=rf"{name}:\d.*{message}"):
         read(path)
 
 

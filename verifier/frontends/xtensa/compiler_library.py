@@ -101,11 +101,11 @@ class CompilerLibrary(Library):
         return None
 
     def fit(self, type: CType, value: Value) -> Fit | None:
-        if type.name in api.NODE_KINDS and isinstance(node := _pointee(value), Node):
+        if type.name in api.NODE_KINDS and isinstance(node := pointee(value), Node):
             return Fit.EXACT if node.kind in api.NODE_KINDS[type.name] else Fit.NONE
         if type.pointers or (value.__class__ is Expr and not scalars.is_scalar(value)):
             return None
-        if type.name == "Expr" and (scalars.is_scalar(value) or isinstance(_pointee(value), Node)):
+        if type.name == "Expr" and (scalars.is_scalar(value) or isinstance(pointee(value), Node)):
             return Fit.CONSTRUCTED
         if _CLASSES.get(type.name) is value.__class__:
             return Fit.EXACT
@@ -136,9 +136,10 @@ def _spelling(parts: tuple[str, ...]) -> str:
     return "::".join(part for part in parts if part not in ("", "Halide", "Internal", "ConciseCasts"))
 
 
-def _pointee(value: Value) -> Value:
-    is_sure = isinstance(value, Pointer) and concrete(value.present) and not value.target.path
-    return value.target.cell.initial if is_sure and value.target.const else None
+def pointee(value: Value) -> Value:
+    """What `pointer_to` was given."""
+    place = value.target if isinstance(value, Pointer) and concrete(value.present) else None
+    return place.cell.initial if place and place.const and not place.path else None
 
 
 def _apply(function: api.Function | None, values: list[Value], named: Mapping[str, Any] = {}) -> Value:
@@ -156,7 +157,7 @@ def _to_python(value: Value) -> Any:
             return value
         case Items(_, items):
             return list(map(_to_python, items))
-        case Pointer() if isinstance(node := _pointee(value), Node):
+        case Pointer() if isinstance(node := pointee(value), Node):
             return node
     if (number := concrete(value)) is None:
         raise TypeError

@@ -133,6 +133,10 @@ def _downcast(node: Node, *, template: str) -> Found:
     return Found(node if node.kind in NODE_KINDS[template] else None)
 
 
+def _natural_vector_size(target: Vision, *, template: Type) -> int:
+    return target.lanes(template)
+
+
 def _is_intrinsic(node: Node, name: str | None = None) -> bool:
     return node.kind == "intrinsic" and name in (None, node.value)
 
@@ -152,33 +156,32 @@ FIELDS: dict[str, Function] = {
     "a": lambda node: node.args[0],
     "b": lambda node: node.args[1],
 }
-METHODS: dict[type, dict[str, Function]] = {
-    Node: {
-        "type": lambda node: node.type,
-        "defined": lambda node: node is not UNDEFINED,
-        "same_as": lambda node, other: node is other,
-        "as": _downcast,
-        "is_intrinsic": _is_intrinsic,
-        "is_slice": _is_slice,
-        "is_concat": lambda node: node == ir.concat(node.args),
-        "slice_begin": lambda node: node.value[0],
-        "slice_stride": lambda node: ir.stride_of(node.value),
-    },
-    Type: {
-        "bits": lambda type: type.bits,
-        "lanes": lambda type: type.lane_count.factor,
-        "is_scalar": lambda type: not type.lanes,
-        "is_vector": lambda type: bool(type.lanes),
-        "is_bool": lambda type: type.kind == "bool",
-        "is_int": lambda type: type.kind == "i",
-        "is_uint": lambda type: type.kind in ("u", "bool"),
-        "is_int_or_uint": lambda type: not type.is_float,
-        "is_float": lambda type: type.is_float,
-        "element_of": lambda type: type.element,
-        "with_lanes": lambda type, lanes: type.with_lanes(ir.lanes_of(lanes)),
-        "with_bits": lambda type, bits: _type(type.kind, bits, (type.lanes or Lanes()).factor),
-        "with_code": lambda type, code: _type(code, type.bits, (type.lanes or Lanes()).factor),
-        "can_represent": lambda type, value: type.lowest <= value <= type.highest,
-    },
-    Vision: {"natural_vector_size": lambda target, *, template: target.lanes(template)},
+_OF_NODES: dict[str, Function] = {
+    "type": lambda node: node.type,
+    "defined": lambda node: node is not UNDEFINED,
+    "same_as": lambda node, other: node is other,
+    "as": _downcast,
+    "is_intrinsic": _is_intrinsic,
+    "is_slice": _is_slice,
+    "is_concat": lambda node: node == ir.concat(node.args),
+    "slice_begin": lambda node: node.value[0],
+    "slice_stride": lambda node: ir.stride_of(node.value),
 }
+_OF_TYPES: dict[str, Function] = {
+    "bits": lambda type: type.bits,
+    "lanes": lambda type: type.lane_count.factor,
+    "is_scalar": lambda type: not type.lanes,
+    "is_vector": lambda type: bool(type.lanes),
+    "is_bool": lambda type: type.kind == "bool",
+    "is_int": lambda type: type.kind == "i",
+    "is_uint": lambda type: type.kind in ("u", "bool"),
+    "is_int_or_uint": lambda type: not type.is_float,
+    "is_float": lambda type: type.is_float,
+    "element_of": lambda type: type.element,
+    "with_lanes": lambda type, lanes: type.with_lanes(ir.lanes_of(lanes)),
+    "with_bits": lambda type, bits: _type(type.kind, bits, (type.lanes or Lanes()).factor),
+    "with_code": lambda type, code: _type(code, type.bits, (type.lanes or Lanes()).factor),
+    "can_represent": lambda type, value: type.lowest <= value <= type.highest,
+}
+_OF_TARGETS: dict[str, Function] = {"natural_vector_size": _natural_vector_size}
+METHODS: dict[type, dict[str, Function]] = {Node: _OF_NODES, Type: _OF_TYPES, Vision: _OF_TARGETS}

@@ -145,8 +145,8 @@ def _sites(
     found = [
         site(e.function, e.syntax, Kind.TABLE, partial(read.instances, k)) for k, e in enumerate(read.entries)
     ]
-    for function, stray in read.strays():
-        found.append(site(function, stray, Kind.TABLE, list)._replace(cases=cannot_read(stray)))
+    for function, stray, kind in read.strays():
+        found.append(site(function, stray, kind, list)._replace(cases=cannot_read(stray)))
     for visitor in (visitor for owner in selecting for visitor in owner.visitors()):
         written = Handwritten(visitors, visitor, read.target)
         found += [site(visitor, s, Kind.CODE, partial(written.instances, s)) for s in written.statements]

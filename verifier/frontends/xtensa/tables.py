@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
+from verifier.frontends.cpp.flow import FAULT, STOP
 from verifier.frontends.cpp.results import arms, first_unknown
 from verifier.frontends.cpp.syntax import Function
 from verifier.frontends.cpp.syntax import Node as Syntax
@@ -26,7 +27,7 @@ from verifier.frontends.xtensa.passes import (
     visited_kind,
 )
 from verifier.frontends.xtensa.visiting import Table, Visit, Visitors
-from verifier.ir.rule import Instance, ReadOptions, Unsupported
+from verifier.ir.rule import Instance, Kind, ReadOptions, Unsupported
 
 NATIVE_WIDTHS = "vectors are as wide as the intrinsic's definition takes them, which a later pass sees to"
 _LOSSLESS = "lossless_cast keeps an operand's value"
@@ -81,11 +82,16 @@ class Tables:
     def _readings(self, entry: Entry) -> set[Pattern | str]:
         return {each for survey in self._surveys.values() for each in survey.patterns.get(entry.syntax, ())}
 
-    def strays(self) -> Iterator[tuple[Function, Syntax]]:
-        """The code that may bring in patterns that stand in no table."""
+    def strays(self) -> Iterator[tuple[Function, Syntax, Kind]]:
+        """The code that may bring in patterns that stand in no table, or that may hide a `return`."""
         for function, survey in self._surveys.items():
             loose = [each.node for each in survey.applications if not isinstance(each.table, Table)]
-            yield from ((function, node) for node in dict.fromkeys([*survey.meddling, *loose]))
+            yield from ((function, node, Kind.TABLE) for node in dict.fromkeys([*survey.meddling, *loose]))
+            ends = (end.node for end in survey.ends if end.target not in (STOP, FAULT))
+            hidden = [node for node in ends if node.kind not in ("return", "function")]
+            yield from (
+                (function, node, Kind.CODE) for node in dict.fromkeys(hidden) if visited_kind(function)
+            )
 
     def _read(self, entry: Entry) -> Pattern:
         match sorted(self._readings(entry), key=lambda reading: isinstance(reading, Pattern)):

@@ -1,18 +1,18 @@
 """Runs the visitors of the pattern file: on a given expression, or on any one to reach their tables."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 from verifier.frontends.cpp.executor import Executor
 from verifier.frontends.cpp.flow import Jump
 from verifier.frontends.cpp.library import Call, Fit
 from verifier.frontends.cpp.program import Program
 from verifier.frontends.cpp.results import first_unknown
-from verifier.frontends.cpp.syntax import Function, TypeName
+from verifier.frontends.cpp.syntax import Function, TypeName, Variable
 from verifier.frontends.cpp.syntax import Node as Syntax
 from verifier.frontends.cpp.values import BRACES, CType, Items, Location, Value, concrete, constant, unknown
-from verifier.frontends.xtensa.compiler_library import CompilerLibrary, cannot_read, pointer_to
+from verifier.frontends.xtensa.compiler_library import CompilerLibrary, cannot_read, pointee, pointer_to
 from verifier.frontends.xtensa.halide_ir import Node
 from verifier.frontends.xtensa.matching import Pattern
 from verifier.frontends.xtensa.passes import APPLY, APPLY_COMMUTED, entries_of, is_table
@@ -104,6 +104,12 @@ class _Executor(Executor):
             for entry in entries_of(declarator):
                 self._reading.patterns[entry].add(self._pattern(entry))
 
+    def unknown_call(self, call: Call, *others: Any, **named: Any) -> Value:
+        """Halide passes a pointer to a node by value, and a node never changes."""
+        pairs = zip(call.operands, call.values, strict=True)
+        operands = [value if isinstance(pointee(value), Node) else operand for operand, value in pairs]
+        return super().unknown_call(replace(call, operands=operands), *others, **named)
+
     def _pattern(self, entry: Syntax) -> Pattern | str:
         """Or why it cannot be read."""
         value, jumps = None, len(self.flow.jumps)
@@ -165,7 +171,11 @@ class _Visiting(CompilerLibrary):
     def lasting(self, type: CType, declarator: Syntax) -> Value:
         """A wildcard is a global that is not declared constant."""
         if declarator not in self._globals:
-            is_global = self.executor.frame.program.is_namespace(self.executor.frame.scope)
+            program = self.executor.frame.program
+            found = [
+                each for each in program.own.named.get(declarator.text, ()) if isinstance(each, Variable)
+            ]
+            is_global = any(v.declarator is declarator and program.is_namespace(v.scope) for v in found)
             is_fixed = (
                 type.name == "Expr" and is_global and declarator.children and not _is_changed(declarator)
             )
