@@ -102,7 +102,7 @@ def test_a_result_that_a_helper_changes_is_a_rewrite(tmp_path):
         ("if (op->type.is_vector())", "table.push_back(more()); if (true)", ["proved", "unsupported"]),
         ("(op, table, this)", "(op, other_table(), this)", ["unsupported", "unsupported"]),
         ("class Tidier", "void set_up() { wild_u16x = wild_i16x; } class Tidier", ["unsupported"]),
-        ("return IRGraphMutator", "TRY_MORE(op); return IRGraphMutator", ["proved", "unsupported"]),
+        ("return IRGraphMutator::visit(op);", "RETURN_LOWERED(op);", ["proved", "unsupported"]),
         (
             "return IRGraphMutator::visit(op)",
             "return IRGraphMutator::visit(op->args[0])",
