@@ -18,6 +18,7 @@ from verifier.frontends.cpp.syntax import (
     TypeName,
 )
 
+STAND_INS = "<built in>"
 _MAX_BASES = 32
 
 
@@ -47,6 +48,10 @@ class Program:
 
     def stand_ins(self, name: str) -> list[Declared]:
         return self._stand_ins.named.get(name, [])
+
+    def is_stand_in_macro(self, name: str) -> bool:
+        macro = self.file.macros.get(name)
+        return macro is not None and bool(macro.body) and macro.body[0].source.path == STAND_INS
 
     @cached_property
     def conversions(self) -> list[str]:
