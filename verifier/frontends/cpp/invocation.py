@@ -7,14 +7,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from verifier.frontends.cpp import standard
+from verifier.frontends.cpp import scalars, standard
 from verifier.frontends.cpp.flow import TooLong
-from verifier.frontends.cpp.program import STAND_INS
 from verifier.frontends.cpp.library import VOID, Call, Library
 from verifier.frontends.cpp.memory import Frame, as_const
 from verifier.frontends.cpp.overloads import Candidate, Overloads
-from verifier.frontends.cpp.program import Program
-from verifier.frontends.cpp.syntax import Class, Enum, Function, Node, TypeName
+from verifier.frontends.cpp.program import STAND_INS, Program
+from verifier.frontends.cpp.syntax import Class, Function, Node, TypeName
 from verifier.frontends.cpp.tokens import is_macro_name
 from verifier.frontends.cpp.values import (
     AUTO,
@@ -28,6 +27,7 @@ from verifier.frontends.cpp.values import (
     anywhere,
     constant,
     is_place,
+    needs_a_place,
     type_argument,
     unknown,
 )
@@ -120,9 +120,9 @@ class Invocation(Overloads):
         recurs = any(f is function and size != open_conditions for f, size in self._running)
         is_readable = len(candidate.types) == len(function.parameters) and function not in self._too_long
         if flow.probing:
-            # Only a result of type `auto` needs the body.
-            is_deduced = function.result is None or function.result.name == "auto"
-            is_readable = is_readable and is_deduced and all(f is not function for f, _ in self._running)
+            # The declared type says all that is needed of a number.
+            is_number = function.result is not None and scalars.named_type(function.result.name) is not None
+            is_readable = is_readable and not is_number and all(f is not function for f, _ in self._running)
         if is_readable and not (recurs or len(self._running) >= MAX_CALL_DEPTH):
             restore, limit = flow.snapshot(), flow.step_limit
             flow.step_limit = min(limit, flow.steps + MAX_STEPS_IN_CALL)
@@ -215,8 +215,7 @@ class Invocation(Overloads):
     @staticmethod
     def typed(value: Value, type: CType) -> Value:
         """A number cannot say that it is an enumerator, but its place can."""
-        is_enum = isinstance(type.definition, Enum) and not type.pointers and not is_place(value)
-        return constant(value, type.bare) if is_enum else value
+        return constant(value, type.bare) if needs_a_place(type) and not is_place(value) else value
 
     def unknown_call(
         self,
