@@ -81,7 +81,7 @@ class Checkout:
                 file,
                 [self._declarations(each) for each in (file, *file.headers.values())],
                 self._declarations(self._stand_ins),
-                lambda function: self._elsewhere(function, flipped),
+                lambda name: self._elsewhere(name, flipped),
             )
         return self._programs[source.path, flipped]
 
@@ -93,15 +93,14 @@ class Checkout:
                     self._templates.add(name)
         return self._parsed[file]
 
-    def _elsewhere(self, function: Function, flipped: frozenset[str]) -> Iterator[Program]:
-        """The programs of the sources that may define it."""
-        key = (*function.scope[-1:], function.name)
-        if key not in self._defining:
-            header = re.compile(rf"{re.escape(function.name)}\s*\([^;{{}}]*\)[\w\s]*[{{:]")
-            wanted = [word.encode() for word in key]
-            paths = [p for p in self._files if p.suffix in SOURCES and all(w in self.raw(p) for w in wanted)]
-            self._defining[key] = [s for s in map(self.source, paths) if _defines(header, s.text)]
-        return (self.program(source, flipped) for source in self._defining[key])
+    def _elsewhere(self, name: tuple[str, ...], flipped: frozenset[str]) -> Iterator[Program]:
+        """The programs of the sources that may define a function, which for a method is named with its class."""
+        if name not in self._defining:
+            spelled = "::".join(name).encode()
+            header = re.compile(rb"(?<!\w)" + re.escape(spelled) + rb"\s*\([^;{}]*\)[\w\s]*[{:]")
+            paths = [path for path in self._files if path.suffix in SOURCES and spelled in self.raw(path)]
+            self._defining[name] = [self.source(path) for path in paths if _defines(header, self.raw(path))]
+        return (self.program(source, flipped) for source in self._defining[name])
 
     def configurations(self, source: Source, read: Callable[[Program], Found]) -> list[Found] | str:
         """Reads under each setting of the open `#if`s that bear on what `read` used, or says why not."""
@@ -119,10 +118,10 @@ class Checkout:
                 return f"it depends on more than the limit of {MAX_OPEN_CONDITIONS} open #if conditions"
 
 
-def _defines(header: re.Pattern[str], text: str) -> bool:
-    """Whether a match starts a definition: what precedes it on its line is no statement."""
-    starts = (text[text.rfind("\n", 0, found.start()) + 1 : found.start()] for found in header.finditer(text))
-    return any(not re.search(r"[(=.!]|->", start) for start in starts)
+def _defines(header: re.Pattern[bytes], text: bytes) -> bool:
+    """Whether a match starts a definition outside a class: its line starts at the margin, and is no statement."""
+    starts = (text[text.rfind(b"\n", 0, found.start()) + 1 : found.start()] for found in header.finditer(text))
+    return any(not re.search(rb"^\s|[(=.!]|->", start) for start in starts)
 
 
 def _shared_folders(a: Path, b: Path) -> int:

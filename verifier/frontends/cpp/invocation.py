@@ -36,6 +36,8 @@ MAX_CALL_DEPTH = 48
 
 # A call that runs more statements than this counts as not understood.
 MAX_STEPS_IN_CALL = 20_000
+# So does a call into another source, of a function that is longer than this or calls itself.
+MAX_TOKENS_ELSEWHERE = 300
 
 
 class Invocation(Overloads):
@@ -110,6 +112,8 @@ class Invocation(Overloads):
             )
             this = replace(this, type=CType(base.name, None, base)) if base and not base.template else this
         frame = Frame(program, definition.scope, definition, ChainMap(names), this)
+        if program is not self.frame.program and not _is_small(definition):
+            self._too_long.add(definition)
         return self.library.called(definition, call, self._invoke(frame, candidate, call, this))
 
     def _invoke(self, frame: Frame, candidate: Candidate, call: Call, this: Value) -> Value:
@@ -264,3 +268,9 @@ class Invocation(Overloads):
 def _cannot_write(parameter: CType) -> bool:
     """Whether the variable that is passed is safe, if not what it points to."""
     return not parameter.reference or (parameter.const and not parameter.pointers)
+
+
+def _is_small(function: Function) -> bool:
+    texts = [token.text for token in function.span.tokens]
+    calls = [k for k, text in enumerate(texts) if text == function.name and texts[k - 1] not in (".", "->")]
+    return len(texts) <= MAX_TOKENS_ELSEWHERE and len(calls) <= 1

@@ -243,13 +243,16 @@ class Memory:
         """Unknown code runs. It can write to each Location that it is given, and through any value."""
         self.unknown_effects += 1
         given = list(given)
-        sources = [self.read(each, node) for each in given]
+        cause = unknown(node, *(self.read(each, node) for each in given), unread=unread)
         self.escape([*given, *map(self.flow.get, self.escaped)], node)
         for cell in list(self.escaped):
             if cell.initial.__class__ is Expr and cell.initial.op == "circumstance":
                 self.flow.store[cell] = self.anything(cell.type, cell.initial.value.node)
             elif cell in self.flow.store or cell.initial is not None:
-                self.forget(Location(cell, (), cell.type), node, *sources, unread=unread)
+                old = self.flow.get(cell)
+                history = (cause, old) if old.__class__ is Expr and old.depth < cause.depth + 2 else (cause,)
+                value = Expr("unknown", cell.type.number or UNKNOWN, history, Origin(node))
+                self.flow.store[cell] = self.library.stored(Location(cell, (), cell.type), value, node)
 
     def lose(self, node: Node, *operands: Value, type: Type = UNKNOWN) -> Expr:
         """An unknown value that is made from the operands, and so may lead wherever they do."""

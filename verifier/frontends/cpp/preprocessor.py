@@ -62,6 +62,7 @@ class Preprocessor:
         self._prelude = {**_PREDEFINED, **prelude}
         self._tokens = tokens
         self._files: dict[tuple[str, tuple[tuple[str, Macro], ...]], File] = {}
+        self._macros: dict[tuple[str, int], Macro] = {}
         self.including: list[str] = []
 
     def tokens(self, source: Source) -> list[Token]:
@@ -80,8 +81,16 @@ class Preprocessor:
     def header(self, source: Source, macros: Mapping[str, Macro]) -> File:
         """As it reads after these macros, of which few matter to it."""
         alone = self.file(source)
-        given = {n: m for n, m in macros.items() if n in alone.words and alone.macros.get(n) is not m}
+        differing = {n: m for n, m in macros.items() if alone.macros.get(n) is not m and n in alone.words}
+        given = {n: m for n, m in differing.items() if not self.is_standing_in(n, m)}
         return self.file(source, given) if given else alone
+
+    def macro(self, definition: list[Token]) -> Macro:
+        """One object for each `#define`, however often its header is read."""
+        place = definition[0].source.path, definition[0].offset
+        if place not in self._macros:
+            self._macros[place] = Macro.defined_by(definition[0], definition[1:])
+        return self._macros[place]
 
     def is_standing_in(self, name: str, macro: Macro) -> bool:
         return self._prelude.get(name) is macro
@@ -239,7 +248,7 @@ class _Pass:
         if self._is_live():
             file.macros.pop(name, None)
             if word == "define":
-                file.macros[name] = Macro.defined_by(tokens[0], tokens[1:])
+                file.macros[name] = self._owner.macro(tokens)
 
     def _include(self, source: Source, directive: Token) -> None:
         owner, file = self._owner, self._file

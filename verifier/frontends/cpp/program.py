@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
@@ -20,6 +21,8 @@ from verifier.frontends.cpp.syntax import (
 
 STAND_INS = "<built in>"
 _MAX_BASES = 32
+# Helpers are read as they are compiled on Linux, where the types have the sizes that we give them.
+_OTHER_PLATFORM = re.compile(r"^(?:defined )?(?:_MSC_VER|_WIN32|_WIN64|_M_\w+)(?: \|\| (?:defined )?_M_\w+)*$")
 
 
 class Program:
@@ -28,7 +31,7 @@ class Program:
         file: File,
         declared: Sequence[Declarations],
         stand_ins: Declarations,
-        elsewhere: Callable[[Function], Iterator[Program]],
+        elsewhere: Callable[[tuple[str, ...]], Iterator[Program]],
     ) -> None:
         self.file, self.own = file, declared[0]
         self._declared, self._stand_ins, self._elsewhere = declared, stand_ins, elsewhere
@@ -138,7 +141,8 @@ class Program:
         if function not in self._definitions:
             found = self._defined(function)
             if not found and "0" not in function.marks:
-                found = [each for program in self._elsewhere(function) for each in program._defined(function)]
+                owner = () if self.is_namespace(function.scope) else function.scope[-1:]
+                found = [each for program in self._elsewhere((*owner, function.name)) for each in program._defined(function)]
             own = [pair for pair in found if pair[0].scope == function.scope] or found
             self._definitions[function] = own[0] if len({f for f, _ in own}) == 1 else None
             self._linked.update(program for _, program in found)
@@ -159,7 +163,7 @@ class Program:
             spans = [(node.first.source.path, node.first.offset, node.last.end) for node in program.used]
             for file in (program.file, *program.file.headers.values()):
                 for condition, source, start, end, _ in file.dependences:
-                    if any(
+                    if not _OTHER_PLATFORM.search(condition) and any(
                         path == source.path and start < last and first < end for path, first, last in spans
                     ):
                         found.add(condition)

@@ -20,6 +20,8 @@ from verifier.ir.rule import Kind, Unsupported
 
 # Of one `return` that is written by hand.
 MAX_CODE_CASES = 64
+# That a deeper test of an analysis failed is not worth its cost to the prover.
+_MAX_CONTEXT_DEPTH = 10
 _UNUSABLE: Term = ("opaque", "")
 
 
@@ -122,7 +124,8 @@ class Results:
                     found.append(Requirement(own, True))
             elif holds & Holds.NODE and not holds & Holds.UNKNOWN:
                 is_stated = jump.target is STOP or bool(gives_up and holds & Holds.ANALYSIS)
-                if is_stated or not (in_table and holds & Holds.ANALYSIS):
+                is_simple = not holds & Holds.ANALYSIS or (not in_table and own[-1].depth <= _MAX_CONTEXT_DEPTH)
+                if is_stated or is_simple:
                     found.append(Requirement(own, is_stated))
         return found, doubted
 

@@ -8,7 +8,7 @@ from verifier.frontends.cpp import scalars
 from verifier.frontends.cpp.program import STAND_INS
 from verifier.frontends.cpp.flow import Jump
 from verifier.frontends.cpp.library import Call, Fit, Library
-from verifier.frontends.cpp.logic import choose
+from verifier.frontends.cpp.logic import both, choose
 from verifier.frontends.cpp.syntax import Function, Node
 from verifier.frontends.cpp.values import (
     NULL,
@@ -16,6 +16,7 @@ from verifier.frontends.cpp.values import (
     Cell,
     CType,
     Location,
+    Origin,
     Pointer,
     Value,
     concrete,
@@ -271,7 +272,9 @@ class Rewriting(Library):
         flow.cleanups.append(lambda: self.executor.flow.store.update({self.context: outer}))
 
     def is_same(self, a: Expr, b: Expr) -> Expr:
-        return TRUE if a is b else Expr("proves", BOOL, (node("same", a, b),), next(self._serials))
+        if a is b:
+            return TRUE
+        return both(self.flag("is the same", a, b), Expr("proves", BOOL, (node("same", a, b),), (a, b)))
 
     def is_defined(self, e: Expr, at: Node) -> Expr:
         if e.op == "either":
@@ -280,7 +283,7 @@ class Rewriting(Library):
 
     def as_expression(self, value: Value, at: Node) -> Expr | None:
         if is_unknown(value):
-            return Expr("unknown", TREE, (value,), value.value)
+            return Expr("unknown", TREE, (value,), value.value or Origin(at))
         return UNDEFINED if value is NULL else self.tree(value)
 
     def fit(self, type: CType, value: Value) -> Fit | None:
