@@ -19,7 +19,7 @@ from verifier.frontends.cpp.parser import parse_expression
 from verifier.frontends.halide.reader import SIMPLIFIER, HalideReader
 from verifier.frontends.patterns import terms, trees
 from verifier.frontends.patterns.snippets import Snippet
-from verifier.frontends.patterns.terms import ROOT, Term
+from verifier.frontends.patterns.terms import Term
 from verifier.ir.expr import Expr, nodes, variables
 from verifier.ir.rule import Unsupported
 from verifier.ir.types import BOOL, Lanes, Type

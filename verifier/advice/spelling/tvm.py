@@ -18,10 +18,10 @@ from verifier.advice.spelling.common import (
 from verifier.frontends.cpp.parser import parse_expression
 from verifier.frontends.patterns import terms, trees
 from verifier.frontends.patterns.snippets import Snippet
-from verifier.frontends.patterns.terms import ROOT, Term
-from verifier.frontends.tvm.reader import TVM, TvmReader
-from verifier.frontends.tvm.nodes import NODES
+from verifier.frontends.patterns.terms import Term
 from verifier.frontends.tvm.matching import bound_variable
+from verifier.frontends.tvm.nodes import NODES
+from verifier.frontends.tvm.reader import TVM, TvmReader
 from verifier.ir.expr import Expr, nodes, variables
 from verifier.ir.printer import show_value
 from verifier.ir.rule import Unsupported

@@ -14,7 +14,7 @@ from typing import TypeVar
 from verifier.frontends.cpp.parser import Parser
 from verifier.frontends.cpp.preprocessor import File, Preprocessor
 from verifier.frontends.cpp.program import STAND_INS, Program
-from verifier.frontends.cpp.syntax import Declarations, Function
+from verifier.frontends.cpp.syntax import Declarations
 from verifier.frontends.cpp.tokens import Token
 from verifier.frontends.sources import SOURCES, raw_text
 from verifier.ir.source import InputError, Source, read_source

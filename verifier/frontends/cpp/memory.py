@@ -27,6 +27,7 @@ from verifier.frontends.cpp.values import (
     Items,
     Location,
     Maybe,
+    Origin,
     Step,
     Struct,
     Value,
@@ -153,8 +154,8 @@ class Memory:
         value = self.flow.get(operand.cell)
         for step in operand.path:
             value = self._part(self.flow.settle(value), step, node)
-        if value is None:
-            return unknown(node or self.current_code(), type=operand.type.number or UNKNOWN)
+        if value is None or (operand.path and operand.type.number and is_unknown(value)):
+            return unknown(node or self.current_code(), value, type=operand.type.number or UNKNOWN)
         return self.flow.settle(value)
 
     def current_code(self) -> Node:

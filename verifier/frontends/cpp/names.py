@@ -217,7 +217,13 @@ class Names(Calls):
                 if isinstance(value, Ambient):
                     return self.name(replace(node, kind="name", type=TypeName((*scope[-1:], name))))
         own = self.library.member(value, name, node) if place.const else None
-        return place.part(name) if own is None else own
+        if own is not None:
+            return own
+        # A number in an object that is not known is still a number, unless it is a reference.
+        declared_field = self._declaration(place.type, name) if not place.type.pointers else None
+        written = declared_field and declared_field.declarator.type
+        is_own = written and not written.reference and is_unknown(value)
+        return place.part(name, self._field_type(place, name) if is_own else AUTO)
 
     def _declaration(self, type: CType, name: str) -> Variable | None:
         if not isinstance(type.definition, Class):

@@ -22,7 +22,7 @@ from verifier.frontends.cpp.syntax import (
 STAND_INS = "<built in>"
 _MAX_BASES = 32
 # Helpers are read as they are compiled on Linux, where the types have the sizes that we give them.
-_OTHER_PLATFORM = re.compile(r"^(?:defined )?(?:_MSC_VER|_WIN32|_WIN64|_M_\w+)(?: \|\| (?:defined )?_M_\w+)*$")
+_OTHER_PLATFORM = re.compile(r"\b_(?:MSC_VER|MSVC_LANG|WIN32|WIN64|M_\w+)")
 
 
 class Program:

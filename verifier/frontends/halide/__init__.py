@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
 
-from verifier.frontends.sources import CppFiles, is_cpp
+from verifier.frontends.sources import CppFiles
 from verifier.frontends.unit import Unit
 from verifier.ir.rule import Reading, ReadOptions
 

@@ -35,7 +35,6 @@ from verifier.frontends.patterns.trees import (
     is_type,
     lanes_of,
     node,
-    word,
 )
 from verifier.ir.expr import TRUE, Expr
 from verifier.ir.types import BOOL

@@ -7,7 +7,7 @@ from verifier.frontends.cpp import scalars
 from verifier.frontends.cpp.checkout import read_cpp
 from verifier.frontends.cpp.parser import Parser
 from verifier.frontends.cpp.syntax import Node, TypeName
-from verifier.frontends.cpp.tokens import Token, error_at, partners, tokenize
+from verifier.frontends.cpp.tokens import Token, error_at, tokenize
 from verifier.frontends.cpp.values import CType, Value
 from verifier.frontends.halide.library import Halide
 from verifier.frontends.halide.matching import pattern

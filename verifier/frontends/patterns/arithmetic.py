@@ -11,8 +11,8 @@ from verifier.frontends.patterns.numbers import on_bits
 from verifier.ir.expr import COMPARISONS, Expr, apply, between, broadcast, cast, literal
 from verifier.ir.rule import Unsupported
 from verifier.ir.types import BOOL, INT, REAL, Lanes, Type
-from verifier.semantics.floats import format_of
 from verifier.semantics.evaluate import fold
+from verifier.semantics.floats import format_of
 
 _BIT = Type("u", 1)
 

@@ -8,9 +8,9 @@ from verifier.frontends.patterns.analyses import Analyses
 from verifier.frontends.patterns.arithmetic import (
     IllTyped,
     Model,
-    are_scalars,
     Value,
     aligned,
+    are_scalars,
     as_number,
     is_exact_literal,
     limit,
@@ -23,8 +23,8 @@ from verifier.frontends.patterns.arithmetic import (
 from verifier.frontends.patterns.dialect import Dialect, assumes_no_overflow
 from verifier.frontends.patterns.elements import ARITHMETIC, Typing, type_value, unsupported
 from verifier.frontends.patterns.folding import folded, narrowed
-from verifier.frontends.patterns.numbers import MAX_LANES_IN_A_TYPE, Numbers, truncated
 from verifier.frontends.patterns.lanes import LaneCounts, LaneMismatch
+from verifier.frontends.patterns.numbers import MAX_LANES_IN_A_TYPE, Numbers, truncated
 from verifier.frontends.patterns.terms import ROOT, Term
 from verifier.ir.expr import (
     COMPARISONS,

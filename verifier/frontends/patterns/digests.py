@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from verifier.frontends.cpp.syntax import Node
 from verifier.frontends.cpp.values import Origin
 from verifier.frontends.patterns.trees import Name
-from verifier.ir.expr import Expr, nodes
+from verifier.ir.expr import Expr
 
 _LAYOUT = re.compile(rb'("(?:\\.|[^"\\\n])*")|//[^\n]*|/\*.*?\*/|\s+|^\xef\xbb\xbf', re.DOTALL)
 
@@ -24,17 +24,28 @@ def digest_of_code(*code: Node) -> str:
     return _digest(" ".join(token.text for node in code for token in node.tokens).encode())
 
 
-def code_of(values: Iterable[Expr]) -> str:
-    """It covers the code that gave each unknown value, and all that went into that."""
-    roots = list(values)
-    digests: dict[Expr, str] = {}
-    for e in nodes(*roots):
-        own = e.value
-        if isinstance(own, Origin):
-            own = digest_of_code(own.node, *own.unread)
-        elif isinstance(own, Name):
-            own = own.text
-        elif e.op not in ("lit", "word"):
-            own = None
-        digests[e] = _digest(f"{e.op} {e.type} {own} {[digests[arg] for arg in e.args]}".encode())
-    return _digest(" ".join(sorted({digests[root] for root in roots})).encode())
+class CodeDigests:
+    def __init__(self) -> None:
+        self._values: dict[Expr, str] = {}
+        self._code: dict[Node, str] = {}
+
+    def of(self, values: Iterable[Expr]) -> str:
+        """It covers the code that gave each unknown value, and all that went into that."""
+        return _digest(" ".join(sorted(set(map(self._value, values)))).encode())
+
+    def _value(self, e: Expr) -> str:
+        if e not in self._values:
+            own = e.value
+            if isinstance(own, Origin):
+                own = [self._node(node) for node in (own.node, *own.unread)]
+            elif isinstance(own, Name):
+                own = own.text
+            elif e.op not in ("lit", "word", "circumstance"):
+                own = None
+            self._values[e] = _digest(f"{e.op} {e.type} {own} {list(map(self._value, e.args))}".encode())
+        return self._values[e]
+
+    def _node(self, node: Node) -> str:
+        if node not in self._code:
+            self._code[node] = digest_of_code(node)
+        return self._code[node]

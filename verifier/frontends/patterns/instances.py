@@ -1,7 +1,6 @@
 """Makes the instances of one case: one for each choice of types, lanes and arithmetic."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from verifier.frontends.patterns import terms
 from verifier.frontends.patterns.arithmetic import IllTyped, Model
@@ -10,7 +9,6 @@ from verifier.frontends.patterns.case import Case
 from verifier.frontends.patterns.conditions import certain, known
 from verifier.frontends.patterns.dialect import Dialect, assumes_no_overflow
 from verifier.frontends.patterns.elements import Typing, Typings, unsupported
-from verifier.frontends.patterns.exits import Excluded
 from verifier.frontends.patterns.lanes import LaneCounts, LaneMismatch, NoMatch
 from verifier.frontends.patterns.terms import NO_WRAP, ROOT, Term
 from verifier.ir.expr import (

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import ClassVar
 
 from verifier.frontends.cpp.checkout import Checkout
-from verifier.frontends.sources import SOURCES
 from verifier.frontends.cpp.program import Program
 from verifier.frontends.cpp.syntax import Function, Scope
 from verifier.frontends.cpp.tokens import Token
@@ -23,6 +22,7 @@ from verifier.frontends.patterns.runs import Run, run
 from verifier.frontends.patterns.sites import Site, Sites, unreadable
 from verifier.frontends.patterns.terms import Term
 from verifier.frontends.patterns.trees import Contents
+from verifier.frontends.sources import SOURCES
 from verifier.ir.expr import Expr
 from verifier.ir.rule import Kind, Reading, ReadOptions, Unread
 from verifier.ir.source import Source

@@ -1,37 +1,17 @@
 """An imported rule before it has types. Its instances are made where they are proved."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from verifier.frontends.patterns import terms
-from verifier.frontends.patterns.arithmetic import Model
-from verifier.frontends.patterns.builder import Builder
 from verifier.frontends.patterns.case import Case
-from verifier.frontends.patterns.conditions import certain, known
-from verifier.frontends.patterns.dialect import Dialect, assumes_no_overflow
-from verifier.frontends.patterns.elements import Typing, Typings
-from verifier.frontends.patterns.exits import Excluded
-from verifier.frontends.patterns.lanes import LaneCounts, LaneMismatch, NoMatch
-from verifier.frontends.patterns.terms import NO_WRAP, ROOT, Term
+from verifier.frontends.patterns.dialect import Dialect
+from verifier.frontends.patterns.elements import Typings
+from verifier.frontends.patterns.instances import Maker
 from verifier.ir.expr import (
     FALSE,
     TRUE,
-    Expr,
-    all_of,
-    apply,
-    between,
-    broadcast,
-    conjuncts,
-    lanes_expr,
-    literal,
-    negation,
-    nodes,
 )
-from verifier.ir.rule import Assumption, Basis, Instance, MachineValue, ReadOptions, Unsupported
-from verifier.ir.types import BOOL, ONE_LANE, Type
-from verifier.semantics.evaluate import fold
-
-from verifier.frontends.patterns.instances import Maker
+from verifier.ir.rule import Instance, ReadOptions, Unsupported
+from verifier.ir.types import Type
 
 
 class Recipe(NamedTuple):

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from verifier.frontends.cpp.flow import FAULT, STOP, Jump
+from verifier.frontends.cpp.logic import is_choice
 from verifier.frontends.cpp.syntax import Node
 from verifier.frontends.patterns import terms, trees
-from verifier.frontends.patterns.splitting import Path, Requirement, Splitter
-from verifier.frontends.patterns.digests import code_of
-from verifier.frontends.patterns.exits import Excluded, Exit, Exits, Subject, earlier_rules
 from verifier.frontends.patterns.case import Case
+from verifier.frontends.patterns.digests import CodeDigests
+from verifier.frontends.patterns.exits import Excluded, Exit, Exits, Subject, earlier_rules
 from verifier.frontends.patterns.sites import Site, unreadable
+from verifier.frontends.patterns.splitting import Path, Requirement, Splitter
 from verifier.frontends.patterns.terms import ROOT, VARIABLES, Term
 from verifier.frontends.patterns.translation import Translator
 from verifier.frontends.patterns.trees import COMMUTATIVE, Attempt, Contents, Holds, bare
@@ -65,6 +66,7 @@ class Results:
         self.exits = Exits()
         self.exits.sees_through_broadcasts = self.sees_through_broadcasts
         self.splitter = Splitter(self.contents)
+        self._digests = CodeDigests()
         self._gives_up: set[Jump] = set()
         # The helpers whose own records a site's cases take for granted.
         self.rests_on: dict[Site, set[object]] = {}
@@ -74,6 +76,10 @@ class Results:
         if jump.target is STOP and self._holds(jump.guards) & (Holds.UNKNOWN | Holds.RULE):
             return
         if jump.target is FAULT and self._holds(jump.guards[-1:]) & Holds.UNKNOWN:
+            return
+        if outcome.result and (unread := _unknown_in(outcome.result)) and not self._holds(jump.guards) & Holds.RULE:
+            code = self._digests.of([*jump.guards, outcome.result])
+            self.found.append((_site(outcome, ()), unreadable(f"cannot read `{unread.value.node}`", code)))
             return
         found: dict[tuple[Site, object], _Found] = {}
         earlier, doubted = self._requirements(outcome)
@@ -88,7 +94,7 @@ class Results:
         except Unsupported as error:
             if jump.target is STOP:
                 return
-            unread = unreadable(str(error), code_of([*jump.guards, *values]))
+            unread = unreadable(str(error), self._digests.of([*jump.guards, *values]))
             self.found += [(site, unread) for site in self._sites_in(outcome)]
             is_identity = False
         if is_identity and outcome.result:
@@ -145,7 +151,9 @@ class Results:
         translator.forget()
         translator.decided.clear()
         guards = _conditions((*path.guards, *path.equal), translator)
+        in_guards = set(translator.unknowns)
         decisions = dict(_conditions(path.decisions, translator))
+        in_decisions = translator.unknowns.keys() - in_guards
         excluded = list(earlier_rules(self.exits, subject, lhs, path.known)) if self.makes_cases else []
         if outcome.leaves and jump.target is not FAULT:
             self._note_exit(jump, path, lhs, subject, [*guards, *decisions.items()], translator)
@@ -158,10 +166,10 @@ class Results:
             doubt = _understood([term for _, term in _conditions(doubted, translator)], lhs)[1]
         if lhs[0] == "var" and not doubt and self.root.op == "var" and isinstance(self.root.value.owner, str):
             doubt = f"it does not know what a {self.root.value.owner} node means"
-        unknowns = [e for e in translator.unknowns if not any(e in nodes(d) for d in path.decisions)] if translator.unknowns else []
+        unknowns = [e for e in translator.unknowns if e not in in_decisions]
         fault = f"the compiler {jump.value}, in `{jump.node}`" if jump.target is FAULT else ""
         assumes = [text for text, answer in outcome.assumes if not answer or path.known.truth(answer, 0) is not None]
-        case = Case(lhs, rhs, kept, (), doubt, code_of(unknowns) if unknowns else "", fault, tuple(dict.fromkeys(assumes)))
+        case = Case(lhs, rhs, kept, (), doubt, self._digests.of(unknowns) if unknowns else "", fault, tuple(dict.fromkeys(assumes)))
         if translator.helpers:
             self.rests_on.setdefault(site, set()).update(translator.helpers)
         if known := found.get((site, case)):
@@ -176,7 +184,7 @@ class Results:
         if not found.decisions:
             return case
         kept, doubt = _understood(list(found.decisions.values()), case.lhs)
-        code = case.code + (code_of(found.decisions) if doubt else "")
+        code = case.code + (self._digests.of(found.decisions) if doubt else "")
         return case._replace(guards=(*case.guards, *kept), doubt=case.doubt or doubt, code=code)
 
     def _note_exit(
@@ -189,6 +197,15 @@ class Results:
         pairs = [*conditions, *((e, _UNUSABLE) for e in needed)]
         meant = [(e, terms.as_meant(term)) for e, term in pairs]
         self.exits.add(Exit(tuple(meant), lhs if path.matched else None, subject))
+
+
+def _unknown_in(e: Expr) -> Expr | None:
+    """A part that is not understood, and that the value has on every path."""
+    if e.op == "unknown":
+        return e
+    if is_choice(e):
+        return _unknown_in(e.args[1]) and _unknown_in(e.args[2])
+    return next(filter(None, map(_unknown_in, e.args)), None) if e.depth < _MAX_CONTEXT_DEPTH or e.type is trees.TREE else None
 
 
 def _is_taken_earlier(missed: Expr, jump: Jump) -> bool:

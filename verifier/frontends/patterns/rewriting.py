@@ -5,10 +5,10 @@ from itertools import count
 from typing import ClassVar, NamedTuple
 
 from verifier.frontends.cpp import scalars
-from verifier.frontends.cpp.program import STAND_INS
 from verifier.frontends.cpp.flow import Jump
 from verifier.frontends.cpp.library import Call, Fit, Library
 from verifier.frontends.cpp.logic import both, choose
+from verifier.frontends.cpp.program import STAND_INS
 from verifier.frontends.cpp.syntax import Function, Node
 from verifier.frontends.cpp.values import (
     NULL,
@@ -26,7 +26,7 @@ from verifier.frontends.cpp.values import (
 )
 from verifier.frontends.patterns import trees
 from verifier.frontends.patterns.trees import ROOT_TYPE, TREE, TYPE, Attempt, Name, bare, is_tree, node, test
-from verifier.ir.expr import COMPARISONS, FALSE, TRUE, Expr
+from verifier.ir.expr import FALSE, TRUE, Expr
 from verifier.ir.types import BOOL, Type
 
 UNDEFINED = Expr("undefined", TREE)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from verifier.frontends.patterns import terms
-from verifier.frontends.patterns.dialect import Dialect
 from verifier.frontends.patterns.case import Case
+from verifier.frontends.patterns.dialect import Dialect
 from verifier.frontends.patterns.recipe import Recipe
 from verifier.frontends.patterns.trees import Attempt
 from verifier.ir.rule import Kind, ReadOptions, Rule

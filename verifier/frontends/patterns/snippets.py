@@ -6,6 +6,7 @@ from functools import cache
 from verifier.frontends.cpp.checkout import Checkout
 from verifier.frontends.cpp.executor import Executor
 from verifier.frontends.cpp.flow import Gone
+from verifier.frontends.cpp.logic import Known
 from verifier.frontends.cpp.memory import Frame
 from verifier.frontends.cpp.program import Program
 from verifier.frontends.cpp.syntax import Node
@@ -15,7 +16,6 @@ from verifier.frontends.patterns.rewriting import Rewriting
 from verifier.frontends.patterns.terms import Term
 from verifier.frontends.patterns.translation import Translator
 from verifier.frontends.patterns.trees import ROOT, Contents
-from verifier.frontends.cpp.logic import Known
 from verifier.ir.expr import Expr
 from verifier.ir.source import Source
 

@@ -5,13 +5,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from verifier.frontends.cpp.flow import FAULT, STOP, Jump
 from verifier.frontends.cpp.logic import Known, is_choice
 from verifier.frontends.cpp.scalars import I32
 from verifier.frontends.patterns import trees
 from verifier.frontends.patterns.terms import CONSTANTS, VARIABLES
 from verifier.frontends.patterns.trees import Contents, Holds, Name
-from verifier.ir.expr import FALSE, TRUE, Expr, literal, negation
+from verifier.ir.expr import Expr, literal, negation
 from verifier.ir.rule import Unsupported
 from verifier.ir.types import BOOL
 

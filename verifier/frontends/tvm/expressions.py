@@ -5,14 +5,14 @@ from typing import ClassVar
 
 from verifier.frontends.cpp import scalars
 from verifier.frontends.cpp.library import Call
-from verifier.frontends.cpp.logic import both, either
+from verifier.frontends.cpp.logic import both
 from verifier.frontends.cpp.scalars import DOUBLE, I32, I64, OPERATOR_OF
 from verifier.frontends.cpp.syntax import Node, TypeName
 from verifier.frontends.cpp.values import CType, Items, Maybe, Pointer, Value, concrete, constant, is_unknown
 from verifier.frontends.patterns import trees
 from verifier.frontends.patterns.rewriting import UNDEFINED, Rewriting, fixed_type
 from verifier.frontends.patterns.terms import kinds_of_code
-from verifier.frontends.patterns.trees import TYPE, as_written, is_tree, is_type, lanes_of, node, test
+from verifier.frontends.patterns.trees import TYPE, is_tree, is_type, lanes_of, node, test
 from verifier.frontends.tvm.nodes import NODES
 from verifier.ir.expr import FALSE, TRUE, Expr, literal, negation
 from verifier.ir.types import BOOL, Type

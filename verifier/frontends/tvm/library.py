@@ -4,16 +4,15 @@ import re
 from collections.abc import Sequence
 
 from verifier.frontends.cpp import scalars
-from verifier.frontends.cpp.program import STAND_INS
 from verifier.frontends.cpp.library import VOID, Call, Remark
 from verifier.frontends.cpp.logic import both
+from verifier.frontends.cpp.program import STAND_INS
 from verifier.frontends.cpp.scalars import I32, I64
 from verifier.frontends.cpp.syntax import Class, Function, Node, TypeName
 from verifier.frontends.cpp.values import Ambient, CType, Pointer, Value, circumstance, constant, unknown
-from verifier.frontends.patterns import trees
 from verifier.frontends.patterns.trees import TREE, as_written, is_tree, is_type, node, test
 from verifier.frontends.tvm.matching import Matching
-from verifier.ir.expr import FALSE, TRUE, Expr, apply, literal, negation
+from verifier.ir.expr import TRUE, Expr, apply, literal, negation
 from verifier.ir.types import BOOL, Type
 
 CHECK = re.compile(r"(?:TVM_FFI_)?(I?CHECK|DCHECK)(?:_(EQ|NE|LT|LE|GT|GE))?|LOG|VLOG|DLOG|TVM_FFI_THROW")
