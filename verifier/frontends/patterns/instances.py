@@ -46,7 +46,7 @@ class Maker:
         self._on_bits = dialect.intrinsics is not None
         asks = not own.isdisjoint({"scalar", "same type", "made"}) or any(terms.contains(fact.condition, "scalar") for fact in case.excluded)
         has_scalar = not dialect.nested_vectors and any(
-            p[0] in ("const", "lit") for p in terms.subterms(case.lhs)
+            p[0] in ("const", "fconst", "lit") for p in terms.subterms(case.lhs)
         )
         self._as_vectors = (False, True) if asks and not self._has_lanes and not has_scalar else (False,)
         self._excluded = [

@@ -77,6 +77,9 @@ class Results:
             return
         if jump.target is FAULT and self._holds(jump.guards[-1:]) & Holds.UNKNOWN:
             return
+        if outcome.result is self.root and self._holds(jump.guards) & Holds.UNKNOWN:
+            self._gives_up.add(jump)
+            return
         if outcome.result and (unread := _unknown_in(outcome.result)) and not self._holds(jump.guards) & Holds.RULE:
             code = self._digests.of([*jump.guards, outcome.result])
             self.found.append((_site(outcome, ()), unreadable(f"cannot read `{unread.value.node}`", code)))
@@ -86,10 +89,11 @@ class Results:
         values = [outcome.current, *([outcome.result] if outcome.result else [])]
         is_identity, last = True, _site(outcome, ())
         try:
-            for path in self.splitter.cases(jump.guards, values, earlier, self.given):
+            paths = self.splitter.cases(jump.guards, values, earlier, self.given)
+            for count, path in enumerate(paths):
                 last = _site(outcome, path.matched)
                 is_identity &= self._add_path(outcome, path, doubted, last, found)
-                if last.kind is Kind.CODE and len(found) > MAX_CODE_CASES:
+                if last.kind is Kind.CODE and count == MAX_CODE_CASES:
                     raise Unsupported(f"it has more than the limit of {MAX_CODE_CASES} cases")
         except Unsupported as error:
             if jump.target is STOP:
@@ -154,10 +158,11 @@ class Results:
         in_guards = set(translator.unknowns)
         decisions = dict(_conditions(path.decisions, translator))
         in_decisions = translator.unknowns.keys() - in_guards
-        excluded = list(earlier_rules(self.exits, subject, lhs, path.known)) if self.makes_cases else []
-        if outcome.leaves and jump.target is not FAULT:
+        is_wanted = self.makes_cases and not is_identity and jump.target is not STOP
+        excluded = list(earlier_rules(self.exits, subject, lhs, path.known)) if is_wanted else []
+        if outcome.leaves and jump.target is not FAULT and (site.kind is Kind.TABLE or not in_guards):
             self._note_exit(jump, path, lhs, subject, [*guards, *decisions.items()], translator)
-        if is_identity or jump.target is STOP or not self.makes_cases:
+        if not is_wanted:
             return is_identity
         context = [(e, ("as", terms.TRUE, term)) for e, term in _conditions(path.context, translator)]
         rhs = translator.bounded(result) if result else lhs

@@ -159,7 +159,8 @@ class Splitter:
             is_understood = not self._contents.of(condition) & (Holds.UNKNOWN | Holds.CIRCUMSTANCE)
             if self._has_match(condition) or (e.op == "either" and (wanted == _CHOICE or not is_understood or self._has_match(e))):
                 return condition
-        args = e.args[1:] if e.op == "as" else e.args
+        # What a helper asks of an operand's form does not change the left side.
+        args = e.args if e.op != "as" else e.args[1:] if e.type is trees.TREE else ()
         return next(filter(None, (self._open_choice(arg, wanted, seen) for arg in args)), None)
 
     def _match(self, atom: Expr) -> Iterator[None]:

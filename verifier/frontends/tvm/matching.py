@@ -7,8 +7,9 @@ from verifier.frontends.cpp.library import Call, Fit
 from verifier.frontends.cpp.logic import choose
 from verifier.frontends.cpp.scalars import I32, I64
 from verifier.frontends.cpp.syntax import Node, TypeName
-from verifier.frontends.cpp.values import Cell, CType, Items, Location, Value, is_unknown, unknown
+from verifier.frontends.cpp.values import Cell, CType, Items, Location, Value, circumstance, is_unknown, unknown
 from verifier.frontends.patterns import trees
+from verifier.frontends.patterns.rewriting import fixed_type
 from verifier.frontends.patterns.trees import PATTERN, TREE, Attempt, Name, is_pattern, node
 from verifier.frontends.tvm.expressions import ARITY, FUNCTIONS, SYMBOLS, Expressions
 from verifier.ir.expr import FALSE, TRUE, Expr
@@ -129,9 +130,15 @@ class Matching(Expressions):
             self.stand_in(token.macro)
         self.attempts.append(attempt)
         variables, tree = _variables(pattern), self.as_expression(subject, at)
-        if not tree or _has(pattern, "vscale"):
+        if not tree or (_has(pattern, "vscale") and any(v.value.kind != "const" for v in variables)):
             self.reached(pattern, at)
-            matched = self.flag("is a multiple of vscale", tree) if tree else unknown(at, subject, type=BOOL)
+            matched = unknown(at, subject, type=BOOL)
+        elif _has(pattern, "vscale"):
+            # A scalable vector is read as one with any lane count.
+            matched = circumstance(at, BOOL)
+            for variable in variables:
+                factor = self.made(fixed_type("i", 32), circumstance(at, I32))
+                executor.flow.store[variable.value.cell] = node("bound", matched, factor, type=_BINDING)
         else:
             names = {v: trees.variable(v.value.kind, Name(v.value.name, attempt)) for v in variables}
             matched = Expr("match", BOOL, (tree, self._shape(pattern, names)), attempt)
