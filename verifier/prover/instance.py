@@ -141,12 +141,15 @@ class InstanceProof:
     def sample(self, count: int) -> None:
         """Looks for a counterexample without the solver."""
         problem = self._given(self.used)
+        if (problem, count) in self.decider.sampled:
+            return
         for values in self._samples(problem, count):
             if problem.solved_by(values) and is_exact(self.instance, values):
                 known = len(self.used)
                 self._consider(values, "evaluation")
                 if self.settled or len(self.used) > known:
                     return
+        self.decider.sampled.add((problem, count))
 
     def _consider(self, values: dict[str, Any], strategy: str) -> None:
         """Takes values that break the rule: they refute it, or show which fact the proof needs."""

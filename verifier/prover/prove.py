@@ -12,7 +12,7 @@ from verifier.prover.solver import Budget
 from verifier.prover.strategies import EFFORTS, Decider, latest
 from verifier.prover.unstated import machine_proofs
 
-_SAMPLES_AT_FIRST_TYPE = 3000
+_SAMPLES_AT_FIRST_TYPE = 600
 _WITHOUT = {Cause.OVERFLOW: "where its right side wraps", Cause.FLOAT: "where floats round"}
 
 

@@ -77,15 +77,8 @@ def _extremes(type: Type) -> tuple[Any, ...]:
         large = 1 << format.precision
         return tuple(map(format.round, (0.1, 0.3, -0.7, large, -large, large - 1, format.largest)))
     ends = (type.highest, type.lowest)
-    return (
-        *ends,
-        *ends,
-        *ends,
-        type.highest - 1,
-        type.lowest + 1,
-        type.highest // 2 + 1,
-        1 << type.bits // 2,
-    )
+    near = (type.highest - 1, type.lowest + 1, type.highest // 2 + 1, type.lowest // 2, 1 << type.bits // 2)
+    return (*ends, *ends, *ends, *near)
 
 
 def extreme_samples(

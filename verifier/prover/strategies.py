@@ -9,11 +9,12 @@ from verifier.prover.passes import Query
 from verifier.prover.passes.abstraction import without_products
 from verifier.prover.passes.algebra import Algebra
 from verifier.prover.passes.cases import is_nonlinear, shifts_by_variable, split_cases
-from verifier.prover.passes.choices import float_cases
+from verifier.prover.passes.choices import choices, chosen_cases
 from verifier.prover.passes.components import components
 from verifier.prover.passes.equalities import solve_equalities
 from verifier.prover.passes.integers import as_integers
 from verifier.prover.passes.lemmas import product_lemmas
+from verifier.prover.passes.order import as_order
 from verifier.prover.passes.polynomial import TooLarge
 from verifier.prover.solver import UNKNOWN, UNSAT, Answer, Budget, full_check, quick_check
 from verifier.semantics.evaluate import Evaluator
@@ -63,9 +64,12 @@ def attempts(query: Query, effort: int, bits_first: bool = True) -> Iterator[Att
     kinds = {e.type.kind for e in parts}
     wraps = "i" in kinds or "u" in kinds
     direct = Attempt("direct", [query], exact=True)
-    if ("f" in kinds or "bf" in kinds) and (cases := float_cases(query)) != [query]:
-        yield Attempt("case split" if cases[1:] else "direct", cases, exact=True)
-        return
+    floats = "f" in kinds or "bf" in kinds
+    if (flags := choices(parts)) or floats:
+        cases = chosen_cases(query, flags)
+        if floats or all(FALSE in case for case in cases):
+            yield Attempt("case split" if flags else "direct", cases, exact=True)
+            return
     if not kinds <= {"bool", "int", "i", "u"} or not (wraps or any(map(is_nonlinear, parts))):
         yield direct
         return
@@ -101,6 +105,8 @@ class Decider:
 
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
+        # The problems on which samples have been tried in vain, with their number. Types share problems.
+        self.sampled: set[object] = set()
         self._bits_first = True
         self._decisions: dict[tuple[Query, int], Decision] = {}
         self._without_model: dict[tuple[str, int], Decision] = {}
@@ -129,6 +135,10 @@ class Decider:
 
     def _connected(self, query: Query, effort: int, may_split: bool = True) -> Decision:
         """Queries that differ only in their variables' names, as the lanes of a vector do, have one text."""
+        if effort == QUICK and (order := as_order(query)) != query:
+            decision = self._connected(order, QUICK)
+            if decision.answer == UNSAT:
+                return decision
         text = script(query).text
         if text in _refuted:
             return Decision(UNSAT, _refuted[text])

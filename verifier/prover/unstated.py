@@ -12,11 +12,12 @@ from verifier.prover.sampling import extreme_samples
 from verifier.prover.search import search
 from verifier.prover.shapes import small_shapes
 from verifier.prover.shrinking import tidy
-from verifier.prover.strategies import QUICK, latest
+from verifier.prover.strategies import latest
 from verifier.prover.wrapping import on_machine, wrapped
 from verifier.semantics.evaluate import Evaluator
 
-_FIRST_SAMPLES = 24
+# Before the solver is asked, at each effort. Nearly all faults show in the first few.
+_SAMPLES = (24, 1200)
 _ORDERING = frozenset({"var", "min", "max", "select", "broadcast"})
 
 
@@ -53,8 +54,8 @@ class _MachineProof(InstanceProof):
         self.used = [*self._ranges, *(fact for fact in exact.used if fact in instance.context)]
 
     def advance(self, effort: int) -> None:
-        if effort == QUICK:
-            self.sample(_FIRST_SAMPLES)
+        if effort < len(_SAMPLES):
+            self.sample(_SAMPLES[effort])
         if not self.settled and effort <= 1:
             self._show_harmless(effort)
         if not self.settled:

@@ -1,22 +1,27 @@
-"""Splits a query over floats on the booleans that choose between them.
+"""Splits a query on the booleans that choose between values.
 
-Z3 would compare two circuits that round, bit by bit. In each case they are mostly one expression.
+Z3 would compare two circuits that round or divide, bit by bit. In each case they are mostly one expression.
 """
 
 import math
+from collections.abc import Sequence
 from itertools import product
 
-from verifier.ir.expr import FALSE, TRUE, Expr, apply, literal, negation, nodes, rebuilder
+from verifier.ir.expr import FALSE, TRUE, Expr, apply, literal, negation, rebuilder
 from verifier.prover.passes import Query, query_of
 from verifier.semantics.evaluate import fold
 
 _MAX_CHOICES = 3
 
 
-def float_cases(query: Query) -> list[Query]:
+def choices(parts: Sequence[Expr]) -> list[Expr]:
+    """The variables that decide a `select` among the nodes of a query."""
+    tests = (e.args[0] for e in parts if e.op == "select" and e.args[0].op == "var")
+    return list(dict.fromkeys(tests))[:_MAX_CHOICES]
+
+
+def chosen_cases(query: Query, flags: Sequence[Expr]) -> list[Query]:
     """Cases that together have just the solutions of `query`."""
-    tests = (e.args[0] for e in nodes(*query) if e.op == "select" and e.type.is_float)
-    flags = list(dict.fromkeys(test for test in tests if test.op == "var"))[:_MAX_CHOICES]
     cases = []
     for truths in product((TRUE, FALSE), repeat=len(flags)):
         chosen = dict(zip(flags, truths, strict=True))
