@@ -16,7 +16,8 @@ inputs:
     default: ""
   artifact:
     description: The name of the artifact with the reports and the new cases. Empty uploads nothing.
-    default: ruleproof
+    # Jobs that shared a name would replace each other's artifact.
+    default: ruleproof-${{ github.job }}-${{ strategy.job-index }}
 
 outputs:
   reports:
@@ -27,7 +28,7 @@ runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@v5
+      uses: actions/setup-python@v7
       with:
         python-version: "3.11"
         update-environment: false
@@ -39,16 +40,19 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
         EXTRAS: ${{ inputs.extras }}
       run: |
+        # Without update-environment, nothing else tells this Python where its shared library is.
+        export LD_LIBRARY_PATH=${PYTHON%/*/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+        echo "libraries=$LD_LIBRARY_PATH" >> "$GITHUB_OUTPUT"
         "$PYTHON" -m venv "$RUNNER_TEMP/ruleproof/venv"
         "$RUNNER_TEMP/ruleproof/venv/bin/pip" install --quiet "$GITHUB_ACTION_PATH${EXTRAS:+[$EXTRAS]}"
 
     - name: Restore the proofs
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/ruleproof/cache
-        key: ruleproof-${{ github.job }}-${{ github.run_id }}-${{ github.run_attempt }}
+        key: ruleproof-${{ github.job }}-${{ strategy.job-index }}-${{ github.run_id }}-${{ github.run_attempt }}
         restore-keys: |
-          ruleproof-${{ github.job }}-
+          ruleproof-${{ github.job }}-${{ strategy.job-index }}-
           ruleproof-
 
     - name: Prove the rules
@@ -56,6 +60,7 @@ runs:
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
+        LD_LIBRARY_PATH: ${{ steps.install.outputs.libraries }}
         SINCE: ${{ inputs.since }}
       run: |
         if [[ $GITHUB_EVENT_NAME == pull_request && $(git rev-parse HEAD) == "$GITHUB_SHA" ]]; then
@@ -64,7 +69,8 @@ runs:
         fi
         export RULEPROOF_CACHE=$RUNNER_TEMP/ruleproof/cache
         reports=$RUNNER_TEMP/ruleproof/reports
-        # Without a configuration, `verify` would pass on the shipped rules. --config makes that an error.
+        rm -rf "$reports"
+        # In a folder without rules, `verify` would pass on the shipped ones. --config makes that an error.
         "$RUNNER_TEMP/ruleproof/venv/bin/ruleproof" verify --config . ${SINCE:+"--since=$SINCE"} \
           --format github --report "markdown=$GITHUB_STEP_SUMMARY" \
           --report "html=$reports/report.html" --report "json=$reports/report.json" \
@@ -76,12 +82,14 @@ runs:
       if: ${{ !cancelled() && steps.install.outcome == 'success' }}
       shell: bash
       working-directory: ${{ inputs.working-directory }}
+      env:
+        LD_LIBRARY_PATH: ${{ steps.install.outputs.libraries }}
       run: |
         export RULEPROOF_CACHE=$RUNNER_TEMP/ruleproof/cache
         bin=$RUNNER_TEMP/ruleproof/venv/bin
-        exists=$("$bin/python" -I -c 'from verifier.gate.config import find_config
-        config = find_config()
-        print(bool(config and config.corpus and config.corpus.exists()))')
+        exists=$("$bin/python" -P -c 'from verifier.gate.config import find_config
+        from verifier.gate.project_rules import has_corpus
+        print(has_corpus(find_config()))')
         if [[ $exists == True ]]; then
           "$bin/ruleproof" replay
         else
@@ -91,14 +99,14 @@ runs:
     # Unlike actions/cache, this keeps the proofs of a run that fails.
     - name: Keep the proofs
       if: ${{ !cancelled() && steps.install.outcome == 'success' }}
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v5
       with:
         path: ${{ runner.temp }}/ruleproof/cache
-        key: ruleproof-${{ github.job }}-${{ github.run_id }}-${{ github.run_attempt }}
+        key: ruleproof-${{ github.job }}-${{ strategy.job-index }}-${{ github.run_id }}-${{ github.run_attempt }}
 
     - name: Upload the reports and the new cases
       if: ${{ !cancelled() && inputs.artifact != '' }}
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.artifact }}
         path: ${{ runner.temp }}/ruleproof/reports

@@ -1,11 +1,12 @@
 """`ruleproof doctor`, and how programs are found."""
 
 import json
+import sys
 
 from click.testing import CliRunner
 
 from verifier.commands.doctor import doctor
-from verifier.toolchains import TBLGEN, TOOLCHAINS
+from verifier.toolchains import OPENCL_DEVICE, TBLGEN, TOOLCHAINS
 
 
 def program(folder, name, output):
@@ -39,3 +40,14 @@ def test_doctor_names_what_is_found_and_the_package_of_what_is_not(tmp_path, mon
     records = json.loads(CliRunner().invoke(doctor, ["--format", "json"]).output)["toolchains"]
     assert len(records) == len(TOOLCHAINS)
     assert {record["name"]: record["found"] for record in records}["qemu-xtensa"] == qemu
+
+
+def test_a_probe_imports_from_our_path_and_not_from_the_current_folder(tmp_path, monkeypatch):
+    fake = "from types import SimpleNamespace as S\n"
+    fake += "get_platforms = lambda: [S(get_devices=lambda: [S(name={!r})])]"
+    for folder in ("on path", "current"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "pyopencl.py").write_text(fake.format(folder))
+    monkeypatch.chdir(tmp_path / "current")
+    monkeypatch.setattr(sys, "path", [str(tmp_path / "on path"), *filter(None, sys.path)])
+    assert OPENCL_DEVICE.find() == "on path"

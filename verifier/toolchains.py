@@ -74,7 +74,10 @@ def _library(*distributions: str) -> str | None:
 
 def _device(probe: str) -> str | None:
     """Asked in another process, since a broken driver can crash the one that loads it."""
-    return _output(sys.executable, "-I", "-c", probe) or None
+    # With our path, so that it finds the libraries that we would, and nothing in the current folder.
+    return (
+        _output(sys.executable, "-c", f"import sys; sys.path[:] = sys.argv[1:]\n{probe}", *sys.path) or None
+    )
 
 
 _OPENCL_PROBE = (

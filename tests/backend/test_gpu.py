@@ -47,3 +47,31 @@ def test_a_hang_is_stopped(job, monkeypatch):
     monkeypatch.setenv("MOCK_GPU", "hang")
     (outcome,) = run_jobs(Gpu(), [job("ptx")], seconds=1)
     assert outcome.error == "the gpu process did not finish in 2 s"
+
+
+@pytest.mark.parametrize(
+    ("module", "capability", "newest_ptx", "executor"),
+    [
+        (cuda, 86, 78, "gpu"),
+        (cuda, 120, 78, "gpu"),
+        # Newer than NVRTC.
+        (cuda, 250, 999, "gpu"),
+        (cuda, 61, 999, "interpreter"),
+        (ptx, 61, 90, "interpreter"),
+        (ptx, 80, 70, "interpreter"),
+    ],
+)
+def test_any_age_of_gpu_and_driver_gives_the_values(
+    job, monkeypatch, capsys, module, capability, newest_ptx, executor
+):
+    monkeypatch.setenv("MOCK_SM", str(capability))
+    monkeypatch.setenv("MOCK_PTX", str(newest_ptx))
+    (outcome,) = run_jobs(module.open_executor(), [job("cuda" if module is cuda else "ptx")])
+    assert outcome == (executor, tuple(3 * row["x"] - row["y"] for row in ROWS), None)
+    assert ("the GPU cannot load our code" in capsys.readouterr().err) == (executor == "interpreter")
+
+
+def test_the_mock_refuses_ptx_that_is_newer_than_the_driver(job, monkeypatch):
+    monkeypatch.setenv("MOCK_PTX", "78")
+    (outcome,) = run_jobs(cuda.Cuda(Gpu()), [job("cuda")])
+    assert outcome.error == "the CUDA driver reports CUDA_ERROR_UNSUPPORTED_PTX_VERSION"

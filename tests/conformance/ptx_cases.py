@@ -66,7 +66,30 @@ def rows_for(known, count):
                 )
         if known.name in ("set", "setp", "subc") and number % 4 == 3:
             row[1] = row[0]
-    return rows
+    return rows + _next_to_the_smallest_normal(known)
+
+
+def _next_to_the_smallest_normal(known):
+    """Operands whose exact result is just below it, where the moment of flushing shows."""
+    type, source = known.result, known.operands[0]
+    if "ftz" not in known.modifiers or not (type.is_float and source.is_float) or type.lanes:
+        return []
+    normal = 2.0 ** {16: -14, 32: -126, 64: -1022}[type.bits]
+    low, one = to_bits(normal, type), to_bits(1.0, type)
+    if known.name == "cvt" and (type.bits, source.bits) == (32, 64):
+        return [
+            [to_bits(sign * normal * (1 - 2.0**-k), source)] for k in (23, 24, 25, 26) for sign in (1, -1)
+        ]
+    # The product is the smallest normal times 1 - step * step * epsilon * epsilon.
+    steps = (1, 1448, 1449, 2047, 2049) if type.bits == 32 else (1, 16, 17, 22, 23)
+    products = [[low, one - 1], *([low + step, one - 2 * step] for step in steps)]
+    rows = {
+        "mul": products,
+        "fma": [[*row, 0] for row in products],
+        "div": [[2 * low - 1, to_bits(2.0, type)], [low, one + 1]],
+        "rcp": [[to_bits(1 / normal, type) + 1]],
+    }.get(known.name, [])
+    return rows + [[first | 1 << type.bits - 1, *rest] for first, *rest in rows]
 
 
 def _register(name, type):

@@ -41,13 +41,19 @@ def rejected(run):
 
 def fold(ptxas, nvdisasm, folder, cases, architecture):
     """For each instruction and its rows: each row's result, or None if ptxas left it to the hardware."""
-    run = assemble(ptxas, folder, "".join(kernel(k, *case) for k, case in enumerate(cases)), architecture)
+    text = "".join(kernel(k, *case) for k, case in enumerate(cases))
+    stores = stored(ptxas, nvdisasm, folder, text, architecture)
+    return [[_result(stores[number], k) for k in range(len(rows))] for number, (_, rows) in enumerate(cases)]
+
+
+def stored(ptxas, nvdisasm, folder, text, architecture):
+    """For the number of each kernel, the constant that it stores at each offset."""
+    run = assemble(ptxas, folder, text, architecture)
     assert run.returncode == 0, run.stderr[:3000]
     command = [nvdisasm, "--print-code", "--no-dataflow", folder / "cases.cubin"]
     listing = subprocess.run(command, capture_output=True, text=True, timeout=300, check=True).stdout
     pieces = re.split(r"^\.text\.k(\d+):", listing, flags=re.MULTILINE)
-    stores = {int(number): _stores(code) for number, code in zip(pieces[1::2], pieces[2::2], strict=True)}
-    return [[_result(stores[number], k) for k in range(len(rows))] for number, (_, rows) in enumerate(cases)]
+    return {int(number): _stores(code) for number, code in zip(pieces[1::2], pieces[2::2], strict=True)}
 
 
 def _result(stores, case):

@@ -5,9 +5,11 @@ import re
 import pytest
 
 from tests.conformance.ptx_cases import mismatches, rows_for
-from tests.conformance.ptxas import ARCHITECTURE, assemble, fold, kernel, rejected
+from tests.conformance.ptxas import ARCHITECTURE, assemble, fold, kernel, rejected, stored
 from verifier.frontends.ptx.instructions import all_instructions, instruction
+from verifier.frontends.ptx.machine import Machine
 from verifier.ir.rule import Unsupported
+from verifier.semantics.evaluate import evaluate
 from verifier.toolchains import NVDISASM, PTXAS
 
 INTEGER = r"[bsu]\d+"
@@ -57,6 +59,13 @@ def test_folded_instructions(tools, tmp_path, opcodes):
     assert [opcode for opcode, count in compared.items() if not count] == []
 
 
+def test_flushing_next_to_the_smallest_normal(tools, tmp_path):
+    assert compare(tools, tmp_path, r"mul\.rn\.ftz\.f32|cvt\.rn\.ftz\.f32\.f64", 0) == {
+        "mul.rn.ftz.f32": 12,
+        "cvt.rn.ftz.f32.f64": 8,
+    }
+
+
 def test_float_conversions(tools, tmp_path):
     compared = compare(tools, tmp_path, SOMETIMES, 8)
     assert sum(map(bool, compared.values())) > len(compared) // 4
@@ -88,3 +97,16 @@ def test_what_ptxas_rejects_has_no_meaning(tools, tmp_path, opcode, like):
     assert rejected(assemble(tools[0], tmp_path, text.replace(f"\n{like} ", f"\n{opcode} ")))
     with pytest.raises(Unsupported, match=opcode):
         instruction(opcode)
+
+
+@pytest.mark.parametrize("first", ["add", "sub"])
+@pytest.mark.parametrize("second", ["addc", "subc"])
+def test_a_flag_passes_between_additions_and_subtractions(tools, tmp_path, first, second):
+    # ptxas folds the second only where the first leaves the machine's carry clear.
+    text = f"{first}.cc.u32 %x, {1 if first == 'add' else 0}, 1; {second}.u32 %y, 10, 0;"
+    registers = ".reg .b32 %x, %y;"
+    store = ".reg .b64 %p; ld.param.u64 %p, [p]; st.volatile.global.b32 [%p], %y; ret;"
+    entry = f".visible .entry k0(.param .u64 p) {{ {registers} {text} {store} }}"
+    machine = Machine()
+    machine.run(registers + text)
+    assert stored(*tools, tmp_path, entry, ARCHITECTURE)[0] == {0: evaluate(machine.read("%y"), {})}

@@ -1,7 +1,6 @@
 """`ruleproof replay`."""
 
 import json
-import os
 import sys
 from collections import Counter
 from collections.abc import Sequence
@@ -48,13 +47,13 @@ def replay(
     Example:
       ruleproof replay cases/ --target ptx --target opencl
     """
-    from verifier.gate.config import CORPUS, Config, find_config
-    from verifier.gate.project_rules import project_rules
+    from verifier.gate.config import Config, find_config
+    from verifier.gate.project_rules import has_corpus, project_rules
     from verifier.replay.cases import run
     from verifier.replay.cases.corpus import read_corpus, shipped_corpus
 
     config = (None if folder and targets else find_config()) or Config()
-    if not folder and config.corpus == config.root / CORPUS and not os.path.lexists(config.corpus):
+    if not folder and config.corpus and not has_corpus(config):
         click.echo(f"note: {config.corpus} does not exist yet, so these are the shipped cases", err=True)
         config = config._replace(corpus=None)
     cases = read_corpus(folder or config.corpus or shipped_corpus())

@@ -1,5 +1,6 @@
 """A project's own .rules files, which its examples and its corpus are run with."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -7,7 +8,7 @@ from verifier.compiler import gate
 from verifier.compiler.loader import RuleSet, is_shipped
 from verifier.frontends.discovery import discover
 from verifier.frontends.language.scope import Module
-from verifier.gate.config import Config
+from verifier.gate.config import CORPUS, Config
 from verifier.ir.rule import ReadOptions, Rule
 from verifier.store import Store
 from verifier.verification.results import ProofOptions
@@ -26,3 +27,9 @@ def project_rules(config: Config) -> RuleSet:
     """Those that are proved, ahead of the shipped ones. `verify` reports the others."""
     records = gate.judge(own_rules(config), ProofOptions(config.timeout, config.jobs), Store())
     return RuleSet(gate.proved_by_target(records), Module(), shipped=True)
+
+
+def has_corpus(config: Config | None) -> bool:
+    """`init` names a folder that comes later. Any other that is missing is for `replay` to report."""
+    corpus = config and config.corpus
+    return bool(config and corpus and (corpus != config.root / CORPUS or os.path.lexists(corpus)))

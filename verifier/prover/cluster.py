@@ -4,11 +4,12 @@ A Dask worker runs tasks in threads, which can be neither stopped nor shared wit
 runs this module as a process of its own.
 """
 
+import os
 import pickle
 import subprocess
 import sys
-from collections.abc import Iterator
-from concurrent.futures import Future
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager
 from typing import Any
 
@@ -19,6 +20,8 @@ from verifier.store import build_digest
 
 _CONNECT_SECONDS = 10
 _WORKER_WAIT_SECONDS = 60
+_BUILD = build_digest.__module__, build_digest.__name__
+_HINT = "install the same versions of ruleproof and z3-solver on the scheduler and on every worker"
 
 
 @contextmanager
@@ -38,11 +41,21 @@ def cluster_pool(address: str, task_count: int) -> Iterator[Pool]:
         except TimeoutError:
             raise InputError(f"the Dask scheduler at {address} has no workers") from None
 
+        call = _remote_call()
+        try:
+            builds = {"the Dask scheduler": client.run_on_scheduler(call, *_BUILD)}
+            builds |= {f"the Dask worker {name}": b for name, b in client.run(call, *_BUILD).items()}
+        except (ImportError, OSError) as error:
+            raise InputError(
+                f"the Dask cluster at {address} cannot run ruleproof: {error}", hint=_HINT
+            ) from None
+        for place, build in builds.items():
+            if isinstance(build, ImportError):
+                raise InputError(f"{place} lacks ruleproof: {build}", hint=_HINT)
+
         def submit(work: Work) -> Future[Any]:
-            future: Future[Any] = executor.submit(
-                _run_apart, pickle.dumps(work), work.time_limit, build_digest()
-            )
-            return future
+            arguments = pickle.dumps(work), work.time_limit, build_digest()
+            return _checked(executor.submit(call, __name__, _run_apart.__name__, *arguments), address)
 
         threads = sum(client.nthreads().values())
         try:
@@ -57,16 +70,58 @@ def cluster_pool(address: str, task_count: int) -> Iterator[Pool]:
             executor.shutdown(wait=False)
 
 
+def _remote_call() -> Callable[..., Any]:
+    """A local function travels as code. Dask hangs on a task that names a module which a worker lacks."""
+
+    def call(module: str, name: str, *arguments: Any) -> Any:
+        from importlib import import_module
+
+        try:
+            return getattr(import_module(module), name)(*arguments)
+        except ImportError as error:
+            return error
+
+    return call
+
+
+def _checked(sent: Future[Any], address: str) -> Future[Any]:
+    """A worker may join after the cluster was checked, and the scheduler may go."""
+    checked: Future[Any] = Future()
+
+    def finish(done: Future[Any]) -> None:
+        try:
+            if isinstance(result := done.result(), ImportError):
+                raise InputError(f"a Dask worker lacks ruleproof: {result}", hint=_HINT)
+            checked.set_result(result)
+        except CancelledError:
+            checked.set_exception(InputError(f"lost the Dask scheduler at {address}"))
+        except Exception as error:
+            checked.set_exception(error)
+
+    sent.add_done_callback(finish)
+    return checked
+
+
 def _run_apart(work: bytes, time_limit: float, build: str) -> Any:
     if build != build_digest():
-        hint = "install the same versions of ruleproof and z3-solver on every worker"
-        raise InputError("a Dask worker has another build of the prover", hint=hint)
+        raise InputError("a Dask worker has another build of the prover", hint=_HINT)
+    # The worker may have found us on a path that it set up itself.
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
     try:
         run = subprocess.run(
-            [sys.executable, "-m", __name__], input=work, capture_output=True, timeout=time_limit
+            [sys.executable, "-P", "-m", __name__],
+            env=environment,
+            input=work,
+            capture_output=True,
+            timeout=time_limit,
         )
     except subprocess.TimeoutExpired:
         raise TimeoutError from None
+    if run.returncode == 1:
+        # Python's own failure, such as a missing module. A crash is a signal.
+        said = run.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        if said.startswith(("ImportError", "ModuleNotFoundError")):
+            raise ImportError(said)
     if run.returncode:
         raise ChildProcessError
     results = pickle.loads(run.stdout)

@@ -13,7 +13,7 @@ from verifier.frontends.llvm.pattern import Node
 from verifier.frontends.llvm.printer import PERMUTE_MODES
 from verifier.frontends.ptx.instructions import ptx
 from verifier.frontends.ptx.values import Bits, lane_by_lane, total_bits
-from verifier.ir.expr import FALSE, Expr, apply, cast, literal, variable, variables
+from verifier.ir.expr import FALSE, Expr, apply, cast, literal, negation, variable, variables
 from verifier.ir.rule import Unsupported
 from verifier.ir.types import BOOL, INT, Type
 from verifier.semantics import derived
@@ -23,6 +23,8 @@ CARRY_IN = variable("carry in", BOOL)
 _SIGNED_OPERAND = ("SIGN_EXTEND", "SINT_TO_FP")
 _CONVERSIONS = (*_SIGNED_OPERAND, "ZERO_EXTEND", "UINT_TO_FP", "FP_TO_UINT", "FP_ROUND", "FP_EXTEND")
 _CARRIES = {"ADDC": "ADDE", "SUBC": "SUBE", "ADDE": "ADDE", "SUBE": "SUBE"}
+# Where the moment of flushing shows, it is that of PTX.
+_ROUNDED_AND_FLUSHED = {"ISD_FMUL": "mul_rn_ftz", "ISD_FDIV": "div_rn_ftz", "ISD_FMA": "fma_rn_ftz"}
 _FLUSH_NOTE = "when flushing to zero, float operations flush subnormal operands and results"
 _FIELD_NOTE = "a BFE node's field lies inside its operand, and the bits above the field are unspecified"
 
@@ -118,8 +120,10 @@ class Match:
 
     def _arithmetic(self, name: str, operands: list[Expr]) -> Expr:
         def scalar(*lane: Expr) -> Expr:
-            result = call_definition("llvm", name, *(self._flushed(x, (16, 32)) for x in lane))
-            return self._flushed(result, (16, 32))
+            flushed = tuple(self._flushed(x, (16, 32)) for x in lane)
+            if flushed != lane and name in _ROUNDED_AND_FLUSHED:
+                return ptx(_ROUNDED_AND_FLUSHED[name], *flushed)
+            return self._flushed(call_definition("llvm", name, *flushed), (16, 32))
 
         if len({operand.type.lanes for operand in operands}) != 1:
             raise Unsupported(f"{name} of {len(operands)} operands that do not share a lane count")
@@ -171,8 +175,10 @@ class Match:
             case _, [x] if opcode in _CONVERSIONS or opcode == "FP_TO_SINT":
                 return Value(lane_by_lane(partial(self._convert, opcode, type.element), x))
             case _, [a, b] if opcode in _CARRIES:
-                name, carry = f"ISD_{_CARRIES[opcode]}", CARRY_IN if opcode.endswith("E") else FALSE
-                self.carry_out = call_definition("llvm", f"{name}_carry", a, b, carry)
+                # In PTX's flag, a borrow is the absence of a carry.
+                sense = negation if opcode.startswith("SUB") else lambda flag: flag
+                name, carry = f"ISD_{_CARRIES[opcode]}", sense(CARRY_IN) if opcode.endswith("E") else FALSE
+                self.carry_out = sense(call_definition("llvm", f"{name}_carry", a, b, carry))
                 return Value(call_definition("llvm", name, a, b, carry))
         name = (opcode if "::" in opcode else f"ISD::{opcode}").replace("::", "_")
         if name not in instruction_set("llvm").definitions:
@@ -183,6 +189,9 @@ class Match:
 
     def _convert(self, opcode: str, type: Type, x: Expr) -> Expr:
         x = cast(Type("i", x.type.bits), x) if opcode in _SIGNED_OPERAND else self._flushed(x, (32,))
+        if self.flushes and (x.type, type) == (Type("f", 64), Type("f", 32)):
+            self.assumes[_FLUSH_NOTE] = None
+            return ptx("cvt_rn_f32_ftz", x)
         result = cast(Type("i", type.bits) if opcode == "FP_TO_SINT" else type, x)
         return self._flushed(cast(type, result), (32,))
 

@@ -85,13 +85,15 @@ class Instruction(NamedTuple):
     def compute(self, *operands: Expr) -> tuple[Expr, ...]:
         """The result, then the second predicate of a setp or the flag of a .cc.
 
-        The flag that addc and subc read is their last operand.
+        The flag that addc and subc read is their last operand. As ptxas has it, a borrow clears it.
         """
         if self.name in ("set", "setp"):
             return _compare(self, *operands)
         if self.reads_flag or "cc" in self.modifiers:
-            name, inputs = f"{self.name[:3]}c", (*operands, FALSE)[:3]
-            return ptx(name, *inputs), ptx(f"{name}_flag", *inputs)
+            name, (a, b, *flag) = f"{self.name[:3]}c", operands
+            sense = negation if name == "subc" else lambda carry: carry
+            inputs = a, b, sense(*flag) if flag else FALSE
+            return ptx(name, *inputs), sense(ptx(f"{name}_flag", *inputs))
         if self.name == "cvt":
             # The first operand of a packing cvt goes to the upper half.
             halves = [_convert(self, operand) for operand in reversed(operands)]
@@ -115,8 +117,8 @@ def _modifier(instruction: Instruction, name: str) -> Callable[[Expr], Expr]:
     return modified
 
 
-def _finish(instruction: Instruction, result: Expr) -> Expr:
-    for name in ("ftz", "sat", "relu"):
+def _finish(instruction: Instruction, result: Expr, flushed: bool = False) -> Expr:
+    for name in ("sat", "relu") if flushed else ("ftz", "sat", "relu"):
         result = _modifier(instruction, name)(result)
     return result
 
@@ -126,6 +128,8 @@ def _float_arithmetic(instruction: Instruction, *operands: Expr) -> Expr:
     if instruction.name in ("add", "sub", "mul"):
         words = words or ["rn"]
     flushed = map(_modifier(instruction, "ftz"), operands)
+    if "ftz" in instruction.modifiers and instruction.name in ("mul", "div", "rcp", "fma"):
+        return _finish(instruction, ptx("_".join([instruction.name, *words, "ftz"]), *flushed), flushed=True)
     return _finish(instruction, ptx("_".join([instruction.name, *words]), *flushed))
 
 
@@ -148,6 +152,8 @@ def _convert(instruction: Instruction, x: Expr) -> Expr:
         if not x.type.is_float:
             return ptx("_".join(["cvt", *instruction.modifiers, target]), x)
         return ptx(f"cvt_rzi_{target}", x if rounding == "rzi" else ptx(f"cvt_{rounding}", x))
+    if "ftz" in instruction.modifiers and instruction.types == ("f32", "f64"):
+        return _finish(instruction, ptx(f"cvt_{rounding}_f32_ftz", x), flushed=True)
     return _finish(
         instruction, ptx(f"cvt_{rounding}" if rounding[-1] == "i" else f"cvt_{rounding}_{target}", x)
     )

@@ -1,10 +1,11 @@
-"""Runs PTX through NVIDIA's driver."""
+"""Runs PTX or a cubin through NVIDIA's driver."""
 
 import ctypes
+import sys
 from collections.abc import Sequence
 from typing import Any
 
-from verifier.replay.executors.interface import ExecutionError, Launch
+from verifier.replay.executors.interface import DEFAULT_SECONDS, ExecutionError, Executor, Launch
 from verifier.replay.executors.process import in_subprocess
 
 _BLOCK_THREADS = 128
@@ -19,9 +20,39 @@ def launch_shape(launch: Launch) -> tuple[int, int]:
 class Gpu:
     name = "gpu"
 
-    def execute(self, source: str, launches: Sequence[Launch], seconds: float) -> list[bytes]:
+    def execute(self, source: str | bytes, launches: Sequence[Launch], seconds: float) -> list[bytes]:
         # A kernel that faults spoils its whole process, and only the end of the process stops one that hangs.
         return in_subprocess(_execute, (source, launches), 2 * seconds)
+
+
+def first_that_loads(choices: Sequence[Executor], source: str) -> Executor | None:
+    """A GPU or its driver may be too old for our code. That is no fault of any kernel."""
+    refusals = []
+    for executor in choices:
+        try:
+            executor.execute(source, [], DEFAULT_SECONDS)
+        except ExecutionError as error:
+            refusals.append(error)
+        else:
+            return executor
+    reason = " ".join(str(refusals[0]).split())
+    print(f"note: the GPU cannot load our code, so the PTX interpreter runs it: {reason}", file=sys.stderr)
+    return None
+
+
+def capability() -> int:
+    """The first GPU's, such as 75."""
+    return in_subprocess(_capability, (), DEFAULT_SECONDS)
+
+
+def _capability() -> int:
+    from cuda.bindings import driver
+
+    _checked(driver.cuInit(0))
+    device, names = _checked(driver.cuDeviceGet(0)), driver.CUdevice_attribute
+    major = _checked(driver.cuDeviceGetAttribute(names.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device))
+    minor = _checked(driver.cuDeviceGetAttribute(names.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device))
+    return int(10 * major + minor)
 
 
 def _checked(returned: tuple[Any, ...]) -> Any:
@@ -31,13 +62,13 @@ def _checked(returned: tuple[Any, ...]) -> Any:
     return results[0] if results else None
 
 
-def _execute(source: str, launches: Sequence[Launch]) -> list[bytes]:
+def _execute(source: str | bytes, launches: Sequence[Launch]) -> list[bytes]:
     from cuda.bindings import driver
 
     _checked(driver.cuInit(0))
     context = _checked(driver.cuDevicePrimaryCtxRetain(_checked(driver.cuDeviceGet(0))))
     _checked(driver.cuCtxSetCurrent(context))
-    module = _checked(driver.cuModuleLoadData(source.encode() + b"\0"))
+    module = _checked(driver.cuModuleLoadData(source.encode() + b"\0" if isinstance(source, str) else source))
     return [_run(driver, module, launch) for launch in launches]
 
 

@@ -3,8 +3,9 @@
 import time
 from collections.abc import Sequence
 
+from verifier.compiler.backend.emitters.ptx import HEADER
 from verifier.ir.rule import Unsupported
-from verifier.replay.executors.gpu import Gpu, launch_shape
+from verifier.replay.executors.gpu import Gpu, first_that_loads, launch_shape
 from verifier.replay.executors.interface import ExecutionError, Executor, Launch
 from verifier.replay.ptx.interpreter import Program
 from verifier.replay.ptx.memory import Fault
@@ -31,4 +32,4 @@ def _run(program: Program, launch: Launch) -> bytes:
 
 
 def open_executor() -> Executor:
-    return Gpu() if GPU.find() else Interpreter()
+    return (GPU.find() and first_that_loads([Gpu()], f"{HEADER}\n")) or Interpreter()

@@ -17,7 +17,7 @@ from verifier.ir.types import Type
 from verifier.semantics.floats import format_of
 
 LIBRARY = "ptx"
-_HEADER = f".version 7.8\n.target {ARCHITECTURE}\n.address_size 64"
+HEADER = f".version 7.8\n.target {ARCHITECTURE}\n.address_size 64"
 # By the width of the value. A byte sits in a 16-bit register, which only ld, st and cvt read.
 _PREFIXES = {1: "%p", 8: "%h", 16: "%h", 32: "%r", 64: "%d"}
 _REGISTER_TYPES = {"%p": "pred", "%h": "b16", "%r": "b32", "%d": "b64"}
@@ -112,4 +112,4 @@ def emit(program: Program) -> tuple[Sequence[str], str]:
     ]
     sections = ["\n".join(f"    {line}" for line in lines) for lines in (declarations, _FIND_ROW, body.lines)]
     head = f"// {program.title}\n.visible .entry {ENTRY}({', '.join(parameters)})"
-    return [_HEADER], head + "\n{\n" + "\n\n".join(sections) + "\ndone:\n    ret;\n}"
+    return [HEADER], head + "\n{\n" + "\n\n".join(sections) + "\ndone:\n    ret;\n}"
