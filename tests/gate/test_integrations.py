@@ -136,3 +136,24 @@ def test_the_actions_scripts_report_save_and_replay(adopted, tmp_path):
     shutil.copytree(home / "reports/cases", "ruleproof-corpus")
     adopted.write("ruleproof-corpus/bad.case", CASE.format(7))
     assert "1 failed, 1 passed" in step("replay", status=1)
+
+
+def test_pytest_leaves_out_what_verify_does_and_fails_on_a_stale_entry(adopted):
+    adopted.write(".gitignore", "out")
+    adopted.write("out/a.rules", OTHER_WRONG)
+    assert "1 passed, 1 xfailed" in shell("pytest", "--ruleproof", status=0)
+    assert "refuted: grow" in shell("pytest", "--ruleproof", "out/a.rules", status=1)
+    adopted.edit("rules/a.rules", "truncdiv", "floordiv")
+    assert "stale baseline entry: halve" in shell("pytest", "--ruleproof", status=1)
+
+
+def test_the_action_tells_its_python_where_its_library_is(project, tmp_path):
+    python = project.write("tool cache/bin/python", '#!/bin/sh\necho "found $LD_LIBRARY_PATH"; exit 1')
+    python.chmod(0o755)
+    steps = {step.get("id"): step for step in ACTION["runs"]["steps"]}
+    runner = {"PYTHON": str(python), "GITHUB_OUTPUT": str(tmp_path / "output"), "LD_LIBRARY_PATH": "/own"}
+    libraries = f"{python.parents[1]}/lib:/own"
+    assert shell("bash", "-ec", steps["install"]["run"], status=1, **runner) == f"found {libraries}\n"
+    assert (tmp_path / "output").read_text() == f"libraries={libraries}\n"
+    for name in ("verify", "replay"):
+        assert steps[name]["env"]["LD_LIBRARY_PATH"] == "${{ steps.install.outputs.libraries }}"

@@ -120,3 +120,13 @@ def test_runs_at_once_agree(check):
     outputs = {(out.partition(b'"summary"')[0], err) for out, err in (run.communicate() for run in runs)}
     assert [err for _, err in outputs] == [b""]
     assert check()[0] == ["proved", "refuted"]
+
+
+def test_the_oldest_values_go_when_the_file_is_at_its_limit(private_cache, monkeypatch):
+    monkeypatch.setattr(store, "MAX_BYTES", 200_000)
+    for number in range(100):
+        store.Store().put({str(number): "x" * 10_000})
+        assert (private_cache / "cache.sqlite3").stat().st_size <= 200_000
+    kept = sorted(map(int, store.Store().get(map(str, range(100)))))
+    assert len(kept) >= 8
+    assert kept == list(range(kept[0], 100))

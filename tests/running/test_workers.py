@@ -1,6 +1,10 @@
 import os
+import re
 import signal
+import subprocess
+import sys
 import time
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
@@ -70,3 +74,36 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_verdicts(report, monkeypat
 def test_a_scheduler_that_makes_no_sense_is_bad_input(ruleproof):
     result = ruleproof("verify", CASES, "--scheduler", "nonsense://")
     assert (result.exit_code, "cannot reach" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("lacking", ["scheduler", "worker", "late worker"])
+def test_a_cluster_without_ruleproof_is_bad_input(ruleproof, monkeypatch, lacking):
+    from distributed import Client
+
+    from verifier.verification import results
+
+    def start(role, *arguments):
+        hide = "sys.modules['verifier'] = None" if role in lacking else ""
+        code = f"import sys; from distributed.cli.dask_{role} import main; {hide}\nmain()"
+        options = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        if role == "worker" and lacking == "late worker":
+            code = code.replace(hide, "")
+        child = subprocess.Popen(
+            [sys.executable, "-c", code, *arguments, *options], stderr=subprocess.DEVNULL
+        )
+        stack.enter_context(child)
+        stack.callback(child.kill)
+
+    with ExitStack() as stack:
+        start("scheduler", "--port", "0", "--scheduler-file", "scheduler.json")
+        start("worker", "--no-nanny", "--nthreads", "1", "--scheduler-file", "scheduler.json")
+        client = stack.enter_context(Client(scheduler_file="scheduler.json"))
+
+        def after_the_check(*arguments):
+            client.run(exec, "import sys; sys.modules['verifier.prover.cluster'] = None")
+            return prove_all(*arguments)
+
+        monkeypatch.setattr(results, "prove_all", after_the_check)
+        result = ruleproof("verify", CASES, "--no-cache", "--scheduler", client.scheduler.address)
+    assert result.exit_code == 2
+    assert re.search(f"Dask {lacking.split()[-1]}.* lacks ruleproof", result.stderr)

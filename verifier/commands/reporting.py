@@ -73,7 +73,7 @@ def _discard(path: Path) -> None:
     from verifier.report.merging import read_report
 
     try:
-        read_report(path)
+        read_report(path, thoroughly=False)
     except InputError:
         # It is no report, so it is not ours to remove.
         return

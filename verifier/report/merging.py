@@ -10,23 +10,22 @@ from pathlib import Path
 
 from verifier.ir.source import InputError
 from verifier.report import as_json
-from verifier.report.items import items
+from verifier.report.formats import FORMATS, render
 from verifier.report.record import Report
-from verifier.report.wording import printable
 
 _MAX_NAMED = 10
 
 
-def read_report(path: Path) -> Report:
+def read_report(path: Path, thoroughly: bool = True) -> Report:
     hint = "write it with `ruleproof verify --format json`"
     try:
         data = json.loads(path.read_bytes())
         if data["version"] != as_json.VERSION:
             raise InputError(f"{path}: a report of version {data['version']}", hint="upgrade ruleproof")
         report = as_json.parse(data)
-        # A field of the wrong shape shows only when it is put into words.
-        for item in items(report):
-            printable(item.title + item.body)
+        # A field of the wrong shape shows only when it is written out.
+        for form in FORMATS if thoroughly else ():
+            render(report, form)
         return report
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None

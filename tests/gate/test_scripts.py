@@ -1,0 +1,19 @@
+"""Each script plays a user's story with the installed command, and exits 0 if it ends rightly."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+SCRIPTS = sorted(Path(__file__).with_name("scripts").glob("*.sh"))
+
+
+@pytest.mark.usefixtures("project")
+@pytest.mark.parametrize("script", SCRIPTS, ids=lambda script: script.stem)
+def test_story(script, toolchain):
+    toolchain(shutil.which("timeout") and Path("/dev/full").exists(), "Linux, with coreutils")
+    # Some scripts expect a failure, which a missing command would give too.
+    assert shutil.which("ruleproof")
+    done = subprocess.run(["bash", script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
