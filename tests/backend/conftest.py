@@ -6,7 +6,7 @@ from verifier.compiler.loader import load
 
 _NEEDS = {
     "cuda": [toolchains.NVRTC],
-    "opencl": [toolchains.PYOPENCL],
+    "opencl": [toolchains.PYOPENCL, toolchains.OPENCL_DEVICE],
     "xtensa": [toolchains.XTENSA_GCC, toolchains.QEMU_XTENSA],
 }
 

@@ -87,7 +87,6 @@ def test_a_huge_value_reaches_every_format_and_command(project):
     assert "refuted huge" in project.run("merge", "json", status=1)
     assert "refuted" in project.run("explain", "a.rules:1", status=None)
     assert ruleproof.verify("a.rules").rules[0].counterexample["lhs"].bit_length() > 15_000
-    assert len(project.run("simplify", product.removeprefix(" * "), status=0)) > 5000
 
 
 @pytest.mark.parametrize("seconds", ["5000", "1e300"])

@@ -9,7 +9,7 @@ from operator import or_
 from pathlib import Path
 
 from verifier.ir.source import InputError
-from verifier.report import as_json
+from verifier.report import as_json, terminal
 from verifier.report.formats import FORMATS, render
 from verifier.report.record import Report
 
@@ -24,8 +24,10 @@ def read_report(path: Path, thoroughly: bool = True) -> Report:
             raise InputError(f"{path}: a report of version {data['version']}", hint="upgrade ruleproof")
         report = as_json.parse(data)
         # A field of the wrong shape shows only when it is written out.
-        for form in FORMATS if thoroughly else ():
-            render(report, form)
+        if thoroughly:
+            terminal.render(report, verbose=True)
+            for form in FORMATS:
+                render(report, form)
         return report
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
