@@ -19,7 +19,7 @@ from verifier.compiler.program import Program, parse_program
 from verifier.compiler.text import full_text
 from verifier.ir.printer import long_integers, show
 from verifier.ir.source import InputError
-from verifier.prover.outcome import DEFAULT_TIMEOUT
+from verifier.prover.outcome import ACCEPTABLE, DEFAULT_TIMEOUT
 
 __all__ = [
     "TARGETS",
@@ -57,6 +57,7 @@ class RuleResult:
     counterexample: dict[str, Any] | None
     waiver: str | None
     kind: str
+    cause: str | None
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,10 @@ def load(*paths: str | os.PathLike[str]) -> RuleSet:
 
 @long_integers()
 def verify(
-    *paths: str | os.PathLike[str], timeout: float = DEFAULT_TIMEOUT, jobs: int | None = None
+    *paths: str | os.PathLike[str],
+    timeout: float = DEFAULT_TIMEOUT,
+    jobs: int | None = None,
+    accept: Iterable[str] = (),
 ) -> Report:
     """Judges the rules under the paths, or the shipped ones, and runs their examples.
 
@@ -135,8 +139,11 @@ def verify(
 
     if not 0 < timeout < float("inf") or (jobs is not None and jobs < 1):
         raise InputError("`timeout` and `jobs` must be positive numbers")
+    accepted = (accept,) if isinstance(accept, str) else tuple(accept)
+    if not all(name in ACCEPTABLE for name in accepted):
+        raise InputError(f"`accept` may hold only {', '.join(ACCEPTABLE)}")
     run = Run([Path(path) for path in paths], ReadOptions(), ProofOptions(min(timeout, MAX_TIMEOUT), jobs))
-    report = judge(run, Config(), Request())
+    report = judge(run, Config(accept=accepted), Request())
     rules = [
         RuleResult(
             site.id,
@@ -148,6 +155,7 @@ def verify(
             result.counterexample,
             site.waiver,
             str(site.kind),
+            result.cause and str(result.cause),
         )
         for site, result, *_ in report.records
     ]

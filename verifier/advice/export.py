@@ -43,7 +43,9 @@ class _Line(NamedTuple):
     tests: tuple[Code, ...]
 
 
-def export_rule(rule: Rule, compiler: str, timeout: float = DEFAULT_TIMEOUT) -> str:
+def export_rule(
+    rule: Rule, compiler: str, timeout: float = DEFAULT_TIMEOUT, accept: Collection[str] = ()
+) -> str:
     """Source text that `verify` reads and proves. Raises Unsupported, with the reason for a refusal."""
 
     def decide(meaning: Meaning) -> Result:
@@ -64,8 +66,9 @@ def export_rule(rule: Rule, compiler: str, timeout: float = DEFAULT_TIMEOUT) -> 
         if claimed and (result := decide(Instances(claimed))).verdict != Verdict.PROVED:
             raise _refusal(failure, result)
     for meaning in _read_back(text, syntax):
-        if (result := decide(meaning)).verdict != Verdict.PROVED:
-            raise _refusal(f"in {syntax.COMPILER}'s arithmetic it is {result.verdict}", result)
+        if (result := decide(meaning)).verdict != Verdict.PROVED and not result.is_accepted_by(accept):
+            way = f" (it needs --accept {','.join(result.needs)})" if result.needs else ""
+            raise _refusal(f"in {syntax.COMPILER}'s arithmetic it is {result.verdict}{way}", result)
     return text
 
 

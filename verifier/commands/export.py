@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from verifier.commands.compiling import CompilerCommand, load_rules, loader_options, printable
+from verifier.commands.options import accept_option
 from verifier.ir.rule import Unsupported
 from verifier.ir.source import InputError, is_rule_file
 
@@ -22,9 +23,15 @@ _FORMS = (*_SIMPLIFIERS, "llvm", "cuda")
     help="Whom it is for. [default for a case: the compiler that it came from, else cuda]",
 )
 @click.option("--llc", metavar="PROGRAM", help="With --as llvm: run this llc's code, and reject it if wrong.")
+@accept_option
 @loader_options
 def export(
-    path: Path, form: str | None, llc: str | None, rule_paths: tuple[Path, ...], load_unproved: bool
+    path: Path,
+    form: str | None,
+    llc: str | None,
+    accept: tuple[str, ...] | None,
+    rule_paths: tuple[Path, ...],
+    load_unproved: bool,
 ) -> None:
     """Prints a case as a standalone test, or proved rules in another compiler's syntax.
 
@@ -39,20 +46,24 @@ def export(
     """
     if is_rule_file(path) or path.is_dir():
         if form not in _SIMPLIFIERS or llc or rule_paths or load_unproved:
-            raise click.UsageError("Rules need --as tvm or --as halide, and take no other option.")
-        _print_rules(path, form)
+            raise click.UsageError(
+                "Rules need --as tvm or --as halide, and take no other option but --accept."
+            )
+        _print_rules(path, form, accept or ())
+    elif accept:
+        raise click.UsageError("--accept is for rules, not for a case.")
     else:
         click.echo(_test(path, form, llc, rule_paths, load_unproved), nl=False)
 
 
-def _print_rules(path: Path, compiler: str) -> None:
+def _print_rules(path: Path, compiler: str, accept: tuple[str, ...]) -> None:
     from verifier.advice.export import export_rule
     from verifier.compiler.gate import read
 
     printed, rules = 0, read([path])
     for rule in rules:
         try:
-            text = export_rule(rule, compiler)
+            text = export_rule(rule, compiler, accept=accept)
         except Unsupported as reason:
             click.echo(printable(f"{rule.file}:{rule.line}: refused {rule.id}: {reason}"), err=True)
         else:

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from verifier.commands.options import (
+    accept_option,
     config_option,
     exclude_option,
     jobs_option,
@@ -32,9 +33,17 @@ from verifier.verification.run import Run
     "root", metavar="[DIR]", default=".", type=click.Path(path_type=Path, exists=True, file_okay=False)
 )
 @exclude_option
+@accept_option
 @rule_options
 @jobs_option
-def init(root: Path, exclude: tuple[str, ...], timeout: float, jobs: int | None, **fields: Any) -> None:
+def init(
+    root: Path,
+    exclude: tuple[str, ...],
+    accept: tuple[str, ...] | None,
+    timeout: float,
+    jobs: int | None,
+    **fields: Any,
+) -> None:
     """Sets up the gate in a checkout: writes ruleproof.toml, and a baseline of today's findings.
 
     \b
@@ -44,7 +53,7 @@ def init(root: Path, exclude: tuple[str, ...], timeout: float, jobs: int | None,
     adoption.check_unconfigured(root)
     reading = read_options(exclude=anchored(root, exclude), **fields)
     run = Run([Path(os.path.relpath(root))], reading, ProofOptions(timeout, jobs))
-    config, update = adoption.initialise(root, run, exclude)
+    config, update = adoption.initialise(root, run, exclude, accept or ())
     _print(
         wording.totals(update.report),
         *_unknown_note(update),

@@ -16,7 +16,7 @@ from verifier.frontends.discovery import NoRules, no_rules
 from verifier.gate.config import MAX_TIMEOUT, VERDICT_OPTIONS, Config, find_config, read_config
 from verifier.ir.rule import ReadOptions
 from verifier.ir.types import TYPE_NAMES, Type, scalar_type
-from verifier.prover.outcome import DEFAULT_TIMEOUT
+from verifier.prover.outcome import ACCEPTABLE, DEFAULT_TIMEOUT
 from verifier.verification.results import ProofOptions
 from verifier.verification.run import Run
 
@@ -31,6 +31,15 @@ def _types(context: click.Context, parameter: click.Parameter, text: str | None)
         if type is None:
             raise click.BadParameter(f"{name!r} is not a type. The types are {TYPE_NAMES}.")
     return frozenset(filter(None, types.values()))
+
+
+def _accept(
+    context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]
+) -> tuple[str, ...] | None:
+    names = {name.strip() for text in texts for name in text.split(",")}
+    for name in sorted(names - {*ACCEPTABLE, "none"}):
+        raise click.BadParameter(f"{name!r} is not one of {', '.join(ACCEPTABLE)} or none.")
+    return tuple(sorted(names - {"none"})) if texts else None
 
 
 def _seconds(context: click.Context, parameter: click.Parameter, value: float) -> float:
@@ -83,6 +92,13 @@ config_option = click.option(
 )
 
 
+accept_option = click.option(
+    "--accept",
+    metavar="LIST",
+    multiple=True,
+    callback=_accept,
+    help=f"Let rules pass that need only these: {', '.join(ACCEPTABLE)}.",
+)
 exclude_option = click.option(
     "--exclude", metavar="GLOB", multiple=True, help="Leave out these files or folders. It may be repeated."
 )

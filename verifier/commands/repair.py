@@ -67,7 +67,7 @@ def repair(
     if form == "json":
         click.echo(proposals.as_json(found))
     else:
-        print_lines(proposals.as_lines(found, len(report.records)))
+        print_lines(proposals.as_lines(found, report.records))
     unwaived = [proposal for proposal in found if proposal.site.waiver is None]
     for source in sources:
         if repairs := {s.id: r for s, r in unwaived if s.file == source.path and isinstance(r, Repair)}:

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from verifier.commands.options import (
+    accept_option,
     config_option,
     configured,
     exclude_option,
@@ -53,6 +54,7 @@ def _kinds(context: click.Context, parameter: click.Parameter, text: str | None)
 @exclude_option
 @config_option
 @click.option("--no-baseline", is_flag=True, help="Fail on the findings in the baseline too.")
+@accept_option
 @rule_options
 @jobs_option
 @click.option(
@@ -70,7 +72,7 @@ def _kinds(context: click.Context, parameter: click.Parameter, text: str | None)
 @click.option(
     "--reproduce",
     is_flag=True,
-    help="Try each refutation of an imported rule on the installed TVM, Halide or llc.",
+    help="Try each counterexample to an imported rule on the installed TVM, Halide or llc.",
 )
 @click.option("--llc", metavar="PROGRAM", help="The llc that --reproduce runs. [default: the newest on PATH]")
 def verify(
@@ -84,6 +86,7 @@ def verify(
     exclude: tuple[str, ...],
     config_file: Path | None,
     no_baseline: bool,
+    accept: tuple[str, ...] | None,
     timeout: float,
     jobs: int | None,
     shard: tuple[int, int],
@@ -109,7 +112,8 @@ def verify(
     proving = ProofOptions(timeout, jobs or config.jobs, scheduler)
     run = open_run(paths, config, reading, proving, shipped=since is None)
     with_trees = not WITH_TREES.isdisjoint([form, *dict(outputs)])
-    report = judge(run, config, Request(Selection(only, shard, reproduce, kinds), since, known, with_trees))
+    selection = Selection(only, shard, reproduce, kinds)
+    report = judge(run, config, Request(selection, since, known, with_trees, accept))
     if reproduce:
         report = _reproduced(report, llc)
     if cases:
@@ -129,7 +133,9 @@ def _save_cases(report: Report, run: Run, folder: Path, with_edges: bool) -> Non
 
     # A proved imported rule gives no case, so a unit without a new fault is not read again.
     wanted = [
-        r for r in report.records if not r.in_baseline and (r.result.refuted or (with_edges and r.site.name))
+        r
+        for r in report.records
+        if not (r.in_baseline or r.accepted) and (r.result.refuted or (with_edges and r.site.name))
     ]
     saved = save_cases([record._replace(rule=run.rule(record.site)) for record in wanted], folder)
     click.echo(f"saved {counted(len(saved), 'new case')} in {click.format_filename(folder)}", err=True)

@@ -32,7 +32,9 @@ def check_unconfigured(root: Path) -> None:
         raise InputError(f"{root / baseline.FILE_NAME}: it already exists", hint="remove it to start again")
 
 
-def initialise(root: Path, run: Run, exclude: Sequence[str]) -> tuple[Config, Update]:
+def initialise(
+    root: Path, run: Run, exclude: Sequence[str], accept: tuple[str, ...]
+) -> tuple[Config, Update]:
     import tomli_w
 
     reading = run.reading
@@ -45,6 +47,7 @@ def initialise(root: Path, run: Run, exclude: Sequence[str]) -> tuple[Config, Up
         "strict-overflow": reading.strict_overflow,
         "strict-float": reading.strict_float,
         "strict-context": reading.strict_context,
+        "accept": list(map(str, accept)),
         "timeout": run.proving.timeout != DEFAULT_TIMEOUT and run.proving.timeout,
         "baseline": baseline.FILE_NAME,
         "corpus": configuration.CORPUS,
@@ -52,7 +55,7 @@ def initialise(root: Path, run: Run, exclude: Sequence[str]) -> tuple[Config, Up
         "targets": ["ptx"],
     }
     file = root / configuration.FILE_NAME
-    update = update_baseline(run, Config(file), root / baseline.FILE_NAME, [], prune=False)
+    update = update_baseline(run, Config(file, accept=accept), root / baseline.FILE_NAME, [], prune=False)
     try:
         write_atomically(file, tomli_w.dumps({key: value for key, value in settings.items() if value}))
     except BaseException:

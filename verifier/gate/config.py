@@ -11,7 +11,7 @@ from verifier.frontends.language.parser import TARGETS, suggestion
 from verifier.ir.rule import ReadOptions
 from verifier.ir.source import InputError, Place, Source, read_source
 from verifier.ir.types import TYPE_NAMES, Type, scalar_type
-from verifier.prover.outcome import DEFAULT_TIMEOUT
+from verifier.prover.outcome import ACCEPTABLE, DEFAULT_TIMEOUT
 
 FILE_NAME = "ruleproof.toml"
 VERSION = 1
@@ -46,6 +46,7 @@ class Config(NamedTuple):
     waivers: tuple[Waiver, ...] = ()
     # Globs over absolute paths.
     exclude: tuple[str, ...] = ()
+    accept: tuple[str, ...] = ()
 
     @property
     def root(self) -> Path:
@@ -131,6 +132,7 @@ class _Reader:
             "strict-overflow": self._flag,
             "strict-float": self._flag,
             "strict-context": self._flag,
+            "accept": self._accept,
             "timeout": self._seconds,
             "jobs": self._count,
             "baseline": self._path,
@@ -201,6 +203,10 @@ class _Reader:
             if found is None:
                 raise self._error(name, f"{name!r} is not a type", f"the types are {TYPE_NAMES}")
         return frozenset(filter(None, types.values()))
+
+    def _accept(self, key: str, value: Any) -> tuple[str, ...]:
+        self._check_keys(self._texts(key, value) if value != [] else [], ACCEPTABLE, "assumption")
+        return tuple(sorted(set(value)))
 
     def _targets(self, key: str, value: Any) -> tuple[str, ...]:
         self._check_keys(self._texts(key, value), TARGETS, "target")

@@ -38,7 +38,9 @@ def with_baseline(
     # Copies of a rule compete for its entries, even if they are in another shard or have not changed.
     faulty = {name for r in report.records if r.result.verdict != Verdict.PROVED for name in _names(r.site)}
     copies = run.report([site for site in run.sites if not faulty.isdisjoint(_names(site))]).records
-    contenders = [record._replace(site=waivers.applied(record.site)) for record in copies]
+    contenders = [
+        record._replace(site=waivers.applied(record.site)).accepting(config.accept) for record in copies
+    ]
     findings: list[Finding] = [*contenders, *(example for example in report.examples if example.failure)]
     # A fault that passes for another reason is not mended, so it keeps its entry from going stale.
     findings.sort(key=lambda finding: finding.status is not Status.FAILED)

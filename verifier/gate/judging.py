@@ -9,7 +9,8 @@ from verifier.gate.config import Config
 from verifier.gate.excusing import with_baseline
 from verifier.gate.waivers import Cover, cover
 from verifier.ir.rule import Rule
-from verifier.report.record import Entry, ExampleResult, Record, Removed, Report, Site
+from verifier.report.record import Entry, ExampleResult, Record, Removed, Report, Site, Status
+from verifier.report.wording import counted
 from verifier.store import build_digest, digest
 from verifier.verification.run import Run, Selection, need_rules
 
@@ -23,6 +24,8 @@ class Request(NamedTuple):
     known: Sequence[Entry] = ()
     # Whether counterexamples get their intermediate values.
     with_trees: bool = False
+    # In place of the configuration's.
+    accept: tuple[str, ...] | None = None
 
 
 def known_findings(config: Config) -> Sequence[Entry]:
@@ -36,6 +39,7 @@ def waivers_of(run: Run, config: Config) -> Cover:
 def judge(run: Run, config: Config, request: Request, among: Sequence[Site] | None = None) -> Report:
     """`among` narrows the run to some rules, as --only does."""
     selection, waivers = request.selection, waivers_of(run, config)
+    accept = config.accept if request.accept is None else request.accept
     named = run.matching(selection.only, selection.kinds) if among is None else among
     report, past = _verdicts(run, config, named, request, waivers)
     records = [run.with_tree(record) for record in report.records] if request.with_trees else report.records
@@ -44,16 +48,28 @@ def judge(run: Run, config: Config, request: Request, among: Sequence[Site] | No
     examples = _examples(run, selection.share(named), records, config, past, waivers)
     # Without paths, so that shards may run in different folders.
     rules = [text for site in named for text in (site.id, site.state, repr(waivers.applied(site).waiver))]
-    settings = repr((report.since, report.options, run.proving.timeout, request.known))
+    settings = repr((report.since, report.options, run.proving.timeout, request.known, accept))
     idle = waivers.idle if scope.is_whole(run, config) else []
     report = report._replace(
-        records=[record._replace(site=waivers.applied(record.site)) for record in records],
+        records=[record._replace(site=waivers.applied(record.site)).accepting(accept) for record in records],
         notes=[*report.notes, *waivers.refusals, *idle, *scope.beside_sources(run, config)],
         examples=examples,
         shard=selection.shard,
         run=digest(build_digest(), settings, *rules)[:16],
     )
-    return with_baseline(report, run, config, request.known, waivers)[0] if request.known else report
+    report = with_baseline(report, run, config, request.known, waivers)[0] if request.known else report
+    return report._replace(notes=[*report.notes, *_upgrade_note(report, config)])
+
+
+def _upgrade_note(report: Report, config: Config) -> list[str]:
+    count = sum(bool(record.result.needs) and record.status is Status.FAILED for record in report.records)
+    path = config.baseline
+    if not (count and path and path.exists()) or baseline.read_baseline(path).tool:
+        return []
+    return [
+        f"{path} is from ruleproof 0.1.0, which let conditional and bounded rules pass. Run `ruleproof"
+        f" baseline` to record the {counted(count)} of those kinds, or set `accept` in {config.file}"
+    ]
 
 
 def _verdicts(

@@ -7,6 +7,8 @@ from typing import NamedTuple, Protocol
 from verifier.ir.expr import Expr
 from verifier.ir.types import Type
 
+FINITE_FLOATS = "finite floats: no value on the left side is infinite or NaN"
+
 
 class Basis(Enum):
     """Why a fact of the context holds. The prover draws on them in this order."""

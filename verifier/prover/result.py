@@ -1,5 +1,6 @@
 """A rule's verdict in words and JSON values. It says nothing of the rule's place, so it can be cached."""
 
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from verifier.ir.expr import apply, literal
@@ -39,6 +40,9 @@ class Result(NamedTuple):
     def needs(self) -> tuple[str, ...]:
         """What a project must accept for a conditional or bounded rule to pass."""
         return (*self.causes, *([Verdict.BOUNDED] if self.lanes else []))
+
+    def is_accepted_by(self, accept: Collection[str]) -> bool:
+        return bool(self.needs) and all(need in accept for need in self.needs)
 
 
 def decide(meaning: Meaning, timeout: float) -> Result:

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from verifier.ir.expr import Expr, apply, call, literal, negation, nodes
-from verifier.ir.rule import Assumption, Basis, Instance, MachineValue
+from verifier.ir.rule import FINITE_FLOATS, Assumption, Basis, Instance, MachineValue
 from verifier.ir.types import MAX_BITS, Type
 from verifier.prover.machine import fits
 from verifier.prover.outcome import Cause
@@ -26,7 +26,7 @@ class Wrapped(NamedTuple):
 def on_machine(instance: Instance, cause: str) -> Instance:
     """The instance without the assumption that `cause` names."""
     if cause == Cause.OVERFLOW:
-        return wrapped(instance).instance
+        return wrapped(instance).instance if instance.computed else instance
     if not (floats := instance.on_floats):
         return instance
     finite = {
@@ -36,7 +36,10 @@ def on_machine(instance: Instance, cause: str) -> Instance:
     }
     return floats._replace(
         when=(*floats.when, *(fact for e, fact in finite.items() if not e.args)),
-        context=(*floats.context, *(Assumption(Basis.NO_OVERFLOW, "", finite[e]) for e in finite if e.args)),
+        context=(
+            *floats.context,
+            *(Assumption(Basis.NO_OVERFLOW, FINITE_FLOATS, finite[e]) for e in finite if e.args),
+        ),
         doubt=instance.doubt,
     )
 

@@ -11,7 +11,7 @@ from verifier.ir.printer import show, show_value
 from verifier.ir.rule import Instance, Rule, Unsupported
 from verifier.ir.source import InputError
 from verifier.ir.types import Type
-from verifier.prover.outcome import to_json
+from verifier.prover.outcome import Cause, to_json
 from verifier.prover.result import Result
 from verifier.replay.executors.interface import ExecutionError
 from verifier.replay.upstream.counterexamples import Counterexample, counterexamples, problem_of
@@ -93,8 +93,8 @@ def _attempt(compiler: Compiler, rule: Rule, result: Result, earlier: list[_Faul
     """A wrong value counts only if it is the one that this rule gives, and no earlier rule explains it."""
     tried, asked, remark = 0, 0, ""
     faults: list[_Fault] = []
-    # Unlike the simplifiers, LLVM promises to keep the sign of a zero.
-    same = same_value if rule.origin == "llvm" else agree
+    # The sign of a zero does not count where the rule was judged over the reals.
+    same = same_value if rule.origin == "llvm" or result.cause == Cause.FLOAT else agree
     for counterexample, trial in islice(_candidates(compiler, rule, result), MAX_TRIALS):
         asked += 1
         try:

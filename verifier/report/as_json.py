@@ -1,11 +1,12 @@
 """The JSON report. It holds enough to write any other format from."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 from verifier.ir.rule import Kind, Unread
-from verifier.prover.outcome import Verdict
+from verifier.prover.outcome import Cause, Verdict
 from verifier.prover.result import Result
 from verifier.report.record import Entry, ExampleResult, Record, Removed, Report, Site, Status
 
@@ -18,6 +19,7 @@ def render(report: Report) -> str:
         "passed": report.passes,
         "verdicts": report.counts(),
         "kinds": {kind: part.counts() for kind, part in report.by_kind().items()},
+        "causes": {cause: sum(r.result.cause == cause for r in report.records) for cause in Cause},
         "outside_types": report.outside_types,
         "from_cache": len(report.records) + report.outside_types - report.proved_now,
         "notes": report.notes,
@@ -57,6 +59,8 @@ def _rule(record: Record) -> dict[str, Any]:
         "line": site.line,
         "kind": site.kind,
         "verdict": result.verdict,
+        "cause": result.cause,
+        "needs": result.needs,
         "assumes": result.assumes,
         "hazards": result.hazards,
         "counterexample": result.counterexample,
@@ -99,7 +103,7 @@ def parse(data: dict[str, Any]) -> Report:
         stale_fails=bool(summary.get("stale_fails")),
         unread=[Unread(str(u["file"]), u["function"], str(u["why"])) for u in data.get("unread", ())],
     )
-    if report.counts() != summary["verdicts"] or report.passes != summary["passed"]:
+    if Counter(report.counts()) != Counter(summary["verdicts"]) or report.passes != summary["passed"]:
         raise ValueError("its summary does not agree with its rules")
     return report
 
@@ -126,11 +130,13 @@ def _parse_rule(fields: dict[str, Any]) -> Record:
         lanes=tuple(fields["lanes"] or ()),
         counterexample=fields["counterexample"],
         refuted=(0, left, right) if fields["counterexample"] else None,
+        causes=tuple(Cause(need) for need in fields.get("needs", ()) if need != Verdict.BOUNDED),
     )
     return Record(
         site,
         result,
         in_baseline=fields["status"] == Status.BASELINE,
+        accepted=bool(result.needs) and fields["status"] == Status.PASSED,
         change=fields.get("change"),
         tree=fields.get("tree"),
         reproduction=fields.get("reproduction"),

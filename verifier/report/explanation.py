@@ -8,9 +8,11 @@ from verifier.ir.expr import Expr, any_of, conjuncts, variables
 from verifier.ir.printer import show, show_value, shown_operands
 from verifier.ir.rule import Instance
 from verifier.prover.machine import range_facts
+from verifier.prover.outcome import Cause
 from verifier.prover.problem import FixedLanes, Problem, any_lanes_query
-from verifier.prover.result import evaluator_at, show_assignment
+from verifier.prover.result import as_judged, evaluator_at, show_assignment
 from verifier.prover.shapes import small_shapes
+from verifier.prover.wrapping import on_machine
 from verifier.report.record import Record
 from verifier.report.terminal import in_full, row
 from verifier.semantics.evaluate import Evaluator
@@ -25,7 +27,7 @@ def explanation_lines(record: Record, instances: Sequence[Instance]) -> Iterator
         yield from (row("assumes", text) for text in result.assumes)
     if not instances:
         return
-    instance = instances[result.refuted[0] if result.refuted else 0]
+    instance = as_judged(instances[result.refuted[0]], result) if result.refuted else instances[0]
     yield from (Text(), Text("As understood", "bold"), *_understood(instance))
     if len(choices := dict.fromkeys(show_assignment(dict(i.bindings)) for i in instances)) > 1:
         yield row("checked", "; ".join(choices))
@@ -66,9 +68,15 @@ def _steps(roots: Sequence[Expr], evaluator: Evaluator) -> list[str]:
 
 def smtlib_lines(instances: Sequence[Instance]) -> Iterator[str]:
     """The direct encoding, before any pass. The rule holds if every check is unsat."""
-    for instance in instances:
+    on_machines = [on_machine(i, cause) for i in instances for cause in Cause if not i.fault]
+    for instance in dict.fromkeys([*instances, *on_machines]):
         facts = [fact.condition for fact in (*instance.context, *range_facts(instance))]
-        problem = Problem((*instance.when, *facts), instance.lhs, instance.rhs, instance.lane_symbols)
+        problem = Problem(
+            (*instance.when, *facts),
+            instance.lhs,
+            None if instance.fault else instance.rhs,
+            instance.lane_symbols,
+        )
         chosen = dict(instance.bindings)
         try:
             queries = [(chosen, any_lanes_query(problem))]

@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from verifier.prover.outcome import Verdict
 from verifier.report import wording
 from verifier.report.record import ExampleResult, Record, Report, Status
 
@@ -36,7 +37,9 @@ class Item(NamedTuple):
 
 
 def items(report: Report) -> list[Item]:
-    return [*(_rule(record, report) for record in report.records), *map(_example, report.examples)]
+    """Conditional rules come last: some formats show only their first few failures."""
+    found = [*(_rule(record, report) for record in report.records), *map(_example, report.examples)]
+    return sorted(found, key=lambda item: item.outcome == Verdict.CONDITIONAL)
 
 
 def _rule(record: Record, report: Report) -> Item:

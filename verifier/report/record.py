@@ -1,7 +1,7 @@
 """What a report is made from."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -63,6 +63,11 @@ class Record(NamedTuple):
     tree: dict[str, Any] | None = None
     # What the real compiler made of the counterexample.
     reproduction: dict[str, Any] | None = None
+    # Whether the project accepts all that a conditional or bounded rule needs.
+    accepted: bool = False
+
+    def accepting(self, accept: Collection[str]) -> "Record":
+        return self._replace(accepted=self.result.is_accepted_by(accept))
 
     @property
     def former(self) -> str | None:
@@ -74,7 +79,9 @@ class Record(NamedTuple):
 
     @property
     def status(self) -> Status:
-        return Status.of(self.holds, self.site.waiver, self.in_baseline)
+        return Status.of(
+            self.result.verdict == Verdict.PROVED or self.accepted, self.site.waiver, self.in_baseline
+        )
 
 
 class ExampleResult(NamedTuple):

@@ -9,6 +9,7 @@ from verifier.prover.outcome import Verdict
 from verifier.report import wording
 from verifier.report.record import ExampleResult, Record, Report, Status
 
+_MAX_CONDITIONAL = 10
 _STYLES = {Verdict.PROVED: "green", Verdict.BOUNDED: "cyan", Verdict.REFUTED: "bold red"}
 
 
@@ -32,10 +33,11 @@ def render(report: Report, verbose: bool = False) -> str:
 def report_lines(report: Report, verbose: bool) -> Iterator[Text | str]:
     in_detail = []
     for record in report.records:
-        if record.holds and verbose:
+        passed = record.status is Status.PASSED
+        if passed and verbose:
             yield heading(record)
             yield from details(record)
-        elif record.holds or (record.status is Status.BASELINE and not verbose and not record.reproduction):
+        elif (passed or record.status is Status.BASELINE) and not verbose and not record.reproduction:
             # Whatever was not settled stays in sight, even in a baseline.
             if record.change or record.result.verdict in (Verdict.BOUNDED, Verdict.UNKNOWN):
                 yield heading(record)
@@ -43,7 +45,17 @@ def report_lines(report: Report, verbose: bool) -> Iterator[Text | str]:
             in_detail.append(record)
     yield from (wording.one_line(f"{gone.file}:{gone.line}: removed {gone.id}") for gone in report.removed)
     yield from (wording.one_line(wording.stale_text(entry)) for entry in report.stale)
-    for record in in_detail:
+    # A compiler has hundreds of conditional rules. They come first, so that they do not bury the rest.
+    minor = [record for record in in_detail if record.result.verdict == Verdict.CONDITIONAL]
+    major = [record for record in in_detail if record.result.verdict != Verdict.CONDITIONAL]
+    if not verbose and minor[_MAX_CONDITIONAL:]:
+        brief, minor = minor, []
+        for record in brief:
+            yield heading(record)
+            if record.reproduction:
+                yield row("replay", record.reproduction["text"])
+        yield "`--verbose`, or `ruleproof explain FILE:LINE`, shows their counterexamples."
+    for record in (*minor, *major):
         yield ""
         yield from in_full(record)
         yield from (row(*hint) for hint in wording.hints(record, report))

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from verifier.ir.printer import show_value
 from verifier.ir.rule import Kind, Unread
-from verifier.prover.outcome import Verdict
+from verifier.prover.outcome import Cause, Verdict
 from verifier.prover.result import show_assignment
 from verifier.report.record import Entry, ExampleResult, Record, Report, Site, Status
 
@@ -16,6 +16,10 @@ Row = tuple[str, str]
 
 _MAX_SOURCE_LINES = 24
 _MAX_UNREAD = 8
+_ONLY_IF = {
+    Cause.OVERFLOW: "right only if the new expression does not overflow",
+    Cause.FLOAT: "right only if floats do not round, and zero has no sign",
+}
 # What steers a terminal, reorders text, or cannot be written in XML or UTF-8.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -44,10 +48,13 @@ def remarks(record: Record) -> Iterator[str]:
     result = record.result
     if record.change:
         yield record.change
+    yield from result.causes
     if result.lanes:
         yield f"only at {_lane_counts(result.lanes)}"
     if result.shadowed:
         yield "shadowed by earlier rules"
+    if record.accepted:
+        yield "accepted"
     yield from excuse(record.status, record.site.waiver)
 
 
@@ -65,6 +72,7 @@ def rows(record: Record) -> Iterator[Row]:
     result = record.result
     if result.reason:
         yield "because", result.reason
+    yield from (("because", f"it is {_ONLY_IF[Cause(cause)]}") for cause in result.causes)
     if result.counterexample and result.refuted:
         found, (_, left, right) = result.counterexample, result.refuted
         for label in ("with", "values"):
@@ -116,6 +124,19 @@ def _unread_lines(unread: Sequence[Unread], verbose: bool) -> Iterator[str]:
     yield f"unread: {', '.join([*names[:_MAX_UNREAD], *more])} (--verbose says why)"
 
 
+def _open_needs(records: Sequence[Record]) -> Iterator[str]:
+    """A line for each thing that a project can accept, if some rule needs it."""
+    kinds = [(cause, Verdict.CONDITIONAL, text) for cause, text in _ONLY_IF.items()]
+    for need, verdict, text in (
+        *kinds,
+        (Verdict.BOUNDED, Verdict.BOUNDED, "proved only at some lane counts"),
+    ):
+        if needing := [record for record in records if need in record.result.needs]:
+            fails = any(record.status is Status.FAILED for record in needing)
+            way = f" (a baseline or `--accept {need}` lets that pass)" if fails else ""
+            yield f"{verdict}: {counted(len(needing))} {text}{way}"
+
+
 def notes(report: Report, verbose: bool = False) -> Iterator[str]:
     """What stands above the totals."""
     records = report.records
@@ -128,13 +149,19 @@ def notes(report: Report, verbose: bool = False) -> Iterator[str]:
         yield f"{lead} `ruleproof baseline --prune` drops {counted(len(report.stale), 'stale finding')}"
     # An assumption's kind is the part before its colon.
     kinds = Counter(
-        kind for r in records if r.holds for kind in {text.partition(":")[0] for text in r.result.assumes}
+        kind
+        for r in records
+        if r.holds or r.accepted
+        for kind in {text.partition(":")[0] for text in r.result.assumes}
     )
     yield from (f"assumed for {counted(count)}: {kind}" for kind, count in kinds.most_common())
     if hazards := sum(bool(record.result.hazards) for record in records):
         yield f"hazards: constant folding can overflow in {counted(hazards)} (--verbose lists them)"
-    if tried := [r.reproduction["status"] for r in records if r.reproduction]:
-        yield f"reproduced: {tried.count('reproduced')} of {counted(len(tried), 'refutation')}"
+    yield from _open_needs(records)
+    for verdict, noun in ((Verdict.REFUTED, "refutation"), (Verdict.CONDITIONAL, "conditional rule")):
+        tried = [r.reproduction["status"] for r in records if r.reproduction and r.result.verdict == verdict]
+        if tried:
+            yield f"reproduced: {tried.count('reproduced')} of {counted(len(tried), noun)}"
     if report.since:
         changes = Counter(record.change for record in records)
         parts = [f"{changes[kind]} {kind}" for kind in ("added", "changed", "affected")]
@@ -150,15 +177,20 @@ def notes(report: Report, verbose: bool = False) -> Iterator[str]:
 
 
 def totals(report: Report) -> str:
-    return _tally("rule", report.counts(), [record.status for record in report.records])
+    accepted = sum(record.accepted for record in report.records)
+    return _tally("rule", report.counts(), [record.status for record in report.records], accepted)
 
 
-def _tally(noun: str, outcomes: dict[str, int], statuses: list[Status]) -> str:
+def _tally(noun: str, outcomes: dict[str, int], statuses: list[Status], accepted: int = 0) -> str:
     text = counted(len(statuses), noun)
     if statuses:
         text += f": {', '.join(f'{count} {outcome}' for outcome, count in outcomes.items() if count)}"
     counts = Counter(statuses)
-    excused = {"waived": counts[Status.WAIVED], "in the baseline": counts[Status.BASELINE]}
+    excused = {
+        "accepted": accepted,
+        "waived": counts[Status.WAIVED],
+        "in the baseline": counts[Status.BASELINE],
+    }
     if counts[Status.BASELINE]:
         excused["new"] = counts[Status.FAILED]
     listed = ", ".join(f"{count} {words}" for words, count in excused.items() if count)

@@ -27,8 +27,8 @@ def results_of(
     results = {}
     for key, (timeout, fields) in store.get([task.key for task in tasks]).items():
         result = Result(*fields)
-        # A larger budget may turn bounded into proved.
-        if result.verdict != Verdict.BOUNDED or timeout == options.timeout:
+        # A larger budget may prove it at every lane count, or settle a second cause.
+        if not (result.lanes or result.causes[1:]) or timeout == options.timeout:
             results[key] = result
     missing = [task for task in tasks if task.key not in results]
     if distinct := list({task.key: task for task in missing}.values()):

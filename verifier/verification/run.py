@@ -9,7 +9,7 @@ from typing import NamedTuple
 from verifier.frontends.language.files import shipped_rules
 from verifier.ir.rule import ReadOptions, Rule
 from verifier.ir.source import InputError
-from verifier.prover.result import OUTSIDE_TYPES
+from verifier.prover.result import OUTSIDE_TYPES, as_judged
 from verifier.report.record import Record, Report, Site
 from verifier.store import Store, digest
 from verifier.verification.reading import read_parts, sites_of
@@ -88,7 +88,7 @@ class Run:
             from verifier.report.tree import value_tree
 
             instance = self.rule(record.site).meaning.instances()[result.refuted[0]]
-            tree = value_tree(instance, result.counterexample)
+            tree = value_tree(as_judged(instance, result), result.counterexample)
             self.store.put({key: tree})
         return record._replace(tree=tree)
 

@@ -20,7 +20,7 @@ class Proposal(NamedTuple):
 
 
 def proposals(run: Run, records: Sequence[Record]) -> list[Proposal]:
-    failing = [record for record in records if not record.holds]
+    failing = [record for record in records if not record.holds and not record.result.causes]
     refuted = [record for record in failing if record.result.verdict == Verdict.REFUTED]
     timeout = run.proving.timeout
     tasks = [(run.rule(record.site), record.result, timeout, run.reading) for record in refuted]
@@ -48,7 +48,7 @@ def as_json(found: Sequence[Proposal]) -> str:
     return json.dumps({"version": 1, "repairs": repairs, "unrepaired": unrepaired}, indent=2)
 
 
-def as_lines(found: Sequence[Proposal], checked: int) -> Iterator[str]:
+def as_lines(found: Sequence[Proposal], records: Sequence[Record]) -> Iterator[str]:
     for site, answer in found:
         what = "no repair found" if isinstance(answer, str) else "repair"
         name = "" if site.id.endswith(f":{site.line}") else f" for {site.id}"
@@ -59,7 +59,9 @@ def as_lines(found: Sequence[Proposal], checked: int) -> Iterator[str]:
         yield ""
     mended = sum(isinstance(proposal.repair, Repair) for proposal in found)
     outcome = f"{len(found)} failing, {mended} with a repair" if found else "none needs a repair"
-    yield f"{wording.counted(checked)}: {outcome}"
+    if conditional := sum(bool(record.result.causes) for record in records):
+        yield f"note: no repair is sought for {wording.counted(conditional, 'conditional rule')}"
+    yield f"{wording.counted(len(records))}: {outcome}"
 
 
 def _rows(answer: Repair | str) -> Iterator[wording.Row]:
@@ -72,5 +74,5 @@ def _rows(answer: Repair | str) -> Iterator[wording.Row]:
         yield from (("add" if line.startswith("when") else "narrow", line) for line in answer.statements())
     yield (
         "then",
-        answer.verdict if answer.verdict == Verdict.PROVED else "bounded: it holds at the lane counts tried",
+        answer.verdict if answer.verdict == Verdict.PROVED else "conditional: it may still overflow or round",
     )

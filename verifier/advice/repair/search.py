@@ -8,9 +8,7 @@ from verifier.advice.repair.subjects import Condition, Subject, subject_of
 from verifier.advice.repair.table import Table
 from verifier.ir.rule import Instance, ReadOptions, Rule, Unsupported
 from verifier.prover.outcome import DEFAULT_TIMEOUT, Verdict, clock_limit
-from verifier.prover.problem import Problem, any_lanes_query
 from verifier.prover.result import Result, decide
-from verifier.semantics.scalarize import NotLaneWise
 
 # Counts, not seconds, so that a slow machine finds the same repairs.
 _MAX_CANDIDATES = 40
@@ -54,13 +52,13 @@ def repair(
         except Unsupported:
             continue
         result = decide(meaning, timeout * _SHARE_OF_TIMEOUT)
-        if _is_enough(result, subject, condition):
+        if _is_enough(result):
             return proposal._replace(verdict=result.verdict)
-        if result.counterexample and result.refuted:
+        if result.verdict == Verdict.REFUTED and result.counterexample and result.refuted:
             for number in _originals(meaning.instances()[result.refuted[0]], subject):
                 table.learn(number, result.counterexample)
                 setbacks.append(({number}, _HOPE_WHEN_REFUTED))
-        elif result.verdict in (Verdict.UNKNOWN, Verdict.BOUNDED):
+        elif result.verdict == Verdict.UNKNOWN or result.lanes:
             undecided.append(result.verdict)
             setbacks.append((set(choice.narrowing.instances), _HOPE_WHEN_UNDECIDED))
     if Verdict.UNKNOWN in undecided:
@@ -68,20 +66,11 @@ def repair(
     return "no short condition makes it right and leaves it useful"
 
 
-def _is_enough(result: Result, subject: Subject, condition: Condition) -> bool:
-    if result.verdict == Verdict.BOUNDED:
-        # A range for each lane may do for a few lanes, and fail for more.
-        on_lanes = any(e.has_vectors for test in condition.tests for e in test.values())
-        return not on_lanes and not all(map(_is_lane_wise, subject.instances))
-    return result.verdict == Verdict.PROVED and not result.shadowed
-
-
-def _is_lane_wise(instance: Instance) -> bool:
-    try:
-        any_lanes_query(Problem(instance.when, instance.lhs, instance.rhs, instance.lane_symbols))
-    except NotLaneWise:
-        return False
-    return True
+def _is_enough(result: Result) -> bool:
+    """A guard cannot keep a compiler's variables from overflowing, so a conditional rule will do."""
+    return (
+        result.verdict in (Verdict.PROVED, Verdict.CONDITIONAL) and not result.shadowed and not result.lanes
+    )
 
 
 def _originals(mended: Instance, subject: Subject) -> list[int]:

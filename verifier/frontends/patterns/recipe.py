@@ -26,7 +26,15 @@ from verifier.ir.expr import (
     negation,
     nodes,
 )
-from verifier.ir.rule import Assumption, Basis, Instance, MachineValue, ReadOptions, Unsupported
+from verifier.ir.rule import (
+    FINITE_FLOATS,
+    Assumption,
+    Basis,
+    Instance,
+    MachineValue,
+    ReadOptions,
+    Unsupported,
+)
 from verifier.ir.types import BOOL, ONE_LANE, Type
 from verifier.semantics.evaluate import fold
 
@@ -34,7 +42,6 @@ MAX_INSTANCES = 4096
 NO_OVERFLOW = "no overflow: signed 32- and 64-bit arithmetic on the left side is exact"
 NO_UNSIGNED_OVERFLOW = "no overflow: the rule's guard says that unsigned arithmetic does not wrap"
 FLOATS_AS_REALS = "floats as reals: no rounding, infinity or NaN"
-FINITE_FLOATS = "finite floats: no value on the left side is infinite or NaN"
 _MAX_LANE_REPAIRS = 6
 
 

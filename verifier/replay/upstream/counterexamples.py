@@ -9,8 +9,8 @@ from verifier.ir.rule import Instance, Rule
 from verifier.ir.types import INT
 from verifier.prover.machine import is_exact, on_grid, range_facts
 from verifier.prover.problem import Problem
-from verifier.prover.result import Result, evaluator_at
-from verifier.prover.sampling import guided_samples
+from verifier.prover.result import Result, as_judged, evaluator_at
+from verifier.prover.sampling import extreme_samples, guided_samples
 from verifier.prover.search import search
 from verifier.prover.shapes import small_shapes
 from verifier.prover.solver import Budget
@@ -18,6 +18,7 @@ from verifier.prover.strategies import Decider
 
 _INSTANCES = 3
 _SOLVED, _SAMPLED, _SAMPLES = 4, 4, 600
+_EXTREME = 2000
 _SOLVER_SECONDS = 5.0
 _REACH = 100
 # CUDA C and OpenCL C have vectors of every type at this length.
@@ -37,11 +38,16 @@ def problem_of(instance: Instance) -> Problem:
 def counterexamples(rule: Rule, result: Result) -> Iterator[Counterexample]:
     """The reported one first. Each meets every fact of the rule's context."""
     assert result.refuted and result.counterexample
-    instances = rule.meaning.instances()[result.refuted[0] :]
+    instances = [as_judged(instance, result) for instance in rule.meaning.instances()[result.refuted[0] :]]
     reported = {**result.counterexample["with"], **result.counterexample["values"]}
     yield Counterexample(instances[0], dict(evaluator_at(instances[0], reported).values))
+    if result.causes:
+        problem = problem_of(instances[0])
+        extreme = extreme_samples(problem, small_shapes(problem), instances[0].machine_values, _EXTREME)
+        yield from (Counterexample(instances[0], values) for values in extreme if problem.solved_by(values))
+        return
     decider = Decider(Budget(_SOLVER_SECONDS))
-    for instance in instances[:_INSTANCES]:
+    for instance in [instance for instance in instances if not instance.doubt][:_INSTANCES]:
         problem = problem_of(instance)
         sampled = filter(problem.solved_by, guided_samples(problem, small_shapes(problem), _SAMPLES))
         for found in islice(_ordinary(problem, rule.constants, decider), _SOLVED), islice(sampled, _SAMPLED):

@@ -2,7 +2,8 @@
 const PAGE_SIZE = 100;
 const STATUSES = ["failed", "waived", "baseline", "passed"];
 const OUTCOMES = [
-  "refuted", "failed example", "vacuous", "unknown", "unsupported", "bounded", "proved", "passed example",
+  "refuted", "failed example", "vacuous", "unknown", "unsupported", "conditional", "bounded", "proved",
+  "passed example",
 ];
 
 const byId = (id) => document.getElementById(id);
