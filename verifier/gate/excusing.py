@@ -18,6 +18,7 @@ from verifier.report.record import Entry, ExampleResult, Record, Report, Site, S
 from verifier.verification.run import Run
 
 Finding = Record | ExampleResult
+_UNDECIDED = (Verdict.UNKNOWN, Verdict.BOUNDED)
 
 
 class Matching(NamedTuple):
@@ -58,7 +59,7 @@ def with_baseline(
     ]
     # A faster machine may decide what a slower one cannot, and both must pass.
     present = {site.fingerprint for site in run.sites}
-    stale = [e for e in gone if e.verdict != Verdict.UNKNOWN or e.fingerprint not in present]
+    stale = [e for e in gone if e.verdict not in _UNDECIDED or e.fingerprint not in present]
     notes = [
         f"{record.site.file}:{record.site.line}: this fault reaches further than the baseline records:"
         " an earlier rule hides less of it, or it fires more widely"
