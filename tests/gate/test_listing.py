@@ -106,3 +106,9 @@ def test_replay_works_straight_after_init_and_a_misspelt_corpus_is_an_error(proj
     assert project.run("replay", status=1).endswith(": 1 failed\n")
     project.edit("ruleproof.toml", "ruleproof-corpus", "corpsu")
     assert "corpsu: no such file" in project.run("replay", status=2)
+
+
+def test_a_broken_link_among_cases_is_an_error(project):
+    project.write("c/a.case", CASE.format(6))
+    (project.root / "c/more").symlink_to("../moved")
+    assert "c/more: this link leads nowhere" in project.run("replay", "c", status=2)
