@@ -94,7 +94,8 @@ def test_a_mended_fault_cannot_return(project, mended):
     project.run("init", status=0)
     project.commit()
     project.write("a.rules", RIGHT, mended)
-    assert "baseline --prune" in project.run("verify", "--since", "HEAD", status=1)
+    for narrowing in (["--since", "HEAD"], ["a.rules"], ["--types", "i8"]):
+        assert "baseline --prune" in project.run("verify", *narrowing, status=1)
     assert "::error title=The baseline is stale" in project.run("verify", "--format", "github", status=1)
     junit = ElementTree.fromstring(project.run("verify", "--format", "junit", status=1))
     assert (junit.get("failures"), len(junit.findall(".//failure"))) == ("1", 1)

@@ -1,6 +1,6 @@
 """Holds a run's findings against the baseline."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from verifier.gate import baseline, extent
 from verifier.gate.config import Config
 from verifier.gate.pairing import pair_up
-from verifier.gate.scope import is_whole
+from verifier.gate.scope import is_whole, project_sites
 from verifier.gate.waivers import Cover
 from verifier.prover.outcome import Verdict
 from verifier.report import wording
@@ -49,17 +49,14 @@ def with_baseline(
 
     judged = {(r.site.file, r.site.id) for r in report.records}
     unjudged = [site for site in run.sites if (site.file, site.id) not in judged]
-    unseen = {name for site in unjudged for name in _names(site)} - faulty
-    # Under --since, an example that failed before is left out.
-    unrun = {site.name for site in unjudged}
-    gone = [
-        e
-        for e in found.unused
-        if (e.rule not in unrun if e.verdict == FAILED_EXAMPLE else e.fingerprint not in unseen)
-    ]
-    # A faster machine may decide what a slower one cannot, and both must pass.
-    present = {site.fingerprint for site in run.sites}
-    stale = [e for e in gone if e.verdict not in _UNDECIDED or e.fingerprint not in present]
+    stale = _not_for(unjudged, found.unused, contested=faulty)
+    if stale and not whole:
+        # Its rule may only have moved.
+        stale = _not_for([site for site in project_sites(run, config) if site not in run.sites], stale)
+    # A fault that is still there may not show with fewer types, and a faster machine may decide more.
+    present = {name for site in run.sites for name in _names(site)}
+    is_narrowed = run.reading.types != config.types
+    stale = [e for e in stale if e.fingerprint not in present or not (is_narrowed or e.verdict in _UNDECIDED)]
     notes = [
         f"{record.site.file}:{record.site.line}: this fault reaches further than the baseline records:"
         " an earlier rule hides less of it, or it fires more widely"
@@ -73,20 +70,31 @@ def with_baseline(
         )
     excused = [finding for finding in found.excused if finding.status is Status.FAILED]
     sites = {finding.site for finding in excused if isinstance(finding, Record)}
-    # With fewer types, a fault that is still there may not show.
-    stale = stale if run.reading.types == config.types else []
     return report._replace(
         records=[r._replace(in_baseline=True) if r.site in sites else r for r in report.records],
         examples=[e._replace(in_baseline=True) if e in excused else e for e in report.examples],
         notes=[*report.notes, *notes],
         stale=stale,
-        # A rule that a narrower run misses may only have moved.
-        stale_fails=whole,
+        stale_fails=True,
     ), found
 
 
 def _names(site: Site) -> set[str]:
     return {site.fingerprint, site.former or site.fingerprint}
+
+
+def _not_for(
+    sites: Sequence[Site], entries: Sequence[Entry], contested: Set[str] = frozenset()
+) -> list[Entry]:
+    """The entries that none of these rules may need. Those with a `contested` name were matched."""
+    names = {name for site in sites for name in _names(site)} - contested
+    # Under --since, an example that failed before is left out.
+    ids = {site.name for site in sites}
+    return [
+        e
+        for e in entries
+        if (e.rule not in ids if e.verdict == FAILED_EXAMPLE else e.fingerprint not in names)
+    ]
 
 
 def _extent_test(run: Run, config: Config) -> Callable[[Site, str], bool]:

@@ -69,6 +69,5 @@ def merge(paths: Sequence[Path]) -> Report:
         examples=sorted((e for report in reports for e in report.examples), key=lambda e: (e.file, e.line)),
         # Every shard sees that a rule is gone.
         stale=sorted(reduce(or_, (Counter(report.stale) for report in reports)).elements()),
-        stale_fails=any(report.stale_fails for report in reports),
         shard=(1, 1),
     )

@@ -138,7 +138,7 @@ class Report(NamedTuple):
     # A digest that all the shards of one run share.
     run: str = ""
     unread: Sequence[Unread] = ()
-    # A stale entry would let its fault return. Only a run of the whole project can be sure of one.
+    # A stale entry would let its fault return. A report of 0.1.0 passes with one.
     stale_fails: bool = False
 
     @property

@@ -29,7 +29,9 @@ def is_case_file(path: Path) -> bool:
 def case_files(folder: Path) -> list[Path]:
     files = files_under(folder, with_ignored=True)
     if broken := next((file for file in files if not os.path.exists(file)), None):
-        raise InputError(f"{broken}: this link leads nowhere, so cases may be missing", hint="mend or remove it")
+        raise InputError(
+            f"{broken}: this link leads nowhere, so cases may be missing", hint="mend or remove it"
+        )
     return sorted(filter(is_case_file, files))
 
 
