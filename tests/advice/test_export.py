@@ -22,12 +22,14 @@ MIXED = """
 
 @pytest.mark.parametrize("compiler", ["tvm", "halide"])
 def test_the_output_is_proved_again(ruleproof, rules, compiler):
-    result = ruleproof("export", rules(MIXED), "--as", compiler)
+    result = ruleproof("export", rules(MIXED), "--as", compiler, "--accept", "overflow")
     assert (result.exit_code, result.stderr) == (0, "")
     assert "// cancel is left out at T = i48" in result.stdout
     Path("out.cpp").write_text(result.stdout)
     verdicts = json.loads(ruleproof("verify", "out.cpp", "--format", "json", "--jobs", 1).stdout)["rules"]
-    assert [rule["verdict"] for rule in verdicts] == ["proved"] * 11
+    # TVM wraps the product of the two divisors.
+    first = "conditional" if compiler == "tvm" else "proved"
+    assert [rule["verdict"] for rule in verdicts] == [first, *["proved"] * 10]
 
 
 @pytest.mark.parametrize(
@@ -66,6 +68,7 @@ def test_the_text_suits_the_compiler(ruleproof, rules, compiler, rule, text):
         ("tvm", "var x: i32; x * 65536 * 65536 => 0", "relies on wrapping"),
         ("halide", "var x, y: f16; min(x, y) => min(y, x)", "NaN"),
         ("halide", "var x: f16; x - 0.0 => x", "-0.0"),
+        ("halide", "var x, y: int; x < y => x - y < 0", "it needs --accept overflow"),
         ("tvm", "var x: u8; x & x => x", "have no `_ & _`"),
         ("tvm", "var x: u24; x - x => 0", "no such type"),
         ("tvm", "var x: u8; const c: u8; when c + 1 == 0; x * c => -x", "where u8 would wrap"),

@@ -113,7 +113,9 @@ def test_a_vacuous_rule_is_no_pass(ruleproof, rules):
 def test_a_tvm_guard_is_proved_where_it_is_pasted(ruleproof, tvm, rule, guard):
     [found] = repairs(ruleproof, tvm("FloorDivNode", f"TVM_TRY_REWRITE({rule});"))["repairs"]
     assert found["guard"] == guard
-    assert ruleproof("verify", tvm("FloorDivNode", f"TVM_TRY_REWRITE_IF({rule}, {guard});")).exit_code == 0
+    mended = tvm("FloorDivNode", f"TVM_TRY_REWRITE_IF({rule}, {guard});")
+    assert ruleproof("verify", mended).stdout.endswith(f"1 rule: 1 {found['verdict']}\n")
+    assert ruleproof("verify", mended, "--accept", "overflow").exit_code == 0
 
 
 @pytest.mark.parametrize(

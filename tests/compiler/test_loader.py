@@ -72,9 +72,11 @@ def test_a_rule_can_be_forced_in_with_a_warning(tmp_path, shared_cache):
 
 
 def test_a_bounded_rule_fires_only_at_the_lane_counts_of_its_proof(tmp_path):
-    rules = alone(tmp_path, "rule sum; lanes L; var x: int; reduce_add(broadcast(x, L)) => x * L")
-    assert simplified("reduce_add(broadcast(x, 4))", "x: int", rules) == "x * 4"
-    assert simplified("reduce_add(broadcast(x, 100))", "x: int", rules) == "reduce_add(broadcast(x, 100))"
+    rules = alone(
+        tmp_path, "rule sum; lanes L; var v: int[L]; reduce_add(slice(v, L - 1, -1, L)) => reduce_add(v)"
+    )
+    assert simplified("reduce_add(slice(v, 3, -1, 4))", "v: int[4]", rules) == "reduce_add(v)"
+    assert "slice" in simplified("reduce_add(slice(v, 99, -1, 100))", "v: int[100]", rules)
 
 
 def test_a_selection_rule_is_not_the_simplifiers(tmp_path):

@@ -87,7 +87,7 @@ Expr Simplify::visit(const VectorReduce *op, ExprInfo *info) {
     switch (op->op) {
     case VectorReduce::Max: {
         auto rewrite = IRMatcher::rewriter(IRMatcher::h_max(value, lanes), op->type);
-        if (rewrite(h_max(max(x, x), lanes), h_max(x, lanes)) ||  //= bounded
+        if (rewrite(h_max(max(x, x), lanes), h_max(x, lanes)) ||  //= proved
             rewrite(h_max(min(x, y), lanes), min(h_max(x, lanes), h_max(y, lanes)))) {  //= refuted
             return mutate(rewrite.result, info);
         }

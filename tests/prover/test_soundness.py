@@ -119,7 +119,7 @@ def test_only_the_context_that_a_proof_needs_is_reported():
     facts = (Basis.EARLIER_RULE, "x != 5"), (Basis.SIMPLIFIED_OPERANDS, "x != 0")
     needed, unneeded = in_context("x == 0", "false", *facts), in_context("x + 0", "x", *facts)
     assert (needed.verdict, needed.shadowed, unneeded.used) == ("proved", False, ())
-    assert (0, 1) in needed.used
+    assert "x != 0" in needed.used
     assert in_context("x * 3 == 37035", "false", *facts).verdict == "refuted"
 
 
@@ -207,7 +207,7 @@ def test_the_query_about_any_lane_has_every_solution(lanes, wrong_lane):
 
 
 def test_a_bounded_verdict_covers_only_what_every_instance_does():
-    rule = "for N in 5, 3; lanes L; var v: u8[L]; when L < N; reduce_max(v) => reduce_max(max(v, v))"
+    rule = "for N in 5, 3; lanes L; var v: u8[L]; when L < N; reduce_add(v) => reduce_add(slice(v, L - 1, -1, L))"
     outcome = prove(instances_of(rule.replace("L < N", "L < N || L == 7")))
     assert (outcome.verdict, [shape["L"] for shape in outcome.shapes]) == ("bounded", [2, 7])
 

@@ -67,7 +67,7 @@ VERDICTS = {
         "for T in u8, u16; var x: T; when x < 0; x => 7",
         "lanes L; var v: u8[L]; when L < 2; v => 7",
     ],
-    "bounded": ["lanes L; var x: int; reduce_add(broadcast(x, L)) => x * L"],
+    "bounded": ["lanes L; var v: u8[L]; reduce_add(v) => reduce_add(slice(v, L - 1, -1, L))"],
 }
 
 
@@ -95,7 +95,9 @@ def test_a_rule_that_fails_past_the_lane_counts_tried_is_not_proved(text):
 
 
 def test_a_bounded_verdict_lists_only_lane_counts_that_the_rule_admits():
-    outcome = prove(instances_of("lanes L; var x: int; when L > 4; reduce_max(ramp(x, 1, L)) => x + L - 1"))
+    outcome = prove(
+        instances_of("lanes L; var v: u8[L]; when L > 4; reduce_add(v) => reduce_add(slice(v, L - 1, -1, L))")
+    )
     assert outcome.verdict == "bounded"
     assert {5, 8} <= {shape["L"] for shape in outcome.shapes}
     assert min(shape["L"] for shape in outcome.shapes) == 5

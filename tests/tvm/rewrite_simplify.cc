@@ -21,14 +21,14 @@ PrimExpr RewriteSimplifier::Impl::VisitExpr_(const AddNode* op) {
   PVar<IntImm> c1, c2;
 
   // With no guard a rule meets every type.
-  TVM_TRY_REWRITE((z - x) + (x + y), y + z);  //= proved
+  TVM_TRY_REWRITE((z - x) + (x + y), y + z);  //= conditional
   TVM_TRY_REWRITE(max(x, y) + (z - y), max(x - y, 0) + z);  //= refuted
   if (op->dtype.lanes() != 1) {
-    TVM_TRY_REWRITE(ramp(x, y, lanes) + ramp(z, y, lanes), ramp(x + z, y + y, lanes));  //= proved
+    TVM_TRY_REWRITE(ramp(x, y, lanes) + ramp(z, y, lanes), ramp(x + z, y + y, lanes));  //= conditional
     TVM_TRY_REWRITE(ramp(x, y, lanes) + broadcast(y, lanes), ramp(x, y + y, lanes));  //= refuted
   }
   if (IsIndexType(op->dtype)) {
-    TVM_TRY_REWRITE(min(x, y) + (z - y), min(x - y, 0) + z);  //= proved
+    TVM_TRY_REWRITE(min(x, y) + (z - y), min(x - y, 0) + z);  //= conditional
     TVM_TRY_REWRITE(matches_one_of(x * 3 + x, x + x * 3, x * 4 + x), x * 4);  //= proved proved refuted
     TVM_TRY_RECURSIVE_REWRITE(x * 5 + x * 2, x * 7);  //= proved
     TVM_TRY_REWRITE(x * 5 + x * 2, x);  //= shadowed
@@ -90,7 +90,7 @@ PrimExpr RewriteSimplifier::Impl::VisitExpr_(const FloorModNode* op) {
       } else if (set->base == 0 && bound->max_value < divisor) {
         return y.Eval();  //= refuted
       }
-      return floormod(y + set->base, c1).Eval();  //= proved
+      return floormod(y + set->base, c1).Eval();  //= conditional
     }
   }
   if (floormod(x * y, c1).Match(ret)) {

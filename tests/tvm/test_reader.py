@@ -33,7 +33,7 @@ def test_the_file_is_found_anywhere_and_however_it_was_saved(tmp_path):
     ("option", "types", "node", "rule", "assumption"),
     [
         ("strict_overflow", "i32", "LT", "x + y < x + z, y < z", "no overflow"),
-        ("strict_float", "f32", "Sub", "(x + y) - y, x", "floats as reals"),
+        ("strict_float", "f32", "Sub", "x - x, ZeroWithTypeLike(x)", "finite floats"),
         ("strict_context", "i32", "Add", "x * c1 + c2, floordiv(x * c1, c1) * c1 + c2", "simplified"),
     ],
 )

@@ -46,9 +46,7 @@ def export(
     """
     if is_rule_file(path) or path.is_dir():
         if form not in _SIMPLIFIERS or llc or rule_paths or load_unproved:
-            raise click.UsageError(
-                "Rules need --as tvm or --as halide, and take no other option but --accept."
-            )
+            raise click.UsageError("Rules need --as tvm or --as halide, and take only --accept besides.")
         _print_rules(path, form, accept or ())
     elif accept:
         raise click.UsageError("--accept is for rules, not for a case.")

@@ -25,7 +25,8 @@ def prove(instances: Sequence[Instance], timeout: float = DEFAULT_TIMEOUT) -> Ou
         return failure
     # The rule holds as mathematics. What remains is whether a machine computes it so.
     faults: dict[str, tuple[int, InstanceProof] | None] = {}
-    failures, on_machine = [], []
+    failures: list[Outcome] = []
+    on_machine: list[InstanceProof] = []
     for cause in Cause:
         further = machine_proofs(proofs, cause)
         if (number := _first_refuted(further, decider)) is not None:

@@ -28,11 +28,11 @@ _ONE = literal(1)
 
 
 class _Group(NamedTuple):
-    """The `index`-th run of `size` lanes of `vector`, joined by `op`."""
+    """The run of `size` lanes of `vector` that gives lane `at` of the result, joined by `op`."""
 
     op: str
     vector: Expr
-    index: Index
+    at: Index
     size: Lanes
 
 
@@ -92,7 +92,7 @@ class AnyLanes(Scalarizer):
         if _chooses(group):
             return self._chosen(group)
         unknown = variable(f"reduction {len(self._unknowns)}", vector.type.element)
-        return self._unknowns.setdefault((op, vector, group.index.expr, size), unknown)
+        return self._unknowns.setdefault((op, vector, group.at.expr, size), unknown)
 
     def _rewritten(self, group: _Group) -> Expr | None:
         op, vector, index, size = group
@@ -183,13 +183,13 @@ def _chooses(group: _Group) -> bool:
 
 
 def _index(group: _Group, position: Expr) -> Index:
-    if group.index.expr is ZERO:
+    if group.at.expr is ZERO:
         return Index(position, group.size)
     return Index(apply("add", _start(group), position))
 
 
 def _offset(group: _Group, lane: Expr) -> Expr:
-    if group.index.expr is ZERO:
+    if group.at.expr is ZERO:
         return lane
     return (
         lane.args[1]
@@ -199,7 +199,7 @@ def _offset(group: _Group, lane: Expr) -> Expr:
 
 
 def _start(group: _Group) -> Expr:
-    return apply("mul", group.index.expr, lanes_expr(group.size))
+    return apply("mul", group.at.expr, lanes_expr(group.size))
 
 
 def within(position: Expr, size: Expr) -> Expr:
