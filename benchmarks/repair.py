@@ -35,7 +35,7 @@ def main(paths: tuple[Path, ...]) -> None:
         timed = list(timed_proposals(path))
         verdicts = [found.repair.verdict for found, _ in timed if isinstance(found.repair, Repair)]
         seconds = [spent for _, spent in timed] or [0]
-        counts = [len(timed), verdicts.count(Verdict.PROVED), verdicts.count(Verdict.BOUNDED)]
+        counts = [len(timed), verdicts.count(Verdict.PROVED), verdicts.count(Verdict.CONDITIONAL)]
         times = [f"{statistics.median(seconds):.1f} s", f"{max(seconds):.1f} s", sum(s > 10 for s in seconds)]
         click.echo(f"| {' | '.join(map(str, [path.name, *counts, *times]))} |")
 

@@ -15,17 +15,19 @@ from tests.language.random_text import COMPARISONS, DIVISIONS, Expressions
 from tests.language.reading import expression
 from tests.semantics.solving import equals, run
 from tests.semantics.values import random_value
-from verifier.ir.expr import Expr, apply, negation, rebuilder, variable, variables
+from verifier.ir.expr import Expr, apply, negation, nodes, rebuilder, variable, variables
 from verifier.ir.printer import show, show_value
 from verifier.ir.types import INT, scalar_type
 from verifier.prover.passes import query_of, substituted
 from verifier.prover.passes.abstraction import without_products
 from verifier.prover.passes.algebra import Algebra
 from verifier.prover.passes.cases import split_cases
+from verifier.prover.passes.choices import choices, chosen_cases
 from verifier.prover.passes.components import components
 from verifier.prover.passes.equalities import solve_equalities
 from verifier.prover.passes.integers import as_integers
 from verifier.prover.passes.lemmas import product_lemmas
+from verifier.prover.passes.order import as_order
 from verifier.prover.passes.polynomial import ZERO, Polynomial, cancel
 from verifier.semantics.evaluate import Evaluator, evaluate
 from verifier.semantics.scalarize import Scalarizer
@@ -251,6 +253,41 @@ def test_nested_quotients():
 
 def test_abstraction():
     check_pass({"x": "u9", "y": "u9", "z": "i12"}, lambda query: ([without_products(query)], False))
+
+
+def test_chosen_cases():
+    def transform(query):
+        return chosen_cases(query, choices(nodes(*query))), True
+
+    check_pass({"x": "i3", "y": "bool", "z": "bool"}, transform)
+
+
+@pytest.mark.parametrize("x", [0.0, -0.0, 1.5, 65504.0, math.inf, -math.inf, math.nan])
+@pytest.mark.parametrize("y", [0.0, -0.0, math.nan])
+def test_chosen_cases_keep_the_difference_of_a_float_from_itself(x, y):
+    left, right = (expression(text, p="bool", x="f16", y="f16") for text in ("select(p, x, y) - x", "y"))
+    query = (apply("same", left, right),)
+    cases = chosen_cases(query, choices(nodes(*query)))
+    for p in (False, True):
+        holds = Evaluator({"p": p, "x": x, "y": y}).holds
+        assert any(all(map(holds, case)) for case in cases) == holds(query[0])
+
+
+@pytest.mark.parametrize(
+    ("text", "ordering"),
+    [
+        ("min(x, y) < select(x > 2, y, 3)", True),
+        ("max(x, y) == 7", True),
+        ("x + 1 < x", False),
+        ("-x > y", False),
+    ],
+)
+def test_as_order_keeps_the_truth_and_leaves_arithmetic_alone(text, ordering):
+    query = (expression(text, x="u3", y="u3"),)
+    assert (as_order(query) != query) == ordering
+    for x, y in product(range(8), repeat=2):
+        holds = Evaluator({"x": x, "y": y}).holds
+        assert holds(as_order(query)[0]) == holds(query[0])
 
 
 def test_components_hold_every_fact_and_share_no_variable():

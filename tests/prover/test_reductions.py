@@ -1,4 +1,4 @@
-"""Reductions whose length is a symbol: proved for every length, or refuted however long the vector must be."""
+"""Reductions whose length is a symbol: proved for every length, or refuted at a long vector."""
 
 import random
 from collections import Counter
@@ -21,7 +21,8 @@ from verifier.semantics.scalarize import NotLaneWise
         "var x: int; reduce_add(broadcast(x, L)) => x * L",
         "var x, s: int; reduce_add(ramp(x, s, L)) * 2 => 2 * x * L + s * L * (L - 1)",
         "var x, s: int; reduce_max(ramp(x, s, L)) => x + max(s * (L - 1), 0)",
-        "var a, b: i8[L]; var c: i8; reduce_add(a * broadcast(c, L) - b) => reduce_add(a) * c - reduce_add(b)",
+        "var a, b: i8[L]; var c: i8; reduce_add(a * broadcast(c, L) - b)"
+        " => reduce_add(a) * c - reduce_add(b)",
         "var a, b: u8[L]; reduce_xor(a ^ b) => reduce_xor(b) ^ reduce_xor(a)",
         "var v: i16[L]; reduce_min(v) <= reduce_max(v) => true",
         "var v: i16[L]; reduce_min(~v) => ~reduce_max(v)",
@@ -29,7 +30,8 @@ from verifier.semantics.scalarize import NotLaneWise
         "var v: u8[L]; when v > 3; reduce_min(v) > 3 => true",
         "var v: u8[L]; when reduce_max(v) < 16; v >> 4 => broadcast(0, L)",
         "var v: bool[L]; !reduce_and(v) => reduce_or(!v)",
-        "var v: u8[4 * L]; var c: u8; reduce_min(max(v, broadcast(c, 4 * L)), 4) => max(reduce_min(v, 4), broadcast(c, 4))",
+        "var v: u8[4 * L]; var c: u8; reduce_min(max(v, broadcast(c, 4 * L)), 4)"
+        " => max(reduce_min(v, 4), broadcast(c, 4))",
     ],
 )
 def test_proved_at_every_lane_count(text):

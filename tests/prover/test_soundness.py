@@ -207,7 +207,8 @@ def test_the_query_about_any_lane_has_every_solution(lanes, wrong_lane):
 
 
 def test_a_bounded_verdict_covers_only_what_every_instance_does():
-    rule = "for N in 5, 3; lanes L; var v: u8[L]; when L < N; reduce_add(v) => reduce_add(slice(v, L - 1, -1, L))"
+    rule = "for N in 5, 3; lanes L; var v: u8[L]; when L < N; "
+    rule += "reduce_add(v) => reduce_add(slice(v, L - 1, -1, L))"
     outcome = prove(instances_of(rule.replace("L < N", "L < N || L == 7")))
     assert (outcome.verdict, [shape["L"] for shape in outcome.shapes]) == ("bounded", [2, 7])
 

@@ -46,6 +46,16 @@ def tvm_rules(tmp_path):
     return path
 
 
+def test_tvm_introduces_the_overflow_that_makes_a_rule_conditional(ruleproof, toolchain, tvm_rules):
+    toolchain(TVM.find(), TVM.package)
+    head = TVM_RULES.partition("  TVM_TRY")[0].replace("DivNode", "AddNode").replace("x, lanes", "x, y, z")
+    tvm_rules.write_text(f"{head}TVM_TRY_REWRITE(min(x - y, z) + y, min(x, z + y));\nreturn ret;\n}}")
+    [found] = reproductions(ruleproof, tvm_rules, "--types", "i32")
+    x, y, z = (found["inputs"][name] for name in "xyz")
+    assert (found["status"], found["right"]) == ("reproduced", min(x - y, z) + y)
+    assert found["wrong"] == min(x, (z + y + 2**31) % 2**32 - 2**31) != found["right"]
+
+
 def test_tvm_and_the_code_that_it_generates(ruleproof, toolchain, tvm_rules):
     for needed in TVM, NVRTC, OPENCL_DEVICE:
         toolchain(needed.find(), needed.package)

@@ -53,8 +53,10 @@ tblgen_option = click.option(
 )
 _OPTIONS = (
     click.option("--types", metavar="LIST", callback=_types, help="Check only these types, such as i32,u8."),
-    click.option("--strict-overflow", is_flag=True, help="Do not assume that signed overflow is absent."),
-    click.option("--strict-float", is_flag=True, help="Judge imported rules over IEEE floats, not reals."),
+    click.option(
+        "--strict-overflow", is_flag=True, help="Do not assume that the left side does not overflow."
+    ),
+    click.option("--strict-float", is_flag=True, help="Judge imported rules over all IEEE floats."),
     click.option(
         "--strict-context", is_flag=True, help="Do not assume that operands are already simplified."
     ),

@@ -160,7 +160,7 @@ def _nudged(
                 moves[failed] = [v for v in variables(failed) if v in unknowns and not v.type.lanes]
             if not moves[failed]:
                 break
-            solved = _solved(failed, evaluator, generator)
+            solved = _solved(failed, evaluator, generator) or _at_bound(failed)
             if solved is None or solved[0] not in moves[failed]:
                 chosen = generator.choice(moves[failed])
                 solved = (
@@ -168,6 +168,15 @@ def _nudged(
                     generator.choice(pool(chosen.type, generator.choice((1, 1 + (2 * number > count))))),
                 )
             values[solved[0].value] = solved[1]
+
+
+def _at_bound(test: Expr) -> tuple[Expr, float] | None:
+    """The bound of `x >= c` or `x <= c` on a float: a fault is likeliest there, and no pool holds it."""
+    if test.op in ("ge", "le"):
+        for v, bound in (test.args, test.args[::-1]):
+            if v.op == "var" and bound.op == "lit" and v.type.is_float:
+                return v, bound.value
+    return None
 
 
 def _solved(test: Expr, evaluator: Evaluator, generator: random.Random) -> tuple[Expr, int] | None:

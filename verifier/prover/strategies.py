@@ -9,7 +9,7 @@ from verifier.prover.passes import Query
 from verifier.prover.passes.abstraction import without_products
 from verifier.prover.passes.algebra import Algebra
 from verifier.prover.passes.cases import is_nonlinear, shifts_by_variable, split_cases
-from verifier.prover.passes.choices import choices, chosen_cases
+from verifier.prover.passes.choices import cancels, choices, chosen_cases
 from verifier.prover.passes.components import components
 from verifier.prover.passes.equalities import solve_equalities
 from verifier.prover.passes.integers import as_integers
@@ -64,12 +64,10 @@ def attempts(query: Query, effort: int, bits_first: bool = True) -> Iterator[Att
     kinds = {e.type.kind for e in parts}
     wraps = "i" in kinds or "u" in kinds
     direct = Attempt("direct", [query], exact=True)
-    floats = "f" in kinds or "bf" in kinds
-    if (flags := choices(parts)) or floats:
+    if (flags := choices(parts)) or any(map(cancels, parts)):
         cases = chosen_cases(query, flags)
-        if floats or all(FALSE in case for case in cases):
-            yield Attempt("case split" if flags else "direct", cases, exact=True)
-            return
+        if "f" in kinds or "bf" in kinds or all(FALSE in case for case in cases):
+            yield Attempt("case split" if flags else "algebra", cases, exact=True)
     if not kinds <= {"bool", "int", "i", "u"} or not (wraps or any(map(is_nonlinear, parts))):
         yield direct
         return

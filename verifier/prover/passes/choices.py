@@ -30,10 +30,15 @@ def chosen_cases(query: Query, flags: Sequence[Expr]) -> list[Query]:
     return cases
 
 
+def cancels(e: Expr) -> bool:
+    """Whether it takes a float from itself, which needs no circuit either."""
+    return e.op == "sub" and e.type.is_float and e.args[0] is e.args[1]
+
+
 def _simplified(e: Expr) -> Expr:
     if e.op == "same" and e.args[0] is e.args[1]:
         return TRUE
-    if e.op == "sub" and e.type.is_float and e.args[0] is e.args[1]:
+    if cancels(e):
         finite = apply("lt", apply("abs", e.args[0]), literal(math.inf, e.type))
         return apply("select", finite, literal(0, e.type), literal(math.nan, e.type))
     return fold(e)
