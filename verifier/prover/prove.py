@@ -12,7 +12,7 @@ from verifier.prover.solver import Budget
 from verifier.prover.strategies import EFFORTS, Decider, latest
 from verifier.prover.unstated import machine_proofs
 
-_SAMPLES_AT_FIRST_TYPE = 3000
+_SAMPLES_AT_FIRST_TYPE = 600
 _WITHOUT = {Cause.OVERFLOW: "where its right side wraps", Cause.FLOAT: "where floats round"}
 
 
@@ -25,7 +25,8 @@ def prove(instances: Sequence[Instance], timeout: float = DEFAULT_TIMEOUT) -> Ou
         return failure
     # The rule holds as mathematics. What remains is whether a machine computes it so.
     faults: dict[str, tuple[int, InstanceProof] | None] = {}
-    failures, on_machine = [], []
+    failures: list[Outcome] = []
+    on_machine: list[InstanceProof] = []
     for cause in Cause:
         further = machine_proofs(proofs, cause)
         if (number := _first_refuted(further, decider)) is not None:

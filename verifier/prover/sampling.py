@@ -77,15 +77,8 @@ def _extremes(type: Type) -> tuple[Any, ...]:
         large = 1 << format.precision
         return tuple(map(format.round, (0.1, 0.3, -0.7, large, -large, large - 1, format.largest)))
     ends = (type.highest, type.lowest)
-    return (
-        *ends,
-        *ends,
-        *ends,
-        type.highest - 1,
-        type.lowest + 1,
-        type.highest // 2 + 1,
-        1 << type.bits // 2,
-    )
+    near = (type.highest - 1, type.lowest + 1, type.highest // 2 + 1, type.lowest // 2, 1 << type.bits // 2)
+    return (*ends, *ends, *ends, *near)
 
 
 def extreme_samples(
@@ -167,7 +160,7 @@ def _nudged(
                 moves[failed] = [v for v in variables(failed) if v in unknowns and not v.type.lanes]
             if not moves[failed]:
                 break
-            solved = _solved(failed, evaluator, generator)
+            solved = _solved(failed, evaluator, generator) or _at_bound(failed)
             if solved is None or solved[0] not in moves[failed]:
                 chosen = generator.choice(moves[failed])
                 solved = (
@@ -175,6 +168,15 @@ def _nudged(
                     generator.choice(pool(chosen.type, generator.choice((1, 1 + (2 * number > count))))),
                 )
             values[solved[0].value] = solved[1]
+
+
+def _at_bound(test: Expr) -> tuple[Expr, float] | None:
+    """The bound of `x >= c` or `x <= c` on a float: a fault is likeliest there, and no pool holds it."""
+    if test.op in ("ge", "le"):
+        for v, bound in (test.args, test.args[::-1]):
+            if v.op == "var" and bound.op == "lit" and v.type.is_float:
+                return v, bound.value
+    return None
 
 
 def _solved(test: Expr, evaluator: Evaluator, generator: random.Random) -> tuple[Expr, int] | None:
