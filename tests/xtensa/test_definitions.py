@@ -90,7 +90,7 @@ RIGHT = defined_as("return a + b;")
         (defined_as("shorts r = a; *(words *)&r = 0; return r + b;"), "cannot read `(words *)&r`"),
         (defined_as("short s[] = {1, 0}; int *p = (int *)s; s[0] = 0; return a + b * p[0];"), "`s[0] = 0`"),
         (f"#ifdef FAST\n{RIGHT}#endif\n", "has no definition"),
-        (RIGHT + RIGHT, "several definitions"),
+        (RIGHT + RIGHT, "cannot read `halide_xtensa_f("),
     ],
 )
 def test_a_definition_that_is_not_understood_is_named(tmp_path, definitions, reason):

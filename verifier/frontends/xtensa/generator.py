@@ -31,6 +31,17 @@ class Printed(NamedTuple):
     operands: tuple[Node, ...]
 
 
+class _AnyCall(NamedTuple):
+    """A call of which only the name and the number of operands are known."""
+
+    name: str
+    size: int
+
+
+class _AnyOperand(NamedTuple):
+    position: int
+
+
 class _Map(NamedTuple):
     """A map between strings that never changes."""
 
@@ -47,7 +58,7 @@ class Generator:
 
     def __init__(self, program: Program, runtime: Runtime) -> None:
         self.program, self.runtime = program, runtime
-        self._printed: dict[Node, Printed] = {}
+        self._printed: dict[Node | _AnyCall, tuple[str, list[Node | _AnyOperand]] | None] = {}
         self.maps: dict[str, Value] = {}
 
     @cached_property
@@ -72,24 +83,40 @@ class Generator:
         return [next((d for d in each.initialisers if d.text == name), None) for each in constructors]
 
     def print_call(self, call: Node) -> Printed:
-        if call not in self._printed:
-            library = _Printing(self)
-            first, *others = Executor(self.program, library).outcomes(self.printer, [pointer_to(call)])
-            if origin := first_unknown(*first.guards, first.value):
-                raise cannot_read(origin)
-            if first.target is STOP or first.target is FAULT:
-                raise Unsupported(f"the code generator stops at `{first.node}`")
-            if others or not isinstance(first.value, str):
-                raise cannot_read(first.node)
-            self._printed[call] = Printed(first.value, tuple(library.operands))
-        return self._printed[call]
+        """Most calls are printed with no look at their types or operands, and those of one name share a run."""
+        for subject in (_AnyCall(call.value, len(call.args)), call):
+            if subject not in self._printed:
+                try:
+                    self._printed[subject] = self._print(subject)
+                except Unsupported:
+                    if subject is call:
+                        raise
+                    self._printed[subject] = None
+            if found := self._printed[subject]:
+                break
+        assert found
+        text, operands = found
+        return Printed(
+            text, tuple(call.args[x.position] if isinstance(x, _AnyOperand) else x for x in operands)
+        )
+
+    def _print(self, call: Node | _AnyCall) -> tuple[str, list[Node | _AnyOperand]]:
+        library = _Printing(self)
+        first, *others = Executor(self.program, library).outcomes(self.printer, [pointer_to(call)])
+        if origin := first_unknown(*first.guards, first.value):
+            raise cannot_read(origin)
+        if first.target is STOP or first.target is FAULT:
+            raise Unsupported(f"the code generator stops at `{first.node}`")
+        if others or not isinstance(first.value, str):
+            raise cannot_read(first.node)
+        return first.value, library.operands
 
 
 class _Printing(CompilerLibrary):
     def __init__(self, generator: Generator) -> None:
         super().__init__(generator.runtime.vision)
         self._generator = generator
-        self.operands: list[Node] = []
+        self.operands: list[Node | _AnyOperand] = []
 
     def reached(self, value: Value, node: Syntax) -> None:
         # It may print statements of its own.
@@ -97,9 +124,11 @@ class _Printing(CompilerLibrary):
 
     def intercept(self, call: Call) -> Value:
         match call.owner, call.name, call.values:
-            case None, "print_expr", [Node() as operand]:
+            case None, "print_expr", [Node() | _AnyOperand() as operand]:
                 self.operands.append(operand)
                 return f"operand{len(self.operands) - 1}"
+            case _AnyCall() | _AnyOperand(), _, _:
+                raise cannot_read(call.node)
             case str(text), "find", [str(wanted)]:
                 return literal(U64.wrap(text.find(wanted)), U64)
             case _Map(entries), "find", [str(key)]:
@@ -111,6 +140,15 @@ class _Printing(CompilerLibrary):
             case _Map(entries), "at", [str(key)]:
                 return entries.get(key)
         return None
+
+    def member(self, owner: Value, name: str, node: Syntax) -> Value:
+        if not isinstance(owner, _AnyCall):
+            return super().member(owner, name, node)
+        if name == "args":
+            return Items(CType("vector"), tuple(map(_AnyOperand, range(owner.size))))
+        if name != "name":
+            raise cannot_read(node)
+        return owner.name
 
     def name(self, name: TypeName, node: Syntax) -> Value:
         return literal(U64.highest, U64) if name.name == "npos" else super().name(name, node)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import reduce
 from typing import NamedTuple, NoReturn
 
@@ -171,19 +172,22 @@ class Registers(Library):
             return self.held(self._vision.convert(self._expr(value, node), target))
 
     def _view(self, type: CType, value: Value, node: Syntax) -> Value:
-        """Xtensa is little-endian."""
-        element = type.scalar or self._vision.c_type(type.name)
-        if isinstance(value, Items) and value.type.name == "array" and all(map(is_scalar, value.items)):
-            self._has_views, value = True, _View(derived.concat([self._expr(x, node) for x in value.items]))
-        if isinstance(value, _View) and type.pointers == 1 and element and not element.lanes:
-            count, rest = divmod(value.items.type.bits * value.items.type.lane_count.factor, element.bits)
-            if not rest:
-                return _View(reinterpret(element.with_lanes(Lanes(count)), value.items))
-        pointee = self._type_of(self.executor.read(value.target)) if isinstance(value, Pointer) else None
-        wanted = type.scalar or self._declared(type._replace(pointers=0))
-        if isinstance(value, _View | Items) or pointee not in (None, wanted):
+        """A pointer as one to another type. Xtensa is little-endian."""
+        element = type.scalar or self._declared(type._replace(pointers=0))
+        target = value.target if isinstance(value, Pointer) else None
+        if target and self._type_of(self.executor.read(target)) not in (None, element):
+            array = self.executor.read(replace(target, path=target.path[:-1]))
+            if target.path[-1:] != (0,) or not (
+                isinstance(array, Items) and all(map(is_scalar, array.items))
+            ):
+                raise cannot_read(node)
+            self._has_views, value = True, _View(derived.concat([self._expr(x, node) for x in array.items]))
+        if not isinstance(value, _View):
+            return None
+        bits = value.items.type.bits * value.items.type.lane_count.factor
+        if type.pointers > 1 or not element or element.lanes or bits % element.bits:
             raise cannot_read(node)
-        return None
+        return _View(reinterpret(element.with_lanes(Lanes(bits // element.bits)), value.items))
 
     def construct(self, type: CType, values: list[Value], node: Syntax, name: str) -> Value:
         if not self._declared(type) or (type.name == _MULTIPLE and len(values) != 1):
@@ -274,14 +278,6 @@ class Registers(Library):
 
     def called(self, function: Function, call: Call, result: Value) -> Value:
         """Its result is shown under its name."""
-        rivals = self.executor.frame.program.named(function.name)
-        if (
-            sum(
-                isinstance(f, Function) and f.is_defined and f.signature == function.signature for f in rivals
-            )
-            > 1
-        ):
-            raise Unsupported(f"several definitions of `{function.name}` take the same operands")
         if concrete(result) is not None or not all(map(self._type_of, arms(result))):
             return result
         given = [self.whole(value, call.node) for value in call.values if self._type_of(value)]

@@ -86,12 +86,11 @@ class Tables:
         """The code that may bring in patterns that stand in no table, or that may hide a `return`."""
         for function, survey in self._surveys.items():
             loose = [each.node for each in survey.applications if not isinstance(each.table, Table)]
-            yield from ((function, node, Kind.TABLE) for node in dict.fromkeys([*survey.meddling, *loose]))
-            ends = (end.node for end in survey.ends if end.target not in (STOP, FAULT))
-            hidden = [node for node in ends if node.kind not in ("return", "function")]
-            yield from (
-                (function, node, Kind.CODE) for node in dict.fromkeys(hidden) if visited_kind(function)
-            )
+            found = dict.fromkeys([*survey.meddling, *loose], Kind.TABLE)
+            if visited_kind(function):
+                ends = (end.node for end in survey.ends if end.target not in (STOP, FAULT))
+                found |= {node: Kind.CODE for node in ends if node.kind not in ("return", "function")}
+            yield from ((function, node, kind) for node, kind in found.items())
 
     def _read(self, entry: Entry) -> Pattern:
         match sorted(self._readings(entry), key=lambda reading: isinstance(reading, Pattern)):
