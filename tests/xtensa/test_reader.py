@@ -87,20 +87,36 @@ def test_patterns_and_handwritten_rewrites_are_of_two_kinds(tmp_path):
     ]
 
 
-def test_a_result_that_a_helper_changes_is_a_rewrite(tmp_path):
-    handwritten = "if (op->is_intrinsic(Call::absd)) { Expr e = op; Expr r = op; simplify(r, e); return r; }"
-    helper = "void simplify(Expr &out, Expr e) { out = e.as<Call>()->args[0]; }"
-    (result,) = results(write(tmp_path, handwritten=handwritten, methods=helper))
-    assert result.verdict != "proved"
+@pytest.mark.parametrize(
+    ("body", "verdicts"),
+    [
+        ("Expr e = IRGraphMutator::visit(op); return e;", []),
+        ("return same(op);", []),
+        ("Expr e = op; Expr &alias = e; alias = op->a; return e;", ["unsupported"]),
+        ("Expr e = IRGraphMutator::visit(op); tidy(e); return e;", ["unsupported"]),
+    ],
+)
+def test_a_return_is_a_rewrite_unless_it_gives_the_node_itself(tmp_path, body, verdicts):
+    methods = f"Expr same(const Expr &e) {{ return e; }} Expr visit(const Mod *op) override {{ {body} }}"
+    assert [result.verdict for result in results(write(tmp_path, methods=methods))] == verdicts
+
+
+def test_a_rewrite_through_a_reference(tmp_path):
+    handwritten = "if (op->is_intrinsic(Call::halving_add)) { Expr e = op; shorten(e); return e; }"
+    helper = "void shorten(Expr &e) { e = e.as<Call>()->args[0]; }"
+    assert [
+        result.verdict for result in results(write(tmp_path, handwritten=handwritten, methods=helper))
+    ] == ["refuted"]
 
 
 @pytest.mark.parametrize(
     ("old", "new", "verdicts"),
     [
-        ("(op, table, this)", "(op->args[0], table, this)", ["unsupported"]),
-        ("return chosen;", "adjust(chosen); return chosen;", ["unsupported"]),
+        ("(op, table, this)", "(op->args[0], table, this)", ["unsupported", "unsupported"]),
+        ("return chosen;", "adjust(chosen); return chosen;", ["proved", "unsupported"]),
         ("if (op->type.is_vector())", "table.push_back(more()); if (true)", ["proved", "unsupported"]),
         ("(op, table, this)", "(op, other_table(), this)", ["unsupported", "unsupported"]),
+        ("if (op->type.is_vector())", "table[0].flags = 2; if (true)", ["proved", "unsupported"]),
         ("class Tidier", "void set_up() { wild_u16x = wild_i16x; } class Tidier", ["unsupported"]),
         ("return IRGraphMutator::visit(op);", "RETURN_LOWERED(op);", ["proved", "unsupported"]),
         (

@@ -41,7 +41,7 @@ class Code:
         value = method(value, "getSExtValue") if immediate == "int64_t" else value
         if value is None:
             raise Unsupported("C++ that takes an int64_t from a constant that is none")
-        return self._run(f"bool code(auto N, const {immediate} &Imm)", text, value)
+        return self._run(f"bool code(auto N, {immediate} Imm)", text, value)
 
     def transform(self, text: str) -> Expr:
         return self._run("SDValue code(auto N)", text)

@@ -83,7 +83,7 @@ class Generator:
         return [next((d for d in each.initialisers if d.text == name), None) for each in constructors]
 
     def print_call(self, call: Node) -> Printed:
-        """Most calls are printed with no look at their types or operands, and those of one name share a run."""
+        """The calls of one name share a run, unless their types or operands are looked at."""
         for subject in (_AnyCall(call.value, len(call.args)), call):
             if subject not in self._printed:
                 try:

@@ -19,7 +19,7 @@ from verifier.frontends.xtensa.halide_ir import Node
 from verifier.frontends.xtensa.meaning import Target, Translation
 from verifier.frontends.xtensa.passes import APPLY, APPLY_COMMUTED, visited_kind
 from verifier.frontends.xtensa.vision import Vision
-from verifier.frontends.xtensa.visiting import Visit, Visitors
+from verifier.frontends.xtensa.visiting import VISITED, Visit, Visitors
 from verifier.ir.rule import Instance, Unsupported
 from verifier.ir.types import Lanes, Type
 
@@ -72,6 +72,17 @@ def returns(visitor: Function) -> Returns:
     return found
 
 
+def rewrites(visitor: Function, survey: Visit) -> list[Syntax]:
+    """The `return`s that may give something new. Where a run of every path reaches one, that run decides."""
+    written, _, passing = returns(visitor)
+    if survey.error or visited_kind(visitor) in _NOT_VALUES:
+        return written
+    changes: dict[Syntax, bool] = defaultdict(bool)
+    for end in survey.ends:
+        changes[end.node] |= any(value is not VISITED for value in arms(end.value))
+    return [statement for statement in (*written, *passing) if changes.get(statement, statement in written)]
+
+
 def _callee(syntax: Syntax) -> str:
     return syntax.children[0].text if syntax.kind == "call" else ""
 
@@ -118,10 +129,6 @@ class Handwritten:
                 self._note(e, visitors.visit(visitor, e))
         except Unsupported as error:
             self._error = error
-        rewrites, _, passing = returns(visitor)
-        # A variable may have been changed through a reference or a call.
-        changed = [s for s in passing if any(each.after is not each.before for each in self._reached[s])]
-        self.statements = [*rewrites, *changed]
 
     def _note(self, e: Node, visit: Visit) -> None:
         if visit.error:
@@ -130,7 +137,9 @@ class Handwritten:
             if end.target is FAULT:
                 raise Unsupported(f"`{end.node}` {end.value}")
             doubt = first_unknown(condition, end.value)
-            self._reached[end.node] += [_Rewrite(e, after, doubt) for after in arms(end.value)]
+            self._reached[end.node] += [
+                _Rewrite(e, after, doubt) for after in arms(end.value) if after is not e
+            ]
 
     def instances(self, statement: Syntax) -> Iterator[Instance | NoFit]:
         if self._error:

@@ -16,7 +16,7 @@ from verifier.frontends.xtensa.choices import NoFit
 from verifier.frontends.xtensa.compiler_library import REMARKS, cannot_read
 from verifier.frontends.xtensa.digests import code_digest, deciding_code, with_definitions, without_tables
 from verifier.frontends.xtensa.generator import PRINTER, Generator, printers
-from verifier.frontends.xtensa.handwritten import Handwritten, returns
+from verifier.frontends.xtensa.handwritten import Handwritten, returns, rewrites
 from verifier.frontends.xtensa.passes import Pass, passes, tables, visited_kind
 from verifier.frontends.xtensa.runtime import Runtime, generated_file
 from verifier.frontends.xtensa.tables import Tables, entries
@@ -148,8 +148,9 @@ def _sites(
     for function, stray, kind in read.strays():
         found.append(site(function, stray, kind, list)._replace(cases=cannot_read(stray)))
     for visitor in (visitor for owner in selecting for visitor in owner.visitors()):
-        written = Handwritten(visitors, visitor, read.target)
-        found += [site(visitor, s, Kind.CODE, partial(written.instances, s)) for s in written.statements]
+        if statements := rewrites(visitor, read.surveys[visitor]):
+            written = Handwritten(visitors, visitor, read.target)
+            found += [site(visitor, s, Kind.CODE, partial(written.instances, s)) for s in statements]
     return found
 
 

@@ -6,15 +6,12 @@ from functools import partial
 from typing import NamedTuple
 
 from verifier.frontends.cpp.flow import FAULT, STOP
-from verifier.frontends.cpp.results import arms, first_unknown
 from verifier.frontends.cpp.syntax import Function
 from verifier.frontends.cpp.syntax import Node as Syntax
 from verifier.frontends.xtensa import halide_ir as ir
 from verifier.frontends.xtensa.choices import Choices, NoFit, explore, fitting
-from verifier.frontends.xtensa.compiler_library import cannot_read
 from verifier.frontends.xtensa.generator import Generator
 from verifier.frontends.xtensa.halide_ir import ANY_LANES, Node
-from verifier.frontends.xtensa.handwritten import returns
 from verifier.frontends.xtensa.matching import Match, Pattern, certainly_fires, consumes, lane_counts, match
 from verifier.frontends.xtensa.meaning import Target, Translation
 from verifier.frontends.xtensa.passes import (
@@ -56,7 +53,7 @@ class Tables:
         self.target = Target(visitors.vision, generator, options, self._producer)
         self.entries = [entry for owner in owners for entry in entries(owner)]
         self._visitors = visitors
-        self._surveys: dict[Function, Visit] = {}
+        self.surveys: dict[Function, Visit] = {}
         self._patterns: dict[int, Pattern] = {}
         self._unreadable: dict[int, Unsupported] = {}
         self._produced: dict[str, list[Match]] = {}
@@ -72,19 +69,19 @@ class Tables:
     def _survey(self, functions: list[Function]) -> None:
         """A helper is run by itself only if no visitor reaches all its tables and their uses."""
         for function in sorted(functions, key=lambda function: not visited_kind(function)):
-            surveys = self._surveys.values()
+            surveys = self.surveys.values()
             unread = (e for e in self.entries if e.function is function and not self._readings(e))
             seen = [each.node.start for survey in surveys for each in survey.applications]
             is_applied = any(function.span.start <= start < function.span.stop for start in seen)
             if visited_kind(function) or any(unread) or (applies_patterns(function) and not is_applied):
-                self._surveys[function] = self._visitors.survey(function)
+                self.surveys[function] = self._visitors.survey(function)
 
     def _readings(self, entry: Entry) -> set[Pattern | str]:
-        return {each for survey in self._surveys.values() for each in survey.patterns.get(entry.syntax, ())}
+        return {each for survey in self.surveys.values() for each in survey.patterns.get(entry.syntax, ())}
 
     def strays(self) -> Iterator[tuple[Function, Syntax, Kind]]:
         """The code that may bring in patterns that stand in no table, or that may hide a `return`."""
-        for function, survey in self._surveys.items():
+        for function, survey in self.surveys.items():
             loose = [each.node for each in survey.applications if not isinstance(each.table, Table)]
             found = dict.fromkeys([*survey.meddling, *loose], Kind.TABLE)
             if visited_kind(function):
@@ -99,7 +96,7 @@ class Tables:
             case [str(reason), *_]:
                 raise Unsupported(reason)
             case []:
-                raise self._surveys[entry.function].error or Unsupported("its table is never reached")
+                raise self.surveys[entry.function].error or Unsupported("its table is never reached")
         raise Unsupported("it is another pattern on another path")
 
     def _matches_of(self, name: str) -> list[Match] | None:
@@ -170,14 +167,14 @@ class Tables:
     def _applications(self, table: Syntax, matched: Node) -> list[bool]:
         """For each way that the table is tried on this expression, whether it is commuted too."""
         if (table, matched) not in self._ways:
-            ways = {way for function in self._surveys for way in self._tried_by(function, table, matched)}
+            ways = {way for function in self.surveys for way in self._tried_by(function, table, matched)}
             self._ways[table, matched] = sorted(ways)
         if not self._ways[table, matched]:
             raise NoFit("its visitor does not try the table on what the pattern matches")
         return self._ways[table, matched]
 
     def _tried_by(self, function: Function, table: Syntax, matched: Node) -> list[bool]:
-        survey = self._surveys[function]
+        survey = self.surveys[function]
         possible = [each.commuted for each in survey.applications if each.table == Table(table)]
         if survey.error and any(
             entry.table is table and entry.function is function for entry in self.entries
@@ -185,18 +182,13 @@ class Tables:
             possible.append(mentions(function, APPLY_COMMUTED))
         if not possible or not visited_kind(function):
             return possible
-        replacement = Node("var", matched.type, value="replacement")
-        visit = self._visitors.visit_match(function, matched, table, replacement)
+        visit = self._visitors.visit(function, matched, is_pattern=True)
         if visit.error:
             # A guard that is not understood excludes nothing.
             return possible
         tried = [each for each in visit.applications if each.table == Table(table)]
         if other := next((each for each in tried if each.subject is not matched), None):
             raise Unsupported(f"`{other.node}` tries the table on another expression than the one visited")
-        passing = returns(function).passing
-        for end in (end for end in visit.ends if tried and end.node in passing):
-            if not all(value is replacement or value is matched for value in arms(end.value)):
-                raise cannot_read(first_unknown(end.value) or end.node)
         return [each.commuted for each in tried]
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from enum import Enum
 from typing import Any, NamedTuple
 
 from verifier.frontends.cpp.executor import Executor
@@ -15,7 +16,7 @@ from verifier.frontends.cpp.values import BRACES, CType, Items, Location, Value,
 from verifier.frontends.xtensa.compiler_library import CompilerLibrary, cannot_read, pointee, pointer_to
 from verifier.frontends.xtensa.halide_ir import Node
 from verifier.frontends.xtensa.matching import Pattern
-from verifier.frontends.xtensa.passes import APPLY, APPLY_COMMUTED, entries_of, is_table
+from verifier.frontends.xtensa.passes import APPLY, APPLY_COMMUTED, entries_of, is_table, visited_kind
 from verifier.frontends.xtensa.vision import Vision
 from verifier.ir.rule import Unsupported
 
@@ -24,6 +25,13 @@ _OPEN_KINDS = ("var", "power", "widened")
 _INSPECTIONS = ("as", "as_const_int", "as_const_uint")
 _ASSIGNMENTS = frozenset(["=", "+=", "-=", "*=", "/="])
 _TAKERS = frozenset({"move", "swap"})
+
+
+class _Visited(Enum):
+    NODE = "the node that is visited, of which nothing is known"
+
+
+VISITED = _Visited.NODE
 
 
 class Table(NamedTuple):
@@ -64,15 +72,14 @@ class Visitors:
 
     def survey(self, function: Function) -> Visit:
         """Takes every path, with arguments of which nothing is known, and reads the tables on the way."""
-        return self._run(function, [unknown(each) for each in function.parameters], _Visiting(self), True)
+        operands: list[Value] = [unknown(each) for each in function.parameters]
+        if visited_kind(function):
+            operands[0] = pointer_to(VISITED)
+        return self._run(function, operands, _Visiting(self), reads=True)
 
-    def visit(self, visitor: Function, e: Node) -> Visit:
-        """With no pattern matching, and with operands that are plain variables."""
-        return self._run(visitor, [pointer_to(e)], _Visiting(self))
-
-    def visit_match(self, visitor: Function, e: Node, table: Syntax, replacement: Node) -> Visit:
-        """With a pattern of the table matching, and with operands that may be anything."""
-        return self._run(visitor, [pointer_to(e)], _Visiting(self, (Table(table), replacement)))
+    def visit(self, visitor: Function, e: Node, is_pattern: bool = False) -> Visit:
+        """No pattern matches. The variables of `e` are plain ones, but a pattern's stand for anything."""
+        return self._run(visitor, [pointer_to(e)], _Visiting(self, is_pattern))
 
     def _run(
         self, function: Function, operands: list[Value], library: "_Visiting", reads: bool = False
@@ -107,7 +114,9 @@ class _Executor(Executor):
     def unknown_call(self, call: Call, *others: Any, **named: Any) -> Value:
         """Halide passes a pointer to a node by value, and a node never changes."""
         pairs = zip(call.operands, call.values, strict=True)
-        operands = [value if isinstance(pointee(value), Node) else operand for operand, value in pairs]
+        operands = [
+            value if isinstance(pointee(value), Node | _Visited) else operand for operand, value in pairs
+        ]
         return super().unknown_call(replace(call, operands=operands), *others, **named)
 
     def _pattern(self, entry: Syntax) -> Pattern | str:
@@ -128,9 +137,9 @@ class _Executor(Executor):
 
 
 class _Visiting(CompilerLibrary):
-    def __init__(self, visitors: Visitors, firing: tuple[Table, Node] | None = None) -> None:
+    def __init__(self, visitors: Visitors, is_pattern: bool = False) -> None:
         super().__init__(visitors.vision)
-        self._globals, self._firing = visitors.globals, firing
+        self._globals, self._is_pattern = visitors.globals, is_pattern
         self.visit = Visit()
 
     def owns(self, type: TypeName) -> bool:
@@ -145,12 +154,18 @@ class _Visiting(CompilerLibrary):
         match values:
             case [Flags(a), Flags(b)] if symbol == "|":
                 return Flags(a | b)
+            case [Table(), *_]:
+                self.visit.meddling.append(node)
         return super().operator(symbol, values, node)
 
     def fit(self, type: CType, value: Value) -> Fit | None:
+        if type.name == "Expr" and not type.pointers and _is_visited(value):
+            return Fit.EXACT if value is VISITED else Fit.CONSTRUCTED
         return Fit.EXACT if _keeps(type, value) else super().fit(type, value)
 
     def convert(self, type: CType, value: Value, node: Syntax) -> Value:
+        if type.name == "Expr" and not type.pointers and _is_visited(value):
+            return VISITED
         return value if _keeps(type, value) else super().convert(type, value, node)
 
     def construct(self, type: CType, values: list[Value], node: Syntax, name: str) -> Value:
@@ -182,16 +197,31 @@ class _Visiting(CompilerLibrary):
             self._globals[declarator] = self.executor.initial_value(type, declarator) if is_fixed else None
         return self._globals[declarator]
 
+    def primitive(self, call: Call) -> Value:
+        is_mutator = call.name == "mutate" or (call.name == "visit" and call.qualifier)
+        if is_mutator and call.owner is None and [_is_visited(value) for value in call.values] == [True]:
+            return VISITED
+        return super().primitive(call)
+
+    def member(self, owner: Value, name: str, node: Syntax) -> Value:
+        return unknown(node) if owner is VISITED else super().member(owner, name, node)
+
     def intercept(self, call: Call) -> Value:
         if call.name in (APPLY, APPLY_COMMUTED) and len(call.values) > 1:
             subject, table = self.executor.convert(CType("Expr"), call.values[0], call.node), call.values[1]
             self.visit.applications.append(Application(table, subject, call.name != APPLY, call.node))
-            return self._firing[1] if self._firing and self._firing[0] == table else subject
-        if self._firing and call.name in _INSPECTIONS:
+            return subject
+        if call.owner is VISITED:
+            return unknown(call.node)
+        if self._is_pattern and call.name in _INSPECTIONS:
             inspected = call.values[0] if call.values else call.owner
             if isinstance(inspected, Node) and _is_open(inspected):
                 return unknown(call.node)
         return None
+
+
+def _is_visited(value: Value) -> bool:
+    return value is VISITED or pointee(value) is VISITED
 
 
 def _is_open(e: Node) -> bool:
