@@ -185,7 +185,8 @@ class Cursor:
         self.position += 1
         found: list[TypeName | Node] = []
         while self.texts[self.position] not in (">", ">>"):
-            found.append(self.template_argument())
+            is_condition = not found and self.texts[opening - 1].startswith("enable_if")
+            found.append(self.skip_argument() if is_condition else self.template_argument())
             self.accept("...")
             if self.texts[self.position] not in (">", ">>"):
                 self.expect(",")
@@ -194,6 +195,20 @@ class Cursor:
         self.depth -= 1
         self._no_arguments.remove(opening)
         return tuple(found)
+
+    def skip_argument(self) -> Node:
+        """Any `<` in it is taken to open a template."""
+        first, depth = self.position, 0
+        while depth > 0 or self.texts[self.position] not in (",", ">", ">>"):
+            text = self.texts[self.position]
+            if text in ("", ";", "}"):
+                raise Unparsed
+            if text == ">>" and depth == 1:
+                self._half_closed = True
+                break
+            depth += {"<": 1, ">": -1, ">>": -2}.get(text, 0)
+            self.position = self.partners.get(self.position, self.position) + 1
+        return self.opaque(first, self.position)
 
     def close_second_half(self) -> None:
         self._half_closed = False

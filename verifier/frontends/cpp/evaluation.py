@@ -11,9 +11,10 @@ from functools import partial
 
 from verifier.frontends.cpp import scalars
 from verifier.frontends.cpp.flow import STOP
-from verifier.frontends.cpp.library import VOID
+from verifier.frontends.cpp.library import VOID, Library
 from verifier.frontends.cpp.memory import writes_of
 from verifier.frontends.cpp.operators import Operators
+from verifier.frontends.cpp.program import Program
 from verifier.frontends.cpp.syntax import Function, Node
 from verifier.frontends.cpp.tokens import is_macro_name
 from verifier.frontends.cpp.values import (
@@ -45,13 +46,17 @@ from verifier.frontends.cpp.values import (
 from verifier.ir.expr import FALSE, TRUE, Expr, literal, negation
 from verifier.ir.types import BOOL
 
-_PLAIN = frozenset({"name", "number", "string"})
+_PLAIN = frozenset({"name", "number", "string", "member"})
 _JUMPS = frozenset({"return", "break", "continue", "goto"})
 # Those that mean the same in Python.
 _ESCAPE = re.compile(r"""\\(?:[abfnrtv\\'"]|[0-3]?[0-7]{1,2}(?![0-7])|x[\da-fA-F]{2}(?![\da-fA-F]))""")
 
 
 class Evaluation(Operators):
+    def __init__(self, program: Program, library: Library) -> None:
+        super().__init__(program, library)
+        self._may_write: dict[Node, bool] = {}
+
     def value(self, node: Node) -> Value:
         return self.read(self.operand(node), node)
 
@@ -71,13 +76,16 @@ class Evaluation(Operators):
 
     def operands(self, nodes: Sequence[Node], node: Node) -> list[Value]:
         """C++ leaves their order open, so what depends on it is unknown."""
-        if len(nodes) < 2 or all(each.kind in _PLAIN for each in nodes):
+        if node not in self._may_write:
+            self._may_write[node] = len(nodes) > 1 and not all(map(_only_reads, nodes))
+        if not self._may_write[node]:
             return [self.operand(each) for each in nodes]
+        writes = self.writes
         watched = self.watch([partial(self.operand, each) for each in nodes])
         found = [operand for operand, _ in watched]
-        written = [{access.cell for access in accesses if access.is_write} for _, accesses in watched]
-        if not any(written):
+        if writes == self.writes:
             return found
+        written = [{access.cell for access in accesses if access.is_write} for _, accesses in watched]
         touched = [{access.cell for access in accesses} for _, accesses in watched]
         # A variable that is an operand is read only when it is used.
         named = [{place.cell for place in places_in(each)} if is_place(each) else set() for each in found]
@@ -319,6 +327,10 @@ class Evaluation(Operators):
         if is_wrapped and not follows_sign and len(initialiser.children) == 1:
             return self.operand(initialiser.children[0])
         return self.operand(initialiser)
+
+
+def _only_reads(node: Node) -> bool:
+    return node.kind in _PLAIN and all(map(_only_reads, node.children))
 
 
 def _hides_names(node: Node) -> bool:

@@ -16,16 +16,8 @@ class ExpressionParser(Cursor):
         raise NotImplementedError
 
     def template_value(self) -> Node:
-        """Only the condition of an `enable_if` has weaker operators: `a < b && c > d` is no template."""
-        first, node = self.position, self._binary(_PRECEDENCE["+"])
-        while self.texts[self.position] in ("==", "!=", "<=", "&&", "||") and self.texts[
-            first - 2
-        ].startswith("enable_if"):
-            self.descend()
-            self.position += 1
-            self._binary(_PRECEDENCE["+"])
-            node = self.opaque(first, self.position)
-        return node
+        """Weaker operators are left out: `a < b && c > d` is no template."""
+        return self._binary(_PRECEDENCE["+"])
 
     def items(self) -> tuple[Node, ...]:
         return self.listed(self.expression)

@@ -17,7 +17,7 @@ from verifier.frontends.cpp.values import Cell, Choice, Value, merge
 from verifier.ir.expr import FALSE, TRUE, Expr, negation
 
 Store = dict[Cell, Value]
-MAX_STEPS = 1_000_000
+MAX_STEPS = 200_000
 
 
 class Gone(Exception):

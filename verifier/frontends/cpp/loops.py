@@ -83,9 +83,10 @@ class Loops(Variables):
 
         open_iterations = 0
         for _ in range(MAX_ITERATIONS):
-            pending = len(self.flow.jumps)
+            pending, effects = len(self.flow.jumps), self.unknown_effects
             self.scoped(once)
-            open_iterations += len(self.flow.jumps) > pending
+            # Unknown code may be what ends the loop, by throwing.
+            open_iterations += len(self.flow.jumps) > pending or self.unknown_effects > effects
             if open_iterations >= (self.library.unrolled if is_open else MAX_OPEN_ITERATIONS):
                 break
         self._any_more(partial(self.scoped, once), node)

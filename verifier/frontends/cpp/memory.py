@@ -77,7 +77,7 @@ class Memory:
         self.unknown_effects = 0
         # While any code watches: each variable that is touched, with what is written to it.
         self._accesses: list[Access] = []
-        self._watchers = 0
+        self._watchers = self.writes = 0
 
     @property
     def frame(self) -> Frame:
@@ -189,6 +189,7 @@ class Memory:
         new = self.flow.store[place.cell] = self._with(old, place.path, value, lost, node)
         if self._watchers and not (_is_forgotten(old) and _is_forgotten(new)):
             self._accesses.append(Access(place.cell, True, value))
+            self.writes += 1
         if any(map(is_unknown, lost)):
             # The part may be a reference, or lie behind a pointer.
             self.forget_reachable([value], node)
@@ -261,10 +262,12 @@ class Memory:
         waiting, seen = list(values), set[Location]()
         while waiting:
             whole = waiting.pop()
+            if whole.__class__ is Expr and (whole.op == "unknown" or whole.type.bits):
+                continue
             for value in within([whole]) if is_run else ():
                 if not isinstance(value, Location | Closure):
                     self.library.reached(value, node)
-            for place in () if whole.__class__ is Expr else places_in(whole):
+            for place in places_in(whole):
                 if place not in seen and place.cell.name != ANYWHERE:
                     seen.add(place)
                     waiting.append(held := self.read(place, node))
@@ -288,6 +291,8 @@ def _is_forgotten(value: Value) -> bool:
 
 
 def _has_mutable_part(whole: Value) -> bool:
+    if whole.__class__ is Expr:
+        return False
     definitions = (value.type.definition for value in within([whole]) if isinstance(value, Struct))
     return any("mutable" in each.marks for d in definitions if isinstance(d, Class) for each in d.fields)
 

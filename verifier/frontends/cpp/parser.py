@@ -141,20 +141,14 @@ class Parser(StatementParser):
         parameter = TemplateParameter(self.attempt(self.identifier) or "")
         parameter.type = type
         if self.accept("="):
-            parameter.default = self.attempt(self.template_argument) or self._skip_default()
+            parameter.default = self.attempt(self._default) or self.skip_argument()
         return parameter
 
-    def _skip_default(self) -> Node:
-        first, depth = self.position, 0
-        while depth > 0 or self.texts[self.position] not in (",", ">", ">>"):
-            text = self.texts[self.position]
-            if text in ("", ";"):
-                raise Unparsed
-            if text == ">>" and depth == 1:
-                break
-            depth += {"<": 1, ">": -1, ">>": -2}.get(text, 0)
-            self.position = self.partners.get(self.position, self.position) + 1
-        return self.opaque(first, self.position)
+    def _default(self) -> TypeName | Node:
+        found = self.template_argument()
+        if self.texts[self.position] not in (",", ">", ">>"):
+            raise Unparsed
+        return found
 
     def _type_declaration(self, scope: Scope, owner: Class | None, template: Template) -> bool:
         first = self.position

@@ -86,7 +86,7 @@ def _has_literal_leaves(e: Expr) -> bool:
 
 def _at_leaves(compute: Callable[..., Expr], *operands: Expr) -> Expr:
     """Computes with each literal that the operands may be, so that no arithmetic is left."""
-    if all(x.op != "select" for x in operands) or not all(map(_is_tree, operands)):
+    if "select" not in (operands[0].op, operands[-1].op) or not all(map(_is_tree, operands)):
         return fold(compute(*operands))
 
     @cache
@@ -120,6 +120,7 @@ def promoted(x: Expr) -> Expr:
     return convert(I32, x) if x.type.bits < 32 and not x.type.is_float else x
 
 
+@cache
 def common_type(a: Type, b: Type) -> Type:
     return max(a, b, I32, key=lambda type: (type.is_float, type.bits, type.kind == "u"))
 

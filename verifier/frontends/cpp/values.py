@@ -185,7 +185,8 @@ class Origin:
 
 def unknown(node: Node, *sources: Value, type: Type = UNKNOWN, unread: tuple[Node, ...] = ()) -> Expr:
     """What `node` computes from `sources`, in a way that is not understood."""
-    history = dict.fromkeys(e for e in _expressions(sources) if e.depth < _MAX_HISTORY)
+    found = sources if all(each.__class__ is Expr for each in sources) else _expressions(sources)
+    history = {e: None for e in found if e.depth < _MAX_HISTORY}
     return Expr("unknown", type, tuple(history), Origin(node, unread))
 
 
