@@ -11,7 +11,9 @@ from verifier.ir.expr import Expr, literal, variable
 from verifier.semantics.evaluate import Evaluator
 
 FAULTS, STOPS, UNDECIDED = "faults", "stops", "undecided"
-HEADERS = "algorithm array cmath cstdint cstdlib functional limits optional string tuple utility vector"
+HEADERS = (
+    "algorithm array cmath cstdint cstdlib functional limits memory optional string tuple utility vector"
+)
 _FLAGS = [
     *(
         "-std=c++17",

@@ -124,3 +124,25 @@ CASE(char_is_not_signed_char) { return letter('a'); }
 template <typename T> int longer(T) { return 1; }
 int longer(long long) { return 2; }
 CASE(long_is_not_long_long) { return longer(x); }
+enum Large { kSmall = 1, kLarge = 1u << 31 };
+CASE(a_large_enumerator) { return kSmall - 2 < 0; }
+CASE(a_wide_float) { long double v = 1e18; return v + 1 - v; }
+CASE(a_wide_character) { return L'a' + sizeof(L'a'); }
+CASE(a_pointer_through_an_unknown_container) { int v = 1; std::unique_ptr<int*> p(new int*(&v)); v = 2; **p = 3; return v; }
+CASE(a_lambda_in_an_array) { int n = 0; auto f = [n]() mutable { return ++n; }; auto a = std::make_pair(f, 1); auto b = a; a.first(); return b.first(); }
+CASE(a_vector_of_bits) { std::vector<bool> v = {false}; auto bit = v[0]; bit = true; return v[0]; }
+CASE(a_cast_before_a_call) { using Narrow = int8_t; Point p{300, 0}; return (Narrow)(p).a; }
+struct Explicit { int n; explicit Explicit(int) : n(1) {} Explicit(long) : n(2) {} };
+CASE(an_explicit_constructor) { Explicit e = 1; return e.n; }
+int text(bool) { return 1; }
+int text(const std::string&) { return 2; }
+CASE(a_literal_is_no_string) { return text("a"); }
+struct Shy { int get() { return 1; } int get() const { return 2; } };
+Shy shy() { return {}; }
+struct Outside { Shy inner; };
+CASE(a_member_of_a_temporary) { return Outside{}.inner.get() * 10 + shy().get(); }
+const int level = 1;
+struct Low { int get() { return level; } };
+struct High : Low { int level = 2; };
+CASE(a_base_does_not_see_derived_members) { High h; return h.get(); }
+CASE(a_goto_past_a_declaration) { int v = 1; { goto later; int v; later: v = 2; } return v; }

@@ -19,6 +19,7 @@ CASE(a_float_literal_is_rounded_once) { return (1.00000005960464477539062500001f
 CASE(the_size_of_a_variable) { short s = 0; return sizeof(s) + sizeof x + sizeof(s++ + 1) + s; }
 CASE(a_label_as_a_body) { if (x > 0) here: y = 5; return y; }
 CASE(a_variable_of_an_earlier_case) { int v = 1; switch (x) { case 0: int v; v = 2; break; default: v = 3; } return v; }
+CASE(a_case_that_is_not_taken) { int n = 0; switch (x) { case 1: int v = ++n; } return n; }
 CASE(a_switch_declares) { switch (int v = x & 1) { case 1: return v + 5; } return 0; }
 CASE(a_bit_test_is_no_declaration) { int n = 0; auto f = [&](int v) { return n = v; }; int a = 1; a & f(4); return n; }
 CASE(a_comparison_is_no_template) { int a = 1, b = 8, c = 1; if (a < b >> c) return std::numeric_limits<int8_t>::max(); return 0; }
@@ -93,3 +94,9 @@ CASE(conditions_have_64_bits) { return 1; }
 #else
 int64_t conditions_have_64_bits(int64_t, int64_t) { return 2; }
 #endif
+
+template <typename T> struct Apart { T v; T twice() const; template <typename U> U as() const; };
+template <typename V> V Apart<V>::twice() const { return v + v; }
+template <typename V> template <typename W> W Apart<V>::as() const { V own = v + 1; return own; }
+CASE(methods_defined_outside_a_template) { Apart<uint8_t> a{255}; return a.twice() * 1000 + a.as<long>(); }
+CASE(wide_integers) { __int128 p = (__int128)x * INT64_MAX; return p >> 64; }

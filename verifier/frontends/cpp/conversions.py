@@ -231,19 +231,32 @@ class Conversions(Fits):
                 return value
             case Ambient():
                 return value
-        if isinstance(type.definition, Class) and not type.pointers:
+        is_class = isinstance(type.definition, Class) and not type.pointers
+        if is_class and not self._tempts_explicit(type, operand):
             return self.construct(type, [operand], node)
-        if isinstance(value, Struct):
+        if is_class or isinstance(value, Struct):
             self.forget_reachable([operand], node)
         # A type that is not known may keep a reference.
         return self.lose(node, value if type.scalar else operand, type=type.number or UNKNOWN)
+
+    def _tempts_explicit(self, type: CType, operand: Value) -> bool:
+        """Whether to construct it might choose a constructor that a conversion may not."""
+        explicit = [f for f in self.methods(type, type.name) if "explicit" in f.marks and f.parameters]
+        with self.inside(self.frame_of(constant(None, type))):
+            firsts = [self.resolve(own) for f in explicit if (own := f.parameters[0].type)]
+        return any(self.fit(each, operand) is not Fit.NONE for each in firsts)
 
     def items(self, type: CType, given: list[Value], node: Node) -> Value:
         types = [type_argument(type, k if type.name in TUPLES else 0) for k in range(len(given))]
         size: int | None = len(given)
         if type.name in ARRAYS and type.arguments[1:]:
             size = concrete(type.arguments[1])
-        if size is None or not len(given) <= size <= MAX_ITEMS or any(each.reference for each in types):
+        # The items of a `vector<bool>` are proxies, which act as references.
+        refers = any(each.reference for each in types) or (type.name, type_argument(type).number) == (
+            "vector",
+            BOOL,
+        )
+        if size is None or not len(given) <= size <= MAX_ITEMS or refers:
             return self.lose(node, *given)
         converted = [self.convert(each, item, node) for each, item in zip(types, given, strict=True)]
         for _ in range(size - len(given)):

@@ -141,12 +141,24 @@ class Executor(Loops):
             name = statements[position].text
             self.flow.until(ahead[name], partial(self._labelled, statements[:position], earlier, ahead))
             self.frame.targets.pop(name, None)
+            self._declare_skipped(statements[:position])
             statements = statements[position + 1 :]
         for statement in statements:
             # A `goto` within a block leaves the objects of that block alive.
             for target in ahead.values():
                 target.cleanups = len(self.flow.cleanups)
             self.run(statement)
+
+    def _declare_skipped(self, statements: Sequence[Node]) -> None:
+        """A jump may pass the declaration of a variable that has no initialiser."""
+        for statement in statements:
+            if statement.kind == "types":
+                self.run(statement)
+            for declarator in statement.children if statement.kind == "declaration" else ():
+                if declarator.text not in self.frame.names.maps[0] and (
+                    statement.text or not declarator.children
+                ):
+                    self.declaration(declarator, is_static=bool(statement.text))
 
     def test(self, node: Node) -> Expr:
         """The condition of an `if` or a loop, which may declare a variable."""
@@ -245,16 +257,16 @@ class Executor(Loops):
                 default = first
 
         def from_(start: int) -> None:
-            # A variable of an earlier case is still in scope.
-            declared = [s for s in statements[:start] if s.kind in ("declaration", "types")]
-            self.scoped(
-                partial(self._sequence, [*declared, *(s for s in statements[start:] if s.kind != "case")])
-            )
+            self._declare_skipped(statements[:start])
+            self._sequence([statement for statement in statements[start:] if statement.kind != "case"])
 
         def choose(rest: list[tuple[int, Expr]]) -> None:
             if rest:
-                self.flow.branch(rest[0][1], partial(from_, rest[0][0]), partial(choose, rest[1:]))
-            else:
+                start, condition = rest[0]
+                self.flow.branch(
+                    condition, partial(self.scoped, partial(from_, start)), partial(choose, rest[1:])
+                )
+            elif default < len(statements):
                 from_(default)
 
         self.with_target("break", partial(choose, list(entries.items())))

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from collections import ChainMap
-
 from verifier.frontends.cpp import scalars
 from verifier.frontends.cpp.library import Fit
-from verifier.frontends.cpp.memory import Frame
-from verifier.frontends.cpp.resolution import Resolution, is_settled, template_names
+from verifier.frontends.cpp.resolution import Resolution, is_settled
 from verifier.frontends.cpp.syntax import BUILT_IN_ARRAY, Class, Enum, Function
 from verifier.frontends.cpp.values import (
     AUTO,
@@ -20,6 +17,7 @@ from verifier.frontends.cpp.values import (
     Struct,
     Value,
     concrete,
+    constant,
     declared_type,
     is_twin,
     type_argument,
@@ -60,9 +58,7 @@ class Fits(Resolution):
         found = []
         for name in self.frame.program.conversions:
             for function in self.methods(type, name):
-                with self.inside(
-                    Frame(self.frame.program, function.scope, names=ChainMap(template_names(type)))
-                ):
+                with self.inside(self.frame_of(constant(None, type))):
                     result = self.resolve(function.result) if function.result else AUTO
                 if target is AUTO or _plain(result) == _plain(target):
                     found.append(function)
@@ -95,6 +91,9 @@ class Fits(Resolution):
                 return Fit.EXACT if _agree(self.type_of(operand) or AUTO, type) else Fit.UNSURE
             case str() if type.name in STRINGS:
                 return Fit.EXACT
+            case str() if type.number == BOOL:
+                # A literal prefers `bool` to a string, and a string that is no variable may be either.
+                return Fit.NONE if static.name in STRINGS else Fit.EXACT
             case Items(own_type) if own_type is BRACES:
                 return Fit.UNSURE
             case Items() | Maybe() | str():

@@ -16,6 +16,7 @@ from verifier.frontends.cpp.syntax import (
     Class,
     Declarations,
     Declared,
+    Enum,
     Enumerator,
     Function,
     Node,
@@ -88,12 +89,14 @@ class Names(Calls):
         if (own := self.library.name(name, node)) is not None:
             return own
         this = self.read(frame.this) if frame.this else None
-        if is_plain and isinstance(this, Struct) and word in this.fields:
-            return self.member(frame.this, word, node)
         owner = None if is_plain else self.owner_of(name)
         found = self.lookup(name, owner)
-        if this is not None and not isinstance(this, Ambient) and found and self._is_field(found[0]):
-            return self.member(frame.this, word, node)
+        if frame.this and not isinstance(this, Ambient):
+            is_own = is_plain and self._declaration(frame.this.type, word) is not None
+            if (found and self._is_field(found[0])) or (
+                is_own and isinstance(this, Struct) and word in this.fields
+            ):
+                return self.member(frame.this, word, node)
         return self._declared_variable(found, owner, node)
 
     def _is_field(self, declared: Declared) -> bool:
@@ -178,6 +181,7 @@ class Names(Calls):
             base = concrete(self.value(enum.enumerators[start].children[0]))
         number = None if base is None else base + position - (start or 0)
         is_read = all(each.kind == "declarator" for each in enum.enumerators[: position + 1])
+        is_read = is_read and (enum.underlying is not None or self._fits_an_int(enum))
         if (
             is_read
             and number is not None
@@ -187,11 +191,19 @@ class Names(Calls):
             return constant(literal(number, type.scalar), type, declarator.text)
         return constant(unknown(node), type)
 
+    def _fits_an_int(self, enum: Enum) -> bool:
+        """One large enumerator gives them all another type."""
+        given = [value for each in enum.enumerators for value in each.children]
+        literal_ones = [each for each in given if all(part.kind != "name" for part in each.walk())]
+        return all(-(2**31) <= (concrete(self.value(each)) or 0) < 2**31 for each in literal_ones)
+
     def member(self, owner: Value, name: str, node: Node) -> Value:
         if owner.__class__ is Choice and is_place(owner):
             return self.flow.split(owner, lambda each: place_of(self.member(each, name, node)))
         value = self.read(owner, node)
         place = owner if owner.__class__ is Location else constant(value)
+        if owner is not place and isinstance(value, Struct):
+            place = replace(place, const=False)
         if owner is not place and is_unknown(value):
             # It may be a reference.
             return anywhere(value)

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections import ChainMap
 from functools import partial
 
 from verifier.frontends.cpp.conversions import ARRAYS, MAX_ITEMS, Conversions, absent
 from verifier.frontends.cpp.fits import OPTIONALS, SEQUENCES, STRINGS, TUPLES
 from verifier.frontends.cpp.library import Call
-from verifier.frontends.cpp.memory import Frame, first_choice
-from verifier.frontends.cpp.resolution import template_names
+from verifier.frontends.cpp.memory import first_choice
 from verifier.frontends.cpp.syntax import BUILT_IN_ARRAY, Class, Function, Node
 from verifier.frontends.cpp.values import (
     AUTO,
@@ -145,11 +143,6 @@ class Objects(Conversions):
                 return None
             names += inherited
         return names if len(set(names)) == len(names) else None
-
-    def frame_of(self, this: Location) -> Frame:
-        definition = this.type.definition
-        assert isinstance(definition, Class)
-        return Frame(self.frame.program, definition.path, None, ChainMap(template_names(this.type)), this)
 
     def initialise_members(
         self, this: Location, definition: Class, given: dict[str, Value], node: Node, zeroed: bool = False

@@ -52,7 +52,7 @@ class Overloads(Objects):
         found: dict[object, list[Candidate]] = {}
         for function in functions:
             if "delete" not in function.marks and (candidate := self._candidate(function, call, this)):
-                found.setdefault((function.signature, function.template is None), []).append(candidate)
+                found.setdefault(function.signature, []).append(candidate)
         viable = []
         for alike in found.values():
             defined = [each for each in alike if each.function.is_defined]

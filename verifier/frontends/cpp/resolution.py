@@ -201,6 +201,11 @@ class Resolution(Memory):
                 return CType(name, None, special, arguments)
         return CType(name, None, general, arguments)
 
+    def frame_of(self, this: Location) -> Frame:
+        definition = this.type.definition
+        assert isinstance(definition, Class)
+        return Frame(self.frame.program, definition.path, None, ChainMap(template_names(this.type)), this)
+
     def specialised_for(self, special: Class | Function) -> tuple[Value, ...]:
         with self.inside(Frame(self.frame.program, special.scope)):
             return tuple(map(self._template_argument, special.specialises or ()))
