@@ -146,3 +146,4 @@ struct Low { int get() { return level; } };
 struct High : Low { int level = 2; };
 CASE(a_base_does_not_see_derived_members) { High h; return h.get(); }
 CASE(a_goto_past_a_declaration) { int v = 1; { goto later; int v; later: v = 2; } return v; }
+CASE(the_order_of_an_unknown_call) { int v; keep(v); v = 1; auto first = [](int a, int) { return a; }; return first(v + 0, (poke(), 0)); }

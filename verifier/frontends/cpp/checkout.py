@@ -14,7 +14,7 @@ from typing import TypeVar
 from verifier.frontends.cpp.parser import Parser
 from verifier.frontends.cpp.preprocessor import File, Preprocessor
 from verifier.frontends.cpp.program import STAND_INS, Program
-from verifier.frontends.cpp.syntax import Declarations, Function
+from verifier.frontends.cpp.syntax import Declarations
 from verifier.frontends.cpp.tokens import Token
 from verifier.frontends.sources import SOURCES, raw_text
 from verifier.ir.source import InputError, Source, read_source
@@ -120,7 +120,9 @@ class Checkout:
 
 def _defines(header: re.Pattern[bytes], text: bytes) -> bool:
     """Whether a match starts a definition outside a class: its line starts at the margin, and is no statement."""
-    starts = (text[text.rfind(b"\n", 0, found.start()) + 1 : found.start()] for found in header.finditer(text))
+    starts = (
+        text[text.rfind(b"\n", 0, found.start()) + 1 : found.start()] for found in header.finditer(text)
+    )
     return any(not re.search(rb"^\s|[(=.!]|->", start) for start in starts)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import ChainMap
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -161,11 +161,14 @@ class Executor(Loops):
                     self.declaration(declarator, is_static=bool(statement.text))
 
     def test(self, node: Node) -> Expr:
-        """The condition of an `if` or a loop, which may declare a variable."""
+        return self.truth(self._subject(node), node)
+
+    def _subject(self, node: Node) -> Value:
+        """What an `if`, a loop or a switch looks at, which may be a variable that it declares."""
         if node.kind != "declarator":
-            return self.condition(node)
+            return self.operand(node)
         self.declaration(node)
-        return self.truth(self.frame.names[node.text], node)
+        return self.frame.names[node.text]
 
     def _if(self, setup: Node, test: Node, then: Node, otherwise: Node) -> None:
         self.run(setup)
@@ -232,29 +235,11 @@ class Executor(Loops):
     def _switch(self, node: Node) -> None:
         setup, subject, body = node.children
         statements = body.children if body.kind == "block" else (body,)
-        starts = [k for k, statement in enumerate(statements) if statement.kind == "case"]
-        hides_case = any(
-            s.kind == "opaque" and {"case", "default"} & {t.text for t in s.tokens} for s in statements
-        )
-        if hides_case or sum(n.kind == "case" for n in _own_parts(body)) != len(starts):
+        if _hides_a_case(statements):
             self._unknown_statement(node)
             return
         self.run(setup)
-        if subject.kind == "declarator":
-            self.declaration(subject)
-        value = self.read(
-            self.frame.names[subject.text] if subject.kind == "declarator" else self.operand(subject), node
-        )
-        # Labels in a row make one condition.
-        entries: dict[int, Expr] = {}
-        default = len(statements)
-        for start in starts:
-            first = next((k for k in range(start, len(statements)) if k not in starts), len(statements))
-            if labels := statements[start].children:
-                equal = self.truth(self.operate("==", [value, self.value(labels[0])], node), node)
-                entries[first] = either(entries.get(first, FALSE), equal)
-            else:
-                default = first
+        entries, default = self._entries(self.read(self._subject(subject), node), statements, node)
 
         def from_(start: int) -> None:
             self._declare_skipped(statements[:start])
@@ -263,13 +248,30 @@ class Executor(Loops):
         def choose(rest: list[tuple[int, Expr]]) -> None:
             if rest:
                 start, condition = rest[0]
-                self.flow.branch(
-                    condition, partial(self.scoped, partial(from_, start)), partial(choose, rest[1:])
-                )
-            elif default < len(statements):
-                from_(default)
+                enter = partial(self.scoped, partial(from_, start))
+                self.flow.branch(condition, enter, partial(choose, rest[1:]))
+            elif default is not None:
+                self.scoped(partial(from_, default))
 
         self.with_target("break", partial(choose, list(entries.items())))
+
+    def _entries(
+        self, value: Value, statements: Sequence[Node], node: Node
+    ) -> tuple[dict[int, Expr], int | None]:
+        """When a switch starts at each statement, and where otherwise. Labels in a row make one condition."""
+        entries: dict[int, Expr] = {}
+        default = None
+        for position, label in enumerate(statements):
+            if label.kind != "case":
+                continue
+            later = range(position, len(statements))
+            start = next((k for k in later if statements[k].kind != "case"), len(statements))
+            if label.children:
+                equal = self.truth(self.operate("==", [value, self.value(label.children[0])], node), node)
+                entries[start] = either(entries.get(start, FALSE), equal)
+            else:
+                default = start
+        return entries, default
 
     def _try(self, node: Node) -> None:
         self.with_target("catch", partial(self._tried, node))
@@ -309,12 +311,16 @@ class Executor(Loops):
         self.flow.jump(self.frame.targets["catch"], handler)
 
 
-def _own_parts(node: Node) -> Iterable[Node]:
-    """The statements inside, but for those of another switch."""
-    for child in node.children:
-        yield child
-        if child.kind != "switch":
-            yield from _own_parts(child)
+def _hides_a_case(statements: Sequence[Node]) -> bool:
+    """Whether a label of the switch is inside one of its statements."""
+    waiting = [each for each in statements if each.kind != "case"]
+    while waiting:
+        node = waiting.pop()
+        is_hidden = node.kind == "opaque" and any(token.text in ("case", "default") for token in node.tokens)
+        if is_hidden or node.kind == "case":
+            return True
+        waiting += () if node.kind == "switch" else node.children
+    return False
 
 
 def _declared_names(node: Node) -> Iterator[str]:

@@ -27,6 +27,7 @@ from verifier.frontends.cpp.values import (
     Items,
     Location,
     Maybe,
+    Origin,
     Step,
     Struct,
     Value,
@@ -187,14 +188,18 @@ class Memory:
         value, old = self.library.stored(place, value, node), self.flow.get(place.cell)
         lost: list[Value] = []
         new = self.flow.store[place.cell] = self._with(old, place.path, value, lost, node)
-        if self._watchers and not (_is_forgotten(old) and _is_forgotten(new)):
-            self._accesses.append(Access(place.cell, True, value))
-            self.writes += 1
+        if not (_is_forgotten(old) and _is_forgotten(new)):
+            self._note_write(place.cell, value)
         if any(map(is_unknown, lost)):
             # The part may be a reference, or lie behind a pointer.
             self.forget_reachable([value], node)
         elif lost:
             self.escape([value, *lost], node)
+
+    def _note_write(self, cell: Cell, value: Value) -> None:
+        if self._watchers:
+            self._accesses.append(Access(cell, True, value))
+            self.writes += 1
 
     def _with(
         self, whole: Value, path: tuple[Step, ...], value: Value, lost: list[Value], node: Node
@@ -254,6 +259,8 @@ class Memory:
                 history = (cause, old) if old.__class__ is Expr and old.depth < cause.depth + 2 else (cause,)
                 value = Expr("unknown", cell.type.number or UNKNOWN, history, Origin(node))
                 self.flow.store[cell] = self.library.stored(Location(cell, (), cell.type), value, node)
+                if not _is_forgotten(old):
+                    self._note_write(cell, value)
 
     def lose(self, node: Node, *operands: Value, type: Type = UNKNOWN) -> Expr:
         """An unknown value that is made from the operands, and so may lead wherever they do."""

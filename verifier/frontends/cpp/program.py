@@ -22,7 +22,9 @@ from verifier.frontends.cpp.syntax import (
 STAND_INS = "<built in>"
 _MAX_BASES = 32
 # Helpers are read as they are compiled on Linux, where the types have the sizes that we give them.
-_OTHER_PLATFORM = re.compile(r"^(?:defined )?(?:_MSC_VER|_WIN32|_WIN64|_M_\w+)(?: \|\| (?:defined )?_M_\w+)*$")
+_OTHER_PLATFORM = re.compile(
+    r"^(?:defined )?(?:_MSC_VER|_WIN32|_WIN64|_M_\w+)(?: \|\| (?:defined )?_M_\w+)*$"
+)
 
 
 class Program:
@@ -142,7 +144,11 @@ class Program:
             found = self._defined(function)
             if not found and "0" not in function.marks:
                 owner = () if self.is_namespace(function.scope) else function.scope[-1:]
-                found = [each for program in self._elsewhere((*owner, function.name)) for each in program._defined(function)]
+                found = [
+                    each
+                    for program in self._elsewhere((*owner, function.name))
+                    for each in program._defined(function)
+                ]
             own = [pair for pair in found if pair[0].scope == function.scope] or found
             self._definitions[function] = own[0] if len({f for f, _ in own}) == 1 else None
             self._linked.update(program for _, program in found)
