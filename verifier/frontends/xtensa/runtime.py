@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,6 +50,7 @@ class Runtime:
     def __init__(self, program: Program, vision: Vision) -> None:
         self.program, self.vision = program, vision
         self._templates = {f.name for f in program.own.functions() if f.template is not None}
+        self._function = cache(self._parsed)
         self._computed: dict[tuple[str, tuple[Expr, ...]], Computed | str] = {}
 
     def compute(self, text: str, operands: tuple[Expr, ...]) -> Computed:
@@ -63,7 +65,7 @@ class Runtime:
             raise NoFit(found)
         return found
 
-    def _function(self, text: str, count: int) -> Function:
+    def _parsed(self, text: str, count: int) -> Function:
         parameters = ", ".join(f"const auto &operand{k}" for k in range(count))
         source = Source("<generated>", f"auto generated({parameters}) {{ return ({text}); }}")
         try:
