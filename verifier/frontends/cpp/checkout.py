@@ -94,7 +94,7 @@ class Checkout:
         return self._parsed[file]
 
     def _elsewhere(self, name: tuple[str, ...], flipped: frozenset[str]) -> Iterator[Program]:
-        """The programs of the sources that may define a function, which for a method is named with its class."""
+        """The programs of the sources that may define a function. A method is named with its class."""
         if name not in self._defining:
             spelled = "::".join(name).encode()
             header = re.compile(rb"(?<!\w)" + re.escape(spelled) + rb"\s*\([^;{}]*\)[\w\s]*[{:]")
@@ -119,8 +119,10 @@ class Checkout:
 
 
 def _defines(header: re.Pattern[bytes], text: bytes) -> bool:
-    """Whether a match starts a definition outside a class: its line starts at the margin, and is no statement."""
-    starts = (text[text.rfind(b"\n", 0, found.start()) + 1 : found.start()] for found in header.finditer(text))
+    """Whether a match starts a definition outside a class: at the margin, and in no statement."""
+    starts = (
+        text[text.rfind(b"\n", 0, found.start()) + 1 : found.start()] for found in header.finditer(text)
+    )
     return any(not re.search(rb"^\s|[(=.!]|->", start) for start in starts)
 
 

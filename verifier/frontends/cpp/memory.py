@@ -78,7 +78,7 @@ class Memory:
         self.unknown_effects = 0
         # While any code watches: each variable that is touched, with what is written to it.
         self._accesses: list[Access] = []
-        self._watchers = 0
+        self._watchers = self.writes = 0
 
     @property
     def frame(self) -> Frame:
@@ -188,13 +188,18 @@ class Memory:
         value, old = self.library.stored(place, value, node), self.flow.get(place.cell)
         lost: list[Value] = []
         new = self.flow.store[place.cell] = self._with(old, place.path, value, lost, node)
-        if self._watchers and not (_is_forgotten(old) and _is_forgotten(new)):
-            self._accesses.append(Access(place.cell, True, value))
+        if not (_is_forgotten(old) and _is_forgotten(new)):
+            self._note_write(place.cell, value)
         if any(map(is_unknown, lost)):
             # The part may be a reference, or lie behind a pointer.
             self.forget_reachable([value], node)
         elif lost:
             self.escape([value, *lost], node)
+
+    def _note_write(self, cell: Cell, value: Value) -> None:
+        if self._watchers:
+            self._accesses.append(Access(cell, True, value))
+            self.writes += 1
 
     def _with(
         self, whole: Value, path: tuple[Step, ...], value: Value, lost: list[Value], node: Node
@@ -254,6 +259,8 @@ class Memory:
                 history = (cause, old) if old.__class__ is Expr and old.depth < cause.depth + 2 else (cause,)
                 value = Expr("unknown", cell.type.number or UNKNOWN, history, Origin(node))
                 self.flow.store[cell] = self.library.stored(Location(cell, (), cell.type), value, node)
+                if not _is_forgotten(old):
+                    self._note_write(cell, value)
 
     def lose(self, node: Node, *operands: Value, type: Type = UNKNOWN) -> Expr:
         """An unknown value that is made from the operands, and so may lead wherever they do."""
@@ -265,10 +272,12 @@ class Memory:
         waiting, seen = list(values), set[Location]()
         while waiting:
             whole = waiting.pop()
+            if whole.__class__ is Expr and (whole.op == "unknown" or whole.type.bits):
+                continue
             for value in within([whole]) if is_run else ():
                 if not isinstance(value, Location | Closure):
                     self.library.reached(value, node)
-            for place in () if whole.__class__ is Expr else places_in(whole):
+            for place in places_in(whole):
                 if place not in seen and place.cell.name != ANYWHERE:
                     seen.add(place)
                     waiting.append(held := self.read(place, node))
@@ -292,6 +301,8 @@ def _is_forgotten(value: Value) -> bool:
 
 
 def _has_mutable_part(whole: Value) -> bool:
+    if whole.__class__ is Expr:
+        return False
     definitions = (value.type.definition for value in within([whole]) if isinstance(value, Struct))
     return any("mutable" in each.marks for d in definitions if isinstance(d, Class) for each in d.fields)
 

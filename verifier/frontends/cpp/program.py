@@ -142,7 +142,11 @@ class Program:
             found = self._defined(function)
             if not found and "0" not in function.marks:
                 owner = () if self.is_namespace(function.scope) else function.scope[-1:]
-                found = [each for program in self._elsewhere((*owner, function.name)) for each in program._defined(function)]
+                found = [
+                    each
+                    for program in self._elsewhere((*owner, function.name))
+                    for each in program._defined(function)
+                ]
             own = [pair for pair in found if pair[0].scope == function.scope] or found
             self._definitions[function] = own[0] if len({f for f, _ in own}) == 1 else None
             self._linked.update(program for _, program in found)
