@@ -73,6 +73,8 @@ class Instance(NamedTuple):
     doubt: str = ""
     # How the compiler misbehaves wherever this instance fires. `rhs` is then only shown.
     fault: str = ""
+    # Whether it only covers a corner of another instance, so that it need not be able to fire.
+    is_corner: bool = False
 
 
 class Example(NamedTuple):

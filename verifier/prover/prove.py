@@ -95,7 +95,7 @@ def _combine(proofs: list[InstanceProof], on_machine: list[InstanceProof], decid
     live = [
         (number, proof)
         for number, proof in enumerate(proofs)
-        if proof.verdict is not Verdict.VACUOUS and not proof.instance.fault
+        if proof.verdict is not Verdict.VACUOUS and not (proof.instance.fault or proof.instance.is_corner)
     ]
     if not live:
         return Outcome(Verdict.VACUOUS, reason="its precondition never holds where the left side is defined")

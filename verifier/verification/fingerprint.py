@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from verifier.frontends.llvm.meaning import Patterns
 from verifier.frontends.patterns import terms
 from verifier.frontends.patterns.case import Case
 from verifier.frontends.patterns.recipe import Recipe
-from verifier.frontends.patterns.terms import VARIABLES, as_written
+from verifier.frontends.patterns.terms import MAYBE, VARIABLES, Term, as_written
 from verifier.ir.expr import Expr, conjuncts
 from verifier.ir.rule import Instance, Instances, Rule
 from verifier.store import digest
@@ -33,7 +33,7 @@ def fingerprint(rule: Rule) -> str:
     if isinstance(meaning, Instances):
         return short_digest(instance_digest(instance, rule.constants) for instance in meaning.listed)
     if isinstance(meaning, Recipe):
-        return short_digest(map(_case, [case for case in meaning.cases if not case.fault] or meaning.cases))
+        return short_digest(map(_case, _rewrites(meaning)))
     if isinstance(meaning, Patterns):
         # Both sides and the conditions, without the layout of the C++ in them.
         sides = (json.dumps(json.loads(text)[:3]) for text in meaning.texts)
@@ -43,8 +43,19 @@ def fingerprint(rule: Rule) -> str:
 
 def former(rule: Rule) -> str | None:
     """The fingerprint under which a baseline of 0.1.0 knows the rule, if it had another."""
-    is_unread = isinstance(rule.meaning, Recipe) and any(case.code for case in rule.meaning.cases)
-    return short_digest([bare_text(rule.text, is_cpp=True)]) if is_unread else rule.former or None
+    if not isinstance(rule.meaning, Recipe):
+        return rule.former or None
+    cases = _rewrites(rule.meaning)
+    if any(case.code for case in cases):
+        return short_digest([bare_text(rule.text, is_cpp=True)])
+    # It kept the double negation in the `else` of `if (!flag)`.
+    twice = {MAYBE: ("not", ("not", MAYBE))}
+    older = short_digest(_case(case, twice) for case in cases)
+    return None if older == fingerprint(rule) else older
+
+
+def _rewrites(recipe: Recipe) -> list[Case]:
+    return [case for case in recipe.cases if not case.fault] or list(recipe.cases)
 
 
 def bare_text(text: str, is_cpp: bool) -> str:
@@ -54,7 +65,7 @@ def bare_text(text: str, is_cpp: bool) -> str:
     return _SURROUNDINGS.sub("", "".join(_COMMENT.sub("", text).split()))
 
 
-def _case(case: Case) -> str:
+def _case(case: Case, spelled: Mapping[Term, Term] = {}) -> str:
     numbers: dict[Any, int] = {}
 
     def renamed(term: Any) -> Any:
@@ -65,7 +76,8 @@ def _case(case: Case) -> str:
         return tuple(map(renamed, term))
 
     sides = renamed(as_written(case.lhs)), renamed(as_written(case.rhs))
-    guards = {repr(renamed(part)) for guard in case.guards for part in terms.conjuncts(as_written(guard))}
+    parts = [part for guard in case.guards for part in terms.conjuncts(as_written(guard))]
+    guards = {repr(renamed(spelled.get(part, part))) for part in parts}
     return repr((*sides, sorted(guards))) + case.code
 
 

@@ -61,7 +61,12 @@ class Overloads(Objects):
         return viable
 
     def _best(self, viable: list[Candidate], call: Call, this: Location | None) -> list[Candidate]:
-        if any(Fit.UNSURE in each.fits or each.function.is_constrained for each in viable):
+        if all(map(scalars.is_scalar, call.values)) and not call.qualifier:
+            # A declaration in an inner namespace hides those further out.
+            nearest = max(self._visibility(each.function, call) for each in viable)
+            if nearest > (True, 0):
+                viable = [each for each in viable if self._visibility(each.function, call) == nearest]
+        if viable[1:] and any(Fit.UNSURE in each.fits or each.function.is_constrained for each in viable):
             sure = [c for c in viable if all(fit is Fit.EXACT for fit in c.fits) and not c.function.template]
             if not sure:
                 return viable

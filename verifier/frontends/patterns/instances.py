@@ -25,7 +25,15 @@ from verifier.ir.expr import (
     negation,
     nodes,
 )
-from verifier.ir.rule import FINITE_FLOATS, Assumption, Basis, Instance, MachineValue, ReadOptions, Unsupported
+from verifier.ir.rule import (
+    FINITE_FLOATS,
+    Assumption,
+    Basis,
+    Instance,
+    MachineValue,
+    ReadOptions,
+    Unsupported,
+)
 from verifier.ir.types import BOOL, ONE_LANE, Type
 from verifier.semantics.evaluate import fold
 
@@ -91,11 +99,11 @@ class Maker:
         for model in models:
             for vectors in self._as_vectors:
                 self._may_wrap = False
-                found = list(self._with_lanes(typing, vectors, model))
-                yield from found
+                yield from self._with_lanes(typing, vectors, model)
                 # Apart, since it is far easier to prove a rule where no number of C++ wraps.
                 if self._may_wrap:
-                    yield from self._with_lanes(typing, vectors, model._replace(wraps_numbers=True))
+                    for reached, instance in self._with_lanes(typing, vectors, model._replace(wraps_numbers=True)):
+                        yield from ((reached, each) for each in _with_small_factors(instance))
 
     def _with_lanes(self, typing: Typing, vectors: bool, model: Model) -> Iterator[tuple[bool, Instance]]:
         """Lane counts at which the right side is ill-formed get an instance of their own."""
@@ -206,6 +214,7 @@ class Maker:
             computed=() if fault else computed,
             doubt=case.doubt,
             fault=fault,
+            is_corner=builder.model.wraps_numbers,
         )
         return reached, instance, mismatch
 
@@ -238,6 +247,14 @@ class Maker:
         if self._on_bits and any(e.op == "call" and e.value == "no_overflow" for e in nodes(lhs)):
             texts.append(NO_OVERFLOW)
         return tuple(dict.fromkeys(texts))
+
+
+def _with_small_factors(instance: Instance) -> list[Instance]:
+    """A product that wraps is hard for the solver, unless one factor is known."""
+    wrapped = [e.args[0] for e in nodes(*instance.when) if e.op == "floormod" and e.args[1].op == "lit"]
+    products = [e for e in nodes(*wrapped) if e.op == "mul" and all(arg.op == "var" for arg in e.args)]
+    pins = [apply("eq", factor, literal(4, factor.type)) for product in products[:1] for factor in product.args]
+    return [*(instance._replace(when=(pin, *instance.when)) for pin in pins), instance]
 
 
 def _operators(term: Term) -> set[str]:

@@ -92,8 +92,11 @@ def as_meant(term: Term) -> Term:
 def as_written(term: Term) -> Term:
     """What the source says, apart from how its helpers are defined and how C++ converts its numbers."""
     op = term[0]
-    if op in ("as", "loosely", "wrapped"):
-        return as_written(term[1 if op == "as" else -1])
+    if op == "as":
+        usual = as_written(term[1])
+        return ("and", *conjuncts(usual)) if usual[0] == "and" else usual
+    if op in ("loosely", "wrapped"):
+        return as_written(term[-1])
     if op in ("maybe", "any number", "opaque"):
         return ("opaque",) if op == "opaque" else MAYBE
     written = [as_written(part) if part.__class__ is tuple else part for part in term]

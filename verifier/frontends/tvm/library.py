@@ -200,7 +200,8 @@ class Tvm(Matching):
             case ("IsIndexType" | "IsIndexTypedExpr", value):
                 type = value if is_type(value) else self.type_of(value)
                 is_wide = apply("ge", node("bits", type, type=I32), literal(32, I32))
-                return both(both(test("is", "i", type), is_wide), test("scalar", type))
+                is_index = both(both(test("is", "i", type), is_wide), test("scalar", type))
+                return Expr("as", BOOL, (is_index, is_index)) if is_run else is_index
             case ("IsVectorExpr", value) if is_tree(value):
                 return negation(test("scalar", self.type_of(value)))
             case (query, a, b) if query in _QUERIES:

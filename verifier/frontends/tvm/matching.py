@@ -7,7 +7,16 @@ from verifier.frontends.cpp.library import Call, Fit
 from verifier.frontends.cpp.logic import choose
 from verifier.frontends.cpp.scalars import I32, I64
 from verifier.frontends.cpp.syntax import Node, TypeName
-from verifier.frontends.cpp.values import Cell, CType, Items, Location, Value, circumstance, is_unknown, unknown
+from verifier.frontends.cpp.values import (
+    Cell,
+    CType,
+    Items,
+    Location,
+    Value,
+    circumstance,
+    is_unknown,
+    unknown,
+)
 from verifier.frontends.patterns import trees
 from verifier.frontends.patterns.rewriting import fixed_type
 from verifier.frontends.patterns.trees import PATTERN, TREE, Attempt, Name, is_pattern, node
