@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 from verifier.frontends.llvm.meaning import Patterns
 from verifier.frontends.patterns import terms
 from verifier.frontends.patterns.case import Case
 from verifier.frontends.patterns.recipe import Recipe
-from verifier.frontends.patterns.terms import MAYBE, VARIABLES, Term, as_written
+from verifier.frontends.patterns.terms import MAYBE, VARIABLES, as_written
 from verifier.ir.expr import Expr, conjuncts
 from verifier.ir.rule import Instance, Instances, Rule
 from verifier.store import digest
@@ -48,10 +48,14 @@ def former(rule: Rule) -> str | None:
     cases = _rewrites(rule.meaning)
     if any(case.code for case in cases):
         return short_digest([bare_text(rule.text, is_cpp=True)])
-    # It kept the double negation in the `else` of `if (!flag)`.
-    twice = {MAYBE: ("not", ("not", MAYBE))}
-    older = short_digest(_case(case, twice) for case in cases)
+    older = short_digest(_case(_as_first_released(case)) for case in cases)
     return None if older == fingerprint(rule) else older
+
+
+def _as_first_released(case: Case) -> Case:
+    """It had a guard for the `case` of a reduction, and two negations in the `else` of `if (!flag)`."""
+    guards = [("not", ("not", MAYBE)) if as_written(guard) == MAYBE else guard for guard in case.guards]
+    return case._replace(guards=(*guards, *[("or", MAYBE)] * (case.lhs[0] == "reduce")))
 
 
 def _rewrites(recipe: Recipe) -> list[Case]:
@@ -65,7 +69,7 @@ def bare_text(text: str, is_cpp: bool) -> str:
     return _SURROUNDINGS.sub("", "".join(_COMMENT.sub("", text).split()))
 
 
-def _case(case: Case, spelled: Mapping[Term, Term] = {}) -> str:
+def _case(case: Case) -> str:
     numbers: dict[Any, int] = {}
 
     def renamed(term: Any) -> Any:
@@ -77,7 +81,7 @@ def _case(case: Case, spelled: Mapping[Term, Term] = {}) -> str:
 
     sides = renamed(as_written(case.lhs)), renamed(as_written(case.rhs))
     parts = [part for guard in case.guards for part in terms.conjuncts(as_written(guard))]
-    guards = {repr(renamed(spelled.get(part, part))) for part in parts}
+    guards = {repr(renamed(part)) for part in parts}
     return repr((*sides, sorted(guards))) + case.code
 
 

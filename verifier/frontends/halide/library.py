@@ -2,14 +2,14 @@
 
 from verifier.frontends.cpp import scalars
 from verifier.frontends.cpp.library import VOID, Call, Fit, Remark
-from verifier.frontends.cpp.logic import both, choose
-from verifier.frontends.cpp.scalars import I64, OPERATOR_OF
-from verifier.frontends.cpp.syntax import Node, TypeName
+from verifier.frontends.cpp.logic import both, choose, either
+from verifier.frontends.cpp.scalars import I32, I64, OPERATOR_OF
+from verifier.frontends.cpp.syntax import Function, Node, TypeName
 from verifier.frontends.cpp.values import Ambient, Cell, CType, Location, Pointer, Struct, Value, unknown
 from verifier.frontends.halide.matching import REWRITER, Matching
 from verifier.frontends.patterns.rewriting import UNDEFINED
 from verifier.frontends.patterns.trees import ROOT_TYPE, TREE, as_written, is_type, node, test
-from verifier.ir.expr import FALSE, Expr, literal, negation
+from verifier.ir.expr import FALSE, Expr, apply, literal, negation
 from verifier.ir.types import Type
 
 REMARKS = {"internal_assert": Remark.ASSERTS, "user_assert": Remark.ASSERTS, "halide_abort_if_false": Remark.LOGS}
@@ -137,6 +137,19 @@ class Halide(Matching):
             elif not isinstance(info, Pointer):
                 executor.forget_reachable([info], call.node)
         return result
+
+    def called(self, function: Function, call: Call, result: Value) -> Value:
+        result = super().called(function, call, result)
+        usual = self._usual(function.name, call.values[0]) if len(call.values) == 1 and is_type(call.values[0]) else None
+        return as_written(usual, result) if usual and scalars.is_scalar(result) and result.type == BOOL and result.op != "lit" else result
+
+    def _usual(self, guard: str, type: Expr) -> Expr | None:
+        is_wide = both(apply("ge", node("bits", type, type=I32), literal(32, I32)), test("is", "i", type))
+        return {
+            "no_overflow_int": is_wide,
+            "no_overflow_scalar_int": both(is_wide, test("not", test("not", test("scalar", type)))),
+            "no_overflow": either(is_wide, test("is", "f bf", type)),
+        }.get(guard)
 
     def primitive(self, call: Call) -> Value:
         owner, name, values, at = call.owner, call.name, call.values, call.node

@@ -45,7 +45,7 @@ class _Found:
     """A case that may arise under several decisions. It keeps what they have in common."""
 
     case: Case
-    decisions: dict[Expr, Term]
+    decisions: list[tuple[Expr, Term]]
     excluded: list[Excluded]
 
 
@@ -156,12 +156,12 @@ class Results:
         translator.decided.clear()
         guards = _conditions((*path.guards, *path.equal), translator)
         in_guards = set(translator.unknowns)
-        decisions = dict(_conditions(path.decisions, translator))
+        decisions = _conditions(path.decisions, translator)
         in_decisions = translator.unknowns.keys() - in_guards
         is_wanted = self.makes_cases and not is_identity and jump.target is not STOP
         excluded = list(earlier_rules(self.exits, subject, lhs, path.known)) if is_wanted else []
         if outcome.leaves and jump.target is not FAULT and (site.kind is Kind.TABLE or not in_guards):
-            self._note_exit(jump, path, lhs, subject, [*guards, *decisions.items()], translator)
+            self._note_exit(jump, path, lhs, subject, [*guards, *decisions], translator)
         if not is_wanted:
             return is_identity
         context = [(e, ("as", terms.TRUE, term)) for e, term in _conditions(path.context, translator)]
@@ -178,7 +178,7 @@ class Results:
         if translator.helpers:
             self.rests_on.setdefault(site, set()).update(translator.helpers)
         if known := found.get((site, case)):
-            known.decisions = {e: term for e, term in known.decisions.items() if e in decisions}
+            known.decisions = [each for each in known.decisions if each in decisions]
             known.excluded = [each for each in known.excluded if each in excluded]
         else:
             found[site, case] = _Found(case, decisions, excluded)
@@ -188,8 +188,8 @@ class Results:
         case = found.case._replace(excluded=tuple(dict.fromkeys(found.excluded)))
         if not found.decisions:
             return case
-        kept, doubt = _understood(list(found.decisions.values()), case.lhs)
-        code = case.code + (self._digests.of(found.decisions) if doubt else "")
+        kept, doubt = _understood([term for _, term in found.decisions], case.lhs)
+        code = case.code + (self._digests.of(e for e, _ in found.decisions) if doubt else "")
         return case._replace(guards=(*case.guards, *kept), doubt=case.doubt or doubt, code=code)
 
     def _note_exit(

@@ -201,6 +201,8 @@ class Rewriting(Library):
             present = self.is_literal(subject, kind)
         elif kind == "Call" or kind in self.VARIABLE_NODES:
             present = self.flag(f"is a {kind}", subject)
+            # It is the test of which function is called that says something.
+            present = trees.as_written(TRUE, present) if kind == "Call" else present
         else:
             present = unknown(at, subject, type=BOOL)
         return self._pointer(self._view(kind, subject), type.name, present)

@@ -278,7 +278,7 @@ class Expressions(Rewriting):
 
 def _literal_kind(e: Expr) -> Type | None:
     if e.op == "either":
-        return _literal_kind(e.args[1]) and _literal_kind(e.args[2])
+        return _literal_kind(e.args[1]) or _literal_kind(e.args[2])
     if e.op == "as" and e.args[1].op == "made":
         return DOUBLE if e.args[1].args[1].type.is_float else I64
     return {"const": I64, "fconst": DOUBLE}.get(e.op)

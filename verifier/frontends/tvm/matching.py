@@ -21,7 +21,7 @@ from verifier.frontends.patterns import trees
 from verifier.frontends.patterns.rewriting import fixed_type
 from verifier.frontends.patterns.trees import PATTERN, TREE, Attempt, Name, is_pattern, node
 from verifier.frontends.tvm.expressions import ARITY, FUNCTIONS, SYMBOLS, Expressions
-from verifier.ir.expr import FALSE, TRUE, Expr
+from verifier.ir.expr import FALSE, TRUE, Expr, conjuncts, negation
 from verifier.ir.types import BOOL, Type
 
 _KINDS = {"PrimExpr": "var", "int": "var", "i32": "var", "IntImm": "const", "Integer": "const", "FloatImm": "fconst"}
@@ -180,14 +180,18 @@ class Matching(Expressions):
         """A match that fails leaves bound the variables that it had come to."""
         flow = self.executor.flow
 
-        def of(binding: Expr) -> Expr:
+        def of(binding: Expr, failed: frozenset[Expr]) -> Expr:
             binding = flow.settle(binding)
             if binding.op == "either":
-                return choose(binding.args[0], of(binding.args[1]), of(binding.args[2]))
+                test, then, otherwise = binding.args
+                arms = of(then, failed | _disjuncts(negation(test))), of(otherwise, failed | _disjuncts(test))
+                return choose(test, *arms)
             if binding.op != "bound":
                 return default if default and binding is _UNFILLED else unknown(at, binding, type=TREE)
             matched, named = binding.args
-            if flow.known.truth(matched):
+            # In `A.Match(e) || B.Match(e)`, the last must have matched if the others have not.
+            asked = (_disjuncts(part) - failed for guard in flow.guards for part in conjuncts(guard))
+            if flow.known.truth(matched) or any(ways and all(matched in conjuncts(w) for w in ways) for ways in asked):
                 return named
             stale = unknown(at, type=TREE)
             if default:
@@ -196,13 +200,17 @@ class Matching(Expressions):
             settled: Expr = flow.settle(choose(matched, named, stale))
             return settled
 
-        return of(flow.get(variable.value.cell))
+        return of(flow.get(variable.value.cell), frozenset())
 
 
 def _variables(pattern: Expr) -> list[Expr]:
     if pattern.op == "pattern variable":
         return [pattern]
     return list(dict.fromkeys(v for part in pattern.args if part.type is PATTERN for v in _variables(part)))
+
+
+def _disjuncts(condition: Expr) -> frozenset[Expr]:
+    return frozenset(map(negation, conjuncts(negation(condition))))
 
 
 def _has(pattern: Expr, op: str) -> bool:
