@@ -7,6 +7,8 @@ from typing import NamedTuple, Protocol
 from verifier.ir.expr import Expr
 from verifier.ir.types import Type
 
+FINITE_FLOATS = "finite floats: no value on the left side is infinite or NaN"
+
 
 class Basis(Enum):
     """Why a fact of the context holds. The prover draws on them in this order."""
@@ -71,6 +73,8 @@ class Instance(NamedTuple):
     doubt: str = ""
     # How the compiler misbehaves wherever this instance fires. `rhs` is then only shown.
     fault: str = ""
+    # Whether it only covers a corner of another instance, so that it need not be able to fire.
+    is_corner: bool = False
 
 
 class Example(NamedTuple):

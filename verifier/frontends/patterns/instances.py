@@ -1,7 +1,6 @@
 """Makes the instances of one case: one for each choice of types, lanes and arithmetic."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from verifier.frontends.patterns import terms
 from verifier.frontends.patterns.arithmetic import IllTyped, Model
@@ -10,7 +9,6 @@ from verifier.frontends.patterns.case import Case
 from verifier.frontends.patterns.conditions import certain, known
 from verifier.frontends.patterns.dialect import Dialect, assumes_no_overflow
 from verifier.frontends.patterns.elements import Typing, Typings, unsupported
-from verifier.frontends.patterns.exits import Excluded
 from verifier.frontends.patterns.lanes import LaneCounts, LaneMismatch, NoMatch
 from verifier.frontends.patterns.terms import NO_WRAP, ROOT, Term
 from verifier.ir.expr import (
@@ -27,7 +25,15 @@ from verifier.ir.expr import (
     negation,
     nodes,
 )
-from verifier.ir.rule import Assumption, Basis, Instance, MachineValue, ReadOptions, Unsupported
+from verifier.ir.rule import (
+    FINITE_FLOATS,
+    Assumption,
+    Basis,
+    Instance,
+    MachineValue,
+    ReadOptions,
+    Unsupported,
+)
 from verifier.ir.types import BOOL, ONE_LANE, Type
 from verifier.semantics.evaluate import fold
 
@@ -35,7 +41,6 @@ MAX_INSTANCES = 4096
 NO_OVERFLOW = "no overflow: signed 32- and 64-bit arithmetic on the left side is exact"
 NO_UNSIGNED_OVERFLOW = "no overflow: the rule's guard says that unsigned arithmetic does not wrap"
 FLOATS_AS_REALS = "floats as reals: no rounding, infinity or NaN"
-FINITE_FLOATS = "finite floats: no value on the left side is infinite or NaN"
 _MAX_LANE_REPAIRS = 6
 
 
@@ -48,7 +53,7 @@ class Maker:
         self._on_bits = dialect.intrinsics is not None
         asks = not own.isdisjoint({"scalar", "same type", "made"}) or any(terms.contains(fact.condition, "scalar") for fact in case.excluded)
         has_scalar = not dialect.nested_vectors and any(
-            p[0] in ("const", "lit") for p in terms.subterms(case.lhs)
+            p[0] in ("const", "fconst", "lit") for p in terms.subterms(case.lhs)
         )
         self._as_vectors = (False, True) if asks and not self._has_lanes and not has_scalar else (False,)
         self._excluded = [
@@ -94,11 +99,11 @@ class Maker:
         for model in models:
             for vectors in self._as_vectors:
                 self._may_wrap = False
-                found = list(self._with_lanes(typing, vectors, model))
-                yield from found
+                yield from self._with_lanes(typing, vectors, model)
                 # Apart, since it is far easier to prove a rule where no number of C++ wraps.
                 if self._may_wrap:
-                    yield from self._with_lanes(typing, vectors, model._replace(wraps_numbers=True))
+                    for reached, instance in self._with_lanes(typing, vectors, model._replace(wraps_numbers=True)):
+                        yield from ((reached, each) for each in _with_small_factors(instance))
 
     def _with_lanes(self, typing: Typing, vectors: bool, model: Model) -> Iterator[tuple[bool, Instance]]:
         """Lane counts at which the right side is ill-formed get an instance of their own."""
@@ -209,6 +214,7 @@ class Maker:
             computed=() if fault else computed,
             doubt=case.doubt,
             fault=fault,
+            is_corner=builder.model.wraps_numbers,
         )
         return reached, instance, mismatch
 
@@ -241,6 +247,14 @@ class Maker:
         if self._on_bits and any(e.op == "call" and e.value == "no_overflow" for e in nodes(lhs)):
             texts.append(NO_OVERFLOW)
         return tuple(dict.fromkeys(texts))
+
+
+def _with_small_factors(instance: Instance) -> list[Instance]:
+    """A product that wraps is hard for the solver, unless one factor is known."""
+    wrapped = [e.args[0] for e in nodes(*instance.when) if e.op == "floormod" and e.args[1].op == "lit"]
+    products = [e for e in nodes(*wrapped) if e.op == "mul" and all(arg.op == "var" for arg in e.args)]
+    pins = [apply("eq", factor, literal(4, factor.type)) for product in products[:1] for factor in product.args]
+    return [*(instance._replace(when=(pin, *instance.when)) for pin in pins), instance]
 
 
 def _operators(term: Term) -> set[str]:

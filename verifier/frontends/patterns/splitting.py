@@ -5,13 +5,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from verifier.frontends.cpp.flow import FAULT, STOP, Jump
 from verifier.frontends.cpp.logic import Known, is_choice
 from verifier.frontends.cpp.scalars import I32
 from verifier.frontends.patterns import trees
 from verifier.frontends.patterns.terms import CONSTANTS, VARIABLES
 from verifier.frontends.patterns.trees import Contents, Holds, Name
-from verifier.ir.expr import FALSE, TRUE, Expr, literal, negation
+from verifier.ir.expr import Expr, literal, negation
 from verifier.ir.rule import Unsupported
 from verifier.ir.types import BOOL
 
@@ -160,7 +159,8 @@ class Splitter:
             is_understood = not self._contents.of(condition) & (Holds.UNKNOWN | Holds.CIRCUMSTANCE)
             if self._has_match(condition) or (e.op == "either" and (wanted == _CHOICE or not is_understood or self._has_match(e))):
                 return condition
-        args = e.args[1:] if e.op == "as" else e.args
+        # What a helper asks of an operand's form does not change the left side.
+        args = e.args if e.op != "as" else e.args[1:] if e.type is trees.TREE else ()
         return next(filter(None, (self._open_choice(arg, wanted, seen) for arg in args)), None)
 
     def _match(self, atom: Expr) -> Iterator[None]:
