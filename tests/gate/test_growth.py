@@ -1,13 +1,11 @@
 """What a baseline's entry excuses, once the code around its rule changes."""
 
 import json
-from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
 
 from tests.gate.project import HARD, OTHER_WRONG, RIGHT, TVM, WRONG
-from verifier.frontends.language import files
 
 SOURCE, BASELINE = "rewrite_simplify.cc", "ruleproof.baseline"
 # Wrong for every c1 above 2.
@@ -78,8 +76,7 @@ def test_only_an_entry_of_0_1_goes_by_a_former_fingerprint(project, monkeypatch,
     former = project.report(status=0)["rules"][0]["fingerprint"]
     if is_old:
         drop_extents(project)
-    build = files.build_rule
-    monkeypatch.setattr(files, "build_rule", lambda *given: replace(build(*given), former=former))
+    monkeypatch.setattr("verifier.verification.fingerprint.former", lambda rule: former)
     project.edit("a.rules", ">> 1", ">> 2")
     output = project.run("verify", status=0 if is_old else 1)
     assert ("does not say how far 1 finding" in output) == is_old

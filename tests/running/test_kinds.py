@@ -8,7 +8,7 @@ import pytest
 
 from verifier.frontends.discovery import discover
 from verifier.ir.rule import Reading, ReadOptions, Unread
-from verifier.verification import reading
+from verifier.verification import fingerprint, reading
 from verifier.verification.results import ProofOptions
 from verifier.verification.run import Run
 
@@ -26,7 +26,7 @@ def unread(in_empty_folder, monkeypatch):
 
         def read(options):
             table, code = unit.read(options).rules
-            return Reading([table, replace(code, kind="code", former="0123")], unread=left_out)
+            return Reading([table, replace(code, kind="code")], unread=left_out)
 
         return [unit._replace(read=read, inputs=(path,))]
 
@@ -48,7 +48,8 @@ def test_kinds_are_selected_and_none_is_no_pass(ruleproof, kinds, status):
     assert ruleproof("verify", "a.rules", "--kind", kinds).exit_code == status
 
 
-def test_the_cache_keeps_kinds_former_fingerprints_and_unread_code(unread):
+def test_the_cache_keeps_kinds_former_fingerprints_and_unread_code(unread, monkeypatch):
+    monkeypatch.setattr(fingerprint, "former", lambda rule: "0123" if rule.kind == "code" else None)
     for from_cache in (False, True):
         run = Run([Path("a.rules")], ReadOptions(), ProofOptions(jobs=1))
         found = run.report(run.matching(()))

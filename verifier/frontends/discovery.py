@@ -30,7 +30,7 @@ def discover(path: Path, exclude: Sequence[str] = ()) -> list[Unit]:
     found = [unit for front_end in _FRONT_ENDS for unit in front_end.units(files)]
     if os.path.isdir(path) or not found:
         sources = CppFiles(path, files)
-        taken = {file for unit in found for file in unit.inputs or ()}
+        taken = {file for unit in found for file in (unit.inputs or ())[:1]}
         found += [*tvm.units(sources), *halide.units(sources, taken)]
     if not found:
         raise no_rules(path)

@@ -152,8 +152,6 @@ class Rule:
     # Where an imported rule comes from: tvm, halide, xtensa or llvm.
     origin: str = ""
     kind: str = Kind.TABLE
-    # The fingerprint that 0.1.0 gave the rule, if that differs.
-    former: str = ""
 
 
 class Unread(NamedTuple):

@@ -11,6 +11,7 @@ from verifier.prover.outcome import DEFAULT_TIMEOUT, Cause, Outcome, Verdict, to
 from verifier.prover.solver import Budget
 from verifier.prover.strategies import EFFORTS, Decider, latest
 from verifier.prover.unstated import machine_proofs
+from verifier.prover.wrapping import on_machine
 
 _SAMPLES_AT_FIRST_TYPE = 600
 _WITHOUT = {Cause.OVERFLOW: "where its right side wraps", Cause.FLOAT: "where floats round"}
@@ -18,7 +19,9 @@ _WITHOUT = {Cause.OVERFLOW: "where its right side wraps", Cause.FLOAT: "where fl
 
 def prove(instances: Sequence[Instance], timeout: float = DEFAULT_TIMEOUT) -> Outcome:
     decider = Decider(Budget(timeout))
-    proofs = [InstanceProof(instance, decider) for instance in instances]
+    # Where a guard has wrapped, the two sides may be equal only as a machine computes them.
+    judged = [on_machine(each, Cause.OVERFLOW) if each.is_corner else each for each in instances]
+    proofs = [InstanceProof(instance, decider) for instance in judged]
     if (number := _first_refuted(dict(enumerate(proofs)), decider)) is not None:
         return _refutation(proofs, number)
     if failure := _undecided(proofs):
@@ -26,7 +29,7 @@ def prove(instances: Sequence[Instance], timeout: float = DEFAULT_TIMEOUT) -> Ou
     # The rule holds as mathematics. What remains is whether a machine computes it so.
     faults: dict[str, tuple[int, InstanceProof] | None] = {}
     failures: list[Outcome] = []
-    on_machine: list[InstanceProof] = []
+    held: list[InstanceProof] = []
     for cause in Cause:
         further = machine_proofs(proofs, cause)
         if (number := _first_refuted(further, decider)) is not None:
@@ -35,11 +38,11 @@ def prove(instances: Sequence[Instance], timeout: float = DEFAULT_TIMEOUT) -> Ou
             faults[cause] = None
             failures.append(failure)
         else:
-            on_machine += further.values()
+            held += further.values()
     shown = next(((cause, found) for cause, found in faults.items() if found), None)
     if failures and not shown:
         return failures[0]
-    outcome = _combine(proofs, on_machine, decider)
+    outcome = _combine(proofs, held, decider)
     if not shown or outcome.verdict == Verdict.UNKNOWN:
         return outcome
     first, (number, proof) = shown
@@ -91,7 +94,7 @@ def _undecided(proofs: Sequence[InstanceProof], question: str = "") -> Outcome |
     return None
 
 
-def _combine(proofs: list[InstanceProof], on_machine: list[InstanceProof], decider: Decider) -> Outcome:
+def _combine(proofs: list[InstanceProof], further: list[InstanceProof], decider: Decider) -> Outcome:
     live = [
         (number, proof)
         for number, proof in enumerate(proofs)
@@ -99,7 +102,7 @@ def _combine(proofs: list[InstanceProof], on_machine: list[InstanceProof], decid
     ]
     if not live:
         return Outcome(Verdict.VACUOUS, reason="its precondition never holds where the left side is defined")
-    held = [proof for proof in (*proofs, *on_machine) if proof.verdict is not Verdict.VACUOUS]
+    held = [proof for proof in (*proofs, *further) if proof.verdict is not Verdict.VACUOUS]
     bounded = [proof.shapes for proof in held if proof.verdict is Verdict.BOUNDED]
     shapes = tuple(dict(s) for s in bounded[0] if all(s in other for other in bounded)) if bounded else ()
     if bounded and not shapes:

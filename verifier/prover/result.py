@@ -7,7 +7,7 @@ from verifier.ir.expr import apply, literal
 from verifier.ir.printer import show, show_value
 from verifier.ir.rule import Instance, Meaning, Unsupported
 from verifier.ir.types import BOOL
-from verifier.prover.outcome import Outcome, Verdict, from_json, to_json
+from verifier.prover.outcome import Cause, Outcome, Verdict, from_json, to_json
 from verifier.prover.problem import Problem
 from verifier.prover.wrapping import on_machine
 from verifier.semantics.arithmetic import same_value
@@ -80,7 +80,8 @@ def as_judged(instance: Instance, result: Result) -> Instance:
     if instance.fault:
         never = literal(False, BOOL.with_lanes(instance.lhs.type.lanes))
         return instance._replace(rhs=apply("require", never, instance.lhs))
-    return on_machine(instance, result.cause) if result.cause else instance
+    cause = result.cause or (Cause.OVERFLOW if instance.is_corner else None)
+    return on_machine(instance, cause) if cause else instance
 
 
 def evaluator_at(instance: Instance, values: dict[str, Any]) -> Evaluator:

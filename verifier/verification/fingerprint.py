@@ -11,7 +11,7 @@ from verifier.frontends.patterns.case import Case
 from verifier.frontends.patterns.recipe import Recipe
 from verifier.frontends.patterns.terms import MAYBE, VARIABLES, as_written
 from verifier.ir.expr import Expr, conjuncts
-from verifier.ir.rule import Instance, Instances, Rule
+from verifier.ir.rule import Instance, Instances, Rule, Unreadable
 from verifier.store import digest
 
 _LENGTH = 16
@@ -38,16 +38,18 @@ def fingerprint(rule: Rule) -> str:
         # Both sides and the conditions, without the layout of the C++ in them.
         sides = (json.dumps(json.loads(text)[:3]) for text in meaning.texts)
         return short_digest(re.sub(r"\s|\\[nt]", "", text) for text in sides)
-    return short_digest([bare_text(rule.text, is_cpp=True)])
+    code = [meaning.code] if isinstance(meaning, Unreadable) and meaning.code else []
+    return short_digest([bare_text(rule.text, is_cpp=True), *code])
 
 
 def former(rule: Rule) -> str | None:
     """The fingerprint under which a baseline of 0.1.0 knows the rule, if it had another."""
-    if not isinstance(rule.meaning, Recipe):
-        return rule.former or None
-    cases = _rewrites(rule.meaning)
-    if any(case.code for case in cases):
+    meaning = rule.meaning
+    cases = _rewrites(meaning) if isinstance(meaning, Recipe) else []
+    if any(case.code for case in cases) or (isinstance(meaning, Unreadable) and meaning.code):
         return short_digest([bare_text(rule.text, is_cpp=True)])
+    if not cases:
+        return None
     older = short_digest(_case(_as_first_released(case)) for case in cases)
     return None if older == fingerprint(rule) else older
 

@@ -10,7 +10,7 @@ from verifier.frontends.halide.matching import REWRITER, Matching
 from verifier.frontends.patterns.rewriting import UNDEFINED
 from verifier.frontends.patterns.trees import ROOT_TYPE, TREE, as_written, is_type, node, test
 from verifier.ir.expr import FALSE, Expr, apply, literal, negation
-from verifier.ir.types import Type
+from verifier.ir.types import BOOL, Type
 
 REMARKS = {"internal_assert": Remark.ASSERTS, "user_assert": Remark.ASSERTS, "halide_abort_if_false": Remark.LOGS}
 REMARKS |= {"internal_error": Remark.STOPS, "user_error": Remark.STOPS, "debug": Remark.LOGS, "user_warning": Remark.LOGS}

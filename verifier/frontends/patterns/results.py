@@ -199,7 +199,8 @@ class Results:
         decided = {*translator.decided, *map(negation, translator.decided)}
         needed = [negation(e) for e in path.alternatives if e in decided]
         needed += [e for e in path.missed if not _is_taken_earlier(e, jump)]
-        pairs = [*conditions, *((e, _UNUSABLE) for e in needed)]
+        idle = {e for e, matches in path.afterthoughts if matches == len(path.matched)} - decided
+        pairs = [*(pair for pair in conditions if pair[0] not in idle), *((e, _UNUSABLE) for e in needed)]
         meant = [(e, terms.as_meant(term)) for e, term in pairs]
         self.exits.add(Exit(tuple(meant), lhs if path.matched else None, subject))
 

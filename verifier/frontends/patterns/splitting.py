@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from verifier.frontends.cpp.logic import Known, is_choice
 from verifier.frontends.cpp.scalars import I32
@@ -41,6 +41,8 @@ class Path:
     context: list[Expr] = field(default_factory=list)
     # Conditions that only chose between values.
     decisions: list[Expr] = field(default_factory=list)
+    # Those of them that chose a result after the last match, and so do not decide whether control leaves.
+    afterthoughts: list[tuple[Expr, int]] = field(default_factory=list)
     # Conditions with tests of form that failed. Where one of the `alternatives` holds, so does an earlier case.
     missed: list[Expr] = field(default_factory=list)
     alternatives: list[Expr] = field(default_factory=list)
@@ -70,7 +72,7 @@ class Splitter:
     @contextmanager
     def _branch(self) -> Iterator[None]:
         path = self.path
-        lists = (path.matched, path.guards, path.context, path.decisions, path.missed, path.alternatives, path.equal)
+        lists: tuple[list[Any], ...] = (path.matched, path.guards, path.context, path.decisions, path.afterthoughts, path.missed, path.alternatives, path.equal)
         mark, sizes, bound = path.known.mark(), list(map(len, lists)), len(path.bindings)
         try:
             yield
@@ -263,8 +265,11 @@ class Splitter:
         seen: set[Expr] = set()
         for e in (*self._values, *path.guards, *path.context, *path.decisions):
             if choice := self._open_choice(e, _MATCH, seen):
-                for _ in self._either(choice):
-                    yield from self._settle()
+                with self._branch():
+                    is_late = e is self._values[-1] and not self._has_match(choice)
+                    path.afterthoughts += [(c, len(path.matched)) for c in (choice, negation(choice))] * is_late
+                    for _ in self._either(choice):
+                        yield from self._settle()
                 return
         yield
 

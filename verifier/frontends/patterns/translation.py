@@ -86,7 +86,7 @@ class Translator:
             if (chosen := self.settled(e)) is not e:
                 return self.term(chosen)
             return ("choice", *map(self.term, args))
-        if e.type == BOOL and op != "as" and self._contents.of(e) & Holds.MATCH:
+        if op in ("match", "is constant") and self._contents.of(e) & Holds.MATCH:
             if (truth := self._known.truth(e)) is not None:
                 self.decided.append(e)
                 return TRUE if truth else FALSE

@@ -180,18 +180,15 @@ class Matching(Expressions):
         """A match that fails leaves bound the variables that it had come to."""
         flow = self.executor.flow
 
-        def of(binding: Expr, failed: frozenset[Expr]) -> Expr:
+        def of(binding: Expr, held: tuple[Expr, ...]) -> Expr:
             binding = flow.settle(binding)
             if binding.op == "either":
                 test, then, otherwise = binding.args
-                arms = of(then, failed | _disjuncts(negation(test))), of(otherwise, failed | _disjuncts(test))
-                return choose(test, *arms)
+                return choose(test, of(then, (*held, test)), of(otherwise, (*held, negation(test))))
             if binding.op != "bound":
                 return default if default and binding is _UNFILLED else unknown(at, binding, type=TREE)
             matched, named = binding.args
-            # In `A.Match(e) || B.Match(e)`, the last must have matched if the others have not.
-            asked = (_disjuncts(part) - failed for guard in flow.guards for part in conjuncts(guard))
-            if flow.known.truth(matched) or any(ways and all(matched in conjuncts(w) for w in ways) for ways in asked):
+            if flow.known.truth(matched) or _follows(matched, (*flow.guards, *held)):
                 return named
             stale = unknown(at, type=TREE)
             if default:
@@ -200,7 +197,7 @@ class Matching(Expressions):
             settled: Expr = flow.settle(choose(matched, named, stale))
             return settled
 
-        return of(flow.get(variable.value.cell), frozenset())
+        return of(flow.get(variable.value.cell), ())
 
 
 def _variables(pattern: Expr) -> list[Expr]:
@@ -209,8 +206,14 @@ def _variables(pattern: Expr) -> list[Expr]:
     return list(dict.fromkeys(v for part in pattern.args if part.type is PATTERN for v in _variables(part)))
 
 
-def _disjuncts(condition: Expr) -> frozenset[Expr]:
-    return frozenset(map(negation, conjuncts(negation(condition))))
+def _follows(matched: Expr, conditions: tuple[Expr, ...]) -> bool:
+    """In `A.Match(e) || B.Match(e)`, the last must have matched if the others have not."""
+    facts = {part for condition in conditions for part in conjuncts(condition)}
+    for fact in facts:
+        ways = [negation(failure) for failure in conjuncts(negation(fact)) if failure not in facts]
+        if ways and all(matched in conjuncts(way) for way in ways):
+            return True
+    return False
 
 
 def _has(pattern: Expr, op: str) -> bool:
