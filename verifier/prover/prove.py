@@ -10,8 +10,7 @@ from verifier.prover.instance import InstanceProof
 from verifier.prover.outcome import DEFAULT_TIMEOUT, Cause, Outcome, Verdict, to_json
 from verifier.prover.solver import Budget
 from verifier.prover.strategies import EFFORTS, Decider, latest
-from verifier.prover.unstated import machine_proofs
-from verifier.prover.wrapping import on_machine
+from verifier.prover.unstated import CornerProof, machine_proofs
 
 _SAMPLES_AT_FIRST_TYPE = 600
 _WITHOUT = {Cause.OVERFLOW: "where its right side wraps", Cause.FLOAT: "where floats round"}
@@ -19,9 +18,7 @@ _WITHOUT = {Cause.OVERFLOW: "where its right side wraps", Cause.FLOAT: "where fl
 
 def prove(instances: Sequence[Instance], timeout: float = DEFAULT_TIMEOUT) -> Outcome:
     decider = Decider(Budget(timeout))
-    # Where a guard has wrapped, the two sides may be equal only as a machine computes them.
-    judged = [on_machine(each, Cause.OVERFLOW) if each.is_corner else each for each in instances]
-    proofs = [InstanceProof(instance, decider) for instance in judged]
+    proofs = [(CornerProof if each.is_corner else InstanceProof)(each, decider) for each in instances]
     if (number := _first_refuted(dict(enumerate(proofs)), decider)) is not None:
         return _refutation(proofs, number)
     if failure := _undecided(proofs):

@@ -12,8 +12,8 @@ from verifier.prover.sampling import extreme_samples
 from verifier.prover.search import search
 from verifier.prover.shapes import small_shapes
 from verifier.prover.shrinking import tidy
-from verifier.prover.strategies import latest
-from verifier.prover.wrapping import on_machine, wrapped
+from verifier.prover.strategies import QUICK, Decider, latest
+from verifier.prover.wrapping import on_machine, wrapped, wrapped_difference
 from verifier.semantics.evaluate import Evaluator
 
 # Before the solver is asked, at each effort. Nearly all faults show in the first few.
@@ -44,6 +44,22 @@ def _may_round(instance: Instance) -> bool:
     on_floats = {e.op for e in parts if any(x.type.is_float for x in (e, *e.args))}
     # A comparison takes the two zeros for equal. `min` and `max` order them, which shows in a float result.
     return not on_floats <= (_ORDERING if instance.lhs.type.is_float else _ORDERING | COMPARISONS)
+
+
+class CornerProof(InstanceProof):
+    """Where a guard has wrapped, the two sides may be equal only as a machine computes them."""
+
+    def __init__(self, instance: Instance, decider: Decider) -> None:
+        super().__init__(on_machine(instance, Cause.OVERFLOW), decider)
+        self._difference = None if instance.fault else wrapped_difference(instance)
+
+    def advance(self, effort: int) -> None:
+        if self._difference and effort == QUICK:
+            claim = self.problem._replace(lhs=self._difference, rhs=literal(0, self._difference.type))
+            if (finding := search(claim, self.decider, effort)).impossible:
+                self.verdict, self.settled, self.strategy = Verdict.PROVED, True, finding.strategy
+                return
+        super().advance(effort)
 
 
 class _MachineProof(InstanceProof):

@@ -64,6 +64,16 @@ def wrapped(instance: Instance) -> Wrapped:
     )
 
 
+def wrapped_difference(instance: Instance) -> Expr | None:
+    """It is zero where the right side wraps to the left. The solver finds that far easier than a wrap."""
+    types = [v.type for v in instance.computed if v.expr is instance.rhs]
+    if not types:
+        return None
+    low_bits = _Wrapper(instance).value(instance.rhs, types[0].bits)
+    modulus = literal(1 << types[0].bits, low_bits.type)
+    return apply("floormod", apply("sub", instance.lhs, low_bits), modulus)
+
+
 class _Wrapper:
     def __init__(self, instance: Instance) -> None:
         widest_first = sorted(instance.computed, key=lambda v: -v.type.bits)

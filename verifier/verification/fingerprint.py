@@ -61,7 +61,7 @@ def _as_first_released(case: Case) -> Case:
 
 
 def _rewrites(recipe: Recipe) -> list[Case]:
-    return [case for case in recipe.cases if not case.fault] or list(recipe.cases)
+    return [case for case in recipe.cases if not (case.fault or case.is_borrowed)] or list(recipe.cases)
 
 
 def bare_text(text: str, is_cpp: bool) -> str:

@@ -20,7 +20,7 @@ from verifier.frontends.halide.expressions import (
     named_type,
 )
 from verifier.frontends.patterns import trees
-from verifier.frontends.patterns.rewriting import UNDEFINED, Step
+from verifier.frontends.patterns.rewriting import UNDEFINED
 from verifier.frontends.patterns.trees import (
     PATTERN,
     ROOT_TYPE,
@@ -169,7 +169,7 @@ class Matching(Expressions):
         elif current.op == "cast" and is_choice(subject) and Contents().of(subject.args[0]) & Holds.MATCH:
             # Code above has rewritten the operand. That is one record, and the rules take any operand.
             flow.store[self.current] = changed = current.with_args((current.args[0], subject))
-            flow.events.append(Step(flow.here(changed, at), current, at))
+            self.step(current, changed, at)
             self.given[subject] = trees.variable("var", Name("value", at, True))
         return Struct(REWRITER, {"result": UNDEFINED, "subject": subject, "type": type})
 

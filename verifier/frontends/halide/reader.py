@@ -17,8 +17,10 @@ from verifier.frontends.patterns.exits import Exit
 from verifier.frontends.patterns.reader import Reader
 from verifier.frontends.patterns.results import Results
 from verifier.frontends.patterns.runs import Run
+from verifier.frontends.patterns.sites import Site
 from verifier.frontends.patterns.terms import FALSE, ROOT, TRUE, Term
 from verifier.ir import expr
+from verifier.ir.rule import Kind
 from verifier.ir.source import Source
 from verifier.ir.types import BOOL
 
@@ -89,11 +91,12 @@ class HalideReader(Reader):
     def is_simplifier(self, scope: Scope, source: Source) -> bool:
         return scope[-1:] == ("Simplify",) or is_simplifier_file(Path(source.path).name)
 
-    def dialect_of(self, source: Source, cases: Sequence[Case], all_cases: Sequence[Case]) -> Dialect:
+    def dialect_of(self, site: Site, cases: Sequence[Case], all_cases: Sequence[Case]) -> Dialect:
+        source = site.source
         if source not in self._dialects:
             finds_intrinsics = "Simplify::" not in source.text and any(terms.contains(c.lhs, "intrinsic") for c in all_cases)
             self._dialects[source] = _INTRINSICS if finds_intrinsics else SIMPLIFIER
-        dialect = self._dialects[source]
+        dialect = self._dialects[source] if site.kind is Kind.TABLE else SIMPLIFIER
         if dialect is SIMPLIFIER and any(terms.contains(("and", c.lhs, c.rhs, *c.guards), "intrinsic") for c in cases):
             dialect = _CALLS
         return dialect._replace(broadcasts=True) if self._broadcasts else dialect

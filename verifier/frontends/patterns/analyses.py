@@ -3,7 +3,7 @@
 import math
 
 from verifier.frontends.patterns.numbers import Range, value_range
-from verifier.ir.expr import Expr, all_of, apply, between, implies, literal, variable
+from verifier.ir.expr import Expr, all_of, apply, between, cast, implies, literal, variable
 from verifier.ir.printer import show
 from verifier.ir.types import BOOL, INT, Type
 
@@ -65,6 +65,12 @@ class Analyses:
         result = variable(name, INT)
         self._ranges[result] = (lowest, highest)
         self._promise(between(lowest, result, highest))
+        return result
+
+    def whole_part(self, real: Expr) -> Expr:
+        result, zero = self._result("whole part", real), literal(0, real.type)
+        up = apply("neg", apply("floor", apply("neg", real)))
+        self._promise(apply("eq", cast(real.type, result), apply("select", apply("lt", real, zero), up, apply("floor", real))))
         return result
 
     def limits(self) -> list[Expr]:

@@ -24,7 +24,7 @@ from verifier.frontends.patterns.dialect import Dialect, assumes_no_overflow
 from verifier.frontends.patterns.elements import ARITHMETIC, Typing, type_value, unsupported
 from verifier.frontends.patterns.folding import folded, narrowed
 from verifier.frontends.patterns.lanes import LaneCounts, LaneMismatch
-from verifier.frontends.patterns.numbers import MAX_LANES_IN_A_TYPE, Numbers, truncated
+from verifier.frontends.patterns.numbers import MAX_LANES_IN_A_TYPE, Numbers
 from verifier.frontends.patterns.terms import ROOT, Term
 from verifier.ir.expr import (
     COMPARISONS,
@@ -52,6 +52,8 @@ from verifier.semantics.evaluate import fold
 from verifier.semantics.table import OPERATORS
 
 _LANE_WISE = ARITHMETIC | COMPARISONS | {"div"}
+# Where bool is a number, a conversion to it keeps the lowest bit.
+_BIT = Type("u", 1)
 _OVERFLOW: Term = ("overflow",)
 _AT_MOST_ONE_BIT = (0, *(1 << k for k in range(63)), -(1 << 63))
 _CAN_OVERFLOW = frozenset(
@@ -375,6 +377,8 @@ class Builder:
         element = self.type(type)
         if number.type not in (None, element):
             number = self._convert("cast", element, number)
+        elif element == BOOL and number.expr.type == INT and number.expr.op != "lit" and self._dialect.untyped_constants:
+            number = number._replace(expr=cast(_BIT, number.expr))
         value = typed(number, element, self.model)
         lanes, is_scalar = self._lanes_of_type(type)
         e = broadcast(value.expr, lanes) if lanes and not value.expr.type.lanes else value.expr
@@ -403,7 +407,7 @@ class Builder:
                 return Value(e if e.type.kind == "real" else _as_real(e), None, value.constant)
             return Value(cast(type, e), type, value.constant)
         if e.type.kind == "real" or e.type.is_float:
-            e = truncated(e) if e.type.kind == "real" else cast(INT, cast(type, e))
+            e = self.analyses.whole_part(e) if e.type.kind == "real" else cast(INT, cast(type, e))
             return Value(e, None, value.constant)
         return Value(self.numbers.as_type(as_number(value).expr, type), None, value.constant)
 
@@ -426,6 +430,8 @@ class Builder:
             raise unsupported(("opaque", f"a cast from {value.type} to {type}"))
         if target == INT and not (type.lowest <= value.type.lowest and value.type.highest <= type.highest):
             e = cast(type, e)
+        if target == BOOL and self._dialect.untyped_constants and not e.type.is_float:
+            e = cast(_BIT, e)
         if target.kind == "real":
             e = cast(INT, e)
         e = cast(target, e)

@@ -20,3 +20,5 @@ class Case(NamedTuple):
     fault: str = ""
     # The built-in definitions that stood in for those of the checkout.
     assumes: tuple[str, ...] = ()
+    # Whether it is a helper's case, which the rule takes for granted.
+    is_borrowed: bool = False

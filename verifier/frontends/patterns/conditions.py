@@ -10,7 +10,7 @@ from verifier.semantics.evaluate import fold
 from verifier.semantics.scalarize import Scalarizer
 
 _UNDECIDED = frozenset({"maybe", "no wrap", "is constant", "opaque"})
-_AT_LEAST = {"min": ("ge", "gt"), "max": ("le", "lt")}
+_SHOWS = {"min": {"ge": "ge", "gt": "gt", "eq": "ge"}, "max": {"le": "le", "lt": "lt", "eq": "le"}}
 
 
 def _as_branches(term: Term) -> Term:
@@ -21,10 +21,18 @@ def _as_branches(term: Term) -> Term:
 def _without_bounds(term: Term) -> Term:
     """A helper's test that `min(x) >= n` shows that `x >= n`, and no more, which is easier to use."""
     match term:
-        case ("and" | "or" as op, *operands):
-            return (op, *map(_without_bounds, operands))
-        case (op, ("analysis", "min" | "max" as field, x), bound) if op in _AT_LEAST[field]:
-            return ("proves", (op, ("number", x), bound))
+        case ("and", *_):
+            parts = [_without_bounds(part) for part in terms.conjuncts(term)]
+            claims = [part[1] for part in parts if part[0] == "proves"]
+            equal = [claim[1:] for claim in claims if claim[0] == "ge" and ("le", *claim[1:]) in claims]
+            rest = [part for part in parts if part[0] != "proves" or part[1][1:] not in equal]
+            return ("and", *rest, *(("proves", ("eq", *pair)) for pair in equal))
+        case ("or", *operands):
+            return ("or", *map(_without_bounds, operands))
+        case (op, ("analysis", "min" | "max" as field, x), bound) if op in _SHOWS[field]:
+            return ("proves", (_SHOWS[field][op], ("number", x), bound))
+        case ("not", failed) if terms.contains(failed, "analysis") and not terms.contains(failed, "not"):
+            return ("maybe", "")
     return term
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from verifier.frontends.patterns import terms
+from verifier.frontends.patterns.dialect import Dialect
 from verifier.frontends.patterns.terms import ROOT, Term
 from verifier.ir.expr import COMPARISONS
 from verifier.ir.rule import Unsupported
@@ -11,8 +12,6 @@ from verifier.semantics.division import OPERATORS as DIVISIONS
 
 # The types of a pattern's variables, of the root and of its operands. ("chosen", n) is the n-th free choice.
 Typing = dict[Term, Type]
-# The operand types at which an intrinsic has a given type.
-Signatures = Callable[[str, Type], Sequence[tuple[Type, ...]]]
 
 LOGIC = frozenset({"and", "or", "not"})
 ON_BITS = frozenset({"bitand", "bitor", "bitxor", "bitnot", "shl", "shr"})
@@ -71,15 +70,11 @@ def unsupported(term: Term) -> Unsupported:
 class Typings:
     """`choices` are the types to try where the pattern leaves a choice, and `allowed` all that exist."""
 
-    def __init__(
-        self,
-        choices: Sequence[Type],
-        allowed: Sequence[Type],
-        bool_arithmetic: bool,
-        signatures: Signatures | None,
-    ) -> None:
-        self._choices, self._allowed = choices, allowed
-        self._bool_arithmetic, self._signatures = bool_arithmetic, signatures
+    def __init__(self, choices: Sequence[Type], allowed: Sequence[Type], dialect: Dialect) -> None:
+        self._choices, self._allowed, self._bool_arithmetic = choices, allowed, dialect.untyped_constants
+        self._signatures = dialect.intrinsics and dialect.intrinsics.signatures
+        # No cast of a type to itself is left by the time that intrinsics are sought.
+        self._casts_to_itself = not (dialect.intrinsics and dialect.intrinsics.in_vectors)
 
     def of(self, lhs: Term) -> Iterator[Typing]:
         for type, typing in self._choose([lhs], {}):
@@ -145,7 +140,7 @@ class Typings:
             return [
                 ((source,), typing)
                 for source in self._allowed
-                if source != type or op == "satcast" or term[1][0] == "type"
+                if source != type or self._casts_to_itself or op == "satcast" or term[1][0] == "type"
             ]
         if op == "intrinsic" and self._signatures:
             return [

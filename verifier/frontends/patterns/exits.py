@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from verifier.frontends.cpp.logic import Known
 from verifier.frontends.patterns import terms
 from verifier.frontends.patterns.terms import CONSTANTS, ROOT, TYPE_QUERIES, VARIABLES, Term
-from verifier.ir.expr import Expr
+from verifier.ir.expr import TRUE, Expr, all_of, negation
 from verifier.ir.rule import Basis
 
 # The leaves that stand for one literal.
@@ -159,8 +159,22 @@ def _over_constants(condition: Term, bound: dict[Term, Term]) -> bool:
     ) and not any(part[0] in ("proves", "maybe") for part in terms.conjuncts(condition))
 
 
-def removed_operand(exit: Exit) -> Exit | None:
-    """The exit, if it takes an operation on a literal, such as `x * 0`, whatever the other operand is."""
+def removed_operands(exits: Iterable[Exit]) -> Exits:
+    """Those that take an operation on a literal, such as `x * 0`, whatever the other operand is."""
+    flags: dict[Exit, set[Expr]] = {}
+    for exit in filter(None, map(_on_literal, exits)):
+        open_ = [source for source, term in exit.conditions if _is_uncertain(term)]
+        rest = tuple((TRUE, term) for _, term in exit.conditions if not _is_uncertain(term))
+        flags.setdefault(exit._replace(conditions=rest), set()).update([all_of(open_)])
+    # A flag does not matter if the exit is taken either way, as when operands may be swapped.
+    return Exits(exit for exit, found in flags.items() if any(e is TRUE or negation(e) in found for e in found))
+
+
+def _is_uncertain(condition: Term) -> bool:
+    return any(part[0] in _UNCERTAIN or part[0] == "var" for part in terms.subterms(condition, TYPE_QUERIES))
+
+
+def _on_literal(exit: Exit) -> Exit | None:
     if exit.pattern is None:
         return None
     pattern, conditions = exit.pattern, []
@@ -176,16 +190,13 @@ def removed_operand(exit: Exit) -> Exit | None:
     kinds = [part[0] for part in terms.parts(pattern)]
     if len(kinds) != 2 or kinds.count("var") != 1 or not any(kind in (*CONSTANTS, "lit") for kind in kinds):
         return None
-    tested = terms.subterms(("and", *(term for _, term in conditions)), TYPE_QUERIES)
-    if any(part[0] in _UNCERTAIN or part[0] == "var" for part in tested):
-        return None
     names = {v: (v[0], "x" if v[0] == "var" else "c0") for v in terms.variables(pattern)}
     renamed = tuple((source, terms.replaced(term, names)) for source, term in conditions)
     return Exit(renamed, terms.replaced(pattern, names))
 
 
 def simplified_operands(folded: Exits, lhs: Term) -> Iterator[Excluded]:
-    """`folded` holds what `removed_operand` gives, for the visitors of all operators."""
+    """`folded` holds what `removed_operands` gives, for the visitors of all operators."""
     for operand in dict.fromkeys(terms.subterms(lhs, _NUMBERS)):
         if operand is lhs or not any(part[0] in CONSTANTS for part in terms.parts(operand)):
             continue

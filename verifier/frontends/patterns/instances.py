@@ -214,7 +214,7 @@ class Maker:
             computed=() if fault else computed,
             doubt=case.doubt,
             fault=fault,
-            is_corner=builder.model.wraps_numbers,
+            is_corner=builder.model.wraps_numbers or case.is_borrowed,
         )
         return reached, instance, mismatch
 

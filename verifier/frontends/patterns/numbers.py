@@ -98,9 +98,3 @@ def on_bits(op: str, a: Expr, b: Expr) -> Expr:
     bits = [fold(cast(Type("i", 64), e)) if not e.has_vectors else cast(Type("i", 64), e) for e in (a, b)]
     result = apply(op, *bits)
     return fold(cast(INT, fold(result))) if not result.has_vectors else cast(INT, result)
-
-
-def truncated(real: Expr) -> Expr:
-    down = apply("floor", real)
-    up = apply("neg", apply("floor", apply("neg", real)))
-    return cast(INT, apply("select", apply("lt", real, literal(0, real.type)), up, down))

@@ -15,7 +15,7 @@ from verifier.frontends.patterns import terms
 from verifier.frontends.patterns.case import Case
 from verifier.frontends.patterns.dialect import Dialect
 from verifier.frontends.patterns.digests import digest_of_code, digest_of_text
-from verifier.frontends.patterns.exits import Exit, Exits, removed_operand, simplified_operands
+from verifier.frontends.patterns.exits import Exit, Exits, removed_operands, simplified_operands
 from verifier.frontends.patterns.results import Results
 from verifier.frontends.patterns.rewriting import Rewriting
 from verifier.frontends.patterns.runs import Run, run
@@ -70,7 +70,7 @@ class Reader(ABC):
         """Whether this is the class of the compiler's own simplifier."""
 
     @abstractmethod
-    def dialect_of(self, source: Source, cases: Sequence[Case], all_cases: Sequence[Case]) -> Dialect:
+    def dialect_of(self, site: Site, cases: Sequence[Case], all_cases: Sequence[Case]) -> Dialect:
         """For one rule's cases, given those of all the tables in its file."""
 
     @abstractmethod
@@ -96,7 +96,7 @@ class Reader(ABC):
                 self._sweep(file)
         simplifier = [(r, found) for file, r, found in built if self.is_simplifier(r.function.scope, file.source)]
         programs = [program for file in files for program in file.programs[:1]]
-        self._add_operand_facts(Exits(filter(None, map(removed_operand, self.removals(simplifier, programs)))))
+        self._add_operand_facts(removed_operands(self.removals(simplifier, programs)))
         self._name_files([path for path in left_out if path not in ordered])
         return Reading(list(self._sites.rules(self.dialect_of, options)), unread=self._unread)
 
@@ -178,7 +178,7 @@ class Reader(ABC):
                 if helper.function in results.rests_on.get(site, ()) and helper.function is not function:
                     why = f"it rests on `{helper.function.name}`, which is not proved to keep a value"
                     for _, own in proved.found:
-                        self._sites.add(site, own._replace(doubt=why))
+                        self._sites.add(site, own._replace(doubt=why, is_borrowed=True))
         placed = {site for site, _ in found}
         for attempt in library.attempts:
             if attempt.rule and (site := Site.of_rule(attempt)) not in placed:

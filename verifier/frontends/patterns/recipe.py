@@ -37,22 +37,20 @@ class Recipe(NamedTuple):
 
     def _at(self, types: tuple[Type, ...]) -> tuple[Instance, ...]:
         dialect = self.dialect
-        typings = Typings(
-            types,
-            dialect.types if dialect.intrinsics else types,
-            dialect.untyped_constants,
-            dialect.intrinsics and dialect.intrinsics.signatures,
-        )
         # Types that an earlier return keeps away do not count, unless there are no others.
         by_reach: dict[bool, dict[Instance, None]] = {True: {}, False: {}}
         unread = []
         for case in self.cases:
+            # A helper is used at types of its own.
+            choices = dialect.types if case.is_borrowed else types
+            typings = Typings(choices, dialect.types if dialect.intrinsics else choices, dialect)
             try:
                 for reached, instance in Maker(case, dialect, self.options).every_instance(typings):
                     by_reach[reached][instance] = None
             except Unsupported as error:
                 unread.append(case.doubt or str(error))
-        found = tuple(by_reach[True] or by_reach[False])
+        own = [[each for each in by_reach[reached] if not each.is_corner] for reached in (True, False)]
+        found = tuple(by_reach[True] if own[0] else by_reach[False] if own[1] else ())
         if unread and not found:
             raise Unsupported(unread[0])
         # What can be read may still refute the rule, but cannot prove it.

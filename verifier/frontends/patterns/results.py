@@ -20,7 +20,7 @@ from verifier.ir.expr import Expr, negation, nodes
 from verifier.ir.rule import Kind, Unsupported
 
 # Of one `return` that is written by hand.
-MAX_CODE_CASES = 64
+MAX_CODE_CASES = 256
 # That a deeper test of an analysis failed is not worth its cost to the prover.
 _MAX_CONTEXT_DEPTH = 10
 _UNUSABLE: Term = ("opaque", "")
@@ -175,6 +175,7 @@ class Results:
         fault = f"the compiler {jump.value}, in `{jump.node}`" if jump.target is FAULT else ""
         assumes = [text for text, answer in outcome.assumes if not answer or path.known.truth(answer, 0) is not None]
         case = Case(lhs, rhs, kept, (), doubt, self._digests.of(unknowns) if unknowns else "", fault, tuple(dict.fromkeys(assumes)))
+        self.found += [(site, each) for each in translator.helpers if isinstance(each, Case)]
         if translator.helpers:
             self.rests_on.setdefault(site, set()).update(translator.helpers)
         if known := found.get((site, case)):

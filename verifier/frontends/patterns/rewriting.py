@@ -5,7 +5,7 @@ from itertools import count
 from typing import ClassVar, NamedTuple
 
 from verifier.frontends.cpp import scalars
-from verifier.frontends.cpp.flow import Jump
+from verifier.frontends.cpp.flow import Jump, Target
 from verifier.frontends.cpp.library import Call, Fit, Library
 from verifier.frontends.cpp.logic import both, choose
 from verifier.frontends.cpp.program import STAND_INS
@@ -326,13 +326,17 @@ class Rewriting(Library):
             return value
         current, new = flow.get(self.current), self.as_expression(value, at) or unknown(at, value, type=TREE)
         if at.kind not in _LOOPS and new is not current and not self._is_node(new):
-            flow.events.append(Step(flow.here(new, at), current, self._statement(at)))
+            self.step(current, new, self._statement(at))
         if new.op == "unknown" or (is_first and new.op == "either"):
             owner = trees.variable("var", Name("op", next(self._serials), True))
             is_like_root = new.op == "either" and self.is_plain(new) and {e.op for e in _arms(new)} == {self.root.op}
             new = self.shape(self.root.op, owner) if is_like_root else trees.part_of(owner, "value")
         flow.store[self.current] = new
         return new
+
+    def step(self, current: Expr, new: Expr, statement: Node) -> None:
+        flow = self.executor.flow
+        flow.events.append(Step(flow.here(new, statement, Target()), current, statement))
 
     def _may_hold_node(self, place: Location, value: Value) -> bool:
         is_own = len(self.executor.frames) == 2 and place.cell.name in self._returned

@@ -48,7 +48,7 @@ class Sites:
         if site not in found and replace(site, kind=Kind.CODE) not in found:
             self.add(site, case)
 
-    def rules(self, dialect_of: Callable[[Source, list[Case], list[Case]], Dialect], options: ReadOptions) -> Iterator[Rule]:
+    def rules(self, dialect_of: Callable[[Site, list[Case], list[Case]], Dialect], options: ReadOptions) -> Iterator[Rule]:
         for source in sorted(self.found):
             found, lines, name = self.found[source], Lines(source), Path(source.path).name
             sites = sorted(found, key=lambda site: (site.offset, site.kind != Kind.TABLE, site.alternative))
@@ -57,7 +57,7 @@ class Sites:
             for site in sites:
                 line, last, cases = lines.number(site.offset), lines.number(site.end - 1), list(found[site])
                 seen[line] += 1
-                dialect = dialect_of(source, cases, in_tables)
+                dialect = dialect_of(site, cases, in_tables)
                 yield Rule(
                     id=f"{name}:{line}#{seen[line]}" if on_line[line] > 1 else f"{name}:{line}",
                     file=source.path,

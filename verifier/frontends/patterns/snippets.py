@@ -6,7 +6,6 @@ from functools import cache
 from verifier.frontends.cpp.checkout import Checkout
 from verifier.frontends.cpp.executor import Executor
 from verifier.frontends.cpp.flow import Gone
-from verifier.frontends.cpp.logic import Known
 from verifier.frontends.cpp.memory import Frame
 from verifier.frontends.cpp.program import Program
 from verifier.frontends.cpp.syntax import Node
@@ -14,8 +13,8 @@ from verifier.frontends.cpp.values import Value, unknown
 from verifier.frontends.patterns.reader import Reader
 from verifier.frontends.patterns.rewriting import Rewriting
 from verifier.frontends.patterns.terms import Term
-from verifier.frontends.patterns.translation import Translator
-from verifier.frontends.patterns.trees import ROOT, Contents
+from verifier.frontends.patterns.translation import term_of
+from verifier.frontends.patterns.trees import ROOT
 from verifier.ir.expr import Expr
 from verifier.ir.source import Source
 
@@ -43,4 +42,4 @@ class Snippet:
         return self.translated(value if isinstance(value, Expr) else unknown(node))
 
     def translated(self, value: Expr) -> Term:
-        return Translator(Known(), {}, Contents(), {}, self._marks_host).bounded(value)
+        return term_of(value, self._marks_host)

@@ -14,7 +14,7 @@ from verifier.ir.rule import Unsupported
 from verifier.ir.types import BOOL
 
 MAX_TERM_SIZE = 20_000
-_VARYING = int(Holds.CHOICE | Holds.PART | Holds.MATCH | Holds.UNKNOWN | Holds.CIRCUMSTANCE)
+_VARYING = int(Holds.CHOICE | Holds.PART | Holds.MATCH | Holds.UNKNOWN | Holds.CIRCUMSTANCE | Holds.BORROWS)
 _WRAPPING = frozenset({"add", "sub", "mul", "neg", "abs", "shl", "div"})
 _ON_BITS = frozenset({"bitand", "bitor", "bitxor", "bitnot"})
 # Lane counts and widths have 16 bits, so the product of two fits an `int`.
@@ -93,6 +93,9 @@ class Translator:
         if e.type == BOOL and op != "not" and self._contents.of(e) & ~Holds.CHOICE == Holds.CIRCUMSTANCE:
             return self._flag(e)
         match op:
+            case "rests on":
+                self.helpers.add(e.value)
+                return self.term(args[0])
             case "built":
                 return self.term(args[0])
             case "typeof":
@@ -167,6 +170,11 @@ class Translator:
         if not (type.kind == "i" and op in ("add", "sub", "mul") and all(map(_is_small, parts))):
             found = ("wrapped", type.kind, type.bits, found)
         return ("host", found) if self._marks_host else found
+
+
+def term_of(e: Expr, marks_host: bool = False) -> Term:
+    """Where nothing has been settled."""
+    return Translator(Known(), {}, Contents(), {}, marks_host).bounded(e)
 
 
 def _is_small(term: Term) -> bool:

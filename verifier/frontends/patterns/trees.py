@@ -4,6 +4,7 @@ Each is an `Expr` whose operator and arguments are those of a term. These have n
 
 simplified (x, context)   has the value of x where the context holds, and any form
 loosely (x)               built by an operator function, which promotes its operands and may fold them
+rests on (x)              x, if the case that is its `value` holds
 built (pattern)           what a pattern builds
 match (subject, pattern)  whether the subject has that form. It binds the pattern's variables.
 is constant (x)           whether x is a literal. With a kind of constant as well, it binds x to one.
@@ -112,6 +113,7 @@ class Holds(IntFlag):
     RULE = 64
     # Anything about the node.
     NODE = 128
+    BORROWS = 256
 
 
 _OWN = {
@@ -121,6 +123,7 @@ _OWN = {
     "proves": Holds.ANALYSIS,
     "analysis": Holds.ANALYSIS,
     "circumstance": Holds.CIRCUMSTANCE,
+    "rests on": Holds.BORROWS,
     "root": Holds.NODE,
     "no wrap": Holds.NODE,
 }

@@ -10,7 +10,7 @@ from verifier.frontends.cpp.program import STAND_INS
 from verifier.frontends.cpp.scalars import I32, I64
 from verifier.frontends.cpp.syntax import Class, Function, Node, TypeName
 from verifier.frontends.cpp.values import Ambient, CType, Pointer, Value, circumstance, constant, unknown
-from verifier.frontends.patterns.trees import TREE, as_written, is_tree, is_type, node, test
+from verifier.frontends.patterns.trees import ROOT_TYPE, TREE, Name, as_written, is_tree, is_type, node, test
 from verifier.frontends.tvm.matching import Matching
 from verifier.ir.expr import TRUE, Expr, apply, literal, negation
 from verifier.ir.types import BOOL, Type
@@ -31,6 +31,10 @@ _INFINITY = 2**63 - 1
 
 
 class Tvm(Matching):
+    def __init__(self, *arguments: Value) -> None:
+        super().__init__(*arguments)
+        self._divisions: dict[Function, Case | None] = {}
+
     def owns(self, type: TypeName) -> bool:
         return type.name in (*_RESULTS, *_ANALYZERS, "With", "ConstraintContext", "ExprDeepEqual", "Op") or super().owns(type)
 
@@ -185,12 +189,32 @@ class Tvm(Matching):
 
     def called(self, function: Function, call: Call, result: Value) -> Value:
         result = super().called(function, call, result)
-        if function.span.first.source.path == STAND_INS or not scalars.is_scalar(result):
+        is_being_proved = function in self._divisions and self._divisions[function] is None
+        if function.span.first.source.path == STAND_INS or is_being_proved or not scalars.is_scalar(result):
             return result
         usual = self._usual(function.name, call.values, call.node, is_run=False)
         if not isinstance(usual, Expr) or usual.type != result.type or result.op == "lit":
             return result
+        if function.name in _DIVISIONS:
+            # A proof is far easier with the operator itself, so its definition is proved apart.
+            return Expr("rests on", I64, (usual,), self._divides(function, call.node))
         return as_written(usual, result.args[1] if result.op == "as" else result)
+
+    def _divides(self, function: Function, at: Node) -> Case | None:
+        """That the function computes the division that it is named for."""
+        if function not in self._divisions:
+            self._divisions[function] = None
+            constants = [trees.variable("const", Name(name)) for name in ("dividend", "divisor")]
+            numbers = [node("number", each, type=I64) for each in constants]
+            result: Value = None
+            with self.executor.flow.trial():
+                result = self.executor.call_best([function], Call(function.name, numbers, numbers, at), None)
+            sides = node(function.name, *constants), node("made", ROOT_TYPE, result or unknown(at))
+            is_wide = ("same type", ("typeof", terms.ROOT), ("type", "i", 64))
+            doubt = f"it rests on `{function.name}`, which is not proved to be that division"
+            lhs, rhs = map(term_of, sides)
+            self._divisions[function] = Case(lhs, rhs, (is_wide,), (), doubt, is_borrowed=True)
+        return self._divisions[function]
 
     def _usual(self, name: str, values: Sequence[Value], at: Node, is_run: bool = True) -> Value:
         given = [self.tree(value) or value for value in values]

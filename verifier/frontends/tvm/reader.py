@@ -14,6 +14,7 @@ from verifier.frontends.patterns.exits import Exit
 from verifier.frontends.patterns.reader import Reader
 from verifier.frontends.patterns.results import Results
 from verifier.frontends.patterns.runs import Run, run
+from verifier.frontends.patterns.sites import Site
 from verifier.frontends.tvm import SIMPLIFIER_FILE, stand_ins
 from verifier.frontends.tvm.library import CHECK, Tvm
 from verifier.ir.source import Source
@@ -47,7 +48,7 @@ class TvmReader(Reader):
     def is_simplifier(self, scope: Scope, source: Source) -> bool:
         return "RewriteSimplifier" in scope or Path(source.path).name == SIMPLIFIER_FILE
 
-    def dialect_of(self, source: Source, cases: Sequence[Case], all_cases: Sequence[Case]) -> Dialect:
+    def dialect_of(self, site: Site, cases: Sequence[Case], all_cases: Sequence[Case]) -> Dialect:
         return TVM
 
     def removals(self, simplifier: Sequence[tuple[Run, Results]], programs: Sequence[Program]) -> Iterable[Exit]:
