@@ -115,6 +115,11 @@ class Results:
             found |= self.contents.of(condition)
         return found
 
+    def _is_flag(self, decision: Expr) -> bool:
+        """Whether the same case may well arise when it goes the other way."""
+        holds = self.contents.of(decision)
+        return bool(holds & (Holds.CIRCUMSTANCE | Holds.UNKNOWN)) and not holds & (Holds.MATCH | Holds.ANALYSIS)
+
     def _requirements(self, outcome: Outcome) -> tuple[list[Requirement], list[Expr]]:
         """What the earlier exits show, and the conditions of those that give up and are not understood."""
         guards, found, doubted = outcome.jump.guards, [], []
@@ -154,9 +159,10 @@ class Results:
         translator.places = translator.typed_as
         translator.forget()
         translator.decided.clear()
-        guards = _conditions((*path.guards, *path.equal), translator)
+        flags = [e for e in path.decisions if self._is_flag(e)]
+        guards = _conditions([e for e in (*path.guards, *path.equal, *path.decisions) if e not in flags], translator)
         in_guards = set(translator.unknowns)
-        decisions = _conditions(path.decisions, translator)
+        decisions = _conditions(flags, translator)
         in_decisions = translator.unknowns.keys() - in_guards
         is_wanted = self.makes_cases and not is_identity and jump.target is not STOP
         excluded = list(earlier_rules(self.exits, subject, lhs, path.known)) if is_wanted else []

@@ -90,7 +90,7 @@ class Translator:
             if (truth := self._known.truth(e)) is not None:
                 self.decided.append(e)
                 return TRUE if truth else FALSE
-        if e.type == BOOL and op != "not" and self._contents.of(e) & ~Holds.CHOICE == Holds.CIRCUMSTANCE:
+        if e.type == BOOL and op not in ("not", "as") and self._contents.of(e) & ~Holds.CHOICE == Holds.CIRCUMSTANCE:
             return self._flag(e)
         match op:
             case "rests on":

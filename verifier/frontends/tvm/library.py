@@ -10,6 +10,9 @@ from verifier.frontends.cpp.program import STAND_INS
 from verifier.frontends.cpp.scalars import I32, I64
 from verifier.frontends.cpp.syntax import Class, Function, Node, TypeName
 from verifier.frontends.cpp.values import Ambient, CType, Pointer, Value, circumstance, constant, unknown
+from verifier.frontends.patterns import terms, trees
+from verifier.frontends.patterns.case import Case
+from verifier.frontends.patterns.translation import term_of
 from verifier.frontends.patterns.trees import ROOT_TYPE, TREE, Name, as_written, is_tree, is_type, node, test
 from verifier.frontends.tvm.matching import Matching
 from verifier.ir.expr import TRUE, Expr, apply, literal, negation
