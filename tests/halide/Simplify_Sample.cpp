@@ -41,7 +41,7 @@ Expr Simplify::visit(const Sub *op, ExprInfo *info) {
            rewrite(max(x, y) - c1, x, is_lucky(y)))))) {  //= unsupported
         return mutate(rewrite.result, info);
     }
-    if (rewrite(x * y - x, x)) {  //= unsupported
+    if (rewrite(x * y - x, x)) {  //= refuted
         return rewrite.result * (b - 1);
     }
     return op;

@@ -16,7 +16,7 @@ namespace arith {
 PrimExpr RewriteSimplifier::Impl::VisitExpr_(const AddNode* op) {
   PrimExpr ret = IRMutatorWithAnalyzer::VisitExpr_(op);
   op = ret.as<AddNode>();
-  if (auto folded = TryConstFold<Add>(op->a, op->b)) return folded.value();
+  if (auto folded = TryConstFold<Add>(op->a, op->b)) return folded.value();  //= proved
   PVar<PrimExpr> x, y, z, lanes;
   PVar<IntImm> c1, c2;
 
@@ -114,7 +114,7 @@ PrimExpr RewriteSimplifier::Impl::VisitExpr_(const MinNode* op) {
       if (low > high) std::swap(low, high);
       if (CanProveGreaterEqual(x.Eval(), 0)) return (x * low).Eval();  //= proved
       for (int i = 0; i < 3; ++i) low += i;
-      return (x * low).Eval();  //= unsupported
+      return (x * low).Eval();  //= refuted
     }
     // An earlier rule under a guard over constants alone has certainly fired.
     TVM_TRY_REWRITE_IF(min(x + c1, x), x + c1, c1.Eval()->value < 0);  //= proved

@@ -60,7 +60,6 @@ def test_narrow_and_unsigned_types_wrap(tmp_path):
         "bool found = (x + y).Match(ret); Use(found);",
         "if ((x + y).Match(ret)) return Helper(x.Eval());",
         "TVM_TRY_REWRITE(x + y, z);",
-        "TVM_TRY_REWRITE(x + y, select(x, x, y));",
     ],
 )
 def test_what_cannot_be_read_is_unsupported_with_a_reason(tmp_path, body):

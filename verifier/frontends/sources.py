@@ -60,11 +60,19 @@ class CppFiles:
         found = dict.fromkeys(self.asked)
         if root := _root_above(folder):
             for name in _CODE_FOLDERS:
-                found.update(dict.fromkeys(files_under(root / name, with_ignored=True) if (root / name).is_dir() else ()))
+                found.update(
+                    dict.fromkeys(
+                        files_under(root / name, with_ignored=True) if (root / name).is_dir() else ()
+                    )
+                )
         elif self.is_one_file:
             found.update(dict.fromkeys(sorted(folder.iterdir())))
         return [
-            file for file in found if (file in self.asked[:1] or is_cpp(file)) and file.is_file() and file.stat().st_size <= MAX_FILE_BYTES
+            file
+            for file in found
+            if (file in self.asked[:1] or is_cpp(file))
+            and file.is_file()
+            and file.stat().st_size <= MAX_FILE_BYTES
         ]
 
 

@@ -168,7 +168,11 @@ def _guards(rule: Rule) -> _Conditions | None:
         return recipe._replace(cases=tuple(cases))
 
     return _Conditions(
-        {k: (terms.show(terms.rewritten(terms.as_written(guard), _plain)), None) for k, guard in enumerate(own)}, without
+        {
+            k: (terms.show(terms.rewritten(terms.as_written(guard), _plain)), None)
+            for k, guard in enumerate(own)
+        },
+        without,
     )
 
 

@@ -28,7 +28,9 @@ class Table(NamedTuple):
 
 def is_certain(case: Case) -> bool:
     written = terms.as_written(("and", case.lhs, case.rhs, *case.guards))
-    return not (case.doubt or case.fault) and all(part[0] not in _UNRECORDED for part in terms.subterms(written))
+    return not (case.doubt or case.fault) and all(
+        part[0] not in _UNRECORDED for part in terms.subterms(written)
+    )
 
 
 def tables(rules: Sequence[Rule]) -> list[Table]:

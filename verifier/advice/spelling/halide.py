@@ -142,6 +142,8 @@ class Halide(Spelling):
 
     @staticmethod
     def read_guard(text: str, names: Mapping[str, Term]) -> list[Term]:
-        wildcards = {name: trees.variable(term[0], trees.Name(name), trees.PATTERN) for name, term in names.items()}
+        wildcards = {
+            name: trees.variable(term[0], trees.Name(name), trees.PATTERN) for name, term in names.items()
+        }
         predicate = Snippet(HalideReader).term(parse_expression(text), wildcards)
         return [("predicate", part) for part in terms.conjuncts(predicate)]

@@ -23,9 +23,13 @@ def is_simplifier_file(name: str) -> bool:
 
 def units(files: CppFiles, taken: Collection[Path]) -> list[Unit]:
     """`taken` are the files that another front end reads."""
-    is_halide = files.holding(_MAKES_REWRITER if files.is_one_file else _USES_MATCHER, _WORDS, is_simplifier_file)
+    is_halide = files.holding(
+        _MAKES_REWRITER if files.is_one_file else _USES_MATCHER, _WORDS, is_simplifier_file
+    )
     if files.is_one_file and not (is_halide or files.holding(_SIMPLIFIER, _WORDS)):
-        return [Unit(partial(_read_plain, path), (path,), "plain") for path in files.holding(_PLAIN_RULE, _WORDS)]
+        return [
+            Unit(partial(_read_plain, path), (path,), "plain") for path in files.holding(_PLAIN_RULE, _WORDS)
+        ]
     if not (is_halide or files.is_one_file):
         return []
     paths = files.holding(_HAS_RULES, _WORDS, is_simplifier_file)
@@ -38,7 +42,11 @@ def units(files: CppFiles, taken: Collection[Path]) -> list[Unit]:
 
 
 def _read(
-    checkout: Sequence[Path], paths: Sequence[Path], context: Sequence[Path], left_out: Sequence[Path], options: ReadOptions
+    checkout: Sequence[Path],
+    paths: Sequence[Path],
+    context: Sequence[Path],
+    left_out: Sequence[Path],
+    options: ReadOptions,
 ) -> Reading:
     from verifier.frontends.halide.reader import HalideReader
 

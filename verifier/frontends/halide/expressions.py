@@ -71,12 +71,22 @@ class Expressions(Rewriting):
     def name(self, name: TypeName, at: Node) -> Value:
         owner, own = name.parts[-2:-1], name.name
         if owner == ("Call",):
-            return node("built in", own, type=_CALLEE) if own not in ("make", "as_intrinsic", "get_intrinsic_name", "as_tag") else None
+            return (
+                node("built in", own, type=_CALLEE)
+                if own not in ("make", "as_intrinsic", "get_intrinsic_name", "as_tag")
+                else None
+            )
         if owner == ("VectorReduce",) and own != "make":
             return word(own.lower())
         if owner == ("IRNodeType",):
             return node("kind of node", own, type=_NODE_TYPE)
-        code = own.lower() if owner == ("Type",) else own.removeprefix("halide_type_") if own.startswith("halide_type_") else ""
+        code = (
+            own.lower()
+            if owner == ("Type",)
+            else own.removeprefix("halide_type_")
+            if own.startswith("halide_type_")
+            else ""
+        )
         return literal(_CODE_NAMES.index(code), I32) if code in _CODE_NAMES else None
 
     def count(self, part: Callable[..., Expr]) -> Expr:
@@ -84,7 +94,9 @@ class Expressions(Rewriting):
 
     def is_literal(self, subject: Expr, kind: str, in_vectors: bool = False) -> Expr:
         type = self.type_of(subject)
-        is_of_kind = both(test("is", _LITERAL_KINDS[kind], type), TRUE if in_vectors else test("scalar", type))
+        is_of_kind = both(
+            test("is", _LITERAL_KINDS[kind], type), TRUE if in_vectors else test("scalar", type)
+        )
         return both(is_of_kind, test("is constant", subject, "const"))
 
     def made(self, type: Expr, number: Value) -> Value:
@@ -92,7 +104,9 @@ class Expressions(Rewriting):
             return None
         number = scalars.convert(I32, number) if number.type == BOOL else number
         is_truth = type.op == "type" or (type.op == "with" and type.args[1].op == "type")
-        return Expr("as", TREE, (number if is_truth else node("cast", type, number), node("made", type, number)))
+        return Expr(
+            "as", TREE, (number if is_truth else node("cast", type, number), node("made", type, number))
+        )
 
     def as_expression(self, value: Value, at: Node) -> Expr | None:
         if not scalars.is_scalar(value):
@@ -167,14 +181,18 @@ class Expressions(Rewriting):
         ]
         if not all(operands):
             return None
-        return node("intrinsic", SHIFTS[op], *operands) if op in SHIFTS else node("loosely", node(op, *operands))
+        return (
+            node("intrinsic", SHIFTS[op], *operands) if op in SHIFTS else node("loosely", node(op, *operands))
+        )
 
     def method(self, call: Call) -> Value:
         owner, name, values, at = call.owner, call.name, call.values, call.node
         if is_type(owner):
             return self._about_type(owner, name, values)
         if isinstance(owner, Expr) and owner.op == "name of" and name == "compare":
-            return self.flag("order of names", owner, *filter(lambda v: isinstance(v, Expr), values), type=I32)
+            return self.flag(
+                "order of names", owner, *filter(lambda v: isinstance(v, Expr), values), type=I32
+            )
         if not is_tree(owner) or owner.op == "unknown" or not (subject := self.tree(owner)):
             return None
         match name, *values:
@@ -225,10 +243,16 @@ class Expressions(Rewriting):
                 return node("with", "lanes", type, scalars.convert(I32, count), type=TYPE)
             case ("element_of",):
                 return node("with", "lanes", type, _ONE, type=TYPE)
-            case ("can_represent", other) if is_type(other) or (scalars.is_scalar(other) and not other.type.is_float):
+            case ("can_represent", other) if is_type(other) or (
+                scalars.is_scalar(other) and not other.type.is_float
+            ):
                 return test("holds", type, other)
             case ("is_max" | "is_min", number) if scalars.is_scalar(number):
-                return test("eq", node("number", node("limit", "lowest" if name == "is_min" else "highest", type)), number)
+                return test(
+                    "eq",
+                    node("number", node("limit", "lowest" if name == "is_min" else "highest", type)),
+                    number,
+                )
         return None
 
     def builder(self, call: Call) -> Value:
@@ -253,13 +277,22 @@ class Expressions(Rewriting):
                 return which
             case ("Bool", *lanes) if all(map(scalars.is_scalar, lanes)):
                 return fixed_type("bool", 1, *lanes[:1])
-            case (kind, bits, *lanes) if kind in _TYPES and (width := concrete(bits)) and all(map(scalars.is_scalar, lanes)):
+            case (kind, bits, *lanes) if (
+                kind in _TYPES and (width := concrete(bits)) and all(map(scalars.is_scalar, lanes))
+            ):
                 return fixed_type("bool" if width == 1 else _TYPES[kind], width, *lanes[:1])
             case ("cast", type, value) if is_type(type) and is_tree(value):
                 is_limit = value.op == "host" and value.args[0].op == "limit"
                 return node("host" if is_limit else "loosely", node("cast", type, value))
-            case ("cast", value) if call.arguments and (type := named_type(call.arguments[0].name)) and is_tree(value):
-                return node("loosely", node("cast", node("with", "lanes", type, lanes_of(self.type_of(value)), type=TYPE), value))
+            case ("cast", value) if (
+                call.arguments and (type := named_type(call.arguments[0].name)) and is_tree(value)
+            ):
+                return node(
+                    "loosely",
+                    node(
+                        "cast", node("with", "lanes", type, lanes_of(self.type_of(value)), type=TYPE), value
+                    ),
+                )
             case ("saturating_cast", type, value) if is_type(type) and is_tree(value):
                 return node("satcast", type, value)
             case ("min" | "max", _, _) | ("select", _, _, _) if any(map(is_tree, values)):
@@ -279,11 +312,15 @@ class Expressions(Rewriting):
                 return both(is_constant, test("gt" if "positive" in name else "lt", tree, literal(0, I32)))
             case (known,) if known in _AS_CONSTANT:
                 kind = _AS_CONSTANT[known]
-                return Maybe(self.is_literal(tree, kind, True), node("number", tree, type=self.LITERALS[kind][1]))
+                return Maybe(
+                    self.is_literal(tree, kind, True), node("number", tree, type=self.LITERALS[kind][1])
+                )
             case ("equal" | "graph_equal", other) if (second := self.tree(other)) and second.op != "unknown":
                 return self.is_same(tree, second)
             case ("as_intrinsic", which):
-                return Pointer(constant(node("call node", tree, "Call"), CType("Call")), self._calls(tree, which, at))
+                return Pointer(
+                    constant(node("call node", tree, "Call"), CType("Call")), self._calls(tree, which, at)
+                )
         return None
 
     def _make(self, kind: str, values: list[Value], at: Node) -> Value:
@@ -295,8 +332,14 @@ class Expressions(Rewriting):
         if kind not in self.NODES or len(values) != len(self.shape(self.NODES[kind], None).args):
             return None
         wanted = self.shape(self.NODES[kind], None).args
-        parts = [self.as_expression(v, at) if like.type is TREE else v for v, like in zip(values, wanted, strict=True)]
-        fits = all(isinstance(part, Expr) and part.type == like.type for part, like in zip(parts, wanted, strict=True))
+        parts = [
+            self.as_expression(v, at) if like.type is TREE else v
+            for v, like in zip(values, wanted, strict=True)
+        ]
+        fits = all(
+            isinstance(part, Expr) and part.type == like.type
+            for part, like in zip(parts, wanted, strict=True)
+        )
         return node(self.NODES[kind], *parts) if fits else None
 
     def _call_of(self, callee: Expr, operands: list[Expr | None], at: Node) -> Value:

@@ -12,8 +12,17 @@ from verifier.frontends.patterns.trees import ROOT_TYPE, TREE, as_written, is_ty
 from verifier.ir.expr import FALSE, Expr, apply, literal, negation
 from verifier.ir.types import BOOL, Type
 
-REMARKS = {"internal_assert": Remark.ASSERTS, "user_assert": Remark.ASSERTS, "halide_abort_if_false": Remark.LOGS}
-REMARKS |= {"internal_error": Remark.STOPS, "user_error": Remark.STOPS, "debug": Remark.LOGS, "user_warning": Remark.LOGS}
+REMARKS = {
+    "internal_assert": Remark.ASSERTS,
+    "user_assert": Remark.ASSERTS,
+    "halide_abort_if_false": Remark.LOGS,
+}
+REMARKS |= {
+    "internal_error": Remark.STOPS,
+    "user_error": Remark.STOPS,
+    "debug": Remark.LOGS,
+    "user_warning": Remark.LOGS,
+}
 _INFO, _BOUNDS, _ALIGNMENT = CType("ExprInfo"), Type("bounds"), Type("alignment")
 _ANALYSED = {"ConstantInterval": _BOUNDS, "ModulusRemainder": _ALIGNMENT}
 _ENDS = ("min", "max", "min_defined", "max_defined")
@@ -31,7 +40,9 @@ class Halide(Matching):
 
     def why_it_rewrites_nothing(self) -> str:
         words = {token.text for token in self.entry.span.tokens}
-        return "it never reads the result of its rules" if "rewriter" in words and "result" not in words else ""
+        return (
+            "it never reads the result of its rules" if "rewriter" in words and "result" not in words else ""
+        )
 
     def finds_node_in_parameter(self, is_alone: bool) -> bool:
         """A function that stands alone rewrites the subject of its rewriter."""
@@ -39,7 +50,9 @@ class Halide(Matching):
 
     def extra_argument(self, type: CType, parameter: Node) -> Value:
         if type.name == _INFO.name and type.pointers == 1:
-            return Pointer(Location(Cell("info", _INFO, unknown(parameter)), (), _INFO), self.flag(parameter.text))
+            return Pointer(
+                Location(Cell("info", _INFO, unknown(parameter)), (), _INFO), self.flag(parameter.text)
+            )
         return super().extra_argument(type, parameter)
 
     def undeclared(self, name: TypeName, at: Node) -> Value:
@@ -55,7 +68,11 @@ class Halide(Matching):
         if type.pointers or type.name not in (_INFO.name, *_ANALYSED):
             return super().construct(type, values, at, name)
         if not values:
-            return self._info(UNDEFINED, at) if type.name == _INFO.name else node("nothing", UNDEFINED, type=_ANALYSED[type.name])
+            return (
+                self._info(UNDEFINED, at)
+                if type.name == _INFO.name
+                else node("nothing", UNDEFINED, type=_ANALYSED[type.name])
+            )
         return (len(values) == 1 and self.convert(type, values[0], at)) or unknown(at, *values)
 
     def convert(self, type: CType, value: Value, at: Node) -> Value:
@@ -86,7 +103,11 @@ class Halide(Matching):
         is_defined = as_written(flag, both(negation(test("is", "f bf", self.type_of(subject))), flag))
         if name.endswith("defined"):
             return is_defined
-        return choose(is_defined, node("analysis", name, subject, type=I64), self.flag(f"undefined {name}", subject, type=I64))
+        return choose(
+            is_defined,
+            node("analysis", name, subject, type=I64),
+            self.flag(f"undefined {name}", subject, type=I64),
+        )
 
     def operator(self, symbol: str, values: list[Value], at: Node) -> Value:
         if not any(isinstance(value, Expr) and value.type == _BOUNDS for value in values):
@@ -100,8 +121,13 @@ class Halide(Matching):
         for position, value in enumerate(values):
             if isinstance(value, Expr) and value.op == "either":
                 before, after = values[:position], values[position + 1 :]
-                return self.executor.flow.split(value, lambda arm: self._for_subjects([*before, arm, *after], ask))  # noqa: B023
-        if not all(scalars.is_scalar(v) or (isinstance(v, Expr) and v.type == _BOUNDS and v.op != "unknown") for v in values):
+                return self.executor.flow.split(
+                    value, lambda arm: self._for_subjects([*before, arm, *after], ask)
+                )  # noqa: B023
+        if not all(
+            scalars.is_scalar(v) or (isinstance(v, Expr) and v.type == _BOUNDS and v.op != "unknown")
+            for v in values
+        ):
             return None
         if any(value.type == _BOUNDS and value.args[0] is UNDEFINED for value in values):
             return FALSE
@@ -111,7 +137,11 @@ class Halide(Matching):
         owner, name, values, at = call.owner, call.name, call.values, call.node
         if isinstance(owner, Struct):
             return self.rewrite(call) if owner.type is REWRITER and name == "operator()" else None
-        tree = self.as_expression(values[0], at) if values and (owner is None or isinstance(owner, Ambient)) else None
+        tree = (
+            self.as_expression(values[0], at)
+            if values and (owner is None or isinstance(owner, Ambient))
+            else None
+        )
         if not tree:
             return None
         if name in _VISITS and not (tree.op == "unknown" and self._is_statement(call.operands[0])):
@@ -133,15 +163,25 @@ class Halide(Matching):
         for info in call.values[1:] if call.name != "simplify" else ():
             if isinstance(info, Pointer) and info.target:
                 known = self._info(result, call.node)
-                executor.flow.branch(info.present, lambda: executor.write(info.target, known, call.node), lambda: None)  # noqa: B023
+                executor.flow.branch(
+                    info.present, lambda: executor.write(info.target, known, call.node), lambda: None
+                )  # noqa: B023
             elif not isinstance(info, Pointer):
                 executor.forget_reachable([info], call.node)
         return result
 
     def called(self, function: Function, call: Call, result: Value) -> Value:
         result = super().called(function, call, result)
-        usual = self._usual(function.name, call.values[0]) if len(call.values) == 1 and is_type(call.values[0]) else None
-        return as_written(usual, result) if usual and scalars.is_scalar(result) and result.type == BOOL and result.op != "lit" else result
+        usual = (
+            self._usual(function.name, call.values[0])
+            if len(call.values) == 1 and is_type(call.values[0])
+            else None
+        )
+        return (
+            as_written(usual, result)
+            if usual and scalars.is_scalar(result) and result.type == BOOL and result.op != "lit"
+            else result
+        )
 
     def _usual(self, guard: str, type: Expr) -> Expr | None:
         is_wide = both(apply("ge", node("bits", type, type=I32), literal(32, I32)), test("is", "i", type))
@@ -172,8 +212,15 @@ class Halide(Matching):
 
     def _method(self, call: Call) -> Value:
         owner, values = call.owner, call.values
-        if is_type(owner) and call.name == "can_represent" and isinstance(values[0], Expr) and values[0].type == _BOUNDS:
-            return self._for_subjects(values, lambda number: self.proves(node("holds", owner, number.args[0])))
+        if (
+            is_type(owner)
+            and call.name == "can_represent"
+            and isinstance(values[0], Expr)
+            and values[0].type == _BOUNDS
+        ):
+            return self._for_subjects(
+                values, lambda number: self.proves(node("holds", owner, number.args[0]))
+            )
         return self.method(call)
 
     def _about_bounds(self, call: Call) -> Value:

@@ -39,12 +39,24 @@ from verifier.frontends.patterns.trees import (
 from verifier.ir.expr import TRUE, Expr
 from verifier.ir.types import BOOL
 
-_CONSTRUCTORS = {name: name for name in "add sub mul min max lt le gt ge eq ne select slice transpose fold overflows".split()}
-_CONSTRUCTORS |= {"div": "totaldiv", "mod": "totalmod", "and_op": "and", "or_op": "or", "not_op": "not", "negate": "neg"}
+_CONSTRUCTORS = {
+    name: name
+    for name in "add sub mul min max lt le gt ge eq ne select slice transpose fold overflows".split()
+}
+_CONSTRUCTORS |= {
+    "div": "totaldiv",
+    "mod": "totalmod",
+    "and_op": "and",
+    "or_op": "or",
+    "not_op": "not",
+    "negate": "neg",
+}
 _ARITY = {"select": 3, "slice": 4, "not": 1, "neg": 1, "fold": 1, "overflows": 1}
 _REDUCTIONS = ("h_add", "h_mul", "h_min", "h_max", "h_and", "h_or")
 # No function on expressions has one of these names.
-_ONLY_PATTERNS = frozenset({"ramp", "broadcast", "fold", "overflows", "Overflow", "Indeterminate", *_REDUCTIONS})
+_ONLY_PATTERNS = frozenset(
+    {"ramp", "broadcast", "fold", "overflows", "Overflow", "Indeterminate", *_REDUCTIONS}
+)
 _WILDCARDS = {"Wild": "var", "WildConst": "const"}
 _USUAL_WILDCARD = re.compile(r"[xyzwuv]|c\d+")
 REWRITER = CType("Rewriter")
@@ -93,7 +105,11 @@ class Matching(Expressions):
     def stored(self, place: Location, value: Value, at: Node) -> Value:
         """A wildcard has no state that unknown code could change."""
         old = self.executor.flow.get(place.cell)
-        return old if is_pattern(old) and is_unknown(value) and not old.args else super().stored(place, value, at)
+        return (
+            old
+            if is_pattern(old) and is_unknown(value) and not old.args
+            else super().stored(place, value, at)
+        )
 
     def overloads_logic(self, value: Value) -> bool:
         return is_pattern(value) or is_tree(value)
@@ -135,8 +151,13 @@ class Matching(Expressions):
                 return pattern("overflow")
             case ("can_prove", condition, *_) if is_pattern(condition):
                 context = self.executor.flow.get(self.context)
-                return pattern("proves", condition if context is TRUE else pattern("if_then_else", context, condition, TRUE))
-            case ("cast" | "saturating_cast", type, value) if is_type(type) and (given := self._operands([value], at)):
+                return pattern(
+                    "proves",
+                    condition if context is TRUE else pattern("if_then_else", context, condition, TRUE),
+                )
+            case ("cast" | "saturating_cast", type, value) if is_type(type) and (
+                given := self._operands([value], at)
+            ):
                 return pattern("cast" if name == "cast" else "satcast", type, *given)
             case ("cast", value) if call.arguments and (type := named_type(call.arguments[0].name)):
                 return pattern("cast", type, value)
@@ -155,7 +176,11 @@ class Matching(Expressions):
             return pattern("reduce", name[2:], *[*parts, lanes_of(ROOT_TYPE)][:2])
         needed = {"ramp": 3, "broadcast": 2}.get(name, 0)
         usual = lanes_of(self.type_of(self.root.args[1]) if self.root.op == "reduce" else ROOT_TYPE)
-        return pattern(name, *[*parts, usual][:needed]) if needed and needed - 1 <= len(parts) <= needed else None
+        return (
+            pattern(name, *[*parts, usual][:needed])
+            if needed and needed - 1 <= len(parts) <= needed
+            else None
+        )
 
     def _rewriter(self, given: Value, type: Expr, at: Node) -> Value:
         subject, flow = given if is_pattern(given) else self.as_expression(given, at), self.executor.flow
@@ -189,7 +214,9 @@ class Matching(Expressions):
         attempt = Attempt(at, (first.source, first.offset, max(first.end, at.last.end)), result=built)
         self.attempts.append(attempt)
         is_read = lhs.op != "unknown" and not is_unknown(fields["subject"])
-        fires = Expr("match", BOOL, (fields["subject"], lhs), attempt) if is_read else unknown(at, lhs, type=BOOL)
+        fires = (
+            Expr("match", BOOL, (fields["subject"], lhs), attempt) if is_read else unknown(at, lhs, type=BOOL)
+        )
         fires = reduce(both, (Expr("predicate", BOOL, (each,), attempt) for each in predicate), fires)
         old = self.as_expression(executor.flow.settle(fields["result"]), at) or UNDEFINED
         executor.write(call.place.part("result"), choose(fires, built, old), at)
@@ -207,7 +234,9 @@ def _predicate(name: str, parts: list[Expr]) -> Expr | None:
             return pattern("at limit", "highest" if name == "is_max_value" else "lowest", x)
         case ("is_int" | "is_uint" | "is_float", _, *sizes) if len(sizes) <= 2:
             queries = zip(("bits", "lanes"), sizes, strict=False)
-            tests = [pattern("eq", pattern(query, type), size) for query, size in queries if concrete(size) != 0]
+            tests = [
+                pattern("eq", pattern(query, type), size) for query, size in queries if concrete(size) != 0
+            ]
             return pattern("and", pattern("is", KINDS[name], type), *tests)
         case ("is_scalar", _):
             return pattern("scalar", type)

@@ -50,14 +50,19 @@ class _Rules(Halide):
     def operator(self, symbol: str, values: list[Value], at: Node) -> Value:
         if symbol == "-" and len(values) == 1 and is_pattern(values[0]) and values[0].op == "built":
             (number,) = values[0].args
-            return pattern("built", literal(-number.value, number.type if number.type.is_float else Type("i", 128)))
+            return pattern(
+                "built", literal(-number.value, number.type if number.type.is_float else Type("i", 128))
+            )
         return super().operator(symbol, values, at)
 
     def convert(self, type: CType, value: Value, at: Node) -> Value:
         if is_pattern(value) and (found := _CAST.fullmatch(type.name)):
             own = trees.node("typeof", value, type=TYPE)
             bits = literal(int(found[2] or found[4]), scalars.I32)
-            self.declared += [pattern("is", found[1] or found[3] or "i", own), pattern("eq", pattern("bits", own), bits)]
+            self.declared += [
+                pattern("is", found[1] or found[3] or "i", own),
+                pattern("eq", pattern("bits", own), bits),
+            ]
             return value
         return super().convert(type, value, at)
 
@@ -103,7 +108,9 @@ def _case(rule: Node) -> Case:
     assert isinstance(snippet.library, _Rules)
     declared = map(snippet.translated, snippet.library.declared)
     guards = (*declared, *(("predicate", part) for given in predicate for part in terms.conjuncts(given)))
-    unread = next((part[1] for part in terms.subterms(("and", lhs, rhs, *guards)) if part[0] == "opaque"), None)
+    unread = next(
+        (part[1] for part in terms.subterms(("and", lhs, rhs, *guards)) if part[0] == "opaque"), None
+    )
     if unread is None:
         return Case(lhs, rhs, guards, ())
     return unreadable(f"cannot read `{unread}`", digest_of_code(rule))

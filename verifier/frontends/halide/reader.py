@@ -32,10 +32,14 @@ SIMPLIFIER = Dialect(
     fast_maths=True,
     checks_folds=True,
 )
-_CALLS = SIMPLIFIER._replace(name="halide calls", intrinsics=Intrinsics(intrinsics.signatures, intrinsics.meaning))
+_CALLS = SIMPLIFIER._replace(
+    name="halide calls", intrinsics=Intrinsics(intrinsics.signatures, intrinsics.meaning)
+)
 # Intrinsics are sought only in vectors of integers.
 _INTRINSICS = SIMPLIFIER._replace(
-    name="halide intrinsics", types=INTEGERS, intrinsics=Intrinsics(intrinsics.signatures, intrinsics.meaning, True)
+    name="halide intrinsics",
+    types=INTEGERS,
+    intrinsics=Intrinsics(intrinsics.signatures, intrinsics.meaning, True),
 )
 _STAND_INS = """
 #define EVAL_IN_LAMBDA(x) (x)
@@ -59,7 +63,10 @@ _X: Term = ("var", "x")
 _INTEGER = (expr.TRUE, ("not", ("is", "f bf", ("typeof", ROOT))))
 # For a checkout that lacks an operator's visitor: the literal operands that every Halide folds away.
 _USUALLY_FOLDED = [
-    *(Exit((), (op, _X, literal)) for op, literal in (("add", FALSE), ("sub", FALSE), ("mul", FALSE), ("mul", TRUE))),
+    *(
+        Exit((), (op, _X, literal))
+        for op, literal in (("add", FALSE), ("sub", FALSE), ("mul", FALSE), ("mul", TRUE))
+    ),
     *(Exit((_INTEGER,), (op, _X, literal)) for op in ("totaldiv", "totalmod") for literal in (FALSE, TRUE)),
 ]
 _BROADCASTS = re.compile(r"(?s)struct BinOp\b(?:(?!\nstruct ).)*Broadcast::make")
@@ -94,10 +101,14 @@ class HalideReader(Reader):
     def dialect_of(self, site: Site, cases: Sequence[Case], all_cases: Sequence[Case]) -> Dialect:
         source = site.source
         if source not in self._dialects:
-            finds_intrinsics = "Simplify::" not in source.text and any(terms.contains(c.lhs, "intrinsic") for c in all_cases)
+            finds_intrinsics = "Simplify::" not in source.text and any(
+                terms.contains(c.lhs, "intrinsic") for c in all_cases
+            )
             self._dialects[source] = _INTRINSICS if finds_intrinsics else SIMPLIFIER
         dialect = self._dialects[source] if site.kind is Kind.TABLE else SIMPLIFIER
-        if dialect is SIMPLIFIER and any(terms.contains(("and", c.lhs, c.rhs, *c.guards), "intrinsic") for c in cases):
+        if dialect is SIMPLIFIER and any(
+            terms.contains(("and", c.lhs, c.rhs, *c.guards), "intrinsic") for c in cases
+        ):
             dialect = _CALLS
         return dialect._replace(broadcasts=True) if self._broadcasts else dialect
 
@@ -108,7 +119,9 @@ class HalideReader(Reader):
         matchers = (self.checkout.source(path).text for path in files if path.name == "IRMatch.h")
         self._broadcasts = any(map(_BROADCASTS.search, matchers))
 
-    def removals(self, simplifier: Sequence[tuple[Run, Results]], programs: Sequence[Program]) -> Iterable[Exit]:
+    def removals(
+        self, simplifier: Sequence[tuple[Run, Results]], programs: Sequence[Program]
+    ) -> Iterable[Exit]:
         visited = {each.library.root.op for each, _ in simplifier}
         yield from (exit for _, results in simplifier for exit in results.exits.stack)
         yield from (exit for exit in _USUALLY_FOLDED if exit.pattern and exit.pattern[0] not in visited)

@@ -70,7 +70,13 @@ class Analyses:
     def whole_part(self, real: Expr) -> Expr:
         result, zero = self._result("whole part", real), literal(0, real.type)
         up = apply("neg", apply("floor", apply("neg", real)))
-        self._promise(apply("eq", cast(real.type, result), apply("select", apply("lt", real, zero), up, apply("floor", real))))
+        self._promise(
+            apply(
+                "eq",
+                cast(real.type, result),
+                apply("select", apply("lt", real, zero), up, apply("floor", real)),
+            )
+        )
         return result
 
     def limits(self) -> list[Expr]:

@@ -377,7 +377,12 @@ class Builder:
         element = self.type(type)
         if number.type not in (None, element):
             number = self._convert("cast", element, number)
-        elif element == BOOL and number.expr.type == INT and number.expr.op != "lit" and self._dialect.untyped_constants:
+        elif (
+            element == BOOL
+            and number.expr.type == INT
+            and number.expr.op != "lit"
+            and self._dialect.untyped_constants
+        ):
             number = number._replace(expr=cast(_BIT, number.expr))
         value = typed(number, element, self.model)
         lanes, is_scalar = self._lanes_of_type(type)
@@ -387,7 +392,11 @@ class Builder:
     def _lanes_of_type(self, type: Term) -> tuple[Lanes | None, bool]:
         """With whether it is scalar even where scalars stand for vectors."""
         match type:
-            case ("with", "lanes", _, ("lanes", other)) | ("with", "kind" | "bits", other, _) | ("choice", _, other, _):
+            case (
+                ("with", "lanes", _, ("lanes", other))
+                | ("with", "kind" | "bits", other, _)
+                | ("choice", _, other, _)
+            ):
                 return self._lanes_of_type(other)
             case ("type", *_) | ("with", "lanes", _, ("lit", 1)):
                 return None, True
@@ -452,7 +461,9 @@ class Builder:
                 return _answer(self.type(type).kind in kinds.split())
             case ("code", type, table):
                 kind = self.type(type).kind
-                return number(next(k for k, kinds in terms.kinds_of_code(table).items() if kind in kinds.split()))
+                return number(
+                    next(k for k, kinds in terms.kinds_of_code(table).items() if kind in kinds.split())
+                )
             case ("same type", a, b):
                 return self._same_type(a, b) if self.type(a) == self.type(b) else _answer(False)
             case ("same", a, b):
@@ -461,14 +472,22 @@ class Builder:
                     return _answer(x.type == y.type)
                 return Value(apply("same" if x.expr.type.is_float else "eq", x.expr, y.expr), BOOL, False)
             case ("is constant", x, *_):
-                return _answer(True) if self.is_literal(x) else Value(variable(f"is_const({terms.show(x)})", BOOL), BOOL, False)
+                return (
+                    _answer(True)
+                    if self.is_literal(x)
+                    else Value(variable(f"is_const({terms.show(x)})", BOOL), BOOL, False)
+                )
             case ("bits", type):
                 return number(self.type(type).bits)
             case ("lanes", type) if self._lanes or not self._vectors:
                 return Value(lanes_expr(self._count(term) if self._lanes else ONE_LANE), None, True)
             case ("scalar", type):
                 lanes, is_scalar = self._lanes_of_type(type)
-                return self._scalar(lanes or ONE_LANE) if self._lanes else _answer(is_scalar or not self._vectors)
+                return (
+                    self._scalar(lanes or ONE_LANE)
+                    if self._lanes
+                    else _answer(is_scalar or not self._vectors)
+                )
             case ("holds", type, ("typeof" | "type" | "with", *_) as other):
                 outer, inner = self.type(type), self.type(other)
                 return _answer(_can_represent(outer, inner))
@@ -554,7 +573,9 @@ def _without_overflow(e: Expr) -> Expr:
 
 def _may_be_undefined(e: Expr) -> bool:
     operator = OPERATORS.get(e.op)
-    is_safe = len(e.args) == 2 and e.args[1].op == "lit" and 0 < e.args[1].value and e.op not in ("shl", "shr")
+    is_safe = (
+        len(e.args) == 2 and e.args[1].op == "lit" and 0 < e.args[1].value and e.op not in ("shl", "shr")
+    )
     return e.op == "require" or bool(operator and operator.domain and not is_safe and not e.type.is_float)
 
 

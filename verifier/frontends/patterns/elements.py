@@ -120,9 +120,9 @@ class Typings:
     ) -> list[tuple[Sequence[Type], Typing]]:
         op = term[0]
         if op in ARITHMETIC or op == "ramp" or (op == "reduce" and term[1] not in LOGIC):
-            if (type == BOOL and (op not in ARITHMETIC or not (self._bool_arithmetic or op.startswith("bit")))) or (
-                type.is_float and op in ON_INTEGERS
-            ):
+            if (
+                type == BOOL and (op not in ARITHMETIC or not (self._bool_arithmetic or op.startswith("bit")))
+            ) or (type.is_float and op in ON_INTEGERS):
                 return []
         elif (op in LOGIC or op in COMPARISONS or op == "reduce") and type != BOOL:
             return []

@@ -144,9 +144,14 @@ def earlier_rules(exits: Exits, subject: Subject, lhs: Term, known: Known) -> It
         if exit.pattern and not _match(exit.pattern, lhs, bound, equal):
             continue
         truths = [known.truth(condition) for condition, _ in exit.conditions]
-        conditions = ("and", *(term for (_, term), truth in zip(exit.conditions, truths, strict=True) if not truth))
+        conditions = (
+            "and",
+            *(term for (_, term), truth in zip(exit.conditions, truths, strict=True) if not truth),
+        )
         if False not in truths and _over_constants(conditions, bound):
-            text = f"{terms.show(exit.pattern)} did not fire" if exit.pattern else "a return above was not taken"
+            text = (
+                f"{terms.show(exit.pattern)} did not fire" if exit.pattern else "a return above was not taken"
+            )
             condition = (*terms.replaced(conditions, bound), *equal)
             yield Excluded(Basis.EARLIER_RULE, f"earlier rule: {text}", condition, exit.pattern is None)
 
@@ -167,7 +172,9 @@ def removed_operands(exits: Iterable[Exit]) -> Exits:
         rest = tuple((TRUE, term) for _, term in exit.conditions if not _is_uncertain(term))
         flags.setdefault(exit._replace(conditions=rest), set()).update([all_of(open_)])
     # A flag does not matter if the exit is taken either way, as when operands may be swapped.
-    return Exits(exit for exit, found in flags.items() if any(e is TRUE or negation(e) in found for e in found))
+    return Exits(
+        exit for exit, found in flags.items() if any(e is TRUE or negation(e) in found for e in found)
+    )
 
 
 def _is_uncertain(condition: Term) -> bool:
@@ -205,7 +212,12 @@ def simplified_operands(folded: Exits, lhs: Term) -> Iterator[Excluded]:
             equal: list[Term] = []
             bound: dict[Term, Term] = {}
             if _match(exit.pattern, operand, bound, equal):
-                node = {ROOT: operand, **{("operand", k): part for k, part in enumerate(terms.parts(operand))}}
+                node = {
+                    ROOT: operand,
+                    **{("operand", k): part for k, part in enumerate(terms.parts(operand))},
+                }
                 conditions = ("and", *(term for _, term in exit.conditions))
                 text = f"simplified operands: no operand is {terms.show(exit.pattern)}"
-                yield Excluded(Basis.SIMPLIFIED_OPERANDS, text, (*terms.replaced(conditions, node | bound), *equal))
+                yield Excluded(
+                    Basis.SIMPLIFIED_OPERANDS, text, (*terms.replaced(conditions, node | bound), *equal)
+                )

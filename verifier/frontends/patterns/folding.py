@@ -45,7 +45,12 @@ def _fits(value: Value, type: Type) -> bool:
 def _may_exceed(op: str, values: list[Value], type: Type) -> bool:
     """The lowest value divided by -1."""
     divisor = values[-1].expr
-    return op == "totaldiv" and type.kind == "i" and type.bits < 64 and (divisor.op != "lit" or divisor.value == -1)
+    return (
+        op == "totaldiv"
+        and type.kind == "i"
+        and type.bits < 64
+        and (divisor.op != "lit" or divisor.value == -1)
+    )
 
 
 def _widened(e: Expr, wide: Type) -> Expr:

@@ -51,7 +51,9 @@ class Maker:
         self._has_lanes = bool(own & terms.VECTOR_OPS) or "lanes" in own
         # Intrinsics are defined on bits.
         self._on_bits = dialect.intrinsics is not None
-        asks = not own.isdisjoint({"scalar", "same type", "made"}) or any(terms.contains(fact.condition, "scalar") for fact in case.excluded)
+        asks = not own.isdisjoint({"scalar", "same type", "made"}) or any(
+            terms.contains(fact.condition, "scalar") for fact in case.excluded
+        )
         has_scalar = not dialect.nested_vectors and any(
             p[0] in ("const", "fconst", "lit") for p in terms.subterms(case.lhs)
         )
@@ -102,7 +104,9 @@ class Maker:
                 yield from self._with_lanes(typing, vectors, model)
                 # Apart, since it is far easier to prove a rule where no number of C++ wraps.
                 if self._may_wrap:
-                    for reached, instance in self._with_lanes(typing, vectors, model._replace(wraps_numbers=True)):
+                    for reached, instance in self._with_lanes(
+                        typing, vectors, model._replace(wraps_numbers=True)
+                    ):
                         yield from ((reached, each) for each in _with_small_factors(instance))
 
     def _with_lanes(self, typing: Typing, vectors: bool, model: Model) -> Iterator[tuple[bool, Instance]]:
@@ -253,7 +257,9 @@ def _with_small_factors(instance: Instance) -> list[Instance]:
     """A product that wraps is hard for the solver, unless one factor is known."""
     wrapped = [e.args[0] for e in nodes(*instance.when) if e.op == "floormod" and e.args[1].op == "lit"]
     products = [e for e in nodes(*wrapped) if e.op == "mul" and all(arg.op == "var" for arg in e.args)]
-    pins = [apply("eq", factor, literal(4, factor.type)) for product in products[:1] for factor in product.args]
+    pins = [
+        apply("eq", factor, literal(4, factor.type)) for product in products[:1] for factor in product.args
+    ]
     return [*(instance._replace(when=(pin, *instance.when)) for pin in pins), instance]
 
 

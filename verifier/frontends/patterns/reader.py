@@ -74,10 +74,14 @@ class Reader(ABC):
         """For one rule's cases, given those of all the tables in its file."""
 
     @abstractmethod
-    def removals(self, simplifier: Sequence[tuple[Run, Results]], programs: Sequence[Program]) -> Iterable[Exit]:
+    def removals(
+        self, simplifier: Sequence[tuple[Run, Results]], programs: Sequence[Program]
+    ) -> Iterable[Exit]:
         """The exits that keep some operands from ever arriving."""
 
-    def read(self, paths: Sequence[Path], context: Sequence[Path], left_out: Sequence[Path], options: ReadOptions) -> Reading:
+    def read(
+        self, paths: Sequence[Path], context: Sequence[Path], left_out: Sequence[Path], options: ReadOptions
+    ) -> Reading:
         """The rules in `paths`. Those of `left_out` that look like rewriting are named as unread."""
         ordered = sorted([*paths, *context], key=lambda path: path.suffix not in SOURCES)
         files: list[_File] = []
@@ -94,7 +98,9 @@ class Reader(ABC):
         for file in files:
             if file.is_reported:
                 self._sweep(file)
-        simplifier = [(r, found) for file, r, found in built if self.is_simplifier(r.function.scope, file.source)]
+        simplifier = [
+            (r, found) for file, r, found in built if self.is_simplifier(r.function.scope, file.source)
+        ]
         programs = [program for file in files for program in file.programs[:1]]
         self._add_operand_facts(removed_operands(self.removals(simplifier, programs)))
         self._name_files([path for path in left_out if path not in ordered])
@@ -107,7 +113,8 @@ class Reader(ABC):
             visitors = [
                 f
                 for f in functions
-                if self.is_visitor(f) and (f.scope[-1:] in holders or self.is_simplifier(f.scope, file.source))
+                if self.is_visitor(f)
+                and (f.scope[-1:] in holders or self.is_simplifier(f.scope, file.source))
             ]
             file.programs.append(program)
             self._add_runs(file, self._with_helpers(program, visitors))
@@ -145,18 +152,29 @@ class Reader(ABC):
         for program in file.programs:
             for function in program.own.functions():
                 first = function.span.first
-                if (first.source, first.offset) in has_run or not any(self.written_rules(function.span.tokens)):
+                if (first.source, first.offset) in has_run or not any(
+                    self.written_rules(function.span.tokens)
+                ):
                     continue
                 library = self.LIBRARY(function, set())
                 if why := library.why_it_rewrites_nothing():
                     self._name(function, why)
-                    self._attempted.update((t.source, t.offset) for t in self.written_rules(function.span.tokens))
+                    self._attempted.update(
+                        (t.source, t.offset) for t in self.written_rules(function.span.tokens)
+                    )
                 else:
                     self._add_runs(file, [run(program, library, is_alone=True)])
 
     def results(self, each: Run, makes_cases: bool) -> Results:
         library = each.library
-        results = Results(self._contents, self._fixed, self.SEES_THROUGH_BROADCASTS, library.given, library.root, makes_cases)
+        results = Results(
+            self._contents,
+            self._fixed,
+            self.SEES_THROUGH_BROADCASTS,
+            library.given,
+            library.root,
+            makes_cases,
+        )
         for outcome in each.outcomes:
             results.add(outcome)
         return results
@@ -169,7 +187,9 @@ class Reader(ABC):
             site = Site(first.source, first.offset, first.end, kind=Kind.CODE)
             found.append((site, unreadable(each.why_not, digest_of_code(function.span))))
         if not library.claims_its_results and any(site.kind is Kind.CODE for site, _ in found):
-            self._name(function, "only its rules are read: it is given no node that its other results must equal")
+            self._name(
+                function, "only its rules are read: it is given no node that its other results must equal"
+            )
             found = [(site, case) for site, case in found if site.kind is Kind.TABLE]
         for site, case in found:
             self._sites.add(site, case)
@@ -186,8 +206,20 @@ class Reader(ABC):
                     # Its pattern is not of the node's operator.
                     case = Case(terms.TRUE, terms.TRUE, (terms.FALSE,), (), code=digest_of_code(attempt.node))
                 else:
-                    case = unreadable("its result is not what the function returns", digest_of_code(attempt.node))
+                    case = unreadable(
+                        "its result is not what the function returns", digest_of_code(attempt.node)
+                    )
                 self._sites.add_unless_found(site, case)
+            elif (
+                not attempt.rule
+                and attempt not in results.splitter.tried
+                and library.is_in_entry(attempt.node)
+            ):
+                first = attempt.node.first
+                site = Site(first.source, first.offset, first.end, kind=Kind.CODE)
+                self._sites.add(
+                    site, unreadable("cannot follow this match to a result", digest_of_code(function.span))
+                )
 
     def _sweep(self, file: _File) -> None:
         """Whatever is written as a rule is a record, even if no path came to it."""
@@ -197,9 +229,16 @@ class Reader(ABC):
             for token in self.written_rules(program.file.tokens):
                 if (token.source, token.offset) in self._attempted and not file.why_not:
                     continue
-                around = [f.span for f in functions if f.span.first.source is token.source and f.span.first.offset <= token.offset < f.span.last.end]
+                around = [
+                    f.span
+                    for f in functions
+                    if f.span.first.source is token.source
+                    and f.span.first.offset <= token.offset < f.span.last.end
+                ]
                 code = digest_of_code(*around) if around else digest_of_text(token.source.text.encode())
-                self._sites.add_unless_found(Site(token.source, token.offset, token.end), unreadable(why, code))
+                self._sites.add_unless_found(
+                    Site(token.source, token.offset, token.end), unreadable(why, code)
+                )
             for function in functions:
                 first = function.span.first
                 text = first.source.text[first.offset : function.span.last.end].encode()
@@ -209,13 +248,19 @@ class Reader(ABC):
                         site = Site(first.source, first.offset, first.end, kind=Kind.CODE)
                         self._sites.add(site, unreadable(why, digest_of_code(function.span)))
                     else:
-                        self._name(function, "it is no expression visitor of a class that has rules, and none calls it")
+                        self._name(
+                            function,
+                            "it is no expression visitor of a class that has rules, and none calls it",
+                        )
 
     def _add_operand_facts(self, removed: Exits) -> None:
         for site in self._simplified:
             cases = self._sites.found[site.source][site]
             facts = [tuple(simplified_operands(removed, case.lhs)) for case in cases]
-            changed = (case._replace(excluded=(*case.excluded, *more)) for case, more in zip(cases, facts, strict=True))
+            changed = (
+                case._replace(excluded=(*case.excluded, *more))
+                for case, more in zip(cases, facts, strict=True)
+            )
             self._sites.found[site.source][site] = dict.fromkeys(changed)
 
     def _name(self, function: Function, why: str) -> None:

@@ -80,7 +80,11 @@ class Results:
         if outcome.result is self.root and self._holds(jump.guards) & Holds.UNKNOWN:
             self._gives_up.add(jump)
             return
-        if outcome.result and (unread := _unknown_in(outcome.result)) and not self._holds(jump.guards) & Holds.RULE:
+        if (
+            outcome.result
+            and (unread := _unknown_in(outcome.result))
+            and not self._holds(jump.guards) & Holds.RULE
+        ):
             code = self._digests.of([*jump.guards, outcome.result])
             self.found.append((_site(outcome, ()), unreadable(f"cannot read `{unread.value.node}`", code)))
             return
@@ -118,14 +122,18 @@ class Results:
     def _is_flag(self, decision: Expr) -> bool:
         """Whether the same case may well arise when it goes the other way."""
         holds = self.contents.of(decision)
-        return bool(holds & (Holds.CIRCUMSTANCE | Holds.UNKNOWN)) and not holds & (Holds.MATCH | Holds.ANALYSIS)
+        return bool(holds & (Holds.CIRCUMSTANCE | Holds.UNKNOWN)) and not holds & (
+            Holds.MATCH | Holds.ANALYSIS
+        )
 
     def _requirements(self, outcome: Outcome) -> tuple[list[Requirement], list[Expr]]:
         """What the earlier exits show, and the conditions of those that give up and are not understood."""
         guards, found, doubted = outcome.jump.guards, [], []
         in_table = self._holds(guards) & Holds.RULE and outcome.jump.target is not FAULT
         for jump in outcome.jump.earlier:
-            shared = next((k for k, (a, b) in enumerate(zip(jump.guards, guards, strict=False)) if a is not b), None)
+            shared = next(
+                (k for k, (a, b) in enumerate(zip(jump.guards, guards, strict=False)) if a is not b), None
+            )
             if shared is not None and negation(guards[shared]) is jump.guards[shared]:
                 continue
             own = jump.guards[min(len(guards), len(jump.guards)) if shared is None else shared :]
@@ -135,24 +143,35 @@ class Results:
             if gives_up and holds & Holds.UNKNOWN:
                 doubted += own
             if holds & Holds.MATCH:
-                if self.splitter.needs_match(own[-1], False) and (gives_up or jump.target is STOP or not in_table):
+                if self.splitter.needs_match(own[-1], False) and (
+                    gives_up or jump.target is STOP or not in_table
+                ):
                     found.append(Requirement(own, True))
             elif holds & Holds.NODE and not holds & Holds.UNKNOWN:
                 is_stated = jump.target is STOP or bool(gives_up and holds & Holds.ANALYSIS)
-                is_simple = not holds & Holds.ANALYSIS or (not in_table and own[-1].depth <= _MAX_CONTEXT_DEPTH)
+                is_simple = not holds & Holds.ANALYSIS or (
+                    not in_table and own[-1].depth <= _MAX_CONTEXT_DEPTH
+                )
                 if is_stated or is_simple:
                     found.append(Requirement(own, is_stated))
         return found, doubted
 
     def _add_path(
-        self, outcome: Outcome, path: Path, doubted: list[Expr], site: Site, found: dict[tuple[Site, object], _Found]
+        self,
+        outcome: Outcome,
+        path: Path,
+        doubted: list[Expr],
+        site: Site,
+        found: dict[tuple[Site, object], _Found],
     ) -> bool:
         """Returns whether the result is the node as it was."""
         bindings = dict(path.bindings)
         translator = Translator(path.known, bindings, self.contents, self.fixed, self.sees_through_broadcasts)
         lhs, subject = _left_side(outcome.current, path, bindings, translator)
         jump, result = outcome.jump, outcome.result and translator.settled(outcome.result)
-        is_identity = result is not None and (result is self.root or _is_same(translator.bounded(result), lhs))
+        is_identity = result is not None and (
+            result is self.root or _is_same(translator.bounded(result), lhs)
+        )
         if is_identity and site.kind is Kind.TABLE:
             own = _rule_of(path.matched).result
             is_identity = own is not None and not _is_same(translator.bounded(own), lhs)
@@ -160,7 +179,9 @@ class Results:
         translator.forget()
         translator.decided.clear()
         flags = [e for e in path.decisions if self._is_flag(e)]
-        guards = _conditions([e for e in (*path.guards, *path.equal, *path.decisions) if e not in flags], translator)
+        guards = _conditions(
+            [e for e in (*path.guards, *path.equal, *path.decisions) if e not in flags], translator
+        )
         in_guards = set(translator.unknowns)
         decisions = _conditions(flags, translator)
         in_decisions = translator.unknowns.keys() - in_guards
@@ -179,8 +200,19 @@ class Results:
             doubt = f"it does not know what a {self.root.value.owner} node means"
         unknowns = [e for e in translator.unknowns if e not in in_decisions]
         fault = f"the compiler {jump.value}, in `{jump.node}`" if jump.target is FAULT else ""
-        assumes = [text for text, answer in outcome.assumes if not answer or path.known.truth(answer, 0) is not None]
-        case = Case(lhs, rhs, kept, (), doubt, self._digests.of(unknowns) if unknowns else "", fault, tuple(dict.fromkeys(assumes)))
+        assumes = [
+            text for text, answer in outcome.assumes if not answer or path.known.truth(answer, 0) is not None
+        ]
+        case = Case(
+            lhs,
+            rhs,
+            kept,
+            (),
+            doubt,
+            self._digests.of(unknowns) if unknowns else "",
+            fault,
+            tuple(dict.fromkeys(assumes)),
+        )
         self.found += [(site, each) for each in translator.helpers if isinstance(each, Case)]
         if translator.helpers:
             self.rests_on.setdefault(site, set()).update(translator.helpers)
@@ -200,7 +232,13 @@ class Results:
         return case._replace(guards=(*case.guards, *kept), doubt=case.doubt or doubt, code=code)
 
     def _note_exit(
-        self, jump: Jump, path: Path, lhs: Term, subject: Subject, conditions: list[tuple[Expr, Term]], translator: Translator
+        self,
+        jump: Jump,
+        path: Path,
+        lhs: Term,
+        subject: Subject,
+        conditions: list[tuple[Expr, Term]],
+        translator: Translator,
     ) -> None:
         # An earlier alternative leaves too, unless what comes after it turns on which one matched.
         decided = {*translator.decided, *map(negation, translator.decided)}
@@ -218,7 +256,11 @@ def _unknown_in(e: Expr) -> Expr | None:
         return e
     if is_choice(e):
         return _unknown_in(e.args[1]) and _unknown_in(e.args[2])
-    return next(filter(None, map(_unknown_in, e.args)), None) if e.depth < _MAX_CONTEXT_DEPTH or e.type is trees.TREE else None
+    return (
+        next(filter(None, map(_unknown_in, e.args)), None)
+        if e.depth < _MAX_CONTEXT_DEPTH or e.type is trees.TREE
+        else None
+    )
 
 
 def _is_taken_earlier(missed: Expr, jump: Jump) -> bool:
@@ -242,7 +284,9 @@ def _site(outcome: Outcome, matched: Sequence[Expr]) -> Site:
     return Site(first.source, first.offset, max(first.end, last.end), 0, Kind.CODE, min(above, default=None))
 
 
-def _left_side(current: Expr, path: Path, bindings: dict[Expr, Expr], translator: Translator) -> tuple[Term, Subject]:
+def _left_side(
+    current: Expr, path: Path, bindings: dict[Expr, Expr], translator: Translator
+) -> tuple[Term, Subject]:
     """A match of a simplified operand gives the form of a value that equals the operand."""
     current = translator.settled(current)
     while current.op in ("loosely", "built") and current not in bindings:
@@ -258,7 +302,9 @@ def _left_side(current: Expr, path: Path, bindings: dict[Expr, Expr], translator
         if (base := translator.settled(bare(value))).op == "var" and base not in bindings:
             bindings[base] = seen_as[base] = value
     is_whole = current in bindings or current.op in (*VARIABLES, "simplified")
-    operands = (current,) if is_whole else tuple(translator.settled(e) for e in current.args if e.type is trees.TREE)
+    operands = (
+        (current,) if is_whole else tuple(translator.settled(e) for e in current.args if e.type is trees.TREE)
+    )
     forms = []
     for position, operand in enumerate(operands):
         form = operand if operand in path.bindings else seen_as.get(bare(operand))

@@ -31,7 +31,11 @@ from verifier.ir.types import BOOL, Type
 
 UNDEFINED = Expr("undefined", TREE)
 _FIELDS = {"not": ("a",), "select": ("condition", "true_value", "false_value"), "cast": ("type", "value")}
-_FIELDS |= {"ramp": ("base", "stride", "lanes"), "broadcast": ("value", "lanes"), "reduce": ("op", "value", "count")}
+_FIELDS |= {
+    "ramp": ("base", "stride", "lanes"),
+    "broadcast": ("value", "lanes"),
+    "reduce": ("op", "value", "count"),
+}
 _LOOPS = frozenset({"for", "do", "each"})
 # The objects that a pointer to a node of these kinds leads to.
 _VIEWS = frozenset({"literal node", "call node", "other node"})
@@ -84,7 +88,11 @@ class Rewriting(Library):
         # Values that stand for plain variables from some point on.
         self.given: dict[Expr, Expr] = {}
         self._serials = count()
-        self._returned = {n.children[0].text for n in entry.body.walk() if n.kind == "return" and n.children and n.children[0].kind == "name"}
+        self._returned = {
+            n.children[0].text
+            for n in entry.body.walk()
+            if n.kind == "return" and n.children and n.children[0].kind == "name"
+        }
         self._holder: Cell | None = None
         self._visited_operands = False
         self.current = Cell("")
@@ -133,7 +141,9 @@ class Rewriting(Library):
             self.root = self.shape(self.NODES[kind], None)
         elif kind in self.LITERALS:
             self.root = trees.variable(self.LITERALS[kind][0], Name("op", None, True))
-        elif self.is_node_type(type) or (type.pointers and not is_alone and type.name not in self.EXPRESSIONS):
+        elif self.is_node_type(type) or (
+            type.pointers and not is_alone and type.name not in self.EXPRESSIONS
+        ):
             self.root = trees.variable("var", Name("op", kind, True))
         elif type.name not in self.EXPRESSIONS or type.pointers:
             return None
@@ -148,10 +158,14 @@ class Rewriting(Library):
         def part(field: str, kind: str = "var", type: Type = TREE) -> Expr:
             if owner:
                 return trees.part_of(owner, field, kind, type)
-            return trees.variable(kind, Name("lanes" if field == "lanes" else f"op.{field}", None, True), type)
+            return trees.variable(
+                kind, Name("lanes" if field == "lanes" else f"op.{field}", None, True), type
+            )
 
         special: dict[str, Callable[[], Expr]] = {
-            "type": lambda: node("typeof", node("type of", part("type").value.text), type=TYPE) if owner else ROOT_TYPE,
+            "type": lambda: (
+                node("typeof", node("type of", part("type").value.text), type=TYPE) if owner else ROOT_TYPE
+            ),
             "lanes": lambda: self.count(part),
             "count": lambda: part("lanes", "const", scalars.I32),
             "op": lambda: part("op", "var", trees.WORD),
@@ -165,7 +179,11 @@ class Rewriting(Library):
     def _view(self, kind: str, subject: Expr) -> Expr:
         if kind in self.NODES:
             return subject
-        return node("literal node" if kind in self.LITERALS else "call node" if kind == "Call" else "other node", subject, kind)
+        return node(
+            "literal node" if kind in self.LITERALS else "call node" if kind == "Call" else "other node",
+            subject,
+            kind,
+        )
 
     @staticmethod
     def _pointer(target: Expr, name: str, present: Expr) -> Pointer:
@@ -235,7 +253,9 @@ class Rewriting(Library):
 
     def type_of(self, e: Expr) -> Expr:
         e = self.tree(e) or e
-        is_node = e.op == self.root.op and tuple(map(bare, e.args)) == self.root.args and e.value == self.root.value
+        is_node = (
+            e.op == self.root.op and tuple(map(bare, e.args)) == self.root.args and e.value == self.root.value
+        )
         if is_node or bare(e) is self.root or e is self.executor.flow.get(self.current):
             return ROOT_TYPE if self.current.initial else node("typeof", e, type=TYPE)
         return e.args[0] if e.op == "cast" else node("typeof", e, type=TYPE)
@@ -255,7 +275,9 @@ class Rewriting(Library):
         if e.op == "select":
             # Its arms are simplified under its condition, so only the whole keeps its value.
             return self.simplified(e)
-        return e.with_args(tuple(self.simplified(arg) if is_tree(arg) and arg.op != "const" else arg for arg in e.args))
+        return e.with_args(
+            tuple(self.simplified(arg) if is_tree(arg) and arg.op != "const" else arg for arg in e.args)
+        )
 
     def in_context(self, e: Expr) -> Expr:
         """What an analysis sees of a value."""
@@ -292,16 +314,32 @@ class Rewriting(Library):
         is_expression = type.name in self.EXPRESSIONS or self.is_node_type(type)
         if is_tree(value):
             if type.pointers or not is_expression:
-                return Fit.NONE if type.pointers or type.scalar or type.definition or type.name in self.TYPES else None
+                return (
+                    Fit.NONE
+                    if type.pointers or type.scalar or type.definition or type.name in self.TYPES
+                    else None
+                )
             if type.name in self.EXPRESSIONS:
                 return Fit.EXACT if value.op not in self.NODES.values() else Fit.CONVERTED
-            return Fit.EXACT if self.NODES.get(self.kind_of(type)) == value.op else Fit.UNSURE if bare(value).op not in self.NODES.values() else Fit.NONE
+            return (
+                Fit.EXACT
+                if self.NODES.get(self.kind_of(type)) == value.op
+                else Fit.UNSURE
+                if bare(value).op not in self.NODES.values()
+                else Fit.NONE
+            )
         if trees.is_type(value):
             return Fit.EXACT if type.name in self.TYPES else Fit.NONE
         if isinstance(value, Pointer) and value.target and self.is_node_type(value.target.type):
             if not type.pointers:
                 return Fit.CONSTRUCTED if type.name in self.EXPRESSIONS else None
-            return Fit.EXACT if type.name in ("auto", value.target.type.name) else Fit.NONE if self.is_node_type(type) else Fit.CONVERTED
+            return (
+                Fit.EXACT
+                if type.name in ("auto", value.target.type.name)
+                else Fit.NONE
+                if self.is_node_type(type)
+                else Fit.CONVERTED
+            )
         if scalars.is_scalar(value) and (is_expression or type.name in self.TYPES):
             return Fit.CONSTRUCTED if type.name in self.EXPRESSIONS and not type.pointers else Fit.NONE
         return None
@@ -329,7 +367,9 @@ class Rewriting(Library):
             self.step(current, new, self._statement(at))
         if new.op == "unknown" or (is_first and new.op == "either"):
             owner = trees.variable("var", Name("op", next(self._serials), True))
-            is_like_root = new.op == "either" and self.is_plain(new) and {e.op for e in _arms(new)} == {self.root.op}
+            is_like_root = (
+                new.op == "either" and self.is_plain(new) and {e.op for e in _arms(new)} == {self.root.op}
+            )
             new = self.shape(self.root.op, owner) if is_like_root else trees.part_of(owner, "value")
         flow.store[self.current] = new
         return new
@@ -343,15 +383,22 @@ class Rewriting(Library):
         if not (is_own and is_tree(value) and self.current.initial):
             return False
         built = value.args[0] if value.op == "loosely" else value
-        return self._is_node(built) or (self._visited_operands and self.is_plain(value) and value.op == "either")
+        return self._is_node(built) or (
+            self._visited_operands and self.is_plain(value) and value.op == "either"
+        )
 
     def _is_node(self, e: Expr) -> bool:
-        return bare(e) is self.root or (e.op == self.root.op and e.args != () and tuple(map(bare, e.args)) == self.root.args)
+        return bare(e) is self.root or (
+            e.op == self.root.op and e.args != () and tuple(map(bare, e.args)) == self.root.args
+        )
+
+    def is_in_entry(self, at: Node) -> bool:
+        span = self.entry.span
+        return at.everything is span.everything and span.start <= at.start < span.stop
 
     def _statement(self, at: Node) -> Node:
         """The node itself if it is in the function that is being read, and otherwise the call that led to it."""
-        span = self.entry.span
-        if at.everything is span.everything and span.start <= at.start < span.stop:
+        if self.is_in_entry(at):
             return at
         return next((frame.call for frame in self.executor.frames[2:] if frame.call), at)
 

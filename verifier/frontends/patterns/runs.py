@@ -59,7 +59,9 @@ def _outcomes(jumps: list[Jump], library: Rewriting) -> list[Outcome]:
 
     for position, jump in enumerate(jumps):
         # An assignment comes before all the exits that may have followed it.
-        while steps and _returns(steps[0].jump.earlier, some_return) <= _returns(jumps[:position], some_return):
+        while steps and _returns(steps[0].jump.earlier, some_return) <= _returns(
+            jumps[:position], some_return
+        ):
             step = steps.pop(0)
             add(step.jump, step.current, step.jump.value, step.statement, False)
         current = jump.store.get(library.current, library.current.initial)
@@ -79,5 +81,6 @@ def _assumed(stand_ins: list[StandIn], jump: Jump, since: Jump | None) -> tuple[
     return tuple(
         (f"built-in meaning: the checkout's own {each.name} was not read", each.answer)
         for each in stand_ins
-        if each.jumps <= len(jump.earlier) and (each.jumps > start or jump.guards[: len(each.guards)] == each.guards)
+        if each.jumps <= len(jump.earlier)
+        and (each.jumps > start or jump.guards[: len(each.guards)] == each.guards)
     )

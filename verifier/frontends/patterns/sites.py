@@ -48,7 +48,9 @@ class Sites:
         if site not in found and replace(site, kind=Kind.CODE) not in found:
             self.add(site, case)
 
-    def rules(self, dialect_of: Callable[[Site, list[Case], list[Case]], Dialect], options: ReadOptions) -> Iterator[Rule]:
+    def rules(
+        self, dialect_of: Callable[[Site, list[Case], list[Case]], Dialect], options: ReadOptions
+    ) -> Iterator[Rule]:
         for source in sorted(self.found):
             found, lines, name = self.found[source], Lines(source), Path(source.path).name
             sites = sorted(found, key=lambda site: (site.offset, site.kind != Kind.TABLE, site.alternative))
@@ -67,5 +69,7 @@ class Sites:
                     origin=dialect.name.split()[0],
                     kind=site.kind,
                     meaning=Recipe(dialect, tuple(cases), options),
-                    constants=frozenset(v[1] for case in cases for v in terms.variables(case.lhs) if v[0] != "var"),
+                    constants=frozenset(
+                        v[1] for case in cases for v in terms.variables(case.lhs) if v[0] != "var"
+                    ),
                 )

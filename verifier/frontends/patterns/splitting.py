@@ -58,7 +58,13 @@ class Splitter:
         self.tried: set[object] = set()
         self.possible: set[object] = set()
 
-    def cases(self, guards: Sequence[Expr], values: Sequence[Expr], earlier: Sequence[Requirement], given: Mapping[Expr, Expr]) -> Iterator[Path]:
+    def cases(
+        self,
+        guards: Sequence[Expr],
+        values: Sequence[Expr],
+        earlier: Sequence[Requirement],
+        given: Mapping[Expr, Expr],
+    ) -> Iterator[Path]:
         """In the order in which the code tries them."""
         self._values, self._earlier, self._count = values, earlier, 0
         self.path = Path(bindings=dict(given))
@@ -72,7 +78,16 @@ class Splitter:
     @contextmanager
     def _branch(self) -> Iterator[None]:
         path = self.path
-        lists: tuple[list[Any], ...] = (path.matched, path.guards, path.context, path.decisions, path.afterthoughts, path.missed, path.alternatives, path.equal)
+        lists: tuple[list[Any], ...] = (
+            path.matched,
+            path.guards,
+            path.context,
+            path.decisions,
+            path.afterthoughts,
+            path.missed,
+            path.alternatives,
+            path.equal,
+        )
         mark, sizes, bound = path.known.mark(), list(map(len, lists)), len(path.bindings)
         try:
             yield
@@ -159,7 +174,9 @@ class Splitter:
             if (truth := self.path.known.truth(condition)) is not None:
                 return self._open_choice(e.args[1 if truth else 2], wanted, seen)
             is_understood = not self._contents.of(condition) & (Holds.UNKNOWN | Holds.CIRCUMSTANCE)
-            if self._has_match(condition) or (e.op == "either" and (wanted == _CHOICE or not is_understood or self._has_match(e))):
+            if self._has_match(condition) or (
+                e.op == "either" and (wanted == _CHOICE or not is_understood or self._has_match(e))
+            ):
                 return condition
         # What a helper asks of an operand's form does not change the left side.
         args = e.args if e.op != "as" else e.args[1:] if e.type is trees.TREE else ()
@@ -210,7 +227,9 @@ class Splitter:
                     yield from self._unify([*pairs, (subject.args[0], pattern)])
                 # It may have been folded to any other form.
                 path.bindings[subject] = pattern
-            elif _is_free(subject) and not (pattern.op == "var" and pattern.value.is_part and not _is_part(subject)):
+            elif _is_free(subject) and not (
+                pattern.op == "var" and pattern.value.is_part and not _is_part(subject)
+            ):
                 if not self._bind(subject, pattern):
                     return
             elif _is_free(pattern):
@@ -221,9 +240,18 @@ class Splitter:
                     return
             elif subject.op == "unknown" or pattern.op == "unknown" or "made" in (subject.op, pattern.op):
                 raise Unsupported(f"cannot read `{_unknown_text(subject, pattern)}`")
-            elif subject.op == "broadcast" and _is_number(pattern) or pattern.op == "broadcast" and _is_number(subject):
+            elif (
+                subject.op == "broadcast"
+                and _is_number(pattern)
+                or pattern.op == "broadcast"
+                and _is_number(subject)
+            ):
                 raise Unsupported("cannot follow a match of a constant against a broadcast")
-            elif (subject.op, len(subject.args), subject.value) != (pattern.op, len(pattern.args), pattern.value):
+            elif (subject.op, len(subject.args), subject.value) != (
+                pattern.op,
+                len(pattern.args),
+                pattern.value,
+            ):
                 return
             elif subject.op == "cast":
                 pairs.append((subject.args[1], pattern.args[1]))
@@ -249,7 +277,11 @@ class Splitter:
 
     def _occurs(self, variable: Expr, e: Expr) -> bool:
         e = self._walk(e)
-        return e is variable or (e.type in (trees.TREE, trees.PATTERN) and e.op != "simplified" and any(self._occurs(variable, arg) for arg in e.args))
+        return e is variable or (
+            e.type in (trees.TREE, trees.PATTERN)
+            and e.op != "simplified"
+            and any(self._occurs(variable, arg) for arg in e.args)
+        )
 
     def _settle(self) -> Iterator[None]:
         """Splits until no choice is left that a term cannot hold, and draws on the earlier exits."""
@@ -267,7 +299,9 @@ class Splitter:
             if choice := self._open_choice(e, _MATCH, seen):
                 with self._branch():
                     is_late = e is self._values[-1] and not self._has_match(choice)
-                    path.afterthoughts += [(c, len(path.matched)) for c in (choice, negation(choice))] * is_late
+                    path.afterthoughts += [
+                        (c, len(path.matched)) for c in (choice, negation(choice))
+                    ] * is_late
                     for _ in self._either(choice):
                         yield from self._settle()
                 return
@@ -287,4 +321,6 @@ def _is_number(e: Expr) -> bool:
 
 
 def _unknown_text(*candidates: Expr) -> str:
-    return next((str(e.value.node) for e in candidates if e.op == "unknown"), "a match of a constant that is computed")
+    return next(
+        (str(e.value.node) for e in candidates if e.op == "unknown"), "a match of a constant that is computed"
+    )

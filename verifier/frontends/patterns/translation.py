@@ -48,7 +48,9 @@ class Translator:
         self.unknowns: dict[Expr, None] = {}
 
     def settled(self, e: Expr) -> Expr:
-        while is_choice(e) and e not in self._bindings and (truth := self._known.truth(e.args[0])) is not None:
+        while (
+            is_choice(e) and e not in self._bindings and (truth := self._known.truth(e.args[0])) is not None
+        ):
             self.decided.append(e.args[0])
             e = e.args[1 if truth else 2]
         return e
@@ -90,7 +92,11 @@ class Translator:
             if (truth := self._known.truth(e)) is not None:
                 self.decided.append(e)
                 return TRUE if truth else FALSE
-        if e.type == BOOL and op not in ("not", "as") and self._contents.of(e) & ~Holds.CHOICE == Holds.CIRCUMSTANCE:
+        if (
+            e.type == BOOL
+            and op not in ("not", "as")
+            and self._contents.of(e) & ~Holds.CHOICE == Holds.CIRCUMSTANCE
+        ):
             return self._flag(e)
         match op:
             case "rests on":
@@ -100,7 +106,12 @@ class Translator:
                 return self.term(args[0])
             case "typeof":
                 subject = self.settled(args[0])
-                return ("typeof", self.typed_as.get(subject) or self.typed_as.get(trees.bare(subject)) or self.term(subject))
+                return (
+                    "typeof",
+                    self.typed_as.get(subject)
+                    or self.typed_as.get(trees.bare(subject))
+                    or self.term(subject),
+                )
             case "unknown":
                 self.unknowns[e] = None
                 return ("opaque", str(e.value.node))
@@ -119,10 +130,17 @@ class Translator:
     def _part(self, arg: Expr, whole: Expr) -> object:
         if arg.type is trees.WORD and arg.op in VARIABLES:
             bound = self._bindings.get(arg)
-            return bound.value if bound and bound.op == "word" else ("opaque", "an operator that is not tested")
+            return (
+                bound.value if bound and bound.op == "word" else ("opaque", "an operator that is not tested")
+            )
         found = self.term(arg)
         # A number that C++ computes is one literal to a pattern.
-        is_computed = self._marks_host and whole.type is trees.PATTERN and arg.type.bits and found[0] in ("wrapped", "choice", "number")
+        is_computed = (
+            self._marks_host
+            and whole.type is trees.PATTERN
+            and arg.type.bits
+            and found[0] in ("wrapped", "choice", "number")
+        )
         return ("host", found) if is_computed else found
 
     def _variable(self, e: Expr) -> Term:
@@ -142,7 +160,9 @@ class Translator:
 
     def _flag(self, e: Expr) -> Term:
         origin = next((part.value for part in nodes(e) if part.op == "circumstance"), None)
-        label = self._fresh(e, origin if isinstance(origin, str) else str(origin.node) if origin else "has that form")
+        label = self._fresh(
+            e, origin if isinstance(origin, str) else str(origin.node) if origin else "has that form"
+        )
         return ("maybe", label) if e.type == BOOL else ("any number", label, e.type.lowest, e.type.highest)
 
     def _under(self, context: Expr, x: Expr, whole: Expr) -> Term:

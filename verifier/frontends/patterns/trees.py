@@ -65,7 +65,9 @@ def variable(kind: str, name: Name, type: Type = TREE) -> Expr:
 
 def part_of(owner: Expr, field: str, kind: str = "var", type: Type = TREE) -> Expr:
     base = bare(owner)
-    return variable(kind, Name(f"{base.value.text if base.op in VARIABLES else 'op'}.{field}", owner, True), type)
+    return variable(
+        kind, Name(f"{base.value.text if base.op in VARIABLES else 'op'}.{field}", owner, True), type
+    )
 
 
 def is_tree(value: object) -> bool:

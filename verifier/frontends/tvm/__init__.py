@@ -16,14 +16,18 @@ _HAS_RULES = re.compile(
 
 
 def units(files: CppFiles) -> list[Unit]:
-    paths = files.holding(_HAS_RULES, (b"TVM_TRY_", b"RewriteSimplifier", b"Match"), lambda name: name == SIMPLIFIER_FILE)
+    paths = files.holding(
+        _HAS_RULES, (b"TVM_TRY_", b"RewriteSimplifier", b"Match"), lambda name: name == SIMPLIFIER_FILE
+    )
     if not paths:
         return []
     read = partial(_read, files.checkout(), paths, files.asked)
     return [Unit(read, tuple(files.checkout()), f"tvm {files.key(paths)}")]
 
 
-def _read(checkout: Sequence[Path], paths: Sequence[Path], asked: Sequence[Path], options: ReadOptions) -> Reading:
+def _read(
+    checkout: Sequence[Path], paths: Sequence[Path], asked: Sequence[Path], options: ReadOptions
+) -> Reading:
     from verifier.frontends.tvm.reader import TvmReader
 
     return TvmReader(checkout).read(paths, (), asked, options)

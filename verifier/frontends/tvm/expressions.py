@@ -20,14 +20,34 @@ from verifier.ir.types import BOOL, Type
 _CODES = "i,u,f,handle,bf,,bool"
 _CODE_NAMES = {"kDLInt": 0, "kDLUInt": 1, "kDLFloat": 2, "kDLOpaqueHandle": 3, "kDLBfloat": 4, "kDLBool": 6}
 _CODE_NAMES |= {"kInt": 0, "kUInt": 1, "kFloat": 2, "kHandle": 3, "kBFloat": 4}
-_KINDS = {"is_int": "i", "is_uint": "u", "is_float": "f", "is_bfloat16": "bf", "is_bool": "bool", "is_handle": "handle"}
+_KINDS = {
+    "is_int": "i",
+    "is_uint": "u",
+    "is_float": "f",
+    "is_bfloat16": "bf",
+    "is_bool": "bool",
+    "is_handle": "handle",
+}
 _TYPES = {"Int": "i", "UInt": "u", "Float": "f", "BFloat": "bf"}
 SYMBOLS = OPERATOR_OF | {"/": "truncdiv", "%": "truncmod"}
-FUNCTIONS = {name: name for name in ("min", "max", "floordiv", "floormod", "truncdiv", "truncmod", "if_then_else")}
+FUNCTIONS = {
+    name: name for name in ("min", "max", "floordiv", "floormod", "truncdiv", "truncmod", "if_then_else")
+}
 FUNCTIONS |= {"div": "truncdiv", "indexdiv": "floordiv", "indexmod": "floormod", "abs": "abs"}
-FUNCTIONS |= {"logical_and": "and", "logical_or": "or", "logical_not": "not", "left_shift": "shl", "right_shift": "shr"}
+FUNCTIONS |= {
+    "logical_and": "and",
+    "logical_or": "or",
+    "logical_not": "not",
+    "left_shift": "shl",
+    "right_shift": "shr",
+}
 _BUILT_INS = {"shift_left": "shl", "shift_right": "shr", "if_then_else": "if_then_else", "likely": "marked"}
-_BUILT_INS |= {"bitwise_and": "bitand", "bitwise_or": "bitor", "bitwise_xor": "bitxor", "bitwise_not": "bitnot"}
+_BUILT_INS |= {
+    "bitwise_and": "bitand",
+    "bitwise_or": "bitor",
+    "bitwise_xor": "bitxor",
+    "bitwise_not": "bitnot",
+}
 ARITY = {"not": 1, "bitnot": 1, "abs": 1, "marked": 1, "select": 3, "if_then_else": 3, "ramp": 3}
 _ONE = literal(1, I32)
 
@@ -94,7 +114,9 @@ class Expressions(Rewriting):
         return None
 
     def _downcast(self, type: CType, value: Value, at: Node) -> Value:
-        is_general = isinstance(value, Pointer) and value.target and value.target.type.name in self.EXPRESSIONS
+        is_general = (
+            isinstance(value, Pointer) and value.target and value.target.type.name in self.EXPRESSIONS
+        )
         subject = self.tree(value) if is_general and self.is_node_type(type) else None
         return subject and self.narrowed(subject, type, at)
 
@@ -103,7 +125,13 @@ class Expressions(Rewriting):
 
     def member(self, owner: Value, name: str, at: Node) -> Value:
         if is_type(owner):
-            return owner if name == "dtype" else self._about_type(owner, name, []) if name in ("code", "bits", "lanes") else None
+            return (
+                owner
+                if name == "dtype"
+                else self._about_type(owner, name, [])
+                if name in ("code", "bits", "lanes")
+                else None
+            )
         if not is_tree(owner) or owner.op == "unknown":
             return None
         if name in ("dtype", "ty"):
@@ -136,7 +164,9 @@ class Expressions(Rewriting):
             if is_whole:
                 operands.append(scalars.convert(I32, value))
             else:
-                operands.append(self.made(fixed_type("f", 64), value) if is_double else self.as_expression(value, at))
+                operands.append(
+                    self.made(fixed_type("f", 64), value) if is_double else self.as_expression(value, at)
+                )
         return node("loosely", node(op, *operands)) if all(operands) else None
 
     def method(self, call: Call) -> Value:
@@ -155,7 +185,12 @@ class Expressions(Rewriting):
                 return self.narrowed(subject, wanted, call.node)
             case ("as",) if wanted:
                 is_any = wanted.name in ("PrimExpr", "Expr")
-                return Maybe(TRUE if is_any else self.executor.truth(self.narrowed(subject, wanted, call.node), call.node), subject)
+                return Maybe(
+                    TRUE
+                    if is_any
+                    else self.executor.truth(self.narrowed(subject, wanted, call.node), call.node),
+                    subject,
+                )
             case ("IsInstance",) if wanted:
                 return self.executor.truth(self.narrowed(subject, wanted, call.node), call.node)
             case ("as_or_throw",) if wanted:
@@ -182,7 +217,11 @@ class Expressions(Rewriting):
 
     def _about_type(self, type: Expr, name: str, values: list[Value]) -> Value:
         scalar, scalable = test("scalar", type), self.flag("is scalable", type)
-        kinds = [kinds_of_code(_CODES).get(concrete(value) or 0, "other") for value in values if concrete(value) is not None]
+        kinds = [
+            kinds_of_code(_CODES).get(concrete(value) or 0, "other")
+            for value in values
+            if concrete(value) is not None
+        ]
         match name, *values:
             case (kind,) if kind in _KINDS:
                 return test("is", _KINDS[kind], type)
@@ -234,9 +273,14 @@ class Expressions(Rewriting):
                 return self.made(type, literal(0, I32))
             case ("const_true" | "const_false", *lanes) if all(map(scalars.is_scalar, lanes)):
                 return self.made(fixed_type("bool", 1, *lanes), TRUE if name == "const_true" else FALSE)
-            case ("Int32" | "Int64" | "Bool", number) if call.qualifier == ("IntImm",) and scalars.is_scalar(number):
+            case ("Int32" | "Int64" | "Bool", number) if call.qualifier == ("IntImm",) and scalars.is_scalar(
+                number
+            ):
                 type = BOOL if name == "Bool" else Type("i", int(name[3:]))
-                return self.made(fixed_type(type.kind, type.bits), number if name != "Bool" else scalars.convert(BOOL, number))
+                return self.made(
+                    fixed_type(type.kind, type.bits),
+                    number if name != "Bool" else scalars.convert(BOOL, number),
+                )
             case ("cast", type, value) if is_type(type) and (found := self.as_expression(value, at)):
                 return node("loosely", node("cast", type, found))
             case ("likely", value) if is_tree(value):
@@ -253,14 +297,19 @@ class Expressions(Rewriting):
             case ("Bool", number) if scalars.is_scalar(number):
                 return self.made(fixed_type("bool", 1), scalars.convert(BOOL, number))
             case ("IntImm" | "FloatImm", element, number) if is_type(element) and scalars.is_scalar(number):
-                return self.made(element, self.executor.convert(CType("", self.LITERALS[kind][1]), number, at), True)
+                return self.made(
+                    element, self.executor.convert(CType("", self.LITERALS[kind][1]), number, at), True
+                )
             case ("Cast", element, value) if is_type(element) and is_tree(value):
                 return node("cast", element, value)
             case ("Call", _, Expr(op="callee" | "built in") as callee, Items(_, operands), *_):
                 return self._call_of(callee, operands, at)
         if kind in self.NODES and kind != "Cast" and len(values) == ARITY.get(self.NODES[kind], 2):
             is_count = [kind in ("Ramp", "Broadcast") and k == len(values) - 1 for k in range(len(values))]
-            operands = [v if count and scalars.is_scalar(v) else self.as_expression(v, at) for v, count in zip(values, is_count, strict=True)]
+            operands = [
+                v if count and scalars.is_scalar(v) else self.as_expression(v, at)
+                for v, count in zip(values, is_count, strict=True)
+            ]
             return node(self.NODES[kind], *operands) if all(operands) else None
         return self.convert(type, values[0], at) if len(values) == 1 else None
 

@@ -23,7 +23,10 @@ _COMPARISONS = {"EQ": "==", "NE": "!=", "LT": "<", "LE": "<=", "GT": ">", "GE": 
 _SIMPLIFIES = frozenset({"VisitExpr", "VisitPrimExpr", "Simplify", "rewrite_simplify", "canonical_simplify"})
 _CONSTRAINS = frozenset({"EnterConstraint", "Bind", "MarkGlobalNonNegValue"})
 _ANALYZERS = ("AnalyzerObj", "Analyzer")
-_FIELDS = {"const_int_bound": {"min_value": "min", "max_value": "max"}, "modular_set": {"coeff": "coeff", "base": "base"}}
+_FIELDS = {
+    "const_int_bound": {"min_value": "min", "max_value": "max"},
+    "modular_set": {"coeff": "coeff", "base": "base"},
+}
 _RESULTS = {"ConstIntBound": "const_int_bound", "ModularSet": "modular_set"}
 _ANALYSIS = Type("analysis")
 _QUERIES = {"CanProveGreaterEqual": "ge", "CanProveLess": "lt", "CanProveEqual": "eq"}
@@ -39,7 +42,14 @@ class Tvm(Matching):
         self._divisions: dict[Function, Case | None] = {}
 
     def owns(self, type: TypeName) -> bool:
-        return type.name in (*_RESULTS, *_ANALYZERS, "With", "ConstraintContext", "ExprDeepEqual", "Op") or super().owns(type)
+        return type.name in (
+            *_RESULTS,
+            *_ANALYZERS,
+            "With",
+            "ConstraintContext",
+            "ExprDeepEqual",
+            "Op",
+        ) or super().owns(type)
 
     def name(self, name: TypeName, at: Node) -> Value:
         if name.name in ("kPosInf", "kNegInf") and "ConstIntBound" in "".join(name.parts):
@@ -57,7 +67,9 @@ class Tvm(Matching):
     def _analyzer(self) -> Pointer:
         program = self.executor.frame.program
         classes = [each for name in _ANALYZERS for each in program.named(name) if isinstance(each, Class)]
-        return Pointer(constant(Ambient(classes[0].path if classes else _ANALYZERS[:1]), CType(_ANALYZERS[0])))
+        return Pointer(
+            constant(Ambient(classes[0].path if classes else _ANALYZERS[:1]), CType(_ANALYZERS[0]))
+        )
 
     def lasting(self, type: CType, declarator: Node) -> Value:
         if type.name in _ANALYZERS:
@@ -125,14 +137,20 @@ class Tvm(Matching):
         if name == "VisitExpr_" and len(values) == 1 and (tree := self.tree(values[0])):
             is_base = call.qualifier and call.qualifier[-1] != self.entry.scope[-1]
             return self.with_operands_simplified(tree) if is_base else self.simplified(tree)
-        if name == "TryComparisonOfProductAndSum" or (name == "TryCompare" and "TransitiveComparisonAnalyzer" in getattr(call.owner, "scope", ())):
+        if name == "TryComparisonOfProductAndSum" or (
+            name == "TryCompare" and "TransitiveComparisonAnalyzer" in getattr(call.owner, "scope", ())
+        ):
             return self._compared(call)
         return self._summary(call) if len(values) == 1 and is_tree(values[0]) else None
 
     def _compared(self, call: Call) -> Value:
         executor = self.executor
-        (stand_in,) = (each for each in executor.frame.program.stand_ins("TryCompare") if isinstance(each, Function))
-        result = executor.call_best([stand_in], Call(call.name, call.operands[:2], call.values[:2], call.node), None)
+        (stand_in,) = (
+            each for each in executor.frame.program.stand_ins("TryCompare") if isinstance(each, Function)
+        )
+        result = executor.call_best(
+            [stand_in], Call(call.name, call.operands[:2], call.values[:2], call.node), None
+        )
         executor.flow.events.pop()
         self.stand_in("::".join((*getattr(call.owner, "scope", ())[-1:], call.name)).removeprefix("Impl::"))
         return result

@@ -24,8 +24,17 @@ from verifier.frontends.tvm.expressions import ARITY, FUNCTIONS, SYMBOLS, Expres
 from verifier.ir.expr import FALSE, TRUE, Expr, conjuncts, negation
 from verifier.ir.types import BOOL, Type
 
-_KINDS = {"PrimExpr": "var", "int": "var", "i32": "var", "IntImm": "const", "Integer": "const", "FloatImm": "fconst"}
-_CLASSES = frozenset({"PVar", "PConst", "PConstWithTypeLike", "PMatchesOneOf", "PCallExpr", "PVscaleOp", "Pattern"})
+_KINDS = {
+    "PrimExpr": "var",
+    "int": "var",
+    "i32": "var",
+    "IntImm": "const",
+    "Integer": "const",
+    "FloatImm": "fconst",
+}
+_CLASSES = frozenset(
+    {"PVar", "PConst", "PConstWithTypeLike", "PMatchesOneOf", "PCallExpr", "PVscaleOp", "Pattern"}
+)
 _FUNCTIONS = FUNCTIONS | {name: name for name in ("ramp", "broadcast", "select")}
 _ONE_OF = CType("PMatchesOneOf")
 _BINDING = Type("binding")
@@ -75,7 +84,13 @@ class Matching(Expressions):
 
     def fit(self, type: CType, value: Value) -> Fit | None:
         if type.name in _CLASSES or is_pattern(value):
-            return None if is_unknown(value) else Fit.EXACT if type.name in _CLASSES and is_pattern(value) else Fit.NONE
+            return (
+                None
+                if is_unknown(value)
+                else Fit.EXACT
+                if type.name in _CLASSES and is_pattern(value)
+                else Fit.NONE
+            )
         return super().fit(type, value)
 
     def stored(self, place: Location, value: Value, at: Node) -> Value:
@@ -105,7 +120,11 @@ class Matching(Expressions):
 
     def on_patterns(self, call: Call) -> Value:
         owner, name, values = call.owner, call.name, call.values
-        if name == "Match" and values and (is_pattern(owner) or (isinstance(owner, Items) and owner.type is _ONE_OF)):
+        if (
+            name == "Match"
+            and values
+            and (is_pattern(owner) or (isinstance(owner, Items) and owner.type is _ONE_OF))
+        ):
             return self._match_any(list(owner.items) if isinstance(owner, Items) else [owner], 0, call)
         if is_pattern(owner):
             match name, *values:
@@ -113,7 +132,9 @@ class Matching(Expressions):
                     return owner
                 case ("Eval",):
                     return self._built(owner, call.node)
-                case ("EvalOr", other) if owner.op == "pattern variable" and (default := self.as_expression(other, call.node)):
+                case ("EvalOr", other) if owner.op == "pattern variable" and (
+                    default := self.as_expression(other, call.node)
+                ):
                     return self._bound(owner, call.node, default)
         elif owner is None and any(map(is_pattern, values)):
             if name in ("matches_one_of", "PMatchesOneOf"):
@@ -128,7 +149,9 @@ class Matching(Expressions):
         if position == len(patterns):
             return FALSE
         matched = self._match(patterns[position], position, call)
-        return self.executor.flow.branch(matched, lambda: TRUE, lambda: self._match_any(patterns, position + 1, call))
+        return self.executor.flow.branch(
+            matched, lambda: TRUE, lambda: self._match_any(patterns, position + 1, call)
+        )
 
     def _match(self, pattern: Expr, position: int, call: Call) -> Expr:
         executor, at = self.executor, call.node
@@ -156,7 +179,9 @@ class Matching(Expressions):
         for condition in conditions:
             holds = Call("operator()", [], [], at)
             matched = executor.flow.branch(
-                matched, lambda: executor.truth(executor.dispatch(holds, condition), at), lambda: FALSE  # noqa: B023
+                matched,
+                lambda: executor.truth(executor.dispatch(holds, condition), at),
+                lambda: FALSE,  # noqa: B023
             )
         return matched
 
@@ -173,8 +198,14 @@ class Matching(Expressions):
         return parts[0] if pattern.op == "pattern constant" else Expr(pattern.op, TREE, parts)
 
     def _built(self, pattern: Expr, at: Node) -> Expr:
-        built = self._shape(pattern, {variable: self._bound(variable, at) for variable in _variables(pattern)})
-        return node("number", built, type=I32) if pattern.op == "pattern variable" and pattern.value.is_number else built
+        built = self._shape(
+            pattern, {variable: self._bound(variable, at) for variable in _variables(pattern)}
+        )
+        return (
+            node("number", built, type=I32)
+            if pattern.op == "pattern variable" and pattern.value.is_number
+            else built
+        )
 
     def _bound(self, variable: Expr, at: Node, default: Expr | None = None) -> Expr:
         """A match that fails leaves bound the variables that it had come to."""
@@ -225,7 +256,10 @@ def _beginning(shape: Expr, last: Expr) -> Expr:
     if shape is last or not _mentions(shape, last):
         return trees.variable("var", Name("_", object()))
     position = next(k for k, part in enumerate(shape.args) if _mentions(part, last))
-    parts = [_beginning(part, last if k == position else shape) if part.type is not trees.WORD else part for k, part in enumerate(shape.args)]
+    parts = [
+        _beginning(part, last if k == position else shape) if part.type is not trees.WORD else part
+        for k, part in enumerate(shape.args)
+    ]
     return shape.with_args(tuple(parts))
 
 

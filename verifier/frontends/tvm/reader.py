@@ -20,7 +20,9 @@ from verifier.frontends.tvm.library import CHECK, Tvm
 from verifier.ir.source import Source
 from verifier.ir.types import BOOL
 
-TVM = Dialect("tvm", (*INTEGERS, *FLOATS, BOOL), nested_vectors=False, untyped_constants=False, is_strict=True)
+TVM = Dialect(
+    "tvm", (*INTEGERS, *FLOATS, BOOL), nested_vectors=False, untyped_constants=False, is_strict=True
+)
 _ARITHMETIC = ("Add", "Sub", "Mul", "Div", "Mod", "FloorDiv", "FloorMod")
 
 
@@ -51,7 +53,9 @@ class TvmReader(Reader):
     def dialect_of(self, site: Site, cases: Sequence[Case], all_cases: Sequence[Case]) -> Dialect:
         return TVM
 
-    def removals(self, simplifier: Sequence[tuple[Run, Results]], programs: Sequence[Program]) -> Iterable[Exit]:
+    def removals(
+        self, simplifier: Sequence[tuple[Run, Results]], programs: Sequence[Program]
+    ) -> Iterable[Exit]:
         """A pattern folds each node that it builds, so no result of a rule has these in it."""
         for program in {each.library.executor.frame.program: None for each, _ in simplifier[:1]}:
             (function,) = (f for f in program.stand_ins("as_patterns_build") if isinstance(f, Function))

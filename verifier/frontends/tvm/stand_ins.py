@@ -90,7 +90,9 @@ def _fold(node: str) -> str:
     return f"template <> Optional<PrimExpr> TryConstFold<{node}>(PrimExpr a, PrimExpr b) {{ {body} }}\n"
 
 
-_FOLDS = "".join(map(_fold, _SHORTCUTS)) + """
+_FOLDS = (
+    "".join(map(_fold, _SHORTCUTS))
+    + """
 template <> Optional<PrimExpr> TryConstFold<Not>(PrimExpr a) {
   if (a.as<IntImmNode>()) return Not(a);
   return NullOpt;
@@ -100,6 +102,9 @@ template <typename Op> PrimExpr as_patterns_build(const Op* op) {
   return GetRef<PrimExpr>(op);
 }
 """
+)
 TEXT = _MACROS + _USUAL + _ANALYSES + _FOLDS
 # The position and the value of each literal operand that is usually folded away.
-FOLDED = {NODES[node]: [("ab".index(side), number) for side, number, _ in rows] for node, rows in _SHORTCUTS.items()}
+FOLDED = {
+    NODES[node]: [("ab".index(side), number) for side, number, _ in rows] for node, rows in _SHORTCUTS.items()
+}
