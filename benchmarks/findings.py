@@ -15,6 +15,7 @@ from verifier.advice.repair.proposals import proposals
 from verifier.ir.printer import show_value
 from verifier.ir.rule import ReadOptions
 from verifier.ir.source import InputError, read_source
+from verifier.prover.outcome import Verdict
 from verifier.replay.reproduce import REPRODUCED, reproduce
 from verifier.report.record import Record
 from verifier.verification.results import ProofOptions
@@ -48,7 +49,8 @@ def examine(path: Path, llc: str | None, jobs: int | None) -> Iterator[Section]:
     run = Run([path], ReadOptions(), ProofOptions(jobs=jobs))
     report = run.report(run.matching(()))
     records = [record._replace(rule=run.rule(record.site)) for record in report.records]
-    reproductions = reproduce(report._replace(records=records), llc)
+    refuted = [record for record in records if record.result.verdict == Verdict.REFUTED]
+    reproductions = reproduce(report._replace(records=refuted), llc)
     repairs = dict(proposals(run, [record for record in records if record.site in reproductions]))
     for origin, title in _TITLES.items():
         if own := [record for record in records if record.rule and record.rule.origin == origin]:

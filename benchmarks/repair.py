@@ -30,7 +30,9 @@ def timed_proposals(path: Path) -> Iterator[tuple[Proposal, float]]:
 @click.command(help=__doc__)
 @click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 def main(paths: tuple[Path, ...]) -> None:
-    click.echo("| Source | Refuted | Proved | Bounded | Median | Longest | Over 10 s |\n" + "|---" * 7 + "|")
+    click.echo(
+        "| Source | Refuted | Proved | Conditional | Median | Longest | Over 10 s |\n" + "|---" * 7 + "|"
+    )
     for path in paths:
         timed = list(timed_proposals(path))
         verdicts = [found.repair.verdict for found, _ in timed if isinstance(found.repair, Repair)]

@@ -8,6 +8,7 @@ import pytest
 from tests.language.random_text import Expressions, written
 from tests.language.reading import expression, instances_of, value_of
 from verifier.ir.printer import show
+from verifier.ir.source import InputError
 from verifier.semantics.arithmetic import same_value
 
 TYPES = {"a": "u8", "b": "u8", "c": "u8", "p": "bool", "q": "bool", "f": "f32", "n": "int", "v": "i16[4]"}
@@ -152,3 +153,11 @@ def test_symbolic_lane_counts_print_as_written():
     text = "slice(concat(v, ramp(x, x, L)), 0, 1, 2 * L)"
     (instance,) = instances_of(f"lanes L; var x: u8; var v: u8[L]; {text} => 0")
     assert (show(instance.lhs), show(instance.rhs)) == (text, "broadcast(0, 2 * L)")
+
+
+def test_a_joint_definition_gives_the_meaning_of_two_nested_calls():
+    parts = "def f(a: int) -> int = a + 1; def g(a: int, b: int) -> int = a * b; "
+    joint = parts + "def f__g(a: int, b: int) -> int = a - b"
+    assert [value_of(text, joint) for text in ("f(g(5, 3))", "f(g(5, 3) + 0)", "g(f(5), 3)")] == [2, 16, 18]
+    with pytest.raises(InputError, match="must take the arguments of `g`"):
+        value_of("f(g(5, 3))", parts + "def f__g(a: int) -> int = a")

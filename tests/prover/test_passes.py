@@ -255,11 +255,21 @@ def test_abstraction():
     check_pass({"x": "u9", "y": "u9", "z": "i12"}, lambda query: ([without_products(query)], False))
 
 
-def test_chosen_cases():
-    def transform(query):
-        return chosen_cases(query, choices(nodes(*query))), True
-
-    check_pass({"x": "i3", "y": "bool", "z": "bool"}, transform)
+@pytest.mark.parametrize(
+    "text",
+    [
+        "select(p, x, y) + select(q, y, 1) == 3",
+        "select(p, x, 2) < select(p, 1, y) || q",
+        "p && select(q, x, y) > 1",
+    ],
+)
+def test_chosen_cases_have_just_the_solutions_of_the_query(text):
+    query = (expression(text, p="bool", q="bool", x="u2", y="u2"),)
+    cases = chosen_cases(query, choices(nodes(*query)))
+    assert len(cases) > 1
+    for row in product((False, True), (False, True), range(4), range(4)):
+        holds = Evaluator(dict(zip("pqxy", row, strict=True))).holds
+        assert sum(all(map(holds, case)) for case in cases) == holds(query[0])
 
 
 @pytest.mark.parametrize("x", [0.0, -0.0, 1.5, 65504.0, math.inf, -math.inf, math.nan])

@@ -108,7 +108,19 @@ class Checker:
             names = ", ".join(parameter.name.text for parameter in definition.parameters)
             raise wrong_count(node, names)
         arguments = [(self.infer(arg, scope), arg.place) for arg in node.args]
-        return self.expand(definition, module, arguments, node.place)
+        result = self.expand(definition, module, arguments, node.place)
+        # `f__g` says what `f(g(...))` means, where the value of `g(...)` does not tell `f` enough.
+        inner = node.args[0] if len(node.args) == 1 and node.args[0].kind == "call" else None
+        joint = inner and scope.module.definitions.get(f"{node.text}__{inner.text}")
+        if not (inner and joint and inner.text in scope.module.definitions):
+            return result
+        operands = [(operand, inner.place) for operand in result.args[1].args[1:]]
+        if len(operands) != len(joint[0].parameters):
+            raise InputError(
+                f"{joint[0].name} must take the arguments of `{inner.text}`", joint[0].name.place
+            )
+        body = close(self.expand(*joint, operands, node.place), result.type, node.place)
+        return call(node.text, body, *result.args[1:])
 
     def expand(
         self, definition: Definition, module: Module, arguments: Sequence[tuple[Value, Place]], place: Place
