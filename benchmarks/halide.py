@@ -14,8 +14,8 @@ from pathlib import Path
 import click
 
 from benchmarks.measuring import children_cpu, verify
-from verifier.frontends import halide
-from verifier.ir.rule import ReadOptions
+from verifier.frontends.discovery import discover
+from verifier.ir.rule import Kind, ReadOptions
 from verifier.ir.types import Type
 from verifier.prover.problem import FixedLanes, Problem
 from verifier.semantics.smtlib import script
@@ -23,18 +23,18 @@ from verifier.semantics.smtlib import script
 BASELINE_SECONDS = 5
 
 
-def direct_encodings(sources: list[Path]) -> Iterator[str]:
+def direct_encodings(sources: Path) -> Iterator[str]:
     """Each rule without vectors at int32, with its predicate and guards and no other context."""
     options = ReadOptions(types=frozenset({Type("i", 32)}))
-    for unit in halide.units(sources):
-        for rule in unit.read(options).rules:
+    for unit in discover(sources):
+        for rule in (rule for rule in unit.read(options).rules if rule.kind == Kind.TABLE):
             for instance in rule.meaning.instances()[:1]:
                 if not instance.lane_symbols and not instance.lhs.has_vectors:
                     lanes = FixedLanes(Problem(instance.when, instance.lhs, instance.rhs, ()), {})
                     yield script([*lanes.facts, *lanes.goals()]).text + "(check-sat)\n"
 
 
-def baseline(sources: list[Path]) -> tuple[float, float]:
+def baseline(sources: Path) -> tuple[float, float]:
     """The CPU and wall time of the solver's processes alone."""
     scripts = list(direct_encodings(sources))
     command = [str(Path(sys.executable).with_name("z3")), "-in", f"-T:{BASELINE_SECONDS}"]
@@ -57,18 +57,18 @@ def main(checkout: Path) -> None:
         copy.mkdir()
         for path in (checkout / "src").glob("Simplify_*"):
             (copy / path.name).write_bytes(path.read_bytes())
-        cpu, wall = baseline(sorted(copy.glob("*.cpp")))
-        narrow = verify(copy, "--types", "i32", cache=folder / "narrow")
+        cpu, wall = baseline(copy)
+        narrow = verify(copy, "--kind", "table", "--types", "i32", cache=folder / "narrow")
         print(f"{'i32, cold':<16}{narrow}\n{'':<16}{cpu / narrow.cpu:.1f}x faster in CPU time")
-        whole = verify(copy, cache=folder / "whole")
+        whole = verify(copy, "--kind", "table", cache=folder / "whole")
         print(f"{'all types, cold':<16}{whole}\n{'':<16}{cpu / whole.cpu:.1f}x faster in CPU time")
-        warm = verify(copy, cache=folder / "whole")
+        warm = verify(copy, "--kind", "table", cache=folder / "whole")
         print(f"{'nothing changed':<16}{warm}\n{'':<16}{wall / warm.wall:.0f}x faster in wall time")
 
         edited = copy / "Simplify_Sub.cpp"
         before, _, after = edited.read_text().rpartition("rewrite(")
         edited.write_text(f"{before}rewrite(x - (x - y) * 7, y * 7 - x * 6) || rewrite({after}")
-        again = verify(copy, cache=folder / "whole")
+        again = verify(copy, "--kind", "table", cache=folder / "whole")
         proved = len(again.report["rules"]) - again.report["summary"]["from_cache"]
         print(f"{'one rule added':<16}{again}\n{'':<16}{proved} proved again")
 

@@ -58,7 +58,7 @@ def spoil(path: Path, copy: Path, generator: random.Random) -> set[int]:
     """Changes one token of each right side. Returns the lines of the rules that it changed."""
     source = read_source(path)
     text, lines, spoiled = source.text, Lines(source), set()
-    for first, (left, *rest) in reversed(list(arguments(tokenize(text)))):
+    for first, (left, *rest) in reversed(list(arguments(tokenize(source)))):
         names = sorted({token.text for token in left} & set("xyzwuv"))
         edits = [(t, _SWAPS[t.text]) for t in rest[0] if t.text in _SWAPS] if rest else []
         edits += [(t, n) for side in rest[:1] for t in side for n in names if t.text in names and n != t.text]

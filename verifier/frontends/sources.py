@@ -10,7 +10,20 @@ from verifier.files import files_under
 from verifier.ir.source import MAX_FILE_BYTES, InputError
 
 SOURCES = frozenset({".c", ".cc", ".cpp", ".cxx", ".c++", ".cu"})
-_SUFFIXES = SOURCES | {".h", ".hh", ".hpp", ".hxx", ".cuh", ".inc", ".inl", ".ipp", ".tcc", ".def"}
+_SUFFIXES = SOURCES | {
+    ".h",
+    ".hh",
+    ".hpp",
+    ".hxx",
+    ".h++",
+    ".cuh",
+    ".tpp",
+    ".inc",
+    ".inl",
+    ".ipp",
+    ".tcc",
+    ".def",
+}
 # The folders of a checkout in which definitions are sought, besides the one that was named.
 _CODE_FOLDERS = ("src", "include")
 

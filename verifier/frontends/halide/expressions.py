@@ -15,7 +15,18 @@ from verifier.frontends.halide import intrinsics
 from verifier.frontends.patterns import trees
 from verifier.frontends.patterns.rewriting import UNDEFINED, Rewriting, fixed_type
 from verifier.frontends.patterns.terms import kinds_of_code
-from verifier.frontends.patterns.trees import TREE, TYPE, WORD, is_tree, is_type, lanes_of, node, test, word
+from verifier.frontends.patterns.trees import (
+    TREE,
+    TYPE,
+    WORD,
+    form,
+    is_tree,
+    is_type,
+    lanes_of,
+    node,
+    test,
+    word,
+)
 from verifier.ir.expr import FALSE, TRUE, Expr, literal, negation
 from verifier.ir.types import BOOL, Type
 
@@ -145,7 +156,7 @@ class Expressions(Rewriting):
         if symbol == "[]" and isinstance(first, Expr) and first.op == "arguments":
             position = concrete(values[1])
             return None if position is None else self.call_operand(first.args[0], position)
-        if symbol in ("==", "!=") and (same := self._equal(*values, at)):
+        if symbol in ("==", "!=") and (same := self._equal(first, values[1], at)):
             return same if symbol == "==" else negation(same)
         if symbol in ("<", ">") and all(isinstance(v, Expr) and v.type == _NODE_TYPE for v in values):
             return self.flag("comes first", *(values if symbol == "<" else values[::-1]))
@@ -195,7 +206,7 @@ class Expressions(Rewriting):
             )
         if not is_tree(owner) or owner.op == "unknown" or not (subject := self.tree(owner)):
             return None
-        match name, *values:
+        match form(name, values):
             case ("as",) if call.arguments and isinstance(call.arguments[0], CType):
                 return self.narrowed(subject, call.arguments[0], at)
             case ("type",):
@@ -219,10 +230,12 @@ class Expressions(Rewriting):
         count = 1 if name in (*MARKS, "bitwise_not") else intrinsics.arity(name)
         shape = intrinsic(name, [self.call_operand(subject, k) for k in range(count)])
         shape = node("overflow") if name == "signed_integer_overflow" else shape
-        return test("match", subject, shape) if shape else unknown(at, subject, type=BOOL)
+        if shape:
+            return test("match", subject, shape)
+        return self.is_other(subject, f"a call of {name}") if name else unknown(at, subject, type=BOOL)
 
     def _about_type(self, type: Expr, name: str, values: list[Value]) -> Value:
-        match name, *values:
+        match form(name, values):
             case (kind,) if kind in KINDS:
                 return test("is", KINDS[kind], type)
             case ("bits",):
@@ -264,7 +277,7 @@ class Expressions(Rewriting):
         tree = self.tree(values[0]) if values else None
         if tree and tree.op != "unknown" and (found := self._test(name, tree, values[1:], at)) is not None:
             return found
-        match name, *values:
+        match form(name, values):
             case ("make_const", type, number) if is_type(type):
                 return self.made(type, number)
             case ("make_zero" | "make_one" | "make_two", type) if is_type(type):
@@ -301,7 +314,7 @@ class Expressions(Rewriting):
 
     def _test(self, name: str, tree: Expr, rest: list[Value], at: Node) -> Value:
         is_constant = test("is constant", tree)
-        match name, *rest:
+        match form(name, rest):
             case ("is_const",):
                 return is_constant
             case ("is_const", number) if scalars.is_scalar(number):
@@ -324,7 +337,7 @@ class Expressions(Rewriting):
         return None
 
     def _make(self, kind: str, values: list[Value], at: Node) -> Value:
-        match kind, *values:
+        match form(kind, values):
             case (_, type, number) if kind in self.LITERALS and is_type(type):
                 return self.made(node("with", "lanes", type, _ONE, type=TYPE), number)
             case ("Call", type, Expr() as callee, Items(_, operands), *_) if is_type(type):

@@ -1,5 +1,8 @@
 """What the calls of Halide's simplifier mean: visits of operands, what is known of them, and checks."""
 
+from collections.abc import Callable
+from functools import partial
+
 from verifier.frontends.cpp import scalars
 from verifier.frontends.cpp.library import VOID, Call, Fit, Remark
 from verifier.frontends.cpp.logic import both, choose, either
@@ -8,7 +11,7 @@ from verifier.frontends.cpp.syntax import Function, Node, TypeName
 from verifier.frontends.cpp.values import Ambient, Cell, CType, Location, Pointer, Struct, Value, unknown
 from verifier.frontends.halide.matching import REWRITER, Matching
 from verifier.frontends.patterns.rewriting import UNDEFINED
-from verifier.frontends.patterns.trees import ROOT_TYPE, TREE, as_written, is_type, node, test
+from verifier.frontends.patterns.trees import ROOT_TYPE, TREE, as_written, form, is_type, node, test
 from verifier.ir.expr import FALSE, Expr, apply, literal, negation
 from verifier.ir.types import BOOL, Type
 
@@ -116,14 +119,13 @@ class Halide(Matching):
             return None
         return self._for_subjects(values, lambda a, b: self.proves(node(OPERATOR_OF[symbol], a, b)))
 
-    def _for_subjects(self, values: list[Value], ask: Value) -> Value:
+    def _for_subjects(self, values: list[Value], ask: Callable[..., Expr]) -> Value:
         """Asks of the values that some bounds are of. Nothing is known where they are of none."""
         for position, value in enumerate(values):
             if isinstance(value, Expr) and value.op == "either":
-                before, after = values[:position], values[position + 1 :]
-                return self.executor.flow.split(
-                    value, lambda arm: self._for_subjects([*before, arm, *after], ask)
-                )  # noqa: B023
+                return self.executor.split_operands(
+                    values, position, lambda arms: self._for_subjects(arms, ask)
+                )
         if not all(
             scalars.is_scalar(v) or (isinstance(v, Expr) and v.type == _BOUNDS and v.op != "unknown")
             for v in values
@@ -162,10 +164,8 @@ class Halide(Matching):
         result, executor = self.simplified(tree), self.executor
         for info in call.values[1:] if call.name != "simplify" else ():
             if isinstance(info, Pointer) and info.target:
-                known = self._info(result, call.node)
-                executor.flow.branch(
-                    info.present, lambda: executor.write(info.target, known, call.node), lambda: None
-                )  # noqa: B023
+                tell = partial(executor.write, info.target, self._info(result, call.node), call.node)
+                executor.flow.branch(info.present, tell, lambda: None)
             elif not isinstance(info, Pointer):
                 executor.forget_reachable([info], call.node)
         return result
@@ -192,7 +192,7 @@ class Halide(Matching):
         }.get(guard)
 
     def primitive(self, call: Call) -> Value:
-        owner, name, values, at = call.owner, call.name, call.values, call.node
+        owner, name, values, _at = call.owner, call.name, call.values, call.node
         if isinstance(owner, Expr):
             return self._about_bounds(call) if owner.type == _BOUNDS else self._method(call)
         if owner is not None and not isinstance(owner, Ambient):
@@ -228,7 +228,7 @@ class Halide(Matching):
         low, high, has_low, has_high = (self.member(bounds, name, at) for name in _ENDS)
         if low is None:
             return None
-        match call.name, *call.values:
+        match form(call.name, call.values):
             case ("contains", number) if scalars.is_scalar(number):
                 excluded = self._for_subjects([bounds, number], lambda a, b: self.proves(node("ne", a, b)))
                 return excluded and negation(excluded)

@@ -30,6 +30,7 @@ from verifier.frontends.patterns.trees import (
     Contents,
     Holds,
     Name,
+    form,
     is_pattern,
     is_tree,
     is_type,
@@ -41,7 +42,24 @@ from verifier.ir.types import BOOL
 
 _CONSTRUCTORS = {
     name: name
-    for name in "add sub mul min max lt le gt ge eq ne select slice transpose fold overflows".split()
+    for name in [
+        "add",
+        "sub",
+        "mul",
+        "min",
+        "max",
+        "lt",
+        "le",
+        "gt",
+        "ge",
+        "eq",
+        "ne",
+        "select",
+        "slice",
+        "transpose",
+        "fold",
+        "overflows",
+    ]
 }
 _CONSTRUCTORS |= {
     "div": "totaldiv",
@@ -143,10 +161,10 @@ class Matching(Expressions):
     def on_patterns(self, call: Call) -> Value:
         name, values, at = call.name, call.values, call.node
         if name == "rewriter" and len(values) in (2, 3) and is_type(values[1]):
-            return self._rewriter(*values[:2], at)
+            return self._rewriter(values[0], values[1], at)
         if not (name in _ONLY_PATTERNS or "IRMatcher" in call.qualifier or any(map(is_pattern, values))):
             return None
-        match name, *values:
+        match form(name, values):
             case ("Overflow" | "Indeterminate",):
                 return pattern("overflow")
             case ("can_prove", condition, *_) if is_pattern(condition):
@@ -225,7 +243,7 @@ class Matching(Expressions):
 
 def _predicate(name: str, parts: list[Expr]) -> Expr | None:
     type = node("typeof", parts[0], type=TYPE)
-    match name, *parts:
+    match form(name, parts):
         case ("is_const", x):
             return pattern("is constant", x)
         case ("is_const", x, value):

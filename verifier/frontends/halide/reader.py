@@ -77,7 +77,8 @@ class HalideReader(Reader):
     STAND_INS = _STAND_INS
     RESERVED = REMARKS.keys()
     LOOKS_LIKE_REWRITING = re.compile(
-        rb"expr_match\(|vector<Pattern>|\bvisit\(const (?:Add|Sub|Mul|Div|Mod|Min|Max|LT|EQ|And|Select|Cast|Ramp|Call|IfThenElse) ?\*"
+        rb"expr_match\(|vector<Pattern>|"
+        rb"\bvisit\(const (?:Add|Sub|Mul|Div|Mod|Min|Max|LT|EQ|And|Select|Cast|Ramp|Call|IfThenElse) ?\*"
         rb"|\b(?:ConstantInterval|ModulusRemainder) operator|\bExpr lossless_"
     )
     SEES_THROUGH_BROADCASTS = True

@@ -141,7 +141,7 @@ def operate(op: str, values: list[Value], model: Model) -> Value:
     elif kind in ("real", "f", "bf"):
         result = _on_floats(op, operands)
     elif kind == "int" and op in ("shl", "shr"):
-        result = _shifted(op, *operands, type)
+        result = _shifted(op, operands[0], operands[1], type)
     elif kind == "int" and op == "bitnot":
         result = apply("sub", literal(-1, operands[0].type), operands[0])
     elif kind == "int" and op.startswith("bit"):

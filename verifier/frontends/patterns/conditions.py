@@ -63,11 +63,11 @@ def known(builder: Builder, term: Term, truth: bool = True) -> list[Expr]:
     if op == "predicate":
         # A predicate whose constants overflow is false. Over the integers, they are taken to fit.
         overflow = [] if builder.model.exact_signed else [negation(_overflow(builder, term[1], FALSE))]
-        with builder.folding(True):
+        with builder.within(folds=True):
             facts = known(builder, term[1]) if truth else []
         return [fact for fact in [*facts, *overflow] if fact is not TRUE] if truth else []
     if op == "proves":
-        with builder.folding(False):
+        with builder.within(folds=False):
             return [builder.claim(term[1])] if truth else []
     if op == "overflows" and not truth and builder.model.exact_signed:
         builder.value(term[1])
@@ -107,7 +107,7 @@ def certain(builder: Builder, term: Term, truth: bool = True) -> Expr:
         return FALSE
     try:
         if op == "predicate":
-            with builder.folding(True):
+            with builder.within(folds=True):
                 holds = certain(builder, term[1])
             return holds if holds is FALSE else all_of([holds, negation(_overflow(builder, term[1], TRUE))])
         value = builder.truth(term)

@@ -102,7 +102,7 @@ class Typings:
             # Unless constants are untyped, a literal matches only an integer.
             matches = op != "lit" or (fits(term[1], type) and (self._bool_arithmetic or not type.is_float))
             return [typing] * matches
-        operands = terms.parts(term)[op in ("cast", "satcast") :]
+        operands = terms.operands(term)
         found = []
         for types, chosen in self._operand_types(term, operands, type, typing):
             if at_root:

@@ -1,4 +1,4 @@
-"""How Halide computes a predicate or a `fold`: in 64 bits, and only +, - and * wrap to the constants' type."""
+"""How Halide computes a predicate or a `fold`: in 64 bits, where only +, - and * wrap to the type."""
 
 from verifier.frontends.patterns.arithmetic import Value, aligned
 from verifier.ir.expr import COMPARISONS, Expr, apply, cast, literal

@@ -86,7 +86,7 @@ class Maker:
         lhs, rhs = self._case.lhs, self._case.rhs
         if rhs[0] != "loosely" or self._case.fault:
             return False
-        operands = terms.parts(lhs)[lhs[0] == "cast" :]
+        operands = terms.operands(lhs)
         return bool(terms.replaced(rhs[1], {("operand", k): part for k, part in enumerate(operands)}) == lhs)
 
     def _instances(self, typing: Typing) -> Iterator[tuple[bool, Instance]]:

@@ -84,7 +84,7 @@ class LaneCounts:
 
     def _assign(self, term: Term, lanes: Lanes, at_root: bool = False) -> None:
         op = term[0]
-        operands = terms.parts(term)[op in ("cast", "satcast") :]
+        operands = terms.operands(term)
         if op == "var":
             self.equate(self._of.setdefault(term, Lanes.symbol(f"lanes_of({term[1]})")), lanes)
             return

@@ -61,29 +61,31 @@ def value_range(e: Expr, known: Mapping[Expr, Range]) -> Range:
     if e.type.bits:
         return (e.type.lowest, e.type.highest) if e.type.kind != "bool" else (0, 1)
     ranges = [value_range(arg, known) for arg in e.args[e.op == "select" :]]
-    match e.op, *ranges:
-        case ("cast" | "broadcast", only):
-            return only
-        case ("neg", (low, high)):
-            return -high, -low
-        case ("abs", (low, high)):
-            return 0, max(-low, high)
-        case ("add", (a, b), (c, d)):
+    if e.op in ("cast", "broadcast", "neg", "abs"):
+        low, high = ranges[0]
+        return (-high, -low) if e.op == "neg" else (0, max(-low, high)) if e.op == "abs" else (low, high)
+    if len(ranges) != 2:
+        return _ANY
+    (a, b), (c, d) = ranges
+    match e.op:
+        case "add":
             return a + c, b + d
-        case ("sub", (a, b), (c, d)):
+        case "sub":
             return a - d, b - c
-        case ("mul", (a, b), (c, d)):
+        case "mul":
             corners = [x * y if x and y else 0 for x in (a, b) for y in (c, d)]
             return min(corners), max(corners)
-        case ("min" | "max" | "select", (a, b), (c, d)):
+        case "min" | "max" | "select":
             return min(a, c), max(b, d)
-        case (op, (a, b), (c, d)) if op in REMAINDERS:
-            size = max(-c, d) - 1
-            is_natural = a >= 0 if op == "truncmod" else c >= 0
-            return 0 if is_natural else -size, size
-        case (op, (a, b), (c, _)) if op in DIVISIONS:
-            return (min(a, 0), max(b, 0)) if c >= 0 else (-max(-a, b), max(-a, b))
-    return _ANY
+    return _of_division(e.op, ranges[0], ranges[1]) if e.op in DIVISIONS else _ANY
+
+
+def _of_division(op: str, dividend: Range, divisor: Range) -> Range:
+    (a, b), (c, d) = dividend, divisor
+    if op not in REMAINDERS:
+        return (min(a, 0), max(b, 0)) if c >= 0 else (-max(-a, b), max(-a, b))
+    size, is_natural = max(-c, d) - 1, (a if op == "truncmod" else c) >= 0
+    return 0 if is_natural else -size, size
 
 
 def on_bits(op: str, a: Expr, b: Expr) -> Expr:

@@ -125,7 +125,7 @@ class Reader(ABC):
         return file
 
     def _with_helpers(self, program: Program, entries: Sequence[Function]) -> list[Run]:
-        """A helper that is given anything but the node is proved alone, and is then not run for the node either."""
+        """A helper that is ever given anything but the node is proved alone, and no caller runs it."""
         summarised: set[Function] = set()
         runs: dict[Function, Run] = {}
         while stale := [

@@ -65,7 +65,7 @@ class Results:
     def __post_init__(self) -> None:
         self.exits = Exits()
         self.exits.sees_through_broadcasts = self.sees_through_broadcasts
-        self.splitter = Splitter(self.contents)
+        self.splitter = Splitter(self.contents, self.sees_through_broadcasts)
         self._digests = CodeDigests()
         self._gives_up: set[Jump] = set()
         # The helpers whose own records a site's cases take for granted.
@@ -102,8 +102,8 @@ class Results:
         except Unsupported as error:
             if jump.target is STOP:
                 return
-            unread = unreadable(str(error), self._digests.of([*jump.guards, *values]))
-            self.found += [(site, unread) for site in self._sites_in(outcome)]
+            case = unreadable(str(error), self._digests.of([*jump.guards, *values]))
+            self.found += [(site, case) for site in self._sites_in(outcome)]
             is_identity = False
         if is_identity and outcome.result:
             self._gives_up.add(jump)
@@ -128,7 +128,7 @@ class Results:
 
     def _requirements(self, outcome: Outcome) -> tuple[list[Requirement], list[Expr]]:
         """What the earlier exits show, and the conditions of those that give up and are not understood."""
-        guards, found, doubted = outcome.jump.guards, [], []
+        guards, found, doubted = outcome.jump.guards, [], list[Expr]()
         in_table = self._holds(guards) & Holds.RULE and outcome.jump.target is not FAULT
         for jump in outcome.jump.earlier:
             shared = next(

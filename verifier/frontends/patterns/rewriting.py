@@ -69,7 +69,7 @@ class Rewriting(Library):
     # The operator of each class of node, and the kind of constant and the C++ type of each class of literal.
     NODES: ClassVar[Mapping[str, str]]
     LITERALS: ClassVar[Mapping[str, tuple[str, Type]]]
-    # Classes of node that have an expression's meaning and no operator here, and those that may have any value.
+    # Classes of node that have no operator here, and those that may have any value.
     OTHER_NODES: ClassVar[frozenset[str]]
     VARIABLE_NODES: ClassVar[frozenset[str]]
     EXPRESSIONS: ClassVar[frozenset[str]]
@@ -77,7 +77,7 @@ class Rewriting(Library):
     may_throw = True
 
     def __init__(self, entry: Function, summarised: set[Function]) -> None:
-        """A call of one of the `summarised` gives a value equal to its argument, as their own records show."""
+        """Each of the `summarised` keeps the value of its argument, as its own records show."""
         self.entry, self.summarised = entry, summarised
         self.root = trees.variable("var", Name("op", None, True))
         self.claims_its_results = False
@@ -222,8 +222,13 @@ class Rewriting(Library):
             # It is the test of which function is called that says something.
             present = trees.as_written(TRUE, present) if kind == "Call" else present
         else:
-            present = unknown(at, subject, type=BOOL)
+            present = self.is_other(subject, f"a {kind} node")
         return self._pointer(self._view(kind, subject), type.name, present)
+
+    @staticmethod
+    def is_other(subject: Expr, what: str) -> Expr:
+        """Whether it has a form that has no meaning here."""
+        return test("match", subject, node("opaque", what))
 
     def is_plain(self, e: Expr) -> bool:
         """Whether it chooses among nodes whose operators are known."""
@@ -397,7 +402,7 @@ class Rewriting(Library):
         return at.everything is span.everything and span.start <= at.start < span.stop
 
     def _statement(self, at: Node) -> Node:
-        """The node itself if it is in the function that is being read, and otherwise the call that led to it."""
+        """The code itself if it is in the function that is read, or else the call that led to it."""
         if self.is_in_entry(at):
             return at
         return next((frame.call for frame in self.executor.frames[2:] if frame.call), at)

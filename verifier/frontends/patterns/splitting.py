@@ -43,7 +43,7 @@ class Path:
     decisions: list[Expr] = field(default_factory=list)
     # Those of them that chose a result after the last match, and so do not decide whether control leaves.
     afterthoughts: list[tuple[Expr, int]] = field(default_factory=list)
-    # Conditions with tests of form that failed. Where one of the `alternatives` holds, so does an earlier case.
+    # Conditions with tests of form that failed. Each of the `alternatives` leads to an earlier case.
     missed: list[Expr] = field(default_factory=list)
     alternatives: list[Expr] = field(default_factory=list)
     # Pairs of numbers that the patterns ask to be equal.
@@ -51,8 +51,9 @@ class Path:
 
 
 class Splitter:
-    def __init__(self, contents: Contents) -> None:
+    def __init__(self, contents: Contents, sees_through_broadcasts: bool) -> None:
         self.path, self._contents = Path(), contents
+        self._sees_through_broadcasts = sees_through_broadcasts
         self._count = 0
         # The attempts that some case came to, and those whose pattern can match their subject.
         self.tried: set[object] = set()
@@ -240,13 +241,10 @@ class Splitter:
                     return
             elif subject.op == "unknown" or pattern.op == "unknown" or "made" in (subject.op, pattern.op):
                 raise Unsupported(f"cannot read `{_unknown_text(subject, pattern)}`")
-            elif (
-                subject.op == "broadcast"
-                and _is_number(pattern)
-                or pattern.op == "broadcast"
-                and _is_number(subject)
-            ):
-                raise Unsupported("cannot follow a match of a constant against a broadcast")
+            elif self._sees_through_broadcasts and subject.op == "broadcast" and _is_number(pattern):
+                pairs.append((subject.args[0], pattern))
+            elif self._sees_through_broadcasts and pattern.op == "broadcast" and _is_number(subject):
+                raise Unsupported("cannot follow a match of a broadcast against a constant")
             elif (subject.op, len(subject.args), subject.value) != (
                 pattern.op,
                 len(pattern.args),

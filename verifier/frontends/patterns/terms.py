@@ -48,6 +48,11 @@ def parts(term: Term) -> list[Term]:
     return [part for part in term if part.__class__ is tuple]
 
 
+def operands(term: Term) -> list[Term]:
+    """Its parts, without the type of a cast."""
+    return parts(term)[term[0] in ("cast", "satcast") :]
+
+
 def subterms(term: Term, opaque: frozenset[str] = frozenset()) -> Iterator[Term]:
     """Outermost first, and left to right. It does not look inside the operators in `opaque`."""
     waiting = [term]
@@ -111,20 +116,20 @@ def kinds_of_code(table: str) -> dict[int, str]:
 
 
 def show(term: Term, nested: bool = False) -> str:
-    op, operands = term[0], parts(term)
+    op, given = term[0], parts(term)
     if op in VARIABLES or op == "lit":
         return str(term[1])
     if op in ("host", "as", "loosely", "wrapped"):
         return show(term[-1 if op == "wrapped" else 1], nested)
     if op in _INFIX:
-        text = f" {_INFIX[op]} ".join(show(operand, nested=True) for operand in operands)
+        text = f" {_INFIX[op]} ".join(show(operand, nested=True) for operand in given)
         return f"({text})" if nested else text
     if op in _PREFIX:
-        return _PREFIX[op] + show(operands[0], nested=True)
+        return _PREFIX[op] + show(given[0], nested=True)
     if op == "lanes":
         return "lanes"
     name = (
         term[1] if op in ("intrinsic", "marked", "limit") else f"reduce_{term[1]}" if op == "reduce" else op
     )
-    shown = [show(operand) for operand in operands if operand[0] not in ("type", "typeof", "with")]
+    shown = [show(operand) for operand in given if operand[0] not in ("type", "typeof", "with")]
     return f"{name}({', '.join(shown)})" if shown else str(name)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from typing import Any
 
 from verifier.frontends.cpp.logic import Known, is_choice
 from verifier.frontends.cpp.scalars import holds_all
@@ -88,10 +89,10 @@ class Translator:
             if (chosen := self.settled(e)) is not e:
                 return self.term(chosen)
             return ("choice", *map(self.term, args))
-        if op in ("match", "is constant") and self._contents.of(e) & Holds.MATCH:
-            if (truth := self._known.truth(e)) is not None:
-                self.decided.append(e)
-                return TRUE if truth else FALSE
+        tests_form = op in ("match", "is constant") and self._contents.of(e) & Holds.MATCH
+        if tests_form and (truth := self._known.truth(e)) is not None:
+            self.decided.append(e)
+            return TRUE if truth else FALSE
         if (
             e.type == BOOL
             and op not in ("not", "as")
@@ -127,7 +128,7 @@ class Translator:
             return host
         return (op, *parts)
 
-    def _part(self, arg: Expr, whole: Expr) -> object:
+    def _part(self, arg: Expr, whole: Expr) -> Any:
         if arg.type is trees.WORD and arg.op in VARIABLES:
             bound = self._bindings.get(arg)
             return (

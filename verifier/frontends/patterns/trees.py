@@ -55,6 +55,11 @@ def node(op: str, *parts: Any, type: Type = TREE) -> Expr:
     return Expr(op, type, tuple([part if part.__class__ is Expr else word(part) for part in parts]))
 
 
+def form(name: str, values: Iterable[Any]) -> list[Any]:
+    """A call, for a `match` statement."""
+    return [name, *values]
+
+
 def test(op: str, *parts: Any) -> Expr:
     return node(op, *parts, type=BOOL)
 

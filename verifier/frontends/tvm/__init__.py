@@ -11,7 +11,8 @@ from verifier.ir.rule import Reading, ReadOptions
 
 SIMPLIFIER_FILE = "rewrite_simplify.cc"
 _HAS_RULES = re.compile(
-    rb"TVM_TRY_|Expr\s+RewriteSimplifier::Impl::VisitExpr_|#[ \t]*define(?:[^\n]*\\\r?\n)*[^\n]*\.\s*Match\s*\("
+    rb"TVM_TRY_|Expr\s+RewriteSimplifier::Impl::VisitExpr_"
+    rb"|#[ \t]*define(?:[^\n]*\\\r?\n)*[^\n]*\.\s*Match\s*\("
 )
 
 

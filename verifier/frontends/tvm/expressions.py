@@ -12,7 +12,7 @@ from verifier.frontends.cpp.values import CType, Items, Maybe, Pointer, Value, c
 from verifier.frontends.patterns import trees
 from verifier.frontends.patterns.rewriting import UNDEFINED, Rewriting, fixed_type
 from verifier.frontends.patterns.terms import kinds_of_code
-from verifier.frontends.patterns.trees import TYPE, is_tree, is_type, lanes_of, node, test
+from verifier.frontends.patterns.trees import TYPE, form, is_tree, is_type, lanes_of, node, test
 from verifier.frontends.tvm.nodes import NODES
 from verifier.ir.expr import FALSE, TRUE, Expr, literal, negation
 from verifier.ir.types import BOOL, Type
@@ -55,7 +55,9 @@ _ONE = literal(1, I32)
 class Expressions(Rewriting):
     NODES: ClassVar = {**NODES, "Ramp": "ramp", "Broadcast": "broadcast", "Cast": "cast"}
     LITERALS: ClassVar = {"IntImm": ("const", I64), "FloatImm": ("fconst", DOUBLE)}
-    OTHER_NODES = frozenset("Call Let BufferLoad ProducerLoad Load Shuffle Reduce StringImm Any".split())
+    OTHER_NODES = frozenset(
+        ["Call", "Let", "BufferLoad", "ProducerLoad", "Load", "Shuffle", "Reduce", "StringImm", "Any"]
+    )
     VARIABLE_NODES = frozenset({"Var", "SizeVar", "PrimVar"})
     EXPRESSIONS = frozenset({"PrimExpr", "Expr", "Integer", "Bool", "PrimExprNode", "ExprNode", "ObjectRef"})
     TYPES = frozenset({"DataType", "PrimType", "DLDataType", "PrimTypeNode", "Type"})
@@ -157,7 +159,7 @@ class Expressions(Rewriting):
 
     def operated(self, op: str, values: list[Value], at: Node) -> Value:
         """As the operator functions build it. They take an `int`, and give it the other operand's type."""
-        operands = []
+        operands: list[Value] = []
         for value in values:
             is_whole = scalars.is_scalar(value) and not value.type.is_float and op != "if_then_else"
             is_double = scalars.is_scalar(value) and value.type == DOUBLE
@@ -180,7 +182,7 @@ class Expressions(Rewriting):
             return self._calls(owner.args[0], values[0])
         if not is_tree(owner) or owner.op == "unknown" or not (subject := self.tree(owner)):
             return None
-        match name, *values:
+        match form(name, values):
             case ("as",) if wanted and wanted.name.endswith("Node") and wanted.name not in self.EXPRESSIONS:
                 return self.narrowed(subject, wanted, call.node)
             case ("as",) if wanted:
@@ -210,7 +212,7 @@ class Expressions(Rewriting):
             return None
         name = callee.args[0].value
         if name not in _BUILT_INS:
-            return None
+            return self.is_other(subject, f"a call of {name}")
         op = _BUILT_INS[name]
         operands = [self.call_operand(subject, k) for k in range(ARITY.get(op, 2))]
         return test("match", subject, node(op, *[name] * (op == "marked"), *operands))
@@ -222,7 +224,7 @@ class Expressions(Rewriting):
             for value in values
             if concrete(value) is not None
         ]
-        match name, *values:
+        match form(name, values):
             case (kind,) if kind in _KINDS:
                 return test("is", _KINDS[kind], type)
             case ("bits",):
@@ -264,7 +266,7 @@ class Expressions(Rewriting):
             return _type_named(name, values)
         if name in FUNCTIONS and len(values) == ARITY.get(FUNCTIONS[name], 2) and any(map(is_tree, values)):
             return self.operated(FUNCTIONS[name], values, at)
-        match name, *values:
+        match form(name, values):
             case ("GetRef" | "Downcast", value) if call.arguments and (found := self.tree(value)):
                 return found
             case ("make_const" | "MakeConst", type, number) if is_type(type):
@@ -291,7 +293,7 @@ class Expressions(Rewriting):
         kind = self.kind_of(type)
         if type.pointers or not (type.name in self.EXPRESSIONS | self.TYPES or self.is_node_type(type)):
             return None
-        match kind, *values:
+        match form(kind, values):
             case (_,) if type.name not in self.TYPES:
                 return UNDEFINED
             case ("Bool", number) if scalars.is_scalar(number):
@@ -306,11 +308,11 @@ class Expressions(Rewriting):
                 return self._call_of(callee, operands, at)
         if kind in self.NODES and kind != "Cast" and len(values) == ARITY.get(self.NODES[kind], 2):
             is_count = [kind in ("Ramp", "Broadcast") and k == len(values) - 1 for k in range(len(values))]
-            operands = [
+            parts = [
                 v if count and scalars.is_scalar(v) else self.as_expression(v, at)
                 for v, count in zip(values, is_count, strict=True)
             ]
-            return node(self.NODES[kind], *operands) if all(operands) else None
+            return node(self.NODES[kind], *parts) if all(parts) else None
         return self.convert(type, values[0], at) if len(values) == 1 else None
 
     def _call_of(self, callee: Expr, operands: tuple[Value, ...], at: Node) -> Value:

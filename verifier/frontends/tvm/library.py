@@ -13,7 +13,17 @@ from verifier.frontends.cpp.values import Ambient, CType, Pointer, Value, circum
 from verifier.frontends.patterns import terms, trees
 from verifier.frontends.patterns.case import Case
 from verifier.frontends.patterns.translation import term_of
-from verifier.frontends.patterns.trees import ROOT_TYPE, TREE, Name, as_written, is_tree, is_type, node, test
+from verifier.frontends.patterns.trees import (
+    ROOT_TYPE,
+    TREE,
+    Name,
+    as_written,
+    form,
+    is_tree,
+    is_type,
+    node,
+    test,
+)
 from verifier.frontends.tvm.matching import Matching
 from verifier.ir.expr import TRUE, Expr, apply, literal, negation
 from verifier.ir.types import BOOL, Type
@@ -161,10 +171,12 @@ class Tvm(Matching):
         found = executor.frame.program.lookup((*call.qualifier, call.name), executor.frame.scope)
         helpers = [f for f in found if isinstance(f, Function) and self._keeps_value(f)]
         chosen = [candidate.function for candidate in executor.best(helpers, call, None)] if helpers else []
-        if len(chosen) == 1 and chosen[0] not in self.summarised and call.name != _KEEPS_VALUE:
-            if tree is executor.flow.get(self.current) and chosen[0] is not self.entry:
-                self.inlined.add(chosen[0])
-                return None
+        may_run = (
+            len(chosen) == 1 and chosen[0] not in (*self.summarised, self.entry) and call.name != _KEEPS_VALUE
+        )
+        if may_run and tree is executor.flow.get(self.current):
+            self.inlined.add(chosen[0])
+            return None
         self.relied_on.update(chosen)
         if chosen and call.name == _KEEPS_VALUE:
             return self.equal_to(tree, chosen[0])
@@ -183,7 +195,7 @@ class Tvm(Matching):
             return found
         if owner is not None:
             return self._on_object(call)
-        match call.name, *call.values:
+        match form(call.name, call.values):
             case ("const_int_bound" | "modular_set", value) if tree := self.as_expression(value, call.node):
                 return node(call.name, self.in_context(tree), type=_ANALYSIS)
             case ("CanProve", condition, *_) if tree := self.as_expression(condition, call.node):
@@ -241,7 +253,7 @@ class Tvm(Matching):
         given = [self.tree(value) or value for value in values]
         if not all(is_tree(value) or is_type(value) or scalars.is_scalar(value) for value in given):
             return None
-        match name, *given:
+        match form(name, given):
             case ("IsIndexType" | "IsIndexTypedExpr", value):
                 type = value if is_type(value) else self.type_of(value)
                 is_wide = apply("ge", node("bits", type, type=I32), literal(32, I32))

@@ -1,6 +1,8 @@
 """What the patterns of pattern_match.h mean to the executor."""
 
 from dataclasses import dataclass
+from functools import partial
+from typing import cast
 
 from verifier.frontends.cpp import scalars
 from verifier.frontends.cpp.library import Call, Fit
@@ -19,7 +21,7 @@ from verifier.frontends.cpp.values import (
 )
 from verifier.frontends.patterns import trees
 from verifier.frontends.patterns.rewriting import fixed_type
-from verifier.frontends.patterns.trees import PATTERN, TREE, Attempt, Name, is_pattern, node
+from verifier.frontends.patterns.trees import PATTERN, TREE, Attempt, Name, form, is_pattern, node
 from verifier.frontends.tvm.expressions import ARITY, FUNCTIONS, SYMBOLS, Expressions
 from verifier.ir.expr import FALSE, TRUE, Expr, conjuncts, negation
 from verifier.ir.types import BOOL, Type
@@ -63,7 +65,7 @@ class Matching(Expressions):
 
     def construct(self, type: CType, values: list[Value], at: Node, name: str) -> Value:
         of = type.arguments[0].name if type.arguments and isinstance(type.arguments[0], CType) else ""
-        match type.name, *values:
+        match form(type.name, values):
             case ("PVar",) if of in _KINDS:
                 variable = _Variable(name, _KINDS[of], of == "i32", Cell("", initial=_UNFILLED))
                 return Expr("pattern variable", PATTERN, (), variable)
@@ -127,7 +129,7 @@ class Matching(Expressions):
         ):
             return self._match_any(list(owner.items) if isinstance(owner, Items) else [owner], 0, call)
         if is_pattern(owner):
-            match name, *values:
+            match form(name, values):
                 case ("derived",):
                     return owner
                 case ("Eval",):
@@ -177,13 +179,11 @@ class Matching(Expressions):
             for variable, named in names.items():
                 executor.flow.store[variable.value.cell] = node("bound", matched, named, type=_BINDING)
         for condition in conditions:
-            holds = Call("operator()", [], [], at)
-            matched = executor.flow.branch(
-                matched,
-                lambda: executor.truth(executor.dispatch(holds, condition), at),
-                lambda: FALSE,  # noqa: B023
-            )
+            matched = executor.flow.branch(matched, partial(self._holds, condition, at), lambda: FALSE)
         return matched
+
+    def _holds(self, condition: Value, at: Node) -> Expr:
+        return self.executor.truth(self.executor.dispatch(Call("operator()", [], [], at), condition), at)
 
     def _shape(self, pattern: Expr, trees_of: dict[Expr, Expr]) -> Expr:
         if pattern.type is not PATTERN or pattern.op == "unknown":
@@ -212,13 +212,13 @@ class Matching(Expressions):
         flow = self.executor.flow
 
         def of(binding: Expr, held: tuple[Expr, ...]) -> Expr:
-            binding = flow.settle(binding)
+            binding = cast(Expr, flow.settle(binding))
             if binding.op == "either":
                 test, then, otherwise = binding.args
                 return choose(test, of(then, (*held, test)), of(otherwise, (*held, negation(test))))
             if binding.op != "bound":
                 return default if default and binding is _UNFILLED else unknown(at, binding, type=TREE)
-            matched, named = binding.args
+            matched, named = binding.args[0], binding.args[1]
             if flow.known.truth(matched) or _follows(matched, (*flow.guards, *held)):
                 return named
             stale = unknown(at, type=TREE)
