@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: verify test lint
+.PHONY: verify test lint upstream
 
 verify: .venv/installed
 	$(BIN)/ruleproof verify
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses auto --dist loadfile
+
+# make upstream CHECKOUTS="path/to/tvm path/to/Halide"
+upstream: .venv/installed
+	$(BIN)/python -m benchmarks.upstream $(CHECKOUTS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

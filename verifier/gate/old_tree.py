@@ -7,11 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from verifier.frontends.sources import is_cpp
 from verifier.gate.git import Commit
 from verifier.ir.source import is_rule_file
 
-# Only what a verdict can depend on, since a compiler's whole tree takes long to write.
-_SOURCE = re.compile(r".*\.(c|cc|cpp|cxx|c\+\+|cu|cuh|h|hh|hpp|hxx|h\+\+|inc|inl|ipp|tcc|tpp|def|td)", re.I)
 _USE = re.compile(rb'\buse\s*"([^"\n\0]*)"')
 
 
@@ -36,7 +35,8 @@ def _write(commit: Commit, tree: Path, also: set[Path]) -> None:
         return set(chosen)
 
     rule_files = set(filter(is_rule_file, waiting))
-    others = {name for name in waiting if _SOURCE.fullmatch(name.name) or name.suffix == ".toml"}
+    # Only what a verdict can depend on, since a compiler's whole tree takes long to write.
+    others = {name for name in waiting if is_cpp(name) or name.suffix in (".td", ".toml")}
     write(links | rule_files | others | also)
     for name in links:
         _turn_inwards(commit, tree, name)
