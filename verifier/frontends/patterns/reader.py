@@ -116,6 +116,8 @@ class Reader(ABC):
                 if self.is_visitor(f)
                 and (f.scope[-1:] in holders or self.is_simplifier(f.scope, file.source))
             ]
+            if not file.is_reported:
+                visitors = [f for f in visitors if any(self.written_rules(f.span.tokens))]
             file.programs.append(program)
             self._add_runs(file, self._with_helpers(program, visitors))
 

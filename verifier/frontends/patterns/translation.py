@@ -14,7 +14,7 @@ from verifier.ir.expr import COMPARISONS, Expr, nodes
 from verifier.ir.rule import Unsupported
 from verifier.ir.types import BOOL
 
-MAX_TERM_SIZE = 20_000
+MAX_TERM_SIZE = 5000
 _VARYING = int(Holds.CHOICE | Holds.PART | Holds.MATCH | Holds.UNKNOWN | Holds.CIRCUMSTANCE | Holds.BORROWS)
 _WRAPPING = frozenset({"add", "sub", "mul", "neg", "abs", "shl", "div"})
 _ON_BITS = frozenset({"bitand", "bitor", "bitxor", "bitnot"})
@@ -71,7 +71,7 @@ class Translator:
     def bounded(self, e: Expr) -> Term:
         """Terms share nothing, so a value that shares its parts may be too large."""
         found = self.term(e)
-        if e.depth > 12 and any(size == MAX_TERM_SIZE for size, _ in enumerate(terms.subterms(found))):
+        if e.depth > 12 and _size(found, {}) > MAX_TERM_SIZE:
             raise Unsupported(f"it is larger than the limit of {MAX_TERM_SIZE} operations")
         return found
 
@@ -191,6 +191,12 @@ class Translator:
         if not (type.kind == "i" and op in ("add", "sub", "mul") and all(map(_is_small, parts))):
             found = ("wrapped", type.kind, type.bits, found)
         return ("host", found) if self._marks_host else found
+
+
+def _size(term: Term, sizes: dict[int, int]) -> int:
+    if id(term) not in sizes:
+        sizes[id(term)] = 1 + sum([_size(part, sizes) for part in term if part.__class__ is tuple])
+    return sizes[id(term)]
 
 
 def term_of(e: Expr, marks_host: bool = False) -> Term:
