@@ -134,7 +134,9 @@ def test_one_file_is_read_with_its_checkout(tmp_path):
 
 def test_a_built_in_meaning_is_stated(tmp_path):
     root = write(tmp_path, HALIDE, ("src/Simplify_Internal.h", "bool no_overflow_int", "bool other"))
-    resting = {rule.id for rule, result in results(root) if any("no_overflow_int" in t for t in result.assumes)}
+    resting = {
+        rule.id for rule, result in results(root) if any("no_overflow_int" in t for t in result.assumes)
+    }
     assert resting == {"Simplify_Max.cpp:5"}
 
 
@@ -145,7 +147,9 @@ def test_kinds(tmp_path):
 
 def test_what_looks_like_rewriting_is_named_and_its_digest_has_no_layout(tmp_path):
     def unread(table):
-        root = write(tmp_path, {**HALIDE, "src/CodeGen_X86.cpp": table, "src/Util.cpp": "int f() { return 1; }"})
+        root = write(
+            tmp_path, {**HALIDE, "src/CodeGen_X86.cpp": table, "src/Util.cpp": "int f() { return 1; }"}
+        )
         (found,) = [each for unit in discover(root) for each in unit.read(ReadOptions()).unread]
         assert (found.file, found.function) == (str(root / "src/CodeGen_X86.cpp"), None)
         return found.digest
@@ -168,7 +172,9 @@ def test_what_looks_like_rewriting_is_named_and_its_digest_has_no_layout(tmp_pat
 )
 def test_the_fingerprint_of_an_unsupported_record_covers_its_code_and_no_layout(tmp_path, edit, is_same):
     name = "src/Simplify_Max.cpp"
-    code = "  const Expr made = Lucky(b, 1);\n  if (Other(a) && op->type.is_uint()) return made;\n  return op;"
+    code = (
+        "  const Expr made = Lucky(b, 1);\n  if (Other(a) && op->type.is_uint()) return made;\n  return op;"
+    )
     files = {**HALIDE, name: HALIDE[name].replace("  return op;", code)}
 
     def prints(edit):

@@ -10,7 +10,9 @@ def test_a_changed_verdict_a_lost_rule_and_other_sources_are_told(tmp_path):
     source.write_text("rules")
 
     def found(*verdicts):
-        return summary([{"id": f"a:{k}", "file": source, "kind": "table", "verdict": v} for k, v in enumerate(verdicts)])
+        return summary(
+            [{"id": f"a:{k}", "file": source, "kind": "table", "verdict": v} for k, v in enumerate(verdicts)]
+        )
 
     (tmp_path / "pinned.json").write_text(json.dumps(found("refuted", "proved")))
     assert compare(found("refuted", "proved"), tmp_path) == ("pinned", [])

@@ -98,7 +98,7 @@ class Expressions(Rewriting):
             if own.startswith("halide_type_")
             else ""
         )
-        return literal(_CODE_NAMES.index(code), I32) if code in _CODE_NAMES else None
+        return literal(_CODE_NAMES.index(code), I32) if code in _CODE_NAMES else super().name(name, at)
 
     def count(self, part: Callable[..., Expr]) -> Expr:
         return part("lanes", "const", I32)

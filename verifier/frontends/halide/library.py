@@ -10,8 +10,8 @@ from verifier.frontends.cpp.scalars import I32, I64, OPERATOR_OF
 from verifier.frontends.cpp.syntax import Function, Node, TypeName
 from verifier.frontends.cpp.values import Ambient, Cell, CType, Location, Pointer, Struct, Value, unknown
 from verifier.frontends.halide.matching import REWRITER, Matching
-from verifier.frontends.patterns.rewriting import UNDEFINED
-from verifier.frontends.patterns.trees import ROOT_TYPE, TREE, as_written, form, is_type, node, test
+from verifier.frontends.patterns.rewriting import SCOPED_FACT, UNDEFINED
+from verifier.frontends.patterns.trees import ROOT_TYPE, as_written, form, is_type, node, test
 from verifier.ir.expr import FALSE, Expr, apply, literal, negation
 from verifier.ir.types import BOOL, Type
 
@@ -29,12 +29,14 @@ REMARKS |= {
 _INFO, _BOUNDS, _ALIGNMENT = CType("ExprInfo"), Type("bounds"), Type("alignment")
 _ANALYSED = {"ConstantInterval": _BOUNDS, "ModulusRemainder": _ALIGNMENT}
 _ENDS = ("min", "max", "min_defined", "max_defined")
-_VISITS = frozenset({"mutate", "dispatch", "simplify"})
+_VISITS = frozenset({"mutate", "dispatch"})
 _LEARNS = {"scoped_truth": True, "scoped_falsehood": False}
 _INFINITIES = {"pos_inf": "highest", "neg_inf": "lowest"}
 
 
 class Halide(Matching):
+    FACTS = frozenset({"truths", "falsehoods", "bounds_and_alignment_info"})
+
     def owns(self, type: TypeName) -> bool:
         return type.name in (_INFO.name, *_ANALYSED, "ScopedFact") or super().owns(type)
 
@@ -81,7 +83,8 @@ class Halide(Matching):
     def convert(self, type: CType, value: Value, at: Node) -> Value:
         if isinstance(value, Expr) and not type.pointers and value.type == _ANALYSED.get(type.name):
             return value
-        return VOID if type.name == "ScopedFact" and value is VOID else super().convert(type, value, at)
+        is_fact = isinstance(value, Expr) and value.type == SCOPED_FACT and not type.scalar
+        return value if is_fact else super().convert(type, value, at)
 
     def fit(self, type: CType, value: Value) -> Fit | None:
         if isinstance(value, Expr) and value.type in _ANALYSED.values():
@@ -137,6 +140,9 @@ class Halide(Matching):
 
     def intercept(self, call: Call) -> Value:
         owner, name, values, at = call.owner, call.name, call.values, call.node
+        if name.startswith("learn_"):
+            self.assume_anything(at)
+            return VOID
         if isinstance(owner, Struct):
             return self.rewrite(call) if owner.type is REWRITER and name == "operator()" else None
         tree = (
@@ -151,10 +157,7 @@ class Halide(Matching):
         if name == "visit" and call.qualifier and call.qualifier[-1] != self.entry.scope[-1]:
             return self.with_operands_simplified(tree)
         if name in _LEARNS:
-            self.assume(tree if _LEARNS[name] else node("not", tree))
-            return VOID
-        if name in ("learn_true", "learn_false"):
-            self.executor.flow.store[self.context] = unknown(at, tree, type=TREE)
+            return self.assume(tree if _LEARNS[name] else node("not", tree))
         return None
 
     def _is_statement(self, operand: Value) -> bool:
@@ -162,7 +165,7 @@ class Halide(Matching):
 
     def _visited(self, tree: Expr, call: Call) -> Expr:
         result, executor = self.simplified(tree), self.executor
-        for info in call.values[1:] if call.name != "simplify" else ():
+        for info in call.values[1:]:
             if isinstance(info, Pointer) and info.target:
                 tell = partial(executor.write, info.target, self._info(result, call.node), call.node)
                 executor.flow.branch(info.present, tell, lambda: None)
@@ -204,6 +207,8 @@ class Halide(Matching):
             # No value lies beyond it, which is all that a rule may use.
             self.stand_in(f"Interval::{name}")
             return node("host", node("limit", _INFINITIES[name], ROOT_TYPE))
+        if name == "simplify" and tree and len(values) == 1:
+            return self.equal_to(tree, None)
         if name == "can_prove" and tree and len(values) == 1:
             return self.proves(tree)
         if name == "constant_integer_bounds" and tree:

@@ -5,7 +5,7 @@ import math
 from verifier.frontends.patterns.numbers import Range, value_range
 from verifier.ir.expr import Expr, all_of, apply, between, cast, implies, literal, variable
 from verifier.ir.printer import show
-from verifier.ir.types import BOOL, INT, Type
+from verifier.ir.types import BOOL, INT, REAL, Type
 
 _ZERO = literal(0)
 # A bound that stands for none.
@@ -78,6 +78,13 @@ class Analyses:
             )
         )
         return result
+
+    def nearest_float(self, whole: Expr, exact: int) -> Expr:
+        """It is `whole` up to the size `exact`, and beyond that within one part in `exact` of it."""
+        result, size = self._result("as a float", whole), apply("abs", whole)
+        error = apply("mul", apply("abs", apply("sub", result, whole)), literal(exact))
+        self._promise(apply("le", error, apply("select", apply("le", size, literal(exact)), _ZERO, size)))
+        return cast(REAL, result)
 
     def limits(self) -> list[Expr]:
         """That the results fit the numbers that hold them."""

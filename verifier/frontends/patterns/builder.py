@@ -70,6 +70,9 @@ class Builder(Questions):
             and assumes_no_overflow(value.expr.type)
         ):
             return value._replace(expr=_without_overflow(value.expr))
+        if value.expr.op == "require" and op in terms.VARIABLES:
+            self._noted(op, value._replace(expr=value.expr.args[1]))
+            return value
         if value.type and kind == "int" and op in terms.VARIABLES:
             self.numbers.ranges[value.expr] = (value.type.lowest, value.type.highest)
         if value.type and kind in ("int", "real") and (op in _CAN_OVERFLOW or op in terms.VARIABLES):
@@ -77,12 +80,12 @@ class Builder(Questions):
         return value
 
     def left(self) -> Expr:
-        with self.within(in_left=True):
+        with self.within(in_left=True, is_run=True):
             return self._side(self._lhs)
 
     def right(self, term: Term) -> Expr:
         """Raises IllTyped or LaneMismatch if it cannot be built, or cannot replace the left side."""
-        with self.within(checks=True):
+        with self.within(checks=True, is_run=True):
             return self._side(term)
 
     def _side(self, term: Term) -> Expr:
@@ -249,7 +252,9 @@ class Builder(Questions):
         return Value(e, BOOL, all(operand.constant for operand in operands), are_scalars(operands))
 
     def _select(self, op: str, test: Term, arms: list[Term]) -> Value:
-        with self.within(checks=self.mode.checks and op != "choice"):
+        with self.within(
+            checks=self.mode.checks and op != "choice", is_run=self.mode.is_run and op != "choice"
+        ):
             condition = self.truth(test)
         is_strict = op == "select" and self._dialect.is_strict
         if condition.expr.op == "lit" and not is_strict and not self._in_pattern(arms):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import NamedTuple
 
 from verifier.frontends.patterns import terms
@@ -15,12 +16,13 @@ from verifier.frontends.patterns.arithmetic import (
 from verifier.frontends.patterns.dialect import Dialect
 from verifier.frontends.patterns.elements import Typing, type_value, unsupported
 from verifier.frontends.patterns.lanes import LaneCounts
-from verifier.frontends.patterns.numbers import MAX_LANES_IN_A_TYPE, Numbers
+from verifier.frontends.patterns.numbers import MAX_LANES_IN_A_TYPE, Numbers, value_range
 from verifier.frontends.patterns.terms import Term
 from verifier.ir.expr import (
     FALSE,
     TRUE,
     Expr,
+    apply,
     broadcast,
     call,
     cast,
@@ -40,6 +42,8 @@ OVERFLOW: Term = ("overflow",)
 
 class Mode(NamedTuple):
     in_left: bool = False
+    # Whether the term is one of the two sides, which the compiled code evaluates.
+    is_run: bool = False
     # Whether operands must agree in type, as those of a node that the rule builds.
     checks: bool = False
     # Whether constants are computed as Halide folds them.
@@ -70,6 +74,8 @@ class Leaves:
         )
         self.analyses = Analyses(self.numbers.ranges)
         self.mode = Mode()
+        # An operand that `if_then_else` may skip may be one that cannot be evaluated.
+        self._skippable = _skippable(lhs)
         # The operands of the left side that may be undefined, and that the compiler may evaluate anyway.
         self.evaluated: dict[Expr, None] = {}
         # The values built so far that could leave their machine type, with whether each is a constant.
@@ -110,11 +116,10 @@ class Leaves:
             return Value(lanes_expr(self._counts[term]), None, True)
         if term in self._typing:
             type = self._typing[term]
-            return Value(
-                variable(term[1], self.model.of(type).with_lanes(self._lanes_of(term))),
-                type,
-                term[0] != "var",
-            )
+            e = variable(term[1], self.model.of(type).with_lanes(self._lanes_of(term)))
+            if term in self._skippable and self.mode.is_run:
+                e = apply("require", variable(f"{term[1]} is defined", BOOL.with_lanes(e.type.lanes)), e)
+            return Value(e, type, term[0] != "var")
         if term[0] == "const" and term in terms.variables(self._lhs):
             # The start or the stride of a slice.
             return Value(variable(term[1], INT), None, True)
@@ -171,12 +176,20 @@ class Leaves:
         e = value.expr
         if type.is_float:
             if self.model.exact_floats:
-                return Value(e if e.type.kind == "real" else _as_real(e), None, value.constant)
+                return Value(e if e.type.kind == "real" else self._as_real(e, type), None, value.constant)
             return Value(cast(type, e), type, value.constant)
         if e.type.kind == "real" or e.type.is_float:
             e = self.analyses.whole_part(e) if e.type.kind == "real" else cast(INT, cast(type, e))
             return Value(e, None, value.constant)
         return Value(self.numbers.as_type(as_number(value).expr, type), None, value.constant)
+
+    def _as_real(self, whole: Expr, type: Type) -> Expr:
+        """A float holds every integer only up to the size of its significand."""
+        exact = 1 << (53 if type.bits == 64 else 24)
+        low, high = value_range(whole, self.numbers.ranges)
+        if max(-low, high) > exact:
+            return self.analyses.nearest_float(whole, exact)
+        return literal(whole.value, REAL) if whole.op == "lit" else cast(REAL, whole)
 
     def _convert(self, op: str, type: Type, value: Value) -> Value:
         if value.type is None or value.type == type:
@@ -202,8 +215,13 @@ class Leaves:
         return Value(e if e.has_vectors else fold(e), type, value.constant)
 
 
-def _as_real(e: Expr) -> Expr:
-    return literal(e.value, REAL) if e.op == "lit" else cast(REAL, e)
+@lru_cache(maxsize=64)
+def _skippable(lhs: Term) -> frozenset[Term]:
+    def always(term: Term) -> set[Term]:
+        parts = term[1:2] if term[0] == "if_then_else" else terms.parts(term)
+        return {term} if term[0] == "var" else set[Term]().union(*map(always, parts))
+
+    return frozenset({v for v in terms.variables(lhs) if v[0] == "var"} - always(lhs))
 
 
 def plural(lanes: Lanes | None) -> Lanes | None:

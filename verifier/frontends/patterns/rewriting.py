@@ -9,7 +9,7 @@ from verifier.frontends.cpp.flow import Jump, Target
 from verifier.frontends.cpp.library import Call, Fit, Library
 from verifier.frontends.cpp.logic import both, choose
 from verifier.frontends.cpp.program import STAND_INS
-from verifier.frontends.cpp.syntax import Function, Node
+from verifier.frontends.cpp.syntax import Function, Node, TypeName
 from verifier.frontends.cpp.values import (
     NULL,
     UNKNOWN,
@@ -36,6 +36,8 @@ _FIELDS |= {
     "broadcast": ("value", "lanes"),
     "reduce": ("op", "value", "count"),
 }
+SCOPED_FACT = Type("scoped fact")
+_LOOKS = frozenset({"begin", "contains", "count", "empty", "end", "find", "get", "size"})
 _LOOPS = frozenset({"for", "do", "each"})
 # The objects that a pointer to a node of these kinds leads to.
 _VIEWS = frozenset({"literal node", "call node", "other node"})
@@ -74,6 +76,8 @@ class Rewriting(Library):
     VARIABLE_NODES: ClassVar[frozenset[str]]
     EXPRESSIONS: ClassVar[frozenset[str]]
     TYPES: ClassVar[frozenset[str]]
+    # The members in which the simplifier keeps what it takes to be true.
+    FACTS: ClassVar[frozenset[str]]
     may_throw = True
 
     def __init__(self, entry: Function, summarised: set[Function]) -> None:
@@ -293,12 +297,36 @@ class Rewriting(Library):
         claim = condition if context is TRUE else node("if_then_else", context, condition, TRUE)
         return Expr("proves", BOOL, (claim,), next(self._serials))
 
-    def assume(self, fact: Expr) -> None:
-        """The analyses may use the fact until the end of the scope."""
+    def assume(self, fact: Expr) -> Expr:
+        """The analyses may use the fact until the object that this gives is destroyed."""
         flow = self.executor.flow
         outer = flow.get(self.context)
-        flow.store[self.context] = fact if outer is TRUE else node("if_then_else", outer, fact, FALSE)
-        flow.cleanups.append(lambda: self.executor.flow.store.update({self.context: outer}))
+        inner = flow.store[self.context] = fact if outer is TRUE else node("if_then_else", outer, fact, FALSE)
+        return node("scope", outer, inner, type=SCOPED_FACT)
+
+    def assume_anything(self, at: Node) -> None:
+        self.executor.flow.store[self.context] = unknown(at, type=TREE)
+
+    def _end_with_scope(self, name: str, fact: Expr) -> None:
+        """To keep a fact too long is safe, so it ends only with a variable that is never handed on."""
+        flow, function = self.executor.flow, self.executor.frame.function
+
+        def end() -> None:
+            if flow.get(self.context) is fact.args[1]:
+                flow.store[self.context] = fact.args[0]
+
+        tokens = function.span.tokens if function else ()
+        uses = [k for k, token in enumerate(tokens) if token.text == name]
+        if not any(tokens[k - 1].text in ("return", "(", ",", "=") for k in uses):
+            flow.cleanups.append(end)
+
+    def name(self, name: TypeName, at: Node) -> Value:
+        """Code that does more than look at the simplifier's facts may add any."""
+        if name.name in self.FACTS:
+            before, (_, dot, method) = at.everything[at.start - 1], at.everything[at.stop - 1 : at.stop + 2]
+            if before.text != ":" and not (dot.text == "." and method.text in _LOOKS):
+                self.assume_anything(at)
+        return None
 
     def is_same(self, a: Expr, b: Expr) -> Expr:
         if a is b:
@@ -353,7 +381,20 @@ class Rewriting(Library):
         flow = self.executor.flow
         if function.span.first.source.path == STAND_INS:
             self.stand_in(function.name, result if isinstance(result, Expr) and result.type == BOOL else None)
+        if "virtual" in function.marks and (overrides := self._overrides(function)):
+            self.executor.forget_reachable(call.operands, call.node)
+            return unknown(call.node, result, unread=overrides)
         return flow.settle(result)
+
+    def _overrides(self, function: Function) -> tuple[Node, ...]:
+        """The visitor may belong to an object of any subclass."""
+        program = self.executor.frame.program
+        if function.scope not in program.lineage(self.entry.scope):
+            return ()
+        others = (
+            f for f in program.named(function.name) if isinstance(f, Function) and f.scope != function.scope
+        )
+        return tuple(f.span for f in others if self.entry.scope in program.lineage(f.scope)[1:])
 
     def stand_in(self, name: str, answer: Expr | None = None) -> None:
         flow = self.executor.flow
@@ -362,6 +403,8 @@ class Rewriting(Library):
     def stored(self, place: Location, value: Value, at: Node) -> Value:
         """To change the variable that holds the node is a rewrite, after which its value is the node."""
         flow = self.executor.flow
+        if isinstance(value, Expr) and value.op == "scope" and at.kind == "declarator":
+            self._end_with_scope(place.cell.name, value)
         is_first = self._holder is None and self._may_hold_node(place, value)
         if is_first:
             self._holder = place.cell

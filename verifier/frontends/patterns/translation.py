@@ -6,7 +6,7 @@ from typing import Any
 
 from verifier.frontends.cpp.logic import Known, is_choice
 from verifier.frontends.cpp.scalars import holds_all
-from verifier.frontends.patterns import terms, trees
+from verifier.frontends.patterns import trees
 from verifier.frontends.patterns.terms import FALSE, TRUE, VARIABLES, Term, kinds_of_code
 from verifier.frontends.patterns.trees import Contents, Holds
 from verifier.ir import expr

@@ -71,7 +71,7 @@ class Expressions(Rewriting):
         return type.name in self.EXPRESSIONS | self.TYPES or self.is_node_type(CType(type.name))
 
     def name(self, name: TypeName, at: Node) -> Value:
-        return literal(_CODE_NAMES[name.name], I32) if name.name in _CODE_NAMES else None
+        return literal(_CODE_NAMES[name.name], I32) if name.name in _CODE_NAMES else super().name(name, at)
 
     def count(self, part: Callable[..., Expr]) -> Expr:
         self.counts.add(found := part("lanes"))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from verifier.frontends.cpp import scalars
-from verifier.frontends.cpp.library import VOID, Call, Remark
+from verifier.frontends.cpp.library import Call, Remark
 from verifier.frontends.cpp.logic import both
 from verifier.frontends.cpp.program import STAND_INS
 from verifier.frontends.cpp.scalars import I32, I64
@@ -30,8 +30,8 @@ from verifier.ir.types import BOOL, Type
 
 CHECK = re.compile(r"(?:TVM_FFI_)?(I?CHECK|DCHECK)(?:_(EQ|NE|LT|LE|GT|GE))?|LOG|VLOG|DLOG|TVM_FFI_THROW")
 _COMPARISONS = {"EQ": "==", "NE": "!=", "LT": "<", "LE": "<=", "GT": ">", "GE": ">=", None: ""}
-_SIMPLIFIES = frozenset({"VisitExpr", "VisitPrimExpr", "Simplify", "rewrite_simplify", "canonical_simplify"})
-_CONSTRAINS = frozenset({"EnterConstraint", "Bind", "MarkGlobalNonNegValue"})
+VISITS = ("VisitExpr", "VisitPrimExpr")
+_CONSTRAINS = frozenset({"EnterConstraint", "Bind", "Update", "MarkGlobalNonNegValue"})
 _ANALYZERS = ("AnalyzerObj", "Analyzer")
 _FIELDS = {
     "const_int_bound": {"min_value": "min", "max_value": "max"},
@@ -47,6 +47,8 @@ _INFINITY = 2**63 - 1
 
 
 class Tvm(Matching):
+    FACTS = frozenset({"literal_constraints_", "var_map_"})
+
     def __init__(self, *arguments: Value) -> None:
         super().__init__(*arguments)
         self._divisions: dict[Function, Case | None] = {}
@@ -69,6 +71,10 @@ class Tvm(Matching):
     def undeclared(self, name: TypeName, at: Node) -> Value:
         if name.name in ("analyzer_", "parent_"):
             return self._analyzer()
+        if name.name == "impl_":
+            return self.lasting(CType("Impl"), at)
+        if name.parts[:-1] == _ANALYZERS[:1]:
+            return Ambient((f"{name.name} Analyzer",))
         if name.name in ("enabled_extensions_", "recursively_visiting_boolean_"):
             return self.flag(name.name, type=I32 if name.name[0] == "e" else BOOL)
         stand_in = [] if len(name.parts) == 1 else self.executor.frame.program.stand_ins(name.name)
@@ -84,7 +90,13 @@ class Tvm(Matching):
     def lasting(self, type: CType, declarator: Node) -> Value:
         if type.name in _ANALYZERS:
             return self._analyzer()
-        return Ambient((type.name,)) if type.name.endswith("Analyzer") else None
+        if type.name == "Impl" and self.entry.scope[-1:] == ("RewriteSimplifier",):
+            return Pointer(constant(Ambient((*self.entry.scope, type.name))))
+        return (
+            Ambient((f"{type.name.removesuffix('Analyzer')}Analyzer",))
+            if type.name.endswith(("Analyzer", "Simplifier"))
+            else None
+        )
 
     def extra_argument(self, type: CType, parameter: Node) -> Value:
         return self._analyzer() if type.name in _ANALYZERS else super().extra_argument(type, parameter)
@@ -92,7 +104,7 @@ class Tvm(Matching):
     def reached(self, value: Value, at: Node) -> None:
         """Code that has the analyzer may tell it anything."""
         if isinstance(value, Ambient) and "Analyzer" in value.scope[-1] and value.scope != self.entry.scope:
-            self.executor.flow.store[self.context] = unknown(at, type=TREE)
+            self.assume_anything(at)
         super().reached(value, at)
 
     def remark(self, name: str, at: Node) -> tuple[Remark, str] | None:
@@ -107,13 +119,12 @@ class Tvm(Matching):
         if type.name == "ExprDeepEqual":
             return Expr("deep equal", Type("functor"))
         if type.name == "With" and [each.name for each in type.arguments] == ["ConstraintContext"]:
-            if name and len(values) == 2:
-                self.assume(self.as_expression(values[1], at) or unknown(at, type=TREE))
-            return VOID if len(values) == 2 else None
+            fact = self.as_expression(values[1], at) if len(values) == 2 else None
+            return self.assume(fact or unknown(at, type=TREE))
         return super().construct(type, values, at, name)
 
     def convert(self, type: CType, value: Value, at: Node) -> Value:
-        is_own = isinstance(value, Expr) and value.type.kind in ("analysis", "callee")
+        is_own = isinstance(value, Expr) and value.type.kind in ("analysis", "callee", "scoped fact")
         if is_own or (type.name in _ANALYZERS and isinstance(value, Pointer)):
             return value if not type.scalar else None
         return super().convert(type, value, at)
@@ -138,11 +149,11 @@ class Tvm(Matching):
         if name == "Enabled" and call.qualifier[-1:] == ("uint_as_index",):
             return Expr("no wrap", BOOL)
         if name in _CONSTRAINS and (call.owner is None or isinstance(call.owner, Ambient)):
-            self.executor.flow.store[self.context] = unknown(call.node, *values, type=TREE)
+            self.assume_anything(call.node)
             return unknown(call.node)
         if call.owner is not None and not isinstance(call.owner, Ambient):
             return None
-        if name in _SIMPLIFIES and values and (tree := self.as_expression(values[0], call.node)):
+        if name in VISITS and values and (tree := self.as_expression(values[0], call.node)):
             return self.simplified(tree)
         if name == "VisitExpr_" and len(values) == 1 and (tree := self.tree(values[0])):
             is_base = call.qualifier and call.qualifier[-1] != self.entry.scope[-1]
@@ -198,6 +209,8 @@ class Tvm(Matching):
         match form(call.name, call.values):
             case ("const_int_bound" | "modular_set", value) if tree := self.as_expression(value, call.node):
                 return node(call.name, self.in_context(tree), type=_ANALYSIS)
+            case ("Simplify" | "rewrite_simplify" | "canonical_simplify", value, *_) if is_tree(value):
+                return self.simplified(value)
             case ("CanProve", condition, *_) if tree := self.as_expression(condition, call.node):
                 return self.proves(tree)
             case ("ZeroAwareGCD", a, b) if scalars.is_scalar(a) and scalars.is_scalar(b):

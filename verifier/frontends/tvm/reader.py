@@ -16,7 +16,7 @@ from verifier.frontends.patterns.results import Results
 from verifier.frontends.patterns.runs import Run, run
 from verifier.frontends.patterns.sites import Site
 from verifier.frontends.tvm import SIMPLIFIER_FILE, stand_ins
-from verifier.frontends.tvm.library import CHECK, Tvm
+from verifier.frontends.tvm.library import CHECK, VISITS, Tvm
 from verifier.ir.source import Source
 from verifier.ir.types import BOOL
 
@@ -46,7 +46,11 @@ class TvmReader(Reader):
 
     def is_visitor(self, function: Function) -> bool:
         gives_expression = function.result is not None and function.result.name in Tvm.EXPRESSIONS
-        return gives_expression and function.name in ("VisitExpr_", "VisitExpr") and bool(function.parameters)
+        return (
+            gives_expression
+            and function.name in ("VisitExpr_", "operator()", *VISITS)
+            and bool(function.parameters)
+        )
 
     def is_simplifier(self, scope: Scope, source: Source) -> bool:
         return "RewriteSimplifier" in scope or Path(source.path).name == SIMPLIFIER_FILE

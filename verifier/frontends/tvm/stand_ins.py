@@ -3,9 +3,10 @@
 from verifier.frontends.tvm.nodes import NODES
 
 _MACROS = "".join(
-    f"#define TVM_TRY_{kind}REWRITE(from, to) if ((from).Match(ret)) return (to).Eval();\n"
-    f"#define TVM_TRY_{kind}REWRITE_IF(from, to, when) if ((from).Match(ret) && (when)) return (to).Eval();\n"
-    for kind in ("", "RECURSIVE_")
+    f"#define TVM_TRY_{kind}REWRITE(from, to) if ((from).Match(ret)) return {again}((to).Eval());\n"
+    f"#define TVM_TRY_{kind}REWRITE_IF(from, to, when) "
+    f"if ((from).Match(ret) && (when)) return {again}((to).Eval());\n"
+    for kind, again in (("", ""), ("RECURSIVE_", "RecursiveRewrite"))
 )
 _USUAL = """
 namespace usual {}
