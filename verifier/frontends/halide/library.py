@@ -11,8 +11,8 @@ from verifier.frontends.cpp.syntax import Function, Node, TypeName
 from verifier.frontends.cpp.values import Ambient, Cell, CType, Location, Pointer, Struct, Value, unknown
 from verifier.frontends.halide.matching import REWRITER, Matching
 from verifier.frontends.patterns.rewriting import SCOPED_FACT, UNDEFINED
-from verifier.frontends.patterns.trees import ROOT_TYPE, as_written, form, is_type, node, test
-from verifier.ir.expr import FALSE, Expr, apply, literal, negation
+from verifier.frontends.patterns.trees import ROOT_TYPE, TREE, as_written, form, is_type, node, test
+from verifier.ir.expr import FALSE, TRUE, Expr, apply, literal, negation
 from verifier.ir.types import BOOL, Type
 
 REMARKS = {
@@ -61,6 +61,9 @@ class Halide(Matching):
         return super().extra_argument(type, parameter)
 
     def undeclared(self, name: TypeName, at: Node) -> Value:
+        if name.parts in (("a",), ("b",)) and (operand := self.part(self.root, name.name)):
+            # An excerpt of a visitor may leave out the lines that visit the operands.
+            return Expr("simplified", TREE, (operand, TRUE), (name.name,))
         return self.flag(name.name) if name.name == "no_float_simplify" else super().undeclared(name, at)
 
     def _info(self, e: Expr, at: Node) -> Struct:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from verifier.frontends.cpp.flow import FAULT, STOP, Jump
-from verifier.frontends.cpp.logic import is_choice
+from verifier.frontends.cpp.logic import Known, is_choice
 from verifier.frontends.cpp.syntax import Node
 from verifier.frontends.patterns import terms, trees
 from verifier.frontends.patterns.case import Case
@@ -75,7 +75,7 @@ class Results:
         jump = outcome.jump
         if jump.target is STOP and self._holds(jump.guards) & (Holds.UNKNOWN | Holds.RULE):
             return
-        if jump.target is FAULT and self._holds(jump.guards[-1:]) & Holds.UNKNOWN:
+        if jump.target is FAULT and (self._holds(jump.guards[-1:]) & Holds.UNKNOWN or _needs_no_lanes(jump)):
             return
         if outcome.result is self.root and self._holds(jump.guards) & Holds.UNKNOWN:
             self._gives_up.add(jump)
@@ -248,6 +248,15 @@ class Results:
         pairs = [*(pair for pair in conditions if pair[0] not in idle), *((e, _UNUSABLE) for e in needed)]
         meant = [(e, terms.as_meant(term)) for e, term in pairs]
         self.exits.add(Exit(tuple(meant), lhs if path.matched else None, subject))
+
+
+def _needs_no_lanes(fault: Jump) -> bool:
+    """Whether it takes a lane count of zero or less, which no type has."""
+    known = Known()
+    for e in nodes(*fault.guards[-1:]):
+        if e.op in ("eq", "ne") and e.args[0].op == "lanes" and e.args[1].op == "lit" and e.args[1].value <= 0:
+            known.learn(e, e.op == "ne")
+    return any(known.truth(guard) is False for guard in fault.guards[-1:])
 
 
 def _unknown_in(e: Expr) -> Expr | None:

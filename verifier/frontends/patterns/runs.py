@@ -68,7 +68,7 @@ def _outcomes(jumps: list[Jump], library: Rewriting) -> list[Outcome]:
         if jump.target is STOP or jump.target is FAULT:
             following = next((each for each in jumps[position:] if each.target not in (STOP, FAULT)), None)
             add(jump, current, None, following.node if following else library.entry.span)
-        else:
+        elif jump.node is not library.entry.span:
             add(jump, current, library.returned(jump) or unknown(jump.node, jump.value, type=TREE), jump.node)
     for step in steps:
         add(step.jump, step.current, step.jump.value, step.statement, False)
