@@ -2,6 +2,9 @@ import os
 
 import pytest
 
+from tests.semantics import solving
+from verifier.prover import solver
+
 
 @pytest.fixture(autouse=True)
 def private_cache(tmp_path_factory, monkeypatch):
@@ -26,3 +29,11 @@ def toolchain():
         return found
 
     return need
+
+
+@pytest.fixture(autouse=True, scope="module")
+def fresh_solver_contexts():
+    """Z3's memory limit is for the whole process, and a context that is kept only grows."""
+    yield
+    solver._shared_context.cache_clear()
+    solving._context.cache_clear()

@@ -46,7 +46,7 @@ def test_each_front_ends_counterexamples_are_saved_and_replay(source, tmp_path, 
         toolchain(TBLGEN.find(), TBLGEN.package)
     pattern = checkout.entry("mean", "halving_add(wild_i16x, wild_i16x)")
     path = checkout.write(tmp_path / "halide", pattern) if source == "xtensa" else TESTS / source
-    refuted = [rule["id"] for rule in save(tmp_path / "cases", path) if rule["verdict"] == "refuted"]
+    refuted = [rule["id"] for rule in save(tmp_path / "cases", path) if rule["counterexample"]]
     cases = read_corpus(tmp_path / "cases").values()
     assert sorted(case.origin for case in cases) == sorted((source, id) for id in refuted)
     assert all(case.wrong is not None and repr(case.wrong) != repr(case.right) for case in cases)
