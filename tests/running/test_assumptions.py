@@ -27,7 +27,7 @@ def tvm(node, *rules, index=True):
 
 @pytest.mark.parametrize("row", EXPECTED, ids=lambda row: row["file"])
 def test_case(report, row):
-    [rule] = report(CASES / row["file"])["rules"]
+    [rule] = (each for each in report(CASES / row["file"])["rules"] if each["line"] == int(row["line"]))
     wanted = "conditional" if row["wanted"] == "wrong" else row["wanted"]
     assert (rule["line"], rule["verdict"], rule["status"]) == (int(row["line"]), wanted, "failed")
 

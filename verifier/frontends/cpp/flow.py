@@ -42,6 +42,7 @@ class Target:
 STOP = Target()
 # The program does something undefined. The jump's value says what.
 FAULT = Target()
+NULL_POINTER = "follows a null pointer"
 
 
 @dataclass(eq=False, slots=True)

@@ -42,6 +42,7 @@ from verifier.frontends.cpp.values import (
     within,
 )
 from verifier.ir.expr import Expr
+from verifier.ir.rule import Unsupported
 from verifier.ir.source import Source
 from verifier.ir.types import BOOL, Type
 
@@ -182,6 +183,8 @@ class Memory:
         if place.__class__ is Choice:
             self.flow.split(place, lambda each: self.write(each, value, node))
             return
+        if isinstance(place, Expr) and not is_unknown(place):
+            raise Unsupported(f"cannot read `{node}`, which changes a value that others share")
         if place.__class__ is not Location or place.cell.name == ANYWHERE:
             self.forget_reachable([value], node)
             return

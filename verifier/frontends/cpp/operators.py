@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from verifier.frontends.cpp import scalars, standard
+from verifier.frontends.cpp.flow import NULL_POINTER
 from verifier.frontends.cpp.library import Call, Fit
 from verifier.frontends.cpp.memory import as_const, first_choice
 from verifier.frontends.cpp.names import Names
@@ -127,7 +128,7 @@ class Operators(Names):
                 [kept], 0, lambda given: place_of(self._dereference(symbol, given[0], node))
             )
         if isinstance(value, Pointer):
-            self.flow.require(value.present, node)
+            self.flow.fault(negation(value.present), NULL_POINTER, node)
             pointee = declared_type(operand)._replace(pointers=max(0, declared_type(operand).pointers - 1))
             return value.target or constant(unknown(node, type=pointee.number or UNKNOWN), pointee)
         if isinstance(value, Maybe):
@@ -166,7 +167,7 @@ class Operators(Names):
         return anywhere(result) if is_unknown(result) else result
 
     def _pointed_item(self, pointer: Pointer, position: Value, node: Node) -> Value:
-        self.flow.require(pointer.present, node)
+        self.flow.fault(negation(pointer.present), NULL_POINTER, node)
         target = pointer.target
         if target and concrete(position) == 0:
             return target

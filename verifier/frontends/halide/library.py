@@ -10,7 +10,8 @@ from verifier.frontends.cpp.scalars import I32, I64, OPERATOR_OF
 from verifier.frontends.cpp.syntax import Function, Node, TypeName
 from verifier.frontends.cpp.values import Ambient, Cell, CType, Location, Pointer, Struct, Value, unknown
 from verifier.frontends.halide.matching import REWRITER, Matching
-from verifier.frontends.patterns.rewriting import SCOPED_FACT, UNDEFINED
+from verifier.frontends.patterns.facts import SCOPED_FACT
+from verifier.frontends.patterns.rewriting import UNDEFINED
 from verifier.frontends.patterns.trees import ROOT_TYPE, TREE, as_written, form, is_type, node, test
 from verifier.ir.expr import FALSE, TRUE, Expr, apply, literal, negation
 from verifier.ir.types import BOOL, Type
@@ -123,7 +124,10 @@ class Halide(Matching):
             return super().operator(symbol, values, at)
         if symbol not in ("<", "<=", ">", ">="):
             return None
-        return self._for_subjects(values, lambda a, b: self.proves(node(OPERATOR_OF[symbol], a, b)))
+        answer = self._for_subjects(values, lambda a, b: self.proves(node(OPERATOR_OF[symbol], a, b)))
+        if answer:
+            self.stand_in(f"ConstantInterval operator{symbol}", answer)
+        return answer
 
     def _for_subjects(self, values: list[Value], ask: Callable[..., Expr]) -> Value:
         """Asks of the values that some bounds are of. Nothing is known where they are of none."""
@@ -213,8 +217,9 @@ class Halide(Matching):
         if name == "simplify" and tree and len(values) == 1:
             return self.equal_to(tree, None)
         if name == "can_prove" and tree and len(values) == 1:
-            return self.proves(tree)
-        if name == "constant_integer_bounds" and tree:
+            self.stand_in(name, answer := self.proves(tree))
+            return answer
+        if name == "constant_integer_bounds" and tree and len(values) == 1:
             return node("bounds", tree, type=_BOUNDS)
         return self.builder(call)
 

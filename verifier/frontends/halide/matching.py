@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import reduce
+from itertools import pairwise
 
 from verifier.frontends.cpp import scalars
 from verifier.frontends.cpp.library import Call, Fit
@@ -168,7 +169,7 @@ class Matching(Expressions):
             case ("Overflow" | "Indeterminate",):
                 return pattern("overflow")
             case ("can_prove", condition, *_) if is_pattern(condition):
-                context = self.executor.flow.get(self.context)
+                context = self.context
                 return pattern(
                     "proves",
                     condition if context is TRUE else pattern("if_then_else", context, condition, TRUE),
@@ -206,6 +207,9 @@ class Matching(Expressions):
             return None
         if subject.op == self.root.op == "reduce" and subject.args[2] is lanes_of(ROOT_TYPE):
             subject = subject.with_args((*subject.args[:2], self.root.args[2]))
+        if subject.op == self.root.op == "reduce" and self._is_excerpt_for_one_operator():
+            self.given[self.root.args[0]] = subject.args[0]
+            self.stand_in("VectorReduce::op")
         current = flow.get(self.current)
         if not self.claims_its_results:
             flow.store[self.current] = Expr(subject.op, TREE, subject.args, subject.value)
@@ -215,6 +219,12 @@ class Matching(Expressions):
             self.step(current, changed, at)
             self.given[subject] = trees.variable("var", Name("value", at, True))
         return Struct(REWRITER, {"result": UNDEFINED, "subject": subject, "type": type})
+
+    def _is_excerpt_for_one_operator(self) -> bool:
+        """Apart from the IR, an excerpt may leave out the `switch` that leads to its rewriter."""
+        words = [token.text for token in self.entry.span.tokens]
+        has_ir = self.executor.frame.program.named("VectorReduce")
+        return not has_ir and ("->", "op") not in pairwise(words)
 
     def rewrite(self, call: Call) -> Value:
         """One rule. Where it fires, it sets the rewriter's result."""

@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from verifier.frontends.cpp.program import Program
-from verifier.frontends.cpp.syntax import Function, Scope
+from verifier.frontends.cpp.syntax import Function, Node, Scope
 from verifier.frontends.cpp.tokens import Token
 from verifier.frontends.halide import intrinsics, is_simplifier_file
 from verifier.frontends.halide.library import REMARKS, Halide
@@ -95,6 +95,15 @@ class HalideReader(Reader):
     def is_visitor(self, function: Function) -> bool:
         gives_expression = function.result is not None and function.result.name == "Expr"
         return gives_expression and function.name in ("visit", "mutate") and bool(function.parameters)
+
+    def analysis_in(self, function: Function) -> list[Node]:
+        told = {each.text for each in function.parameters if each.type and each.type.name == "ExprInfo"}
+        return [
+            statement
+            for statement in function.body.walk()
+            if statement.last.text == ";"
+            and told & {token.text for token in statement.tokens[: 1 + (statement.first.text == "*")]}
+        ]
 
     def is_simplifier(self, scope: Scope, source: Source) -> bool:
         return scope[-1:] == ("Simplify",) or is_simplifier_file(Path(source.path).name)

@@ -106,6 +106,8 @@ class Builder(Questions):
 
     def _agreeing(self, operands: list[Term], is_loose: bool = False) -> list[Value]:
         values = [self.value(operand) for operand in operands]
+        for value in values:
+            self._note_literal(value, next((v.type for v in values if v.type), None))
         if is_loose:
             return self._promoted(values)
         self._check_alike(values)
@@ -200,6 +202,8 @@ class Builder(Questions):
                 return self._noted(op, self._lane_wise(term[1], is_loose=True))
             case ("loosely", x):
                 return self._logic(x[0], x[1:], True) if x[0] in ("and", "or") else self.value(x)
+            case ("number", ("fconst", _) as x) if not self.model.exact_floats:
+                return self._as_type(Type("f", 64), self.value(x))
             case ("number", x):
                 with self.within(checks=False):
                     return as_number(self.value(x))

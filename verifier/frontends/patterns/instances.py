@@ -184,6 +184,11 @@ class Maker:
             and not (constant and self._dialect.checks_folds)
         )
         folds = tuple(v for v, constant in new.items() if constant and v not in (*machine, *computed))
+        # The compiler that checks its folds wraps a literal, and the other stops at one that does not fit.
+        if not self._dialect.checks_folds:
+            folds += tuple(builder.literals)
+        elif not strict:
+            computed += tuple(value for value in builder.literals if assumes_no_overflow(value.type))
         when += [*builder.analyses.facts, *self._constants_fit(typing, builder)]
         when += [apply("eq", e, e) for e in builder.evaluated]
         numbers = builder.numbers

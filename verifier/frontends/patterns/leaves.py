@@ -73,6 +73,7 @@ class Leaves:
             {variable(name, INT): (1, MAX_LANES_IN_A_TYPE) for name in (lanes.symbols() if lanes else ())}
         )
         self.analyses = Analyses(self.numbers.ranges)
+        self.literals: dict[MachineValue, None] = {}
         self.mode = Mode()
         # An operand that `if_then_else` may skip may be one that cannot be evaluated.
         self._skippable = _skippable(lhs)
@@ -166,10 +167,26 @@ class Leaves:
             and self._dialect.untyped_constants
         ):
             number = number._replace(expr=cast(_BIT, number.expr))
+        self._note_literal(number, element)
         value = typed(number, element, self.model)
         lanes, is_scalar = self._lanes_of_type(type)
         e = broadcast(value.expr, lanes) if lanes and not value.expr.type.lanes else value.expr
         return Value(e, element, value.constant and not self._dialect.untyped_constants, is_scalar)
+
+    def _note_literal(self, number: Value, type: Type | None) -> None:
+        """A number that C++ computed may not fit the type of the literal that is made of it."""
+        e = number.expr
+        if (
+            self.mode.checks
+            and not self.mode.folds
+            and number.type is None
+            and e.type == INT
+            and type
+            and type.wraps
+        ):
+            low, high = value_range(e, self.numbers.ranges)
+            if e.args and not (type.lowest <= low and high <= type.highest):
+                self.literals[MachineValue(e, type)] = None
 
     def _as_type(self, type: Type, value: Value) -> Value:
         """A C++ number, converted to a C++ type."""

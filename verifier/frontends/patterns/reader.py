@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from verifier.frontends.cpp.checkout import Checkout
 from verifier.frontends.cpp.program import Program
-from verifier.frontends.cpp.syntax import Function, Scope
+from verifier.frontends.cpp.syntax import Function, Node, Scope
 from verifier.frontends.cpp.tokens import Token
 from verifier.frontends.patterns import terms
 from verifier.frontends.patterns.case import Case
@@ -78,6 +78,10 @@ class Reader(ABC):
         self, simplifier: Sequence[tuple[Run, Results]], programs: Sequence[Program]
     ) -> Iterable[Exit]:
         """The exits that keep some operands from ever arriving."""
+
+    def analysis_in(self, function: Function) -> list[Node]:
+        """The code in a visitor that gives facts to its caller."""
+        return []
 
     def read(
         self, paths: Sequence[Path], context: Sequence[Path], left_out: Sequence[Path], options: ReadOptions
@@ -193,6 +197,8 @@ class Reader(ABC):
                 function, "only its rules are read: it is given no node that its other results must equal"
             )
             found = [(site, case) for site, case in found if site.kind is Kind.TABLE]
+        if parts := self.analysis_in(function):
+            self._name(function, "what it tells of its result's bounds and alignment is not checked", parts)
         for site, case in found:
             self._sites.add(site, case)
             self._simplified.update([site] * self.is_simplifier(function.scope, function.span.first.source))
@@ -265,12 +271,12 @@ class Reader(ABC):
             )
             self._sites.found[site.source][site] = dict.fromkeys(changed)
 
-    def _name(self, function: Function, why: str) -> None:
+    def _name(self, function: Function, why: str, parts: Sequence[Node] = ()) -> None:
         span, program_scope = function.span, function.scope[-1:]
         first = function.parameters[0].type if function.parameters else None
         name = "::".join((*program_scope, function.name)) + (f"({first.name})" if first else "()")
         if all((each.file, each.function) != (span.first.source.path, name) for each in self._unread):
-            self._unread.append(Unread(span.first.source.path, name, why, digest_of_code(span)))
+            self._unread.append(Unread(span.first.source.path, name, why, digest_of_code(*(parts or [span]))))
 
     def _name_files(self, paths: Sequence[Path]) -> None:
         for path in paths:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from verifier.frontends.cpp.flow import FAULT, STOP, Jump
+from verifier.frontends.cpp.flow import FAULT, NULL_POINTER, STOP, Jump
 from verifier.frontends.cpp.logic import Known, is_choice
 from verifier.frontends.cpp.syntax import Node
 from verifier.frontends.patterns import terms, trees
@@ -75,7 +75,7 @@ class Results:
         jump = outcome.jump
         if jump.target is STOP and self._holds(jump.guards) & (Holds.UNKNOWN | Holds.RULE):
             return
-        if jump.target is FAULT and (self._holds(jump.guards[-1:]) & Holds.UNKNOWN or _needs_no_lanes(jump)):
+        if jump.target is FAULT and not self._can_show(jump):
             return
         if outcome.result is self.root and self._holds(jump.guards) & Holds.UNKNOWN:
             self._gives_up.add(jump)
@@ -86,6 +86,7 @@ class Results:
             and not self._holds(jump.guards) & Holds.RULE
         ):
             code = self._digests.of([*jump.guards, outcome.result])
+            self.splitter.tried.update(e.value for e in nodes(*jump.guards) if e.op == "match")
             self.found.append((_site(outcome, ()), unreadable(f"cannot read `{unread.value.node}`", code)))
             return
         found: dict[tuple[Site, object], _Found] = {}
@@ -108,6 +109,11 @@ class Results:
         if is_identity and outcome.result:
             self._gives_up.add(jump)
         self.found += [(site, self._finished(each)) for (site, _), each in found.items()]
+
+    def _can_show(self, fault: Jump) -> bool:
+        """Whether the condition of the fault is modelled. Which class a leaf is of is only a flag."""
+        vague = Holds.UNKNOWN | (Holds.CIRCUMSTANCE if fault.value == NULL_POINTER else 0)
+        return not (self._holds(fault.guards[-1:]) & vague or _needs_no_lanes(fault))
 
     def _sites_in(self, outcome: Outcome) -> list[Site]:
         atoms = [e for e in nodes(*outcome.jump.guards) if e.op == "match" and e.value and e.value.rule]
@@ -137,14 +143,14 @@ class Results:
             if shared is not None and negation(guards[shared]) is jump.guards[shared]:
                 continue
             own = jump.guards[min(len(guards), len(jump.guards)) if shared is None else shared :]
-            if not own or jump.target is FAULT:
-                continue
             holds, gives_up = self._holds(own), jump in self._gives_up
+            if not own or (jump.target is FAULT and not holds & Holds.MATCH):
+                continue
             if gives_up and holds & Holds.UNKNOWN:
                 doubted += own
             if holds & Holds.MATCH:
                 if self.splitter.needs_match(own[-1], False) and (
-                    gives_up or jump.target is STOP or not in_table
+                    gives_up or jump.target in (STOP, FAULT) or not in_table
                 ):
                     found.append(Requirement(own, True))
             elif holds & Holds.NODE and not holds & Holds.UNKNOWN:
@@ -191,7 +197,10 @@ class Results:
             self._note_exit(jump, path, lhs, subject, [*guards, *decisions], translator)
         if not is_wanted:
             return is_identity
-        context = [(e, ("as", terms.TRUE, term)) for e, term in _conditions(path.context, translator)]
+        settled = [e for e in path.missed if site.kind is Kind.CODE and _is_settled(e, path.known)]
+        context = [
+            (e, ("as", terms.TRUE, term)) for e, term in _conditions([*path.context, *settled], translator)
+        ]
         rhs = translator.bounded(result) if result else lhs
         kept, doubt = _understood([term for _, term in (*guards, *context)], lhs)
         if doubted and not doubt:
@@ -254,7 +263,12 @@ def _needs_no_lanes(fault: Jump) -> bool:
     """Whether it takes a lane count of zero or less, which no type has."""
     known = Known()
     for e in nodes(*fault.guards[-1:]):
-        if e.op in ("eq", "ne") and e.args[0].op == "lanes" and e.args[1].op == "lit" and e.args[1].value <= 0:
+        if (
+            e.op in ("eq", "ne")
+            and e.args[0].op == "lanes"
+            and e.args[1].op == "lit"
+            and e.args[1].value <= 0
+        ):
             known.learn(e, e.op == "ne")
     return any(known.truth(guard) is False for guard in fault.guards[-1:])
 
@@ -270,6 +284,12 @@ def _unknown_in(e: Expr) -> Expr | None:
         if e.depth < _MAX_CONTEXT_DEPTH or e.type is trees.TREE
         else None
     )
+
+
+def _is_settled(missed: Expr, known: Known) -> bool:
+    """Whether later tests have shown the forms that it asks about, so that the rest of it is what failed."""
+    truths = [known.truth(e) for e in nodes(missed) if e.op in ("match", "is constant")]
+    return True in truths and None not in truths
 
 
 def _is_taken_earlier(missed: Expr, jump: Jump) -> bool:

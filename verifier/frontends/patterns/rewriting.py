@@ -1,15 +1,14 @@
 """What the libraries of TVM and Halide share: nodes and their parts, types, and the node being rewritten."""
 
 from collections.abc import Callable, Mapping, Sequence
-from itertools import count
 from typing import ClassVar, NamedTuple
 
 from verifier.frontends.cpp import scalars
 from verifier.frontends.cpp.flow import Jump, Target
-from verifier.frontends.cpp.library import Call, Fit, Library
-from verifier.frontends.cpp.logic import both, choose
+from verifier.frontends.cpp.library import Call, Fit
+from verifier.frontends.cpp.logic import choose
 from verifier.frontends.cpp.program import STAND_INS
-from verifier.frontends.cpp.syntax import Function, Node, TypeName
+from verifier.frontends.cpp.syntax import Function, Node
 from verifier.frontends.cpp.values import (
     NULL,
     UNKNOWN,
@@ -25,8 +24,10 @@ from verifier.frontends.cpp.values import (
     unknown,
 )
 from verifier.frontends.patterns import trees
+from verifier.frontends.patterns.facts import Facts
 from verifier.frontends.patterns.trees import ROOT_TYPE, TREE, TYPE, Attempt, Name, bare, is_tree, node, test
 from verifier.ir.expr import FALSE, TRUE, Expr
+from verifier.ir.rule import Unsupported
 from verifier.ir.types import BOOL, Type
 
 UNDEFINED = Expr("undefined", TREE)
@@ -36,8 +37,6 @@ _FIELDS |= {
     "broadcast": ("value", "lanes"),
     "reduce": ("op", "value", "count"),
 }
-SCOPED_FACT = Type("scoped fact")
-_LOOKS = frozenset({"begin", "contains", "count", "empty", "end", "find", "get", "size"})
 _LOOPS = frozenset({"for", "do", "each"})
 # The objects that a pointer to a node of these kinds leads to.
 _VIEWS = frozenset({"literal node", "call node", "other node"})
@@ -57,17 +56,7 @@ class Step(NamedTuple):
     statement: Node
 
 
-class StandIn(NamedTuple):
-    """An event: a built-in definition ran, since the checkout has none."""
-
-    name: str
-    guards: tuple[Expr, ...]
-    jumps: int
-    # What it gave, if that is a condition.
-    answer: Expr | None
-
-
-class Rewriting(Library):
+class Rewriting(Facts):
     # The operator of each class of node, and the kind of constant and the C++ type of each class of literal.
     NODES: ClassVar[Mapping[str, str]]
     LITERALS: ClassVar[Mapping[str, tuple[str, Type]]]
@@ -76,12 +65,11 @@ class Rewriting(Library):
     VARIABLE_NODES: ClassVar[frozenset[str]]
     EXPRESSIONS: ClassVar[frozenset[str]]
     TYPES: ClassVar[frozenset[str]]
-    # The members in which the simplifier keeps what it takes to be true.
-    FACTS: ClassVar[frozenset[str]]
     may_throw = True
 
     def __init__(self, entry: Function, summarised: set[Function]) -> None:
         """Each of the `summarised` keeps the value of its argument, as its own records show."""
+        super().__init__()
         self.entry, self.summarised = entry, summarised
         self.root = trees.variable("var", Name("op", None, True))
         self.claims_its_results = False
@@ -91,7 +79,6 @@ class Rewriting(Library):
         self.relied_on: set[Function] = set()
         # Values that stand for plain variables from some point on.
         self.given: dict[Expr, Expr] = {}
-        self._serials = count()
         self._returned = {
             n.children[0].text
             for n in entry.body.walk()
@@ -100,7 +87,6 @@ class Rewriting(Library):
         self._holder: Cell | None = None
         self._visited_operands = False
         self.current = Cell("")
-        self.context = Cell("", initial=TRUE)
 
     def kind_of(self, type: CType) -> str:
         """The class of node that a C++ type names."""
@@ -241,11 +227,6 @@ class Rewriting(Library):
     def is_literal(self, subject: Expr, kind: str) -> Expr:
         raise NotImplementedError
 
-    @staticmethod
-    def flag(label: str, *about: Expr, type: Type = BOOL) -> Expr:
-        """Something that may be either way, and is the same whenever it is asked of the same values."""
-        return Expr("circumstance", type, about, label)
-
     def part(self, owner: Expr, name: str) -> Value:
         """A data member of a node."""
         if owner.op == "either":
@@ -269,13 +250,6 @@ class Rewriting(Library):
             return ROOT_TYPE if self.current.initial else node("typeof", e, type=TYPE)
         return e.args[0] if e.op == "cast" else node("typeof", e, type=TYPE)
 
-    def simplified(self, e: Expr) -> Expr:
-        return Expr("simplified", TREE, (e, self.executor.flow.get(self.context)), (next(self._serials),))
-
-    def equal_to(self, e: Expr, helper: Function | None) -> Expr:
-        """What a helper gives that keeps a value under any context."""
-        return Expr("simplified", TREE, (e, TRUE), (next(self._serials), helper))
-
     def with_operands_simplified(self, e: Expr) -> Expr:
         """What the base class's visitor gives."""
         self._visited_operands = True
@@ -287,51 +261,6 @@ class Rewriting(Library):
         return e.with_args(
             tuple(self.simplified(arg) if is_tree(arg) and arg.op != "const" else arg for arg in e.args)
         )
-
-    def in_context(self, e: Expr) -> Expr:
-        """What an analysis sees of a value."""
-        return e if self.executor.flow.get(self.context) is TRUE else self.simplified(e)
-
-    def proves(self, condition: Expr) -> Expr:
-        context = self.executor.flow.get(self.context)
-        claim = condition if context is TRUE else node("if_then_else", context, condition, TRUE)
-        return Expr("proves", BOOL, (claim,), next(self._serials))
-
-    def assume(self, fact: Expr) -> Expr:
-        """The analyses may use the fact until the object that this gives is destroyed."""
-        flow = self.executor.flow
-        outer = flow.get(self.context)
-        inner = flow.store[self.context] = fact if outer is TRUE else node("if_then_else", outer, fact, FALSE)
-        return node("scope", outer, inner, type=SCOPED_FACT)
-
-    def assume_anything(self, at: Node) -> None:
-        self.executor.flow.store[self.context] = unknown(at, type=TREE)
-
-    def _end_with_scope(self, name: str, fact: Expr) -> None:
-        """To keep a fact too long is safe, so it ends only with a variable that is never handed on."""
-        flow, function = self.executor.flow, self.executor.frame.function
-
-        def end() -> None:
-            if flow.get(self.context) is fact.args[1]:
-                flow.store[self.context] = fact.args[0]
-
-        tokens = function.span.tokens if function else ()
-        uses = [k for k, token in enumerate(tokens) if token.text == name]
-        if not any(tokens[k - 1].text in ("return", "(", ",", "=") for k in uses):
-            flow.cleanups.append(end)
-
-    def name(self, name: TypeName, at: Node) -> Value:
-        """Code that does more than look at the simplifier's facts may add any."""
-        if name.name in self.FACTS:
-            before, (_, dot, method) = at.everything[at.start - 1], at.everything[at.stop - 1 : at.stop + 2]
-            if before.text != ":" and not (dot.text == "." and method.text in _LOOKS):
-                self.assume_anything(at)
-        return None
-
-    def is_same(self, a: Expr, b: Expr) -> Expr:
-        if a is b:
-            return TRUE
-        return both(self.flag("is the same", a, b), Expr("proves", BOOL, (node("same", a, b),), (a, b)))
 
     def is_defined(self, e: Expr, at: Node) -> Expr:
         if e.op == "either":
@@ -396,13 +325,11 @@ class Rewriting(Library):
         )
         return tuple(f.span for f in others if self.entry.scope in program.lineage(f.scope)[1:])
 
-    def stand_in(self, name: str, answer: Expr | None = None) -> None:
-        flow = self.executor.flow
-        flow.events.append(StandIn(name, tuple(flow.guards), len(flow.jumps), answer))
-
     def stored(self, place: Location, value: Value, at: Node) -> Value:
         """To change the variable that holds the node is a rewrite, after which its value is the node."""
         flow = self.executor.flow
+        if place.path and is_tree(flow.get(place.cell)):
+            raise Unsupported(f"cannot read `{at}`, which changes a node in place")
         if isinstance(value, Expr) and value.op == "scope" and at.kind == "declarator":
             self._end_with_scope(place.cell.name, value)
         is_first = self._holder is None and self._may_hold_node(place, value)

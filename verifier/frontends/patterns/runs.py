@@ -7,8 +7,9 @@ from verifier.frontends.cpp.flow import FAULT, STOP, Jump
 from verifier.frontends.cpp.program import Program
 from verifier.frontends.cpp.syntax import Function
 from verifier.frontends.cpp.values import AUTO, unknown
+from verifier.frontends.patterns.facts import StandIn
 from verifier.frontends.patterns.results import Outcome
-from verifier.frontends.patterns.rewriting import Rewriting, StandIn, Step
+from verifier.frontends.patterns.rewriting import Rewriting, Step
 from verifier.frontends.patterns.trees import TREE
 from verifier.ir.expr import Expr
 from verifier.ir.rule import Unsupported

@@ -14,7 +14,7 @@ from verifier.ir.expr import COMPARISONS, Expr, nodes
 from verifier.ir.rule import Unsupported
 from verifier.ir.types import BOOL
 
-MAX_TERM_SIZE = 5000
+MAX_TERM_SIZE = 20_000
 _VARYING = int(Holds.CHOICE | Holds.PART | Holds.MATCH | Holds.UNKNOWN | Holds.CIRCUMSTANCE | Holds.BORROWS)
 _WRAPPING = frozenset({"add", "sub", "mul", "neg", "abs", "shl", "div"})
 _ON_BITS = frozenset({"bitand", "bitor", "bitxor", "bitnot"})

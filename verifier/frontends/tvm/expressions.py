@@ -142,7 +142,16 @@ class Expressions(Rewriting):
             return node("callee", owner.args[0], type=Type("callee"))
         if name == "value" and (kind := _literal_kind(owner)):
             return node("number", owner, type=kind)
-        return self.part(owner, name)
+        return self.part(self._as_known_node(owner, at), name)
+
+    def _as_known_node(self, e: Expr, at: Node) -> Expr:
+        """A cast to a class of node leaves the expression as it is, and it is then known to be one."""
+        for kind in (*self.NODES, *self.LITERALS) if e.op in ("var", "simplified") else ():
+            found = self.narrowed(e, CType(kind), at)
+            if isinstance(found, Pointer) and found.target and self.executor.flow.known.truth(found.present):
+                viewed: Expr = self.executor.read(found.target)
+                return viewed
+        return e
 
     def on_expressions(self, symbol: str, values: list[Value], at: Node) -> Value:
         first = values[0]
@@ -154,6 +163,10 @@ class Expressions(Rewriting):
         if symbol in ("==", "!=") and all(map(is_type, values)):
             same = test("same type", *values)
             return same if symbol == "==" else negation(same)
+        if symbol in ("==", "!=") and all(isinstance(value, Pointer) for value in values):
+            a, b = map(self.tree, values)
+            if a and b and all(value.present is TRUE for value in values):
+                return self.is_same(a, b) if symbol == "==" else negation(self.is_same(a, b))
         op = {"!": "not", "-": "neg", "~": "bitnot"}.get(symbol) if len(values) == 1 else SYMBOLS.get(symbol)
         return self.operated(op, values, at) if op and any(map(is_tree, values)) else None
 
@@ -267,6 +280,13 @@ class Expressions(Rewriting):
         if name in FUNCTIONS and len(values) == ARITY.get(FUNCTIONS[name], 2) and any(map(is_tree, values)):
             return self.operated(FUNCTIONS[name], values, at)
         match form(name, values):
+            case ("Downcast", value) if (
+                is_tree(value)
+                and call.arguments[:1]
+                and isinstance(call.arguments[0], CType)
+                and self.kind_of(call.arguments[0]) in self.NODES
+            ):
+                return self.convert(call.arguments[0], value, at)
             case ("GetRef" | "Downcast", value) if call.arguments and (found := self.tree(value)):
                 return found
             case ("make_const" | "MakeConst", type, number) if is_type(type):

@@ -43,6 +43,7 @@ _QUERIES = {"CanProveGreaterEqual": "ge", "CanProveLess": "lt", "CanProveEqual":
 _DIVISIONS = ("floordiv", "floormod", "truncdiv", "truncmod")
 # It must keep the value of its argument. It calls itself, so that is proved by induction.
 _KEEPS_VALUE = "NormalizeBooleanOperators"
+_EQUALITIES = ("ExprDeepEqual", "StructuralEqual")
 _INFINITY = 2**63 - 1
 
 
@@ -59,7 +60,7 @@ class Tvm(Matching):
             *_ANALYZERS,
             "With",
             "ConstraintContext",
-            "ExprDeepEqual",
+            *_EQUALITIES,
             "Op",
         ) or super().owns(type)
 
@@ -116,7 +117,7 @@ class Tvm(Matching):
         return (Remark.ASSERTS if is_checked else Remark.LOGS), _COMPARISONS[found[2]]
 
     def construct(self, type: CType, values: list[Value], at: Node, name: str) -> Value:
-        if type.name == "ExprDeepEqual":
+        if type.name in _EQUALITIES:
             return Expr("deep equal", Type("functor"))
         if type.name == "With" and [each.name for each in type.arguments] == ["ConstraintContext"]:
             fact = self.as_expression(values[1], at) if len(values) == 2 else None
@@ -208,11 +209,13 @@ class Tvm(Matching):
             return self._on_object(call)
         match form(call.name, call.values):
             case ("const_int_bound" | "modular_set", value) if tree := self.as_expression(value, call.node):
+                self.stand_in(call.name)
                 return node(call.name, self.in_context(tree), type=_ANALYSIS)
             case ("Simplify" | "rewrite_simplify" | "canonical_simplify", value, *_) if is_tree(value):
                 return self.simplified(value)
             case ("CanProve", condition, *_) if tree := self.as_expression(condition, call.node):
-                return self.proves(tree)
+                self.stand_in(call.name, answer := self.proves(tree))
+                return answer
             case ("ZeroAwareGCD", a, b) if scalars.is_scalar(a) and scalars.is_scalar(b):
                 self.stand_in(call.name)
                 return node("common divisor", scalars.convert(I64, a), scalars.convert(I64, b), type=I64)

@@ -164,7 +164,10 @@ class Matching(Expressions):
             self.stand_in(token.macro)
         self.attempts.append(attempt)
         variables, tree = _variables(pattern), self.as_expression(subject, at)
-        if not tree or (_has(pattern, "vscale") and any(v.value.kind != "const" for v in variables)):
+        is_scalable = _has(pattern, "vscale") and any(v.value.kind != "const" for v in variables)
+        # The matcher takes floats that are close for the same.
+        is_inexact = any(v.value.kind == "fconst" and _uses(pattern, v) > 1 for v in variables)
+        if not tree or is_scalable or is_inexact:
             self.reached(pattern, at)
             matched = unknown(at, subject, type=BOOL)
         elif _has(pattern, "vscale"):
@@ -235,6 +238,10 @@ def _variables(pattern: Expr) -> list[Expr]:
     if pattern.op == "pattern variable":
         return [pattern]
     return list(dict.fromkeys(v for part in pattern.args if part.type is PATTERN for v in _variables(part)))
+
+
+def _uses(pattern: Expr, variable: Expr) -> int:
+    return (pattern is variable) + sum(_uses(part, variable) for part in pattern.args if part.type is PATTERN)
 
 
 def _follows(matched: Expr, conditions: tuple[Expr, ...]) -> bool:

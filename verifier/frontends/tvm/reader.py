@@ -36,7 +36,7 @@ class TvmReader(Reader):
     STAND_INS = stand_ins.TEXT
     RESERVED = _Checks()
     LOOKS_LIKE_REWRITING = re.compile(
-        rb"\.Match\(|Visit\w*_\(const (?:\w+::)*"
+        rb"\.Match\(|::CanProve\(|Visit\w*_\(const (?:\w+::)*"
         rb"(?:Add|Sub|Mul|(?:Floor)?(?:Div|Mod)|Min|Max|LT|EQ|And|Select|Cast|Ramp)Node"
     )
     SEES_THROUGH_BROADCASTS = False
