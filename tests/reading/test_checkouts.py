@@ -36,7 +36,8 @@ class RewriteSimplifier::Impl {
     "src/arith/rules.cc": """#include "helpers.h"
 PrimExpr NormalizeBooleanOperators(PrimExpr e) {
   PVar<PrimExpr> x, y;
-  if ((!(x && y)).Match(e)) return NormalizeBooleanOperators(!x.Eval()) || NormalizeBooleanOperators(!y.Eval());
+  if ((!(x && y)).Match(e))
+    return NormalizeBooleanOperators(!x.Eval()) || NormalizeBooleanOperators(!y.Eval());
   return e;
 }
 PrimExpr RewriteSimplifier::Impl::VisitExpr_(const MaxNode* op) {

@@ -61,7 +61,7 @@ def halide(tmp_path, body, above=""):
             "Add",
             "TVM_TRY_REWRITE_IF(x + c1, x, Ok(c1.Eval()->value));",
             "class RewriteSimplifier::Impl { virtual bool Ok(int64_t v) { return v == 0; } };"
-            "class Other : public RewriteSimplifier::Impl { bool Ok(int64_t v) override { return v <= 1; } };",
+            "class Other : public RewriteSimplifier::Impl { bool Ok(int64_t v) { return v <= 1; } };",
             "unsupported",
         ),
         (

@@ -1,4 +1,4 @@
-"""Puts code that is not understood at each point of a visitor. No verdict that it could affect stays proved."""
+"""Puts unknown code at each point of a visitor. No verdict that it could affect stays proved."""
 
 from typing import NamedTuple
 

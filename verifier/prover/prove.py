@@ -9,7 +9,7 @@ from verifier.prover.hazards import overflowing_fold
 from verifier.prover.instance import InstanceProof
 from verifier.prover.outcome import DEFAULT_TIMEOUT, Cause, Outcome, Verdict, to_json
 from verifier.prover.solver import Budget
-from verifier.prover.strategies import EFFORTS, Decider, latest
+from verifier.prover.strategies import EFFORTS, QUICK, Decider, latest
 from verifier.prover.unstated import CornerProof, machine_proofs
 
 _SAMPLES_AT_FIRST_TYPE = 600
@@ -56,6 +56,9 @@ def prove(instances: Sequence[Instance], timeout: float = DEFAULT_TIMEOUT) -> Ou
 def _first_refuted(proofs: Mapping[int, InstanceProof], decider: Decider) -> int | None:
     # All instances get a cheap try first, so that a hard one cannot hide an easy counterexample.
     for effort in range(len(EFFORTS)):
+        # A rule that was not read in full cannot pass, so only a cheap counterexample is worth having.
+        if effort > QUICK and any(proof.verdict is Verdict.UNSUPPORTED for proof in proofs.values()):
+            break
         for number, proof in proofs.items():
             if not proof.settled and not decider.budget.spent:
                 proof.advance(effort)

@@ -55,6 +55,8 @@ class Analyses:
         result = self._result("gcd", apply("add", a, b))
         self._ranges[result] = (0, max(abs(end) for e in (a, b) for end in value_range(e, self._ranges)))
         self._promise(apply("ge", result, _ZERO))
+        both_zero = all_of(apply("eq", e, _ZERO) for e in (a, b))
+        self._promise(implies(both_zero, apply("eq", result, _ZERO)))
         for name, multiple in (("first", a), ("second", b)):
             quotient = variable(f"{name} quotient of {result.value}", INT)
             self._promise(apply("eq", multiple, apply("mul", result, quotient)))

@@ -202,11 +202,11 @@ class Builder(Questions):
                 return self._noted(op, self._lane_wise(term[1], is_loose=True))
             case ("loosely", x):
                 return self._logic(x[0], x[1:], True) if x[0] in ("and", "or") else self.value(x)
-            case ("number", ("fconst", _) as x) if not self.model.exact_floats:
-                return self._as_type(Type("f", 64), self.value(x))
             case ("number", x):
                 with self.within(checks=False):
-                    return as_number(self.value(x))
+                    value = as_number(self.value(x))
+                is_double = x[0] in terms.CONSTANTS and value.expr.type.kind in ("f", "bf")
+                return self._as_type(Type("f", 64), value) if is_double else value
             case ("wrapped", kind, bits, x):
                 return self._as_type(Type(kind, bits), self.value(x))
             case ("like", x, model_of):

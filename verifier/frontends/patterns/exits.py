@@ -126,12 +126,21 @@ def _is_about(exit: Exit, subject: Subject) -> bool:
         return False
     if exit.pattern:
         pairs = zip(earlier.forms, subject.forms, strict=False)
-        return earlier.operands == subject.operands and all(a is None or a is b for a, b in pairs)
+        return earlier.operands == subject.operands and all(
+            a is None or a is b or _takes_any(exit.pattern, position) for position, (a, b) in enumerate(pairs)
+        )
     if earlier.operands == subject.operands:
         return True
     # Swapped operands have one type.
     tested = (part for _, term in exit.conditions for part in terms.subterms(term, TYPE_QUERIES))
     return set(earlier.operands) == set(subject.operands) and all(part[0] != "operand" for part in tested)
+
+
+def _takes_any(pattern: Term, position: int) -> bool:
+    """Whether it asks nothing of the form of that operand of a binary operator."""
+    if len(pattern) != 3 or terms.parts(pattern) != list(pattern[1:]) or pattern[1 + position][0] != "var":
+        return False
+    return list(terms.subterms(pattern)).count(pattern[1 + position]) == 1
 
 
 def earlier_rules(exits: Exits, subject: Subject, lhs: Term, known: Known) -> Iterator[Excluded]:

@@ -21,7 +21,7 @@ from verifier.frontends.patterns.rewriting import Rewriting
 from verifier.frontends.patterns.runs import Run, run
 from verifier.frontends.patterns.sites import Site, Sites, unreadable
 from verifier.frontends.patterns.terms import Term
-from verifier.frontends.patterns.trees import Contents
+from verifier.frontends.patterns.trees import Attempt, Contents
 from verifier.frontends.sources import SOURCES
 from verifier.ir.expr import Expr
 from verifier.ir.rule import Kind, Reading, ReadOptions, Unread
@@ -208,6 +208,7 @@ class Reader(ABC):
                     for _, own in proved.found:
                         self._sites.add(site, own._replace(doubt=why, is_borrowed=True))
         placed = {site for site, _ in found}
+        followed = {tried.node for tried in results.splitter.tried if isinstance(tried, Attempt)}
         for attempt in library.attempts:
             if attempt.rule and (site := Site.of_rule(attempt)) not in placed:
                 if attempt in results.splitter.tried - results.splitter.possible:
@@ -218,11 +219,7 @@ class Reader(ABC):
                         "its result is not what the function returns", digest_of_code(attempt.node)
                     )
                 self._sites.add_unless_found(site, case)
-            elif (
-                not attempt.rule
-                and attempt not in results.splitter.tried
-                and library.is_in_entry(attempt.node)
-            ):
+            elif not attempt.rule and attempt.node not in followed and library.is_in_entry(attempt.node):
                 first = attempt.node.first
                 site = Site(first.source, first.offset, first.end, kind=Kind.CODE)
                 self._sites.add(
