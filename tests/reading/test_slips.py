@@ -131,3 +131,18 @@ def test_an_else_branch_knows_what_failed_above_it(tmp_path):
         "if (c && c->value != 0) e = op->a + op->b; else if (c) e = op->a; return e;"
     )
     assert {result.verdict for result in tvm(tmp_path, "Add", body)} == {"proved"}
+
+
+@pytest.mark.parametrize(("otherwise", "verdict"), [("", "unsupported"), ("else n = 1;", "proved")])
+def test_a_variable_that_is_set_on_one_path_is_unknown_on_the_other(tmp_path, otherwise, verdict):
+    body = f"int n; if (is_zero(op->b)) n = 0; {otherwise} if (n == 0) return op->a;"
+    assert {result.verdict for result in tvm(tmp_path, "Add", body)} == {verdict}
+
+
+@pytest.mark.parametrize(
+    ("result", "verdict"),
+    [("broadcast(max(x, c0), c1)", "proved"), ("max(broadcast(x, c1), c0)", "refuted")],
+)
+def test_a_constant_of_halide_keeps_the_lanes_that_it_matched(tmp_path, result, verdict):
+    body = f"if (rewrite(max(broadcast(x, c1), broadcast(c0, c1)), {result})) return rewrite.result;"
+    assert {found.verdict for _, found in results(halide(tmp_path, body))} == {verdict}

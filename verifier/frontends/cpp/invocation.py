@@ -211,6 +211,8 @@ class Invocation(Overloads):
         if type.reference:
             self.frame.names[name] = value
             return
+        if value is None and (type.number or type.pointers):
+            value = unknown(node, type=type.number or UNKNOWN)
         place = self.new_cell(name, type.bare, value, type.const and not type.pointers)
         self.frame.names[name] = place
         if value is not None:

@@ -25,6 +25,8 @@ class Value(NamedTuple):
     constant: bool
     # Whether it is a scalar even where scalars stand for vectors.
     is_scalar: bool = False
+    # Whether it is a constant that was matched, and is built again with the lanes that it had.
+    keeps_lanes: bool = False
 
 
 class IllTyped(Unsupported):

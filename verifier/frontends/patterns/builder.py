@@ -102,7 +102,8 @@ class Builder(Questions):
 
     def _has_own_lanes(self, value: Value) -> bool:
         """False for a constant that takes the lanes of what it meets."""
-        return value.type is not None and not (value.constant and self._dialect.untyped_constants)
+        is_elastic = value.constant and self._dialect.untyped_constants and not value.keeps_lanes
+        return value.type is not None and not is_elastic
 
     def _agreeing(self, operands: list[Term], is_loose: bool = False) -> list[Value]:
         values = [self.value(operand) for operand in operands]

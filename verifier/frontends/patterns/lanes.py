@@ -37,6 +37,8 @@ class LaneCounts:
         self._counts: dict[Term, Lanes] = {}
         # The counts of the pattern's ramps and broadcasts, which are never 1.
         self._repeats: list[Lanes] = []
+        # For each constant, the lanes of each place in which it stands.
+        self._places: dict[Term, list[Lanes]] = {}
         self._assign(lhs, self._of[ROOT], at_root=True)
         for guard in guards:
             for test in terms.conjuncts(guard[1] if guard[0] == "predicate" else guard):
@@ -44,6 +46,11 @@ class LaneCounts:
 
     def of(self, term: Term) -> Lanes | None:
         return self._resolve(self._of[term]) if term in self._of else None
+
+    def matched_by(self, constant: Term) -> Lanes | None:
+        """None unless all its places have the same lanes."""
+        found = set(map(self._resolve, self._places.get(constant, ())))
+        return found.pop() if len(found) == 1 else None
 
     def counts(self) -> dict[Term, Lanes]:
         return {name: self._resolve(count) for name, count in self._counts.items()}
@@ -93,6 +100,7 @@ class LaneCounts:
         if op in ("made", "like"):
             return
         if op in VARIABLES or op in ("lit", "host"):
+            self._places.setdefault(term, []).append(lanes)
             if not self._nested:
                 self.equate(lanes, ONE_LANE)
             return

@@ -120,6 +120,14 @@ class Leaves:
             e = variable(term[1], self.model.of(type).with_lanes(self._lanes_of(term)))
             if term in self._skippable and self.mode.is_run:
                 e = apply("require", variable(f"{term[1]} is defined", BOOL.with_lanes(e.type.lanes)), e)
+            is_rebuilt = (
+                self.mode.checks
+                and not self.mode.folds
+                and self._dialect.untyped_constants
+                and not self._dialect.broadcasts
+            )
+            if is_rebuilt and self._lanes and (lanes := self._lanes.matched_by(term)):
+                return Value(broadcast(e, lanes) if plural(lanes) else e, type, True, keeps_lanes=True)
             return Value(e, type, term[0] != "var")
         if term[0] == "const" and term in terms.variables(self._lhs):
             # The start or the stride of a slice.
