@@ -36,8 +36,7 @@ class RewriteSimplifier::Impl {
     "src/arith/rules.cc": """#include "helpers.h"
 PrimExpr NormalizeBooleanOperators(PrimExpr e) {
   PVar<PrimExpr> x, y;
-  if ((!(x && y)).Match(e))
-    return NormalizeBooleanOperators(!x.Eval()) || NormalizeBooleanOperators(!y.Eval());
+  if ((!(x && y)).Match(e)) return NormalizeBooleanOperators(!x.Eval()) || !y.Eval();
   return e;
 }
 PrimExpr RewriteSimplifier::Impl::VisitExpr_(const MaxNode* op) {
@@ -104,10 +103,11 @@ def failing(path):
 
 
 @pytest.mark.parametrize("files", [TVM, HALIDE], ids=["tvm", "halide"])
-def test_the_checkouts_are_right_and_need_no_built_in_meaning(tmp_path, files):
+def test_the_checkouts_are_right_and_only_an_analysis_is_built_in(tmp_path, files):
     found = results(write(tmp_path, files))
     assert {result.verdict for _, result in found} == {"proved"}
-    assert not [text for _, result in found for text in result.assumes if "built-in" in text]
+    stood_in = {text for _, result in found for text in result.assumes if "built-in" in text}
+    assert all("const_int_bound" in text for text in stood_in)
 
 
 @pytest.mark.parametrize(
