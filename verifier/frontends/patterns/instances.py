@@ -221,11 +221,17 @@ class Maker:
             machine_values=(*machine, *unwrapped),
             folds=() if fault else folds,
             computed=() if fault else computed,
-            doubt=case.doubt,
+            doubt=case.doubt or self._doubt_of_floats(typing),
             fault=fault,
             is_corner=builder.model.wraps_numbers or case.is_borrowed,
         )
         return reached, instance, mismatch
+
+    def _doubt_of_floats(self, typing: Typing) -> str:
+        """On bits a float is exact, which is more than fast maths asks."""
+        is_stricter = self._on_bits and self._dialect.fast_maths and not self._options.strict_float
+        has_floats = any(type.is_float for type in typing.values())
+        return "cannot judge an intrinsic on floats under fast maths" if is_stricter and has_floats else ""
 
     def _constants_fit(self, typing: Typing, builder: Builder) -> Iterator[Expr]:
         """Where constants are kept as int64_t, no literal has the top bit of a u64 set."""

@@ -20,7 +20,7 @@ from verifier.ir.expr import Expr, negation, nodes
 from verifier.ir.rule import Kind, Unsupported
 
 # Of one `return` that is written by hand.
-MAX_CODE_CASES = 256
+MAX_CODE_CASES = 400
 # That a deeper test of an analysis failed is not worth its cost to the prover.
 _MAX_CONTEXT_DEPTH = 10
 _UNUSABLE: Term = ("opaque", "")
