@@ -146,3 +146,11 @@ def test_a_variable_that_is_set_on_one_path_is_unknown_on_the_other(tmp_path, ot
 def test_a_constant_of_halide_keeps_the_lanes_that_it_matched(tmp_path, result, verdict):
     body = f"if (rewrite(max(broadcast(x, c1), broadcast(c0, c1)), {result})) return rewrite.result;"
     assert {found.verdict for _, found in results(halide(tmp_path, body))} == {verdict}
+
+
+def test_a_number_that_is_taken_from_a_broadcast_is_a_scalar(tmp_path):
+    body = (
+        "if (b.as<Broadcast>()) if (auto n = as_const_uint(b))"
+        " if (*n < 64 && ((int64_t)1 << *n) == 1) return a;"
+    )
+    assert {found.verdict for _, found in results(halide(tmp_path, body))} <= {"proved", "unsupported"}

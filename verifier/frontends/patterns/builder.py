@@ -205,7 +205,10 @@ class Builder(Questions):
                 return self._logic(x[0], x[1:], True) if x[0] in ("and", "or") else self.value(x)
             case ("number", x):
                 with self.within(checks=False):
-                    value = as_number(self.value(x))
+                    value = self.value(x)
+                while value.constant and value.expr.op == "broadcast":
+                    value = value._replace(expr=value.expr.args[0])
+                value = as_number(value)
                 is_double = x[0] in terms.CONSTANTS and value.expr.type.kind in ("f", "bf")
                 return self._as_type(Type("f", 64), value) if is_double else value
             case ("wrapped", kind, bits, x):

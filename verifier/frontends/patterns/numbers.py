@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 
 from verifier.ir.expr import Expr, apply, between, cast, literal, nodes
-from verifier.ir.rule import MachineValue
+from verifier.ir.rule import MachineValue, Unsupported
 from verifier.ir.types import INT, Type
 from verifier.semantics.division import OPERATORS as DIVISIONS
 from verifier.semantics.division import REMAINDERS
@@ -29,6 +29,8 @@ class Numbers:
         low, high = value_range(e, self.ranges)
         if type.lowest <= low and high <= type.highest:
             return e
+        if e.type.lanes:
+            raise Unsupported("cannot follow a number of C++ that differs by lane")
         self.at_risk[MachineValue(e, type)] = None
         if not self.wraps:
             self.ranges.setdefault(e, (max(low, type.lowest), min(high, type.highest)))
