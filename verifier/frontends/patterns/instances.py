@@ -35,6 +35,7 @@ from verifier.ir.rule import (
     Unsupported,
 )
 from verifier.ir.types import BOOL, ONE_LANE, Type
+from verifier.semantics.division import OPERATORS as DIVISIONS
 from verifier.semantics.evaluate import fold
 
 MAX_INSTANCES = 4096
@@ -42,6 +43,8 @@ NO_OVERFLOW = "no overflow: signed 32- and 64-bit arithmetic on the left side is
 NO_UNSIGNED_OVERFLOW = "no overflow: the rule's guard says that unsigned arithmetic does not wrap"
 FLOATS_AS_REALS = "floats as reals: no rounding, infinity or NaN"
 _MAX_LANE_REPAIRS = 6
+# How many values an `int` has.
+_INTS = literal(1 << 32)
 
 
 class Maker:
@@ -107,7 +110,7 @@ class Maker:
                     for reached, instance in self._with_lanes(
                         typing, vectors, model._replace(wraps_numbers=True)
                     ):
-                        yield from ((reached, each) for each in _with_small_factors(instance))
+                        yield from ((reached, each) for each in _with_likely_values(instance))
 
     def _with_lanes(self, typing: Typing, vectors: bool, model: Model) -> Iterator[tuple[bool, Instance]]:
         """Lane counts at which the right side is ill-formed get an instance of their own."""
@@ -264,14 +267,31 @@ class Maker:
         return tuple(dict.fromkeys(texts))
 
 
-def _with_small_factors(instance: Instance) -> list[Instance]:
-    """A product that wraps is hard for the solver, unless one factor is known."""
-    wrapped = [e.args[0] for e in nodes(*instance.when) if e.op == "floormod" and e.args[1].op == "lit"]
-    products = [e for e in nodes(*wrapped) if e.op == "mul" and all(arg.op == "var" for arg in e.args)]
-    pins = [
-        apply("eq", factor, literal(4, factor.type)) for product in products[:1] for factor in product.args
+def _with_likely_values(instance: Instance) -> list[Instance]:
+    """A wrap is hard for the solver, unless a factor is known, or a variable that is cut to an `int` is."""
+    wraps = [e.args for e in nodes(*instance.when) if e.op == "floormod" and e.args[1].op == "lit"]
+    products = [
+        e
+        for e in nodes(*(value for value, _ in wraps))
+        if e.op == "mul" and all(a.op == "var" for a in e.args)
     ]
-    return [*(instance._replace(when=(pin, *instance.when)) for pin in pins), instance]
+    pins = [[_pin(factor, 4)] for e in products[:1] for factor in e.args]
+    parts = list(nodes(instance.rhs, *instance.when))
+    cut = [
+        e.args[0].args[0]
+        for e in parts
+        if e.op == "floormod"
+        and e.args[1] is _INTS
+        and e.args[0].op == "sub"
+        and e.args[0].args[0].op == "var"
+    ]
+    divisors = [e.args[1] for e in parts if e.op in DIVISIONS and e.args[1].op == "var"]
+    pins += [[_pin(v, _INTS.value), *(_pin(d, 3) for d in divisors if d is not v)] for v in cut[:2]]
+    return [*(instance._replace(when=(*each, *instance.when)) for each in pins), instance]
+
+
+def _pin(variable: Expr, value: int) -> Expr:
+    return apply("eq", variable, literal(value, variable.type))
 
 
 def _operators(term: Term) -> set[str]:
