@@ -24,6 +24,7 @@ from verifier.verification.run import Run
 MARKER = "<!-- benchmarks/findings.py writes everything below this line. -->"
 _TITLES = {"tvm": "TVM", "halide": "Halide", "xtensa": "Halide's Xtensa patterns", "llvm": "LLVM's NVPTX"}
 _COLUMNS = ("Place", "Left side", "Smallest counterexample", "Proposed repair")
+_NOT_SOUGHT = "Not sought"
 _LONGEST_CODE, _MOST_LANES = 120, 6
 
 
@@ -51,13 +52,22 @@ def examine(path: Path, llc: str | None, jobs: int | None) -> Iterator[Section]:
     records = [record._replace(rule=run.rule(record.site)) for record in report.records]
     refuted = [record for record in records if record.result.verdict == Verdict.REFUTED]
     reproductions = reproduce(report._replace(records=refuted), llc)
-    repairs = dict(proposals(run, [record for record in records if record.site in reproductions]))
+    repairs = dict(proposals(run, [r for r in refuted if r.site in reproductions and _wants_a_guard(r)]))
     for origin, title in _TITLES.items():
         if own := [record for record in records if record.rule and record.rule.origin == origin]:
             refuted = [record for record in own if record.site in reproductions]
             yield Section(
-                title, len(own), [Finding(r, reproductions[r.site], repairs[r.site]) for r in refuted]
+                title,
+                len(own),
+                [Finding(r, reproductions[r.site], repairs.get(r.site, _NOT_SOUGHT)) for r in refuted],
             )
+
+
+def _wants_a_guard(record: Record) -> bool:
+    """False if the fault is in the compiler's own arithmetic, which is where to mend it."""
+    assert record.rule and record.result.refuted
+    instance = record.rule.meaning.instances()[record.result.refuted[0]]
+    return not (instance.is_corner or instance.fault)
 
 
 def _row(cells: Iterable[object]) -> str:
@@ -82,19 +92,21 @@ def _value(value: Any) -> str:
     return f"[{', '.join([*others[:2], rest])}]"
 
 
-def _counterexample(found: dict[str, Any]) -> str:
+def _counterexample(found: dict[str, Any], fault: str) -> str:
     given = ", ".join(
         f"{name} = {_value(value)}" for name, value in (found["with"] | found["values"]).items()
     )
+    if fault:
+        return f"{_code(given)}: {fault}"
     right, wrong, where = found["lhs"], found["rhs"], ""
     if "lane" in found and len(right) > _MOST_LANES:
         right, wrong, where = right[found["lane"]], wrong[found["lane"]], f" in lane {found['lane']}"
-    return f"`{given}`: {_value(right)} becomes {_value(wrong)}{where}"
+    return f"{_code(given)}: {_value(right)} becomes {_value(wrong)}{where}"
 
 
 def _repair(repair: Repair | str) -> str:
     if isinstance(repair, str):
-        return "None found"
+        return repair if repair == _NOT_SOUGHT else "None found"
     return f"`{repair.guard or '; '.join(repair.statements())}`"
 
 
@@ -104,7 +116,7 @@ def _cells(finding: Finding) -> list[str]:
     return [
         site.id,
         _code(result.refuted[1]),
-        _counterexample(result.counterexample),
+        _counterexample(result.counterexample, result.reason),
         _repair(finding.repair),
     ]
 
