@@ -11,10 +11,10 @@ from benchmarks.measuring import verify
 RULES = 2000
 # Each number gives other rules, so that neither the cache nor the solver's memory helps.
 _TEMPLATES = (
-    "rewrite(min(x + {n}, y) - x, min(y - x, {n}))",
-    "rewrite((x * {n} + y) / {n}, y / {n} + x)",
+    "rewrite((x + {n}) + (y - x), y + {n})",
+    "rewrite((x * {n} + y) / {n} + z, (y / {n} + x) + z)",
     "rewrite(select(x < y + {n}, x, y + {n}) + z, min(x, y + {n}) + z)",
-    "rewrite((x + c0 * {n}) % c0, x % c0, c0 > 0)",
+    "rewrite((x + c0 * {n}) % c0 + y, x % c0 + y, c0 > 0)",
 )
 
 
@@ -23,7 +23,7 @@ def visitor(first: int, count: int) -> str:
     chain = " ||\n".join(_TEMPLATES[n % len(_TEMPLATES)].format(n=n) for n in range(first, first + count))
     return (
         f"Expr Simplify::visit(const Add *op, ExprInfo *info) {{\n"
-        f"auto rewrite = IRMatcher::rewriter(e, op->type);\n"
+        f"auto rewrite = IRMatcher::rewriter(IRMatcher::add(op->a, op->b), op->type);\n"
         f"if (no_overflow_int(op->type) && ({chain})) {{ return rewrite.result; }}\nreturn op;\n}}\n"
     )
 
