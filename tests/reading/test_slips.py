@@ -154,3 +154,12 @@ def test_a_number_that_is_taken_from_a_broadcast_is_a_scalar(tmp_path):
         " if (*n < 64 && ((int64_t)1 << *n) == 1) return a;"
     )
     assert {found.verdict for _, found in results(halide(tmp_path, body))} <= {"proved", "unsupported"}
+
+
+def test_an_early_return_of_a_helper_does_not_shadow_its_rules(tmp_path):
+    helper = (
+        "Expr narrow(Expr e, Type t) { if (t.bits() >= 32) return e;"
+        " auto rewrite = IRMatcher::rewriter(e, t); if (rewrite(x + y, x)) return rewrite.result; return e; }"
+    )
+    found = results(halide(tmp_path, "a = narrow(a, op->type);", helper))
+    assert "refuted" in {result.verdict for _, result in found}

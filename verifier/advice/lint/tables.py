@@ -65,7 +65,11 @@ def rewrites(rule: Rule, name: str) -> Iterator[Rewrite]:
     if rule.kind != Kind.TABLE:
         # The code around a hand-written rewrite decides what becomes of its result.
         return
-    cases = tuple(filter(is_certain, recipe.cases))
+    # Our simplifier has its own analysis, so it takes a guard for what it asks, and not how TVM answers.
+    cases = tuple(
+        case._replace(guards=tuple(map(terms.as_written, case.guards)))
+        for case in filter(is_certain, recipe.cases)
+    )
     try:
         instances = Recipe(recipe.dialect, cases, replace(recipe.options, types=_INDEX)).instances()
     except Unsupported:

@@ -65,6 +65,8 @@ class Results:
     def __post_init__(self) -> None:
         self.exits = Exits()
         self.exits.sees_through_broadcasts = self.sees_through_broadcasts
+        self._waiting: list[Exit] = []
+        self._begin_way(0)
         self.splitter = Splitter(self.contents, self.sees_through_broadcasts)
         self._digests = CodeDigests()
         self._gives_up: set[Jump] = set()
@@ -96,6 +98,8 @@ class Results:
         try:
             paths = self.splitter.cases(jump.guards, values, earlier, self.given)
             for count, path in enumerate(paths):
+                if path.way != self._way:
+                    self._begin_way(path.way)
                 last = _site(outcome, path.matched)
                 is_identity &= self._add_path(outcome, path, doubted, last, found)
                 if last.kind is Kind.CODE and count == MAX_CODE_CASES:
@@ -106,9 +110,18 @@ class Results:
             case = unreadable(str(error), self._digests.of([*jump.guards, *values]))
             self.found += [(site, case) for site in self._sites_in(outcome)]
             is_identity = False
+        finally:
+            self._begin_way(0)
         if is_identity and outcome.result:
             self._gives_up.add(jump)
         self.found += [(site, self._finished(each)) for (site, _), each in found.items()]
+
+    def _begin_way(self, way: int) -> None:
+        """Control leaves whichever value is chosen, but one choice says nothing of the others beside it."""
+        for exit in self._waiting:
+            self.exits.add(exit)
+        self._way, self._waiting, self._choices = way, [], Exits()
+        self._choices.sees_through_broadcasts = self.sees_through_broadcasts
 
     def _can_show(self, fault: Jump) -> bool:
         """Whether the condition of the fault is modelled. Which class a leaf is of is only a flag."""
@@ -192,7 +205,8 @@ class Results:
         decisions = _conditions(flags, translator)
         in_decisions = translator.unknowns.keys() - in_guards
         is_wanted = self.makes_cases and not is_identity and jump.target is not STOP
-        excluded = list(earlier_rules(self.exits, subject, lhs, path.known)) if is_wanted else []
+        above = (self.exits, self._choices) if is_wanted else ()
+        excluded = [fact for exits in above for fact in earlier_rules(exits, subject, lhs, path.known)]
         if outcome.leaves and jump.target is not FAULT and (site.kind is Kind.TABLE or not in_guards):
             self._note_exit(jump, path, lhs, subject, [*guards, *decisions], translator)
         if not is_wanted:
@@ -254,9 +268,11 @@ class Results:
         needed = [negation(e) for e in path.alternatives if e in decided]
         needed += [e for e in path.missed if not _is_taken_earlier(e, jump)]
         idle = {e for e, matches in path.afterthoughts if matches == len(path.matched)} - decided
-        pairs = [*(pair for pair in conditions if pair[0] not in idle), *((e, _UNUSABLE) for e in needed)]
-        meant = [(e, terms.as_meant(term)) for e, term in pairs]
-        self.exits.add(Exit(tuple(meant), lhs if path.matched else None, subject))
+        meant = [(e, terms.as_meant(term)) for e, term in conditions]
+        unusable = [(e, _UNUSABLE) for e in needed]
+        exit = Exit((*meant, *unusable), lhs if path.matched else None, subject)
+        self._choices.add(exit)
+        self._waiting.append(exit._replace(conditions=(*(p for p in meant if p[0] not in idle), *unusable)))
 
 
 def _needs_no_lanes(fault: Jump) -> bool:

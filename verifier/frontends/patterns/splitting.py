@@ -48,6 +48,8 @@ class Path:
     alternatives: list[Expr] = field(default_factory=list)
     # Pairs of numbers that the patterns ask to be equal.
     equal: list[Expr] = field(default_factory=list)
+    # Counts the ways in which control comes to the exit. The cases of one way differ only in their values.
+    way: int = 0
 
 
 class Splitter:
@@ -70,6 +72,7 @@ class Splitter:
         self._values, self._earlier, self._count = values, earlier, 0
         self.path = Path(bindings=dict(given))
         for _ in self._all(list(guards), 0):
+            self.path.way += 1
             for _ in self._settle():
                 self._count += 1
                 if self._count > MAX_CASES:
