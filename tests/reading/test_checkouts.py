@@ -118,7 +118,7 @@ def test_the_checkouts_are_right_and_only_an_analysis_is_built_in(tmp_path, file
         (TVM, ("src/arith/analyzer.cc", "min_value", "max_value"), {"rules.cc:11"}),
         (TVM, ("src/arith/helpers.h", "rest + b", "rest - b"), {"rules.cc:12", "rules.cc:13"}),
         (TVM, ("src/arith/helpers.h", " && (when)", ""), {f"rules.cc:{line}" for line in range(10, 14)}),
-        (TVM, ("src/arith/rules.cc", ") || Norm", ") && Norm"), {"rules.cc:4", "rules.cc:18"}),
+        (TVM, ("src/arith/rules.cc", ") || !y", ") && !y"), {"rules.cc:4", "rules.cc:18"}),
         (TVM, ("src/arith/rules.cc", "(!op->a)", "(op->a)"), {"rules.cc:18"}),
         (HALIDE, ("src/Simplify_Internal.h", ">= 32", ">= 16"), {"Simplify_Max.cpp:5"}),
         (HALIDE, ("src/Simplify_Div.cpp", "x / c0, x * fold(1 / c0)", "x / 1, x"), {"Simplify_Max.cpp:7"}),
