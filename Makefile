@@ -16,7 +16,9 @@ upstream: .venv/installed
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	@# mypy names a package after its folder, so a link gives verifier/ its installed name.
+	mkdir -p .venv/typed && ln -sfn ../../verifier .venv/typed/ruleproof
+	MYPYPATH=.venv/typed $(BIN)/mypy -p ruleproof -p benchmarks -m cli
 	$(BIN)/lint-imports
 
 .venv/installed: pyproject.toml

@@ -87,8 +87,8 @@ runs:
       run: |
         export RULEPROOF_CACHE=$RUNNER_TEMP/ruleproof/cache
         bin=$RUNNER_TEMP/ruleproof/venv/bin
-        exists=$("$bin/python" -P -c 'from verifier.gate.config import find_config
-        from verifier.gate.project_rules import has_corpus
+        exists=$("$bin/python" -P -c 'from ruleproof.gate.config import find_config
+        from ruleproof.gate.project_rules import has_corpus
         print(has_corpus(find_config()))')
         if [[ $exists == True ]]; then
           "$bin/ruleproof" replay

@@ -1,6 +1,6 @@
 """Runs the ruleproof command from a checkout."""
 
-from verifier.commands import main
+from ruleproof.commands import main
 
 if __name__ == "__main__":
     main()

@@ -10,16 +10,16 @@ from typing import Any, NamedTuple
 
 import click
 
-from verifier.advice.repair import Repair
-from verifier.advice.repair.proposals import proposals
-from verifier.ir.printer import show_value
-from verifier.ir.rule import ReadOptions
-from verifier.ir.source import InputError, read_source
-from verifier.prover.outcome import Verdict
-from verifier.replay.reproduce import REPRODUCED, reproduce
-from verifier.report.record import Record
-from verifier.verification.results import ProofOptions
-from verifier.verification.run import Run
+from ruleproof.advice.repair import Repair
+from ruleproof.advice.repair.proposals import proposals
+from ruleproof.ir.printer import show_value
+from ruleproof.ir.rule import ReadOptions
+from ruleproof.ir.source import InputError, read_source
+from ruleproof.prover.outcome import Verdict
+from ruleproof.replay.reproduce import REPRODUCED, reproduce
+from ruleproof.report.record import Record
+from ruleproof.verification.results import ProofOptions
+from ruleproof.verification.run import Run
 
 MARKER = "<!-- benchmarks/findings.py writes everything below this line. -->"
 _TITLES = {"tvm": "TVM", "halide": "Halide", "xtensa": "Halide's Xtensa patterns", "llvm": "LLVM's NVPTX"}

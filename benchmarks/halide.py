@@ -14,11 +14,11 @@ from pathlib import Path
 import click
 
 from benchmarks.measuring import children_cpu, verify
-from verifier.frontends.discovery import discover
-from verifier.ir.rule import Kind, ReadOptions
-from verifier.ir.types import Type
-from verifier.prover.problem import FixedLanes, Problem
-from verifier.semantics.smtlib import script
+from ruleproof.ir.rule import Kind, ReadOptions
+from ruleproof.ir.types import Type
+from ruleproof.prover.problem import FixedLanes, Problem
+from ruleproof.readers.discovery import discover
+from ruleproof.semantics.smtlib import script
 
 BASELINE_SECONDS = 5
 

@@ -16,16 +16,16 @@ from pathlib import Path
 import click
 
 from benchmarks.measuring import verify
-from verifier.frontends.cpp.tokens import Token, partners, tokenize
-from verifier.frontends.discovery import discover
-from verifier.ir.rule import Instance, ReadOptions
-from verifier.ir.source import Lines, read_source
-from verifier.ir.types import scalar_type
-from verifier.prover.machine import in_range, is_exact
-from verifier.prover.problem import Problem
-from verifier.prover.sampling import guided_samples
-from verifier.prover.shapes import small_shapes
-from verifier.semantics.evaluate import Evaluator
+from ruleproof.ir.rule import Instance, ReadOptions
+from ruleproof.ir.source import Lines, read_source
+from ruleproof.ir.types import scalar_type
+from ruleproof.prover.machine import in_range, is_exact
+from ruleproof.prover.problem import Problem
+from ruleproof.prover.sampling import guided_samples
+from ruleproof.prover.shapes import small_shapes
+from ruleproof.readers.cpp.tokens import Token, partners, tokenize
+from ruleproof.readers.discovery import discover
+from ruleproof.semantics.evaluate import Evaluator
 
 SAMPLES = 600
 _SOURCES = ("rewrite_simplify.cc", "Simplify_*")

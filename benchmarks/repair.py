@@ -10,12 +10,12 @@ from pathlib import Path
 
 import click
 
-from verifier.advice.repair import Repair, repair
-from verifier.advice.repair.proposals import Proposal
-from verifier.ir.rule import ReadOptions
-from verifier.prover.outcome import Verdict
-from verifier.verification.results import ProofOptions
-from verifier.verification.run import Run
+from ruleproof.advice.repair import Repair, repair
+from ruleproof.advice.repair.proposals import Proposal
+from ruleproof.ir.rule import ReadOptions
+from ruleproof.prover.outcome import Verdict
+from ruleproof.verification.results import ProofOptions
+from ruleproof.verification.run import Run
 
 
 def timed_proposals(path: Path) -> Iterator[tuple[Proposal, float]]:

@@ -12,9 +12,9 @@ from pathlib import Path
 import click
 
 from benchmarks.measuring import Run, measure, verify
-from verifier.compiler.backend.kernel import TARGETS
-from verifier.frontends.language.files import shipped_rules
-from verifier.replay.cases.corpus import read_corpus, shipped_corpus
+from ruleproof.compiler.backend.kernel import TARGETS
+from ruleproof.replay.cases.corpus import read_corpus
+from ruleproof.support import shipped
 
 CASES = 200
 _SIMPLIFY = ("floormod(ramp(tx*4, 1, 4), broadcast(64, 4))", "--var", "tx: int in [0, 64]")
@@ -23,8 +23,8 @@ _REPEATS = 9
 
 def make_corpus(scratch: Path) -> Path:
     """The shipped corpus, and a sample of the edge cases of the simplifier's integer rules."""
-    folder, edges = shutil.copytree(shipped_corpus(), scratch / "corpus"), scratch / "edges"
-    files = [path for path in sorted(shipped_rules().glob("*.rules")) if path.stem != "floats"]
+    folder, edges = shutil.copytree(shipped.CORPUS, scratch / "corpus"), scratch / "edges"
+    files = [path for path in sorted(shipped.RULES.glob("*.rules")) if path.stem != "floats"]
     verify(*files, "--save-cases", edges, cache=scratch / "making")
     for path in random.Random(0).sample(sorted(edges.iterdir()), CASES - len(read_corpus(folder))):
         shutil.copy(path, folder)

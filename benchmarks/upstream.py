@@ -14,7 +14,7 @@ from typing import Any
 import click
 
 from benchmarks.measuring import verify
-from verifier.store import digest
+from ruleproof.support.store import digest
 
 RECORDS = Path(__file__).with_name("verdicts")
 

@@ -2,8 +2,8 @@ import os
 
 import pytest
 
+from ruleproof.prover import solver
 from tests.semantics import solving
-from verifier.prover import solver
 
 
 @pytest.fixture(autouse=True)

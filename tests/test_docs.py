@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from verifier.commands import main
-from verifier.toolchains import QEMU_XTENSA, XTENSA_GCC
+from ruleproof.commands import main
+from ruleproof.support.toolchains import QEMU_XTENSA, XTENSA_GCC
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

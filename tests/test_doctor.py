@@ -5,8 +5,8 @@ import sys
 
 from click.testing import CliRunner
 
-from verifier.commands.doctor import doctor
-from verifier.toolchains import OPENCL_DEVICE, TBLGEN, TOOLCHAINS
+from ruleproof.commands.doctor import doctor
+from ruleproof.support.toolchains import OPENCL_DEVICE, TBLGEN, TOOLCHAINS
 
 
 def program(folder, name, output):

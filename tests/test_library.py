@@ -5,20 +5,20 @@ from collections import Counter
 
 import pytest
 
+from ruleproof.compiler import admission as gate
+from ruleproof.compiler.examples import check_examples
+from ruleproof.compiler.loader import load
+from ruleproof.compiler.program import parse_program
+from ruleproof.compiler.simplifier import simplify
+from ruleproof.prover.prove import prove
+from ruleproof.replay.cases.edges import instance_cases
+from ruleproof.semantics.arithmetic import same_value
+from ruleproof.support import shipped
 from tests.language.random_text import Expressions
-from verifier.compiler import gate
-from verifier.compiler.examples import check_examples
-from verifier.compiler.loader import load
-from verifier.compiler.program import parse_program
-from verifier.compiler.simplifier import simplify
-from verifier.frontends.language.files import shipped_rules
-from verifier.prover.prove import prove
-from verifier.replay.cases.edges import instance_cases
-from verifier.semantics.arithmetic import same_value
 
 pytestmark = pytest.mark.usefixtures("shared_cache")
 
-RULES = gate.read(sorted(shipped_rules().glob("*.rules")))
+RULES = gate.read(sorted(shipped.RULES.glob("*.rules")))
 LIBRARY = load()
 each_rule = pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.id)
 

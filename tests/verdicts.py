@@ -1,9 +1,9 @@
 """Reads a source and proves its rules in this process."""
 
-from verifier.frontends.discovery import discover
-from verifier.ir.rule import ReadOptions
-from verifier.ir.types import scalar_type
-from verifier.prover.result import decide
+from ruleproof.ir.rule import ReadOptions
+from ruleproof.ir.types import scalar_type
+from ruleproof.prover.result import decide
+from ruleproof.readers.discovery import discover
 
 
 def results(path, types=None, **strict):

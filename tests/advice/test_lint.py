@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from verifier.compiler.errors import StepLimit
-from verifier.compiler.loader import load
-from verifier.compiler.program import parse_program
-from verifier.compiler.simplifier import simplify
+from ruleproof.compiler.errors import StepLimit
+from ruleproof.compiler.loader import load
+from ruleproof.compiler.program import parse_program
+from ruleproof.compiler.simplifier import simplify
 
 
 def findings(ruleproof, *arguments):

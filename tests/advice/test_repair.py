@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from verifier.advice.repair import Repair, editing
-from verifier.ir.source import InputError, read_source
+from ruleproof.advice.repair import Repair, editing
+from ruleproof.ir.source import InputError, read_source
 
 WRONG = Path(__file__).parents[1] / "cases" / "wrong.rules"
 HALVE = "rule halve; for T in u8, i8; var x: T; truncdiv(x, 2) => x >> 1\n"

@@ -1,8 +1,8 @@
 import pytest
 
-from verifier import toolchains
-from verifier.compiler.backend.kernel import TARGETS
-from verifier.compiler.loader import load
+from ruleproof.compiler.backend.kernel import TARGETS
+from ruleproof.compiler.loader import load
+from ruleproof.support import toolchains
 
 _NEEDS = {
     "cuda": [toolchains.NVRTC],

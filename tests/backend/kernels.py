@@ -1,8 +1,8 @@
 """Compiles and runs one expression."""
 
-from verifier.compiler.backend.compiling import compile_program
-from verifier.compiler.program import parse_program
-from verifier.replay.executors import Job, executor_for, run_jobs
+from ruleproof.compiler.backend.compiling import compile_program
+from ruleproof.compiler.program import parse_program
+from ruleproof.executors import Job, executor_for, run_jobs
 
 
 def kernel_of(rules, text, variables, target="ptx", **options):

@@ -4,13 +4,13 @@ import math
 import random
 from typing import NamedTuple
 
-from verifier.compiler.backend.compiling import compile_program
-from verifier.compiler.program import parse_program
-from verifier.ir.printer import show_value
-from verifier.ir.types import BOOL, INT, Lanes, Type, scalar_type
-from verifier.replay.executors import Job, executor_for, run_jobs
-from verifier.semantics.arithmetic import same_value
-from verifier.semantics.floats import format_of
+from ruleproof.compiler.backend.compiling import compile_program
+from ruleproof.compiler.program import parse_program
+from ruleproof.executors import Job, executor_for, run_jobs
+from ruleproof.ir.printer import show_value
+from ruleproof.ir.types import BOOL, INT, Lanes, Type, scalar_type
+from ruleproof.semantics.arithmetic import same_value
+from ruleproof.semantics.floats import format_of
 
 MACHINE = [Type(kind, bits) for kind in "iu" for bits in (8, 16, 32, 64)]
 ODD = [scalar_type(name) for name in ("u1", "i3", "u12", "i24", "i48", "u63", "i65", "u100", "i128", "u128")]

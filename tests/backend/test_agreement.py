@@ -9,6 +9,10 @@ import subprocess
 
 import pytest
 
+from ruleproof.compiler.backend.compiling import compile_program
+from ruleproof.compiler.backend.kernel import TargetLacks, module_source
+from ruleproof.ir.types import BOOL, INT, Type
+from ruleproof.support.toolchains import PTXAS
 from tests.backend.random_programs import (
     COMPARISONS,
     EVERY_WIDTH,
@@ -20,10 +24,6 @@ from tests.backend.random_programs import (
     random_samples,
     sample_of,
 )
-from verifier.compiler.backend.compiling import compile_program
-from verifier.compiler.backend.kernel import TargetLacks, module_source
-from verifier.ir.types import BOOL, INT, Type
-from verifier.toolchains import PTXAS
 
 COUNT = int(os.environ.get("RULEPROOF_SAMPLES", "30"))
 NARROW = [*MACHINE, *(type for type in ODD if type.bits < 64)]

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from ruleproof.executors import executor_for
 from tests.compiler.running import rule_file, ruleproof
-from verifier.replay.executors import executor_for
 
 pytestmark = pytest.mark.usefixtures("shared_cache")
 HALVE = "rule halve;var x: i32;truncdiv(x, 2) => x >> 1"
@@ -89,8 +89,8 @@ def test_a_wrong_rule_that_is_forced_in_shows_its_wrong_value(tmp_path):
     ("fault", "message"), [("sub.s32", "error: ptx differs"), ("mystery.s32", "error: ptx: ")]
 )
 def test_a_kernel_that_goes_wrong_is_exit_1(monkeypatch, fault, message):
-    monkeypatch.setattr("verifier.compiler.backend.emitters.ptx.prints", lambda call: True)
-    monkeypatch.setattr("verifier.compiler.backend.emitters.ptx.opcode", lambda e: fault)
+    monkeypatch.setattr("ruleproof.compiler.backend.emitters.ptx.prints", lambda call: True)
+    monkeypatch.setattr("ruleproof.compiler.backend.emitters.ptx.opcode", lambda e: fault)
     result = ruleproof("run", "x + 5", "--var", "x: i32", "--input", "x=1")
     assert result.exit_code == 1
     assert message in result.stderr

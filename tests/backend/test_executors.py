@@ -5,12 +5,12 @@ import subprocess
 
 import pytest
 
+from ruleproof.executors import Job, executor_for, run_jobs
+from ruleproof.executors.cuda import compile_cuda
+from ruleproof.executors.interface import ExecutionError, Launch
+from ruleproof.executors.ptx import Interpreter
+from ruleproof.support.toolchains import LLC, NVRTC
 from tests.backend.kernels import kernel_of
-from verifier.replay.executors import Job, executor_for, run_jobs
-from verifier.replay.executors.cuda import compile_cuda
-from verifier.replay.executors.interface import ExecutionError, Launch
-from verifier.replay.executors.ptx import Interpreter
-from verifier.toolchains import LLC, NVRTC
 
 PAIRS = [(1071, 462), (17, 5), (0, 9), (2**31, 2**20)]
 GREATEST_DIVISORS = (21, 1, 9, 2**20)

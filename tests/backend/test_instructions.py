@@ -4,20 +4,20 @@ import itertools
 import os
 import random
 
+from ruleproof.compiler.backend.compiling import compile_program
+from ruleproof.compiler.backend.targets import BY_NAME
+from ruleproof.compiler.program import Program
+from ruleproof.executors import Job, executor_for, run_jobs
+from ruleproof.ir.expr import literal, variable, variables
+from ruleproof.ir.printer import show
+from ruleproof.ir.rule import Unsupported
+from ruleproof.ir.source import InputError
+from ruleproof.ir.types import BOOL, Lanes
+from ruleproof.readers.definitions import call_definition, instruction_set
+from ruleproof.readers.language.scope import Scope
+from ruleproof.replay.cases.instances import has_one_value
+from ruleproof.semantics.arithmetic import same_value
 from tests.backend.random_programs import FLOATS, MACHINE, random_row
-from verifier.compiler.backend.compiling import compile_program
-from verifier.compiler.backend.targets import BY_NAME
-from verifier.compiler.program import Program
-from verifier.frontends.definitions import call_definition, instruction_set
-from verifier.frontends.language.scope import Scope
-from verifier.ir.expr import literal, variable, variables
-from verifier.ir.printer import show
-from verifier.ir.rule import Unsupported
-from verifier.ir.source import InputError
-from verifier.ir.types import BOOL, Lanes
-from verifier.replay.cases.instances import has_one_value
-from verifier.replay.executors import Job, executor_for, run_jobs
-from verifier.semantics.arithmetic import same_value
 
 TYPES_EACH = 100 if "RULEPROOF_SAMPLES" in os.environ else 1
 # The positions of immediates.

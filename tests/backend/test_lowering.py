@@ -4,12 +4,12 @@ import shutil
 
 import pytest
 
+from ruleproof.compiler.backend import templates
+from ruleproof.compiler.backend.kernel import CannotCompile, TargetLacks
+from ruleproof.compiler.errors import RulesRefused
+from ruleproof.ir.source import InputError
+from ruleproof.support import shipped
 from tests.backend.kernels import kernel_of, value_of
-from verifier.compiler.backend import templates
-from verifier.compiler.backend.kernel import CannotCompile, TargetLacks
-from verifier.compiler.errors import RulesRefused
-from verifier.frontends.language.files import shipped_rules
-from verifier.ir.source import InputError
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_lowering_goes_through_rules(rules):
 
 
 def test_a_lowering_rule_that_is_wrong_at_one_width_makes_no_kernel(rules, tmp_path, monkeypatch):
-    shutil.copytree(shipped_rules() / "lower", tmp_path / "lower")
+    shutil.copytree(shipped.RULES / "lower", tmp_path / "lower")
     path = tmp_path / "lower" / "odd_widths.rules"
     path.write_text(path.read_text().replace("x & cast(W, maxval(T))", "x & 31"))
     monkeypatch.setattr(templates, "shipped_rules", lambda: tmp_path)

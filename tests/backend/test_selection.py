@@ -4,8 +4,8 @@ import re
 
 import pytest
 
+from ruleproof.compiler.errors import RulesRefused, StepLimit
 from tests.backend.kernels import kernel_of, value_of
-from verifier.compiler.errors import RulesRefused, StepLimit
 
 DOT = "s + reduce_add(cast(i32[4], a) * cast(i32[4], b))"
 

@@ -2,11 +2,11 @@
 
 from click.testing import CliRunner
 
-from verifier.commands import main
-from verifier.compiler.loader import load
-from verifier.compiler.program import parse_program
-from verifier.compiler.simplifier import simplify
-from verifier.compiler.text import full_text
+from ruleproof.commands import main
+from ruleproof.compiler.loader import load
+from ruleproof.compiler.program import parse_program
+from ruleproof.compiler.simplifier import simplify
+from ruleproof.compiler.text import full_text
 
 
 def ruleproof(*arguments):

@@ -2,10 +2,10 @@
 
 import operator
 
-from verifier.ir.expr import FALSE, TRUE, Expr, apply, literal, negation, variable
-from verifier.ir.rule import Instance
-from verifier.ir.types import INT
-from verifier.prover.prove import prove
+from ruleproof.ir.expr import FALSE, TRUE, Expr, apply, literal, negation, variable
+from ruleproof.ir.rule import Instance
+from ruleproof.ir.types import INT
+from ruleproof.prover.prove import prove
 
 
 class Path:

@@ -6,16 +6,16 @@ from math import inf
 
 import pytest
 
+from ruleproof.compiler.bounds import Analysis, Bounds
+from ruleproof.compiler.bounds.congruences import Congruence
+from ruleproof.compiler.bounds.domain import both
+from ruleproof.compiler.bounds.intervals import Interval
+from ruleproof.compiler.bounds.transfer import PAIRS, transfer
+from ruleproof.compiler.program import parse_program
+from ruleproof.ir.expr import apply, nodes, variable
+from ruleproof.ir.types import Type
+from ruleproof.semantics.evaluate import Evaluator, evaluate, lanes_of
 from tests.language.random_text import Expressions
-from verifier.compiler.bounds import Analysis, Bounds
-from verifier.compiler.bounds.congruences import Congruence
-from verifier.compiler.bounds.domain import both
-from verifier.compiler.bounds.intervals import Interval
-from verifier.compiler.bounds.transfer import PAIRS, transfer
-from verifier.compiler.program import parse_program
-from verifier.ir.expr import apply, nodes, variable
-from verifier.ir.types import Type
-from verifier.semantics.evaluate import Evaluator, evaluate, lanes_of
 
 UNARY = ("neg", "abs", "bitnot", "popcount", "clz", "ctz")
 BINARY = (*(op for op in PAIRS if op not in UNARY), "shl", "shr", "le", "gt", "ge", "eq", "ne")

@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
+from ruleproof.compiler import admission as gate
+from ruleproof.support import shipped
 from tests.compiler.running import rule_file, ruleproof
-from verifier.compiler import gate
-from verifier.frontends.language.files import shipped_rules
 
 CANCEL = "rule cancel; var x, y: int; floordiv(x * y, y) => x; example {} where i: int, n: int in [1, 9]"
 ADD_ZERO = "rule add_zero; var x: int; x + 0 => x"
@@ -77,11 +77,11 @@ def test_a_selection_rule_has_examples_too(tmp_path):
 
 
 def test_one_shipped_file_is_run_with_its_neighbours(shared_cache):
-    assert set(failures(shipped_rules() / "vectors.rules")) == {None}
+    assert set(failures(shipped.RULES / "vectors.rules")) == {None}
 
 
 def test_a_branch_that_lacks_a_rule_fails_and_names_the_example(tmp_path, shared_cache):
-    for path in shipped_rules().glob("*.rules"):
+    for path in shipped.RULES.glob("*.rules"):
         shutil.copy(path, tmp_path)
     (rule,) = [r for r in gate.read([tmp_path / "floor_division.rules"]) if r.id == "floormod_cancel_scale"]
     path = tmp_path / "floor_division.rules"

@@ -4,14 +4,14 @@ import pickle
 
 import pytest
 
+from ruleproof.compiler import admission as gate
+from ruleproof.compiler.errors import RulesRefused
+from ruleproof.compiler.index import Index
+from ruleproof.compiler.loader import load
+from ruleproof.compiler.packing import PackedShelf, pack
+from ruleproof.prover.outcome import Verdict
+from ruleproof.prover.result import Result
 from tests.compiler.running import rule_file, ruleproof, simplified
-from verifier.compiler import gate
-from verifier.compiler.errors import RulesRefused
-from verifier.compiler.index import Index
-from verifier.compiler.loader import load
-from verifier.compiler.packing import PackedShelf, pack
-from verifier.prover.outcome import Verdict
-from verifier.prover.result import Result
 
 HALVE = "rule halve; var x: {}; truncdiv(x, 2) => x >> 1"
 

@@ -5,14 +5,14 @@ import random
 
 import pytest
 
+from ruleproof.compiler.errors import StepLimit
+from ruleproof.compiler.loader import load
+from ruleproof.compiler.program import parse_program
+from ruleproof.compiler.simplifier import simplify
+from ruleproof.compiler.text import full_text
+from ruleproof.semantics.arithmetic import same_value
 from tests.compiler.running import rule_file, ruleproof, simplified
 from tests.language.random_text import Expressions
-from verifier.compiler.errors import StepLimit
-from verifier.compiler.loader import load
-from verifier.compiler.program import parse_program
-from verifier.compiler.simplifier import simplify
-from verifier.compiler.text import full_text
-from verifier.semantics.arithmetic import same_value
 
 pytestmark = pytest.mark.usefixtures("shared_cache")
 

@@ -6,13 +6,13 @@ from math import inf
 
 import pytest
 
+from ruleproof.compiler.bounds import congruences, domain, intervals
+from ruleproof.compiler.bounds.congruences import Congruence
+from ruleproof.compiler.bounds.intervals import Interval
+from ruleproof.compiler.bounds.transfer import PAIRS
+from ruleproof.ir.expr import all_of
+from ruleproof.ir.types import MAX_BITS, Type
 from tests.compiler.symbolic import Number, Path, operate, term, verdicts
-from verifier.compiler.bounds import congruences, domain, intervals
-from verifier.compiler.bounds.congruences import Congruence
-from verifier.compiler.bounds.intervals import Interval
-from verifier.compiler.bounds.transfer import PAIRS
-from verifier.ir.expr import all_of
-from verifier.ir.types import MAX_BITS, Type
 
 BITWISE = ("bitand", "bitor", "bitxor")
 each_operator = pytest.mark.parametrize("op", [op for op in PAIRS if op not in BITWISE])

@@ -4,8 +4,8 @@ import itertools
 import math
 import random
 
+from ruleproof.semantics.floats import format_of
 from tests.semantics.values import edge_values
-from verifier.semantics.floats import format_of
 
 
 def boundary_values(type):

@@ -4,14 +4,14 @@ import math
 import random
 from functools import cache
 
+from ruleproof.ir.expr import literal, variable, variables
+from ruleproof.ir.types import BOOL, Type
+from ruleproof.readers.ptx.instructions import instruction
+from ruleproof.readers.ptx.machine import Machine
+from ruleproof.readers.ptx.values import total_bits
+from ruleproof.semantics.evaluate import evaluate, lanes_of
+from ruleproof.semantics.floats import format_of
 from tests.conformance.operands import boundary_values, random_scalar
-from verifier.frontends.ptx.instructions import instruction
-from verifier.frontends.ptx.machine import Machine
-from verifier.frontends.ptx.values import total_bits
-from verifier.ir.expr import literal, variable, variables
-from verifier.ir.types import BOOL, Type
-from verifier.semantics.evaluate import evaluate, lanes_of
-from verifier.semantics.floats import format_of
 
 U64 = Type("u", 64)
 # Operands that are only defined, or only interesting, when they are small: their positions and limit.

@@ -3,9 +3,9 @@
 import re
 import subprocess
 
+from ruleproof.ir.types import Type
+from ruleproof.semantics.floats import format_of
 from tests.conformance.ptx_cases import body, table_of, to_bits
-from verifier.ir.types import Type
-from verifier.semantics.floats import format_of
 
 # It has every instruction that we define.
 ARCHITECTURE = "sm_100"

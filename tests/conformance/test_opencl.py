@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import pytest
 
+from ruleproof.ir.expr import Expr, variable
+from ruleproof.ir.types import Lanes, Type, scalar_type
+from ruleproof.readers.definitions import call_definition, instruction_set
+from ruleproof.semantics.arithmetic import same_value
+from ruleproof.semantics.evaluate import evaluate, lanes_of
+from ruleproof.support.toolchains import OPENCL_DEVICE
 from tests.conformance.operands import operand_rows
-from verifier.frontends.definitions import call_definition, instruction_set
-from verifier.ir.expr import Expr, variable
-from verifier.ir.types import Lanes, Type, scalar_type
-from verifier.semantics.arithmetic import same_value
-from verifier.semantics.evaluate import evaluate, lanes_of
-from verifier.toolchains import OPENCL_DEVICE
 
 LANES = 4
 C_TYPES = {

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import pytest
 
+from ruleproof.readers.ptx.instructions import all_instructions, instruction
+from ruleproof.support.toolchains import GPU, PTXAS
 from tests.conformance.ptx_cases import body, mismatches, operand_types, rows_for, table_of
 from tests.conformance.ptxas import assemble, rejected
-from verifier.frontends.ptx.instructions import all_instructions, instruction
-from verifier.toolchains import GPU, PTXAS
 
 RECORDINGS = sorted(Path(__file__).parent.glob("recordings/*.json.gz"))
 # A thread has this many 64-bit words. It reads its operands from them and writes its results over them.

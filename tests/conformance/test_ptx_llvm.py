@@ -9,13 +9,13 @@ from itertools import product
 
 import pytest
 
+from ruleproof.adapters.llvm.inference import value_type
+from ruleproof.ir.expr import variable
+from ruleproof.readers.ptx.machine import Machine
+from ruleproof.readers.ptx.syntax import Operation, statements
+from ruleproof.readers.ptx.values import total_bits
+from ruleproof.support.toolchains import llvm_program
 from tests.conformance.ptx_cases import U64, alike_nans, evaluations, random_bits
-from verifier.frontends.llvm.inference import value_type
-from verifier.frontends.ptx.machine import Machine
-from verifier.frontends.ptx.syntax import Operation, statements
-from verifier.frontends.ptx.values import total_bits
-from verifier.ir.expr import variable
-from verifier.toolchains import llvm_program
 
 ROWS = 16
 ROUNDINGS = ("rn", "rz", "rm", "rp")

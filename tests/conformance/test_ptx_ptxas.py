@@ -4,13 +4,13 @@ import re
 
 import pytest
 
+from ruleproof.ir.rule import Unsupported
+from ruleproof.readers.ptx.instructions import all_instructions, instruction
+from ruleproof.readers.ptx.machine import Machine
+from ruleproof.semantics.evaluate import evaluate
+from ruleproof.support.toolchains import NVDISASM, PTXAS
 from tests.conformance.ptx_cases import mismatches, rows_for
 from tests.conformance.ptxas import ARCHITECTURE, assemble, fold, kernel, rejected, stored
-from verifier.frontends.ptx.instructions import all_instructions, instruction
-from verifier.frontends.ptx.machine import Machine
-from verifier.ir.rule import Unsupported
-from verifier.semantics.evaluate import evaluate
-from verifier.toolchains import NVDISASM, PTXAS
 
 INTEGER = r"[bsu]\d+"
 WORD = r"f(32|64)"

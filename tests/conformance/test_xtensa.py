@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import pytest
 
+from ruleproof.ir.expr import literal, variable
+from ruleproof.ir.types import Type
+from ruleproof.readers.definitions import call_definition, instruction_set
+from ruleproof.semantics.evaluate import evaluate
+from ruleproof.support.toolchains import QEMU_XTENSA, XTENSA_GCC
 from tests.conformance.operands import operand_rows
-from verifier.frontends.definitions import call_definition, instruction_set
-from verifier.ir.expr import literal, variable
-from verifier.ir.types import Type
-from verifier.semantics.evaluate import evaluate
-from verifier.toolchains import QEMU_XTENSA, XTENSA_GCC
 
 WORD = Type("u", 32)
 # Every core that QEMU has traps on these.

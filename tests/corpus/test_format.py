@@ -5,15 +5,15 @@ from pathlib import Path
 
 import pytest
 
+from ruleproof.compiler.program import Program, parse_program
+from ruleproof.ir.expr import Expr, apply, literal, rebuilder, variable
+from ruleproof.ir.source import InputError, Source
+from ruleproof.ir.types import Type
+from ruleproof.replay.cases.case import UNDEFINED, Case, Firing, Origin
+from ruleproof.replay.cases.reader import parse_case, read_case
+from ruleproof.replay.cases.writer import case_text
+from ruleproof.semantics.arithmetic import same_value
 from tests.language.random_text import Expressions
-from verifier.compiler.program import Program, parse_program
-from verifier.ir.expr import Expr, apply, literal, rebuilder, variable
-from verifier.ir.source import InputError, Source
-from verifier.ir.types import Type
-from verifier.replay.cases.case import UNDEFINED, Case, Firing, Origin
-from verifier.replay.cases.reader import parse_case, read_case
-from verifier.replay.cases.writer import case_text
-from verifier.semantics.arithmetic import same_value
 
 SAMPLE = Path(__file__).parents[1] / "formats" / "0.1" / "sample.case"
 I8 = Type("i", 8)

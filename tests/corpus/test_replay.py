@@ -4,10 +4,11 @@ import json
 
 import pytest
 
+from ruleproof.ir.source import InputError
+from ruleproof.replay.cases import run
+from ruleproof.replay.cases.corpus import read_corpus
+from ruleproof.support import shipped
 from tests.compiler.running import rule_file, ruleproof
-from verifier.ir.source import InputError
-from verifier.replay.cases import run
-from verifier.replay.cases.corpus import read_corpus, shipped_corpus
 
 pytestmark = pytest.mark.usefixtures("shared_cache")
 
@@ -81,7 +82,7 @@ def test_a_target_that_cannot_run_is_bad_input(monkeypatch):
 def test_the_default_is_the_shipped_corpus():
     result = ruleproof("replay")
     assert result.exit_code == 0
-    assert result.stdout.endswith(f": {len(read_corpus(shipped_corpus()))} passed\n")
+    assert result.stdout.endswith(f": {len(read_corpus(shipped.CORPUS))} passed\n")
 
 
 def test_a_project_gives_its_own_corpus_and_rules(tmp_path):

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from ruleproof.replay.cases.case import Firing
+from ruleproof.replay.cases.corpus import read_corpus
+from ruleproof.support.toolchains import TBLGEN
 from tests.compiler.running import rule_file, ruleproof
 from tests.xtensa import checkout
-from verifier.replay.cases.case import Firing
-from verifier.replay.cases.corpus import read_corpus
-from verifier.toolchains import TBLGEN
 
 pytestmark = pytest.mark.usefixtures("shared_cache")
 

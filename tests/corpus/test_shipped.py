@@ -5,18 +5,19 @@ from pathlib import Path
 
 import pytest
 
+from ruleproof.compiler.backend.kernel import TARGETS
+from ruleproof.executors import executor_for
+from ruleproof.ir.source import InputError
+from ruleproof.prover.outcome import to_json
+from ruleproof.replay.cases.case import UNDEFINED
+from ruleproof.replay.cases.corpus import read_corpus
+from ruleproof.support import shipped
 from tests.compiler.running import ruleproof
 from tests.language.reading import rules_in
-from verifier.compiler.backend.kernel import TARGETS
-from verifier.ir.source import InputError
-from verifier.prover.outcome import to_json
-from verifier.replay.cases.case import UNDEFINED
-from verifier.replay.cases.corpus import read_corpus, shipped_corpus
-from verifier.replay.executors import executor_for
 
 pytestmark = pytest.mark.usefixtures("shared_cache")
 
-CORPUS = read_corpus(shipped_corpus())
+CORPUS = read_corpus(shipped.CORPUS)
 FAULTS = Path(__file__).with_name("faults.rules")
 WRONG = {
     rule.id: rule for path in (FAULTS, FAULTS.parent.parent / "cases/wrong.rules") for rule in rules_in(path)
@@ -38,7 +39,7 @@ def need(toolchain):
 @pytest.mark.parametrize("target", TARGETS)
 def test_corpus_passes(target, need):
     need(target)
-    result = ruleproof("replay", shipped_corpus(), "--target", target, "--format", "json")
+    result = ruleproof("replay", shipped.CORPUS, "--target", target, "--format", "json")
     records = json.loads(result.stdout)["cases"]
     lacks_floats = {"upstream/halide_float_remainder_below_one", "upstream/xtensa_float_of_narrowed"}
     skipped = lacks_floats if target == "xtensa" else set()
@@ -65,7 +66,7 @@ def test_counterexample_fails_once_its_rule_is_forced_in(name, need, tmp_path):
     path.write_text(f"use {rule.target}\n{rule.text}" if rule.target else rule.text)
     command = [
         "replay",
-        shipped_corpus() / f"{COUNTEREXAMPLES[name]}.case",
+        shipped.CORPUS / f"{COUNTEREXAMPLES[name]}.case",
         "--target",
         target,
         "--rules",

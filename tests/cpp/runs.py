@@ -2,13 +2,13 @@
 
 import subprocess
 
-from verifier.frontends.cpp.checkout import Checkout
-from verifier.frontends.cpp.executor import Executor
-from verifier.frontends.cpp.flow import FAULT, Gone
-from verifier.frontends.cpp.library import Library
-from verifier.frontends.cpp.scalars import I64
-from verifier.ir.expr import Expr, literal, variable
-from verifier.semantics.evaluate import Evaluator
+from ruleproof.ir.expr import Expr, literal, variable
+from ruleproof.readers.cpp.checkout import Checkout
+from ruleproof.readers.cpp.executor import Executor
+from ruleproof.readers.cpp.flow import FAULT, Gone
+from ruleproof.readers.cpp.library import Library
+from ruleproof.readers.cpp.scalars import I64
+from ruleproof.semantics.evaluate import Evaluator
 
 FAULTS, STOPS, UNDECIDED = "faults", "stops", "undecided"
 HEADERS = (

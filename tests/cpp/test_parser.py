@@ -4,14 +4,14 @@ from contextlib import suppress
 
 import pytest
 
+from ruleproof.ir.rule import Unsupported
+from ruleproof.ir.source import InputError, Source
+from ruleproof.readers.cpp import scalars
+from ruleproof.readers.cpp.parser import Parser, parse_expression
+from ruleproof.readers.cpp.syntax import Class, Function
+from ruleproof.readers.cpp.tokens import tokenize
 from tests.cpp.generator import PRELUDE, Generator
 from tests.cpp.runs import Run, program_of
-from verifier.frontends.cpp import scalars
-from verifier.frontends.cpp.parser import Parser, parse_expression
-from verifier.frontends.cpp.syntax import Class, Function
-from verifier.frontends.cpp.tokens import tokenize
-from verifier.ir.rule import Unsupported
-from verifier.ir.source import InputError, Source
 
 
 def shape(node):

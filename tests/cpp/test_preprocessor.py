@@ -1,8 +1,8 @@
 import pytest
 
+from ruleproof.ir.source import InputError
+from ruleproof.readers.cpp.checkout import MAX_OPEN_CONDITIONS, Checkout
 from tests.cpp.runs import UNDECIDED, Run, program_of
-from verifier.frontends.cpp.checkout import MAX_OPEN_CONDITIONS, Checkout
-from verifier.ir.source import InputError
 
 
 def spelled(program):

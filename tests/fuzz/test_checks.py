@@ -5,20 +5,20 @@ from random import Random
 
 import pytest
 
-from verifier.compiler import simplifier
-from verifier.compiler.backend.emitters import opcodes
-from verifier.compiler.loader import load
-from verifier.compiler.program import parse_program
-from verifier.compiler.terms import folded
-from verifier.fuzz.checks.simplifier import SimplifierCheck
-from verifier.fuzz.checks.target import TargetCheck
-from verifier.fuzz.checks.upstream import UpstreamCheck
-from verifier.fuzz.checks.wrapping import promised_rows
-from verifier.fuzz.editing import edited
-from verifier.fuzz.probe import Probe, defined_rows, sample_rows
-from verifier.fuzz.shrinking import Shrinker
-from verifier.ir.printer import show
-from verifier.toolchains import HALIDE, TVM
+from ruleproof.compiler import simplifier
+from ruleproof.compiler.backend.emitters import opcodes
+from ruleproof.compiler.loader import load
+from ruleproof.compiler.program import parse_program
+from ruleproof.compiler.terms import folded
+from ruleproof.fuzz.checks.simplifier import SimplifierCheck
+from ruleproof.fuzz.checks.target import TargetCheck
+from ruleproof.fuzz.checks.upstream import UpstreamCheck
+from ruleproof.fuzz.checks.wrapping import promised_rows
+from ruleproof.fuzz.editing import edited
+from ruleproof.fuzz.probe import Probe, defined_rows, sample_rows
+from ruleproof.fuzz.shrinking import Shrinker
+from ruleproof.ir.printer import show
+from ruleproof.support.toolchains import HALIDE, TVM
 
 
 def probe(text, *declarations, rows=None):

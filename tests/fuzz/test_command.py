@@ -13,17 +13,17 @@ from random import Random
 import pytest
 from click.testing import CliRunner
 
-from verifier.commands import main
-from verifier.compiler.loader import load
-from verifier.fuzz.bench import RuleName, Subject
-from verifier.fuzz.campaign import Campaign, Limits, steered
-from verifier.fuzz.checks.simplifier import SimplifierCheck
-from verifier.fuzz.generators import draw_each, instances_of
-from verifier.fuzz.generators.vocabulary import OURS
-from verifier.fuzz.report import text_lines
-from verifier.fuzz.rounds import Tally
-from verifier.prover.workers import Pool
-from verifier.toolchains import DASK, TVM
+from ruleproof.commands import main
+from ruleproof.compiler.loader import load
+from ruleproof.fuzz.bench import RuleName, Subject
+from ruleproof.fuzz.campaign import Campaign, Limits, steered
+from ruleproof.fuzz.checks.simplifier import SimplifierCheck
+from ruleproof.fuzz.generators import draw_each, instances_of
+from ruleproof.fuzz.generators.vocabulary import OURS
+from ruleproof.fuzz.report import text_lines
+from ruleproof.fuzz.rounds import Tally
+from ruleproof.prover.workers import Pool
+from ruleproof.support.toolchains import DASK, TVM
 
 ROOT = Path(__file__).parents[2]
 WRONG = {

@@ -5,21 +5,22 @@ from random import Random
 
 import pytest
 
-from verifier.compiler import gate
-from verifier.compiler.backend.kernel import TARGETS
-from verifier.compiler.loader import load
-from verifier.compiler.program import parse_program
-from verifier.compiler.simplifier import simplify
-from verifier.compiler.text import full_text
-from verifier.frontends.language.files import shipped_rules
-from verifier.fuzz.bench import Catalog, Subject
-from verifier.fuzz.editing import parts
-from verifier.fuzz.generators import draw_each, free, instances_of, mutants_of
-from verifier.fuzz.generators.vocabulary import HALIDE, OURS, TVM
-from verifier.fuzz.probe import defined_rows
-from verifier.ir.expr import nodes
-from verifier.replay.upstream import halide_syntax, tvm_syntax
-from verifier.semantics.arithmetic import same_value
+from ruleproof.adapters.halide import constructors as halide_syntax
+from ruleproof.adapters.tvm import constructors as tvm_syntax
+from ruleproof.compiler import admission as gate
+from ruleproof.compiler.backend.kernel import TARGETS
+from ruleproof.compiler.loader import load
+from ruleproof.compiler.program import parse_program
+from ruleproof.compiler.simplifier import simplify
+from ruleproof.compiler.text import full_text
+from ruleproof.fuzz.bench import Catalog, Subject
+from ruleproof.fuzz.editing import parts
+from ruleproof.fuzz.generators import draw_each, free, instances_of, mutants_of
+from ruleproof.fuzz.generators.vocabulary import HALIDE, OURS, TVM
+from ruleproof.fuzz.probe import defined_rows
+from ruleproof.ir.expr import nodes
+from ruleproof.semantics.arithmetic import same_value
+from ruleproof.support import shipped
 
 
 def drawn(strategy, count, seed=0):
@@ -97,4 +98,4 @@ def test_mutants_keep_a_part_of_one_parent_and_splice_in_another():
 
 def test_coverage_on_all_targets_counts_every_shipped_rule():
     counted = {name.id for name in Catalog(Subject(load(), TARGETS)).rewrites}
-    assert counted == {rule.id for rule in gate.read([shipped_rules()])}
+    assert counted == {rule.id for rule in gate.read([shipped.RULES])}

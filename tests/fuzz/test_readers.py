@@ -8,19 +8,19 @@ from random import Random
 import pytest
 from hypothesis import strategies
 
+from ruleproof.executors.interface import ExecutionError, Launch
+from ruleproof.executors.ptx import Interpreter
+from ruleproof.fuzz.generators import draw_each
+from ruleproof.ir.expr import variable
+from ruleproof.ir.rule import ReadOptions, Unsupported
+from ruleproof.ir.source import InputError, Source
+from ruleproof.ir.types import Type
+from ruleproof.prover.result import decide
+from ruleproof.readers.discovery import discover
+from ruleproof.readers.ptx.machine import Machine
+from ruleproof.replay.cases.reader import parse_case, read_case
+from ruleproof.replay.cases.writer import case_text
 from tests.xtensa import checkout
-from verifier.frontends.discovery import discover
-from verifier.frontends.ptx.machine import Machine
-from verifier.fuzz.generators import draw_each
-from verifier.ir.expr import variable
-from verifier.ir.rule import ReadOptions, Unsupported
-from verifier.ir.source import InputError, Source
-from verifier.ir.types import Type
-from verifier.prover.result import decide
-from verifier.replay.cases.reader import parse_case, read_case
-from verifier.replay.cases.writer import case_text
-from verifier.replay.executors.interface import ExecutionError, Launch
-from verifier.replay.executors.ptx import Interpreter
 
 SAMPLES = Path(__file__).parent / "samples"
 SCALE = int(os.environ.get("FUZZ_SCALE", "1"))

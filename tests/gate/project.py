@@ -7,7 +7,7 @@ from pathlib import Path
 
 from click.testing import CliRunner
 
-from verifier.commands import main
+from ruleproof.commands import main
 
 REPOSITORY = Path(__file__).parents[2]
 

@@ -10,9 +10,9 @@ import pytest
 from click.testing import CliRunner
 
 import ruleproof
+from ruleproof.commands import main
+from ruleproof.report.formats import FORMATS
 from tests.gate.project import RIGHT, WRONG
-from verifier.commands import main
-from verifier.report.formats import FORMATS
 
 DEEP = "[" * 100_000
 

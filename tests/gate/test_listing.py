@@ -3,8 +3,8 @@
 import pytest
 from click.testing import CliRunner
 
+from ruleproof.commands import main
 from tests.gate.project import OTHER_WRONG, RIGHT, WRONG, Project
-from verifier.commands import main
 
 UDEV = 'SUBSYSTEM=="usb", MODE="0666"\n'
 

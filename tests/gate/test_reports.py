@@ -7,9 +7,9 @@ import pytest
 from click.testing import CliRunner
 from markdown_it import MarkdownIt
 
+from ruleproof.commands import main
+from ruleproof.report.formats import FORMATS
 from tests.gate.project import HOSTILE, HOSTILE_FILE, OTHER_WRONG, RIGHT, WRONG, WRONG_IN_LANE_2
-from verifier.commands import main
-from verifier.report.formats import FORMATS
 
 
 def written(project, form, *arguments):

@@ -2,11 +2,11 @@
 
 import pytest
 
+from ruleproof.gate import baseline, history
+from ruleproof.ir.rule import Unread
+from ruleproof.readers import discovery
 from tests.gate.project import OTHER_WRONG, RIGHT, TVM, WRONG, Project
 from tests.gate.test_since import EXAMPLE, NEEDS_IT, PRODUCT_DIVISION, changes
-from verifier.frontends import discovery
-from verifier.gate import baseline, history
-from verifier.ir.rule import Unread
 
 DOUBLE = "rule double\n  var x: u8\n  twice(x) => x << 1\n"
 TWICE, SQUARE = "def twice(a: u8) -> u8 = a + a", "def twice(a: u8) -> u8 = a * a"

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from ruleproof.ir.source import InputError
 from tests.verdicts import marked_verdicts, results, verdicts_by_line
-from verifier.ir.source import InputError
 
 FIXTURE = Path(__file__).with_name("Simplify_Sample.cpp")
 

@@ -4,11 +4,11 @@ import itertools
 
 import pytest
 
-from verifier.frontends.definitions import call_definition
-from verifier.ir.expr import variable
-from verifier.ir.rule import Unsupported
-from verifier.ir.types import Lanes, Type, scalar_type
-from verifier.semantics.evaluate import evaluate
+from ruleproof.ir.expr import variable
+from ruleproof.ir.rule import Unsupported
+from ruleproof.ir.types import Lanes, Type, scalar_type
+from ruleproof.readers.definitions import call_definition
+from ruleproof.semantics.evaluate import evaluate
 
 
 def clamp(t, value):

@@ -2,8 +2,8 @@
 
 import pytest
 
+from ruleproof.ir.source import InputError
 from tests.verdicts import results
-from verifier.ir.source import InputError
 
 
 def verdict(tmp_path, declaration, rewrite):

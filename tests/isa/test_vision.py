@@ -2,13 +2,13 @@
 
 import pytest
 
-from verifier.frontends.definitions import assumptions, call_definition, instruction_set
-from verifier.frontends.language.files import read_rules
-from verifier.frontends.xtensa.vision import Vision
-from verifier.ir.expr import variable
-from verifier.ir.rule import ReadOptions
-from verifier.ir.source import Source
-from verifier.semantics.evaluate import evaluate
+from ruleproof.adapters.halide_xtensa.vision import Vision
+from ruleproof.ir.expr import variable
+from ruleproof.ir.rule import ReadOptions
+from ruleproof.ir.source import Source
+from ruleproof.readers.definitions import assumptions, call_definition, instruction_set
+from ruleproof.readers.language.files import read_rules
+from ruleproof.semantics.evaluate import evaluate
 
 OPERATIONS = [name for name in instruction_set("xtensa").definitions if name.startswith("IVP_")]
 

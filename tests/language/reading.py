@@ -1,9 +1,9 @@
 """Reads rules and expressions from text."""
 
-from verifier.frontends.language.files import read_rules
-from verifier.ir.rule import ReadOptions
-from verifier.ir.source import Source, read_source
-from verifier.semantics.evaluate import evaluate
+from ruleproof.ir.rule import ReadOptions
+from ruleproof.ir.source import Source, read_source
+from ruleproof.readers.language.files import read_rules
+from ruleproof.semantics.evaluate import evaluate
 
 
 def rules_in(path):

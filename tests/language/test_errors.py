@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from ruleproof.ir.source import InputError
+from ruleproof.support import shipped
 from tests.language.reading import rules_of
-from verifier.frontends.language.files import shipped_rules
-from verifier.ir.source import InputError
 
 HERE = Path(__file__).parent
 # Each paragraph is a file, a line `---`, and the whole text of the error.
@@ -48,7 +48,7 @@ def damaged(generator, text, words):
 
 def outcomes_of_damage(seed, count):
     generator, outcomes = random.Random(seed), Counter()
-    files = [HERE.parent / "cases" / "right.rules", shipped_rules() / "vectors.rules"]
+    files = [HERE.parent / "cases" / "right.rules", shipped.RULES / "vectors.rules"]
     texts = [text for text, _ in CASES]
     texts += [
         f"types integers = int, u8\n{text}" for file in files for text in file.read_text().split("\n\n")

@@ -5,11 +5,11 @@ import random
 
 import pytest
 
+from ruleproof.ir.printer import show
+from ruleproof.ir.source import InputError
+from ruleproof.semantics.arithmetic import same_value
 from tests.language.random_text import Expressions, written
 from tests.language.reading import expression, instances_of, value_of
-from verifier.ir.printer import show
-from verifier.ir.source import InputError
-from verifier.semantics.arithmetic import same_value
 
 TYPES = {"a": "u8", "b": "u8", "c": "u8", "p": "bool", "q": "bool", "f": "f32", "n": "int", "v": "i16[4]"}
 

@@ -2,10 +2,11 @@
 
 import pytest
 
+from ruleproof.ir.source import InputError
+from ruleproof.readers.language.files import shipped_module
+from ruleproof.semantics.evaluate import evaluate
+from ruleproof.support import shipped
 from tests.language.reading import rules_in, rules_of
-from verifier.frontends.language.files import shipped_module, shipped_rules
-from verifier.ir.source import InputError
-from verifier.semantics.evaluate import evaluate
 
 RULE = "# Größe\nrule größe\n\tvar é: u8\n\té + 0\n\t\t=> é\n"
 
@@ -101,7 +102,7 @@ def test_bad_use(read, files, message):
 
 
 def test_every_shipped_instruction_set_can_be_used_by_name():
-    names = [path.stem for path in shipped_rules().glob("isa/*.rules")]
+    names = [path.stem for path in shipped.RULES.glob("isa/*.rules")]
     assert names
     for name in names:
         assert shipped_module(name).definitions

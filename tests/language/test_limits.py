@@ -2,12 +2,12 @@
 
 import pytest
 
+from ruleproof.ir.expr import MAX_DEPTH
+from ruleproof.ir.printer import show
+from ruleproof.ir.source import MAX_FILE_BYTES, InputError
+from ruleproof.prover.prove import prove
+from ruleproof.readers.language.files import MAX_USE_DEPTH
 from tests.language.reading import instances_of, rules_in
-from verifier.frontends.language.files import MAX_USE_DEPTH
-from verifier.ir.expr import MAX_DEPTH
-from verifier.ir.printer import show
-from verifier.ir.source import MAX_FILE_BYTES, InputError
-from verifier.prover.prove import prove
 
 NUMBERS = ", ".join(map(str, range(64)))
 NESTED = {

@@ -5,18 +5,18 @@ from pathlib import Path
 
 import pytest
 
+from ruleproof.ir.expr import MAX_DEPTH
+from ruleproof.ir.source import MAX_FILE_BYTES, InputError
+from ruleproof.ir.types import MAX_LANES
+from ruleproof.prover.prove import prove
+from ruleproof.readers.language.expressions import MAX_EXPANSION
+from ruleproof.readers.language.files import MAX_USE_DEPTH
+from ruleproof.readers.language.functions import FUNCTIONS
+from ruleproof.readers.language.parser import MAX_INSTANCES
+from ruleproof.readers.language.rules import MAX_TOTAL_EXPANSION
+from ruleproof.readers.language.scope import TYPE_FUNCTIONS
+from ruleproof.readers.language.tokens import MAX_NUMBER_LENGTH
 from tests.language.reading import rules_of
-from verifier.frontends.language.expressions import MAX_EXPANSION
-from verifier.frontends.language.files import MAX_USE_DEPTH
-from verifier.frontends.language.functions import FUNCTIONS
-from verifier.frontends.language.parser import MAX_INSTANCES
-from verifier.frontends.language.rules import MAX_TOTAL_EXPANSION
-from verifier.frontends.language.scope import TYPE_FUNCTIONS
-from verifier.frontends.language.tokens import MAX_NUMBER_LENGTH
-from verifier.ir.expr import MAX_DEPTH
-from verifier.ir.source import MAX_FILE_BYTES, InputError
-from verifier.ir.types import MAX_LANES
-from verifier.prover.prove import prove
 
 PAGE = (Path(__file__).parents[2] / "docs" / "language.md").read_text(encoding="utf-8")
 BLOCKS = re.findall(r"```rules\n(.*?)```", PAGE, re.DOTALL)

@@ -2,9 +2,9 @@
 
 import pytest
 
+from ruleproof.ir.printer import show
+from ruleproof.ir.types import scalar_type
 from tests.language.reading import instances_of, rules_of
-from verifier.ir.printer import show
-from verifier.ir.types import scalar_type
 
 WHOLE = """
 # Before.

@@ -2,13 +2,13 @@
 
 import pytest
 
-from verifier.frontends.llvm.choices import Choices
-from verifier.frontends.llvm.code import Code
-from verifier.frontends.llvm.selection_dag import Subject
-from verifier.ir.expr import variable
-from verifier.ir.rule import Unsupported
-from verifier.ir.types import scalar_type
-from verifier.semantics.evaluate import evaluate
+from ruleproof.adapters.llvm.choices import Choices
+from ruleproof.adapters.llvm.code import Code
+from ruleproof.adapters.llvm.selection_dag import Subject
+from ruleproof.ir.expr import variable
+from ruleproof.ir.rule import Unsupported
+from ruleproof.ir.types import scalar_type
+from ruleproof.semantics.evaluate import evaluate
 
 
 def code(type):

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from verifier.frontends.discovery import discover
-from verifier.ir.rule import ReadOptions
-from verifier.ir.source import InputError
-from verifier.ir.types import scalar_type
-from verifier.prover.result import decide
-from verifier.toolchains import TBLGEN
+from ruleproof.ir.rule import ReadOptions
+from ruleproof.ir.source import InputError
+from ruleproof.ir.types import scalar_type
+from ruleproof.prover.result import decide
+from ruleproof.readers.discovery import discover
+from ruleproof.support.toolchains import TBLGEN
 
 CHECKOUT = Path(__file__).parent / "checkout"
 TARGET = Path("llvm/lib/Target/NVPTX")

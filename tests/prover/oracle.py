@@ -2,11 +2,11 @@
 
 from itertools import product
 
+from ruleproof.ir.expr import variables
+from ruleproof.prover.outcome import from_json
+from ruleproof.semantics.arithmetic import same_value
+from ruleproof.semantics.evaluate import Evaluator
 from tests.semantics.values import all_values
-from verifier.ir.expr import variables
-from verifier.prover.outcome import from_json
-from verifier.semantics.arithmetic import same_value
-from verifier.semantics.evaluate import Evaluator
 
 
 def breaks(instance, values):

@@ -3,12 +3,12 @@
 from collections import Counter
 from typing import NamedTuple
 
+from ruleproof.ir.expr import variables
+from ruleproof.ir.printer import show_value
+from ruleproof.ir.source import InputError
 from tests.language.random_text import DIVISIONS, Expressions, mutated, written
 from tests.language.reading import instances_of
 from tests.prover.oracle import assignments, breaks
-from verifier.ir.expr import variables
-from verifier.ir.printer import show_value
-from verifier.ir.source import InputError
 
 # Shapes that the algebraic passes work on. Each holds for some roundings and under some conditions.
 _NEAR_IDENTITIES = [

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from ruleproof.prover.prove import prove
 from tests.language.reading import rules_in
 from tests.prover.oracle import breaks, counterexample_of
-from verifier.prover.prove import prove
 
 CASES = Path(__file__).parent.parent / "cases"
 

@@ -4,12 +4,12 @@ from itertools import combinations_with_replacement, product
 
 import pytest
 
+from ruleproof.ir.expr import apply, literal, variable
+from ruleproof.ir.types import BOOL, INT, scalar_type
+from ruleproof.prover.passes.integers import _Translation, as_integers
+from ruleproof.semantics.division import OPERATORS as DIVISIONS
+from ruleproof.semantics.evaluate import Evaluator, evaluate
 from tests.language.reading import expression
-from verifier.ir.expr import apply, literal, variable
-from verifier.ir.types import BOOL, INT, scalar_type
-from verifier.prover.passes.integers import _Translation, as_integers
-from verifier.semantics.division import OPERATORS as DIVISIONS
-from verifier.semantics.evaluate import Evaluator, evaluate
 
 X, Y, C = variable("x", INT), variable("y", INT), variable("c", BOOL)
 INTERVALS = list(combinations_with_replacement((-7, -3, -1, 0, 1, 2, 6), 2))

@@ -2,10 +2,10 @@
 
 import pytest
 
-from verifier.frontends.language.files import read_rules
-from verifier.ir.rule import ReadOptions
-from verifier.ir.source import Source
-from verifier.prover.prove import prove
+from ruleproof.ir.rule import ReadOptions
+from ruleproof.ir.source import Source
+from ruleproof.prover.prove import prove
+from ruleproof.readers.language.files import read_rules
 
 ONE_LANE = "lanes L\nvar x, y: u8[L]\nconst i: int\n"
 

@@ -11,27 +11,27 @@ from itertools import product
 
 import pytest
 
+from ruleproof.ir.expr import Expr, apply, negation, nodes, rebuilder, variable, variables
+from ruleproof.ir.printer import show, show_value
+from ruleproof.ir.types import INT, scalar_type
+from ruleproof.prover.passes import query_of, substituted
+from ruleproof.prover.passes.abstraction import without_products
+from ruleproof.prover.passes.algebra import Algebra
+from ruleproof.prover.passes.cases import split_cases
+from ruleproof.prover.passes.choices import choices, chosen_cases
+from ruleproof.prover.passes.components import components
+from ruleproof.prover.passes.equalities import solve_equalities
+from ruleproof.prover.passes.integers import as_integers
+from ruleproof.prover.passes.lemmas import product_lemmas
+from ruleproof.prover.passes.order import as_order
+from ruleproof.prover.passes.polynomial import ZERO, Polynomial, cancel
+from ruleproof.semantics.evaluate import Evaluator, evaluate
+from ruleproof.semantics.scalarize import Scalarizer
+from ruleproof.semantics.smtlib import script
 from tests.language.random_text import COMPARISONS, DIVISIONS, Expressions
 from tests.language.reading import expression
 from tests.semantics.solving import equals, run
 from tests.semantics.values import random_value
-from verifier.ir.expr import Expr, apply, negation, nodes, rebuilder, variable, variables
-from verifier.ir.printer import show, show_value
-from verifier.ir.types import INT, scalar_type
-from verifier.prover.passes import query_of, substituted
-from verifier.prover.passes.abstraction import without_products
-from verifier.prover.passes.algebra import Algebra
-from verifier.prover.passes.cases import split_cases
-from verifier.prover.passes.choices import choices, chosen_cases
-from verifier.prover.passes.components import components
-from verifier.prover.passes.equalities import solve_equalities
-from verifier.prover.passes.integers import as_integers
-from verifier.prover.passes.lemmas import product_lemmas
-from verifier.prover.passes.order import as_order
-from verifier.prover.passes.polynomial import ZERO, Polynomial, cancel
-from verifier.semantics.evaluate import Evaluator, evaluate
-from verifier.semantics.scalarize import Scalarizer
-from verifier.semantics.smtlib import script
 
 INTEGERS = {"x": "int", "y": "int", "z": "int"}
 WRAPPING = [

@@ -5,14 +5,14 @@ from collections import Counter
 
 import pytest
 
+from ruleproof.prover.problem import Problem, any_lanes_query
+from ruleproof.prover.prove import prove
+from ruleproof.prover.sampling import samples
+from ruleproof.prover.solver import UNSAT, Budget
+from ruleproof.prover.strategies import Decider
+from ruleproof.semantics.scalarize import NotLaneWise
 from tests.language.reading import instances_of
 from tests.prover.oracle import breaks, counterexample_of
-from verifier.prover.problem import Problem, any_lanes_query
-from verifier.prover.prove import prove
-from verifier.prover.sampling import samples
-from verifier.prover.solver import UNSAT, Budget
-from verifier.prover.strategies import Decider
-from verifier.semantics.scalarize import NotLaneWise
 
 
 @pytest.mark.parametrize(

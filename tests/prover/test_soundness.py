@@ -4,20 +4,20 @@ from fractions import Fraction
 
 import pytest
 
+from ruleproof.ir.expr import FALSE, apply, broadcast, literal, variable
+from ruleproof.ir.rule import Assumption, Basis, Instance, MachineValue
+from ruleproof.ir.types import INT, REAL, Lanes, Type
+from ruleproof.prover import instance as instance_module
+from ruleproof.prover import strategies
+from ruleproof.prover.machine import in_range, is_exact, range_facts
+from ruleproof.prover.passes import query_of
+from ruleproof.prover.problem import Problem, any_lanes_query
+from ruleproof.prover.prove import prove
+from ruleproof.prover.solver import UNKNOWN, UNSAT, Budget
+from ruleproof.prover.strategies import Decider
+from ruleproof.semantics.evaluate import Evaluator, evaluate
+from ruleproof.semantics.scalarize import Scalarizer, any_index
 from tests.language.reading import expression, instances_of
-from verifier.ir.expr import FALSE, apply, broadcast, literal, variable
-from verifier.ir.rule import Assumption, Basis, Instance, MachineValue
-from verifier.ir.types import INT, REAL, Lanes, Type
-from verifier.prover import instance as instance_module
-from verifier.prover import strategies
-from verifier.prover.machine import in_range, is_exact, range_facts
-from verifier.prover.passes import query_of
-from verifier.prover.problem import Problem, any_lanes_query
-from verifier.prover.prove import prove
-from verifier.prover.solver import UNKNOWN, UNSAT, Budget
-from verifier.prover.strategies import Decider
-from verifier.semantics.evaluate import Evaluator, evaluate
-from verifier.semantics.scalarize import Scalarizer, any_index
 
 I8, F16 = Type("i", 8), Type("f", 16)
 TRUE_RULES = [

@@ -2,11 +2,11 @@
 
 import pytest
 
+from ruleproof.prover.outcome import InternalError
+from ruleproof.prover.prove import prove
+from ruleproof.semantics.table import OPERATORS
 from tests.language.reading import instances_of
 from tests.prover.oracle import breaks, counterexample_of
-from verifier.prover.outcome import InternalError
-from verifier.prover.prove import prove
-from verifier.semantics.table import OPERATORS
 
 VERDICTS = {
     "proved": [

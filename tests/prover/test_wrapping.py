@@ -6,12 +6,12 @@ from itertools import product
 
 import pytest
 
+from ruleproof.ir.expr import apply, nodes, variable, variables
+from ruleproof.ir.rule import Instance, Instances, MachineValue
+from ruleproof.ir.types import INT, Type
+from ruleproof.prover.result import decide
+from ruleproof.semantics.evaluate import Evaluator
 from tests.language.reading import instances_of
-from verifier.ir.expr import apply, nodes, variable, variables
-from verifier.ir.rule import Instance, Instances, MachineValue
-from verifier.ir.types import INT, Type
-from verifier.prover.result import decide
-from verifier.semantics.evaluate import Evaluator
 
 I3 = Type("i", 3)
 _OVERFLOWING = ("add", "sub", "mul", "neg", "floordiv")

@@ -2,11 +2,11 @@
 
 import pytest
 
-from verifier.frontends.ptx.machine import Machine
-from verifier.ir.expr import variable, variables
-from verifier.ir.rule import Unsupported
-from verifier.ir.types import Type
-from verifier.semantics.evaluate import evaluate
+from ruleproof.ir.expr import variable, variables
+from ruleproof.ir.rule import Unsupported
+from ruleproof.ir.types import Type
+from ruleproof.readers.ptx.machine import Machine
+from ruleproof.semantics.evaluate import evaluate
 
 U32 = Type("u", 32)
 

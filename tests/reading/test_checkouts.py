@@ -2,11 +2,11 @@
 
 import pytest
 
+from ruleproof.ir.rule import ReadOptions
+from ruleproof.ir.source import InputError
+from ruleproof.readers.discovery import discover
+from ruleproof.verification.fingerprint import fingerprint
 from tests.verdicts import results
-from verifier.frontends.discovery import discover
-from verifier.ir.rule import ReadOptions
-from verifier.ir.source import InputError
-from verifier.verification.fingerprint import fingerprint
 
 TVM = {
     "include/tvm/arith/analyzer.h": """#pragma once

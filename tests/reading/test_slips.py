@@ -3,9 +3,9 @@
 import pytest
 
 import ruleproof
+from ruleproof.ir.rule import ReadOptions
+from ruleproof.readers.discovery import discover
 from tests.verdicts import results
-from verifier.frontends.discovery import discover
-from verifier.ir.rule import ReadOptions
 
 PROVES_ORDER = "if (IsIndexTypedExpr(op) && analyzer_->CanProve(op->a <= op->b)) return op->a;"
 TAKES_LARGER = "if (rewrite(max(x, y), x, can_prove(x > y, this))) return rewrite.result;"

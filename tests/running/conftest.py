@@ -3,7 +3,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from verifier.commands import main
+from ruleproof.commands import main
 
 
 @pytest.fixture(autouse=True)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from verifier import store
-from verifier.verification import results
+from ruleproof.support import store
+from ruleproof.verification import results
 
 DEFINITION = "def twice(a: i8) -> i8 = a + a\n"
 RULES = """use "twice.rules"

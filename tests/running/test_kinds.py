@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from verifier.frontends.discovery import discover
-from verifier.ir.rule import Reading, ReadOptions, Unread
-from verifier.verification import fingerprint, reading
-from verifier.verification.results import ProofOptions
-from verifier.verification.run import Run
+from ruleproof.ir.rule import Reading, ReadOptions, Unread
+from ruleproof.readers.discovery import discover
+from ruleproof.verification import fingerprint, reading
+from ruleproof.verification.results import ProofOptions
+from ruleproof.verification.run import Run
 
 RULES = "rule right\n  var x: i8\n  x + 0 => x\nrule wrong\n  var x: i8\n  x + 1 => x\n"
 

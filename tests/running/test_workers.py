@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import pytest
 
+from ruleproof.ir.rule import Instances
+from ruleproof.prover import workers
+from ruleproof.prover.outcome import InternalError
+from ruleproof.prover.workers import Task, local_pool, prove_all
 from tests.language.reading import instances_of
-from verifier.ir.rule import Instances
-from verifier.prover import workers
-from verifier.prover.outcome import InternalError
-from verifier.prover.workers import Task, local_pool, prove_all
 
 CASES = Path(__file__).parents[1] / "cases"
 
@@ -54,7 +54,7 @@ def test_a_bug_of_ours_stops_the_run():
 def test_a_cluster_that_loses_a_worker_gives_the_same_verdicts(report, monkeypatch):
     from distributed import LocalCluster
 
-    from verifier.verification import results
+    from ruleproof.verification import results
 
     expected = report(CASES, "--no-cache")["rules"]
     with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
@@ -80,7 +80,7 @@ def test_a_scheduler_that_makes_no_sense_is_bad_input(ruleproof):
 def test_a_cluster_without_ruleproof_is_bad_input(ruleproof, monkeypatch, lacking):
     from distributed import Client
 
-    from verifier.verification import results
+    from ruleproof.verification import results
 
     def start(role, *arguments):
         hide = "sys.modules['verifier'] = None" if role in lacking else ""
@@ -100,7 +100,7 @@ def test_a_cluster_without_ruleproof_is_bad_input(ruleproof, monkeypatch, lackin
         client = stack.enter_context(Client(scheduler_file="scheduler.json"))
 
         def after_the_check(*arguments):
-            client.run(exec, "import sys; sys.modules['verifier.prover.cluster'] = None")
+            client.run(exec, "import sys; sys.modules['ruleproof.prover.cluster'] = None")
             return prove_all(*arguments)
 
         monkeypatch.setattr(results, "prove_all", after_the_check)

@@ -4,9 +4,9 @@ from functools import cache
 
 import z3
 
-from verifier.ir.expr import all_of, apply, literal, negation
-from verifier.ir.printer import show
-from verifier.semantics.smtlib import script
+from ruleproof.ir.expr import all_of, apply, literal, negation
+from ruleproof.ir.printer import show
+from ruleproof.semantics.smtlib import script
 
 _context = cache(z3.Context)
 

@@ -4,12 +4,12 @@ import math
 
 import pytest
 
+from ruleproof.ir.expr import literal, negation
+from ruleproof.semantics.arithmetic import same_value
+from ruleproof.semantics.evaluate import evaluate, lanes_of
+from ruleproof.semantics.scalarize import Index, Scalarizer
 from tests.language.reading import expression
 from tests.semantics.solving import equals, false_claims
-from verifier.ir.expr import literal, negation
-from verifier.semantics.arithmetic import same_value
-from verifier.semantics.evaluate import evaluate, lanes_of
-from verifier.semantics.scalarize import Index, Scalarizer
 
 UNDEFINED = None
 BAD = "floordiv(1, 0)"

@@ -10,11 +10,11 @@ from functools import cache
 
 import pytest
 
+from ruleproof.ir.expr import apply, cast, literal
+from ruleproof.semantics.arithmetic import same_value
+from ruleproof.semantics.evaluate import evaluate
+from ruleproof.semantics.floats import format_of
 from tests.semantics.values import FLOATS, edge_values, rounding_integers
-from verifier.ir.expr import apply, cast, literal
-from verifier.semantics.arithmetic import same_value
-from verifier.semantics.evaluate import evaluate
-from verifier.semantics.floats import format_of
 
 F16, BF16, F32, F64 = FLOATS
 CODES = {F16: "<e", F32: "<f", F64: "<d"}

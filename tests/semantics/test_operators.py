@@ -5,17 +5,17 @@ from itertools import product
 
 import pytest
 
+from ruleproof.ir.expr import Expr, apply, cast, literal, negation, variable
+from ruleproof.ir.types import BOOL, INT, REAL, Type, scalar_type
+from ruleproof.semantics import division
+from ruleproof.semantics.arithmetic import same_value
+from ruleproof.semantics.evaluate import evaluate, fold
+from ruleproof.semantics.rounding import DIRECTIONS
+from ruleproof.semantics.scalarize import Scalarizer
+from ruleproof.semantics.smtlib import read_value, script
+from ruleproof.semantics.table import OPERATORS
 from tests.semantics.solving import equals, false_claims, run, satisfiable
 from tests.semantics.values import FLOATS, WRAPPING, edge_values, floats_near_limits, rounding_integers
-from verifier.ir.expr import Expr, apply, cast, literal, negation, variable
-from verifier.ir.types import BOOL, INT, REAL, Type, scalar_type
-from verifier.semantics import division
-from verifier.semantics.arithmetic import same_value
-from verifier.semantics.evaluate import evaluate, fold
-from verifier.semantics.rounding import DIRECTIONS
-from verifier.semantics.scalarize import Scalarizer
-from verifier.semantics.smtlib import read_value, script
-from verifier.semantics.table import OPERATORS
 
 INTEGERS = [INT, *WRAPPING]
 NUMBERS = [*INTEGERS, REAL, *FLOATS]

@@ -5,15 +5,15 @@ from contextlib import suppress
 
 import pytest
 
+from ruleproof.ir.expr import literal, nodes, variable, variables
+from ruleproof.ir.printer import show
+from ruleproof.ir.types import INT
+from ruleproof.semantics.arithmetic import same_value
+from ruleproof.semantics.evaluate import Evaluator, lanes_of
+from ruleproof.semantics.scalarize import Index, NotLaneWise, Scalarizer
 from tests.language.random_text import Expressions, written
 from tests.language.reading import instances_of
 from tests.semantics.values import random_value
-from verifier.ir.expr import literal, nodes, variable, variables
-from verifier.ir.printer import show
-from verifier.ir.types import INT
-from verifier.semantics.arithmetic import same_value
-from verifier.semantics.evaluate import Evaluator, lanes_of
-from verifier.semantics.scalarize import Index, NotLaneWise, Scalarizer
 
 POSITION = variable("position", INT)
 

@@ -3,8 +3,8 @@
 import math
 import random
 
-from verifier.ir.types import scalar_type
-from verifier.semantics.floats import format_of
+from ruleproof.ir.types import scalar_type
+from ruleproof.semantics.floats import format_of
 
 WIDTHS = (1, 2, 3, 8, 24, 32, 48, 64, 127, 128)
 WRAPPING = [scalar_type(f"{kind}{bits}") for bits in WIDTHS for kind in "iu"]

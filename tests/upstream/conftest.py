@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from verifier.commands import main
+from ruleproof.commands import main
 
 
 @pytest.fixture

@@ -11,16 +11,16 @@ from pathlib import Path
 
 import pytest
 
-from verifier.compiler.program import parse_inputs, parse_program
-from verifier.ir.expr import nodes
-from verifier.replay.cases.case import Case, Origin
-from verifier.replay.cases.writer import case_text
-from verifier.replay.executors import executor_for
-from verifier.replay.executors.interface import Launch
-from verifier.replay.export.plain import plain_trial
-from verifier.replay.upstream.llc import Llc
-from verifier.semantics.evaluate import evaluate
-from verifier.toolchains import CXX, HALIDE, NVRTC, PTXAS, TVM
+from ruleproof.adapters.llvm.driver import Llc
+from ruleproof.compiler.program import parse_inputs, parse_program
+from ruleproof.executors import executor_for
+from ruleproof.executors.interface import Launch
+from ruleproof.ir.expr import nodes
+from ruleproof.replay.cases.case import Case, Origin
+from ruleproof.replay.cases.writer import case_text
+from ruleproof.replay.export.plain import plain_trial
+from ruleproof.semantics.evaluate import evaluate
+from ruleproof.support.toolchains import CXX, HALIDE, NVRTC, PTXAS, TVM
 
 # Text that would end a comment, or be a command to lit, if it were copied as it is.
 ODD_ORIGIN = 'é "RUN: false" \\'

@@ -5,7 +5,7 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from benchmarks.findings import MARKER, main
-from verifier.toolchains import HALIDE
+from ruleproof.support.toolchains import HALIDE
 
 RULES = """\
 rewrite((int8)x - min((int8)x - (int8)y, 0), max(x, y))

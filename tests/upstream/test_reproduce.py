@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from verifier import toolchains
-from verifier.replay.upstream import tvm
-from verifier.toolchains import HALIDE, NVRTC, OPENCL_DEVICE, TBLGEN, TVM
+from ruleproof.adapters.tvm import driver as tvm
+from ruleproof.support import toolchains
+from ruleproof.support.toolchains import HALIDE, NVRTC, OPENCL_DEVICE, TBLGEN, TVM
 
 TVM_RULES = """
 PrimExpr RewriteSimplifier::Impl::VisitExpr_(const DivNode* op) {

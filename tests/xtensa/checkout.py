@@ -1,8 +1,8 @@
 """A small back end of our own, in the idiom of Halide's."""
 
-from verifier.frontends.xtensa import units
-from verifier.ir.rule import ReadOptions
-from verifier.prover.result import decide
+from ruleproof.adapters.halide_xtensa import units
+from ruleproof.ir.rule import ReadOptions
+from ruleproof.prover.result import decide
 
 SCALARS = ("u8", "i8", "u16", "i16", "i32", "u32")
 VECTORS = (*SCALARS, "i24", "i48", "i64")

@@ -2,9 +2,9 @@
 
 import pytest
 
+from ruleproof.adapters.halide_xtensa.meaning import NO_OVERFLOW
+from ruleproof.ir.types import scalar_type
 from tests.xtensa.checkout import called, entry, read, results, write
-from verifier.frontends.xtensa.meaning import NO_OVERFLOW
-from verifier.ir.types import scalar_type
 
 MEAN = entry("mean", "halving_add(wild_u16x, wild_u16x)")
 PRODUCT = called("product", "wild_i48x", "wild_i16x", "wild_i16x")

@@ -5,11 +5,11 @@ import json
 import pytest
 from click.testing import CliRunner
 
+from ruleproof.adapters.halide_xtensa import units
+from ruleproof.commands import main
+from ruleproof.ir.rule import ReadOptions
+from ruleproof.ir.source import InputError
 from tests.xtensa.checkout import entry, read, results, write
-from verifier.commands import main
-from verifier.frontends.xtensa import units
-from verifier.ir.rule import ReadOptions
-from verifier.ir.source import InputError
 
 RIGHT = entry("mean", "halving_add(wild_u16x, wild_u16x)")
 WRONG = entry("mean", "halving_add(wild_i16x, wild_i16x)")

@@ -4,15 +4,15 @@ import random
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from verifier.ir.expr import COMPARISONS, Expr, nodes
-from verifier.ir.rule import Instance
-from verifier.ir.types import Type
-from verifier.prover.machine import in_range
-from verifier.prover.problem import Problem
-from verifier.prover.sampling import guided_samples, pool
-from verifier.prover.shapes import small_shapes
-from verifier.semantics.arithmetic import same_value
-from verifier.semantics.evaluate import Evaluator
+from ..ir.expr import COMPARISONS, Expr, nodes
+from ..ir.rule import Instance
+from ..ir.types import Type
+from ..prover.machine import in_range
+from ..prover.problem import Problem
+from ..prover.sampling import guided_samples, pool
+from ..prover.shapes import small_shapes
+from ..semantics.arithmetic import same_value
+from ..semantics.evaluate import Evaluator
 
 # Changes to a few variables reach what the prover's small and boundary values do not.
 _STEPS = (-2, -1, 1, 2)

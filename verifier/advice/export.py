@@ -6,30 +6,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from verifier.advice.spelling import SPELLINGS
-from verifier.advice.spelling.common import Code, Spelling, joined, repeats
-from verifier.compiler.terms import without_definitions
-from verifier.frontends.discovery import discover
-from verifier.ir.expr import (
-    COMPARISONS,
-    TRUE,
-    Expr,
-    apply,
-    between,
-    literal,
-    nodes,
-    rebuilder,
-    variable,
-    variables,
-)
-from verifier.ir.printer import show_value
-from verifier.ir.rule import Instance, Instances, Meaning, ReadOptions, Rule, Unsupported
-from verifier.ir.types import INT, Type
-from verifier.prover.outcome import DEFAULT_TIMEOUT, Verdict
-from verifier.prover.result import Result, show_assignment
-from verifier.semantics.evaluate import fold
-from verifier.store import Store
-from verifier.verification.results import ProofOptions, results_of
+from ..compiler.terms import without_definitions
+from ..ir.expr import COMPARISONS, TRUE, Expr, apply, between, literal, nodes, rebuilder, variable, variables
+from ..ir.printer import show_value
+from ..ir.rule import Instance, Instances, Meaning, ReadOptions, Rule, Unsupported
+from ..ir.types import INT, Type
+from ..prover.outcome import DEFAULT_TIMEOUT, Verdict
+from ..prover.result import Result, show_assignment
+from ..readers.discovery import discover
+from ..semantics.evaluate import fold
+from ..support.store import Store
+from ..verification.results import ProofOptions, results_of
+from .spelling import SPELLINGS
+from .spelling.common import Code, Spelling, joined, repeats
 
 # Both compilers take arithmetic at these types to be exact.
 _INDEX_TYPES = (Type("i", 32), Type("i", 64))

@@ -2,10 +2,10 @@
 
 from bisect import bisect_left
 
-from verifier.frontends.language.tokens import Token
-from verifier.ir.expr import Expr
-from verifier.ir.printer import shown_operands
-from verifier.ir.source import Place
+from ..ir.expr import Expr
+from ..ir.printer import shown_operands
+from ..ir.source import Place
+from ..readers.language.tokens import Token
 
 
 def shown_nodes(*roots: Expr) -> list[Expr]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import as_completed
 from typing import Any, TypeVar
 
-from verifier.report.progress import progress_bar
+from ..report.progress import progress_bar
 
 Answer = TypeVar("Answer")
 

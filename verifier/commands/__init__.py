@@ -8,22 +8,22 @@ from typing import Any
 
 import click
 
-from verifier.commands.compile import compile_command
-from verifier.commands.doctor import doctor
-from verifier.commands.explain import explain
-from verifier.commands.export import export
-from verifier.commands.fuzz import fuzz
-from verifier.commands.init import baseline, init
-from verifier.commands.lint import lint
-from verifier.commands.merge import merge
-from verifier.commands.repair import repair
-from verifier.commands.replay import replay
-from verifier.commands.run import run
-from verifier.commands.simplify import simplify
-from verifier.commands.verify import verify
-from verifier.ir.printer import long_integers
-from verifier.ir.source import InputError
-from verifier.prover.outcome import InternalError
+from ..ir.printer import long_integers
+from ..ir.source import InputError
+from ..prover.outcome import InternalError
+from .compile import compile_command
+from .doctor import doctor
+from .explain import explain
+from .export import export
+from .fuzz import fuzz
+from .init import baseline, init
+from .lint import lint
+from .merge import merge
+from .repair import repair
+from .replay import replay
+from .run import run
+from .simplify import simplify
+from .verify import verify
 
 BAD_INPUT, INTERNAL_ERROR, INTERRUPTED = 2, 3, 130
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from verifier.commands.compiling import CompilerCommand, expression_options, load_rules, loader_options
-from verifier.commands.targets import TARGET_CHOICE
+from .compiling import CompilerCommand, expression_options, load_rules, loader_options
+from .targets import TARGET_CHOICE
 
 
 @click.command("compile", cls=CompilerCommand)
@@ -30,8 +30,8 @@ def compile_command(
     Example:
       ruleproof compile 'floordiv(x, 3) + 1' --var 'x: int in [-100, 100]' --target ptx
     """
-    from verifier.compiler.backend.compiling import compile_program
-    from verifier.compiler.program import parse_program
+    from ..compiler.backend.compiling import compile_program
+    from ..compiler.program import parse_program
 
     rules = load_rules(rule_paths, load_unproved)
     kernel = compile_program(parse_program(expression, declarations, rules.module), rules, target)

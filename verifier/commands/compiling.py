@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from verifier.commands.options import Command
-from verifier.compiler.errors import RuleFailure
+from ..compiler.errors import RuleFailure
+from .options import Command
 
 if TYPE_CHECKING:
-    from verifier.compiler.loader import RuleSet
+    from ..compiler.loader import RuleSet
 
 
 class CompilerCommand(click.Command):
@@ -79,7 +79,7 @@ format_option = click.option(
 
 
 def load_rules(rule_paths: Sequence[Path], load_unproved: bool) -> "RuleSet":
-    from verifier.compiler.loader import load
+    from ..compiler.loader import load
 
     rules = load(rule_paths, unproved=load_unproved)
     if rules.waived:

@@ -14,7 +14,7 @@ def doctor(output_format: str) -> None:
     Example:
       ruleproof doctor
     """
-    from verifier.toolchains import TOOLCHAINS
+    from ..support.toolchains import TOOLCHAINS
 
     findings = [(toolchain, toolchain.find()) for toolchain in TOOLCHAINS]
     if output_format == "json":

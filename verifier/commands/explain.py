@@ -6,14 +6,14 @@ from typing import Any
 
 import click
 
-from verifier.commands.options import configured, project, read_options, rule_options
-from verifier.ir.source import InputError
-from verifier.prover.outcome import Verdict
-from verifier.prover.result import OUTSIDE_TYPES
-from verifier.report.record import Record, Site
-from verifier.store import Store
-from verifier.verification.lookup import rules_at
-from verifier.verification.results import ProofOptions, results_of
+from ..ir.source import InputError
+from ..prover.outcome import Verdict
+from ..prover.result import OUTSIDE_TYPES
+from ..report.record import Record, Site
+from ..support.store import Store
+from ..verification.lookup import rules_at
+from ..verification.results import ProofOptions, results_of
+from .options import configured, project, read_options, rule_options
 
 
 @click.command()
@@ -27,8 +27,8 @@ def explain(place: str, smt: bool, timeout: float, **reading: Any) -> None:
     Example:
       ruleproof explain tvm/src/arith/rewrite_simplify.cc:820
     """
-    from verifier.report.explanation import explanation_lines, smtlib_lines
-    from verifier.report.terminal import print_lines
+    from ..report.explanation import explanation_lines, smtlib_lines
+    from ..report.terminal import print_lines
 
     found = re.fullmatch(r"(.+):([0-9]{1,9})", place, re.DOTALL)
     if not found:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
-from verifier.commands.compiling import CompilerCommand, load_rules, loader_options, printable
-from verifier.commands.options import accept_option
-from verifier.ir.rule import Unsupported
-from verifier.ir.source import InputError, is_rule_file
+from ..ir.rule import Unsupported
+from ..ir.source import InputError, is_rule_file
+from .compiling import CompilerCommand, load_rules, loader_options, printable
+from .options import accept_option
 
 _SIMPLIFIERS = ("tvm", "halide")
 _FORMS = (*_SIMPLIFIERS, "llvm", "cuda")
@@ -55,8 +55,8 @@ def export(
 
 
 def _print_rules(path: Path, compiler: str, accept: tuple[str, ...]) -> None:
-    from verifier.advice.export import export_rule
-    from verifier.compiler.gate import read
+    from ..advice.export import export_rule
+    from ..compiler.admission import read
 
     printed, rules = 0, read([path])
     for rule in rules:
@@ -71,10 +71,13 @@ def _print_rules(path: Path, compiler: str, accept: tuple[str, ...]) -> None:
 
 
 def _test(path: Path, form: str | None, llc: str | None, rules: tuple[Path, ...], unproved: bool) -> str:
-    from verifier.replay.cases.reader import read_case
-    from verifier.replay.executors.interface import ExecutionError
-    from verifier.replay.export import cuda, halide, llvm, tvm
-    from verifier.replay.upstream.llc import Llc
+    from ..adapters.halide import regression_test as halide
+    from ..adapters.llvm import regression_test as llvm
+    from ..adapters.llvm.driver import Llc
+    from ..adapters.tvm import regression_test as tvm
+    from ..executors.interface import ExecutionError
+    from ..replay.cases.reader import read_case
+    from ..replay.export import cuda
 
     case = read_case(path)
     form = form or (case.origin.source if case.origin and case.origin.source in _FORMS else "cuda")

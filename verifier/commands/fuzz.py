@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from verifier.commands.compiling import CompilerCommand, format_option, load_rules, loader_options, printable
-from verifier.commands.targets import TARGET_CHOICE
-from verifier.ir.source import InputError
+from ..ir.source import InputError
+from .compiling import CompilerCommand, format_option, load_rules, loader_options, printable
+from .targets import TARGET_CHOICE
 
 if TYPE_CHECKING:
-    from verifier.compiler.program import Program
-    from verifier.fuzz.campaign import Campaign
+    from ..compiler.program import Program
+    from ..fuzz.campaign import Campaign
 
 _DEFAULT_SECONDS = 60
 _FOLDER = click.Path(path_type=Path, file_okay=False)
@@ -89,10 +89,10 @@ def fuzz(
       ruleproof fuzz --rules my.rules --target ptx --seed 1 --seconds 30
       ruleproof fuzz --against tvm
     """
-    from verifier.fuzz.bench import Subject
-    from verifier.fuzz.campaign import Campaign, Limits
-    from verifier.fuzz.progress import progress
-    from verifier.verification.results import ProofOptions, open_pool
+    from ..fuzz.bench import Subject
+    from ..fuzz.campaign import Campaign, Limits
+    from ..fuzz.progress import progress
+    from ..verification.results import ProofOptions, open_pool
 
     if against and targets:
         raise click.UsageError("--against tests another compiler's simplifier, so it takes no --target.")
@@ -126,12 +126,13 @@ def _need_writable(folder: Path) -> None:
 
 
 def _programs(corpus: Path | None) -> tuple["Program", ...]:
-    from verifier.gate.config import find_config
-    from verifier.replay.cases.corpus import case_files, read_corpus, shipped_corpus
+    from ..gate.config import find_config
+    from ..replay.cases.corpus import case_files, read_corpus
+    from ..support import shipped
 
     if corpus is None:
         config = find_config()
-        corpus = (config and config.corpus) or shipped_corpus()
+        corpus = (config and config.corpus) or shipped.CORPUS
     # The fuzzer needs no case to start from.
     if not corpus.is_file() and not (corpus.is_dir() and case_files(corpus)):
         return ()
@@ -139,7 +140,7 @@ def _programs(corpus: Path | None) -> tuple["Program", ...]:
 
 
 def _print(campaign: "Campaign", form: str) -> None:
-    from verifier.fuzz.report import as_json, text_lines
+    from ..fuzz.report import as_json, text_lines
 
     click.echo(
         json.dumps(as_json(campaign)) if form == "json" else printable("\n".join(text_lines(campaign)))

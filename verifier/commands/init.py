@@ -8,7 +8,15 @@ from typing import Any
 
 import click
 
-from verifier.commands.options import (
+from ..gate import adoption
+from ..gate.baseline import read_baseline
+from ..ir.source import InputError
+from ..prover.outcome import Verdict
+from ..report import wording
+from ..support.files import anchored
+from ..verification.results import ProofOptions
+from ..verification.run import Run
+from .options import (
     accept_option,
     config_option,
     exclude_option,
@@ -18,14 +26,6 @@ from verifier.commands.options import (
     rule_options,
     tblgen_option,
 )
-from verifier.files import anchored
-from verifier.gate import adoption
-from verifier.gate.baseline import read_baseline
-from verifier.ir.source import InputError
-from verifier.prover.outcome import Verdict
-from verifier.report import wording
-from verifier.verification.results import ProofOptions
-from verifier.verification.run import Run
 
 
 @click.command()

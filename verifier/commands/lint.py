@@ -6,18 +6,10 @@ from typing import Any
 
 import click
 
-from verifier.advice.lint.finding import Kind
-from verifier.commands.options import (
-    config_option,
-    configured,
-    jobs_option,
-    open_run,
-    project,
-    read_options,
-    rule_options,
-)
-from verifier.verification.results import ProofOptions
-from verifier.verification.run import Selection, need_rules
+from ..advice.lint.finding import Kind
+from ..verification.results import ProofOptions
+from ..verification.run import Selection, need_rules
+from .options import config_option, configured, jobs_option, open_run, project, read_options, rule_options
 
 _KINDS = [kind.value for kind in Kind if kind is not Kind.UNREAD]
 
@@ -49,8 +41,8 @@ def lint(
     Example:
       ruleproof lint my.rules --check loop --check dead
     """
-    from verifier.advice.lint import checks
-    from verifier.report.terminal import print_lines
+    from ..advice.lint import checks
+    from ..report.terminal import print_lines
 
     config = project(paths, config_file)
     reading, timeout = configured(config, read_options(**fields), timeout)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from verifier.commands.reporting import Output, ReportingCommand, finish, report_options
+from .reporting import Output, ReportingCommand, finish, report_options
 
 
 @click.command(cls=ReportingCommand)
@@ -19,6 +19,6 @@ def merge(paths: tuple[Path, ...], form: str, outputs: list[Output], verbose: bo
     Example:
       ruleproof merge shard-*.json --report html=report.html
     """
-    from verifier.report import merging
+    from ..report import merging
 
     finish(merging.merge(paths), form, outputs, verbose)

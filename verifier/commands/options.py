@@ -12,13 +12,13 @@ from typing import Any, TypeVar
 import click
 from click.core import ParameterSource
 
-from verifier.frontends.discovery import NoRules, no_rules
-from verifier.gate.config import MAX_TIMEOUT, VERDICT_OPTIONS, Config, find_config, read_config
-from verifier.ir.rule import ReadOptions
-from verifier.ir.types import TYPE_NAMES, Type, scalar_type
-from verifier.prover.outcome import ACCEPTABLE, DEFAULT_TIMEOUT
-from verifier.verification.results import ProofOptions
-from verifier.verification.run import Run
+from ..gate.config import MAX_TIMEOUT, VERDICT_OPTIONS, Config, find_config, read_config
+from ..ir.rule import ReadOptions
+from ..ir.types import TYPE_NAMES, Type, scalar_type
+from ..prover.outcome import ACCEPTABLE, DEFAULT_TIMEOUT
+from ..readers.discovery import NoRules, no_rules
+from ..verification.results import ProofOptions
+from ..verification.run import Run
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

@@ -6,19 +6,12 @@ from typing import Any
 
 import click
 
-from verifier.commands.options import (
-    config_option,
-    configured,
-    jobs_option,
-    project,
-    read_options,
-    rule_options,
-)
-from verifier.files import write_atomically
-from verifier.ir.source import InputError, is_rule_file, read_source
-from verifier.report.wording import counted
-from verifier.verification.results import ProofOptions
-from verifier.verification.run import Run, Selection, need_rules
+from ..ir.source import InputError, is_rule_file, read_source
+from ..report.wording import counted
+from ..support.files import write_atomically
+from ..verification.results import ProofOptions
+from ..verification.run import Run, Selection, need_rules
+from .options import config_option, configured, jobs_option, project, read_options, rule_options
 
 
 @click.command()
@@ -48,8 +41,8 @@ def repair(
     Example:
       ruleproof repair my.rules --write
     """
-    from verifier.advice.repair import Repair, editing, proposals
-    from verifier.report.terminal import print_lines
+    from ..advice.repair import Repair, editing, proposals
+    from ..report.terminal import print_lines
 
     config = project(paths, config_file)
     reading, timeout = configured(config, read_options(**fields), timeout)

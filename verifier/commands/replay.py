@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from verifier.commands.compiling import CompilerCommand, format_option, load_rules, loader_options, printable
-from verifier.commands.targets import TARGET_CHOICE
-from verifier.ir.source import InputError
-from verifier.prover.outcome import to_json
+from ..ir.source import InputError
+from ..prover.outcome import to_json
+from .compiling import CompilerCommand, format_option, load_rules, loader_options, printable
+from .targets import TARGET_CHOICE
 
 if TYPE_CHECKING:
-    from verifier.replay.cases.run import Replayed
+    from ..replay.cases.run import Replayed
 
 
 @click.command(cls=CompilerCommand)
@@ -47,16 +47,17 @@ def replay(
     Example:
       ruleproof replay cases/ --target ptx --target opencl
     """
-    from verifier.gate.config import Config, find_config
-    from verifier.gate.project_rules import has_corpus, project_rules
-    from verifier.replay.cases import run
-    from verifier.replay.cases.corpus import read_corpus, shipped_corpus
+    from ..gate.config import Config, find_config
+    from ..gate.project_rules import has_corpus, project_rules
+    from ..replay.cases import run
+    from ..replay.cases.corpus import read_corpus
+    from ..support import shipped
 
     config = (None if folder and targets else find_config()) or Config()
     if not folder and config.corpus and not has_corpus(config):
         click.echo(f"note: {config.corpus} does not exist yet, so these are the shipped cases", err=True)
         config = config._replace(corpus=None)
-    cases = read_corpus(folder or config.corpus or shipped_corpus())
+    cases = read_corpus(folder or config.corpus or shipped.CORPUS)
     if config.corpus and not folder and not rule_paths:
         rules = project_rules(config)
     else:

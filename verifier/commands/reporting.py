@@ -8,11 +8,11 @@ from typing import NoReturn
 
 import click
 
-from verifier.commands.options import Command
-from verifier.files import is_stream, write_atomically
-from verifier.ir.source import InputError
-from verifier.report.formats import FORMATS, render
-from verifier.report.record import Report
+from ..ir.source import InputError
+from ..report.formats import FORMATS, render
+from ..report.record import Report
+from ..support.files import is_stream, write_atomically
+from .options import Command
 
 Output = tuple[str, Path]
 
@@ -70,7 +70,7 @@ class ReportingCommand(click.Command):
 def _discard(path: Path) -> None:
     if not os.path.exists(path) or is_stream(path):
         return
-    from verifier.report.merging import read_report
+    from ..report.merging import read_report
 
     try:
         read_report(path, thoroughly=False)
@@ -83,7 +83,7 @@ def _discard(path: Path) -> None:
 def finish(report: Report, form: str, outputs: Sequence[Output], verbose: bool) -> NoReturn:
     try:
         if form == "text":
-            from verifier.report.terminal import print_lines, report_lines
+            from ..report.terminal import print_lines, report_lines
 
             print_lines(report_lines(report, verbose))
         else:

@@ -6,7 +6,10 @@ from pathlib import Path
 
 import click
 
-from verifier.commands.compiling import (
+from ..ir.printer import show_value
+from ..ir.source import InputError
+from ..prover.outcome import to_json
+from .compiling import (
     CompilerCommand,
     expression_options,
     format_option,
@@ -14,10 +17,7 @@ from verifier.commands.compiling import (
     loader_options,
     printable,
 )
-from verifier.commands.targets import TARGET_CHOICE
-from verifier.ir.printer import show_value
-from verifier.ir.source import InputError
-from verifier.prover.outcome import to_json
+from .targets import TARGET_CHOICE
 
 
 @click.command(cls=CompilerCommand)
@@ -54,11 +54,11 @@ def run(
     Example:
       ruleproof run 'floordiv(v, 2)' --var 'v: i8[4]' --input 'v=[-3,-1,1,3]' --target ptx
     """
-    from verifier.compiler.backend.compiling import compile_program
-    from verifier.compiler.program import parse_inputs, parse_program
-    from verifier.replay.cases.instances import has_one_value
-    from verifier.replay.executors import Job, executor_for, run_jobs
-    from verifier.semantics.arithmetic import same_value
+    from ..compiler.backend.compiling import compile_program
+    from ..compiler.program import parse_inputs, parse_program
+    from ..executors import Job, executor_for, run_jobs
+    from ..replay.cases.instances import has_one_value
+    from ..semantics.arithmetic import same_value
 
     executors = {target: executor_for(target) for target in targets}
     rules = load_rules(rule_paths, load_unproved)

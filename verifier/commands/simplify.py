@@ -5,13 +5,7 @@ from pathlib import Path
 
 import click
 
-from verifier.commands.compiling import (
-    CompilerCommand,
-    expression_options,
-    format_option,
-    load_rules,
-    loader_options,
-)
+from .compiling import CompilerCommand, expression_options, format_option, load_rules, loader_options
 
 
 @click.command(cls=CompilerCommand)
@@ -33,10 +27,10 @@ def simplify(
     Example:
       ruleproof simplify 'floormod(ramp(tx*4, 1, 4), broadcast(64, 4))' --var 'tx: int in [0, 64]'
     """
-    from verifier.compiler import simplifier
-    from verifier.compiler.program import parse_program
-    from verifier.compiler.text import full_text
-    from verifier.ir.printer import show
+    from ..compiler import simplifier
+    from ..compiler.program import parse_program
+    from ..compiler.text import full_text
+    from ..ir.printer import show
 
     rules = load_rules(rule_paths, load_unproved)
     program, steps = simplifier.simplify(parse_program(expression, declarations, rules.module), rules)

@@ -2,6 +2,6 @@
 
 import click
 
-from verifier.compiler.backend.kernel import TARGETS
+from ..compiler.backend.kernel import TARGETS
 
 TARGET_CHOICE = click.Choice(TARGETS)

@@ -6,7 +6,15 @@ from typing import Any
 
 import click
 
-from verifier.commands.options import (
+from ..gate.judging import Request, judge, known_findings
+from ..ir.rule import Kind
+from ..report.formats import WITH_TREES
+from ..report.record import Report
+from ..report.wording import counted
+from ..support.files import anchored
+from ..verification.results import ProofOptions
+from ..verification.run import Run, Selection
+from .options import (
     accept_option,
     config_option,
     configured,
@@ -17,15 +25,7 @@ from verifier.commands.options import (
     read_options,
     rule_options,
 )
-from verifier.commands.reporting import Output, ReportingCommand, finish, report_options
-from verifier.files import anchored
-from verifier.gate.judging import Request, judge, known_findings
-from verifier.ir.rule import Kind
-from verifier.report.formats import WITH_TREES
-from verifier.report.record import Report
-from verifier.report.wording import counted
-from verifier.verification.results import ProofOptions
-from verifier.verification.run import Run, Selection
+from .reporting import Output, ReportingCommand, finish, report_options
 
 
 def _shard(context: click.Context, parameter: click.Parameter, text: str) -> tuple[int, int]:
@@ -122,14 +122,14 @@ def verify(
 
 
 def _reproduced(report: Report, llc: str | None) -> Report:
-    from verifier.replay.reproduce import reproduce
+    from ..replay.reproduce import reproduce
 
     found = reproduce(report, llc)
     return report._replace(records=[r._replace(reproduction=found.get(r.site)) for r in report.records])
 
 
 def _save_cases(report: Report, run: Run, folder: Path, with_edges: bool) -> None:
-    from verifier.replay.cases.saving import save_cases
+    from ..replay.cases.saving import save_cases
 
     # A proved imported rule gives no case, so a unit without a new fault is not read again.
     wanted = [

@@ -4,21 +4,21 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from verifier.compiler import gate
-from verifier.compiler.bounds import Analysis
-from verifier.compiler.errors import StepLimit
-from verifier.compiler.index import Index, by_root
-from verifier.compiler.loader import is_shipped
-from verifier.compiler.matching import Rewrite
-from verifier.compiler.simplifier import Rewriter
-from verifier.compiler.terms import value_at
-from verifier.compiler.text import same_form
-from verifier.ir.expr import Expr
-from verifier.ir.printer import show
-from verifier.ir.rule import Example, Rule
-from verifier.report.record import ExampleResult, Record
-from verifier.store import Store
-from verifier.verification.results import ProofOptions
+from ..ir.expr import Expr
+from ..ir.printer import show
+from ..ir.rule import Example, Rule
+from ..report.record import ExampleResult, Record
+from ..support.store import Store
+from ..verification.results import ProofOptions
+from . import admission as gate
+from .bounds import Analysis
+from .errors import StepLimit
+from .index import Index, by_root
+from .loader import is_shipped
+from .matching import Rewrite
+from .simplifier import Rewriter
+from .terms import value_at
+from .text import same_form
 
 _Key = tuple[Path, int]
 

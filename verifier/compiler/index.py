@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from verifier.compiler.matching import Rewrite
-from verifier.compiler.terms import is_literal
-from verifier.ir.expr import Expr
-from verifier.ir.printer import shown_operands
+from ..ir.expr import Expr
+from ..ir.printer import shown_operands
+from .matching import Rewrite
+from .terms import is_literal
 
 # A rewrite, after its place in the order of its source.
 Entry = tuple[int, Rewrite]

@@ -5,12 +5,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from verifier.compiler.index import Index, Shelf, by_root
-from verifier.compiler.matching import Rewrite
-from verifier.compiler.packing import PackedShelf, pack
-from verifier.frontends.language.files import read_module, shipped_rules
-from verifier.frontends.language.scope import Module
-from verifier.store import Store, digest
+from ..readers.language.files import read_module
+from ..readers.language.scope import Module
+from ..support import shipped
+from ..support.store import Store, digest
+from .index import Index, Shelf, by_root
+from .matching import Rewrite
+from .packing import PackedShelf, pack
 
 
 class RuleSet:
@@ -53,12 +54,12 @@ class RuleSet:
 
 
 def is_shipped(file: str) -> bool:
-    return Path(file).resolve().is_relative_to(shipped_rules().resolve())
+    return Path(file).resolve().is_relative_to(shipped.RULES)
 
 
 @cache
 def library_files() -> tuple[str, ...]:
-    return tuple(path.stem for path in sorted(shipped_rules().glob("*.rules")))
+    return tuple(path.stem for path in sorted(shipped.RULES.glob("*.rules")))
 
 
 def load(paths: Sequence[Path] = (), *, unproved: bool = False, shipped: bool = True) -> RuleSet:
@@ -66,7 +67,7 @@ def load(paths: Sequence[Path] = (), *, unproved: bool = False, shipped: bool = 
     if not paths:
         return RuleSet({}, Module(), shipped)
     # A run that adds nothing, and finds the library in the cache, needs no front end or prover.
-    from verifier.compiler import gate
+    from . import admission as gate
 
     rules, module = gate.read(paths), Module()
     if unproved:
@@ -80,13 +81,13 @@ def load(paths: Sequence[Path] = (), *, unproved: bool = False, shipped: bool = 
 
 @cache
 def _shipped(files: tuple[str, ...]) -> Shelf:
-    root = shipped_rules()
+    root = shipped.RULES
     # Any shipped file may be `use`d by these.
     texts = [part for path in sorted(root.rglob("*.rules")) for part in (path.name, path.read_bytes())]
     store, key = Store(), digest("loaded", *files, *texts)
     groups = store.get([key]).get(key)
     if groups is None:
-        from verifier.compiler import gate
+        from . import admission as gate
 
         records = gate.prove(gate.read([root / f"{name}.rules" for name in files]))
         groups = pack(rewrite for record in records for rewrite in gate.proved_rewrites(record))

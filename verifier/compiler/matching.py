@@ -5,21 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from verifier.compiler.bounds import Analysis
-from verifier.compiler.terms import (
-    always_needed,
-    folded,
-    is_constant,
-    is_literal,
-    is_nan_choice,
-    value_at,
-    with_operands,
-)
-from verifier.ir.expr import Expr, literal, nodes, rebuilder, variables
-from verifier.ir.printer import shown_operands
-from verifier.ir.types import MAX_BITS, MAX_LANES, Lanes
-from verifier.semantics.arithmetic import same_value
-from verifier.semantics.evaluate import lanes_of
+from ..ir.expr import Expr, literal, nodes, rebuilder, variables
+from ..ir.printer import shown_operands
+from ..ir.types import MAX_BITS, MAX_LANES, Lanes
+from ..semantics.arithmetic import same_value
+from ..semantics.evaluate import lanes_of
+from .bounds import Analysis
+from .terms import always_needed, folded, is_constant, is_literal, is_nan_choice, value_at, with_operands
 
 Shape = dict[str, int]
 

@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from verifier.compiler.index import Entry, by_root
-from verifier.compiler.matching import Rewrite
-from verifier.ir.expr import Expr, nodes
-from verifier.ir.types import Lanes, Type
+from ..ir.expr import Expr, nodes
+from ..ir.types import Lanes, Type
+from .index import Entry, by_root
+from .matching import Rewrite
 
 
 def pack(rewrites: Iterable[Rewrite]) -> dict[str, str]:

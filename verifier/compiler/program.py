@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from verifier.compiler.terms import value_at
-from verifier.frontends.language.expressions import Checker
-from verifier.frontends.language.parser import parse_declarations, parse_expression
-from verifier.frontends.language.scope import Module, Scope
-from verifier.frontends.language.syntax import Declaration, Node
-from verifier.ir.expr import Expr, variable
-from verifier.ir.printer import show_value
-from verifier.ir.source import InputError, Place, Source
-from verifier.ir.types import Type
-from verifier.semantics.evaluate import lanes_of
+from ..ir.expr import Expr, variable
+from ..ir.printer import show_value
+from ..ir.source import InputError, Place, Source
+from ..ir.types import Type
+from ..readers.language.expressions import Checker
+from ..readers.language.parser import parse_declarations, parse_expression
+from ..readers.language.scope import Module, Scope
+from ..readers.language.syntax import Declaration, Node
+from ..semantics.evaluate import lanes_of
+from .terms import value_at
 
 Range = tuple[Any, Any]
 

@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from verifier.compiler.bounds import Analysis
-from verifier.compiler.errors import StepLimit
-from verifier.compiler.index import Index
-from verifier.compiler.loader import RuleSet
-from verifier.compiler.matching import Match, Rewrite, match
-from verifier.compiler.program import Program
-from verifier.compiler.terms import folded, with_operands
-from verifier.ir.expr import MAX_DEPTH, Expr, rebuilder
-from verifier.ir.printer import shown_operands
+from ..ir.expr import MAX_DEPTH, Expr, rebuilder
+from ..ir.printer import shown_operands
+from .bounds import Analysis
+from .errors import StepLimit
+from .index import Index
+from .loader import RuleSet
+from .matching import Match, Rewrite, match
+from .program import Program
+from .terms import folded, with_operands
 
 MAX_STEPS = 10_000
 _MAX_NESTING = 2 * MAX_DEPTH

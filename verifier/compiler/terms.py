@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from verifier.ir.expr import Expr, literal, rebuilder, variables
-from verifier.ir.printer import shown_operands
-from verifier.ir.types import Type
-from verifier.semantics.arithmetic import same_value
-from verifier.semantics.derived import concat
-from verifier.semantics.evaluate import evaluate
+from ..ir.expr import Expr, literal, rebuilder, variables
+from ..ir.printer import shown_operands
+from ..ir.types import Type
+from ..semantics.arithmetic import same_value
+from ..semantics.derived import concat
+from ..semantics.evaluate import evaluate
 
 # The calls that the language itself makes. Any other is of a `def`.
 BUILT_IN_CALLS = frozenset({"satcast", "bitcast", "shuffle", "interleave"})

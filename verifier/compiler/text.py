@@ -1,13 +1,13 @@
 """Writes an expression so that reading it back gives the same types and values."""
 
-from verifier.compiler.terms import BUILT_IN_CALLS, folded, is_literal, value_at, with_operands
-from verifier.ir.expr import COMPARISONS, Expr, apply, call, literal, rebuilder
-from verifier.ir.printer import show, shown_operands
-from verifier.ir.rule import Unsupported
-from verifier.ir.source import InputError
-from verifier.ir.types import BOOL, INT, Type
-from verifier.semantics import derived
-from verifier.semantics.evaluate import lanes_of
+from ..ir.expr import COMPARISONS, Expr, apply, call, literal, rebuilder
+from ..ir.printer import show, shown_operands
+from ..ir.rule import Unsupported
+from ..ir.source import InputError
+from ..ir.types import BOOL, INT, Type
+from ..semantics import derived
+from ..semantics.evaluate import lanes_of
+from .terms import BUILT_IN_CALLS, folded, is_literal, value_at, with_operands
 
 MAX_LENGTH = 10**6
 # What a literal is where its context asks for nothing.

@@ -6,17 +6,17 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from verifier.compiler import gate
-from verifier.compiler.backend.targets import BY_NAME
-from verifier.compiler.loader import RuleSet
-from verifier.compiler.matching import Rewrite
-from verifier.compiler.program import Program
-from verifier.frontends.language.files import shipped_rules
-from verifier.fuzz.checks.simplifier import SIMPLIFIER, SimplifierCheck
-from verifier.fuzz.checks.target import TargetCheck
-from verifier.fuzz.checks.upstream import UpstreamCheck
-from verifier.fuzz.generators.vocabulary import HALIDE, OURS, TVM
-from verifier.fuzz.probe import Check
+from ..compiler import admission as gate
+from ..compiler.backend.targets import BY_NAME
+from ..compiler.loader import RuleSet
+from ..compiler.matching import Rewrite
+from ..compiler.program import Program
+from ..support import shipped
+from .checks.simplifier import SIMPLIFIER, SimplifierCheck
+from .checks.target import TargetCheck
+from .checks.upstream import UpstreamCheck
+from .generators.vocabulary import HALIDE, OURS, TVM
+from .probe import Check
 
 
 class Subject(NamedTuple):
@@ -74,9 +74,7 @@ class Catalog:
 
 def _lowering_rules() -> list[Rewrite]:
     """Only to aim at. The compiler builds and proves its own, at the types that it meets."""
-    return [
-        rewrite for rule in gate.read([shipped_rules() / "lower"]) for rewrite in gate.rewrites(rule, None)
-    ]
+    return [rewrite for rule in gate.read([shipped.RULES / "lower"]) for rewrite in gate.rewrites(rule, None)]
 
 
 class Bench:

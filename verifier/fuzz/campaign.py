@@ -8,12 +8,12 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
 from typing import NamedTuple
 
-from verifier.fuzz.bench import Catalog, RuleName, Subject
-from verifier.fuzz.probe import Fault
-from verifier.fuzz.rounds import Key, Round, Tally
-from verifier.prover.workers import Pool
-from verifier.replay.cases.case import UNDEFINED, Case, Origin
-from verifier.replay.cases.corpus import add_cases
+from ..prover.workers import Pool
+from ..replay.cases.case import UNDEFINED, Case, Origin
+from ..replay.cases.corpus import add_cases
+from .bench import Catalog, RuleName, Subject
+from .probe import Fault
+from .rounds import Key, Round, Tally
 
 _LONGEST_ROUND = 300
 _TICK_SECONDS = 0.5

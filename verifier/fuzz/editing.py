@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from verifier.ir.expr import Expr, call, variable
-from verifier.ir.printer import shown_operands
-from verifier.ir.types import Type
-from verifier.semantics import derived
+from ..ir.expr import Expr, call, variable
+from ..ir.printer import shown_operands
+from ..ir.types import Type
+from ..semantics import derived
 
 
 def built_in_call(name: str, type: Type, operands: Sequence[Expr]) -> Expr:

@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from verifier.compiler.program import Range
-from verifier.ir.types import Type
-from verifier.semantics.floats import format_of
+from ..compiler.program import Range
+from ..ir.types import Type
+from ..semantics.floats import format_of
 
 # Chooses a number from 0 to one less than its argument.
 Below = Callable[[int], int]

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from random import Random
 from typing import Any, NamedTuple, Protocol
 
-from verifier.compiler.program import Program, Range
-from verifier.compiler.terms import is_nan_choice, value_at
-from verifier.fuzz.numbers import is_wide_signed, number_within
-from verifier.ir.expr import Expr, nodes, variables
-from verifier.semantics.evaluate import evaluate, lanes_of
+from ..compiler.program import Program, Range
+from ..compiler.terms import is_nan_choice, value_at
+from ..ir.expr import Expr, nodes, variables
+from ..semantics.evaluate import evaluate, lanes_of
+from .numbers import is_wide_signed, number_within
 
 Row = Mapping[str, Any]
 ROWS = 16

@@ -7,8 +7,8 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from verifier.fuzz.campaign import Campaign
-from verifier.fuzz.report import headline, status
+from .campaign import Campaign
+from .report import headline, status
 
 _LOG_SECONDS = 10
 

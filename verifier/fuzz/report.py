@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from verifier.compiler.text import full_text
-from verifier.fuzz.campaign import Campaign, Finding
-from verifier.ir.printer import show_value
-from verifier.prover.outcome import to_json
-from verifier.prover.result import show_assignment
+from ..compiler.text import full_text
+from ..ir.printer import show_value
+from ..prover.outcome import to_json
+from ..prover.result import show_assignment
+from .campaign import Campaign, Finding
 
 _NAMED_RULES = 12
 

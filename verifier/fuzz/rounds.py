@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import NamedTuple
 
-from verifier.fuzz.bench import Bench, RuleName, bench_for
-from verifier.fuzz.generators import draw_each, free, instances_of, mutants_of
-from verifier.fuzz.probe import Check, Fault, Outcome, Probe
-from verifier.fuzz.shrinking import Shrinker
+from .bench import Bench, RuleName, bench_for
+from .generators import draw_each, free, instances_of, mutants_of
+from .probe import Check, Fault, Outcome, Probe
+from .shrinking import Shrinker
 
 # The expressions of one round besides the steered ones, by how they are made.
 _ADDED, _ANY_RULE, _FREE, _MUTANTS = 40, 20, 50, 40

@@ -8,16 +8,16 @@ from collections.abc import Callable, Iterable, Iterator
 from random import Random
 from typing import Any
 
-from verifier.compiler.program import Program
-from verifier.compiler.terms import constant, value_at
-from verifier.fuzz.editing import edited, parts, size
-from verifier.fuzz.generators.builder import variable_name
-from verifier.fuzz.probe import Check, Fault, Probe, Row, program_of, row_size, sample_rows
-from verifier.ir.expr import Expr, variable
-from verifier.ir.printer import shown_operands
-from verifier.ir.types import Type
-from verifier.prover.shrinking import simpler_values
-from verifier.semantics.evaluate import lanes_of
+from ..compiler.program import Program
+from ..compiler.terms import constant, value_at
+from ..ir.expr import Expr, variable
+from ..ir.printer import shown_operands
+from ..ir.types import Type
+from ..prover.shrinking import simpler_values
+from ..semantics.evaluate import lanes_of
+from .editing import edited, parts, size
+from .generators.builder import variable_name
+from .probe import Check, Fault, Probe, Row, program_of, row_size, sample_rows
 
 # In the units of `Check.cost`.
 _BUDGET = 1000

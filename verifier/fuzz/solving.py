@@ -1,9 +1,9 @@
 """Asks Z3 under a budget of work, so that a busy machine gets the same answer as an idle one."""
 
-from verifier.prover.problem import Problem
-from verifier.prover.search import Finding, search
-from verifier.prover.solver import Budget
-from verifier.prover.strategies import QUICK, Decider
+from ..prover.problem import Problem
+from ..prover.search import Finding, search
+from ..prover.solver import Budget
+from ..prover.strategies import QUICK, Decider
 
 # About a tenth of a second.
 _WORK = 200_000

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from verifier.files import write_atomically
-from verifier.gate import baseline, extent
-from verifier.gate import config as configuration
-from verifier.gate.config import Config
-from verifier.gate.excusing import Finding, with_baseline
-from verifier.gate.judging import Request, judge, waivers_of
-from verifier.ir.source import InputError
-from verifier.prover.outcome import DEFAULT_TIMEOUT
-from verifier.report.record import Entry, Record, Report, Status
-from verifier.verification.run import Run
+from ..ir.source import InputError
+from ..prover.outcome import DEFAULT_TIMEOUT
+from ..report.record import Entry, Record, Report, Status
+from ..support.files import write_atomically
+from ..verification.run import Run
+from . import baseline, extent
+from . import config as configuration
+from .config import Config
+from .excusing import Finding, with_baseline
+from .judging import Request, judge, waivers_of
 
 
 class Update(NamedTuple):

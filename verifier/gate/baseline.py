@@ -7,13 +7,13 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from verifier.files import write_atomically
-from verifier.frontends.language.files import shipped_rules
-from verifier.ir.source import InputError, Place, read_source
-from verifier.report.as_json import line_by_line
-from verifier.report.items import FAILED_EXAMPLE
-from verifier.report.record import Entry, ExampleResult, Record
-from verifier.store import digest
+from ..ir.source import InputError, Place, read_source
+from ..report.as_json import line_by_line
+from ..report.items import FAILED_EXAMPLE
+from ..report.record import Entry, ExampleResult, Record
+from ..support import shipped
+from ..support.files import write_atomically
+from ..support.store import digest
 
 # It is JSON, but TVM's .gitignore has *.json.
 FILE_NAME = "ruleproof.baseline"
@@ -37,7 +37,7 @@ class Baseline(NamedTuple):
 
 def tool() -> str:
     """The inputs of every verdict that are installed, and that git therefore knows nothing of."""
-    texts = [read_source(path).text for path in sorted(shipped_rules().glob("isa/**/*.rules"))]
+    texts = [read_source(path).text for path in sorted(shipped.RULES.glob("isa/**/*.rules"))]
     return f"{version('ruleproof')} {digest(*texts)[:8]}"
 
 

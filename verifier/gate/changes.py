@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from verifier.gate.pairing import pair_up
-from verifier.ir.rule import Unread
-from verifier.report.record import Site
-from verifier.verification.fingerprint import bare_text
+from ..ir.rule import Unread
+from ..report.record import Site
+from ..verification.fingerprint import bare_text
+from .pairing import pair_up
 
 ADDED, CHANGED, AFFECTED = "added", "changed", "affected"
 # Likeness only chooses between "changed" and "added", and costs a comparison for each pair.

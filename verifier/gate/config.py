@@ -6,12 +6,12 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from verifier.files import anchored
-from verifier.frontends.language.parser import TARGETS, suggestion
-from verifier.ir.rule import ReadOptions
-from verifier.ir.source import InputError, Place, Source, read_source
-from verifier.ir.types import TYPE_NAMES, Type, scalar_type
-from verifier.prover.outcome import ACCEPTABLE, DEFAULT_TIMEOUT
+from ..ir.rule import ReadOptions
+from ..ir.source import InputError, Place, Source, read_source
+from ..ir.types import TYPE_NAMES, Type, scalar_type
+from ..prover.outcome import ACCEPTABLE, DEFAULT_TIMEOUT
+from ..readers.language.parser import TARGETS, suggestion
+from ..support.files import anchored
 
 FILE_NAME = "ruleproof.toml"
 VERSION = 1

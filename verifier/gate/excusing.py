@@ -6,16 +6,16 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from verifier.gate import baseline, extent
-from verifier.gate.config import Config
-from verifier.gate.pairing import pair_up
-from verifier.gate.scope import is_whole, project_sites
-from verifier.gate.waivers import Cover
-from verifier.prover.outcome import Verdict
-from verifier.report import wording
-from verifier.report.items import FAILED_EXAMPLE
-from verifier.report.record import Entry, ExampleResult, Record, Report, Site, Status
-from verifier.verification.run import Run
+from ..prover.outcome import Verdict
+from ..report import wording
+from ..report.items import FAILED_EXAMPLE
+from ..report.record import Entry, ExampleResult, Record, Report, Site, Status
+from ..verification.run import Run
+from . import baseline, extent
+from .config import Config
+from .pairing import pair_up
+from .scope import is_whole, project_sites
+from .waivers import Cover
 
 Finding = Record | ExampleResult
 _UNDECIDED = (Verdict.UNKNOWN, Verdict.BOUNDED)

@@ -7,13 +7,13 @@ digest of each fact of its context that keeps wrong inputs away, joined by `-`.
 
 from collections.abc import Sequence
 
-from verifier.ir.expr import all_of, negation
-from verifier.ir.rule import Assumption, Basis, Instance, Instances, Rule, Unsupported
-from verifier.prover.outcome import Verdict
-from verifier.report.record import Site
-from verifier.store import digest
-from verifier.verification.results import results_of
-from verifier.verification.run import Run
+from ..ir.expr import all_of, negation
+from ..ir.rule import Assumption, Basis, Instance, Instances, Rule, Unsupported
+from ..prover.outcome import Verdict
+from ..report.record import Site
+from ..support.store import digest
+from ..verification.results import results_of
+from ..verification.run import Run
 
 _LENGTH = 8
 # A fact that is not shown to be needless in this time counts as needed.
@@ -88,7 +88,7 @@ def _faulty(run: Run, instances: Sequence[Instance], seconds: float) -> list[boo
 
 
 def _name(rule: Rule, instance: Instance, fact: Assumption | None = None) -> str:
-    from verifier.verification.fingerprint import instance_digest
+    from ..verification.fingerprint import instance_digest
 
     if fact:
         return digest("fact", instance_digest(instance._replace(when=(fact.condition,)), rule.constants))[

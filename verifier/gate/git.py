@@ -9,8 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from verifier.files import git_environment
-from verifier.ir.source import InputError
+from ..ir.source import InputError
+from ..support.files import git_environment
 
 _LINK, _SUBMODULE = "120000", "160000"
 

@@ -8,23 +8,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-import verifier
-from verifier.frontends.discovery import discover
-from verifier.frontends.language.files import shipped_rules
-from verifier.frontends.unit import Unit
-from verifier.gate import baseline
-from verifier.gate.config import Config, find_config, read_config
-from verifier.gate.git import Commit
-from verifier.gate.old_tree import old_tree
-from verifier.gate.project_rules import own_rules
-from verifier.gate.scope import is_part
-from verifier.gate.waivers import cover
-from verifier.ir.rule import Rule, Unread
-from verifier.ir.source import InputError
-from verifier.report.record import Entry, Site
-from verifier.store import Store, digest
-from verifier.verification.reading import Part, options_key, sites_of
-from verifier.verification.run import Run
+from ..ir.rule import Rule, Unread
+from ..ir.source import InputError
+from ..readers.discovery import discover
+from ..readers.unit import Unit
+from ..report.record import Entry, Site
+from ..support import shipped
+from ..support.store import Store, digest
+from ..verification.reading import Part, options_key, sites_of
+from ..verification.run import Run
+from . import baseline
+from .config import Config, find_config, read_config
+from .git import Commit
+from .old_tree import old_tree
+from .project_rules import own_rules
+from .scope import is_part
+from .waivers import cover
 
 
 class Past(NamedTuple):
@@ -46,7 +45,7 @@ def read_past(run: Run, config: Config, ref: str) -> Past:
         if commit.name_of(path) is None:
             raise InputError(f"--since: {path} is not in the repository at {commit.root}")
     past = _cached(commit, run, config)
-    ours = [Path(verifier.__file__).parent, shipped_rules() / "isa"]
+    ours = [shipped.CODE, shipped.RULES / "isa"]
     if any(name is not None and commit.differs(name) for name in map(commit.name_of, ours)):
         return past._replace(upset="ruleproof or its instruction sets changed")
     for file in filter(None, (config.file, config.baseline)):

@@ -4,18 +4,18 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from verifier.gate import baseline, scope
-from verifier.gate.config import Config
-from verifier.gate.excusing import with_baseline
-from verifier.gate.waivers import Cover, cover
-from verifier.ir.rule import Rule
-from verifier.report.record import Entry, ExampleResult, Record, Removed, Report, Site, Status
-from verifier.report.wording import counted
-from verifier.store import build_digest, digest
-from verifier.verification.run import Run, Selection, need_rules
+from ..ir.rule import Rule
+from ..report.record import Entry, ExampleResult, Record, Removed, Report, Site, Status
+from ..report.wording import counted
+from ..support.store import build_digest, digest
+from ..verification.run import Run, Selection, need_rules
+from . import baseline, scope
+from .config import Config
+from .excusing import with_baseline
+from .waivers import Cover, cover
 
 if TYPE_CHECKING:
-    from verifier.gate.history import Past
+    from .history import Past
 
 
 class Request(NamedTuple):
@@ -80,8 +80,8 @@ def _verdicts(
         report = run.report(selection.share(named))
         need_rules(report, selection)
         return report, None
-    from verifier.gate.changes import AFFECTED, compare, unread_changes
-    from verifier.gate.history import read_past
+    from .changes import AFFECTED, compare, unread_changes
+    from .history import read_past
 
     past = read_past(run, config, request.since)
     changed, removed = compare(list(map(waivers.applied, run.sites)), past.sites)
@@ -120,9 +120,9 @@ def _examples(
     wanted = {site: rules[site] for site in sites if site in rules and rules[site].examples}
     if not wanted:
         return []
-    from verifier.compiler.examples import check_examples
-    from verifier.gate.project_rules import own_rules
-    from verifier.verification.fingerprint import short_digest
+    from ..compiler.examples import check_examples
+    from ..verification.fingerprint import short_digest
+    from .project_rules import own_rules
 
     def check(tree: Sequence[Rule], chosen: list[Rule], verdicts: Sequence[Record]) -> list[ExampleResult]:
         found = check_examples(tree, chosen, verdicts, run.proving, run.store)

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from verifier.frontends.sources import is_cpp
-from verifier.gate.git import Commit
-from verifier.ir.source import is_rule_file
+from ..ir.source import is_rule_file
+from ..readers.sources import is_cpp
+from .git import Commit
 
 _USE = re.compile(rb'\buse\s*"([^"\n\0]*)"')
 

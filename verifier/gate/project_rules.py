@@ -4,14 +4,14 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from verifier.compiler import gate
-from verifier.compiler.loader import RuleSet, is_shipped
-from verifier.frontends.discovery import discover
-from verifier.frontends.language.scope import Module
-from verifier.gate.config import CORPUS, Config
-from verifier.ir.rule import ReadOptions, Rule
-from verifier.store import Store
-from verifier.verification.results import ProofOptions
+from ..compiler import admission as gate
+from ..compiler.loader import RuleSet, is_shipped
+from ..ir.rule import ReadOptions, Rule
+from ..readers.discovery import discover
+from ..readers.language.scope import Module
+from ..support.store import Store
+from ..verification.results import ProofOptions
+from .config import CORPUS, Config
 
 
 def own_rules(config: Config, named: Sequence[Path] = ()) -> list[Rule]:

@@ -10,23 +10,23 @@ from typing import Any
 
 import pytest
 
-from verifier.compiler.errors import RuleFailure
-from verifier.compiler.loader import RuleSet
-from verifier.files import files_under
-from verifier.frontends.language.files import units
-from verifier.gate.config import Config, find_config
-from verifier.gate.judging import Request, judge, known_findings
-from verifier.gate.project_rules import project_rules
-from verifier.ir.printer import long_integers
-from verifier.ir.rule import ReadOptions
-from verifier.ir.source import InputError, is_rule_file
-from verifier.replay.cases import run as replaying
-from verifier.replay.cases.corpus import is_case_file, read_corpus
-from verifier.report.items import Item, items
-from verifier.report.record import Entry, Status
-from verifier.report.wording import printable
-from verifier.verification.results import ProofOptions
-from verifier.verification.run import Run
+from ..compiler.errors import RuleFailure
+from ..compiler.loader import RuleSet
+from ..ir.printer import long_integers
+from ..ir.rule import ReadOptions
+from ..ir.source import InputError, is_rule_file
+from ..readers.language.files import units
+from ..replay.cases import run as replaying
+from ..replay.cases.corpus import is_case_file, read_corpus
+from ..report.items import Item, items
+from ..report.record import Entry, Status
+from ..report.wording import printable
+from ..support.files import files_under
+from ..verification.results import ProofOptions
+from ..verification.run import Run
+from .config import Config, find_config
+from .judging import Request, judge, known_findings
+from .project_rules import project_rules
 
 _Name = tuple[Path, str]
 

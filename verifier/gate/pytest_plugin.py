@@ -10,6 +10,6 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     if config.getoption("ruleproof"):
-        from verifier.gate.pytest_items import Collection
+        from .pytest_items import Collection
 
         config.pluginmanager.register(Collection())

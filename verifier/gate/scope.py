@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from verifier.files import files_under
-from verifier.frontends.language.files import units
-from verifier.gate.config import Config
-from verifier.report.record import Site
-from verifier.report.wording import counted
-from verifier.verification.reading import read_parts, sites_of
-from verifier.verification.run import Run
+from ..readers.language.files import units
+from ..report.record import Site
+from ..report.wording import counted
+from ..support.files import files_under
+from ..verification.reading import read_parts, sites_of
+from ..verification.run import Run
+from .config import Config
 
 
 def within(inner: Sequence[Path], outer: Sequence[Path]) -> bool:

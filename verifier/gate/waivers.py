@@ -6,10 +6,10 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from verifier.gate.baseline import file_within
-from verifier.gate.config import Config, Waiver
-from verifier.report.record import Site
-from verifier.verification.run import matches
+from ..report.record import Site
+from ..verification.run import matches
+from .baseline import file_within
+from .config import Config, Waiver
 
 _MAX_NAMED = 3
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from typing import Any
 
-from verifier.ir.types import BOOL, INT, Lanes, Type
+from .types import BOOL, INT, Lanes, Type
 
 # Front ends refuse deeper expressions. Every pass recurses, at a few frames for each level.
 MAX_DEPTH = 500

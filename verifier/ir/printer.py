@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any
 
-from verifier.ir.expr import Expr
+from .expr import Expr
 
 # Symbol to operator, loosest first.
 BINARY_LEVELS = (

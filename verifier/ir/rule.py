@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from enum import Enum, StrEnum
 from typing import NamedTuple, Protocol
 
-from verifier.ir.expr import Expr
-from verifier.ir.types import Type
+from .expr import Expr
+from .types import Type
 
 FINITE_FLOATS = "finite floats: no value on the left side is infinite or NaN"
 

@@ -13,10 +13,10 @@ from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager
 from typing import Any
 
-from verifier.ir.source import InputError
-from verifier.prover.outcome import InternalError
-from verifier.prover.workers import Pool, Work
-from verifier.store import build_digest
+from ..ir.source import InputError
+from ..support.store import build_digest
+from .outcome import InternalError
+from .workers import Pool, Work
 
 _CONNECT_SECONDS = 10
 _WORKER_WAIT_SECONDS = 60

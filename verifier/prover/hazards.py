@@ -3,15 +3,15 @@
 import random
 from typing import Any
 
-from verifier.ir.expr import TRUE, Expr, negation, variables
-from verifier.ir.rule import Instance
-from verifier.prover.machine import fits, in_range, range_facts
-from verifier.prover.problem import Problem
-from verifier.prover.sampling import samples
-from verifier.prover.search import search
-from verifier.prover.shapes import small_shapes
-from verifier.prover.strategies import QUICK, Decider
-from verifier.semantics.evaluate import Evaluator
+from ..ir.expr import TRUE, Expr, negation, variables
+from ..ir.rule import Instance
+from ..semantics.evaluate import Evaluator
+from .machine import fits, in_range, range_facts
+from .problem import Problem
+from .sampling import samples
+from .search import search
+from .shapes import small_shapes
+from .strategies import QUICK, Decider
 
 # Before the solver's first try, and before its second.
 _SAMPLES = (40, 1500)

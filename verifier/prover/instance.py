@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from verifier.ir.rule import Assumption, Basis, Instance
-from verifier.prover.machine import in_range, is_exact, on_grid, range_facts
-from verifier.prover.outcome import Verdict
-from verifier.prover.problem import Problem, Shape
-from verifier.prover.sampling import guided_samples, wide_samples
-from verifier.prover.search import Finding, search
-from verifier.prover.shapes import small_shapes
-from verifier.prover.shrinking import shrink, smaller_solutions, with_fewer_lanes
-from verifier.prover.strategies import QUICK, Decider
-from verifier.semantics.evaluate import Evaluator, Values
+from ..ir.rule import Assumption, Basis, Instance
+from ..semantics.evaluate import Evaluator, Values
+from .machine import in_range, is_exact, on_grid, range_facts
+from .outcome import Verdict
+from .problem import Problem, Shape
+from .sampling import guided_samples, wide_samples
+from .search import Finding, search
+from .shapes import small_shapes
+from .shrinking import shrink, smaller_solutions, with_fewer_lanes
+from .strategies import QUICK, Decider
 
 _WITNESS_SAMPLES = 12
 # For each effort, while the solver has no answer.

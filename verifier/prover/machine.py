@@ -1,12 +1,12 @@
 """Ties integers and reals to the machine types that they stand for."""
 
-from verifier.ir.expr import Expr, apply, between, implies, literal, nodes
-from verifier.ir.rule import Assumption, Basis, Instance, MachineValue
-from verifier.ir.types import REAL
-from verifier.prover.problem import Problem
-from verifier.semantics.evaluate import Evaluator, Values, lanes_of
-from verifier.semantics.floats import format_of
-from verifier.semantics.scalarize import Scalarizer
+from ..ir.expr import Expr, apply, between, implies, literal, nodes
+from ..ir.rule import Assumption, Basis, Instance, MachineValue
+from ..ir.types import REAL
+from ..semantics.evaluate import Evaluator, Values, lanes_of
+from ..semantics.floats import format_of
+from ..semantics.scalarize import Scalarizer
+from .problem import Problem
 
 
 def fits(value: MachineValue) -> Expr:

@@ -5,7 +5,7 @@ from enum import StrEnum
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from verifier.ir.types import Type
+from ..ir.types import Type
 
 DEFAULT_TIMEOUT = 30.0
 

@@ -5,13 +5,13 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from verifier.ir.expr import TRUE, Expr, all_of, apply, implies, lanes_expr, literal, negation, variables
-from verifier.ir.types import Lanes, Type
-from verifier.prover.passes import Query, query_of
-from verifier.semantics.arithmetic import same_value
-from verifier.semantics.evaluate import Evaluator, Values
-from verifier.semantics.reductions import AnyLanes, within
-from verifier.semantics.scalarize import Index, NotLaneWise, Scalarizer, any_index
+from ..ir.expr import TRUE, Expr, all_of, apply, implies, lanes_expr, literal, negation, variables
+from ..ir.types import Lanes, Type
+from ..semantics.arithmetic import same_value
+from ..semantics.evaluate import Evaluator, Values
+from ..semantics.reductions import AnyLanes, within
+from ..semantics.scalarize import Index, NotLaneWise, Scalarizer, any_index
+from .passes import Query, query_of
 
 Shape = Mapping[str, int]
 

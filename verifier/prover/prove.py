@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from verifier.ir.expr import Expr
-from verifier.ir.rule import Instance
-from verifier.prover.hazards import overflowing_fold
-from verifier.prover.instance import InstanceProof
-from verifier.prover.outcome import DEFAULT_TIMEOUT, Cause, Outcome, Verdict, to_json
-from verifier.prover.solver import Budget
-from verifier.prover.strategies import EFFORTS, QUICK, Decider, latest
-from verifier.prover.unstated import CornerProof, machine_proofs
+from ..ir.expr import Expr
+from ..ir.rule import Instance
+from .hazards import overflowing_fold
+from .instance import InstanceProof
+from .outcome import DEFAULT_TIMEOUT, Cause, Outcome, Verdict, to_json
+from .solver import Budget
+from .strategies import EFFORTS, QUICK, Decider, latest
+from .unstated import CornerProof, machine_proofs
 
 _SAMPLES_AT_FIRST_TYPE = 600
 _WITHOUT = {Cause.OVERFLOW: "where its right side wraps", Cause.FLOAT: "where floats round"}

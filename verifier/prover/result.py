@@ -3,15 +3,15 @@
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from verifier.ir.expr import apply, literal
-from verifier.ir.printer import show, show_value
-from verifier.ir.rule import Instance, Meaning, Unsupported
-from verifier.ir.types import BOOL
-from verifier.prover.outcome import Cause, Outcome, Verdict, from_json, to_json
-from verifier.prover.problem import Problem
-from verifier.prover.wrapping import on_machine
-from verifier.semantics.arithmetic import same_value
-from verifier.semantics.evaluate import Evaluator
+from ..ir.expr import apply, literal
+from ..ir.printer import show, show_value
+from ..ir.rule import Instance, Meaning, Unsupported
+from ..ir.types import BOOL
+from ..semantics.arithmetic import same_value
+from ..semantics.evaluate import Evaluator
+from .outcome import Cause, Outcome, Verdict, from_json, to_json
+from .problem import Problem
+from .wrapping import on_machine
 
 # Stands in for the verdict of a rule that admits none of the types that were asked for.
 OUTSIDE_TYPES = "outside types"
@@ -47,7 +47,7 @@ class Result(NamedTuple):
 
 def decide(meaning: Meaning, timeout: float) -> Result:
     # A run that finds everything in the cache never needs the prover.
-    from verifier.prover.prove import prove
+    from .prove import prove
 
     try:
         instances = meaning.instances()

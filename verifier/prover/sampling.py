@@ -8,14 +8,14 @@ from functools import cache
 from itertools import product
 from typing import Any
 
-from verifier.ir.expr import Expr, conjuncts, nodes, variables
-from verifier.ir.rule import MachineValue
-from verifier.ir.types import Type
-from verifier.prover.problem import Problem, Shape
-from verifier.prover.shapes import wide_shapes
-from verifier.semantics.division import REMAINDERS
-from verifier.semantics.evaluate import Evaluator
-from verifier.semantics.floats import format_of
+from ..ir.expr import Expr, conjuncts, nodes, variables
+from ..ir.rule import MachineValue
+from ..ir.types import Type
+from ..semantics.division import REMAINDERS
+from ..semantics.evaluate import Evaluator
+from ..semantics.floats import format_of
+from .problem import Problem, Shape
+from .shapes import wide_shapes
 
 _MAX_NUDGES = 24
 _WIDE_SAMPLES = 8

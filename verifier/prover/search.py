@@ -2,16 +2,16 @@
 
 from typing import Any, NamedTuple
 
-from verifier.ir.expr import apply, literal, variable
-from verifier.ir.printer import show
-from verifier.ir.types import INT, MAX_LANES
-from verifier.prover.outcome import InternalError
-from verifier.prover.problem import FixedLanes, Problem, Shape, any_lanes_query
-from verifier.prover.shapes import small_shapes, within_limit
-from verifier.prover.solver import UNSAT
-from verifier.prover.strategies import QUICK, Decider, latest
-from verifier.semantics.evaluate import lanes_of
-from verifier.semantics.scalarize import NotLaneWise
+from ..ir.expr import apply, literal, variable
+from ..ir.printer import show
+from ..ir.types import INT, MAX_LANES
+from ..semantics.evaluate import lanes_of
+from ..semantics.scalarize import NotLaneWise
+from .outcome import InternalError
+from .problem import FixedLanes, Problem, Shape, any_lanes_query
+from .shapes import small_shapes, within_limit
+from .solver import UNSAT
+from .strategies import QUICK, Decider, latest
 
 
 class Finding(NamedTuple):

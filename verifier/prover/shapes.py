@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import islice, product
 
-from verifier.ir.expr import Expr, nodes, variables
-from verifier.ir.types import MAX_LANES
-from verifier.prover.problem import Problem, Shape
-from verifier.semantics.evaluate import Evaluator
+from ..ir.expr import Expr, nodes, variables
+from ..ir.types import MAX_LANES
+from ..semantics.evaluate import Evaluator
+from .problem import Problem, Shape
 
 _MAX_SHAPES = 8
 _USUAL = (1, 2, 3, 4, 5, 6, 7, 8, 16, 32, 64, 128, 256)

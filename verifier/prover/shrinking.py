@@ -6,16 +6,16 @@ from fractions import Fraction
 from itertools import combinations, cycle, islice
 from typing import Any
 
-from verifier.ir.expr import Expr, apply, literal
-from verifier.ir.types import Type
-from verifier.prover.problem import Problem
-from verifier.prover.sampling import guided_samples
-from verifier.prover.search import search
-from verifier.prover.shapes import small_shapes
-from verifier.prover.strategies import Decider
-from verifier.semantics.arithmetic import same_value
-from verifier.semantics.evaluate import lanes_of
-from verifier.semantics.floats import format_of
+from ..ir.expr import Expr, apply, literal
+from ..ir.types import Type
+from ..semantics.arithmetic import same_value
+from ..semantics.evaluate import lanes_of
+from ..semantics.floats import format_of
+from .problem import Problem
+from .sampling import guided_samples
+from .search import search
+from .shapes import small_shapes
+from .strategies import Decider
 
 Assignment = dict[str, Any]
 _MAX_EVALUATIONS = 3000

@@ -5,9 +5,9 @@ import time
 from functools import cache
 from typing import Any, NamedTuple
 
-from verifier.ir.expr import Expr
-from verifier.prover.outcome import InternalError, clock_limit
-from verifier.semantics.smtlib import Script, read_value
+from ..ir.expr import Expr
+from ..semantics.smtlib import Script, read_value
+from .outcome import InternalError, clock_limit
 
 # About what Z3's resource counter reaches in a second on one core.
 WORK_PER_SECOND = 2_000_000

@@ -4,21 +4,21 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from verifier.ir.expr import FALSE, Expr, nodes
-from verifier.prover.passes import Query
-from verifier.prover.passes.abstraction import without_products
-from verifier.prover.passes.algebra import Algebra
-from verifier.prover.passes.cases import is_nonlinear, shifts_by_variable, split_cases
-from verifier.prover.passes.choices import cancels, choices, chosen_cases
-from verifier.prover.passes.components import components
-from verifier.prover.passes.equalities import solve_equalities
-from verifier.prover.passes.integers import as_integers
-from verifier.prover.passes.lemmas import product_lemmas
-from verifier.prover.passes.order import as_order
-from verifier.prover.passes.polynomial import TooLarge
-from verifier.prover.solver import UNKNOWN, UNSAT, Answer, Budget, full_check, quick_check
-from verifier.semantics.evaluate import Evaluator
-from verifier.semantics.smtlib import script
+from ..ir.expr import FALSE, Expr, nodes
+from ..semantics.evaluate import Evaluator
+from ..semantics.smtlib import script
+from .passes import Query
+from .passes.abstraction import without_products
+from .passes.algebra import Algebra
+from .passes.cases import is_nonlinear, shifts_by_variable, split_cases
+from .passes.choices import cancels, choices, chosen_cases
+from .passes.components import components
+from .passes.equalities import solve_equalities
+from .passes.integers import as_integers
+from .passes.lemmas import product_lemmas
+from .passes.order import as_order
+from .passes.polynomial import TooLarge
+from .solver import UNKNOWN, UNSAT, Answer, Budget, full_check, quick_check
 
 # In the order of their cost. A rule's verdict names the last one that it needed.
 STRATEGIES = (

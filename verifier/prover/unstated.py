@@ -3,18 +3,18 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from verifier.ir.expr import COMPARISONS, Expr, apply, literal, nodes
-from verifier.ir.rule import Instance
-from verifier.prover.instance import InstanceProof
-from verifier.prover.outcome import Cause, Verdict
-from verifier.prover.problem import Problem
-from verifier.prover.sampling import extreme_samples
-from verifier.prover.search import search
-from verifier.prover.shapes import small_shapes
-from verifier.prover.shrinking import tidy
-from verifier.prover.strategies import QUICK, Decider, latest
-from verifier.prover.wrapping import on_machine, wrapped, wrapped_difference
-from verifier.semantics.evaluate import Evaluator
+from ..ir.expr import COMPARISONS, Expr, apply, literal, nodes
+from ..ir.rule import Instance
+from ..semantics.evaluate import Evaluator
+from .instance import InstanceProof
+from .outcome import Cause, Verdict
+from .problem import Problem
+from .sampling import extreme_samples
+from .search import search
+from .shapes import small_shapes
+from .shrinking import tidy
+from .strategies import QUICK, Decider, latest
+from .wrapping import on_machine, wrapped, wrapped_difference
 
 # Before the solver is asked, at each effort. Nearly all faults show in the first few.
 _SAMPLES = (24, 1200)

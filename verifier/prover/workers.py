@@ -9,10 +9,10 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager
 from typing import Any, NamedTuple, Protocol
 
-from verifier.ir.printer import long_integers
-from verifier.ir.rule import Meaning
-from verifier.prover.outcome import InternalError, Verdict, clock_limit
-from verifier.prover.result import Result, decide
+from ..ir.printer import long_integers
+from ..ir.rule import Meaning
+from .outcome import InternalError, Verdict, clock_limit
+from .result import Result, decide
 
 # For starting a process and building the instances.
 _GRACE_SECONDS = 10

@@ -3,12 +3,12 @@
 import math
 from typing import NamedTuple
 
-from verifier.ir.expr import Expr, apply, call, literal, negation, nodes
-from verifier.ir.rule import FINITE_FLOATS, Assumption, Basis, Instance, MachineValue
-from verifier.ir.types import MAX_BITS, Type
-from verifier.prover.machine import fits
-from verifier.prover.outcome import Cause
-from verifier.semantics.division import OPERATORS as DIVISIONS
+from ..ir.expr import Expr, apply, call, literal, negation, nodes
+from ..ir.rule import FINITE_FLOATS, Assumption, Basis, Instance, MachineValue
+from ..ir.types import MAX_BITS, Type
+from ..semantics.division import OPERATORS as DIVISIONS
+from .machine import fits
+from .outcome import Cause
 
 # Operators whose result modulo a power of two depends only on their operands modulo the same.
 _RING = frozenset({"add", "sub", "mul", "neg", "ramp"})

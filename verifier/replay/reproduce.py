@@ -5,25 +5,25 @@ from contextlib import ExitStack, closing, suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
-from verifier.frontends.llvm.meaning import Patterns
-from verifier.ir.expr import apply, literal, nodes, variable
-from verifier.ir.printer import show, show_value
-from verifier.ir.rule import Instance, Rule, Unsupported
-from verifier.ir.source import InputError
-from verifier.ir.types import Type
-from verifier.prover.outcome import Cause, to_json
-from verifier.prover.result import Result
-from verifier.replay.executors.interface import ExecutionError
-from verifier.replay.upstream.counterexamples import Counterexample, counterexamples, problem_of
-from verifier.replay.upstream.halide import Halide
-from verifier.replay.upstream.llc import Llc, immediates
-from verifier.replay.upstream.operands import trials
-from verifier.replay.upstream.trial import Answer, Compiler, Trial, agree
-from verifier.replay.upstream.tvm import Tvm
-from verifier.report.progress import progress_bar
-from verifier.report.record import Report, Site
-from verifier.semantics.arithmetic import same_value
-from verifier.semantics.evaluate import evaluate, lanes_of
+from ..adapters.halide.driver import Halide
+from ..adapters.llvm.driver import Llc, immediates
+from ..adapters.llvm.meaning import Patterns
+from ..adapters.tvm.driver import Tvm
+from ..executors.interface import ExecutionError
+from ..ir.expr import apply, literal, nodes, variable
+from ..ir.printer import show, show_value
+from ..ir.rule import Instance, Rule, Unsupported
+from ..ir.source import InputError
+from ..ir.types import Type
+from ..prover.outcome import Cause, to_json
+from ..prover.result import Result
+from ..report.progress import progress_bar
+from ..report.record import Report, Site
+from ..semantics.arithmetic import same_value
+from ..semantics.evaluate import evaluate, lanes_of
+from .trials.counterexamples import Counterexample, counterexamples, problem_of
+from .trials.operands import trials
+from .trials.trial import Answer, Compiler, Trial, agree
 
 REPRODUCED, NOT_REPRODUCED = "reproduced", "not reproduced"
 MAX_TRIALS = 24

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from verifier.ir.rule import Kind, Unread
-from verifier.prover.outcome import Cause, Verdict
-from verifier.prover.result import Result
-from verifier.report.record import Entry, ExampleResult, Record, Removed, Report, Site, Status
+from ..ir.rule import Kind, Unread
+from ..prover.outcome import Cause, Verdict
+from ..prover.result import Result
+from .record import Entry, ExampleResult, Record, Removed, Report, Site, Status
 
 VERSION = 1
 

@@ -4,20 +4,20 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
-from verifier.ir.expr import Expr, any_of, conjuncts, variables
-from verifier.ir.printer import show, show_value, shown_operands
-from verifier.ir.rule import Instance
-from verifier.prover.machine import range_facts
-from verifier.prover.outcome import Cause
-from verifier.prover.problem import FixedLanes, Problem, any_lanes_query
-from verifier.prover.result import as_judged, evaluator_at, show_assignment
-from verifier.prover.shapes import small_shapes
-from verifier.prover.wrapping import on_machine
-from verifier.report.record import Record
-from verifier.report.terminal import in_full, row
-from verifier.semantics.evaluate import Evaluator
-from verifier.semantics.scalarize import NotLaneWise
-from verifier.semantics.smtlib import script
+from ..ir.expr import Expr, any_of, conjuncts, variables
+from ..ir.printer import show, show_value, shown_operands
+from ..ir.rule import Instance
+from ..prover.machine import range_facts
+from ..prover.outcome import Cause
+from ..prover.problem import FixedLanes, Problem, any_lanes_query
+from ..prover.result import as_judged, evaluator_at, show_assignment
+from ..prover.shapes import small_shapes
+from ..prover.wrapping import on_machine
+from ..semantics.evaluate import Evaluator
+from ..semantics.scalarize import NotLaneWise
+from ..semantics.smtlib import script
+from .record import Record
+from .terminal import in_full, row
 
 
 def explanation_lines(record: Record, instances: Sequence[Instance]) -> Iterator[Text | str]:

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from verifier.report.record import Report
+from .record import Report
 
 # Each module has `render`, and is imported only when it is asked for.
 FORMATS = {
@@ -18,4 +18,4 @@ WITH_TREES = frozenset({"json", "html"})
 
 
 def render(report: Report, form: str) -> str:
-    return str(import_module(f"verifier.report.{FORMATS[form]}").render(report))
+    return str(import_module(f"ruleproof.report.{FORMATS[form]}").render(report))

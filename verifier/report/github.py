@@ -1,9 +1,9 @@
 """GitHub's workflow commands, which put each finding on its line of a pull request."""
 
-from verifier.prover.outcome import Verdict
-from verifier.report import wording
-from verifier.report.items import items, repository_path
-from verifier.report.record import Report, Status
+from ..prover.outcome import Verdict
+from . import wording
+from .items import items, repository_path
+from .record import Report, Status
 
 _IN_MESSAGE = {"%": "%25", "\r": "%0D", "\n": "%0A"}
 _MESSAGE, _PROPERTY = str.maketrans(_IN_MESSAGE), str.maketrans(_IN_MESSAGE | {":": "%3A", ",": "%2C"})

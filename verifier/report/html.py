@@ -7,10 +7,10 @@ from importlib import resources
 from string import Template
 from typing import Any
 
-from verifier.ir.printer import show_value
-from verifier.report import wording
-from verifier.report.items import Item, items, repository_path
-from verifier.report.record import Report
+from ..ir.printer import show_value
+from . import wording
+from .items import Item, items, repository_path
+from .record import Report
 
 
 def render(report: Report) -> str:
@@ -25,7 +25,7 @@ def render(report: Report) -> str:
         "items": [_item(item) for item in items(report)],
     }
     page, style, script = (
-        (resources.files("verifier.report") / "page" / name).read_text(encoding="utf-8")
+        (resources.files("ruleproof.report") / "page" / name).read_text(encoding="utf-8")
         for name in ("page.html", "page.css", "page.js")
     )
     return Template(page).substitute(

@@ -5,9 +5,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from verifier.prover.outcome import Verdict
-from verifier.report import wording
-from verifier.report.record import ExampleResult, Record, Report, Status
+from ..prover.outcome import Verdict
+from . import wording
+from .record import ExampleResult, Record, Report, Status
 
 FAILED_EXAMPLE = "failed example"
 

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from verifier.report import wording
-from verifier.report.items import Item, items, repository_path
-from verifier.report.record import Report, Status
+from . import wording
+from .items import Item, items, repository_path
+from .record import Report, Status
 
 
 def render(report: Report) -> str:

@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from verifier.prover.outcome import Verdict
-from verifier.report import wording
-from verifier.report.items import Item, items, repository_path
-from verifier.report.record import Report, Status
+from ..prover.outcome import Verdict
+from . import wording
+from .items import Item, items, repository_path
+from .record import Report, Status
 
 # GitHub drops a job summary that is over 1 MiB.
 _MAX_IN_FULL, _MAX_LISTED, _MAX_BLOCK_CHARACTERS = 50, 200, 6000

@@ -8,10 +8,10 @@ from itertools import islice
 from operator import or_
 from pathlib import Path
 
-from verifier.ir.source import InputError
-from verifier.report import as_json, terminal
-from verifier.report.formats import FORMATS, render
-from verifier.report.record import Report
+from ..ir.source import InputError
+from . import as_json, terminal
+from .formats import FORMATS, render
+from .record import Report
 
 _MAX_NAMED = 10
 

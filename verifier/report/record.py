@@ -5,10 +5,10 @@ from collections.abc import Collection, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from verifier.ir.rule import Kind, Rule, Unread
-from verifier.ir.source import is_rule_file
-from verifier.prover.outcome import Verdict
-from verifier.prover.result import Result
+from ..ir.rule import Kind, Rule, Unread
+from ..ir.source import is_rule_file
+from ..prover.outcome import Verdict
+from ..prover.result import Result
 
 
 class Status(StrEnum):

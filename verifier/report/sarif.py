@@ -6,10 +6,10 @@ from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
-from verifier.prover.outcome import Verdict
-from verifier.report import wording
-from verifier.report.items import FAILED_EXAMPLE, Item, items, repository_path
-from verifier.report.record import Report, Status
+from ..prover.outcome import Verdict
+from . import wording
+from .items import FAILED_EXAMPLE, Item, items, repository_path
+from .record import Report, Status
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _KINDS: dict[str, str] = {

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from rich.console import Console
 from rich.text import Text
 
-from verifier.prover.outcome import Verdict
-from verifier.report import wording
-from verifier.report.record import ExampleResult, Record, Report, Status
+from ..prover.outcome import Verdict
+from . import wording
+from .record import ExampleResult, Record, Report, Status
 
 _MAX_CONDITIONAL = 10
 _STYLES = {Verdict.PROVED: "green", Verdict.BOUNDED: "cyan", Verdict.REFUTED: "bold red"}

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from verifier.ir.expr import Expr, conjuncts, variable
-from verifier.ir.printer import show, shown_operands
-from verifier.ir.rule import Instance
-from verifier.prover.outcome import to_json
-from verifier.prover.result import evaluator_at
+from ..ir.expr import Expr, conjuncts, variable
+from ..ir.printer import show, shown_operands
+from ..ir.rule import Instance
+from ..prover.outcome import to_json
+from ..prover.result import evaluator_at
 
 
 def value_tree(instance: Instance, counterexample: dict[str, Any]) -> dict[str, Any]:

@@ -6,11 +6,11 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from verifier.ir.printer import show_value
-from verifier.ir.rule import Kind, Unread
-from verifier.prover.outcome import Cause, Verdict
-from verifier.prover.result import show_assignment
-from verifier.report.record import Entry, ExampleResult, Record, Report, Site, Status
+from ..ir.printer import show_value
+from ..ir.rule import Kind, Unread
+from ..prover.outcome import Cause, Verdict
+from ..prover.result import show_assignment
+from .record import Entry, ExampleResult, Record, Report, Site, Status
 
 Row = tuple[str, str]
 

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
-from verifier.ir.expr import TRUE, Expr, apply, between, literal
-from verifier.ir.types import INT, MAX_BITS
-from verifier.semantics import floats
-from verifier.semantics.operator import Operator, by_kind, operand_type, smt_literal
+from ..ir.expr import TRUE, Expr, apply, between, literal
+from ..ir.types import INT, MAX_BITS
+from . import floats
+from .operator import Operator, by_kind, operand_type, smt_literal
 
 
 def _plain(function: Callable[..., Any]) -> Callable[..., Any]:

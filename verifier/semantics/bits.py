@@ -3,8 +3,8 @@
 import operator
 from collections.abc import Callable, Iterable
 
-from verifier.ir.expr import Expr, between
-from verifier.semantics.operator import Operator, by_kind, smt_bits
+from ..ir.expr import Expr, between
+from .operator import Operator, by_kind, smt_bits
 
 
 def _bitwise(function: Callable[[int, int], int], name: str) -> Operator:

@@ -4,10 +4,10 @@ import math
 from fractions import Fraction
 from typing import Any
 
-from verifier.ir.expr import TRUE, Expr, apply, literal
-from verifier.ir.types import INT, Type
-from verifier.semantics.floats import format_of
-from verifier.semantics.operator import Operator, smt_bits, smt_literal, to_fp
+from ..ir.expr import TRUE, Expr, apply, literal
+from ..ir.types import INT, Type
+from .floats import format_of
+from .operator import Operator, smt_bits, smt_literal, to_fp
 
 _DROPPED_BITS = 32
 

@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable, Sequence
 from functools import reduce
 
-from verifier.ir.expr import Expr, apply, broadcast, cast, literal
-from verifier.ir.types import ONE_LANE, Lanes, Type
-from verifier.semantics.conversions import float_fits
-from verifier.semantics.floats import format_of
+from ..ir.expr import Expr, apply, broadcast, cast, literal
+from ..ir.types import ONE_LANE, Lanes, Type
+from .conversions import float_fits
+from .floats import format_of
 
 
 def limits(type: Type) -> tuple[int | float, int | float]:

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from verifier.ir.expr import TRUE, Expr, any_of, apply, literal
-from verifier.semantics.operator import Operator, by_kind
+from ..ir.expr import TRUE, Expr, any_of, apply, literal
+from .operator import Operator, by_kind
 
 Quotient = Callable[[int, int], int]
 

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from functools import reduce
 from typing import Any
 
-from verifier.ir.expr import Expr, literal
-from verifier.semantics.floats import format_of
-from verifier.semantics.table import OPERATORS
+from ..ir.expr import Expr, literal
+from .floats import format_of
+from .table import OPERATORS
 
 Values = Mapping[str, Any]
 

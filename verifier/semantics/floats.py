@@ -4,7 +4,7 @@ import math
 from fractions import Fraction
 from typing import NamedTuple
 
-from verifier.ir.types import Type
+from ..ir.types import Type
 
 
 class Format(NamedTuple):

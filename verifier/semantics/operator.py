@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from verifier.ir.expr import Expr
-from verifier.ir.types import Type
-from verifier.semantics.floats import format_of
+from ..ir.expr import Expr
+from ..ir.types import Type
+from .floats import format_of
 
 
 class Operator(NamedTuple):

@@ -7,21 +7,10 @@ an `or` is one lane of its group that none of the others beats, and any other is
 from itertools import count
 from typing import NamedTuple
 
-from verifier.ir.expr import (
-    TRUE,
-    Expr,
-    all_of,
-    apply,
-    cast,
-    implies,
-    lanes_expr,
-    literal,
-    nodes,
-    variable,
-)
-from verifier.ir.types import INT, Lanes, Type
-from verifier.semantics.evaluate import fold
-from verifier.semantics.scalarize import FIRST, ZERO, Index, NotLaneWise, Scalarizer, any_index, modulo
+from ..ir.expr import TRUE, Expr, all_of, apply, cast, implies, lanes_expr, literal, nodes, variable
+from ..ir.types import INT, Lanes, Type
+from .evaluate import fold
+from .scalarize import FIRST, ZERO, Index, NotLaneWise, Scalarizer, any_index, modulo
 
 _IDEMPOTENT = frozenset({"min", "max", "and", "or", "bitand", "bitor"})
 _ONE = literal(1)

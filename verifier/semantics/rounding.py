@@ -5,9 +5,9 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
 
-from verifier.ir.expr import Expr
-from verifier.semantics import floats
-from verifier.semantics.operator import Operator, operand_type, to_fp
+from ..ir.expr import Expr
+from . import floats
+from .operator import Operator, operand_type, to_fp
 
 # Toward zero, minus infinity and plus infinity, with their names in SMT-LIB.
 DIRECTIONS = {"rz": "RTZ", "rm": "RTN", "rp": "RTP"}

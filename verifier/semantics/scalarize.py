@@ -4,21 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from typing import NamedTuple
 
-from verifier.ir.expr import (
-    TRUE,
-    Expr,
-    all_of,
-    apply,
-    cast,
-    implies,
-    lanes_expr,
-    literal,
-    negation,
-    variable,
-)
-from verifier.ir.types import INT, ONE_LANE, Lanes, Type
-from verifier.semantics.evaluate import fold
-from verifier.semantics.table import OPERATORS
+from ..ir.expr import TRUE, Expr, all_of, apply, cast, implies, lanes_expr, literal, negation, variable
+from ..ir.types import INT, ONE_LANE, Lanes, Type
+from .evaluate import fold
+from .table import OPERATORS
 
 ZERO = literal(0)
 

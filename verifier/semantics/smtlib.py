@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from verifier.ir.expr import Expr
-from verifier.ir.types import Type
-from verifier.semantics.floats import format_of
-from verifier.semantics.operator import smt_literal, to_fp
-from verifier.semantics.table import OPERATORS
+from ..ir.expr import Expr
+from ..ir.types import Type
+from .floats import format_of
+from .operator import smt_literal, to_fp
+from .table import OPERATORS
 
 # Longer terms get a name, so that the text grows with the number of distinct nodes.
 _INLINE_LENGTH = 24

@@ -1,6 +1,6 @@
 """All scalar operators by name."""
 
-from verifier.semantics import arithmetic, bits, conversions, division, rounding
+from . import arithmetic, bits, conversions, division, rounding
 
 OPERATORS = {
     **arithmetic.OPERATORS,

@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from verifier.frontends.llvm.meaning import Patterns
-from verifier.frontends.patterns import terms
-from verifier.frontends.patterns.case import Case
-from verifier.frontends.patterns.recipe import Recipe
-from verifier.frontends.patterns.terms import MAYBE, VARIABLES, as_written
-from verifier.ir.expr import Expr, conjuncts
-from verifier.ir.rule import Instance, Instances, Rule, Unreadable
-from verifier.store import digest
+from ..adapters.llvm.meaning import Patterns
+from ..ir.expr import Expr, conjuncts
+from ..ir.rule import Instance, Instances, Rule, Unreadable
+from ..readers.patterns import terms
+from ..readers.patterns.case import Case
+from ..readers.patterns.recipe import Recipe
+from ..readers.patterns.terms import MAYBE, VARIABLES, as_written
+from ..support.store import digest
 
 _LENGTH = 16
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from verifier.frontends.discovery import discover, no_rules
-from verifier.ir.rule import ReadOptions, Rule
-from verifier.ir.source import InputError
+from ..ir.rule import ReadOptions, Rule
+from ..ir.source import InputError
+from ..readers.discovery import discover, no_rules
 
 
 def rules_at(path: Path, line: int, options: ReadOptions) -> list[Rule]:

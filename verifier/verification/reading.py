@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from verifier.frontends.discovery import discover, no_rules
-from verifier.frontends.unit import Unit
-from verifier.ir.rule import Instances, ReadOptions, Rule, Unread, structure
-from verifier.ir.source import read_source
-from verifier.prover.outcome import Verdict
-from verifier.prover.result import Result
-from verifier.report.record import Site
-from verifier.store import Store, digest
+from ..ir.rule import Instances, ReadOptions, Rule, Unread, structure
+from ..ir.source import read_source
+from ..prover.outcome import Verdict
+from ..prover.result import Result
+from ..readers.discovery import discover, no_rules
+from ..readers.unit import Unit
+from ..report.record import Site
+from ..support.store import Store, digest
 
 
 def options_key(reading: ReadOptions) -> str:
@@ -42,7 +42,7 @@ class Part:
         self.read()
 
     def read(self) -> None:
-        from verifier.verification.fingerprint import fingerprint, former
+        from .fingerprint import fingerprint, former
 
         found = self.unit.read(self._reading)
         whole = found.rules

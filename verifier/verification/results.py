@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple
 
-from verifier.ir.rule import Meaning
-from verifier.prover.outcome import DEFAULT_TIMEOUT, Verdict
-from verifier.prover.result import Result
-from verifier.prover.workers import Pool, Task, local_pool, prove_all
-from verifier.report.progress import progress_bar
-from verifier.store import Store, digest
+from ..ir.rule import Meaning
+from ..prover.outcome import DEFAULT_TIMEOUT, Verdict
+from ..prover.result import Result
+from ..prover.workers import Pool, Task, local_pool, prove_all
+from ..report.progress import progress_bar
+from ..support.store import Store, digest
 
 
 class ProofOptions(NamedTuple):
@@ -44,6 +44,6 @@ def open_pool(options: ProofOptions, task_count: int) -> AbstractContextManager[
     if options.scheduler is None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         return local_pool(options.jobs or cores or 1, task_count)
-    from verifier.prover.cluster import cluster_pool
+    from ..prover.cluster import cluster_pool
 
     return cluster_pool(options.scheduler, task_count)

@@ -6,14 +6,14 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
-from verifier.frontends.language.files import shipped_rules
-from verifier.ir.rule import ReadOptions, Rule
-from verifier.ir.source import InputError
-from verifier.prover.result import OUTSIDE_TYPES, as_judged
-from verifier.report.record import Record, Report, Site
-from verifier.store import Store, digest
-from verifier.verification.reading import read_parts, sites_of
-from verifier.verification.results import ProofOptions, results_of
+from ..ir.rule import ReadOptions, Rule
+from ..ir.source import InputError
+from ..prover.result import OUTSIDE_TYPES, as_judged
+from ..report.record import Record, Report, Site
+from ..support import shipped
+from ..support.store import Store, digest
+from .reading import read_parts, sites_of
+from .results import ProofOptions, results_of
 
 
 class Selection(NamedTuple):
@@ -36,7 +36,7 @@ def matches(rule_id: str, pattern: str) -> bool:
 
 class Run:
     def __init__(self, paths: Sequence[Path], reading: ReadOptions, proving: ProofOptions) -> None:
-        self.paths, self.reading, self.proving = paths or [shipped_rules()], reading, proving
+        self.paths, self.reading, self.proving = paths or [shipped.RULES], reading, proving
         self.store = Store(reading.use_cache)
         self.parts = read_parts(self.paths, reading, proving.timeout, self.store)
         self.sites = sites_of(self.parts)
@@ -85,7 +85,7 @@ class Run:
             return record
         key = digest("tree", record.site.state, json.dumps([result.refuted, result.counterexample]))
         if not (tree := self.store.get([key]).get(key)):
-            from verifier.report.tree import value_tree
+            from ..report.tree import value_tree
 
             instance = self.rule(record.site).meaning.instances()[result.refuted[0]]
             tree = value_tree(as_judged(instance, result), result.counterexample)

@@ -6,21 +6,21 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from verifier.advice.lint.conditions import needless
-from verifier.advice.lint.finding import Finding, Kind
-from verifier.advice.lint.imported import never_firing
-from verifier.advice.lint.loops import loops
-from verifier.advice.lint.overlaps import overlaps
-from verifier.advice.lint.tables import tables
-from verifier.compiler.gate import is_loadable
-from verifier.frontends.patterns.recipe import Recipe
-from verifier.ir.rule import Meaning, Rule
-from verifier.prover.outcome import Verdict
-from verifier.prover.result import Result
-from verifier.report import wording
-from verifier.report.record import Record, Site
-from verifier.verification.results import results_of
-from verifier.verification.run import Run
+from ...compiler.admission import is_loadable
+from ...ir.rule import Meaning, Rule
+from ...prover.outcome import Verdict
+from ...prover.result import Result
+from ...readers.patterns.recipe import Recipe
+from ...report import wording
+from ...report.record import Record, Site
+from ...verification.results import results_of
+from ...verification.run import Run
+from .conditions import needless
+from .finding import Finding, Kind
+from .imported import never_firing
+from .loops import loops
+from .overlaps import overlaps
+from .tables import tables
 
 # What lint asks of the prover is easy or not worth the wait.
 _SHARE_OF_TIMEOUT = 1 / 15

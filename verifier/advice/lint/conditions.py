@@ -7,22 +7,22 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from verifier.advice.evidence import Sampler
-from verifier.advice.lint.finding import Finding, Kind
-from verifier.advice.lint.overlaps import Prove
-from verifier.advice.parts import statement_at
-from verifier.compiler.gate import is_loadable
-from verifier.frontends.language.parser import parse
-from verifier.frontends.language.syntax import RuleSyntax
-from verifier.frontends.language.tokens import Token, tokenize
-from verifier.frontends.patterns import terms
-from verifier.frontends.patterns.recipe import Recipe
-from verifier.frontends.patterns.terms import Term
-from verifier.ir.expr import Expr
-from verifier.ir.rule import Instance, Instances, Meaning, Rule, Unsupported
-from verifier.ir.source import Source, read_source
-from verifier.prover.outcome import Verdict
-from verifier.prover.result import Result
+from ...compiler.admission import is_loadable
+from ...ir.expr import Expr
+from ...ir.rule import Instance, Instances, Meaning, Rule, Unsupported
+from ...ir.source import Source, read_source
+from ...prover.outcome import Verdict
+from ...prover.result import Result
+from ...readers.language.parser import parse
+from ...readers.language.syntax import RuleSyntax
+from ...readers.language.tokens import Token, tokenize
+from ...readers.patterns import terms
+from ...readers.patterns.recipe import Recipe
+from ...readers.patterns.terms import Term
+from ..evidence import Sampler
+from ..parts import statement_at
+from .finding import Finding, Kind
+from .overlaps import Prove
 
 # Says that a `when` line decides where the rule pays, and not where it is right.
 _KEEP = re.compile(r"#\s*keep\b")

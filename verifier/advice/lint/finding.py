@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from verifier.ir.rule import Rule
+from ...ir.rule import Rule
 
 
 class Kind(StrEnum):

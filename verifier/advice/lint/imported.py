@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
-from verifier.advice.evidence import Sampler
-from verifier.advice.lint.finding import Finding, Kind
-from verifier.advice.lint.tables import is_certain
-from verifier.frontends.patterns import terms
-from verifier.frontends.patterns.case import Case
-from verifier.frontends.patterns.recipe import Recipe
-from verifier.frontends.patterns.terms import Term
-from verifier.ir.rule import Basis, Rule
-from verifier.prover.outcome import Verdict
-from verifier.prover.result import Result
+from ...ir.rule import Basis, Rule
+from ...prover.outcome import Verdict
+from ...prover.result import Result
+from ...readers.patterns import terms
+from ...readers.patterns.case import Case
+from ...readers.patterns.recipe import Recipe
+from ...readers.patterns.terms import Term
+from ..evidence import Sampler
+from .finding import Finding, Kind
+from .tables import is_certain
 
 _SAMPLES = 60
 # What a case rewrites, and its guards, with the variables numbered as they appear.

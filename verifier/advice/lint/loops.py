@@ -4,23 +4,23 @@ import random
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, islice
 
-from verifier.advice.evidence import Sampler
-from verifier.advice.lint.finding import Finding, Kind
-from verifier.advice.lint.tables import rewrites
-from verifier.advice.lint.unification import Chains
-from verifier.compiler.bounds import Analysis
-from verifier.compiler.errors import StepLimit
-from verifier.compiler.index import Index, by_root
-from verifier.compiler.matching import Rewrite, instantiate, substitute
-from verifier.compiler.program import Program
-from verifier.compiler.simplifier import MAX_STEPS, Rewriter, Step
-from verifier.compiler.terms import constant, is_nan_choice
-from verifier.compiler.text import full_text
-from verifier.frontends.tvm.stand_ins import FOLDED
-from verifier.ir.expr import Expr, literal, nodes, variables
-from verifier.ir.printer import show
-from verifier.ir.rule import Instance, Rule
-from verifier.semantics.evaluate import lanes_of
+from ...adapters.tvm.stand_ins import FOLDED
+from ...compiler.bounds import Analysis
+from ...compiler.errors import StepLimit
+from ...compiler.index import Index, by_root
+from ...compiler.matching import Rewrite, instantiate, substitute
+from ...compiler.program import Program
+from ...compiler.simplifier import MAX_STEPS, Rewriter, Step
+from ...compiler.terms import constant, is_nan_choice
+from ...compiler.text import full_text
+from ...ir.expr import Expr, literal, nodes, variables
+from ...ir.printer import show
+from ...ir.rule import Instance, Rule
+from ...semantics.evaluate import lanes_of
+from ..evidence import Sampler
+from .finding import Finding, Kind
+from .tables import rewrites
+from .unification import Chains
 
 # Inputs for a whole table, shared among its rules within these limits.
 _INPUTS, _FEWEST, _MOST = 4000, 6, 96

@@ -4,27 +4,16 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from verifier.advice.lint.finding import Finding, Kind
-from verifier.advice.lint.tables import rewrites
-from verifier.compiler.matching import Rewrite
-from verifier.ir.expr import (
-    TRUE,
-    Expr,
-    all_of,
-    any_of,
-    apply,
-    conjuncts,
-    lanes_expr,
-    nodes,
-    rebuilder,
-    variables,
-)
-from verifier.ir.rule import Instance, Instances, Meaning, Rule
-from verifier.ir.types import ONE_LANE, Lanes
-from verifier.prover.outcome import Verdict
-from verifier.prover.result import Result
-from verifier.semantics.scalarize import Scalarizer
-from verifier.semantics.table import OPERATORS
+from ...compiler.matching import Rewrite
+from ...ir.expr import TRUE, Expr, all_of, any_of, apply, conjuncts, lanes_expr, nodes, rebuilder, variables
+from ...ir.rule import Instance, Instances, Meaning, Rule
+from ...ir.types import ONE_LANE, Lanes
+from ...prover.outcome import Verdict
+from ...prover.result import Result
+from ...semantics.scalarize import Scalarizer
+from ...semantics.table import OPERATORS
+from .finding import Finding, Kind
+from .tables import rewrites
 
 Prove = Callable[[Sequence[Meaning]], list[Result]]
 

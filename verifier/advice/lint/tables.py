@@ -5,15 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from verifier.compiler import gate
-from verifier.compiler.backend.targets import BY_NAME
-from verifier.compiler.matching import Rewrite
-from verifier.frontends.language.files import shipped_rules
-from verifier.frontends.patterns import terms
-from verifier.frontends.patterns.case import Case
-from verifier.frontends.patterns.recipe import Recipe
-from verifier.ir.rule import Kind, Rule, Unsupported
-from verifier.ir.types import Type
+from ...compiler import admission as gate
+from ...compiler.backend.targets import BY_NAME
+from ...compiler.matching import Rewrite
+from ...ir.rule import Kind, Rule, Unsupported
+from ...ir.types import Type
+from ...readers.patterns import terms
+from ...readers.patterns.case import Case
+from ...readers.patterns.recipe import Recipe
+from ...support import shipped
 
 # What a pattern or a guard may ask that an instance does not record.
 _UNRECORDED = frozenset({"maybe", "is constant", "marked", "overflow", "analysis", "no wrap", "fconst"})
@@ -35,8 +35,9 @@ def is_certain(case: Case) -> bool:
 
 def tables(rules: Sequence[Rule]) -> list[Table]:
     """LLVM's and Xtensa's rules are in none, and nor are waived rules, which are never loaded."""
-    shipped = shipped_rules().resolve()
-    selection = [shipped / "select" / f"{name}.rules" for target in BY_NAME.values() for name in target.files]
+    selection = [
+        shipped.RULES / "select" / f"{name}.rules" for target in BY_NAME.values() for name in target.files
+    ]
     paths = {file: Path(file).resolve() for file in {rule.file for rule in rules}}
     found: dict[object, Table] = {}
     for rule in sorted(
@@ -48,7 +49,7 @@ def tables(rules: Sequence[Rule]) -> list[Table]:
             table = found.setdefault((dialect.name, path.parent), Table([], not dialect.intrinsics))
         elif not gate.is_loadable(rule) or rule.waiver is not None:
             continue
-        elif path.parent == shipped / "lower":
+        elif path.parent == shipped.RULES / "lower":
             # Each of these files is a pass of its own, which rewrites a node once.
             table = found.setdefault(path, Table([], False))
         else:

@@ -4,13 +4,13 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from verifier.advice.parts import shown_nodes
-from verifier.compiler.matching import Rewrite, substitute
-from verifier.compiler.terms import with_operands
-from verifier.ir.expr import Expr, rebuilder, variable, variables
-from verifier.ir.printer import shown_operands
-from verifier.prover.problem import Problem
-from verifier.prover.shapes import small_shapes
+from ...compiler.matching import Rewrite, substitute
+from ...compiler.terms import with_operands
+from ...ir.expr import Expr, rebuilder, variable, variables
+from ...ir.printer import shown_operands
+from ...prover.problem import Problem
+from ...prover.shapes import small_shapes
+from ..parts import shown_nodes
 
 _LONGEST_CHAIN = 4
 _DEEPEST = 12

@@ -4,14 +4,14 @@ from collections.abc import Collection, Iterator, Mapping
 from itertools import combinations, permutations
 from typing import NamedTuple
 
-from verifier.advice.parts import shown_nodes
-from verifier.advice.repair.wording import about_type, for_number, is_core
-from verifier.ir.expr import COMPARISONS, Expr, apply, broadcast, cast, literal, negation, nodes, variables
-from verifier.ir.rule import Instance
-from verifier.ir.types import INT, Type
-from verifier.semantics.derived import limits
-from verifier.semantics.division import OPERATORS as DIVISIONS
-from verifier.semantics.division import REMAINDERS
+from ...ir.expr import COMPARISONS, Expr, apply, broadcast, cast, literal, negation, nodes, variables
+from ...ir.rule import Instance
+from ...ir.types import INT, Type
+from ...semantics.derived import limits
+from ...semantics.division import OPERATORS as DIVISIONS
+from ...semantics.division import REMAINDERS
+from ..parts import shown_nodes
+from .wording import about_type, for_number, is_core
 
 _MAX_TERM_SIZE = 9
 _MAX_TERMS = 16

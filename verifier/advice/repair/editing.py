@@ -4,13 +4,13 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from verifier.advice.parts import statement_at
-from verifier.advice.repair.proposal import Repair
-from verifier.frontends.language.parser import parse
-from verifier.frontends.language.syntax import Node, RuleSyntax
-from verifier.frontends.language.tokens import Token, tokenize
-from verifier.ir.source import InputError, Place, Source, read_source
-from verifier.ir.types import scalar_type
+from ...ir.source import InputError, Place, Source, read_source
+from ...ir.types import scalar_type
+from ...readers.language.parser import parse
+from ...readers.language.syntax import Node, RuleSyntax
+from ...readers.language.tokens import Token, tokenize
+from ..parts import statement_at
+from .proposal import Repair
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|\Z)")
 

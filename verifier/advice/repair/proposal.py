@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from verifier.prover.outcome import Verdict
+from ...prover.outcome import Verdict
 
 
 class Repair(NamedTuple):

@@ -4,13 +4,13 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from verifier.advice.repair.proposal import Repair
-from verifier.advice.repair.search import repair, time_limit
-from verifier.advice.workers import each
-from verifier.prover.outcome import Verdict
-from verifier.report import wording
-from verifier.report.record import Record, Site
-from verifier.verification.run import Run
+from ...prover.outcome import Verdict
+from ...report import wording
+from ...report.record import Record, Site
+from ...verification.run import Run
+from ..workers import each
+from .proposal import Repair
+from .search import repair, time_limit
 
 
 class Proposal(NamedTuple):

@@ -6,7 +6,7 @@ Sets of samples are the bits of an integer, so that a combination costs a few ma
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from verifier.advice.repair.subjects import Narrowing
+from .subjects import Narrowing
 
 _MAX_TESTS = 4
 # A condition on a variable holds only where an analysis can show it, and one on constants is free.

@@ -2,13 +2,13 @@
 
 from math import prod
 
-from verifier.advice.repair import ranking
-from verifier.advice.repair.proposal import Repair
-from verifier.advice.repair.subjects import Condition, Subject, subject_of
-from verifier.advice.repair.table import Table
-from verifier.ir.rule import Instance, ReadOptions, Rule, Unsupported
-from verifier.prover.outcome import DEFAULT_TIMEOUT, Verdict, clock_limit
-from verifier.prover.result import Result, decide
+from ...ir.rule import Instance, ReadOptions, Rule, Unsupported
+from ...prover.outcome import DEFAULT_TIMEOUT, Verdict, clock_limit
+from ...prover.result import Result, decide
+from . import ranking
+from .proposal import Repair
+from .subjects import Condition, Subject, subject_of
+from .table import Table
 
 # Counts, not seconds, so that a slow machine finds the same repairs.
 _MAX_CANDIDATES = 40

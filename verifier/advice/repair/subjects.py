@@ -5,22 +5,22 @@ from functools import cached_property, reduce
 from pathlib import Path
 from typing import NamedTuple
 
-from verifier.advice.repair import editing
-from verifier.advice.repair.proposal import Repair
-from verifier.advice.repair.wording import wording
-from verifier.advice.spelling import SPELLINGS
-from verifier.advice.spelling.common import Spelling, joined
-from verifier.frontends.language.files import read_module
-from verifier.frontends.language.parser import parse
-from verifier.frontends.language.rules import build_rule
-from verifier.frontends.language.scope import Module
-from verifier.frontends.patterns import terms
-from verifier.frontends.patterns.dialect import assumes_no_overflow
-from verifier.frontends.patterns.recipe import Recipe
-from verifier.ir.expr import TRUE, Expr, apply, broadcast, conjuncts, variables
-from verifier.ir.rule import Instance, Instances, Meaning, ReadOptions, Rule, Unsupported
-from verifier.ir.source import InputError, Source, is_rule_file, read_source
-from verifier.ir.types import BOOL, Type, scalar_type
+from ...ir.expr import TRUE, Expr, apply, broadcast, conjuncts, variables
+from ...ir.rule import Instance, Instances, Meaning, ReadOptions, Rule, Unsupported
+from ...ir.source import InputError, Source, is_rule_file, read_source
+from ...ir.types import BOOL, Type, scalar_type
+from ...readers.language.files import read_module
+from ...readers.language.parser import parse
+from ...readers.language.rules import build_rule
+from ...readers.language.scope import Module
+from ...readers.patterns import terms
+from ...readers.patterns.dialect import assumes_no_overflow
+from ...readers.patterns.recipe import Recipe
+from ..spelling import SPELLINGS
+from ..spelling.common import Spelling, joined
+from . import editing
+from .proposal import Repair
+from .wording import wording
 
 # To give up types loses more than the share of them says: no input at those types is left.
 _NARROWED = 0.75

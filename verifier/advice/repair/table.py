@@ -4,15 +4,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations, islice
 from typing import Any
 
-from verifier.advice.evidence import Sample, Sampler
-from verifier.advice.repair.candidates import Candidate, Candidates
-from verifier.advice.repair.ranking import Ground, Test
-from verifier.advice.repair.subjects import Narrowing, Subject
-from verifier.advice.repair.wording import wording
-from verifier.ir.expr import Expr, nodes, variables
-from verifier.ir.printer import show
-from verifier.prover.result import evaluator_at
-from verifier.semantics.evaluate import lanes_of
+from ...ir.expr import Expr, nodes, variables
+from ...ir.printer import show
+from ...prover.result import evaluator_at
+from ...semantics.evaluate import lanes_of
+from ..evidence import Sample, Sampler
+from .candidates import Candidate, Candidates
+from .ranking import Ground, Test
+from .subjects import Narrowing, Subject
+from .wording import wording
 
 _SAMPLES = 900
 _LEAST_SAMPLES = 90

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from verifier.ir.expr import COMPARISONS, Expr, call, literal, rebuilder, variable
-from verifier.ir.printer import BINARY_LEVELS, UNARY, show
-from verifier.ir.types import Type
-from verifier.semantics.division import OPERATORS as DIVISIONS
+from ...ir.expr import COMPARISONS, Expr, call, literal, rebuilder, variable
+from ...ir.printer import BINARY_LEVELS, UNARY, show
+from ...ir.types import Type
+from ...semantics.division import OPERATORS as DIVISIONS
 
 # A repair keeps to the core of the language, which no definition can replace.
 _CORE = frozenset(

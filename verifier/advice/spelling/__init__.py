@@ -1,7 +1,7 @@
 """Prints patterns and conditions as the C++ of TVM's and Halide's simplifiers."""
 
-from verifier.advice.spelling.common import Spelling
-from verifier.advice.spelling.halide import Halide
-from verifier.advice.spelling.tvm import Tvm
+from ...adapters.halide.spelling import Halide
+from ...adapters.tvm.spelling import Tvm
+from .common import Spelling
 
 SPELLINGS: dict[str, type[Spelling]] = {"tvm": Tvm, "halide": Halide}

@@ -8,14 +8,14 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from typing import ClassVar, NamedTuple
 
-from verifier.frontends.patterns.dialect import Dialect
-from verifier.frontends.patterns.terms import Term
-from verifier.ir.expr import Expr, apply, conjuncts, literal, nodes, rebuilder, variables
-from verifier.ir.printer import show
-from verifier.ir.rule import Unsupported
-from verifier.ir.types import Lanes, Type
-from verifier.semantics.division import OPERATORS as DIVISIONS
-from verifier.semantics.division import REMAINDERS
+from ...ir.expr import Expr, apply, conjuncts, literal, nodes, rebuilder, variables
+from ...ir.printer import show
+from ...ir.rule import Unsupported
+from ...ir.types import Lanes, Type
+from ...readers.patterns.dialect import Dialect
+from ...readers.patterns.terms import Term
+from ...semantics.division import OPERATORS as DIVISIONS
+from ...semantics.division import REMAINDERS
 
 _LEVELS = (("||",), ("&&",), ("==", "!=", "<", "<=", ">", ">="), ("+", "-"), ("*", "/", "%"))
 _LEVEL = {symbol: level for level, symbols in enumerate(_LEVELS) for symbol in symbols}

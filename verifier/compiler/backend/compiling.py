@@ -1,20 +1,20 @@
 """Turns a program into a kernel."""
 
-from verifier.compiler.backend import program as selected
-from verifier.compiler.backend.context import Context
-from verifier.compiler.backend.guards import guarded
-from verifier.compiler.backend.integers import check_bounds
-from verifier.compiler.backend.kernel import TARGETS, Kernel
-from verifier.compiler.backend.memory import buffer_for, stored_words
-from verifier.compiler.backend.selection import Selector
-from verifier.compiler.backend.targets import BY_NAME
-from verifier.compiler.backend.templates import require_proofs
-from verifier.compiler.loader import RuleSet
-from verifier.compiler.program import Program
-from verifier.compiler.simplifier import Simplified, Step, simplify
-from verifier.ir.expr import variables
-from verifier.ir.printer import show
-from verifier.ir.source import InputError
+from ...ir.expr import variables
+from ...ir.printer import show
+from ...ir.source import InputError
+from ..loader import RuleSet
+from ..program import Program
+from ..simplifier import Simplified, Step, simplify
+from . import program as selected
+from .context import Context
+from .guards import guarded
+from .integers import check_bounds
+from .kernel import TARGETS, Kernel
+from .memory import buffer_for, stored_words
+from .selection import Selector
+from .targets import BY_NAME
+from .templates import require_proofs
 
 _TITLE_CHARACTERS = 200
 

@@ -4,24 +4,24 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from itertools import chain
 
-from verifier.compiler.backend.kernel import CannotCompile, TargetLacks
-from verifier.compiler.backend.program import is_machine_type
-from verifier.compiler.backend.targets import Target
-from verifier.compiler.backend.templates import templates
-from verifier.compiler.backend.traversal import operands_first, unseen
-from verifier.compiler.bounds import Analysis, Bounds
-from verifier.compiler.errors import StepLimit
-from verifier.compiler.loader import RuleSet
-from verifier.compiler.matching import Rewrite, match
-from verifier.compiler.program import Range
-from verifier.compiler.simplifier import Step
-from verifier.compiler.terms import folded, with_operands
-from verifier.frontends.definitions import call_definition
-from verifier.ir.expr import MAX_DEPTH, Expr, variable
-from verifier.ir.printer import shown_operands
-from verifier.ir.rule import Rule, Unsupported
-from verifier.ir.types import Type
-from verifier.semantics.evaluate import fold
+from ...ir.expr import MAX_DEPTH, Expr, variable
+from ...ir.printer import shown_operands
+from ...ir.rule import Rule, Unsupported
+from ...ir.types import Type
+from ...readers.definitions import call_definition
+from ...semantics.evaluate import fold
+from ..bounds import Analysis, Bounds
+from ..errors import StepLimit
+from ..loader import RuleSet
+from ..matching import Rewrite, match
+from ..program import Range
+from ..simplifier import Step
+from ..terms import folded, with_operands
+from .kernel import CannotCompile, TargetLacks
+from .program import is_machine_type
+from .targets import Target
+from .templates import templates
+from .traversal import operands_first, unseen
 
 
 @cache

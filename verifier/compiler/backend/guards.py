@@ -1,11 +1,11 @@
 """A kernel computes both arms of a `select`, so an operation that may not be needed must not trap."""
 
-from verifier.compiler.backend.context import Context
-from verifier.compiler.backend.traversal import operands_first
-from verifier.compiler.terms import BUILT_IN_CALLS, is_lazy, with_operands
-from verifier.ir.expr import Expr
-from verifier.ir.printer import shown_operands
-from verifier.semantics.table import OPERATORS
+from ...ir.expr import Expr
+from ...ir.printer import shown_operands
+from ...semantics.table import OPERATORS
+from ..terms import BUILT_IN_CALLS, is_lazy, with_operands
+from .context import Context
+from .traversal import operands_first
 
 
 def guarded(root: Expr, context: Context) -> Expr:

@@ -1,15 +1,15 @@
 """Computes `int` in 32 or 64 bits, where the bounds show that every intermediate value fits."""
 
-from verifier.compiler.backend.context import Context, Pass
-from verifier.compiler.backend.guards import body_of
-from verifier.compiler.backend.kernel import CannotCompile
-from verifier.compiler.backend.traversal import operands_first
-from verifier.compiler.bounds import Bounds
-from verifier.compiler.terms import with_operands
-from verifier.ir.expr import Expr, cast, literal, variables
-from verifier.ir.printer import show, shown_operands
-from verifier.ir.types import INT, Type
-from verifier.semantics.division import OPERATORS as DIVISIONS
+from ...ir.expr import Expr, cast, literal, variables
+from ...ir.printer import show, shown_operands
+from ...ir.types import INT, Type
+from ...semantics.division import OPERATORS as DIVISIONS
+from ..bounds import Bounds
+from ..terms import with_operands
+from .context import Context, Pass
+from .guards import body_of
+from .kernel import CannotCompile
+from .traversal import operands_first
 
 _MACHINE_TYPES = (Type("i", 32), Type("i", 64))
 _SHOWN_CHARACTERS = 200

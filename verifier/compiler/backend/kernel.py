@@ -8,11 +8,11 @@ one-dimensional grid does that, and threads from `count` up do nothing. On Xtens
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from verifier.ir.printer import show_value
-from verifier.ir.source import InputError
-from verifier.ir.types import Type
-from verifier.semantics.evaluate import lanes_of
-from verifier.semantics.floats import format_of
+from ...ir.printer import show_value
+from ...ir.source import InputError
+from ...ir.types import Type
+from ...semantics.evaluate import lanes_of
+from ...semantics.floats import format_of
 
 TARGETS = ("cuda", "ptx", "opencl", "xtensa")
 # Stands for the entry's name in `Kernel.code`, so that many kernels can share one build.

@@ -1,13 +1,13 @@
 """Gives vectors to the target's vector instructions, and computes the others one lane at a time."""
 
-from verifier.compiler.backend.context import Context, Pass, folded_scalar
-from verifier.compiler.backend.guards import body_of, guarded
-from verifier.compiler.backend.program import is_machine_type
-from verifier.compiler.terms import is_nan_choice, with_operands
-from verifier.ir.expr import Expr, literal
-from verifier.ir.printer import shown_operands
-from verifier.semantics import derived
-from verifier.semantics.scalarize import FIRST, Index, Scalarizer
+from ...ir.expr import Expr, literal
+from ...ir.printer import shown_operands
+from ...semantics import derived
+from ...semantics.scalarize import FIRST, Index, Scalarizer
+from ..terms import is_nan_choice, with_operands
+from .context import Context, Pass, folded_scalar
+from .guards import body_of, guarded
+from .program import is_machine_type
 
 
 class _Definition(Scalarizer):

@@ -1,13 +1,13 @@
 """Decides how inputs and the result are stored, and turns variables into the words that hold them."""
 
-from verifier.compiler.backend.context import Context, Pass
-from verifier.compiler.backend.integers import machine_type
-from verifier.compiler.backend.kernel import Buffer
-from verifier.compiler.backend.lanes import lanes_of
-from verifier.compiler.backend.program import Word, holder, row_words, word_type
-from verifier.compiler.backend.templates import templates
-from verifier.compiler.backend.widths import pair
-from verifier.ir.expr import Expr, cast, variable
+from ...ir.expr import Expr, cast, variable
+from .context import Context, Pass
+from .integers import machine_type
+from .kernel import Buffer
+from .lanes import lanes_of
+from .program import Word, holder, row_words, word_type
+from .templates import templates
+from .widths import pair
 
 
 def buffer_for(name: str, e: Expr, context: Context) -> Buffer:

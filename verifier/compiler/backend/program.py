@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from verifier.compiler.backend.kernel import Buffer
-from verifier.ir.expr import Expr
-from verifier.ir.types import Type
+from ...ir.expr import Expr
+from ...ir.types import Type
+from .kernel import Buffer
 
 # A selected call of an instruction set's `def`: its name and operands, without the body.
 INSTRUCTION = "instruction"

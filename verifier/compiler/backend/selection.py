@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 
-from verifier.compiler.backend.context import Context
-from verifier.compiler.backend.guards import body_of, guarded
-from verifier.compiler.backend.integers import Integers
-from verifier.compiler.backend.kernel import Buffer
-from verifier.compiler.backend.lanes import Lanes
-from verifier.compiler.backend.memory import Loads
-from verifier.compiler.backend.program import INSTRUCTION, REINTERPRETATIONS, is_machine_type
-from verifier.compiler.backend.traversal import Cycle, operands_first, unseen
-from verifier.compiler.backend.widths import Widths
-from verifier.compiler.terms import with_operands
-from verifier.ir.expr import Expr
-from verifier.ir.printer import shown_operands
+from ...ir.expr import Expr
+from ...ir.printer import shown_operands
+from ..terms import with_operands
+from .context import Context
+from .guards import body_of, guarded
+from .integers import Integers
+from .kernel import Buffer
+from .lanes import Lanes
+from .memory import Loads
+from .program import INSTRUCTION, REINTERPRETATIONS, is_machine_type
+from .traversal import Cycle, operands_first, unseen
+from .widths import Widths
 
 # A floor division of 64 bits takes about 300 on Xtensa.
 _STEPS_PER_NODE = 1000

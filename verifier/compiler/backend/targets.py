@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from verifier.compiler.backend.emitters import cuda, opencl, ptx, xtensa
-from verifier.compiler.backend.program import Emitter
-from verifier.compiler.index import Index
-from verifier.compiler.loader import RuleSet
-from verifier.ir.types import Type
+from ...ir.types import Type
+from ..index import Index
+from ..loader import RuleSet
+from .emitters import cuda, opencl, ptx, xtensa
+from .program import Emitter
 
 _FLOATS = (Type("f", 32), Type("f", 64))
 

@@ -9,23 +9,24 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from verifier.compiler import gate
-from verifier.compiler.errors import RulesRefused
-from verifier.compiler.index import head
-from verifier.compiler.matching import Rewrite
-from verifier.frontends.language.expressions import Checker
-from verifier.frontends.language.files import read_module, shipped_rules
-from verifier.frontends.language.parser import parse, parse_expression
-from verifier.frontends.language.rules import build_rule
-from verifier.frontends.language.syntax import Node, RuleSyntax
-from verifier.ir.expr import Expr
-from verifier.ir.printer import shown_operands
-from verifier.ir.rule import ReadOptions, Rule
-from verifier.ir.source import Source, read_source
-from verifier.ir.types import Type, scalar_type
-from verifier.prover.outcome import DEFAULT_TIMEOUT, Verdict
-from verifier.prover.result import decide
-from verifier.store import Store, digest
+from ...ir.expr import Expr
+from ...ir.printer import shown_operands
+from ...ir.rule import ReadOptions, Rule
+from ...ir.source import Source, read_source
+from ...ir.types import Type, scalar_type
+from ...prover.outcome import DEFAULT_TIMEOUT, Verdict
+from ...prover.result import decide
+from ...readers.language.expressions import Checker
+from ...readers.language.files import read_module
+from ...readers.language.parser import parse, parse_expression
+from ...readers.language.rules import build_rule
+from ...readers.language.syntax import Node, RuleSyntax
+from ...support import shipped
+from ...support.store import Store, digest
+from .. import admission as gate
+from ..errors import RulesRefused
+from ..index import head
+from ..matching import Rewrite
 
 
 class Specialized(NamedTuple):
@@ -55,7 +56,7 @@ class Templates:
     """The rules of one file of the folder `lower`."""
 
     def __init__(self, name: str) -> None:
-        path = shipped_rules() / "lower" / f"{name}.rules"
+        path = shipped.RULES / "lower" / f"{name}.rules"
         source = read_source(path)
         self._module, self._lines = read_module(path), source.lines()
         self._by_head: dict[str, list[_Template]] = {}

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from verifier.ir.expr import Expr
-from verifier.ir.printer import shown_operands
+from ...ir.expr import Expr
+from ...ir.printer import shown_operands
 
 
 class Cycle(Exception):

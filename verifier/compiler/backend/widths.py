@@ -1,12 +1,12 @@
 """Computes the integer types that no register has: odd widths in a wider type, and 128 bits in two halves."""
 
-from verifier.compiler.backend.context import Pass
-from verifier.compiler.backend.guards import body_of
-from verifier.compiler.backend.program import holder, is_machine_type
-from verifier.compiler.backend.templates import templates
-from verifier.ir.expr import Expr, literal
-from verifier.ir.printer import shown_operands
-from verifier.ir.types import Type
+from ...ir.expr import Expr, literal
+from ...ir.printer import shown_operands
+from ...ir.types import Type
+from .context import Pass
+from .guards import body_of
+from .program import holder, is_machine_type
+from .templates import templates
 
 
 def pair(type: Type, high: Expr, low: Expr) -> Expr:

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping
 from functools import reduce
 from math import isnan
 
-from verifier.compiler.bounds.domain import UNKNOWN, Bounds, both, exactly, join, wrapped
-from verifier.compiler.bounds.intervals import Interval
-from verifier.compiler.bounds.transfer import transfer
-from verifier.compiler.terms import is_lazy
-from verifier.ir.expr import Expr
-from verifier.ir.types import INT
-from verifier.semantics.table import OPERATORS
+from ...ir.expr import Expr
+from ...ir.types import INT
+from ...semantics.table import OPERATORS
+from ..terms import is_lazy
+from .domain import UNKNOWN, Bounds, both, exactly, join, wrapped
+from .intervals import Interval
+from .transfer import transfer
 
 _ORDERS = ("lt", "le", "gt", "ge")
 

@@ -3,10 +3,10 @@
 from math import inf
 from typing import NamedTuple
 
-from verifier.compiler.bounds import congruences, intervals
-from verifier.compiler.bounds.congruences import Congruence
-from verifier.compiler.bounds.intervals import End, Interval
-from verifier.ir.types import Type
+from ...ir.types import Type
+from . import congruences, intervals
+from .congruences import Congruence
+from .intervals import End, Interval
 
 # Past this the analysis lets go, so that repeated squaring stays cheap and an end can meet an infinity.
 LARGEST = 2**500

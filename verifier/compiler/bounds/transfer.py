@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from verifier.compiler.bounds import congruences, intervals
-from verifier.compiler.bounds.congruences import Congruence
-from verifier.compiler.bounds.domain import UNKNOWN, Bounds, both, exactly, join, wrapped
-from verifier.compiler.bounds.intervals import Interval
-from verifier.ir.types import Type
+from ...ir.types import Type
+from . import congruences, intervals
+from .congruences import Congruence
+from .domain import UNKNOWN, Bounds, both, exactly, join, wrapped
+from .intervals import Interval
 
 Transfer = Callable[..., Bounds]
 

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from verifier.compiler.errors import StepLimit
-from verifier.compiler.program import Program
-from verifier.compiler.simplifier import Step
-from verifier.compiler.terms import is_nan_choice, value_at
-from verifier.fuzz.probe import Fault, Row, defined_rows
-from verifier.ir.expr import variables
-from verifier.ir.printer import show
-from verifier.semantics.arithmetic import same_value
+from ...compiler.errors import StepLimit
+from ...compiler.program import Program
+from ...compiler.simplifier import Step
+from ...compiler.terms import is_nan_choice, value_at
+from ...ir.expr import variables
+from ...ir.printer import show
+from ...semantics.arithmetic import same_value
+from ..probe import Fault, Row, defined_rows
 
 _CAUSE_LENGTH = 80
 # Rules that loop repeat themselves, on ever larger expressions.

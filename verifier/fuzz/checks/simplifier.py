@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from typing import Any
 
-from verifier.compiler.errors import StepLimit
-from verifier.compiler.loader import RuleSet
-from verifier.compiler.program import Program
-from verifier.compiler.simplifier import simplify
-from verifier.compiler.terms import is_nan_choice, value_at
-from verifier.fuzz.checks.blame import blamed, failure
-from verifier.fuzz.probe import Fault, Outcome, Probe, Row, defined_rows
-from verifier.fuzz.solving import solve
-from verifier.ir.expr import Expr, between, nodes
-from verifier.prover.problem import Problem
-from verifier.prover.search import Finding
-from verifier.semantics.arithmetic import same_value
+from ...compiler.errors import StepLimit
+from ...compiler.loader import RuleSet
+from ...compiler.program import Program
+from ...compiler.simplifier import simplify
+from ...compiler.terms import is_nan_choice, value_at
+from ...ir.expr import Expr, between, nodes
+from ...prover.problem import Problem
+from ...prover.search import Finding
+from ...semantics.arithmetic import same_value
+from ..probe import Fault, Outcome, Probe, Row, defined_rows
+from ..solving import solve
+from .blame import blamed, failure
 
 SIMPLIFIER = "simplifier"
 # Far more than a generated expression needs, and few enough that a loop is cheap to shrink.

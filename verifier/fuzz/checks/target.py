@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from verifier.compiler.backend.compiling import compile_program, simplify_for
-from verifier.compiler.backend.kernel import Buffer, CannotCompile, Kernel, TargetLacks
-from verifier.compiler.backend.program import row_words, word_type
-from verifier.compiler.loader import RuleSet
-from verifier.compiler.program import Program
-from verifier.compiler.simplifier import Step
-from verifier.fuzz.checks.blame import blamed, failure, without_numbers
-from verifier.fuzz.probe import Fault, Outcome, Probe, Row, defined_rows, head
-from verifier.ir.expr import Expr, nodes
-from verifier.ir.types import Lanes
-from verifier.replay import executors
-from verifier.semantics.arithmetic import same_value
-from verifier.semantics.division import OPERATORS as DIVISIONS
+from ... import executors
+from ...compiler.backend.compiling import compile_program, simplify_for
+from ...compiler.backend.kernel import Buffer, CannotCompile, Kernel, TargetLacks
+from ...compiler.backend.program import row_words, word_type
+from ...compiler.loader import RuleSet
+from ...compiler.program import Program
+from ...compiler.simplifier import Step
+from ...ir.expr import Expr, nodes
+from ...ir.types import Lanes
+from ...semantics.arithmetic import same_value
+from ...semantics.division import OPERATORS as DIVISIONS
+from ..probe import Fault, Outcome, Probe, Row, defined_rows, head
+from .blame import blamed, failure, without_numbers
 
 _SECONDS = 60
 _OPERATIONS_PER_PROBE = 10

@@ -3,17 +3,17 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from verifier.compiler.program import Program
-from verifier.fuzz.checks.blame import without_numbers
-from verifier.fuzz.checks.wrapping import promised_rows
-from verifier.fuzz.probe import Fault, Outcome, Probe, Row, head
-from verifier.ir.expr import Expr
-from verifier.ir.rule import Unsupported
-from verifier.ir.source import InputError
-from verifier.replay.executors.interface import ExecutionError
-from verifier.replay.upstream.trial import Trial
-from verifier.replay.upstream.worker import Worker
-from verifier.toolchains import HALIDE, TVM
+from ...compiler.program import Program
+from ...executors.interface import ExecutionError
+from ...ir.expr import Expr
+from ...ir.rule import Unsupported
+from ...ir.source import InputError
+from ...replay.trials.trial import Trial
+from ...replay.trials.worker import Worker
+from ...support.toolchains import HALIDE, TVM
+from ..probe import Fault, Outcome, Probe, Row, head
+from .blame import without_numbers
+from .wrapping import promised_rows
 
 _SECONDS = 60
 # TVM keeps a bound in an int64_t, whose ends stand for the infinities.

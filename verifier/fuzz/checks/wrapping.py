@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from verifier.fuzz.numbers import is_wide_signed
-from verifier.fuzz.probe import Probe, Row, row_size
-from verifier.ir.expr import Expr, apply, cast, nodes
-from verifier.ir.types import INT
-from verifier.semantics.evaluate import Evaluator
+from ...ir.expr import Expr, apply, cast, nodes
+from ...ir.types import INT
+from ...semantics.evaluate import Evaluator
+from ..numbers import is_wide_signed
+from ..probe import Probe, Row, row_size
 
 
 class Wrapping:

@@ -6,14 +6,14 @@ from typing import Any
 
 from hypothesis import given, settings, strategies
 
-from verifier.compiler.matching import Rewrite
-from verifier.compiler.program import Program
-from verifier.fuzz.generators.builder import Builder
-from verifier.fuzz.generators.instances import instance
-from verifier.fuzz.generators.mutants import mutant
-from verifier.fuzz.generators.vocabulary import Vocabulary
-from verifier.fuzz.numbers import Item
-from verifier.fuzz.probe import Probe
+from ...compiler.matching import Rewrite
+from ...compiler.program import Program
+from ..numbers import Item
+from ..probe import Probe
+from .builder import Builder
+from .instances import instance
+from .mutants import mutant
+from .vocabulary import Vocabulary
 
 _ENTROPY_BYTES = 4096
 

@@ -9,14 +9,14 @@ from typing import Any
 
 from hypothesis import assume, strategies
 
-from verifier.compiler.program import Range
-from verifier.fuzz.editing import built_in_call, size
-from verifier.fuzz.generators.vocabulary import Vocabulary
-from verifier.fuzz.numbers import Item, is_wide_signed, number, pick
-from verifier.fuzz.probe import Probe, program_of, sample_rows
-from verifier.ir.expr import COMPARISONS, Expr, apply, broadcast, cast, literal, ramp, variable
-from verifier.ir.types import BOOL, INT, Lanes, Type
-from verifier.semantics import derived
+from ...compiler.program import Range
+from ...ir.expr import COMPARISONS, Expr, apply, broadcast, cast, literal, ramp, variable
+from ...ir.types import BOOL, INT, Lanes, Type
+from ...semantics import derived
+from ..editing import built_in_call, size
+from ..numbers import Item, is_wide_signed, number, pick
+from ..probe import Probe, program_of, sample_rows
+from .vocabulary import Vocabulary
 
 DIVISIONS = ("floordiv", "floormod", "truncdiv", "truncmod", "eucdiv", "eucmod", "ceildiv")
 UNARY = ("neg", "abs", "not", "bitnot", "floor", "sqrt", "popcount", "clz", "ctz")

@@ -8,22 +8,22 @@ from typing import Any
 
 from hypothesis import reject
 
-from verifier.compiler.bounds import Analysis
-from verifier.compiler.matching import Rewrite, Shape, instantiate, match, substitute
-from verifier.compiler.program import Range
-from verifier.compiler.terms import constant, is_nan_choice, without_definitions
-from verifier.fuzz.editing import edited, parts
-from verifier.fuzz.generators.builder import Builder
-from verifier.fuzz.generators.translation import translated
-from verifier.fuzz.numbers import number
-from verifier.fuzz.solving import solve
-from verifier.ir.expr import Expr, apply, conjuncts, variables
-from verifier.ir.types import BOOL
-from verifier.prover.problem import Problem
-from verifier.prover.sampling import guided_samples
-from verifier.prover.shapes import small_shapes
-from verifier.semantics.evaluate import Evaluator, lanes_of
-from verifier.semantics.table import OPERATORS
+from ...compiler.bounds import Analysis
+from ...compiler.matching import Rewrite, Shape, instantiate, match, substitute
+from ...compiler.program import Range
+from ...compiler.terms import constant, is_nan_choice, without_definitions
+from ...ir.expr import Expr, apply, conjuncts, variables
+from ...ir.types import BOOL
+from ...prover.problem import Problem
+from ...prover.sampling import guided_samples
+from ...prover.shapes import small_shapes
+from ...semantics.evaluate import Evaluator, lanes_of
+from ...semantics.table import OPERATORS
+from ..editing import edited, parts
+from ..numbers import number
+from ..solving import solve
+from .builder import Builder
+from .translation import translated
 
 Values = dict[str, Any]
 _NUDGES = 40

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from verifier.compiler.program import Program
-from verifier.compiler.terms import without_definitions
-from verifier.fuzz.editing import edited, parts, with_parts
-from verifier.fuzz.generators.builder import DIVISIONS, Builder
-from verifier.fuzz.generators.translation import translated
-from verifier.ir.expr import COMPARISONS, Expr, apply, cast, literal
-from verifier.ir.printer import shown_operands
+from ...compiler.program import Program
+from ...compiler.terms import without_definitions
+from ...ir.expr import COMPARISONS, Expr, apply, cast, literal
+from ...ir.printer import shown_operands
+from ..editing import edited, parts, with_parts
+from .builder import DIVISIONS, Builder
+from .translation import translated
 
 _SIBLINGS = (
     DIVISIONS,

@@ -2,11 +2,11 @@
 
 from hypothesis import assume
 
-from verifier.fuzz.editing import built_in_call, parts
-from verifier.fuzz.generators.builder import Builder
-from verifier.ir.expr import Expr, apply, cast, literal
-from verifier.ir.printer import shown_operands
-from verifier.ir.types import INT, Type
+from ...ir.expr import Expr, apply, cast, literal
+from ...ir.printer import shown_operands
+from ...ir.types import INT, Type
+from ..editing import built_in_call, parts
+from .builder import Builder
 
 
 def translated(builder: Builder, root: Expr) -> Expr:

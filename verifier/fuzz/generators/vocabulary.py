@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from verifier.ir.types import Type, scalar_type
+from ...ir.types import Type, scalar_type
 
 
 class Vocabulary(NamedTuple):

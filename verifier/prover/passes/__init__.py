@@ -7,8 +7,8 @@ the value of an undefined operation, so a pass may give those any value.
 
 from collections.abc import Iterable, Mapping
 
-from verifier.ir.expr import FALSE, Expr, conjuncts, rebuilder
-from verifier.semantics.evaluate import fold
+from ...ir.expr import FALSE, Expr, conjuncts, rebuilder
+from ...semantics.evaluate import fold
 
 Query = tuple[Expr, ...]
 

@@ -3,9 +3,9 @@
 Bit-blasting them is what stalls Z3, and a rule that only moves them about holds whatever they are.
 """
 
-from verifier.ir.expr import Expr, nodes, variable
-from verifier.prover.passes import Query, substituted
-from verifier.semantics.division import OPERATORS as DIVISIONS
+from ...ir.expr import Expr, nodes, variable
+from ...semantics.division import OPERATORS as DIVISIONS
+from . import Query, substituted
 
 _CHEAP_BITS = 8
 

@@ -7,24 +7,14 @@ quotients share one variable. Most identities about division then hold term by t
 import operator
 from collections.abc import Callable, Iterable
 
-from verifier.ir.expr import (
-    COMPARISONS,
-    FALSE,
-    TRUE,
-    Expr,
-    all_of,
-    any_of,
-    conjuncts,
-    implies,
-    negation,
-)
-from verifier.ir.types import INT
-from verifier.prover.passes import Query, query_of
-from verifier.prover.passes.linear import LinearForms
-from verifier.prover.passes.polynomial import ONE, ZERO, Polynomial, cancel
-from verifier.semantics.division import OPERATORS as DIVISIONS
-from verifier.semantics.division import REMAINDERS
-from verifier.semantics.evaluate import fold
+from ...ir.expr import COMPARISONS, FALSE, TRUE, Expr, all_of, any_of, conjuncts, implies, negation
+from ...ir.types import INT
+from ...semantics.division import OPERATORS as DIVISIONS
+from ...semantics.division import REMAINDERS
+from ...semantics.evaluate import fold
+from . import Query, query_of
+from .linear import LinearForms
+from .polynomial import ONE, ZERO, Polynomial, cancel
 
 Guard = tuple[Expr, ...]
 # A value by cases. The guards exclude each other, and one of them holds.

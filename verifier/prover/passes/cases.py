@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from verifier.ir.expr import FALSE, Expr, apply, conjuncts, literal, negation, nodes, variables
-from verifier.ir.types import MAX_BITS
-from verifier.prover.passes import Query, query_of, substituted
-from verifier.semantics.division import OPERATORS as DIVISIONS
+from ...ir.expr import FALSE, Expr, apply, conjuncts, literal, negation, nodes, variables
+from ...ir.types import MAX_BITS
+from ...semantics.division import OPERATORS as DIVISIONS
+from . import Query, query_of, substituted
 
 _MAX_VALUES = 260
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}

@@ -7,9 +7,9 @@ import math
 from collections.abc import Sequence
 from itertools import product
 
-from verifier.ir.expr import FALSE, TRUE, Expr, apply, literal, negation, rebuilder
-from verifier.prover.passes import Query, query_of
-from verifier.semantics.evaluate import fold
+from ...ir.expr import FALSE, TRUE, Expr, apply, literal, negation, rebuilder
+from ...semantics.evaluate import fold
+from . import Query, query_of
 
 _MAX_CHOICES = 3
 

@@ -1,7 +1,7 @@
 """Splits a query into parts that share no variable. It can be satisfied just if each of them can."""
 
-from verifier.ir.expr import Expr, variables
-from verifier.prover.passes import Query
+from ...ir.expr import Expr, variables
+from . import Query
 
 
 def components(query: Query) -> list[Query]:

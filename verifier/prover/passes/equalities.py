@@ -1,9 +1,9 @@
 """Solves the equalities of an integer query for a variable, and turns `c % d == r` into `c = k * d + r`."""
 
-from verifier.ir.expr import FALSE, Expr, apply, literal, variable, variables
-from verifier.ir.types import INT
-from verifier.prover.passes import Query, query_of, substituted
-from verifier.semantics.division import REMAINDERS
+from ...ir.expr import FALSE, Expr, apply, literal, variable, variables
+from ...ir.types import INT
+from ...semantics.division import REMAINDERS
+from . import Query, query_of, substituted
 
 _MAX_STEPS = 8
 _ZERO = literal(0)

@@ -3,12 +3,12 @@
 import math
 from typing import NamedTuple
 
-from verifier.ir.expr import COMPARISONS, Expr, apply, between, literal, variable
-from verifier.ir.types import INT, Type
-from verifier.prover.passes import Query, query_of
-from verifier.semantics.division import OPERATORS as DIVISIONS
-from verifier.semantics.division import REMAINDERS
-from verifier.semantics.evaluate import fold
+from ...ir.expr import COMPARISONS, Expr, apply, between, literal, variable
+from ...ir.types import INT, Type
+from ...semantics.division import OPERATORS as DIVISIONS
+from ...semantics.division import REMAINDERS
+from ...semantics.evaluate import fold
+from . import Query, query_of
 
 Interval = tuple[float, float]
 _ANY: Interval = (-math.inf, math.inf)

@@ -5,10 +5,10 @@ Each lemma multiplies a comparison by a factor: from d >= 1 and t >= 1 follows d
 
 from itertools import combinations
 
-from verifier.ir.expr import FALSE, Expr, all_of, implies
-from verifier.prover.passes.algebra import Algebra
-from verifier.prover.passes.linear import LinearForms
-from verifier.prover.passes.polynomial import ONE, Polynomial
+from ...ir.expr import FALSE, Expr, all_of, implies
+from .algebra import Algebra
+from .linear import LinearForms
+from .polynomial import ONE, Polynomial
 
 _MAX_LEMMAS = 300
 _MAX_MULTIPLES = 8

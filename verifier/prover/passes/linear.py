@@ -3,9 +3,9 @@
 import math
 from functools import reduce
 
-from verifier.ir.expr import FALSE, TRUE, Expr, apply, literal, negation, variable
-from verifier.ir.types import INT
-from verifier.prover.passes.polynomial import Monomial, Polynomial
+from ...ir.expr import FALSE, TRUE, Expr, apply, literal, negation, variable
+from ...ir.types import INT
+from .polynomial import Monomial, Polynomial
 
 
 class LinearForms:

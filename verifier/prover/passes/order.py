@@ -1,8 +1,8 @@
 """Restates over the integers a query that only compares and chooses, so that one check serves all types."""
 
-from verifier.ir.expr import COMPARISONS, Expr, nodes, rebuilder
-from verifier.ir.types import BOOL, INT
-from verifier.prover.passes import Query
+from ...ir.expr import COMPARISONS, Expr, nodes, rebuilder
+from ...ir.types import BOOL, INT
+from . import Query
 
 _ORDERING = COMPARISONS | {"var", "lit", "min", "max", "select", "same", "and", "or", "not"}
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from verifier.compiler.program import Program
-from verifier.ir.expr import Expr
+from ...compiler.program import Program
+from ...ir.expr import Expr
 
 # The wrong value, where a faulty rule made the expression undefined.
 UNDEFINED = "undefined"

@@ -5,21 +5,16 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
-from importlib import resources
 from pathlib import Path
 
-from verifier.files import files_under, write_atomically
-from verifier.ir.source import InputError
-from verifier.replay.cases.case import Case
-from verifier.replay.cases.reader import SUFFIX, read_case
-from verifier.replay.cases.writer import case_text
-from verifier.store import digest
+from ...ir.source import InputError
+from ...support.files import files_under, write_atomically
+from ...support.store import digest
+from .case import Case
+from .reader import SUFFIX, read_case
+from .writer import case_text
 
 _NAME_LENGTH, _DIGEST_LENGTH = 60, 10
-
-
-def shipped_corpus() -> Path:
-    return Path(str(resources.files("ruleproof_corpus")))
 
 
 def is_case_file(path: Path) -> bool:

@@ -4,22 +4,22 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from verifier.compiler.backend.compiling import compile_program
-from verifier.compiler.backend.kernel import CannotCompile
-from verifier.compiler.errors import StepLimit
-from verifier.compiler.loader import RuleSet
-from verifier.compiler.simplifier import simplify
-from verifier.ir.expr import Expr, all_of, any_of, apply, between, conjuncts, literal
-from verifier.ir.rule import Instance, Rule
-from verifier.prover.problem import Problem
-from verifier.prover.sampling import guided_samples
-from verifier.prover.search import search
-from verifier.prover.shapes import small_shapes
-from verifier.prover.solver import Budget
-from verifier.prover.strategies import Decider
-from verifier.replay.cases.case import Case, Firing
-from verifier.replay.cases.instances import case_at
-from verifier.replay.cases.refutations import origin_of
+from ...compiler.backend.compiling import compile_program
+from ...compiler.backend.kernel import CannotCompile
+from ...compiler.errors import StepLimit
+from ...compiler.loader import RuleSet
+from ...compiler.simplifier import simplify
+from ...ir.expr import Expr, all_of, any_of, apply, between, conjuncts, literal
+from ...ir.rule import Instance, Rule
+from ...prover.problem import Problem
+from ...prover.sampling import guided_samples
+from ...prover.search import search
+from ...prover.shapes import small_shapes
+from ...prover.solver import Budget
+from ...prover.strategies import Decider
+from .case import Case, Firing
+from .instances import case_at
+from .refutations import origin_of
 
 _SAMPLES, _TRIES = 120, 6
 _SOLVER_SECONDS = 1.0

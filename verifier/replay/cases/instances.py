@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from verifier.compiler.matching import Shape, substitute
-from verifier.compiler.terms import constant, is_nan_choice
-from verifier.ir.expr import Expr, literal, rebuilder, variables
-from verifier.ir.rule import Instance, Rule
-from verifier.replay.cases.case import Case
-from verifier.replay.cases.ranges import program_around
-from verifier.semantics.arithmetic import same_value
-from verifier.semantics.evaluate import evaluate
+from ...compiler.matching import Shape, substitute
+from ...compiler.terms import constant, is_nan_choice
+from ...ir.expr import Expr, literal, rebuilder, variables
+from ...ir.rule import Instance, Rule
+from ...semantics.arithmetic import same_value
+from ...semantics.evaluate import evaluate
+from .case import Case
+from .ranges import program_around
 
 
 def case_at(rule: Rule, instance: Instance, values: Mapping[str, Any]) -> Case | None:

@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from math import inf, isnan
 from typing import Any
 
-from verifier.compiler.bounds import Analysis
-from verifier.compiler.program import Program, Range
-from verifier.compiler.terms import is_nan_choice
-from verifier.ir.expr import Expr, conjuncts, nodes, variables
-from verifier.ir.types import Type
-from verifier.semantics.evaluate import lanes_of
+from ...compiler.bounds import Analysis
+from ...compiler.program import Program, Range
+from ...compiler.terms import is_nan_choice
+from ...ir.expr import Expr, conjuncts, nodes, variables
+from ...ir.types import Type
+from ...semantics.evaluate import lanes_of
 
 _WIDEST_INT = Type("i", 64)
 # How far the range of an `int` goes past its value.

@@ -5,15 +5,15 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from verifier.compiler.program import build_inputs, constant_value, declare
-from verifier.frontends.language.expressions import Checker
-from verifier.frontends.language.parser import TARGETS, parse_declarations, parse_expression, suggestion
-from verifier.frontends.language.scope import Module, Scope
-from verifier.frontends.language.syntax import Node
-from verifier.frontends.language.tokens import Token
-from verifier.ir.source import InputError, Lines, Place, Source, read_source
-from verifier.ir.types import Type
-from verifier.replay.cases.case import UNDEFINED, Case, Firing, Origin
+from ...compiler.program import build_inputs, constant_value, declare
+from ...ir.source import InputError, Lines, Place, Source, read_source
+from ...ir.types import Type
+from ...readers.language.expressions import Checker
+from ...readers.language.parser import TARGETS, parse_declarations, parse_expression, suggestion
+from ...readers.language.scope import Module, Scope
+from ...readers.language.syntax import Node
+from ...readers.language.tokens import Token
+from .case import UNDEFINED, Case, Firing, Origin
 
 VERSION = 1
 SUFFIX = ".case"

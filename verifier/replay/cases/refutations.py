@@ -5,28 +5,28 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from verifier.compiler import gate
-from verifier.compiler.bounds import Analysis
-from verifier.compiler.errors import StepLimit
-from verifier.compiler.index import Index, by_root
-from verifier.compiler.matching import substitute
-from verifier.compiler.program import Range
-from verifier.compiler.simplifier import Rewriter
-from verifier.compiler.terms import is_nan_choice, value_at
-from verifier.frontends.llvm.meaning import Patterns
-from verifier.ir.expr import Expr, conjuncts, nodes, rebuilder, variables
-from verifier.ir.rule import Rule
-from verifier.ir.types import Type
-from verifier.prover.result import Result
-from verifier.replay.cases.case import UNDEFINED, Case, Origin
-from verifier.replay.cases.instances import case_at, has_one_value, literals
-from verifier.replay.cases.ranges import program_around, wide_ranges
-from verifier.replay.upstream.counterexamples import Counterexample, counterexamples
-from verifier.replay.upstream.llc import immediates
-from verifier.replay.upstream.operands import trials
-from verifier.semantics.arithmetic import same_value
-from verifier.semantics.evaluate import evaluate
-from verifier.semantics.floats import format_of
+from ...adapters.llvm.driver import immediates
+from ...adapters.llvm.meaning import Patterns
+from ...compiler import admission as gate
+from ...compiler.bounds import Analysis
+from ...compiler.errors import StepLimit
+from ...compiler.index import Index, by_root
+from ...compiler.matching import substitute
+from ...compiler.program import Range
+from ...compiler.simplifier import Rewriter
+from ...compiler.terms import is_nan_choice, value_at
+from ...ir.expr import Expr, conjuncts, nodes, rebuilder, variables
+from ...ir.rule import Rule
+from ...ir.types import Type
+from ...prover.result import Result
+from ...semantics.arithmetic import same_value
+from ...semantics.evaluate import evaluate
+from ...semantics.floats import format_of
+from ..trials.counterexamples import Counterexample, counterexamples
+from ..trials.operands import trials
+from .case import UNDEFINED, Case, Origin
+from .instances import case_at, has_one_value, literals
+from .ranges import program_around, wide_ranges
 
 _TRIES = 12
 _FORCED_STEPS = 50

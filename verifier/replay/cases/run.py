@@ -3,17 +3,17 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from verifier.compiler.backend.compiling import compile_program, simplify_for
-from verifier.compiler.backend.kernel import CannotCompile, Kernel, TargetLacks
-from verifier.compiler.errors import StepLimit
-from verifier.compiler.loader import RuleSet
-from verifier.compiler.simplifier import Simplified
-from verifier.compiler.text import same_form
-from verifier.ir.printer import show, show_value
-from verifier.replay.cases.case import Case
-from verifier.replay.executors import Job, Outcome, executor_for, run_jobs
-from verifier.replay.executors.interface import Executor
-from verifier.semantics.arithmetic import same_value
+from ...compiler.backend.compiling import compile_program, simplify_for
+from ...compiler.backend.kernel import CannotCompile, Kernel, TargetLacks
+from ...compiler.errors import StepLimit
+from ...compiler.loader import RuleSet
+from ...compiler.simplifier import Simplified
+from ...compiler.text import same_form
+from ...executors import Job, Outcome, executor_for, run_jobs
+from ...executors.interface import Executor
+from ...ir.printer import show, show_value
+from ...semantics.arithmetic import same_value
+from .case import Case
 
 PASSED, FAILED, SKIPPED = "passed", "failed", "skipped"
 

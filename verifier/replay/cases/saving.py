@@ -4,17 +4,17 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from verifier.compiler import gate
-from verifier.compiler.loader import RuleSet, is_shipped
-from verifier.frontends.language.scope import Module
-from verifier.ir.rule import Unsupported
-from verifier.replay.cases.case import Case
-from verifier.replay.cases.corpus import add_cases
-from verifier.replay.cases.edges import edge_cases
-from verifier.replay.cases.refutations import refutation_case
-from verifier.replay.cases.writer import case_text
-from verifier.report.progress import progress_bar
-from verifier.report.record import Record
+from ...compiler import admission as gate
+from ...compiler.loader import RuleSet, is_shipped
+from ...ir.rule import Unsupported
+from ...readers.language.scope import Module
+from ...report.progress import progress_bar
+from ...report.record import Record
+from .case import Case
+from .corpus import add_cases
+from .edges import edge_cases
+from .refutations import refutation_case
+from .writer import case_text
 
 _NAMED = 10
 

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import count
 
-from verifier.compiler.terms import with_operands
-from verifier.compiler.text import full_text, in_the_language
-from verifier.frontends.language.parser import parse_declarations
-from verifier.ir.expr import Expr, nodes, rebuilder, variable
-from verifier.ir.printer import show_value, shown_operands
-from verifier.ir.source import InputError, Source
-from verifier.replay.cases.case import Case
-from verifier.replay.cases.reader import VERSION
+from ...compiler.terms import with_operands
+from ...compiler.text import full_text, in_the_language
+from ...ir.expr import Expr, nodes, rebuilder, variable
+from ...ir.printer import show_value, shown_operands
+from ...ir.source import InputError, Source
+from ...readers.language.parser import parse_declarations
+from .case import Case
+from .reader import VERSION
 
 # A part gets a `let` if it has this many nodes, or is repeated and has that many.
 _LARGE, _LARGE_IF_REPEATED = 150, 12

@@ -4,14 +4,14 @@ import math
 from string import Template
 from typing import Any
 
-from verifier.compiler.backend.compiling import compile_program
-from verifier.compiler.backend.emitters.c_syntax import c_type, integer_literal
-from verifier.compiler.backend.kernel import Buffer
-from verifier.compiler.backend.program import word_type
-from verifier.compiler.loader import RuleSet
-from verifier.ir.types import Type
-from verifier.replay.cases.case import Case
-from verifier.replay.export.text import heading
+from ...compiler.backend.compiling import compile_program
+from ...compiler.backend.emitters.c_syntax import c_type, integer_literal
+from ...compiler.backend.kernel import Buffer
+from ...compiler.backend.program import word_type
+from ...compiler.loader import RuleSet
+from ...ir.types import Type
+from ..cases.case import Case
+from .text import heading
 
 _TEST = Template("""\
 // A self-checking CUDA test. Build it with nvcc. It exits with 0 if the result is right, with 1 if it is

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from functools import partial, reduce
 
-from verifier.compiler.terms import is_nan_choice
-from verifier.ir.expr import Expr, apply, literal, nodes, rebuilder, variables
-from verifier.ir.rule import Unsupported
-from verifier.ir.types import INT, Type
-from verifier.replay.cases.case import Case
-from verifier.replay.upstream.trial import Trial, on_machine
-from verifier.semantics.derived import concat, lane
-from verifier.semantics.evaluate import Evaluator, evaluate, lanes_of
+from ...compiler.terms import is_nan_choice
+from ...ir.expr import Expr, apply, literal, nodes, rebuilder, variables
+from ...ir.rule import Unsupported
+from ...ir.types import INT, Type
+from ...semantics.derived import concat, lane
+from ...semantics.evaluate import Evaluator, evaluate, lanes_of
+from ..cases.case import Case
+from ..trials.trial import Trial, on_machine
 
 _ROUNDINGS = ("trunc", "floor", "euc", "ceil")
 

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
-from verifier.ir.expr import Expr, nodes
-from verifier.ir.printer import show, show_value
-from verifier.replay.cases.case import Case
+from ...ir.expr import Expr, nodes
+from ...ir.printer import show, show_value
+from ..cases.case import Case
 
 # A longer part gets a name, so that lines stay readable and shared parts are written once.
 _LONGEST_PART = 60

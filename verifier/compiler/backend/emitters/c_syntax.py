@@ -3,9 +3,9 @@
 import math
 from collections.abc import Callable, Sequence
 
-from verifier.compiler.backend.kernel import ENTRY
-from verifier.compiler.backend.program import Program, Word, row_words, word_type
-from verifier.ir.types import Type
+from ....ir.types import Type
+from ..kernel import ENTRY
+from ..program import Program, Word, row_words, word_type
 
 _INTEGERS = {8: "char", 16: "short", 32: "int", 64: "long long"}
 COMPARISON_SYMBOLS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}

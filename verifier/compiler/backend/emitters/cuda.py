@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from verifier.compiler.backend.emitters import c_syntax
-from verifier.compiler.backend.emitters.c_syntax import Statements, c_type
-from verifier.compiler.backend.emitters.opcodes import needs_newer_architecture, opcode
-from verifier.compiler.backend.emitters.ptx import immediate
-from verifier.compiler.backend.program import REINTERPRETATIONS, Program, Word, word_type
-from verifier.compiler.backend.traversal import operands_first
-from verifier.ir.expr import Expr
-from verifier.ir.printer import shown_operands
-from verifier.ir.types import Type
-from verifier.semantics.floats import format_of
+from ....ir.expr import Expr
+from ....ir.printer import shown_operands
+from ....ir.types import Type
+from ....semantics.floats import format_of
+from ..program import REINTERPRETATIONS, Program, Word, word_type
+from ..traversal import operands_first
+from . import c_syntax
+from .c_syntax import Statements, c_type
+from .opcodes import needs_newer_architecture, opcode
+from .ptx import immediate
 
 LIBRARY = "ptx"
 

@@ -3,11 +3,11 @@
 import re
 from functools import cache
 
-from verifier.frontends.ptx.instructions import instruction
-from verifier.ir.expr import Expr, variable
-from verifier.ir.printer import shown_operands
-from verifier.ir.rule import Unsupported
-from verifier.ir.types import Type
+from ....ir.expr import Expr, variable
+from ....ir.printer import shown_operands
+from ....ir.rule import Unsupported
+from ....ir.types import Type
+from ....readers.ptx.instructions import instruction
 
 ARCHITECTURE = "sm_75"
 _NEWER_MODIFIERS = frozenset({"x2", "relu", "NaN", "xorsign", "bf16"})

@@ -4,12 +4,12 @@ import math
 import re
 from collections.abc import Sequence
 
-from verifier.compiler.backend.emitters import c_syntax
-from verifier.compiler.backend.emitters.c_syntax import Statements
-from verifier.compiler.backend.program import INSTRUCTION, Program, Word, is_machine_type, whole_vector
-from verifier.compiler.backend.traversal import operands_first
-from verifier.ir.expr import Expr
-from verifier.ir.types import Type
+from ....ir.expr import Expr
+from ....ir.types import Type
+from ..program import INSTRUCTION, Program, Word, is_machine_type, whole_vector
+from ..traversal import operands_first
+from . import c_syntax
+from .c_syntax import Statements
 
 LIBRARY = "opencl"
 _LANE_COUNTS = (1, 2, 3, 4, 8, 16)

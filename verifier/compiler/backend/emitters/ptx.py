@@ -3,18 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from verifier.compiler.backend.emitters.opcodes import (
-    ARCHITECTURE,
-    needs_newer_architecture,
-    opcode,
-    type_name,
-)
-from verifier.compiler.backend.kernel import ENTRY, Buffer
-from verifier.compiler.backend.program import REINTERPRETATIONS, Program, Word, word_type
-from verifier.compiler.backend.traversal import operands_first
-from verifier.ir.expr import Expr
-from verifier.ir.types import Type
-from verifier.semantics.floats import format_of
+from ....ir.expr import Expr
+from ....ir.types import Type
+from ....semantics.floats import format_of
+from ..kernel import ENTRY, Buffer
+from ..program import REINTERPRETATIONS, Program, Word, word_type
+from ..traversal import operands_first
+from .opcodes import ARCHITECTURE, needs_newer_architecture, opcode, type_name
 
 LIBRARY = "ptx"
 HEADER = f".version 7.8\n.target {ARCHITECTURE}\n.address_size 64"

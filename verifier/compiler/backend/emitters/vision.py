@@ -3,15 +3,15 @@
 from functools import cache
 from typing import NamedTuple
 
-from verifier.compiler.backend.emitters import c_syntax
-from verifier.compiler.backend.emitters.c_syntax import c_type, indented
-from verifier.compiler.backend.program import holder
-from verifier.compiler.backend.traversal import operands_first
-from verifier.frontends.definitions import call_definition, instruction_set
-from verifier.ir.expr import Expr, variable
-from verifier.ir.types import INT, Type
-from verifier.semantics import derived
-from verifier.semantics.scalarize import Index, Scalarizer
+from ....ir.expr import Expr, variable
+from ....ir.types import INT, Type
+from ....readers.definitions import call_definition, instruction_set
+from ....semantics import derived
+from ....semantics.scalarize import Index, Scalarizer
+from ..program import holder
+from ..traversal import operands_first
+from . import c_syntax
+from .c_syntax import c_type, indented
 
 _I64 = Type("i", 64)
 _WRAPPING = "(unsigned long long)"

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from verifier.compiler.backend.emitters import vision, xtensa_assembly
-from verifier.compiler.backend.emitters.c_syntax import Statements, c_type, indented, integer_literal
-from verifier.compiler.backend.program import INSTRUCTION, Program, Word, holder, row_words
-from verifier.compiler.backend.traversal import operands_first
-from verifier.ir.expr import Expr
-from verifier.ir.printer import shown_operands
-from verifier.ir.types import Type
+from ....ir.expr import Expr
+from ....ir.printer import shown_operands
+from ....ir.types import Type
+from ..program import INSTRUCTION, Program, Word, holder, row_words
+from ..traversal import operands_first
+from . import vision, xtensa_assembly
+from .c_syntax import Statements, c_type, indented, integer_literal
 
 LIBRARY = "xtensa"
 _REGISTER = Type("u", 32)

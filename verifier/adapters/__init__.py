@@ -1,0 +1,1 @@
+"""One package for each compiler, with all that is known of it."""

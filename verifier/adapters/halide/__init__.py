@@ -1,0 +1,59 @@
+"""Reads Halide's `rewrite(...)` rules and its simplifier's visitors, and plain files of rules."""
+
+import re
+from collections.abc import Collection, Sequence
+from functools import partial
+from pathlib import Path
+
+from ...ir.rule import Reading, ReadOptions
+from ...readers.sources import CppFiles
+from ...readers.unit import Unit
+
+_SIMPLIFIER = re.compile(rb"\bSimplify::visit\s*\(|\bclass\s+Simplify\s*:")
+_MAKES_REWRITER = re.compile(rb"\brewriter\s*\(")
+_USES_MATCHER = re.compile(rb"(?s)IRMatcher.*\brewriter\s*\(|\bSimplify::visit\s*\(")
+_HAS_RULES = re.compile(rb"\brewriter?\s*\(|" + _SIMPLIFIER.pattern)
+_PLAIN_RULE = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?\s*rewrite\s*\(")
+_WORDS = (b"rewrite", b"Simplify")
+
+
+def is_simplifier_file(name: str) -> bool:
+    return name.startswith("Simplify_") and name.endswith(".cpp")
+
+
+def units(files: CppFiles, taken: Collection[Path]) -> list[Unit]:
+    """`taken` are the files that another front end reads."""
+    is_halide = files.holding(
+        _MAKES_REWRITER if files.is_one_file else _USES_MATCHER, _WORDS, is_simplifier_file
+    )
+    if files.is_one_file and not (is_halide or files.holding(_SIMPLIFIER, _WORDS)):
+        return [
+            Unit(partial(_read_plain, path), (path,), "plain") for path in files.holding(_PLAIN_RULE, _WORDS)
+        ]
+    if not (is_halide or files.is_one_file):
+        return []
+    paths = files.holding(_HAS_RULES, _WORDS, is_simplifier_file)
+    # The other visitors say which operands never arrive.
+    others = [path for path in files.checkout() if path not in paths]
+    context = files.holding(_SIMPLIFIER, _WORDS, among=others)
+    left_out = [path for path in files.asked if path not in taken]
+    read = partial(_read, files.checkout(), paths, context, left_out)
+    return [Unit(read, tuple(files.checkout()), f"halide {files.key(paths)}")]
+
+
+def _read(
+    checkout: Sequence[Path],
+    paths: Sequence[Path],
+    context: Sequence[Path],
+    left_out: Sequence[Path],
+    options: ReadOptions,
+) -> Reading:
+    from .reader import HalideReader
+
+    return HalideReader(checkout).read(paths, context, left_out, options)
+
+
+def _read_plain(path: Path, options: ReadOptions) -> Reading:
+    from .plain import read
+
+    return read(path, options)

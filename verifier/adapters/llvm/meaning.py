@@ -1,0 +1,110 @@
+"""Pairs the two sides of a pattern into instances."""
+
+import json
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from ...ir.expr import Expr, any_of, apply, conjuncts, literal, rebuilder, variables
+from ...ir.rule import Instance, ReadOptions, Unsupported
+from ...ir.types import Type
+from ...readers.definitions import assumptions
+from ...readers.ptx.values import Bits, lane_by_lane, total_bits
+from ...semantics.evaluate import Evaluator, evaluate
+from .choices import Choices, every_choice
+from .emission import Emission
+from .inference import type_of, typings
+from .matching import Match
+from .pattern import Node, Pattern, pattern_from_json
+
+
+class Patterns(NamedTuple):
+    """The meaning of a rule. Its patterns are JSON, and are only worked out where they are proved."""
+
+    texts: tuple[str, ...]
+    types: frozenset[Type] | None
+
+    def key(self) -> str:
+        return repr((self.texts, self.types and sorted(self.types)))
+
+    def instances(self) -> tuple[Instance, ...]:
+        patterns = [pattern_from_json(json.loads(text)) for text in self.texts]
+        return tuple(instance for pattern in patterns for instance in self._instances(pattern))
+
+    def _instances(self, pattern: Pattern) -> Iterator[Instance]:
+        for node in (node for side in (*pattern.sources, pattern.result) for node in side.walk()):
+            if node.kind == "unknown":
+                raise Unsupported(node.text)
+        sources = [
+            s for source in pattern.sources for s in typings(source, pattern.result, pattern.legal_types)
+        ]
+        for source in filter(self._admits, sources):
+            built = [each for group in every_choice(partial(_build, pattern, source)) for each in group]
+            # Modes that a predicate rules out are dropped, unless the pattern is vacuous without them.
+            for instance in [each for each in built if _may_hold(each)] or built[:1]:
+                typed = (("types", _types(source)),) if len(sources) > 1 else ()
+                yield instance._replace(bindings=(*typed, *instance.bindings))
+
+    def _admits(self, source: Node) -> bool:
+        """Whether any of its values has a type that was asked for. LLVM's integers have either sign."""
+        types = [type_of(node) for node in source.walk()]
+        signed = [Type("i", type.bits) for type in types if type.wraps]
+        return any(map(ReadOptions(self.types).admits, types + signed))
+
+
+def _types(source: Node) -> str:
+    return " ".join(node.types[0] for node in source.walk() if node.types and type_of(node).bits)
+
+
+def _may_hold(instance: Instance) -> bool:
+    return all(variables(condition) or Evaluator({}).holds(condition) for condition in instance.when)
+
+
+def _flushes(pattern: Pattern, choices: Choices) -> bool:
+    """A pattern that does not ask is taken to be the one for when nothing is flushed."""
+    if "useF32FTZ()" in pattern.conditions or "!useF32FTZ()" in pattern.conditions:
+        return choices.flushes_to_zero(("on",) if "useF32FTZ()" in pattern.conditions else ("off",))
+    nodes = [node for side in (*pattern.sources, pattern.result) for node in side.walk()]
+    asks = any(
+        "useF32FTZ" in text for node in nodes for text in (node.text, *(code for code, _ in node.checks))
+    )
+    return asks and choices.flushes_to_zero()
+
+
+def _build(pattern: Pattern, source: Node, choices: Choices) -> list[Instance]:
+    bits = Bits()
+    match = Match(choices, bits, _flushes(pattern, choices))
+    lhs, specified = match.root(source)
+    emission = Emission(match.bindings, choices, bits)
+    rhs = bits.view(emission.value(pattern.result), lhs.type)
+    if specified:
+        whole = Type("u", total_bits(lhs.type))
+        lhs, rhs = (apply("bitand", bits.view(side, whole), specified) for side in (lhs, rhs))
+    if match.ignores_zero_sign:
+        unsigned_zero = partial(_unsigned_zero, any_of(match.ignores_zero_sign))
+        lhs, rhs = lane_by_lane(unsigned_zero, lhs), lane_by_lane(unsigned_zero, rhs)
+    lhs, rhs = map(rebuilder(lambda e: e, _pinned(match.when)), (lhs, rhs))
+    assumes = (*match.assumes, *assumptions("ptx", lhs, rhs))
+    instance = Instance(lhs, rhs, tuple(match.when), tuple(choices.made.items()), assumes=assumes)
+    faults = [*match.faults, *((instance.when, fault) for fault in emission.faults)]
+    faulty = [instance._replace(when=(*when, condition), fault=why) for when, (condition, why) in faults]
+    if match.carry_out is None:
+        return [instance, *faulty]
+    carry = instance._replace(lhs=match.carry_out, rhs=emission.carry)
+    return [instance, carry._replace(bindings=(*instance.bindings, ("result", "carry"))), *faulty]
+
+
+def _pinned(when: list[Expr]) -> dict[Expr, Expr]:
+    """The float constants that a predicate leaves one value. The solver is slow to divide by an unknown."""
+    tests = [test for condition in when for test in conjuncts(condition) if test.op in ("eq", "same")]
+    return {
+        v: literal(value, v.type)
+        for v, other in (test.args for test in tests)
+        # Zero equals both zeros.
+        if v.op == "var" and v.type.is_float and not variables(other) and (value := evaluate(other, {}))
+    }
+
+
+def _unsigned_zero(ignored: Expr, x: Expr) -> Expr:
+    zero = literal(0, x.type)
+    return apply("select", apply("and", ignored, apply("eq", x, zero)), zero, x)

@@ -1,0 +1,66 @@
+"""Runs llvm-tblgen on a target."""
+
+import json
+import re
+import shutil
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from ...ir.source import InputError, Place, Source
+from ...support.toolchains import OLDEST_TBLGEN, TBLGEN, llvm_release
+from .checkout import LAYOUT_HINT, ROOT_FILE, Target
+
+Records = Mapping[str, Any]
+
+_TIME_LIMIT_SECONDS = 600
+_ERROR = re.compile(r"^(.+?):(\d+):(\d+): error: (.*)", re.MULTILINE)
+
+
+def find_tblgen(given: str | None) -> str:
+    if given is None:
+        return TBLGEN.require()
+    program = shutil.which(given)
+    if program is None or (llvm_release(program) or 0) < OLDEST_TBLGEN:
+        problem = f"is not {TBLGEN.name}" if program else "no such program"
+        raise InputError(f"--tblgen {given}: {problem}", hint=f"install {TBLGEN.package}")
+    return program
+
+
+def dump_records(program: str, target: Target, sources: Mapping[str, Source]) -> Records:
+    """tblgen reads copies of the sources, since it refuses a byte order mark."""
+    with TemporaryDirectory() as folder:
+        for name, source in sources.items():
+            copy = Path(folder, name).resolve()
+            if copy.is_relative_to(Path(folder).resolve()):
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                copy.write_text(source.text, encoding="utf-8")
+        includes = [f"-I{path}" for path in (".", *map(Path.resolve, target.search_path))]
+        command = [str(Path(program).absolute()), "--dump-json", *includes, ROOT_FILE]
+        try:
+            run = subprocess.run(command, cwd=folder, capture_output=True, timeout=_TIME_LIMIT_SECONDS)
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise InputError(f"{program}: {error}") from None
+    if run.returncode:
+        raise _failure(program, run, sources)
+    try:
+        records: Records = json.loads(run.stdout)
+    except ValueError:
+        raise InputError(f"{program} wrote no JSON", hint=f"install {TBLGEN.package}") from None
+    return records
+
+
+def _failure(
+    program: str, run: subprocess.CompletedProcess[bytes], sources: Mapping[str, Source]
+) -> InputError:
+    output = run.stderr.decode(errors="replace").strip()
+    match = _ERROR.search(output)
+    source = match and sources.get(match[1].removeprefix("./"))
+    if not match or not source:
+        hint = "on all of NVPTX it needs about 3 GB of memory"
+        return InputError(f"{program} failed with status {run.returncode}: {output[:500]}", hint=hint)
+    missing = "include file" in match[4].lower()
+    hint = LAYOUT_HINT if missing else f"the message is from {program}, which must be as new as the checkout"
+    return InputError(match[4], Place(source, min(int(match[2]), len(source.lines())), int(match[3])), hint)

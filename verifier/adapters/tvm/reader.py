@@ -1,0 +1,69 @@
+"""Finds TVM's rules: those of its macros, and every other result of a visitor that has some."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from ...ir.source import Source
+from ...ir.types import BOOL
+from ...readers.cpp.program import Program
+from ...readers.cpp.syntax import Function, Scope
+from ...readers.cpp.tokens import Token
+from ...readers.cpp.values import CType
+from ...readers.patterns.case import Case
+from ...readers.patterns.dialect import FLOATS, INTEGERS, Dialect
+from ...readers.patterns.exits import Exit
+from ...readers.patterns.reader import Reader
+from ...readers.patterns.results import Results
+from ...readers.patterns.runs import Run, run
+from ...readers.patterns.sites import Site
+from . import SIMPLIFIER_FILE, stand_ins
+from .library import CHECK, VISITS, Tvm
+
+TVM = Dialect(
+    "tvm", (*INTEGERS, *FLOATS, BOOL), nested_vectors=False, untyped_constants=False, is_strict=True
+)
+_ARITHMETIC = ("Add", "Sub", "Mul", "Div", "Mod", "FloorDiv", "FloorMod")
+
+
+class _Checks:
+    def __contains__(self, name: object) -> bool:
+        return bool(CHECK.fullmatch(str(name)))
+
+
+class TvmReader(Reader):
+    LIBRARY = Tvm
+    STAND_INS = stand_ins.TEXT
+    RESERVED = _Checks()
+    LOOKS_LIKE_REWRITING = re.compile(
+        rb"\.Match\(|::CanProve\(|Visit\w*_\(const (?:\w+::)*"
+        rb"(?:Add|Sub|Mul|(?:Floor)?(?:Div|Mod)|Min|Max|LT|EQ|And|Select|Cast|Ramp)Node"
+    )
+    SEES_THROUGH_BROADCASTS = False
+
+    def written_rules(self, tokens: Sequence[Token]) -> Iterator[Token]:
+        return (t for t in tokens if (t[1] == "Match" and t.macro) or t[1].startswith("TVM_TRY_"))
+
+    def is_visitor(self, function: Function) -> bool:
+        gives_expression = function.result is not None and function.result.name in Tvm.EXPRESSIONS
+        return (
+            gives_expression
+            and function.name in ("VisitExpr_", "operator()", *VISITS)
+            and bool(function.parameters)
+        )
+
+    def is_simplifier(self, scope: Scope, source: Source) -> bool:
+        return "RewriteSimplifier" in scope or Path(source.path).name == SIMPLIFIER_FILE
+
+    def dialect_of(self, site: Site, cases: Sequence[Case], all_cases: Sequence[Case]) -> Dialect:
+        return TVM
+
+    def removals(
+        self, simplifier: Sequence[tuple[Run, Results]], programs: Sequence[Program]
+    ) -> Iterable[Exit]:
+        """A pattern folds each node that it builds, so no result of a rule has these in it."""
+        for program in {each.library.executor.frame.program: None for each, _ in simplifier[:1]}:
+            (function,) = (f for f in program.stand_ins("as_patterns_build") if isinstance(f, Function))
+            for name in _ARITHMETIC:
+                folding = run(program, Tvm(function, set()), False, {"Op": CType(name)})
+                yield from self.results(folding, makes_cases=False).exits.stack

@@ -1,0 +1,87 @@
+"""Compiles CUDA C with NVRTC, which needs no GPU: to a cubin for the GPU, or to PTX for the interpreter."""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from ..support.toolchains import GPU, NVRTC
+from . import ptx
+from .gpu import Gpu, capability, first_that_loads
+from .interface import ExecutionError, Executor, Launch
+from .process import in_subprocess
+
+# The oldest architecture that NVRTC 13 knows.
+_OLDEST = 75
+# A fused multiply-add would round differently from the source.
+_OPTIONS = [b"--fmad=false", b"--device-int128"]
+_EMPTY = 'extern "C" __global__ void empty() {}'
+_MAX_LOG = 2000
+
+
+class Cuda(NamedTuple):
+    runner: Executor
+
+    @property
+    def name(self) -> str:
+        return self.runner.name
+
+    def execute(self, source: str, launches: Sequence[Launch], seconds: float) -> list[bytes]:
+        return self.runner.execute(compile_cuda(source, seconds), launches, seconds)
+
+
+class Cubin:
+    """A driver refuses the PTX of an NVRTC that is newer than itself, but takes its machine code."""
+
+    name = Gpu.name
+
+    @cached_property
+    def _architecture(self) -> str:
+        return f"sm_{capability()}"
+
+    def execute(self, source: str, launches: Sequence[Launch], seconds: float) -> list[bytes]:
+        cubin = in_subprocess(_compile, (source, self._architecture), seconds)
+        return Gpu().execute(cubin, launches, seconds)
+
+
+def compile_cuda(source: str, seconds: float) -> str:
+    return _text(in_subprocess(_compile, (source, f"compute_{_OLDEST}"), seconds))
+
+
+def _text(output: bytes) -> str:
+    return output.rstrip(b"\0").decode(errors="replace")
+
+
+def _include_options() -> list[bytes]:
+    from cuda.pathfinder import find_nvidia_header_directory
+
+    folders = filter(None, map(find_nvidia_header_directory, ("cudart", "cccl")))
+    return [b"--include-path=" + os.fsencode(folder) for folder in folders]
+
+
+def _compile(source: str, architecture: str) -> bytes:
+    from cuda.bindings import nvrtc
+
+    _, program = nvrtc.nvrtcCreateProgram(source.encode(), b"kernel.cu", 0, [], [])
+    options = [f"--gpu-architecture={architecture}".encode(), *_OPTIONS]
+    options += _include_options() if "#include" in source else ()
+    (status,) = nvrtc.nvrtcCompileProgram(program, len(options), options)
+    size, read = (
+        (nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog)
+        if status
+        else (nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN)
+        if architecture.startswith("sm_")
+        else (nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX)
+    )
+    output = bytearray(size(program)[1])
+    read(program, output)
+    nvrtc.nvrtcDestroyProgram(program)
+    if status:
+        raise ExecutionError(f"NVRTC reports {status.name}: {_text(bytes(output))[:_MAX_LOG].strip()}")
+    return bytes(output)
+
+
+def open_executor() -> Executor:
+    NVRTC.require()
+    # A GPU that is newer than NVRTC has a driver that takes its PTX.
+    return (GPU.find() and first_that_loads([Cubin(), Cuda(Gpu())], _EMPTY)) or Cuda(ptx.Interpreter())

@@ -1,0 +1,105 @@
+"""Launches kernels, one thread after another."""
+
+import math
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+from ...ir.rule import Unsupported
+from .memory import Fault, Memory
+from .module import Function, Module, Variable
+from .steps import Exit, Frame, Step, steps_of
+
+MAX_STEPS_PER_THREAD = 100_000
+_MAX_CALL_DEPTH = 64
+# Compilers do compute with unspecified values, and then discard them. A run that meets one is repeated
+# with others, and has a result only if that does not change.
+_FILLERS = (0x00, 0xFF, 0x5B)
+
+
+class Program:
+    """Raises Unsupported for PTX that it does not understand, and Fault for a run that goes wrong."""
+
+    def __init__(self, text: str, deadline: float = math.inf) -> None:
+        self.module, self.deadline = Module(text), deadline
+        self._steps: dict[str, list[Step]] = {}
+
+    def launch(
+        self, entry: str, arguments: Sequence[bytearray | int], blocks: int = 1, threads: int = 1
+    ) -> None:
+        """A bytearray is passed as a pointer to global memory, and holds the kernel's writes afterwards."""
+        first = None
+        for filler in _FILLERS:
+            memory = Memory(filler)
+            outcome = _Launch(self, memory).run(entry, arguments, blocks, threads)
+            if first not in (None, outcome):
+                raise Fault("a result that depends on an unwritten register or an undefined operation")
+            first = outcome
+            if not memory.met_unspecified:
+                break
+        buffers = [argument for argument in arguments if isinstance(argument, bytearray)]
+        for buffer, contents in zip(buffers, outcome, strict=True):
+            buffer[:] = contents
+
+    def decoded(self, name: str) -> tuple[Function, list[Step]]:
+        function = self.module.functions.get(name)
+        if function is None:
+            raise Unsupported(f"the function `{name}`, which the PTX does not define")
+        if name not in self._steps:
+            self._steps[name] = steps_of(function)
+        return function, self._steps[name]
+
+
+class _Launch:
+    def __init__(self, program: Program, memory: Memory) -> None:
+        self._program, self._memory = program, memory
+        self._globals = self._allocate(program.module.variables)
+        self._steps_left = self._depth = 0
+
+    def _allocate(self, variables: list[Variable]) -> dict[int, int]:
+        return {v.slot: self._memory.allocate(v.name, v.space, v.size, v.initial) for v in variables}
+
+    def run(self, entry: str, arguments: Sequence[bytearray | int], blocks: int, threads: int) -> list[bytes]:
+        memory, parameters = self._memory, self._program.decoded(entry)[0].parameters
+        if len(parameters) != len(arguments):
+            raise Fault(f"`{entry}` takes {len(parameters)} arguments, and is given {len(arguments)}")
+        buffers, places = [], []
+        for (name, space, size, *_), argument in zip(parameters, arguments, strict=True):
+            if isinstance(argument, bytearray):
+                buffers.append(memory.allocate(name, "global", len(argument), bytes(argument)))
+            value = argument if isinstance(argument, int) else buffers[-1]
+            places.append(
+                memory.allocate(name, space, size, (value % (1 << 8 * size)).to_bytes(size, "little"))
+            )
+        special = {
+            f"%{n}{name}.{axis}": len(n) for n in ("", "n") for name in ("tid", "ctaid") for axis in "yz"
+        }
+        special |= {"%ntid.x": threads, "%nctaid.x": blocks}
+        for index in range(blocks * threads):
+            if time.monotonic() > self._program.deadline:
+                raise Fault("its time limit")
+            special["%ctaid.x"], special["%tid.x"] = divmod(index, threads)
+            self._steps_left, self._depth = MAX_STEPS_PER_THREAD, 0
+            with suppress(Exit):
+                self._call(entry, places, Frame(memory, special, {}, self._call))
+        return list(map(memory.contents, buffers))
+
+    def _call(self, name: str, places: list[int], caller: Frame) -> None:
+        function, steps = self._program.decoded(name)
+        passed = [variable.slot for variable in (*function.results, *function.parameters)]
+        if len(passed) != len(places):
+            raise Fault(f"`{name}` has {len(passed)} results and parameters, and is given {len(places)}")
+        self._depth += 1
+        if self._depth > _MAX_CALL_DEPTH:
+            raise Fault(f"calls nested deeper than the limit of {_MAX_CALL_DEPTH}")
+        addresses = (
+            self._globals | self._allocate(function.variables) | dict(zip(passed, places, strict=True))
+        )
+        frame, at = Frame(self._memory, caller.special, addresses, self._call), 0
+        while at < len(steps):
+            self._steps_left -= 1
+            if self._steps_left < 0:
+                raise Fault(f"a thread that runs past the limit of {MAX_STEPS_PER_THREAD} instructions")
+            target = steps[at](frame)
+            at = at + 1 if target is None else target
+        self._depth -= 1

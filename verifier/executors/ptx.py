@@ -1,0 +1,35 @@
+"""Runs PTX on the GPU where there is one, and otherwise in the interpreter."""
+
+import time
+from collections.abc import Sequence
+
+from ..compiler.backend.emitters.ptx import HEADER
+from ..ir.rule import Unsupported
+from ..support.toolchains import GPU
+from .gpu import Gpu, first_that_loads, launch_shape
+from .interface import ExecutionError, Executor, Launch
+from .interpreter.interpreter import Program
+from .interpreter.memory import Fault
+
+
+class Interpreter:
+    name = "interpreter"
+
+    def execute(self, source: str, launches: Sequence[Launch], seconds: float) -> list[bytes]:
+        try:
+            program = Program(source, deadline=time.monotonic() + seconds)
+            return [_run(program, launch) for launch in launches]
+        except Unsupported as error:
+            raise ExecutionError(f"the PTX interpreter cannot run {error}") from None
+        except Fault as error:
+            raise ExecutionError(f"the PTX interpreter met {error}") from None
+
+
+def _run(program: Program, launch: Launch) -> bytes:
+    arguments = [each if isinstance(each, int) else bytearray(each) for each in launch.arguments]
+    program.launch(launch.entry, arguments, *launch_shape(launch))
+    return bytes(arguments[launch.result])
+
+
+def open_executor() -> Executor:
+    return (GPU.find() and first_that_loads([Gpu()], f"{HEADER}\n")) or Interpreter()

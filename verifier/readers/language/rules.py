@@ -1,0 +1,126 @@
+"""Turns a parsed rule into its instances."""
+
+import math
+
+from ...ir.expr import Expr, apply, literal, nodes, variable, variables
+from ...ir.rule import Example, Instance, Instances, ReadOptions, Rule
+from ...ir.source import InputError
+from ...ir.types import INT, Lanes, Type
+from ...semantics.evaluate import evaluate
+from .expressions import Checker
+from .literals import Open, integer_value, shared_type
+from .parser import MAX_INSTANCES
+from .scope import Module, Scope
+from .syntax import Declaration, Node, Rewrite, RuleSyntax
+from .tokens import Token
+
+MAX_TOTAL_EXPANSION = 2_000_000
+
+
+def build_rule(syntax: RuleSyntax, module: Module, lines: list[str], options: ReadOptions) -> Rule:
+    """Every instance is type-checked, also those that `options` leaves out."""
+    name = syntax.name
+    if syntax.rewrite is None:
+        raise InputError(f"rule {name} rewrites nothing", name.place, "add a line `LEFT => RIGHT`")
+    count = math.prod(len(items) for _, items in syntax.choices)
+    if count > MAX_INSTANCES:
+        message = f"rule {name} has more instances than the limit of {MAX_INSTANCES}"
+        raise InputError(message, name.place, "shorten its `for` lists, or split it")
+    instances = []
+    for scope in _choose(syntax.choices, Scope(module)):
+        bindings = tuple((n, v if isinstance(v, int) else str(v)) for n, v in scope.names.items())
+        admitted = all(options.admits(v) for v in scope.names.values() if isinstance(v, Type))
+        checker = Checker()
+        try:
+            instance = _instance(syntax, syntax.rewrite, scope, checker)
+        except InputError as error:
+            if bindings:
+                error.message += f" (with {', '.join(f'{n} = {v}' for n, v in bindings)})"
+            raise
+        # Every instance takes the same steps, so the first one tells what all would cost.
+        if checker.steps * count > MAX_TOTAL_EXPANSION:
+            message = f"rule {name} expands past the limit of {MAX_TOTAL_EXPANSION} operations in all"
+            raise InputError(message, name.place, "shorten its `for` lists, or split it")
+        if admitted:
+            instances.append(instance._replace(bindings=bindings))
+    return Rule(
+        id=name.text,
+        file=name.place.source.path,
+        line=name.place.line,
+        last_line=syntax.last_line,
+        text="\n".join(lines[name.place.line - 1 : syntax.last_line]),
+        meaning=Instances(tuple(instances)),
+        constants=frozenset(d.name.text for d in syntax.declarations if d.constant),
+        waiver=syntax.waiver,
+        target=syntax.target,
+        examples=tuple(_example(rewrite, declarations, module) for rewrite, declarations in syntax.examples),
+    )
+
+
+def _choose(choices: list[tuple[Token, list[Node]]], outer: Scope) -> list[Scope]:
+    scopes = [outer]
+    for name, items in choices:
+        scopes = [_chosen(scope, name, item) for scope in scopes for item in items]
+    return scopes
+
+
+def _chosen(outer: Scope, name: Token, item: Node) -> Scope:
+    scope = Scope(outer.module, dict(outer.names))
+    number = integer_value(item.text) if item.kind == "number" else None
+    scope.declare(name, scope.type(item) if number is None else number)
+    return scope
+
+
+def _sides(rewrite: Rewrite, scope: Scope, checker: Checker) -> tuple[Expr, Expr]:
+    checker.start_side()
+    left = checker.infer(rewrite.lhs, scope)
+    checker.start_side()
+    right = checker.infer(rewrite.rhs, scope)
+    type = shared_type([left, right])
+    lhs, rhs = (side.at(type) if isinstance(side, Open) else side for side in (left, right))
+    if rhs.type != lhs.type:
+        message = f"the left side is {lhs.type} and the right side is {rhs.type}"
+        raise InputError(
+            message, rewrite.arrow, "both sides need one type; convert one with cast or broadcast"
+        )
+    return lhs, rhs
+
+
+def _instance(syntax: RuleSyntax, rewrite: Rewrite, scope: Scope, checker: Checker) -> Instance:
+    for name in syntax.lanes:
+        scope.declare(name, Lanes.symbol(name.text))
+    for declaration in syntax.declarations:
+        scope.declare(declaration.name, variable(declaration.name.text, scope.type(declaration.type)))
+    for name, node in syntax.lets:
+        scope.declare(name, checker.infer(node, scope))
+    when = [apply("ge", variable(name.text, INT), literal(2)) for name in syntax.lanes]
+    for node in syntax.when:
+        when.append(checker.check(node, scope))
+        if when[-1].type.kind != "bool":
+            raise InputError(f"`when` takes bool, not {when[-1].type}", node.place, "compare, as in `x != 0`")
+    lhs, rhs = _sides(rewrite, scope, checker)
+
+    left = nodes(lhs)
+    bound = {e.value for e in left if e.op == "var"} | {s for e in left for s in e.type.lane_count.symbols}
+    for name in [*syntax.lanes, *(declaration.name for declaration in syntax.declarations)]:
+        if name.text not in bound:
+            raise InputError(
+                f"the left side does not bind {name}", name.place, "use it on the left, or remove it"
+            )
+    symbols = tuple(name.text for name in syntax.lanes)
+    return Instance(lhs, rhs, tuple(when), lane_symbols=symbols, assumes=tuple(checker.assumes))
+
+
+def _example(rewrite: Rewrite, declarations: list[Declaration], module: Module) -> Example:
+    scope, checker, ranges = Scope(module), Checker(), []
+    for declaration in declarations:
+        name, type = declaration.name, scope.type(declaration.type)
+        if declaration.range:
+            low, high = (checker.check(end, Scope(module), type.element) for end in declaration.range)
+            if type.kind == "bool" or variables(low, high) or not evaluate(apply("le", low, high), {}):
+                raise InputError(
+                    f"the range of {name} is empty", name.place, "write two numbers, the lower first"
+                )
+            ranges.append((variable(name.text, type), low, high))
+        scope.declare(name, variable(name.text, type))
+    return Example(rewrite.lhs.place.line, *_sides(rewrite, scope, checker), tuple(ranges))

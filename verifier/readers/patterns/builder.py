@@ -1,0 +1,293 @@
+"""Turns terms into expressions, at one typing of a rule's left side."""
+
+from collections.abc import Sequence
+
+from ...ir.expr import COMPARISONS, Expr, any_of, apply, broadcast, call, cast, nodes, ramp, variable
+from ...ir.rule import MachineValue
+from ...ir.types import BOOL, ONE_LANE, Type
+from ...semantics.evaluate import fold
+from ...semantics.table import OPERATORS
+from . import terms
+from .arithmetic import (
+    IllTyped,
+    Value,
+    aligned,
+    are_scalars,
+    as_number,
+    limit,
+    number,
+    operate,
+    stretched,
+    typed,
+    unified,
+)
+from .dialect import assumes_no_overflow
+from .elements import ARITHMETIC, unsupported
+from .folding import folded, narrowed
+from .lanes import LaneMismatch
+from .leaves import OVERFLOW, plural
+from .questions import Questions
+from .terms import ROOT, Term
+
+_LANE_WISE = ARITHMETIC | COMPARISONS | {"div"}
+_AT_MOST_ONE_BIT = (0, *(1 << k for k in range(63)), -(1 << 63))
+_CAN_OVERFLOW = frozenset(
+    {"add", "sub", "mul", "neg", "abs", "shl", "ramp", "reduce", "totaldiv", "truncdiv", "floordiv"}
+)
+
+
+class Builder(Questions):
+    def value(self, term: Term) -> Value:
+        op = term[0]
+        if op in terms.VARIABLES:
+            value = self._variable(term)
+        elif op == "lit":
+            return number(term[1])
+        elif op in _LANE_WISE:
+            value = self._lane_wise(term)
+        elif op in terms.VECTOR_OPS:
+            value = self._vector(term)
+        else:
+            return self._other(term)
+        return self._noted(op, value)
+
+    def _noted(self, op: str, value: Value) -> Value:
+        kind = value.expr.type.kind
+        if (
+            self.trap_overflow
+            and op in ("add", "sub", "mul", "ramp")
+            and assumes_no_overflow(value.expr.type)
+        ):
+            return value._replace(expr=_without_overflow(value.expr))
+        if value.expr.op == "require" and op in terms.VARIABLES:
+            self._noted(op, value._replace(expr=value.expr.args[1]))
+            return value
+        if value.type and kind == "int" and op in terms.VARIABLES:
+            self.numbers.ranges[value.expr] = (value.type.lowest, value.type.highest)
+        if value.type and kind in ("int", "real") and (op in _CAN_OVERFLOW or op in terms.VARIABLES):
+            self.unchecked.append((MachineValue(value.expr, value.type), value.constant))
+        return value
+
+    def left(self) -> Expr:
+        with self.within(in_left=True, is_run=True):
+            return self._side(self._lhs)
+
+    def right(self, term: Term) -> Expr:
+        """Raises IllTyped or LaneMismatch if it cannot be built, or cannot replace the left side."""
+        with self.within(checks=True, is_run=True):
+            return self._side(term)
+
+    def _side(self, term: Term) -> Expr:
+        root = self._typing[ROOT]
+        value = given = self.value(OVERFLOW if self._is_overflow(term) else term)
+        if (value := typed(value, root, self.model)).type != root:
+            raise IllTyped(f"it is {value.type}, and replaces {root}")
+        lanes = self._lanes_of(ROOT)
+        if self.mode.checks and self._vectors and value.is_scalar:
+            raise IllTyped("it is a scalar, and replaces a vector")
+        if self._has_own_lanes(given) and (value.expr.type.lanes or None) != lanes:
+            raise LaneMismatch(lanes or ONE_LANE, value.expr.type.lane_count)
+        return stretched(value, lanes)
+
+    def _has_own_lanes(self, value: Value) -> bool:
+        """False for a constant that takes the lanes of what it meets."""
+        is_elastic = value.constant and self._dialect.untyped_constants and not value.keeps_lanes
+        return value.type is not None and not is_elastic
+
+    def _agreeing(self, operands: list[Term], is_loose: bool = False) -> list[Value]:
+        values = [self.value(operand) for operand in operands]
+        for value in values:
+            self._note_literal(value, next((v.type for v in values if v.type), None))
+        if is_loose:
+            return self._promoted(values)
+        self._check_alike(values)
+        return values
+
+    def _check_alike(self, values: list[Value]) -> None:
+        if not self.mode.checks or self.mode.folds:
+            return
+        if len(types := {v.type for v in values if v.type}) > 1 and not (
+            self._dialect.untyped_constants and all(v.constant for v in values)
+        ):
+            raise IllTyped(f"operands have different types, {' and '.join(sorted(map(str, types)))}")
+        sized = [] if self._dialect.broadcasts else [v for v in values if self._has_own_lanes(v)]
+        if self._vectors and len({v.is_scalar for v in sized}) > 1:
+            raise IllTyped("one operand is a scalar, and another a vector")
+        if len(counts := list(dict.fromkeys(v.expr.type.lane_count for v in sized))) > 1:
+            raise LaneMismatch(counts[0], counts[1])
+
+    def _promoted(self, values: list[Value]) -> list[Value]:
+        """An operator function widens the narrower of two operands."""
+        types = {v.type for v in values if v.type}
+        if len(types) < 2:
+            return values
+        widest = max(types, key=lambda type: (type.is_float, type.bits))
+        if not all(type.kind == widest.kind or (widest.is_float and type.wraps) for type in types):
+            raise unsupported(("opaque", f"an operator on {' and '.join(sorted(map(str, types)))}"))
+        return [self._convert("cast", widest, v) for v in values]
+
+    def _is_overflow(self, term: Term) -> bool:
+        """Whatever has Halide's mark of an overflow in it has that one value."""
+        if not self._marks_overflow:
+            return False
+        operands = {("operand", k): part for k, part in enumerate(terms.parts(self._lhs))}
+        return terms.contains(terms.replaced(term, operands), "overflow")
+
+    def _lane_wise(self, term: Term, is_loose: bool = False) -> Value:
+        match terms.as_written(term) if term[0] == "eq" and term[1][0] == "bitand" else term:
+            case ("eq", ("bitand", x, ("sub", y, ("lit", 1))), ("lit", 0)) if (
+                x == y == term[1][1] and self.value(x).type is None
+            ):
+                # The test for a power of two, which as a list needs no bits.
+                tested = self.value(x)
+                listed = any_of(apply("eq", tested.expr, number(power).expr) for power in _AT_MOST_ONE_BIT)
+                return Value(call("at_most_one_bit", listed, tested.expr), BOOL, tested.constant)
+        operands = self._agreeing(list(term[1:]), is_loose)
+        if self.mode.folds and (wide := folded(term[0], operands)):
+            return wide
+        value = operate(term[0], operands, self.model)
+        e = value.expr
+        return value._replace(expr=fold(e)) if value.type in (None, BOOL) and not e.has_vectors else value
+
+    def _vector(self, term: Term) -> Value:
+        op, count = term[0], self._count(term[-1])
+        first = self.value(term[2 if op == "reduce" else 1])
+        e = first.expr
+        if op == "broadcast":
+            if e.type.lanes and not self._dialect.nested_vectors:
+                raise IllTyped("a vector is broadcast")
+            return first if count == ONE_LANE else first._replace(expr=broadcast(e, count))
+        if op == "ramp":
+            values, type = unified(self._agreeing(list(term[1:3])), self.model)
+            base, stride = aligned(values)
+            return Value(base if count == ONE_LANE else ramp(base, stride, count), type, False)
+        if op != "slice" and e.type.lane_count.over(count) is None:
+            raise LaneMismatch(e.type.lane_count, count, multiple=True)
+        if not e.type.lanes:
+            e = broadcast(e, ONE_LANE)
+        if op == "transpose":
+            return first._replace(expr=Expr("transpose", e.type, (e,), count))
+        if op == "reduce":
+            return Value(Expr("reduce", e.type.with_lanes(plural(count)), (e,), term[1]), first.type, False)
+        start, stride = (as_number(self.value(part)).expr for part in term[2:4])
+        return Value(Expr("slice", e.type.with_lanes(plural(count)), (e, start, stride)), first.type, False)
+
+    def _other(self, term: Term) -> Value:
+        match term:
+            case ("root",):
+                with self.within(checks=False, folds=False):
+                    return self.value(self._lhs)
+            case ("operand", position):
+                with self.within(checks=False, folds=False):
+                    return typed(self.value(self._operand(position)), self._typing[term], self.model)
+            case ("as", _, x) | ("marked", _, x):
+                return self.value(x)
+            case ("host", x):
+                with self.within(folds=False):
+                    return self.value(x)
+            case ("fold", x):
+                with self.within(folds=True):
+                    return narrowed(self.value(x))
+            case ("loosely", (op, *operands)) if op in _LANE_WISE:
+                return self._noted(op, self._lane_wise(term[1], is_loose=True))
+            case ("loosely", x):
+                return self._logic(x[0], x[1:], True) if x[0] in ("and", "or") else self.value(x)
+            case ("number", x):
+                with self.within(checks=False):
+                    value = self.value(x)
+                while value.constant and value.expr.op == "broadcast":
+                    value = value._replace(expr=value.expr.args[0])
+                value = as_number(value)
+                is_double = x[0] in terms.CONSTANTS and value.expr.type.kind in ("f", "bf")
+                return self._as_type(Type("f", 64), value) if is_double else value
+            case ("wrapped", kind, bits, x):
+                return self._as_type(Type(kind, bits), self.value(x))
+            case ("like", x, model_of):
+                return self._made(("typeof", model_of), x)
+            case ("made", type, x):
+                return self._made(type, x)
+            case ("and" | "or" | "not" as op, *operands):
+                return self._logic(op, operands)
+            case ("select" | "choice" | "if_then_else" as op, condition, *arms):
+                return self._select(op, condition, arms)
+            case ("anything", name, x):
+                value = self.value(x)
+                return value._replace(expr=variable(name, value.expr.type), constant=False)
+            case ("any number", name, lowest, highest):
+                return Value(self.analyses.within(name, lowest, highest), None, False)
+            case ("maybe", name):
+                return Value(variable(name, BOOL), BOOL, False)
+            case ("undefined",):
+                raise IllTyped("it is an undefined expression")
+            case ("cast" | "satcast" as op, type, x):
+                value = narrowed(self.value(x))
+                if type[:2] == ("with", "lanes") and self._lanes and value.expr.type.lanes:
+                    stretched(value, plural(self._lanes.of_type(type)))
+                return self._convert(op, self.type(type), value)
+            case ("intrinsic", name, *operands) if self._dialect.intrinsics:
+                values = [narrowed(self.value(operand)) for operand in operands]
+                type = next((v.type for v in values if v.type), self._typing[ROOT])
+                e = self._dialect.intrinsics.meaning(
+                    name, aligned([typed(v, type, self.model) for v in values])
+                )
+                return Value(e, e.type.element, all(v.constant for v in values))
+            case ("overflow",):
+                type = self._typing[ROOT]
+                return Value(variable("overflow", self.model.of(type)), type, True)
+            case ("limit", which, type):
+                return limit(which, self.type(type), self.model)
+        return self._question(term)
+
+    def _logic(self, op: str, parts: Sequence[Term], is_loose: bool = False) -> Value:
+        operands = [self.truth(part) for part in parts]
+        if not is_loose:
+            self._check_alike(operands)
+        first, *rest = aligned(operands)
+        e = apply("not", first) if op == "not" else first
+        for operand in rest:
+            e = self._strictly(apply(op, e, operand), [operand])
+        return Value(e, BOOL, all(operand.constant for operand in operands), are_scalars(operands))
+
+    def _select(self, op: str, test: Term, arms: list[Term]) -> Value:
+        with self.within(
+            checks=self.mode.checks and op != "choice", is_run=self.mode.is_run and op != "choice"
+        ):
+            condition = self.truth(test)
+        is_strict = op == "select" and self._dialect.is_strict
+        if condition.expr.op == "lit" and not is_strict and not self._in_pattern(arms):
+            return self.value(arms[0 if condition.expr.value else 1])
+        with self.within(is_lazy=self.mode.is_lazy or op != "select"):
+            values = self._agreeing(arms, op == "if_then_else")
+        values, type = unified(values, self.model)
+        exprs = aligned([condition, *values])
+        e = self._strictly(apply("select", *exprs), exprs[1:]) if is_strict else apply("select", *exprs)
+        return Value(e, type, all(v.constant for v in (condition, *values)), are_scalars(values))
+
+    def _strictly(self, e: Expr, skippable: list[Expr]) -> Expr:
+        """It is undefined if an operand is, although the IR's operator would skip that one."""
+        if not self._dialect.is_strict or not (self.mode.in_left or self.mode.checks):
+            return e
+        partial = [p for p in nodes(*skippable) if _may_be_undefined(p) and p not in self.evaluated]
+        if self.mode.in_left:
+            self.evaluated.update(dict.fromkeys([] if self.mode.is_lazy else partial))
+            return e
+        for operand in (operand for operand in skippable if not set(partial).isdisjoint(nodes(operand))):
+            e = apply("require", apply("same" if operand.type.is_float else "eq", operand, operand), e)
+        return e
+
+    def _in_pattern(self, arms: list[Term]) -> bool:
+        return self._lhs[0] == "select" and list(self._lhs[2:]) == arms
+
+
+def _without_overflow(e: Expr) -> Expr:
+    wide = Type("i", 2 * e.type.bits)
+    exact = Expr(e.op, wide.with_lanes(e.type.lanes), tuple([cast(wide, arg) for arg in e.args]))
+    return call("no_overflow", apply("require", apply("eq", exact, cast(wide, e)), e), e)
+
+
+def _may_be_undefined(e: Expr) -> bool:
+    operator = OPERATORS.get(e.op)
+    is_safe = (
+        len(e.args) == 2 and e.args[1].op == "lit" and e.args[1].value > 0 and e.op not in ("shl", "shr")
+    )
+    return e.op == "require" or bool(operator and operator.domain and not is_safe and not e.type.is_float)

@@ -1,0 +1,138 @@
+"""What a guard asks of types, constants and analyses."""
+
+from ...ir.expr import Expr, any_of, apply, between, cast, lanes_expr, negation, rebuilder, variable
+from ...ir.types import BOOL, INT, ONE_LANE, Lanes, Type
+from ...semantics.evaluate import fold
+from . import terms
+from .arithmetic import IllTyped, Value, as_number, is_exact_literal, limit, number, operate, typed
+from .elements import unsupported
+from .leaves import Leaves, answer
+from .terms import Term
+
+
+class Questions(Leaves):
+    def truth(self, term: Term) -> Value:
+        value = self.value(term)
+        if value.expr.op == "lit" and not (self.mode.checks and value.type not in (None, BOOL)):
+            return answer(bool(value.expr.value))._replace(is_scalar=value.is_scalar)
+        if value.type not in (None, BOOL):
+            raise IllTyped(f"{terms.show(term)} is {value.type}, and is used as a condition")
+        return typed(value, BOOL, self.model)
+
+    def claim(self, term: Term) -> Expr:
+        """What an analysis has proved. It does not evaluate anything."""
+        with self.within(is_lazy=True, checks=False):
+            return self.truth(term).expr
+
+    def _question(self, term: Term) -> Value:
+        match term:
+            case ("is", kinds, type):
+                return answer(self.type(type).kind in kinds.split())
+            case ("code", type, table):
+                kind = self.type(type).kind
+                return number(
+                    next(k for k, kinds in terms.kinds_of_code(table).items() if kind in kinds.split())
+                )
+            case ("same type", a, b):
+                return self._same_type(a, b) if self.type(a) == self.type(b) else answer(False)
+            case ("same", a, b):
+                x, y = self.value(a), self.value(b)
+                if x.type != y.type or x.expr.type != y.expr.type:
+                    return answer(x.type == y.type)
+                return Value(apply("same" if x.expr.type.is_float else "eq", x.expr, y.expr), BOOL, False)
+            case ("is constant", x, *_):
+                return (
+                    answer(True)
+                    if self.is_literal(x)
+                    else Value(variable(f"is_const({terms.show(x)})", BOOL), BOOL, False)
+                )
+            case ("bits", type):
+                return number(self.type(type).bits)
+            case ("lanes", type) if self._lanes or not self._vectors:
+                return Value(lanes_expr(self._count(term) if self._lanes else ONE_LANE), None, True)
+            case ("scalar", type):
+                lanes, is_scalar = self._lanes_of_type(type)
+                return (
+                    self._scalar(lanes or ONE_LANE) if self._lanes else answer(is_scalar or not self._vectors)
+                )
+            case ("holds", type, ("typeof" | "type" | "with", *_) as other):
+                outer, inner = self.type(type), self.type(other)
+                return answer(_can_represent(outer, inner))
+            case ("holds", type, x):
+                outer, value = self.type(type), self.value(x)
+                inner = value.type or outer
+                if outer.is_float or inner.is_float:
+                    raise unsupported(term)
+                low, high = max(outer.lowest, inner.lowest), min(outer.highest, inner.highest)
+                return Value(between(low, value.expr, high), BOOL, value.constant)
+            case ("equal", a, b):
+                return self._equal(self.value(a), self.value(b))
+            case ("at limit", which, x):
+                value = self.value(x)
+                if value.expr.type.kind == "real":
+                    return answer(False)
+                return operate("eq", [value, limit(which, self._type_of(x), self.model)], self.model)
+            case ("overflows", x):
+                return Value(self.overflows(x), BOOL, True)
+            case ("analysis", field, x) if not self._type_of(x).is_float:
+                with self.within(checks=False):
+                    subject = as_number(self.value(x)).expr
+                return Value(self.analyses.field(field, subject, self._type_of(x)), None, False)
+            case ("common divisor", a, b):
+                return Value(
+                    self.analyses.common_divisor(self.value(a).expr, self.value(b).expr), None, False
+                )
+            case ("proves", condition) if not (holds := self.claim(condition)).type.lanes:
+                return Value(self.analyses.proof_of(holds), BOOL, False)
+        raise unsupported(term)
+
+    def _same_type(self, a: Term, b: Term) -> Value:
+        (first, is_scalar), (second, is_other_scalar) = map(self._lanes_of_type, (a, b))
+        if not self._lanes:
+            return answer(not self._vectors or is_scalar == is_other_scalar)
+        counts = [lanes_expr(lanes or ONE_LANE) for lanes in (first, second)]
+        return answer(True) if first == second else Value(fold(apply("eq", *counts)), BOOL, True)
+
+    def _scalar(self, lanes: Lanes) -> Value:
+        assert self._lanes
+        if lanes.factor > 1 or any(lanes.over(count) for count in self._lanes.repeats()):
+            return answer(False)
+        return Value(fold(apply("eq", lanes_expr(lanes), lanes_expr(ONE_LANE))), BOOL, True)
+
+    def _equal(self, a: Value, b: Value) -> Value:
+        type = a.type or b.type
+        if type and (
+            b.type not in (None, type)
+            or (type.is_float and not self._dialect.untyped_constants and None in (a.type, b.type))
+            or not (is_exact_literal(a, type) and is_exact_literal(b, type))
+        ):
+            return answer(False)
+        return operate("eq", [a, b], self.model)
+
+    def overflows(self, term: Term) -> Expr:
+        """Whether folding the constants of `term` overflows a type that is assumed not to."""
+        exact = type(self)(
+            self._lhs,
+            self._typing,
+            self._lanes,
+            self._vectors,
+            self._dialect,
+            self.model._replace(exact_signed=True),
+        )
+        exact.value(term)
+        computed = [v for v, constant in exact.unchecked if constant and v.type.wraps and v.expr.op != "var"]
+        result = any_of(negation(between(v.type.lowest, v.expr, v.type.highest)) for v in computed)
+        if self.model.exact_signed:
+            return result
+        wrapping = {
+            v.expr: cast(INT, variable(v.expr.value, v.type))
+            for v, _ in exact.unchecked
+            if v.expr.op == "var" and v.type.wraps
+        }
+        return rebuilder(lambda e: e, wrapping)(result)
+
+
+def _can_represent(outer: Type, inner: Type) -> bool:
+    if outer.is_float:
+        return inner == outer or (outer.kind == "f" and inner.bits <= outer.bits // 2)
+    return not inner.is_float and outer.lowest <= inner.lowest and inner.highest <= outer.highest

@@ -1,0 +1,54 @@
+"""An imported rule before it has types. Its instances are made where they are proved."""
+
+from typing import NamedTuple
+
+from ...ir.expr import FALSE, TRUE
+from ...ir.rule import Instance, ReadOptions, Unsupported
+from ...ir.types import Type
+from .case import Case
+from .dialect import Dialect
+from .elements import Typings
+from .instances import Maker
+
+
+class Recipe(NamedTuple):
+    dialect: Dialect
+    cases: tuple[Case, ...]
+    options: ReadOptions
+
+    def key(self) -> str:
+        options = self.options
+        strict = options.strict_overflow, options.strict_float, options.strict_context
+        return repr((self.dialect.name, options.types and sorted(options.types), strict, self.cases))
+
+    def instances(self) -> tuple[Instance, ...]:
+        dialect = self.dialect
+        asked = tuple(filter(self.options.admits, dialect.types))
+        found = self._at(asked if self.options.types else dialect.usual_types or asked)
+        if not found and not self.options.types and dialect.usual_types:
+            found = self._at(dialect.types)
+        if found or (self.options.types and self._at(dialect.types)):
+            return found
+        # No type lets it fire.
+        return (Instance(TRUE, TRUE, when=(FALSE,)),)
+
+    def _at(self, types: tuple[Type, ...]) -> tuple[Instance, ...]:
+        dialect = self.dialect
+        # Types that an earlier return keeps away do not count, unless there are no others.
+        by_reach: dict[bool, dict[Instance, None]] = {True: {}, False: {}}
+        unread = []
+        for case in self.cases:
+            # A helper is used at types of its own.
+            choices = dialect.types if case.is_borrowed else types
+            typings = Typings(choices, dialect.types if dialect.intrinsics else choices, dialect)
+            try:
+                for reached, instance in Maker(case, dialect, self.options).every_instance(typings):
+                    by_reach[reached][instance] = None
+            except Unsupported as error:
+                unread.append(case.doubt or str(error))
+        own = [[each for each in by_reach[reached] if not each.is_corner] for reached in (True, False)]
+        found = tuple(by_reach[True] if own[0] else by_reach[False] if own[1] else ())
+        if unread and not found:
+            raise Unsupported(unread[0])
+        # What can be read may still refute the rule, but cannot prove it.
+        return (*found, *(Instance(TRUE, FALSE, doubt=why) for why in unread[:1]))

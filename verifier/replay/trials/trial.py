@@ -1,0 +1,80 @@
+"""An expression as a real compiler takes it, and what the compiler makes of it."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple, Protocol
+
+from ...ir.expr import Expr, cast, literal, rebuilder, variables
+from ...ir.types import Lanes, Type
+from ...semantics.arithmetic import same_value
+from ...semantics.evaluate import evaluate
+
+
+class Trial(NamedTuple):
+    """`expr` has machine types and fixed lane counts."""
+
+    expr: Expr
+    inputs: Mapping[str, Any]
+    # What the compiler is told of scalar variables. Both ends are included.
+    ranges: Mapping[str, tuple[int, int]]
+    # For the compiler's command line.
+    options: tuple[str, ...] = ()
+
+    @property
+    def variables(self) -> list[Expr]:
+        return variables(self.expr)
+
+    @property
+    def right(self) -> Any:
+        return evaluate(self.expr, self.inputs)
+
+
+class Answer(NamedTuple):
+    value: Any
+    # The compiler's own text for what it made of the expression, if it shows any.
+    form: str | None = None
+
+
+class Run(NamedTuple):
+    """A run of the code that a compiler generated. It has a value or an error."""
+
+    target: str
+    executor: str | None
+    value: Any = None
+    error: str | None = None
+
+
+class Compiler(Protocol):
+    """`answer` raises Unsupported for what the compiler has no words for, and ExecutionError if it fails."""
+
+    @property
+    def version(self) -> str: ...
+
+    def variants(self, trial: Trial) -> Iterable[Trial]:
+        """The trial, and others around it that may reach a rule which it does not."""
+
+    def answer(self, trial: Trial) -> Answer: ...
+
+    def generates(self, trial: Trial) -> bool:
+        """Whether `runs` can be expected to get code for the trial."""
+
+    def runs(self, trial: Trial) -> list[Run]: ...
+
+    def close(self) -> None: ...
+
+
+def agree(a: Any, b: Any) -> bool:
+    """Zeros of either sign agree, since these compilers do not promise to keep the sign."""
+    return bool(a == b) or (a is not None and b is not None and same_value(a, b))
+
+
+def on_machine(root: Expr, types: Mapping[str, Type], lanes: Mapping[str, int]) -> Expr:
+    """`types` stand in for the kinds `int` and `real`, and `lanes` gives each symbolic count."""
+
+    def step(e: Expr) -> Expr:
+        element = types.get(e.type.kind, e.type.element)
+        type = element.with_lanes(e.type.lanes and Lanes(e.type.lanes.at(lanes)))
+        if e.op == "lit" or (e.op == "var" and e.value in lanes):
+            return literal(e.value if e.op == "lit" else lanes[e.value], type)
+        return cast(element, e.args[0]) if e.op == "cast" else Expr(e.op, type, e.args, e.value)
+
+    return rebuilder(step, {})(root)

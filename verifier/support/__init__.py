@@ -1,0 +1,1 @@
+"""The cache, files, toolchains, child processes and the registry of adapters."""
