@@ -14,9 +14,10 @@ from .compiler.errors import RulesRefused, StepLimit
 from .compiler.loader import RuleSet
 from .compiler.program import Program, parse_program
 from .compiler.text import full_text
-from .ir.printer import long_integers, show
+from .ir.printer import show
 from .ir.source import InputError
 from .prover.outcome import ACCEPTABLE, DEFAULT_TIMEOUT
+from .support.limits import lifted_limits
 
 __all__ = [
     "TARGETS",
@@ -108,7 +109,7 @@ class Kernel:
     rules: tuple[str, ...]
 
 
-@long_integers()
+@lifted_limits()
 def load(*paths: str | os.PathLike[str]) -> RuleSet:
     """The rules of `.rules` files and folders, ahead of the shipped ones. Waived rules are left out.
 
@@ -117,7 +118,7 @@ def load(*paths: str | os.PathLike[str]) -> RuleSet:
     return loader.load([Path(path) for path in paths])
 
 
-@long_integers()
+@lifted_limits()
 def verify(
     *paths: str | os.PathLike[str],
     timeout: float = DEFAULT_TIMEOUT,
@@ -160,7 +161,7 @@ def verify(
     return Report(report.passes, tuple(rules), tuple(examples))
 
 
-@long_integers()
+@lifted_limits()
 def simplify(expression: str, variables: _Variables = (), *, rules: RuleSet | None = None) -> Simplified:
     """`variables` is like `{"tx": "int in [0, 64]"}` or `["tx: int in [0, 64]"]`.
 
@@ -172,7 +173,7 @@ def simplify(expression: str, variables: _Variables = (), *, rules: RuleSet | No
     return Simplified(full_text(program.expr), str(program.expr.type), shown)
 
 
-@long_integers()
+@lifted_limits()
 def compile(
     expression: str, variables: _Variables = (), *, target: str, rules: RuleSet | None = None
 ) -> Kernel:

@@ -7,8 +7,9 @@ import pytest
 
 from ruleproof.executors import Job, executor_for, run_jobs
 from ruleproof.executors.cuda import compile_cuda
-from ruleproof.executors.interface import ExecutionError, Launch
+from ruleproof.executors.interface import Launch
 from ruleproof.executors.ptx import Interpreter
+from ruleproof.support.processes import ExecutionError
 from ruleproof.support.toolchains import LLC, NVRTC
 from tests.backend.kernels import kernel_of
 

@@ -1,12 +1,12 @@
 """Gives each rule's search a process, so that a solver that hangs or crashes costs one answer."""
 
-import multiprocessing
-import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import as_completed
+from contextlib import closing
 from typing import Any, TypeVar
 
 from ..report.progress import progress_bar
+from ..support.processes import ProcessPool, core_count
 
 Answer = TypeVar("Answer")
 
@@ -17,17 +17,10 @@ def each(
     """`work(*task)` for each task, in order. None where it died, or took more than `seconds`."""
     if not tasks:
         return []
-    from pebble import ProcessExpired, ProcessPool
-
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    pool: Any = ProcessPool(min(jobs or multiprocessing.cpu_count(), len(tasks)), context=context)
-    try:
-        futures = [pool.schedule(work, task, timeout=seconds) for task in tasks]
+    with closing(ProcessPool(min(jobs or core_count(), len(tasks)))) as pool:
+        futures = [pool.submit(work, task, seconds) for task in tasks]
         with progress_bar(len(tasks)) as advance:
             for _ in as_completed(futures):
                 advance(1)
-        lost = (ProcessExpired, TimeoutError, MemoryError)
+        lost = (*pool.losses, MemoryError)
         return [None if isinstance(future.exception(), lost) else future.result() for future in futures]
-    finally:
-        pool.stop()
-        pool.join()

@@ -8,9 +8,9 @@ from typing import Any
 
 import click
 
-from ..ir.printer import long_integers
 from ..ir.source import InputError
 from ..prover.outcome import InternalError
+from ..support.limits import lifted_limits
 from .compile import compile_command
 from .doctor import doctor
 from .explain import explain
@@ -31,7 +31,7 @@ BAD_INPUT, INTERNAL_ERROR, INTERRUPTED = 2, 3, 130
 class _Commands(click.Group):
     def main(self, *arguments: Any, **options: Any) -> Any:
         try:
-            with long_integers():
+            with lifted_limits():
                 return super().main(*arguments, **options)
         except OSError as error:
             place = (

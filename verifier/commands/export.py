@@ -75,9 +75,9 @@ def _test(path: Path, form: str | None, llc: str | None, rules: tuple[Path, ...]
     from ..adapters.llvm import regression_test as llvm
     from ..adapters.llvm.driver import Llc
     from ..adapters.tvm import regression_test as tvm
-    from ..executors.interface import ExecutionError
     from ..replay.cases.reader import read_case
     from ..replay.export import cuda
+    from ..support.processes import ExecutionError
 
     case = read_case(path)
     form = form or (case.origin.source if case.origin and case.origin.source in _FORMS else "cuda")

@@ -6,7 +6,8 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from ..compiler.backend.kernel import Kernel, module_source
-from .interface import DEFAULT_SECONDS, ExecutionError, Executor, Launch
+from ..support.processes import ExecutionError
+from .interface import DEFAULT_SECONDS, Executor, Launch
 
 KERNELS_PER_BUILD = 100
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from ..support.processes import ExecutionError, call_as_program
 from ..support.toolchains import GPU, NVRTC
 from . import ptx
 from .gpu import Gpu, capability, first_that_loads
-from .interface import ExecutionError, Executor, Launch
-from .process import in_subprocess
+from .interface import Executor, Launch
 
 # The oldest architecture that NVRTC 13 knows.
 _OLDEST = 75
@@ -40,12 +40,12 @@ class Cubin:
         return f"sm_{capability()}"
 
     def execute(self, source: str, launches: Sequence[Launch], seconds: float) -> list[bytes]:
-        cubin = in_subprocess(_compile, (source, self._architecture), seconds)
+        cubin = call_as_program(_compile, (source, self._architecture), seconds)
         return Gpu().execute(cubin, launches, seconds)
 
 
 def compile_cuda(source: str, seconds: float) -> str:
-    return _text(in_subprocess(_compile, (source, f"compute_{_OLDEST}"), seconds))
+    return _text(call_as_program(_compile, (source, f"compute_{_OLDEST}"), seconds))
 
 
 def _text(output: bytes) -> str:

@@ -5,8 +5,8 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from .interface import DEFAULT_SECONDS, ExecutionError, Executor, Launch
-from .process import in_subprocess
+from ..support.processes import ExecutionError, call_as_program
+from .interface import DEFAULT_SECONDS, Executor, Launch
 
 _BLOCK_THREADS = 128
 
@@ -22,7 +22,7 @@ class Gpu:
 
     def execute(self, source: str | bytes, launches: Sequence[Launch], seconds: float) -> list[bytes]:
         # A kernel that faults spoils its whole process, and only the end of the process stops one that hangs.
-        return in_subprocess(_execute, (source, launches), 2 * seconds)
+        return call_as_program(_execute, (source, launches), 2 * seconds)
 
 
 def first_that_loads(choices: Sequence[Executor], source: str) -> Executor | None:
@@ -42,7 +42,7 @@ def first_that_loads(choices: Sequence[Executor], source: str) -> Executor | Non
 
 def capability() -> int:
     """The first GPU's, such as 75."""
-    return in_subprocess(_capability, (), DEFAULT_SECONDS)
+    return call_as_program(_capability, (), DEFAULT_SECONDS)
 
 
 def _capability() -> int:

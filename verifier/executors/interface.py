@@ -16,10 +16,6 @@ class Launch(NamedTuple):
     result: int
 
 
-class ExecutionError(Exception):
-    """A build or a run failed, crashed or ran out of time."""
-
-
 class Executor(Protocol):
     @property
     def name(self) -> str:

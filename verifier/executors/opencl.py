@@ -3,10 +3,10 @@
 import os
 from collections.abc import Sequence
 
+from ..support.processes import ExecutionError, call_as_program
 from ..support.toolchains import OPENCL_DEVICE, PYOPENCL
 from .arena import Arena
-from .interface import ExecutionError, Executor, Launch
-from .process import in_subprocess
+from .interface import Executor, Launch
 
 # PoCL links each kernel that is launched by itself, which is slow. So one kernel calls all the others.
 _DISPATCHER = """
@@ -32,7 +32,7 @@ class OpenCL:
             arena.data,
             [each.threads for each in launches],
         )
-        return arena.results(in_subprocess(_execute, arguments, seconds))
+        return arena.results(call_as_program(_execute, arguments, seconds))
 
 
 def _execute(source: str, data: bytearray, threads: list[int]) -> bytes:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from ..compiler.backend.emitters.ptx import HEADER
 from ..ir.rule import Unsupported
+from ..support.processes import ExecutionError
 from ..support.toolchains import GPU
 from .gpu import Gpu, first_that_loads, launch_shape
-from .interface import ExecutionError, Executor, Launch
+from .interface import Executor, Launch
 from .interpreter.interpreter import Program
 from .interpreter.memory import Fault
 

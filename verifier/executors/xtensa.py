@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from ..support.processes import ExecutionError, run_program
 from ..support.toolchains import QEMU_XTENSA, XTENSA_GCC
 from .arena import Arena
-from .interface import ExecutionError, Executor, Launch
-from .process import run_program
+from .interface import Executor, Launch
 
 # A call or a literal reaches only so far, so calls are long and each function has its literals beside it.
 _FLAGS = ["-O1", "-mabi=call0", "-mlongcalls", "-mauto-litpools", "-ffreestanding", "-nostdlib", "-static"]

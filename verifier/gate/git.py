@@ -1,7 +1,6 @@
 """Reads the files of an earlier commit. It changes nothing in the repository, and merges nothing."""
 
 import os
-import subprocess
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
@@ -10,7 +9,8 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from ..ir.source import InputError
-from ..support.files import git_environment
+from ..support.files import run_git
+from ..support.processes import ExecutionError, ProgramFailed
 
 _LINK, _SUBMODULE = "120000", "160000"
 
@@ -78,23 +78,16 @@ class Commit:
             prefix = f"--prefix={tree / commit.root.relative_to(self.root)}/"
             with TemporaryDirectory() as scratch:
                 # Not `git archive`, which obeys export-ignore.
-                index = {"GIT_INDEX_FILE": os.path.join(scratch, "index")}
-                commit._git("read-tree", "--no-sparse-checkout", commit.id, variables=index)
-                commit._git("checkout-index", prefix, "-z", "--stdin", stdin="".join(chosen), variables=index)
+                index = os.path.join(scratch, "index")
+                commit._git("read-tree", "--no-sparse-checkout", commit.id, GIT_INDEX_FILE=index)
+                commit._git(
+                    "checkout-index", prefix, "-z", "--stdin", given="".join(chosen), GIT_INDEX_FILE=index
+                )
 
-    def _git(
-        self, *arguments: str, stdin: str = "", variables: Mapping[str, str] = {}, failure: str = "git failed"
-    ) -> str:
+    def _git(self, *arguments: str, failure: str = "git failed", **options: str) -> str:
         try:
-            done = subprocess.run(
-                ["git", *arguments],
-                cwd=self.root,
-                env={**git_environment(), **variables},
-                input=os.fsencode(stdin),
-                capture_output=True,
-            )
-        except OSError as error:
-            raise InputError(f"--since cannot run git: {error.strerror}", hint="install git") from None
-        if done.returncode:
-            raise InputError(f"{failure}: {done.stderr.decode(errors='replace').strip()}")
-        return os.fsdecode(done.stdout)
+            return run_git(self.root, *arguments, **options)
+        except ProgramFailed as error:
+            raise InputError(f"{failure}: {error.said}") from None
+        except ExecutionError as error:
+            raise InputError(f"--since {error}", hint="install git") from None

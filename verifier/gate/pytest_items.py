@@ -12,7 +12,6 @@ import pytest
 
 from ..compiler.errors import RuleFailure
 from ..compiler.loader import RuleSet
-from ..ir.printer import long_integers
 from ..ir.rule import ReadOptions
 from ..ir.source import InputError, is_rule_file
 from ..readers.language.files import units
@@ -22,6 +21,7 @@ from ..report.items import Item, items
 from ..report.record import Entry, Status
 from ..report.wording import printable
 from ..support.files import files_under
+from ..support.limits import lifted_limits
 from ..verification.results import ProofOptions
 from ..verification.run import Run
 from .config import Config, find_config
@@ -106,7 +106,8 @@ class _File(pytest.File):
 class RuleFile(_File):
     def collect(self) -> Iterator[pytest.Item]:
         try:
-            rules = units([self.path])[0].read(ReadOptions()).rules
+            with lifted_limits():
+                rules = units([self.path])[0].read(ReadOptions()).rules
         except InputError as error:
             self.collection.broken.append(self.path)
             raise self.CollectError(printable(str(error))) from None
@@ -134,7 +135,7 @@ class _Test(pytest.Item):
 
 
 class RuleTest(_Test):
-    @long_integers()
+    @lifted_limits()
     def runtest(self) -> None:
         outcomes = self.collection.outcomes(self)
         if not outcomes:
@@ -146,7 +147,7 @@ class RuleTest(_Test):
 
 
 class CaseTest(_Test):
-    @long_integers()
+    @lifted_limits()
     def runtest(self) -> None:
         config = self.collection.config(self.path)
         cases = read_corpus(self.path)

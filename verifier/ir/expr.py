@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 import weakref
 from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
@@ -10,9 +9,8 @@ from typing import Any
 
 from .types import BOOL, INT, Lanes, Type
 
-# Front ends refuse deeper expressions. Every pass recurses, at a few frames for each level.
+# Front ends refuse deeper expressions.
 MAX_DEPTH = 500
-sys.setrecursionlimit(max(sys.getrecursionlimit(), 24 * MAX_DEPTH))
 
 COMPARISONS = frozenset({"eq", "ne", "lt", "le", "gt", "ge"})
 

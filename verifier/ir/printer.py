@@ -1,8 +1,5 @@
 """Prints expressions and values in the syntax of the rule language."""
 
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any
 
@@ -84,14 +81,3 @@ def show(root: Expr, limit: int = _MAX_LENGTH) -> str:
         return f"{name}({', '.join(parts)})"
 
     return operand(root)
-
-
-@contextmanager
-def long_integers() -> Iterator[None]:
-    """Lifts Python's limit of 4,300 digits, which a product of a few literals can pass."""
-    limit = sys.get_int_max_str_digits()
-    sys.set_int_max_str_digits(0)
-    try:
-        yield
-    finally:
-        sys.set_int_max_str_digits(limit)

@@ -1,19 +1,17 @@
 """Proves rules on a Dask cluster.
 
 A Dask worker runs tasks in threads, which can be neither stopped nor shared with Z3. So each task
-runs this module as a process of its own.
+starts a process of its own.
 """
 
-import os
 import pickle
-import subprocess
-import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager
 from typing import Any
 
 from ..ir.source import InputError
+from ..support.processes import ProgramFailed, TimedOut, call_as_program
 from ..support.store import build_digest
 from .outcome import InternalError
 from .workers import Pool, Work
@@ -92,6 +90,8 @@ def _checked(sent: Future[Any], address: str) -> Future[Any]:
         try:
             if isinstance(result := done.result(), ImportError):
                 raise InputError(f"a Dask worker lacks ruleproof: {result}", hint=_HINT)
+            if isinstance(result := pickle.loads(result), InputError | InternalError):
+                raise result
             checked.set_result(result)
         except CancelledError:
             checked.set_exception(InputError(f"lost the Dask scheduler at {address}"))
@@ -102,36 +102,22 @@ def _checked(sent: Future[Any], address: str) -> Future[Any]:
     return checked
 
 
-def _run_apart(work: bytes, time_limit: float, build: str) -> Any:
+def _run_apart(work: bytes, time_limit: float, build: str) -> bytes:
+    """Work and results pass through Dask as bytes, since they may be too deep for it to pickle."""
     if build != build_digest():
         raise InputError("a Dask worker has another build of the prover", hint=_HINT)
-    # The worker may have found us on a path that it set up itself.
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
     try:
-        run = subprocess.run(
-            [sys.executable, "-P", "-m", __name__],
-            env=environment,
-            input=work,
-            capture_output=True,
-            timeout=time_limit,
-        )
-    except subprocess.TimeoutExpired:
+        return call_as_program(_run_pickled, [work], time_limit)
+    except TimedOut:
         raise TimeoutError from None
-    if run.returncode == 1:
-        # Python's own failure, such as a missing module. A crash is a signal.
-        said = run.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        if said.startswith(("ImportError", "ModuleNotFoundError")):
-            raise ImportError(said)
-    if run.returncode:
-        raise ChildProcessError
-    results = pickle.loads(run.stdout)
-    if isinstance(results, InputError | InternalError):
-        raise results
-    return results
+    except ProgramFailed as error:
+        said = error.said.rpartition("\n")[2]
+        lacks_module = said.startswith(("ImportError", "ModuleNotFoundError"))
+        raise (ImportError(said) if lacks_module else ChildProcessError()) from None
 
 
-if __name__ == "__main__":
+def _run_pickled(work: bytes) -> bytes:
     try:
-        sys.stdout.buffer.write(pickle.dumps(pickle.load(sys.stdin.buffer).run()))
+        return pickle.dumps(pickle.loads(work).run())
     except (InputError, InternalError) as error:
-        sys.stdout.buffer.write(pickle.dumps(error))
+        return pickle.dumps(error)

@@ -1,16 +1,14 @@
 """Proves rules in other processes, so that a solver that hangs or crashes costs one verdict."""
 
 import gc
-import multiprocessing
-import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any, NamedTuple, Protocol
 
-from ..ir.printer import long_integers
 from ..ir.rule import Meaning
+from ..support.processes import ProcessPool
 from .outcome import InternalError, Verdict, clock_limit
 from .result import Result, decide
 
@@ -59,7 +57,6 @@ class Pool(NamedTuple):
     width: int
 
 
-@long_integers()
 def prove_batch(batch: Batch) -> list[Result]:
     """The results of the first few tasks, at least one."""
     results: list[Result] = []
@@ -79,20 +76,11 @@ def prove_batch(batch: Batch) -> list[Result]:
 
 @contextmanager
 def local_pool(jobs: int, task_count: int) -> Iterator[Pool]:
-    from pebble import ProcessExpired, ProcessPool
-
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    pool: Any = ProcessPool(min(jobs, task_count), context=context)
-
-    def submit(work: Work) -> Future[Any]:
-        future: Future[Any] = pool.schedule(work.run, timeout=work.time_limit)
-        return future
-
-    try:
-        yield Pool(submit, (ProcessExpired, TimeoutError), min(48, task_count // (4 * jobs) + 1), 1.0, jobs)
-    finally:
-        pool.stop()
-        pool.join()
+    with closing(ProcessPool(min(jobs, task_count))) as pool:
+        batch_size = min(48, task_count // (4 * jobs) + 1)
+        yield Pool(
+            lambda work: pool.submit(work.run, (), work.time_limit), pool.losses, batch_size, 1.0, jobs
+        )
 
 
 def prove_all(tasks: Sequence[Task], timeout: float, pool: Pool) -> Iterator[dict[str, Result]]:

@@ -9,7 +9,6 @@ from ..adapters.halide.driver import Halide
 from ..adapters.llvm.driver import Llc, immediates
 from ..adapters.llvm.meaning import Patterns
 from ..adapters.tvm.driver import Tvm
-from ..executors.interface import ExecutionError
 from ..ir.expr import apply, literal, nodes, variable
 from ..ir.printer import show, show_value
 from ..ir.rule import Instance, Rule, Unsupported
@@ -21,6 +20,7 @@ from ..report.progress import progress_bar
 from ..report.record import Report, Site
 from ..semantics.arithmetic import same_value
 from ..semantics.evaluate import evaluate, lanes_of
+from ..support.processes import ExecutionError
 from .trials.counterexamples import Counterexample, counterexamples, problem_of
 from .trials.operands import trials
 from .trials.trial import Answer, Compiler, Trial, agree

@@ -4,18 +4,20 @@ import glob
 import os
 import re
 import shutil
-import subprocess
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ..ir.source import InputError
+from .processes import ExecutionError, run_program
 
 _HISTORIES = frozenset({".git", ".hg", ".jj", ".svn"})
 # An editor's lock, macOS's resource fork, and an editor's own file called just `.rules`.
 _LITTER = re.compile(r"\.[#_].*|\.rules", re.DOTALL)
 # A Python environment may hold the shipped rules, which are not the user's.
 _ENVIRONMENTS = frozenset({"pyvenv.cfg", "conda-meta"})
+# A hook gets these, with which git would take any folder for the hook's own repository.
+_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 _DESCRIPTORS = re.compile(r"/dev/(std(out|err)|fd/\d+)|/proc/\w+/fd/\d+")
 
 
@@ -56,25 +58,25 @@ def files_under(root: Path, exclude: Sequence[str] = (), with_ignored: bool = Fa
     return files
 
 
-def git_environment() -> dict[str, str]:
-    """A hook gets variables with which git would take any folder for the hook's own repository."""
-    return {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")}
+def run_git(folder: Path, *arguments: str, given: str = "", **variables: str) -> str:
+    """Raises ExecutionError."""
+    environment = {k: v for k, v in os.environ.items() if k not in _HOOK_VARIABLES} | variables
+    return os.fsdecode(run_program(["git", *arguments], None, folder, os.fsencode(given), environment))
 
 
 def _ignored_by_git(folder: Path) -> set[Path]:
     """Nothing if git cannot say, or if the user has named a folder that is itself ignored."""
 
-    def git(*arguments: str) -> subprocess.CompletedProcess[bytes]:
-        command = ["git", "-c", "core.fsmonitor=false", *arguments]
-        return subprocess.run(command, cwd=folder, env=git_environment(), capture_output=True)
+    def git(*arguments: str) -> str:
+        try:
+            return run_git(folder, "-c", "core.fsmonitor=false", *arguments)
+        except ExecutionError:
+            return ""
 
-    if not shutil.which("git"):
+    if git("rev-parse", "--show-prefix").strip() and git("check-ignore", "--no-index", "."):
         return set()
-    below_top = git("rev-parse", "--show-prefix").stdout.strip()
-    if below_top and git("check-ignore", "--quiet", "--no-index", ".").returncode == 0:
-        return set()
-    listed = git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory").stdout
-    return {folder / name for name in os.fsdecode(listed).split("\0")[:-1]}
+    listed = git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    return {folder / name for name in listed.split("\0")[:-1]}
 
 
 def write_atomically(path: Path, text: str, what: str = "it") -> None:

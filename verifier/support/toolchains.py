@@ -3,8 +3,6 @@
 import os
 import re
 import shutil
-import subprocess
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -13,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..ir.source import InputError
+from .processes import ExecutionError, python_command, run_program
 
 # Older releases do not say in their JSON where a record is defined.
 OLDEST_TBLGEN = 19
@@ -36,10 +35,8 @@ class Toolchain(NamedTuple):
 def _output(*command: str) -> str:
     """What a program prints if it runs and succeeds."""
     try:
-        return subprocess.run(
-            command, capture_output=True, text=True, errors="replace", timeout=_PROBE_SECONDS, check=True
-        ).stdout.strip()
-    except (OSError, subprocess.SubprocessError):
+        return run_program(command, _PROBE_SECONDS).decode(errors="replace").strip()
+    except ExecutionError:
         return ""
 
 
@@ -74,10 +71,7 @@ def _library(*distributions: str) -> str | None:
 
 def _device(probe: str) -> str | None:
     """Asked in another process, since a broken driver can crash the one that loads it."""
-    # With our path, so that it finds the libraries that we would, and nothing in the current folder.
-    return (
-        _output(sys.executable, "-c", f"import sys; sys.path[:] = sys.argv[1:]\n{probe}", *sys.path) or None
-    )
+    return _output(*python_command(probe)) or None
 
 
 _OPENCL_PROBE = (

@@ -1,6 +1,5 @@
 """Gets each rule's result from the cache, or has it proved."""
 
-import os
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from ..prover.outcome import DEFAULT_TIMEOUT, Verdict
 from ..prover.result import Result
 from ..prover.workers import Pool, Task, local_pool, prove_all
 from ..report.progress import progress_bar
+from ..support.processes import core_count
 from ..support.store import Store, digest
 
 
@@ -42,8 +42,7 @@ def results_of(
 
 def open_pool(options: ProofOptions, task_count: int) -> AbstractContextManager[Pool]:
     if options.scheduler is None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return local_pool(options.jobs or cores or 1, task_count)
+        return local_pool(options.jobs or core_count(), task_count)
     from ..prover.cluster import cluster_pool
 
     return cluster_pool(options.scheduler, task_count)

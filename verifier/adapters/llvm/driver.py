@@ -5,12 +5,12 @@ import shutil
 from collections.abc import Iterator
 
 from ...executors.interface import DEFAULT_SECONDS
-from ...executors.process import run_program
 from ...ir.expr import variables
 from ...ir.rule import Instance
 from ...ir.source import InputError
 from ...replay.trials.generated import run_generated
 from ...replay.trials.trial import Answer, Run, Trial
+from ...support.processes import run_program
 from ...support.toolchains import LLC, llvm_release
 from .inference import is_constant
 from .kernels import ENTRY, kernel_text

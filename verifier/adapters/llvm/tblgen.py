@@ -3,13 +3,13 @@
 import json
 import re
 import shutil
-import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from ...ir.source import InputError, Place, Source
+from ...support.processes import ExecutionError, ProgramFailed, run_program
 from ...support.toolchains import OLDEST_TBLGEN, TBLGEN, llvm_release
 from .checkout import LAYOUT_HINT, ROOT_FILE, Target
 
@@ -40,27 +40,24 @@ def dump_records(program: str, target: Target, sources: Mapping[str, Source]) ->
         includes = [f"-I{path}" for path in (".", *map(Path.resolve, target.search_path))]
         command = [str(Path(program).absolute()), "--dump-json", *includes, ROOT_FILE]
         try:
-            run = subprocess.run(command, cwd=folder, capture_output=True, timeout=_TIME_LIMIT_SECONDS)
-        except (OSError, subprocess.TimeoutExpired) as error:
-            raise InputError(f"{program}: {error}") from None
-    if run.returncode:
-        raise _failure(program, run, sources)
-    try:
-        records: Records = json.loads(run.stdout)
-    except ValueError:
-        raise InputError(f"{program} wrote no JSON", hint=f"install {TBLGEN.package}") from None
+            records: Records = json.loads(
+                run_program(command, _TIME_LIMIT_SECONDS, Path(folder), name=program)
+            )
+        except ProgramFailed as error:
+            raise _failure(program, error, sources) from None
+        except ExecutionError as error:
+            raise InputError(str(error)) from None
+        except ValueError:
+            raise InputError(f"{program} wrote no JSON", hint=f"install {TBLGEN.package}") from None
     return records
 
 
-def _failure(
-    program: str, run: subprocess.CompletedProcess[bytes], sources: Mapping[str, Source]
-) -> InputError:
-    output = run.stderr.decode(errors="replace").strip()
-    match = _ERROR.search(output)
+def _failure(program: str, run: ProgramFailed, sources: Mapping[str, Source]) -> InputError:
+    match = _ERROR.search(run.said)
     source = match and sources.get(match[1].removeprefix("./"))
     if not match or not source:
         hint = "on all of NVPTX it needs about 3 GB of memory"
-        return InputError(f"{program} failed with status {run.returncode}: {output[:500]}", hint=hint)
+        return InputError(f"{program} failed with status {run.status}: {run.said[:500]}", hint=hint)
     missing = "include file" in match[4].lower()
     hint = LAYOUT_HINT if missing else f"the message is from {program}, which must be as new as the checkout"
     return InputError(match[4], Place(source, min(int(match[2]), len(source.lines())), int(match[3])), hint)

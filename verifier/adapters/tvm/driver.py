@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from ...executors.interface import ExecutionError
 from ...ir.expr import Expr, cast, nodes, rebuilder, variable
 from ...ir.rule import Unsupported
 from ...ir.source import InputError
@@ -12,6 +11,7 @@ from ...replay.trials.generated import run_generated
 from ...replay.trials.trial import Answer, Run, Trial
 from ...replay.trials.worker import Worker
 from ...semantics.evaluate import evaluate, lanes_of
+from ...support.processes import ExecutionError
 from ...support.toolchains import TVM
 
 _ENTRY = "main_kernel"

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ...compiler.program import Program
-from ...executors.interface import ExecutionError
 from ...ir.expr import Expr
 from ...ir.rule import Unsupported
 from ...ir.source import InputError
 from ...replay.trials.trial import Trial
 from ...replay.trials.worker import Worker
+from ...support.processes import ExecutionError
 from ...support.toolchains import HALIDE, TVM
 from ..probe import Fault, Outcome, Probe, Row, head
 from .blame import without_numbers

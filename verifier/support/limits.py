@@ -1,0 +1,39 @@
+"""Lifts two of Python's limits, but only while our code runs."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from threading import Lock
+
+from ..ir.expr import MAX_DEPTH
+
+# Passes recurse, at a few frames for each level of an expression.
+_FRAMES = 24 * MAX_DEPTH
+
+# The limits belong to the whole process, so the last thread to leave puts them back.
+_lock, _restore, _users = Lock(), ExitStack(), 0
+
+
+def lift_limits() -> None:
+    """For good, so only in a process of our own."""
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES))
+    # A product of a few literals can pass the usual 4,300 digits.
+    sys.set_int_max_str_digits(0)
+
+
+@contextmanager
+def lifted_limits() -> Iterator[None]:
+    global _users
+    with _lock:
+        if not _users:
+            _restore.callback(sys.setrecursionlimit, sys.getrecursionlimit())
+            _restore.callback(sys.set_int_max_str_digits, sys.get_int_max_str_digits())
+        lift_limits()
+        _users += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _users -= 1
+            if not _users:
+                _restore.close()

@@ -1,0 +1,139 @@
+"""Child processes, in which a hang or a crash costs only their result."""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from .limits import lift_limits
+
+T = TypeVar("T")
+_SHOWN_CHARACTERS = 2000
+
+
+class ExecutionError(Exception):
+    """A build or a run failed, crashed or ran out of time."""
+
+
+class TimedOut(ExecutionError):
+    pass
+
+
+class ProgramFailed(ExecutionError):
+    def __init__(self, name: str, status: int, said: str) -> None:
+        super().__init__(name, status, said)
+        self.name, self.status, self.said = name, status, said
+
+    def __str__(self) -> str:
+        fate = signal.strsignal(-self.status) if self.status < 0 else f"status {self.status}"
+        return f"{self.name} failed ({fate}){self.said and ': '}{self.said[-_SHOWN_CHARACTERS:]}"
+
+
+def run_program(
+    command: Sequence[str],
+    seconds: float | None = None,
+    folder: Path | None = None,
+    given: bytes = b"",
+    environment: Mapping[str, str] | None = None,
+    name: str = "",
+) -> bytes:
+    """What the program writes to stdout."""
+    name, pipe = name or Path(command[0]).name, subprocess.PIPE
+    # So that the passes of a compiler end with it. Without a time limit it keeps the terminal, as git must.
+    has_session = seconds is not None and sys.platform != "win32"
+    try:
+        child = subprocess.Popen(
+            command,
+            cwd=folder,
+            env=environment,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=pipe,
+            start_new_session=has_session,
+        )
+    except OSError as error:
+        raise ExecutionError(f"cannot start {name}: {error.strerror}") from None
+    with child:
+        try:
+            output, errors = child.communicate(given, timeout=seconds)
+        except subprocess.TimeoutExpired:
+            raise TimedOut(f"{name} did not finish in {seconds:g} s") from None
+        finally:
+            if has_session and child.returncode is None:
+                with suppress(ProcessLookupError):
+                    os.killpg(child.pid, signal.SIGKILL)
+            child.kill()
+    if child.returncode:
+        raise ProgramFailed(name, child.returncode, errors.decode(errors="replace").strip())
+    return output
+
+
+def python_command(code: str) -> list[str]:
+    """With our path, so that it imports what we would, and nothing from the current folder."""
+    return [sys.executable, "-c", f"import sys; sys.path[:] = sys.argv[1:]\n{code}", *sys.path]
+
+
+def call_as_program(function: Callable[..., T], arguments: Sequence[Any], seconds: float) -> T:
+    """One call in a fresh Python, which unlike a pool may be the child of a daemon such as Dask's worker."""
+    command = python_command(f"from {__name__} import _answer; _answer()")
+    name = f"the {function.__module__.rpartition('.')[2]} process"
+    given = pickle.dumps((function, arguments))
+    answer: T | ExecutionError = pickle.loads(run_program(command, seconds, given=given, name=name))
+    if isinstance(answer, ExecutionError):
+        raise answer
+    return answer
+
+
+def _answer() -> None:
+    lift_limits()
+    with os.fdopen(os.dup(1), "wb") as answers:
+        # Drivers print to stdout.
+        os.dup2(2, 1)
+        function, arguments = pickle.load(sys.stdin.buffer)
+        try:
+            pickle.dump(function(*arguments), answers)
+        except ExecutionError as error:
+            pickle.dump(error, answers)
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class ProcessPool:
+    """Runs many calls. A process that crashes or runs past its time is replaced."""
+
+    def __init__(self, size: int, hosts_compiler: bool = False) -> None:
+        # Most runs find every verdict in the cache, and start no pool.
+        import multiprocessing
+
+        import pebble
+
+        # A fork is fast, but would bring the solver's state and threads to another compiler.
+        method = "fork" if sys.platform == "linux" and not hosts_compiler else "spawn"
+        context: Any = multiprocessing.get_context(method)
+        self._pool: Any = pebble.ProcessPool(size, 0, _prepare, [hosts_compiler], context)
+        # What a future raises when its process has died or hung.
+        self.losses = (pebble.ProcessExpired, TimeoutError)
+
+    def submit(self, function: Callable[..., T], arguments: Sequence[Any], seconds: float) -> Future[T]:
+        future: Future[T] = self._pool.schedule(function, arguments, timeout=seconds)
+        return future
+
+    def close(self) -> None:
+        self._pool.stop()
+        self._pool.join()
+
+
+def _prepare(is_silent: bool) -> None:
+    lift_limits()
+    if is_silent:
+        # A compiler's warnings would end up inside our report.
+        for stream in (1, 2):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
