@@ -35,7 +35,7 @@ HEURISTICS = frozenset(
     {"_likely_values", "is_nonlinear", "shifts_by_variable", "product_lemmas", "_is_hard"}
     | {"read_value", "on_grid", "_satisfies", "_share", "_tactic", "sample"}
 )
-TESTS = ["tests/semantics", "tests/prover", "tests/tvm", "tests/halide"]
+TESTS = ["tests/semantics", "tests/prover", "tests/adapters/tvm", "tests/adapters/halide"]
 _HANG_SECONDS = 20
 
 

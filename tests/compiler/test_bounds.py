@@ -15,7 +15,7 @@ from ruleproof.compiler.program import parse_program
 from ruleproof.ir.expr import apply, nodes, variable
 from ruleproof.ir.types import Type
 from ruleproof.semantics.evaluate import Evaluator, evaluate, lanes_of
-from tests.language.random_text import Expressions
+from tests.support.random_text import Expressions
 
 UNARY = ("neg", "abs", "bitnot", "popcount", "clz", "ctz")
 BINARY = (*(op for op in PAIRS if op not in UNARY), "shl", "shr", "le", "gt", "ge", "eq", "ne")

@@ -11,7 +11,7 @@ from ruleproof.compiler.loader import load
 from ruleproof.compiler.packing import PackedShelf, pack
 from ruleproof.prover.outcome import Verdict
 from ruleproof.prover.result import Result
-from tests.compiler.running import rule_file, ruleproof, simplified
+from tests.support.running import rule_file, ruleproof, simplified
 
 HALVE = "rule halve; var x: {}; truncdiv(x, 2) => x >> 1"
 

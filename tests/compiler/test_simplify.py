@@ -11,8 +11,8 @@ from ruleproof.compiler.program import parse_program
 from ruleproof.compiler.simplifier import simplify
 from ruleproof.compiler.text import full_text
 from ruleproof.semantics.arithmetic import same_value
-from tests.compiler.running import rule_file, ruleproof, simplified
-from tests.language.random_text import Expressions
+from tests.support.random_text import Expressions
+from tests.support.running import rule_file, ruleproof, simplified
 
 pytestmark = pytest.mark.usefixtures("shared_cache")
 

@@ -5,7 +5,7 @@ import math
 import random
 
 from ruleproof.semantics.floats import format_of
-from tests.semantics.values import edge_values
+from tests.support.values import edge_values
 
 
 def boundary_values(type):

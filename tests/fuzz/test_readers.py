@@ -20,7 +20,7 @@ from ruleproof.readers.discovery import discover
 from ruleproof.readers.ptx.machine import Machine
 from ruleproof.replay.cases.reader import parse_case, read_case
 from ruleproof.replay.cases.writer import case_text
-from tests.xtensa import checkout
+from tests.adapters.halide_xtensa import checkout
 
 SAMPLES = Path(__file__).parent / "samples"
 SCALE = int(os.environ.get("FUZZ_SCALE", "1"))

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.gate.project import HARD, OTHER_WRONG, REPOSITORY, RIGHT, TVM, WRONG
+from tests.support.project import HARD, OTHER_WRONG, REPOSITORY, RIGHT, TVM, WRONG
 
 BASELINE = "ruleproof.baseline"
 

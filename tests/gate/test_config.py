@@ -1,6 +1,6 @@
 import pytest
 
-from tests.gate.project import OTHER_WRONG, RIGHT, TVM, WRONG
+from tests.support.project import OTHER_WRONG, RIGHT, TVM, WRONG
 
 AT_ONE_TYPE = "rule halve\n  for T in u8, i8\n  var x: T\n  truncdiv(x, 2) => x >> 1\n"
 

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 import ruleproof
 from ruleproof.commands import main
 from ruleproof.report.formats import FORMATS
-from tests.gate.project import RIGHT, WRONG
+from tests.support.project import RIGHT, WRONG
 
 DEEP = "[" * 100_000
 

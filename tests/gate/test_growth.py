@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.gate.project import HARD, OTHER_WRONG, RIGHT, TVM, WRONG
+from tests.support.project import HARD, OTHER_WRONG, RIGHT, TVM, WRONG
 
 SOURCE, BASELINE = "rewrite_simplify.cc", "ruleproof.baseline"
 # Wrong for every c1 above 2.

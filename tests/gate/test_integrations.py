@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
-from tests.gate.project import OTHER_WRONG, REPOSITORY, RIGHT, WRONG, Project, guide_block
+from tests.support.project import OTHER_WRONG, REPOSITORY, RIGHT, WRONG, Project, guide_block
 
 ACTION = yaml.safe_load((REPOSITORY / "action.yml").read_text())
 CASE = "version 1\nvar x: i32\nexpr x * 3\ninput x = 2\nright {}\n"

@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from ruleproof.commands import main
-from tests.gate.project import OTHER_WRONG, RIGHT, WRONG, Project
+from tests.support.project import OTHER_WRONG, RIGHT, WRONG, Project
 
 UDEV = 'SUBSYSTEM=="usb", MODE="0666"\n'
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.gate.project import OTHER_WRONG, RIGHT, TVM, WRONG, Project
+from tests.support.project import OTHER_WRONG, RIGHT, TVM, WRONG, Project
 
 PRODUCT_DIVISION = "rule product_division\n  var x, y: int\n  floormod(x * y, y) => 0\n"
 NEEDS_IT = "rule add_nothing\n  var x: int\n  x + 0 => x\n"

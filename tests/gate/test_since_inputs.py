@@ -5,8 +5,8 @@ import pytest
 from ruleproof.gate import baseline, history
 from ruleproof.ir.rule import Unread
 from ruleproof.readers import discovery
-from tests.gate.project import OTHER_WRONG, RIGHT, TVM, WRONG, Project
 from tests.gate.test_since import EXAMPLE, NEEDS_IT, PRODUCT_DIVISION, changes
+from tests.support.project import OTHER_WRONG, RIGHT, TVM, WRONG, Project
 
 DOUBLE = "rule double\n  var x: u8\n  twice(x) => x << 1\n"
 TWICE, SQUARE = "def twice(a: u8) -> u8 = a + a", "def twice(a: u8) -> u8 = a * a"

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.gate.project import RIGHT, TVM, WRONG
+from tests.support.project import RIGHT, TVM, WRONG
 
 SOURCE = "rewrite_simplify.cc"
 NAMESAKE = WRONG.replace("2)", "4)")

@@ -6,7 +6,7 @@ from ruleproof.ir.expr import variables
 from ruleproof.prover.outcome import from_json
 from ruleproof.semantics.arithmetic import same_value
 from ruleproof.semantics.evaluate import Evaluator
-from tests.semantics.values import all_values
+from tests.support.values import all_values
 
 
 def breaks(instance, values):

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from ruleproof.ir.expr import variables
 from ruleproof.ir.printer import show_value
 from ruleproof.ir.source import InputError
-from tests.language.random_text import DIVISIONS, Expressions, mutated, written
-from tests.language.reading import instances_of
 from tests.prover.oracle import assignments, breaks
+from tests.support.random_text import DIVISIONS, Expressions, mutated, written
+from tests.support.reading import instances_of
 
 # Shapes that the algebraic passes work on. Each holds for some roundings and under some conditions.
 _NEAR_IDENTITIES = [

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from ruleproof.prover.prove import prove
-from tests.language.reading import rules_in
 from tests.prover.oracle import breaks, counterexample_of
+from tests.support.reading import rules_in
 
 CASES = Path(__file__).parent.parent / "cases"
 

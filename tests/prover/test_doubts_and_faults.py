@@ -4,7 +4,7 @@ import pytest
 
 from ruleproof.ir.rule import Assumption, Basis, Instances
 from ruleproof.prover.result import decide
-from tests.language.reading import instances_of
+from tests.support.reading import instances_of
 
 RIGHT, WRONG = "var x: int; x + 0 => x", "var x: int; x + 1 => x"
 AT_SEVEN, NEVER = "var x: int; when x == 7; x => x", "var x: int; when x < x; x => x"

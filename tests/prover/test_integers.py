@@ -9,7 +9,7 @@ from ruleproof.ir.types import BOOL, INT, scalar_type
 from ruleproof.prover.passes.integers import _Translation, as_integers
 from ruleproof.semantics.division import OPERATORS as DIVISIONS
 from ruleproof.semantics.evaluate import Evaluator, evaluate
-from tests.language.reading import expression
+from tests.support.reading import expression
 
 X, Y, C = variable("x", INT), variable("y", INT), variable("c", BOOL)
 INTERVALS = list(combinations_with_replacement((-7, -3, -1, 0, 1, 2, 6), 2))

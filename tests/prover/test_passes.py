@@ -28,10 +28,10 @@ from ruleproof.prover.passes.polynomial import ZERO, Polynomial, cancel
 from ruleproof.semantics.evaluate import Evaluator, evaluate
 from ruleproof.semantics.scalarize import Scalarizer
 from ruleproof.semantics.smtlib import script
-from tests.language.random_text import COMPARISONS, DIVISIONS, Expressions
-from tests.language.reading import expression
-from tests.semantics.solving import equals, run
-from tests.semantics.values import random_value
+from tests.support.random_text import COMPARISONS, DIVISIONS, Expressions
+from tests.support.reading import expression
+from tests.support.solving import equals, run
+from tests.support.values import random_value
 
 INTEGERS = {"x": "int", "y": "int", "z": "int"}
 WRAPPING = [

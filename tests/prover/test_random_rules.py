@@ -6,9 +6,9 @@ from collections import Counter
 import pytest
 
 from ruleproof.prover.prove import prove
-from tests.language.reading import instances_of
 from tests.prover.oracle import breaks, counterexample_of
 from tests.prover.random_rules import FAMILIES, random_rule
+from tests.support.reading import instances_of
 
 RULES = 50
 

@@ -11,8 +11,8 @@ from ruleproof.prover.sampling import samples
 from ruleproof.prover.solver import UNSAT, Budget
 from ruleproof.prover.strategies import Decider
 from ruleproof.semantics.scalarize import NotLaneWise
-from tests.language.reading import instances_of
 from tests.prover.oracle import breaks, counterexample_of
+from tests.support.reading import instances_of
 
 
 @pytest.mark.parametrize(

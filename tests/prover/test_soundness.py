@@ -17,7 +17,7 @@ from ruleproof.prover.solver import UNKNOWN, UNSAT, Budget
 from ruleproof.prover.strategies import Decider
 from ruleproof.semantics.evaluate import Evaluator, evaluate
 from ruleproof.semantics.scalarize import Scalarizer, any_index
-from tests.language.reading import expression, instances_of
+from tests.support.reading import expression, instances_of
 
 I8, F16 = Type("i", 8), Type("f", 16)
 TRUE_RULES = [

@@ -5,8 +5,8 @@ import pytest
 from ruleproof.prover.outcome import InternalError
 from ruleproof.prover.prove import prove
 from ruleproof.semantics.table import OPERATORS
-from tests.language.reading import instances_of
 from tests.prover.oracle import breaks, counterexample_of
+from tests.support.reading import instances_of
 
 VERDICTS = {
     "proved": [

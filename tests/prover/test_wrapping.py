@@ -11,7 +11,7 @@ from ruleproof.ir.rule import Instance, Instances, MachineValue
 from ruleproof.ir.types import INT, Type
 from ruleproof.prover.result import decide
 from ruleproof.semantics.evaluate import Evaluator
-from tests.language.reading import instances_of
+from tests.support.reading import instances_of
 
 I3 = Type("i", 3)
 _OVERFLOWING = ("add", "sub", "mul", "neg", "floordiv")

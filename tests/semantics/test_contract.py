@@ -8,8 +8,8 @@ from ruleproof.ir.expr import literal, negation
 from ruleproof.semantics.arithmetic import same_value
 from ruleproof.semantics.evaluate import evaluate, lanes_of
 from ruleproof.semantics.scalarize import Index, Scalarizer
-from tests.language.reading import expression
-from tests.semantics.solving import equals, false_claims
+from tests.support.reading import expression
+from tests.support.solving import equals, false_claims
 
 UNDEFINED = None
 BAD = "floordiv(1, 0)"

@@ -9,8 +9,8 @@ from ruleproof.ir.types import BOOL, INT
 from ruleproof.semantics.arithmetic import same_value
 from ruleproof.semantics.evaluate import evaluate, lanes_of
 from ruleproof.semantics.floats import format_of
-from tests.language.reading import expression
-from tests.semantics.values import FLOATS, WRAPPING, edge_values, floats_near_limits, random_value
+from tests.support.reading import expression
+from tests.support.values import FLOATS, WRAPPING, edge_values, floats_near_limits, random_value
 
 LAYOUTS = ["u48", "i48[1]", "i24[2]", "u16[3]", "i8[6]", "u3[16]", "bool[48]", "f16[3]", "bf16[3]"]
 

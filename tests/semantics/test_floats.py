@@ -14,7 +14,7 @@ from ruleproof.ir.expr import apply, cast, literal
 from ruleproof.semantics.arithmetic import same_value
 from ruleproof.semantics.evaluate import evaluate
 from ruleproof.semantics.floats import format_of
-from tests.semantics.values import FLOATS, edge_values, rounding_integers
+from tests.support.values import FLOATS, edge_values, rounding_integers
 
 F16, BF16, F32, F64 = FLOATS
 CODES = {F16: "<e", F32: "<f", F64: "<d"}

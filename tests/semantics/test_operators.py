@@ -14,8 +14,8 @@ from ruleproof.semantics.rounding import DIRECTIONS
 from ruleproof.semantics.scalarize import Scalarizer
 from ruleproof.semantics.smtlib import read_value, script
 from ruleproof.semantics.table import OPERATORS
-from tests.semantics.solving import equals, false_claims, run, satisfiable
-from tests.semantics.values import FLOATS, WRAPPING, edge_values, floats_near_limits, rounding_integers
+from tests.support.solving import equals, false_claims, run, satisfiable
+from tests.support.values import FLOATS, WRAPPING, edge_values, floats_near_limits, rounding_integers
 
 INTEGERS = [INT, *WRAPPING]
 NUMBERS = [*INTEGERS, REAL, *FLOATS]

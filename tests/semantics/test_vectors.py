@@ -11,9 +11,9 @@ from ruleproof.ir.types import INT
 from ruleproof.semantics.arithmetic import same_value
 from ruleproof.semantics.evaluate import Evaluator, lanes_of
 from ruleproof.semantics.scalarize import Index, NotLaneWise, Scalarizer
-from tests.language.random_text import Expressions, written
-from tests.language.reading import instances_of
-from tests.semantics.values import random_value
+from tests.support.random_text import Expressions, written
+from tests.support.reading import instances_of
+from tests.support.values import random_value
 
 POSITION = variable("position", INT)
 
