@@ -14,11 +14,11 @@ from ruleproof.compiler.program import parse_program
 from ruleproof.compiler.simplifier import simplify
 from ruleproof.compiler.text import full_text
 from ruleproof.fuzz.bench import Catalog, Subject
-from ruleproof.fuzz.editing import parts
 from ruleproof.fuzz.generators import draw_each, free, instances_of, mutants_of
 from ruleproof.fuzz.generators.vocabulary import HALIDE, OURS, TVM
 from ruleproof.fuzz.probe import defined_rows
 from ruleproof.ir.expr import nodes
+from ruleproof.ir.printer import shown_nodes
 from ruleproof.semantics.arithmetic import same_value
 from ruleproof.support import shipped
 
@@ -53,7 +53,7 @@ def test_the_language_reads_back_every_expression_with_its_type_and_value():
 def test_another_compiler_gets_only_what_it_has_words_for(vocabulary, spell):
     probes = mixture(vocabulary)
     assert len(probes) > 300
-    for e in (e for probe in probes for e in parts(probe.program.expr)):
+    for e in (e for probe in probes for e in shown_nodes(probe.program.expr)):
         assert e.type.element in vocabulary.types
         assert e.op == "var" or spell(e)
 

@@ -1,9 +1,10 @@
 """Prints expressions and values in the syntax of the rule language."""
 
+from collections.abc import Container
 from fractions import Fraction
 from typing import Any
 
-from .expr import Expr
+from .expr import Expr, nodes
 
 # Symbol to operator, loosest first.
 BINARY_LEVELS = (
@@ -41,6 +42,11 @@ def show_value(value: Any) -> str:
 
 def shown_operands(e: Expr) -> tuple[Expr, ...]:
     return e.args[1:] if e.op == "call" else e.args
+
+
+def shown_nodes(*roots: Expr, outside: Container[Expr] = ()) -> list[Expr]:
+    """As `nodes`, without the bodies of calls."""
+    return nodes(*roots, operands=shown_operands, outside=outside)
 
 
 def show(root: Expr, limit: int = _MAX_LENGTH) -> str:

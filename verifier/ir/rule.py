@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import Enum, StrEnum
 from typing import NamedTuple, Protocol
 
-from .expr import Expr
+from .expr import Expr, nodes
 from .types import Type
 
 FINITE_FLOATS = "finite floats: no value on the left side is infinite or NaN"
@@ -128,9 +128,9 @@ def structure(data: object) -> str:
     def write(item: object) -> str:
         if not isinstance(item, Expr):
             return f"({','.join(map(write, item))})" if isinstance(item, tuple) else repr(item)
-        if item not in numbers:
-            table.append(f"{item.op} {item.type} {item.value!r} {write(item.args)}")
-            numbers[item] = f"#{len(table)}"
+        for e in nodes(item, outside=numbers):
+            table.append(f"{e.op} {e.type} {e.value!r} ({','.join([numbers[arg] for arg in e.args])})")
+            numbers[e] = f"#{len(table)}"
         return numbers[item]
 
     return "\n".join([write(data), *table])

@@ -6,6 +6,7 @@ from functools import lru_cache, partial
 from itertools import product
 from typing import NamedTuple
 
+from ...ir.paths import Choices, NoFit, explore
 from ...ir.rule import Instance, Unsupported
 from ...ir.types import Lanes, Type
 from ...readers.cpp.flow import FAULT, STOP
@@ -14,7 +15,6 @@ from ...readers.cpp.syntax import Function
 from ...readers.cpp.syntax import Node as Syntax
 from ...readers.cpp.values import Value
 from . import halide_ir as ir
-from .choices import Choices, NoFit, explore
 from .compiler_library import cannot_read
 from .halide_api import UNDEFINED
 from .halide_ir import Node

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from ...ir.paths import Choices, NoFit
 from ...ir.rule import Unsupported
 from ...ir.types import Lanes, Type
 from . import halide_ir as ir
-from .choices import Choices, NoFit
 from .halide_ir import ANY_LANES, Node
 from .vision import Vision
 

@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from ...ir.expr import FALSE, Expr, apply, broadcast, call, cast, literal, negation, rebuilder, variable
+from ...ir.paths import Choices, NoFit
 from ...ir.rule import Assumption, Basis, Instance, ReadOptions, Unsupported
 from ...ir.types import Lanes, Type
 from ...readers.cpp import scalars
@@ -12,7 +13,6 @@ from ...readers.cpp.values import Choice
 from ...readers.definitions import assumptions, call_definition
 from ...semantics import derived
 from . import halide_ir as ir
-from .choices import Choices, NoFit
 from .generator import Generator
 from .halide_ir import Node
 from .matching import CONCAT, SLICE, Match

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from ...ir.expr import variables
+from ...ir.paths import NoFit
 from ...ir.rule import Instance, Instances, Kind, Reading, ReadOptions, Rule, Unread, Unreadable, Unsupported
 from ...ir.source import InputError, Source
 from ...readers.cpp.checkout import Checkout
@@ -15,7 +16,6 @@ from ...readers.cpp.program import Program
 from ...readers.cpp.syntax import Function
 from ...readers.cpp.syntax import Node as Syntax
 from ...readers.cpp.tokens import error_at
-from .choices import NoFit
 from .compiler_library import REMARKS, cannot_read
 from .digests import code_digest, deciding_code, with_definitions, without_tables
 from .generator import PRINTER, Generator, printers

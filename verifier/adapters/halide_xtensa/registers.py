@@ -8,6 +8,7 @@ from typing import NamedTuple, NoReturn
 
 from ...ir.expr import Expr, apply, cast, literal
 from ...ir.expr import call as named_call
+from ...ir.paths import NoFit
 from ...ir.rule import Unsupported
 from ...ir.types import INT, Lanes, Type
 from ...readers.cpp import scalars
@@ -29,7 +30,6 @@ from ...readers.cpp.values import (
     unknown,
 )
 from ...semantics import derived
-from .choices import NoFit
 from .compiler_library import cannot_read
 from .vision import C_INT, Vision, part, reinterpret
 

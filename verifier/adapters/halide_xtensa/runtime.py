@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...ir.expr import Expr
+from ...ir.paths import NoFit
 from ...ir.rule import Unsupported
 from ...ir.source import InputError, Source
 from ...readers.cpp.executor import Executor
@@ -18,7 +19,6 @@ from ...readers.cpp.results import first_unknown, where_taken
 from ...readers.cpp.syntax import Function
 from ...readers.cpp.tokens import tokenize
 from ...readers.cpp.values import Value
-from .choices import NoFit
 from .compiler_library import cannot_read
 from .registers import Registers
 from .vision import Vision

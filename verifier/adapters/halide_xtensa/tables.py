@@ -5,12 +5,12 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
+from ...ir.paths import Choices, NoFit, explore, fitting
 from ...ir.rule import Instance, Kind, ReadOptions, Unsupported
 from ...readers.cpp.flow import FAULT, STOP
 from ...readers.cpp.syntax import Function
 from ...readers.cpp.syntax import Node as Syntax
 from . import halide_ir as ir
-from .choices import Choices, NoFit, explore, fitting
 from .generator import Generator
 from .halide_ir import ANY_LANES, Node
 from .matching import Match, Pattern, certainly_fires, consumes, lane_counts, match

@@ -15,8 +15,8 @@ from ...readers.cpp.results import first_unknown, where_taken
 from ...readers.cpp.syntax import Function
 from ...readers.cpp.tokens import partners, tokenize
 from ...readers.cpp.values import Choice, Pointer, Value, constant
-from .choices import Choices
 from .constants import method
+from .modes import Modes
 from .selection_dag import SelectionDag, Subject, TargetConstant
 
 
@@ -28,8 +28,8 @@ class Fault(NamedTuple):
 
 
 class Code:
-    def __init__(self, subject: Subject, choices: Choices) -> None:
-        self._library = SelectionDag(subject, choices)
+    def __init__(self, subject: Subject, modes: Modes) -> None:
+        self._library = SelectionDag(subject, modes)
         self.ignores_zero_sign = self._library.ignores_zero_sign
         self.faults: list[Fault] = []
 

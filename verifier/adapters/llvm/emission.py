@@ -8,18 +8,18 @@ from ...ir.types import BOOL, Type
 from ...readers.ptx.machine import FLAG, Machine
 from ...readers.ptx.values import Bits, total_bits, undefined
 from ...semantics.evaluate import evaluate
-from .choices import Choices
 from .code import Code, Fault
 from .inference import value_type
 from .matching import CARRY_IN, Binding
+from .modes import Modes
 from .pattern import Node, Operand
 from .printer import PLAIN_PRINTERS, fill, mode_text, unprintable
 from .selection_dag import Subject
 
 
 class Emission:
-    def __init__(self, bindings: Mapping[str, Binding], choices: Choices, bits: Bits) -> None:
-        self.bindings, self.choices, self.bits = bindings, choices, bits
+    def __init__(self, bindings: Mapping[str, Binding], modes: Modes, bits: Bits) -> None:
+        self.bindings, self.modes, self.bits = bindings, modes, bits
         # The carry flag after the last instruction.
         self.carry = CARRY_IN
         self.faults: list[Fault] = []
@@ -37,7 +37,7 @@ class Emission:
                 type = next((type for type in fitting if not type.lanes), Type("u", 64))
                 return Binding(literal(type.wrap(int(node.text)), type), True)
             case "transform":
-                code = Code(Subject(*self._operand(node.children[0], None)), self.choices)
+                code = Code(Subject(*self._operand(node.children[0], None)), self.modes)
                 value = code.transform(node.text)
                 self.faults += code.faults
                 return Binding(value, True)

@@ -11,11 +11,11 @@ from ...readers.ptx.instructions import ptx
 from ...readers.ptx.values import Bits, lane_by_lane, total_bits
 from ...semantics import derived
 from ...semantics.evaluate import evaluate
-from .choices import Choices
 from .code import Code, Fault
 from .conditions import FLOAT_CONDITIONS, INTEGER_CONDITIONS, compare
 from .inference import is_constant, type_of, value_type
 from .intrinsics import reinterpretation, spelled_instruction
+from .modes import Modes
 from .pattern import Node
 from .printer import PERMUTE_MODES
 from .selection_dag import Subject
@@ -46,8 +46,8 @@ class Binding(NamedTuple):
 class Match:
     """One reading of a typed left side."""
 
-    def __init__(self, choices: Choices, bits: Bits, flushes: bool) -> None:
-        self.choices, self.bits, self.flushes = choices, bits, flushes
+    def __init__(self, modes: Modes, bits: Bits, flushes: bool) -> None:
+        self.modes, self.bits, self.flushes = modes, bits, flushes
         self.bindings: dict[str, Binding] = {}
         self.when: list[Expr] = []
         # Each with the conditions that were checked before it.
@@ -88,7 +88,7 @@ class Match:
             earlier = self.bindings.setdefault(node.name, Binding(subject.value, subject.is_constant)).value
             if isinstance(earlier, Expr) and isinstance(subject.value, Expr) and earlier is not subject.value:
                 self.when.append(apply("same", earlier, subject.value))
-        code = Code(subject, self.choices)
+        code = Code(subject, self.modes)
         for check in node.checks:
             holds = code.predicate(*check)
             self.faults += [(tuple(self.when), fault) for fault in code.faults]
@@ -103,7 +103,7 @@ class Match:
         if node.kind == "integer":
             return Value(literal(type.wrap(int(node.text)), type))
         if node.kind == "value" or is_constant(node):
-            return Value(variable(node.name, type) if node.name else self.choices.unknown("constant", type))
+            return Value(variable(node.name, type) if node.name else self.modes.unknown("constant", type))
         value = self._intrinsic(node) if node.kind == "intrinsic" else self._operator(node)
         if total_bits(value.expr.type) != total_bits(type):
             raise Unsupported(f"{node.text} with a result of type {type}")
@@ -204,9 +204,7 @@ class Match:
 
     def _compare(self, a: Expr, b: Expr, node: Node, type: Type) -> Expr:
         options = FLOAT_CONDITIONS if a.type.is_float else INTEGER_CONDITIONS
-        code = (
-            node.text if node.kind == "condition" else self.choices.choose(node.name or "condition", options)
-        )
+        code = node.text if node.kind == "condition" else self.modes.choose(node.name or "condition", options)
         self._bind(node, Subject(code))
 
         def scalar(x: Expr, y: Expr) -> Expr:
@@ -217,9 +215,9 @@ class Match:
         return lane_by_lane(scalar, a, b)
 
     def _permute(self, operands: list[Expr], node: Node) -> Expr:
-        modes = range(len(PERMUTE_MODES))
-        mode = int(node.text) if node.kind == "integer" else self.choices.choose(node.name or "mode", modes)
-        if mode not in modes or not is_constant(node):
+        numbers = range(len(PERMUTE_MODES))
+        mode = int(node.text) if node.kind == "integer" else self.modes.choose(node.name or "mode", numbers)
+        if mode not in numbers or not is_constant(node):
             raise Unsupported("the mode of a PRMT node")
         self._bind(node, Subject(literal(mode, type_of(node)), is_constant=True))
         return ptx(f"prmt{PERMUTE_MODES[mode].replace('.', '_')}", *operands)

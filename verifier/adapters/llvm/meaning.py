@@ -11,10 +11,10 @@ from ...ir.types import Type
 from ...readers.definitions import assumptions
 from ...readers.ptx.values import Bits, lane_by_lane, total_bits
 from ...semantics.evaluate import Evaluator, evaluate
-from .choices import Choices, every_choice
 from .emission import Emission
 from .inference import type_of, typings
 from .matching import Match
+from .modes import Modes, every_mode
 from .pattern import Node, Pattern, pattern_from_json
 
 
@@ -39,7 +39,7 @@ class Patterns(NamedTuple):
             s for source in pattern.sources for s in typings(source, pattern.result, pattern.legal_types)
         ]
         for source in filter(self._admits, sources):
-            built = [each for group in every_choice(partial(_build, pattern, source)) for each in group]
+            built = [each for group in every_mode(partial(_build, pattern, source)) for each in group]
             # Modes that a predicate rules out are dropped, unless the pattern is vacuous without them.
             for instance in [each for each in built if _may_hold(each)] or built[:1]:
                 typed = (("types", _types(source)),) if len(sources) > 1 else ()
@@ -60,22 +60,22 @@ def _may_hold(instance: Instance) -> bool:
     return all(variables(condition) or Evaluator({}).holds(condition) for condition in instance.when)
 
 
-def _flushes(pattern: Pattern, choices: Choices) -> bool:
+def _flushes(pattern: Pattern, modes: Modes) -> bool:
     """A pattern that does not ask is taken to be the one for when nothing is flushed."""
     if "useF32FTZ()" in pattern.conditions or "!useF32FTZ()" in pattern.conditions:
-        return choices.flushes_to_zero(("on",) if "useF32FTZ()" in pattern.conditions else ("off",))
+        return modes.flushes_to_zero(("on",) if "useF32FTZ()" in pattern.conditions else ("off",))
     nodes = [node for side in (*pattern.sources, pattern.result) for node in side.walk()]
     asks = any(
         "useF32FTZ" in text for node in nodes for text in (node.text, *(code for code, _ in node.checks))
     )
-    return asks and choices.flushes_to_zero()
+    return asks and modes.flushes_to_zero()
 
 
-def _build(pattern: Pattern, source: Node, choices: Choices) -> list[Instance]:
+def _build(pattern: Pattern, source: Node, modes: Modes) -> list[Instance]:
     bits = Bits()
-    match = Match(choices, bits, _flushes(pattern, choices))
+    match = Match(modes, bits, _flushes(pattern, modes))
     lhs, specified = match.root(source)
-    emission = Emission(match.bindings, choices, bits)
+    emission = Emission(match.bindings, modes, bits)
     rhs = bits.view(emission.value(pattern.result), lhs.type)
     if specified:
         whole = Type("u", total_bits(lhs.type))
@@ -85,7 +85,7 @@ def _build(pattern: Pattern, source: Node, choices: Choices) -> list[Instance]:
         lhs, rhs = lane_by_lane(unsigned_zero, lhs), lane_by_lane(unsigned_zero, rhs)
     lhs, rhs = map(rebuilder(lambda e: e, _pinned(match.when)), (lhs, rhs))
     assumes = (*match.assumes, *assumptions("ptx", lhs, rhs))
-    instance = Instance(lhs, rhs, tuple(match.when), tuple(choices.made.items()), assumes=assumes)
+    instance = Instance(lhs, rhs, tuple(match.when), tuple(modes.made.items()), assumes=assumes)
     faults = [*match.faults, *((instance.when, fault) for fault in emission.faults)]
     faulty = [instance._replace(when=(*when, condition), fault=why) for when, (condition, why) in faults]
     if match.carry_out is None:

@@ -5,12 +5,12 @@ from itertools import combinations, permutations
 from typing import NamedTuple
 
 from ...ir.expr import COMPARISONS, Expr, apply, broadcast, cast, literal, negation, nodes, variables
+from ...ir.printer import shown_nodes
 from ...ir.rule import Instance
 from ...ir.types import INT, Type
 from ...semantics.derived import limits
 from ...semantics.division import OPERATORS as DIVISIONS
 from ...semantics.division import REMAINDERS
-from ..parts import shown_nodes
 from .wording import about_type, for_number, is_core
 
 _MAX_TERM_SIZE = 9

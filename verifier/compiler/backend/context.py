@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from itertools import chain
 
-from ...ir.expr import MAX_DEPTH, Expr, variable
-from ...ir.printer import shown_operands
+from ...ir.expr import MAX_DEPTH, Expr, nodes, variable
+from ...ir.printer import shown_nodes, shown_operands
 from ...ir.rule import Rule, Unsupported
 from ...ir.types import Type
 from ...readers.definitions import call_definition
@@ -21,12 +21,11 @@ from .kernel import CannotCompile, TargetLacks
 from .program import is_machine_type
 from .targets import Target
 from .templates import templates
-from .traversal import operands_first, unseen
 
 
 @cache
 def _precedes_lowering(rewrite: Rewrite) -> bool:
-    return not all(is_machine_type(e.type) for e in unseen(rewrite.lhs, set()))
+    return not all(is_machine_type(e.type) for e in shown_nodes(rewrite.lhs))
 
 
 @cache
@@ -41,7 +40,7 @@ class _AfterGuards(Analysis):
     def bounds(self, e: Expr) -> Bounds:
         """Long division is too deep to recurse through."""
         if e.depth > MAX_DEPTH and e not in self._bounds:
-            for part in operands_first([e], lambda node: () if node in self._bounds else node.args):
+            for part in nodes(e, outside=self._bounds):
                 super().bounds(part)
         return super().bounds(e)
 
@@ -105,9 +104,9 @@ class Context:
                 return found.result
         return None
 
-    def new_nodes(self, root: Expr) -> set[Expr]:
+    def new_nodes(self, root: Expr) -> list[Expr]:
         """Those that no rule has seen yet."""
-        return unseen(root, self.guarded)
+        return shown_nodes(root, outside=self.guarded)
 
     def is_row_load(self, e: Expr) -> bool:
         """Whether `e` reads all the lanes of an input as one integer, which the target loads at once."""

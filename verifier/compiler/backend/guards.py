@@ -1,11 +1,10 @@
 """A kernel computes both arms of a `select`, so an operation that may not be needed must not trap."""
 
-from ...ir.expr import Expr
+from ...ir.expr import Expr, nodes
 from ...ir.printer import shown_operands
 from ...semantics.table import OPERATORS
 from ..terms import BUILT_IN_CALLS, is_lazy, with_operands
 from .context import Context
-from .traversal import operands_first
 
 
 def guarded(root: Expr, context: Context) -> Expr:
@@ -51,9 +50,7 @@ def _is_partial(e: Expr, context: Context) -> bool:
 def _has_partial_body(call: Expr, context: Context) -> bool:
     if call.value in BUILT_IN_CALLS:
         return False
-    operands = set(shown_operands(call))
-    body = operands_first(call.args[:1], lambda e: () if e in operands else e.args)
-    return any(_is_partial(e, context) for e in body if e not in operands)
+    return any(_is_partial(e, context) for e in nodes(call.args[0], outside=shown_operands(call)))
 
 
 def _always_needed(root: Expr, known: set[Expr]) -> set[Expr]:
@@ -68,4 +65,4 @@ def _always_needed(root: Expr, known: set[Expr]) -> set[Expr]:
             return e.args[0], *(first & second)
         return e.args[:1] if e.op == "call" or is_lazy(e) else e.args
 
-    return set(operands_first([root], needs))
+    return set(nodes(root, operands=needs))

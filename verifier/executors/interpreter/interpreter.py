@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from ...ir.rule import Unsupported
 from .memory import Fault, Memory
-from .module import Function, Module, Variable
+from ...readers.ptx.syntax import Function, Variable, read_module
 from .steps import Exit, Frame, Step, steps_of
 
 MAX_STEPS_PER_THREAD = 100_000
@@ -21,7 +21,7 @@ class Program:
     """Raises Unsupported for PTX that it does not understand, and Fault for a run that goes wrong."""
 
     def __init__(self, text: str, deadline: float = math.inf) -> None:
-        self.module, self.deadline = Module(text), deadline
+        self.module, self.deadline = read_module(text), deadline
         self._steps: dict[str, list[Step]] = {}
 
     def launch(
@@ -56,15 +56,16 @@ class _Launch:
         self._globals = self._allocate(program.module.variables)
         self._steps_left = self._depth = 0
 
-    def _allocate(self, variables: list[Variable]) -> dict[int, int]:
-        return {v.slot: self._memory.allocate(v.name, v.space, v.size, v.initial) for v in variables}
+    def _allocate(self, variables: list[Variable]) -> dict[Variable, int]:
+        return {v: self._memory.allocate(v.name, v.space, v.size, v.initial) for v in variables}
 
     def run(self, entry: str, arguments: Sequence[bytearray | int], blocks: int, threads: int) -> list[bytes]:
         memory, parameters = self._memory, self._program.decoded(entry)[0].parameters
         if len(parameters) != len(arguments):
             raise Fault(f"`{entry}` takes {len(parameters)} arguments, and is given {len(arguments)}")
         buffers, places = [], []
-        for (name, space, size, *_), argument in zip(parameters, arguments, strict=True):
+        for parameter, argument in zip(parameters, arguments, strict=True):
+            name, space, size = parameter.name, parameter.space, parameter.size
             if isinstance(argument, bytearray):
                 buffers.append(memory.allocate(name, "global", len(argument), bytes(argument)))
             value = argument if isinstance(argument, int) else buffers[-1]
@@ -86,7 +87,7 @@ class _Launch:
 
     def _call(self, name: str, places: list[int], caller: Frame) -> None:
         function, steps = self._program.decoded(name)
-        passed = [variable.slot for variable in (*function.results, *function.parameters)]
+        passed = [*function.results, *function.parameters]
         if len(passed) != len(places):
             raise Fault(f"`{name}` has {len(passed)} results and parameters, and is given {len(places)}")
         self._depth += 1

@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 
 from ...ir.rule import Unsupported
 from ...ir.types import Type
-from ...readers.ptx.syntax import NAME, Operation
+from ...readers.ptx.syntax import NAME, Function, Operation, Register, Scope, Variable, number, register_named, type_bits
 from .arithmetic import IMMEDIATE, Form, meaning_of
 from .memory import Fault, Memory
-from .module import Function, Register, Scope, Variable, number, type_bits
 
-_FLAG = Register(-1, 1)
+_FLAG = Register(1)
 _ATOM = re.compile(r"[^\s{},|!][^{},|]*")
 _SPECIAL = re.compile(r"%n?(tid|ctaid)\.[xyz]")
 _ADDRESS = re.compile(rf"({NAME})\s*(?:\+\s*(\S+))?")
@@ -31,11 +30,10 @@ class Frame:
     memory: Memory
     # Values of %tid.x and the like.
     special: dict[str, int]
-    # By slot, as are the registers.
-    addresses: dict[int, int]
+    addresses: dict[Variable, int]
     # Runs a function on the addresses of its results and parameters.
     call: Callable[[str, list[int], "Frame"], None]
-    registers: dict[int, int] = field(default_factory=dict)
+    registers: dict[Register, int] = field(default_factory=dict)
 
 
 class Exit(Exception):
@@ -52,11 +50,9 @@ def steps_of(function: Function) -> list[Step]:
 
 
 def _reader(register: Register) -> _Source:
-    slot, bits = register
-
     def read(frame: Frame) -> int:
-        value = frame.registers.get(slot)
-        return frame.memory.unspecified(bits) if value is None else value
+        value = frame.registers.get(register)
+        return frame.memory.unspecified(register.bits) if value is None else value
 
     return read
 
@@ -102,18 +98,15 @@ class _Decoder:
         return self._arithmetic(opcode, operands)
 
     def _register(self, name: str) -> Register:
-        found = self._scope.get(name)
-        if not isinstance(found, Register):
-            raise Unsupported(f"the PTX operand `{name}`, which is not a declared register")
-        return found
+        return register_named(name, self._scope)
 
     def _source(self, text: str) -> tuple[_Source, int]:
         """With its width."""
         found = self._scope.get(text)
         if isinstance(found, Register):
             return _reader(found), found.bits
-        if (value := number(text)) is not None:
-            return lambda frame: value, {"0f": 32, "0d": 64}.get(text[:2].lower(), IMMEDIATE)
+        if written := number(text):
+            return lambda frame: written.value, written.bits or IMMEDIATE
         if _SPECIAL.fullmatch(text):
             return lambda frame: frame.special[text], IMMEDIATE
         return self._address(text), IMMEDIATE
@@ -124,9 +117,9 @@ class _Decoder:
         if base is None or offset is None:
             raise Unsupported(f"the PTX operand `{text}`")
         if isinstance(base, Variable):
-            return lambda frame: frame.addresses[base.slot] + offset
+            return lambda frame: frame.addresses[base] + offset.value
         read = _reader(base)
-        return lambda frame: (read(frame) + offset) % (1 << base.bits)
+        return lambda frame: (read(frame) + offset.value) % (1 << base.bits)
 
     def _call(self, name: str, arguments: list[str]) -> Step:
         if not all(isinstance(self._scope.get(argument), Variable) for argument in arguments):
@@ -156,8 +149,8 @@ class _Decoder:
 
         def load(frame: Frame) -> None:
             whole = frame.memory.load(space, address(frame), size)
-            for k, (slot, bits) in targets.items():
-                frame.registers[slot] = type.wrap(whole >> k * type.bits) % (1 << bits)
+            for k, target in targets.items():
+                frame.registers[target] = type.wrap(whole >> k * type.bits) % (1 << target.bits)
 
         return load
 
@@ -185,7 +178,7 @@ class _Decoder:
 
         def compute(frame: Frame) -> None:
             results = meaning.compute([reader(frame) for reader in readers])
-            for (slot, bits), value in zip((*targets, _FLAG), results, strict=False):
-                frame.registers[slot] = frame.memory.unspecified(bits) if value is None else value
+            for target, value in zip((*targets, _FLAG), results, strict=False):
+                frame.registers[target] = frame.memory.unspecified(target.bits) if value is None else value
 
         return compute

@@ -13,13 +13,14 @@ from ...compiler.matching import Rewrite, Shape, instantiate, match, substitute
 from ...compiler.program import Range
 from ...compiler.terms import constant, is_nan_choice, without_definitions
 from ...ir.expr import Expr, apply, conjuncts, variables
+from ...ir.printer import shown_nodes
 from ...ir.types import BOOL
 from ...prover.problem import Problem
 from ...prover.sampling import guided_samples
 from ...prover.shapes import small_shapes
 from ...semantics.evaluate import Evaluator, lanes_of
 from ...semantics.table import OPERATORS
-from ..editing import edited, parts
+from ..editing import edited
 from ..numbers import number
 from ..solving import solve
 from .builder import Builder
@@ -53,7 +54,7 @@ def instance(builder: Builder, rewrite: Rewrite) -> Expr:
         if name in guarded and v in builder.ranges:
             _widen(builder, rewrite, e, v)
     e = translated(builder, without_definitions(e))
-    if (inner := [part for part in parts(e)[:-1] if part.args]) and builder.one_in(8):
+    if (inner := [part for part in shown_nodes(e)[:-1] if part.args]) and builder.one_in(8):
         victim = builder.pick(inner)
         e = edited(e, {victim: builder.through_another_type(victim)})
     if e.op in OPERATORS and OPERATORS[e.op].domain and not e.type.lanes and builder.one_in(3):

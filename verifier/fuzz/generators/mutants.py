@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from ...compiler.program import Program
 from ...compiler.terms import without_definitions
 from ...ir.expr import COMPARISONS, Expr, apply, cast, literal
-from ...ir.printer import shown_operands
-from ..editing import edited, parts, with_parts
+from ...ir.printer import shown_nodes, shown_operands
+from ..editing import edited, with_parts
 from .builder import DIVISIONS, Builder
 from .translation import translated
 
@@ -24,7 +24,7 @@ _SIBLINGS = (
 def mutant(builder: Builder, parents: Sequence[Program]) -> Expr:
     root = _adopted(builder, builder.pick(parents))
     for _ in range(1 + builder.below(3)):
-        victim = builder.pick(parts(root))
+        victim = builder.pick(shown_nodes(root))
         if builder.one_in(8):
             root = builder.around(root)
         elif builder.one_in(4):
@@ -48,7 +48,7 @@ def _adopted(builder: Builder, program: Program) -> Expr:
 
 
 def _graft(builder: Builder, victim: Expr, donor: Program) -> Expr:
-    offered = [e for e in parts(_adopted(builder, donor)) if e.type.lanes == victim.type.lanes]
+    offered = [e for e in shown_nodes(_adopted(builder, donor)) if e.type.lanes == victim.type.lanes]
     fitting = [e for e in offered if e.type == victim.type] or [e for e in offered if not e.type.is_float]
     return cast(victim.type.element, builder.pick(fitting)) if fitting else victim
 

@@ -3,9 +3,9 @@
 from hypothesis import assume
 
 from ...ir.expr import Expr, apply, cast, literal
-from ...ir.printer import shown_operands
+from ...ir.printer import shown_nodes, shown_operands
 from ...ir.types import INT, Type
-from ..editing import built_in_call, parts
+from ..editing import built_in_call
 from .builder import Builder
 
 
@@ -17,7 +17,7 @@ def translated(builder: Builder, root: Expr) -> Expr:
     # An index rule at a type that wraps is just where a simplifier goes wrong.
     machine = builder.pick([type for type in vocabulary.types if type.wraps])
     done: dict[Expr, Expr] = {}
-    for e in parts(root):
+    for e in shown_nodes(root):
         type = (e.type if e.type.element in vocabulary.types else machine).with_lanes(e.type.lanes)
         assume(not e.type.is_float)
         done[e] = _node(builder, e, type, [done[operand] for operand in shown_operands(e)])

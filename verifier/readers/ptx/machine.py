@@ -1,7 +1,7 @@
 """Runs PTX statements on registers that hold expressions."""
 
 import re
-from dataclasses import dataclass
+from collections import ChainMap
 
 from ...ir.expr import Expr, apply, cast, literal, negation
 from ...ir.rule import Unsupported
@@ -9,21 +9,13 @@ from ...ir.types import BOOL, Lanes, Type
 from ...semantics import derived
 from ...semantics.evaluate import fold
 from .instructions import Instruction, instruction
-from .syntax import Brace, Declaration, Operation, Statement, statements
+from .syntax import Operation, Register, Scope, number, read_body, register_named
 from .values import Bits, lanes, ptx_type, total_bits, undefined
 
 # The name under which `read` and `bind` reach the carry flag.
 FLAG = "CC.CF"
 _I64 = Type("i", 64)
 _SINK = "_"
-_INTEGER = re.compile(r"(-?)(0[xX][0-9a-fA-F]+|0[bB][01]+|0[0-7]*|[1-9][0-9]{0,20})U?")
-_FLOAT_BITS = re.compile(r"0[fF]([0-9a-fA-F]{8})|0[dD]([0-9a-fA-F]{16})")
-
-
-@dataclass
-class _Register:
-    bits: int
-    value: Expr | None = None
 
 
 class Machine:
@@ -31,15 +23,17 @@ class Machine:
 
     def __init__(self, bits: Bits | None = None) -> None:
         self._bits = bits or Bits()
-        self._scopes = [{FLAG: _Register(1)}]
+        self._scope: Scope = ChainMap({FLAG: Register(1)})
+        self._values: dict[Register, Expr] = {}
         self._immediates: dict[str, Expr] = {}
 
     def declare(self, name: str, bits: int) -> None:
-        self._scopes[-1][name] = _Register(bits)
+        self._scope[name] = Register(bits)
 
     def bind(self, name: str, value: Expr) -> None:
         """Declares a register that holds `value`."""
-        self._scopes[-1][name] = _Register(total_bits(value.type), value)
+        self.declare(name, total_bits(value.type))
+        self._values[self._register(name)] = value
 
     def bind_immediate(self, name: str, value: Expr) -> None:
         """Lets `name` stand for an integer in the text, which fits an operand of any width."""
@@ -48,42 +42,26 @@ class Machine:
     def read(self, name: str, type: Type | None = None) -> Expr:
         """A register that was never written is undefined."""
         register = self._register(name)
-        value = register.value or undefined(f"unwritten {name}", Type("u", register.bits))
+        value = self._values.get(register) or undefined(f"unwritten {name}", Type("u", register.bits))
         return self._bits.view(value, type) if type else value
 
     def run(self, text: str) -> None:
-        depth = len(self._scopes)
-        for statement in statements(text):
-            self.execute(statement)
-        if len(self._scopes) != depth:
-            raise Unsupported("PTX with a `{` that is never closed")
+        function, last_scope = read_body(text, self._scope)
+        for operation, scope in function.operations:
+            self._scope = scope
+            self.execute(operation)
+        self._scope = last_scope
 
-    def execute(self, statement: Statement) -> None:
-        match statement:
-            case Brace(opens=True):
-                self._scopes.append({})
-            case Brace():
-                if len(self._scopes) == 1:
-                    raise Unsupported("PTX with a `}` that closes nothing")
-                self._scopes.pop()
-            case Declaration(type_name, names):
-                type = ptx_type(type_name)
-                if type is None:
-                    raise Unsupported(f"the PTX type `.{type_name}`")
-                for name in names:
-                    self.declare(name, total_bits(type))
-            case Operation(opcode, operands, guard):
-                packs = re.fullmatch(r"mov\.b(16|32|64|128)", opcode) and "{" in "".join(operands)
-                results = self._move_parts(statement) if packs else self._compute(statement)
-                condition = self._source(guard, BOOL) if guard else None
-                for name, value in results:
-                    self._write(name, value, condition)
+    def execute(self, operation: Operation) -> None:
+        opcode, operands, guard = operation
+        packs = re.fullmatch(r"mov\.b(16|32|64|128)", opcode) and "{" in "".join(operands)
+        results = self._move_parts(operation) if packs else self._compute(operation)
+        condition = self._source(guard, BOOL) if guard else None
+        for name, value in results:
+            self._write(name, value, condition)
 
-    def _register(self, name: str) -> _Register:
-        for scope in reversed(self._scopes):
-            if name in scope:
-                return scope[name]
-        raise Unsupported(f"the PTX operand `{name}`, which is not a declared register")
+    def _register(self, name: str) -> Register:
+        return register_named(name, self._scope)
 
     def _write(self, name: str, value: Expr, condition: Expr | None) -> None:
         if name == _SINK:
@@ -94,20 +72,20 @@ class Machine:
         if condition:
             value = self._bits.view(value, Type("u", register.bits)) if value.type.lanes else value
             value = apply("select", condition, value, self.read(name, value.type))
-        register.value = value
+        self._values[register] = value
 
     def _source(self, text: str, type: Type) -> Expr:
         if text.startswith("!") and type == BOOL:
             return negation(self.read(text[1:], BOOL))
-        if match := _FLOAT_BITS.fullmatch(text):
-            digits = match[1] or match[2]
-            return self._bits.view(literal(int(digits, 16), Type("u", 4 * len(digits))), type)
-        number = self._immediates.get(text) or _integer(text)
-        if number is None:
+        written = number(text)
+        if written and written.bits:
+            return self._bits.view(literal(written.value, Type("u", written.bits)), type)
+        integer = literal(_I64.wrap(written.value), _I64) if written else self._immediates.get(text)
+        if integer is None:
             return self.read(text, type)
         if type.is_float or type.lanes:
             raise Unsupported(f"the integer `{text}` as a PTX operand of type {type}")
-        return number if number.type == type else fold(cast(type, number))
+        return integer if integer.type == type else fold(cast(type, integer))
 
     def _compute(self, operation: Operation) -> list[tuple[str, Expr]]:
         known = instruction(operation.opcode)
@@ -132,7 +110,7 @@ class Machine:
         type = known.operands[0]
         operands = []
         for text in sources:
-            bits = next((scope[text].bits for scope in reversed(self._scopes) if text in scope), 0)
+            bits = self._register(text).bits if text in self._scope else 0
             chopped = type.wraps and bits > type.bits
             operands.append(
                 cast(type, self.read(text, Type("u", bits))) if chopped else self._source(text, type)
@@ -165,11 +143,3 @@ class Machine:
 def _check_count(operation: Operation, count: int) -> None:
     if len(operation.operands) != count:
         raise Unsupported(f"`{operation.opcode}` with {len(operation.operands)} operands; it takes {count}")
-
-
-def _integer(text: str) -> Expr | None:
-    match = _INTEGER.fullmatch(text)
-    if not match:
-        return None
-    value = int(match[2], 8) if re.fullmatch("0[0-7]+", match[2]) else int(match[2], 0)
-    return literal(_I64.wrap(-value if match[1] else value), _I64)

@@ -1,23 +1,58 @@
-"""Splits PTX text into statements."""
+"""Reads PTX: a module's variables, and each function's parameters, labels and operations.
+
+What it does not understand raises Unsupported.
+"""
 
 import re
-from collections.abc import Iterator
+from collections import ChainMap
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...ir.rule import Unsupported
+from .values import ptx_type, total_bits
 
 NAME = r"[A-Za-z_$%][\w$]*"
-_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
-_PIECE = re.compile(r"\s*([{}]|[^;]*;|\S.*)", re.DOTALL)
-_DECLARATION = re.compile(r"\.reg\s+\.(\w+)\s+(.+);", re.DOTALL)
+_IGNORED = re.compile(
+    r'//[^\n]*|/\*.*?\*/|\.pragma\s+"[^"]*"\s*;|\.(?:file|loc)\s[^\n]*'
+    r"|\.version\s+[\d.]+|\.target\s+\w+(?:\s*,\s*\w+)*|\.address_size\s+64\b",
+    re.DOTALL,
+)
+_LINKAGE = r"(?:\.(?:visible|weak|extern|common)\s+)*"
+_HEADER = re.compile(
+    rf"\s*{_LINKAGE}\.(?:entry|func)\s*(?:\(([^()]*)\))?\s*({NAME})\s*(?:\(([^()]*)\))?[^{{;]*([{{;])"
+)
+_VARIABLE = re.compile(
+    rf"\s*{_LINKAGE}\.(global|const|local|param)((?:\s*\.\w+(?:\s+\d+)?)+)\s+({NAME})"
+    r"\s*(?:\[(\d{1,9})\])?\s*(?:=\s*{?([^;{}]*)}?\s*)?"
+)
+_PIECE = re.compile(rf"\s*([{{}}]|{NAME}\s*:(?!:)|[^;]*;|\S.*)", re.DOTALL)
+_REGISTERS = re.compile(r"\.reg\s+\.(\w+)\s+(.+);", re.DOTALL)
 _DECLARED = re.compile(rf"({NAME})\s*(?:<(\d{{1,6}})>)?")
 _OPERATION = re.compile(rf"(?:@(!?{NAME})\s+)?([a-z][\w.]*)(?:\s+(.*))?;", re.DOTALL)
 _TOP_LEVEL_COMMA = re.compile(r",(?![^{]*})")
+_INTEGER = re.compile(r"(-?)(?:(0[0-7]*)|(0[xX][\da-fA-F]+|0[bB][01]+|[1-9]\d{0,20}))U?", re.ASCII)
+_FLOAT = re.compile(r"0[fF][0-9a-fA-F]{8}|0[dD][0-9a-fA-F]{16}")
 
 
-class Declaration(NamedTuple):
-    type: str
-    names: tuple[str, ...]
+class Number(NamedTuple):
+    value: int
+    # The width of a float, whose bits `value` is. 0 for an integer, which fits any width.
+    bits: int = 0
+
+
+# Each declaration makes another, since blocks may use one name for different things.
+@dataclass(frozen=True, eq=False)
+class Register:
+    bits: int
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    name: str
+    space: str
+    size: int
+    # None if nothing is known of its first contents.
+    initial: bytes | None
 
 
 class Operation(NamedTuple):
@@ -28,24 +63,132 @@ class Operation(NamedTuple):
     guard: str | None = None
 
 
-class Brace(NamedTuple):
-    opens: bool
+Scope = ChainMap[str, Register | Variable]
 
 
-Statement = Declaration | Operation | Brace
+class Function(NamedTuple):
+    results: list[Variable]
+    parameters: list[Variable]
+    variables: list[Variable]
+    operations: list[tuple[Operation, Scope]]
+    labels: dict[str, int]
 
 
-def statements(text: str) -> Iterator[Statement]:
-    for piece in _PIECE.findall(_COMMENT.sub(" ", text)):
-        if piece in ("{", "}"):
-            yield Brace(piece == "{")
-        elif match := _DECLARATION.fullmatch(piece):
-            yield Declaration(match[1], tuple(name for item in match[2].split(",") for name in _names(item)))
-        elif match := _OPERATION.fullmatch(piece):
-            operands = _TOP_LEVEL_COMMA.split(match[3]) if match[3] else []
-            yield Operation(match[2], tuple(operand.strip() for operand in operands), match[1])
+class Module(NamedTuple):
+    functions: dict[str, Function]
+    variables: list[Variable]
+
+
+def read_module(text: str) -> Module:
+    return _Parser(text, ChainMap()).module()
+
+
+def read_body(text: str, scope: Scope) -> tuple[Function, Scope]:
+    """A function without its header and braces, such as an assembly string, and the scope at its end."""
+    parser = _Parser(text, scope)
+    return parser.body([], [], has_braces=False), parser.scope
+
+
+def number(text: str) -> Number | None:
+    if _FLOAT.fullmatch(text):
+        return Number(int(text[2:], 16), 4 * len(text[2:]))
+    match = _INTEGER.fullmatch(text)
+    return match and Number(int(match[1] + (match[2] or match[3]), 8 if match[2] else 0))
+
+
+def register_named(name: str, scope: Scope) -> Register:
+    found = scope.get(name)
+    if not isinstance(found, Register):
+        raise Unsupported(f"the PTX operand `{name}`, which is not a declared register")
+    return found
+
+
+def type_bits(name: str) -> int:
+    type = ptx_type(name)
+    if type is None:
+        raise Unsupported(f"the PTX type `.{name}`")
+    return total_bits(type)
+
+
+class _Parser:
+    def __init__(self, text: str, scope: Scope) -> None:
+        self._text, self._at, self.scope = _IGNORED.sub(" ", text).rstrip(), 0, scope
+
+    def module(self) -> Module:
+        module = Module({}, [])
+        while self._at < len(self._text):
+            if header := _HEADER.match(self._text, self._at):
+                self._at = header.end()
+                if header[4] == "{":
+                    self.scope = self.scope.new_child()
+                    module.functions[header[2]] = self.body(self._listed(header[1]), self._listed(header[3]))
+            else:
+                module.variables.append(self._variable(self._piece().removesuffix(";")))
+        return module
+
+    def body(self, results: list[Variable], parameters: list[Variable], has_braces: bool = True) -> Function:
+        function, outside = Function(results, parameters, [], [], {}), len(self.scope.maps) - has_braces
+        while piece := self._piece():
+            if piece == "{":
+                self.scope = self.scope.new_child()
+            elif piece == "}":
+                if len(self.scope.maps) == outside:
+                    raise Unsupported("PTX with a `}` that closes nothing")
+                self.scope = self.scope.parents
+                if has_braces and len(self.scope.maps) == outside:
+                    break
+            else:
+                self._statement(piece, function)
+        if len(self.scope.maps) > outside:
+            raise Unsupported("PTX with a `{` that is never closed")
+        return function
+
+    def _piece(self) -> str:
+        match = _PIECE.match(self._text, self._at)
+        self._at = match.end() if match else self._at
+        return match[1] if match else ""
+
+    def _statement(self, piece: str, function: Function) -> None:
+        if match := _OPERATION.fullmatch(piece):
+            operands = map(str.strip, _TOP_LEVEL_COMMA.split(match[3]) if match[3] else [])
+            function.operations.append((Operation(match[2], tuple(operands), match[1]), self.scope))
+        elif match := _REGISTERS.fullmatch(piece):
+            names, bits = [name for item in match[2].split(",") for name in _names(item)], type_bits(match[1])
+            self._declare({name: Register(bits) for name in names})
+        elif match := re.fullmatch(rf"({NAME})\s*:", piece):
+            if match[1] in function.labels:
+                raise Unsupported(f"the PTX label `{match[1]}`, which one function has twice")
+            function.labels[match[1]] = len(function.operations)
+        elif piece.startswith(".") and piece.endswith(";"):
+            function.variables.append(self._variable(piece[:-1]))
         else:
             raise Unsupported(f"the PTX statement `{' '.join(piece.split())}`")
+
+    def _declare(self, names: dict[str, Register | Variable]) -> None:
+        """In a copy, so that the operations before it do not see them."""
+        self.scope = self.scope.copy()
+        self.scope.maps[0].update(names)
+
+    def _listed(self, text: str | None) -> list[Variable]:
+        return [self._variable(item) for item in (text or "").split(",") if item.strip()]
+
+    def _variable(self, text: str) -> Variable:
+        match = _VARIABLE.fullmatch(text)
+        words = re.findall(r"\.(\w+)", match[2]) if match else []
+        types = [word for word in words if word not in ("align", "ptr", "global", "const", "shared", "local")]
+        if not match or len(types) != 1:
+            raise Unsupported(f"the PTX declaration `{' '.join(text.split())[:80]}`")
+        space, _, name, count, listed = match.groups()
+        width = max(type_bits(types[0]) // 8, 1)
+        initial = b"" if space in ("global", "const") else None
+        for item in listed.split(",") if listed else ():
+            value = number(item.strip())
+            if value is None or initial is None:
+                raise Unsupported(f"`{item.strip()}` as the first value of `{name}`")
+            initial += (value.value % (1 << 8 * width)).to_bytes(width, "little")
+        variable = Variable(name, space, width * int(count or 1), initial)
+        self._declare({name: variable})
+        return variable
 
 
 def _names(item: str) -> list[str]:

@@ -4,10 +4,9 @@ import math
 import re
 from collections.abc import Sequence
 
-from ....ir.expr import Expr
+from ....ir.expr import Expr, nodes
 from ....ir.types import Type
 from ..program import INSTRUCTION, Program, Word, is_machine_type, whole_vector
-from ..traversal import operands_first
 from . import c_syntax
 from .c_syntax import Statements
 
@@ -119,8 +118,8 @@ class _Body(Statements):
 
 
 def emit(program: Program) -> tuple[Sequence[str], str]:
-    body, nodes = _Body(program), operands_first(program.results)
-    for e in nodes:
+    body, ordered = _Body(program), nodes(*program.results)
+    for e in ordered:
         if e.op == INSTRUCTION:
             body.value(e)
     if vector := whole_vector(program.results):
@@ -129,7 +128,7 @@ def emit(program: Program) -> tuple[Sequence[str], str]:
         stores = [
             f"{body.place(Word(program.output, k))} = {body.value(e)};" for k, e in enumerate(program.results)
         ]
-    types = {e.type.element for e in nodes} | {buffer.stored for buffer in program.inputs}
+    types = {e.type.element for e in ordered} | {buffer.stored for buffer in program.inputs}
     prelude = [_DOUBLES] * (Type("f", 64) in types) + [_NO_FUSING] * any(type.is_float for type in types)
     start = ["size_t i = get_global_id(0);", "if (i >= count) return;"]
     return prelude, body.function("__kernel void", [*start, *body.lines, *stores], "__global ")

@@ -3,12 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ....ir.expr import Expr
+from ....ir.expr import Expr, nodes
 from ....ir.types import Type
 from ....semantics.floats import format_of
 from ..kernel import ENTRY, Buffer
 from ..program import REINTERPRETATIONS, Program, Word, word_type
-from ..traversal import operands_first
 from .opcodes import ARCHITECTURE, needs_newer_architecture, opcode, type_name
 
 LIBRARY = "ptx"
@@ -93,7 +92,7 @@ class _Body:
 
 def emit(program: Program) -> tuple[Sequence[str], str]:
     body = _Body(program)
-    for e in operands_first(program.results):
+    for e in nodes(*program.results):
         body.compute(e)
     for position, e in enumerate(program.results):
         body.store(Word(program.output, position), e)

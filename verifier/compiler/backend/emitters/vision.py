@@ -3,13 +3,12 @@
 from functools import cache
 from typing import NamedTuple
 
-from ....ir.expr import Expr, variable
+from ....ir.expr import Expr, nodes, variable
 from ....ir.types import INT, Type
 from ....readers.definitions import call_definition, instruction_set
 from ....semantics import derived
 from ....semantics.scalarize import Index, Scalarizer
 from ..program import holder
-from ..traversal import operands_first
 from . import c_syntax
 from .c_syntax import c_type, indented
 
@@ -68,12 +67,12 @@ def model(name: str, operand_types: tuple[Type, ...]) -> Model | None:
     declared = instruction_set("xtensa").definitions[name][0].parameters
     operands = [variable(f"{p.name.text}_", type) for p, type in zip(declared, operand_types, strict=True)]
     call = call_definition("xtensa", name, *operands)
-    nodes = operands_first([_Lanes().lane(call, Index(variable("k", INT), call.type.lanes))])
-    if not all(map(_is_printable, nodes)):
+    ordered = nodes(_Lanes().lane(call, Index(variable("k", INT), call.type.lanes)))
+    if not all(map(_is_printable, ordered)):
         return None
     sizes = {operand.value: operand.type.lane_count.factor for operand in operands}
     values, lines = dict[Expr, str](), list[str]()
-    for e in nodes:
+    for e in ordered:
         if not e.args:
             values[e] = e.value if e.op == "var" else c_syntax.integer_literal(int(e.value), _I64)
             continue
@@ -90,7 +89,7 @@ def model(name: str, operand_types: tuple[Type, ...]) -> Model | None:
         for x in operands
     ]
     loop = f"for (long long k = 0; k < {call.type.lane_count}; k++) {{"
-    body = [loop, *indented([*lines, f"result[k] = {values[nodes[-1]]};"]), "}"]
+    body = [loop, *indented([*lines, f"result[k] = {values[ordered[-1]]};"]), "}"]
     function = f"{name}_x{next(type.lanes for type in operand_types if type.lanes)}"
     head = f"// Our model of {name}.\nstatic void {function}({', '.join(parameters)}) {{"
     return Model(function, (_HELPERS, "\n".join([head, *indented(body), "}"])))

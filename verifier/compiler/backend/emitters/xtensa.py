@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from ....ir.expr import Expr
+from ....ir.expr import Expr, nodes
 from ....ir.printer import shown_operands
 from ....ir.types import Type
 from ..program import INSTRUCTION, Program, Word, holder, row_words
-from ..traversal import operands_first
 from . import vision, xtensa_assembly
 from .c_syntax import Statements, c_type, indented, integer_literal
 
@@ -103,7 +102,7 @@ class _Body(Statements):
 
 def emit(program: Program) -> tuple[Sequence[str], str]:
     body = _Body(program)
-    for e in operands_first(program.results):
+    for e in nodes(*program.results):
         if e.op == INSTRUCTION:
             body.registers(e)
     stores = [
