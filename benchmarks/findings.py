@@ -18,6 +18,7 @@ from ruleproof.ir.source import InputError, read_source
 from ruleproof.prover.outcome import Verdict
 from ruleproof.replay.reproduce import REPRODUCED, reproduce
 from ruleproof.report.record import Record
+from ruleproof.support.limits import lifted_limits
 from ruleproof.verification.results import ProofOptions
 from ruleproof.verification.run import Run
 
@@ -147,6 +148,7 @@ def tables(sections: Sequence[Section]) -> str:
 @click.option(
     "--page", type=click.Path(path_type=Path), help="Replace this page's tables, and print nothing."
 )
+@lifted_limits()
 def main(checkouts: tuple[Path, ...], llc: str | None, jobs: int | None, page: Path | None) -> None:
     try:
         prose, marker, _ = read_source(page).text.partition(MARKER) if page else ("", MARKER, "")

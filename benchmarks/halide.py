@@ -19,6 +19,7 @@ from ruleproof.ir.types import Type
 from ruleproof.prover.problem import FixedLanes, Problem
 from ruleproof.readers.discovery import discover
 from ruleproof.semantics.smtlib import script
+from ruleproof.support.limits import lifted_limits
 
 BASELINE_SECONDS = 5
 
@@ -49,6 +50,7 @@ def baseline(sources: Path) -> tuple[float, float]:
 
 @click.command()
 @click.argument("checkout", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@lifted_limits()
 def main(checkout: Path) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

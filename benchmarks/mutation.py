@@ -26,6 +26,7 @@ from ruleproof.prover.shapes import small_shapes
 from ruleproof.readers.cpp.tokens import Token, partners, tokenize
 from ruleproof.readers.discovery import discover
 from ruleproof.semantics.evaluate import Evaluator
+from ruleproof.support.limits import lifted_limits
 
 SAMPLES = 600
 _SOURCES = ("rewrite_simplify.cc", "Simplify_*")
@@ -88,6 +89,7 @@ def differs(instance: Instance) -> bool:
 @click.option(
     "--verbose", is_flag=True, help="Say why each unsupported mutant is, which should be its types."
 )
+@lifted_limits()
 def main(checkout: Path, seed: int, types: str, verbose: bool) -> None:
     generator, counts = random.Random(seed), Counter[str]()
     chosen = frozenset(filter(None, map(scalar_type, types.split(","))))

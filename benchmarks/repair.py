@@ -14,6 +14,7 @@ from ruleproof.advice.repair import Repair, repair
 from ruleproof.advice.repair.proposals import Proposal
 from ruleproof.ir.rule import ReadOptions
 from ruleproof.prover.outcome import Verdict
+from ruleproof.support.limits import lifted_limits
 from ruleproof.verification.results import ProofOptions
 from ruleproof.verification.run import Run
 
@@ -29,6 +30,7 @@ def timed_proposals(path: Path) -> Iterator[tuple[Proposal, float]]:
 
 @click.command(help=__doc__)
 @click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@lifted_limits()
 def main(paths: tuple[Path, ...]) -> None:
     click.echo(
         "| Source | Refuted | Proved | Conditional | Median | Longest | Over 10 s |\n" + "|---" * 7 + "|"

@@ -15,6 +15,7 @@ from benchmarks.measuring import Run, measure, verify
 from ruleproof.compiler.backend.kernel import TARGETS
 from ruleproof.replay.cases.corpus import read_corpus
 from ruleproof.support import shipped
+from ruleproof.support.limits import lifted_limits
 
 CASES = 200
 _SIMPLIFY = ("floormod(ramp(tx*4, 1, 4), broadcast(64, 4))", "--var", "tx: int in [0, 64]")
@@ -37,6 +38,7 @@ def times(run: Run) -> str:
 
 @click.command()
 @click.argument("targets", nargs=-1, type=click.Choice(TARGETS))
+@lifted_limits()
 def main(targets: tuple[str, ...]) -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)

@@ -9,6 +9,7 @@ from ruleproof.compiler.backend.kernel import TARGETS
 from ruleproof.compiler.loader import load
 from ruleproof.prover import solver
 from ruleproof.support import toolchains
+from ruleproof.support.limits import lift_limits
 from tests.support import solving
 from tests.support.project import HOSTILE, HOSTILE_FILE, OTHER_WRONG, RIGHT, WRONG, WRONG_IN_LANE_2, Project
 
@@ -17,6 +18,11 @@ _NEEDS = {
     "opencl": [toolchains.PYOPENCL, toolchains.OPENCL_DEVICE],
     "xtensa": [toolchains.XTENSA_GCC, toolchains.QEMU_XTENSA],
 }
+
+
+def pytest_sessionstart():
+    """Most tests call below the entries, which would do this."""
+    lift_limits()
 
 
 @pytest.fixture(autouse=True)

@@ -4,8 +4,8 @@ This reaches instructions that ptxas does not fold. It is LLVM's belief about th
 """
 
 import re
-from collections import ChainMap
 import subprocess
+from collections import ChainMap
 from itertools import product
 
 import pytest

@@ -9,7 +9,6 @@ import pytest
 from hypothesis import strategies
 
 from ruleproof.executors.interface import Launch
-from ruleproof.support.processes import ExecutionError
 from ruleproof.executors.ptx import Interpreter
 from ruleproof.fuzz.generators import draw_each
 from ruleproof.ir.expr import variable
@@ -21,6 +20,7 @@ from ruleproof.readers.discovery import discover
 from ruleproof.readers.ptx.machine import Machine
 from ruleproof.replay.cases.reader import parse_case, read_case
 from ruleproof.replay.cases.writer import case_text
+from ruleproof.support.processes import ExecutionError
 from tests.adapters.halide_xtensa import checkout
 
 SAMPLES = Path(__file__).parent / "samples"

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from ...ir.rule import Unsupported
-from .memory import Fault, Memory
 from ...readers.ptx.syntax import Function, Variable, read_module
+from .memory import Fault, Memory
 from .steps import Exit, Frame, Step, steps_of
 
 MAX_STEPS_PER_THREAD = 100_000

@@ -6,7 +6,17 @@ from dataclasses import dataclass, field
 
 from ...ir.rule import Unsupported
 from ...ir.types import Type
-from ...readers.ptx.syntax import NAME, Function, Operation, Register, Scope, Variable, number, register_named, type_bits
+from ...readers.ptx.syntax import (
+    NAME,
+    Function,
+    Operation,
+    Register,
+    Scope,
+    Variable,
+    number,
+    register_named,
+    type_bits,
+)
 from .arithmetic import IMMEDIATE, Form, meaning_of
 from .memory import Fault, Memory
 

@@ -10,7 +10,7 @@ from ...semantics import derived
 from ...semantics.evaluate import fold
 from .instructions import Instruction, instruction
 from .syntax import Operation, Register, Scope, number, read_body, register_named
-from .values import Bits, lanes, ptx_type, total_bits, undefined
+from .values import Bits, lanes, total_bits, undefined
 
 # The name under which `read` and `bind` reach the carry flag.
 FLAG = "CC.CF"
