@@ -51,7 +51,7 @@ def examine(path: Path, llc: str | None, jobs: int | None) -> Iterator[Section]:
     report = run.report(run.matching(()))
     records = [record._replace(rule=run.rule(record.site)) for record in report.records]
     refuted = [record for record in records if record.result.verdict == Verdict.REFUTED]
-    reproductions = reproduce(report._replace(records=refuted), llc)
+    reproductions = reproduce(report._replace(records=refuted), {"llvm": llc} if llc else {})
     repairs = dict(proposals(run, [r for r in refuted if r.site in reproductions and _wants_a_guard(r)]))
     for origin, title in _TITLES.items():
         if own := [record for record in records if record.rule and record.rule.origin == origin]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from benchmarks.findings import MARKER, main
-from ruleproof.support.toolchains import HALIDE
+from ruleproof.adapters.halide import TOOLCHAIN as HALIDE
 
 RULES = """\
 rewrite((int8)x - min((int8)x - (int8)y, 0), max(x, y))

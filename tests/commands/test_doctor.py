@@ -5,8 +5,9 @@ import sys
 
 from click.testing import CliRunner
 
+from ruleproof.adapters.llvm.programs import TBLGEN
 from ruleproof.commands.doctor import doctor
-from ruleproof.support.toolchains import OPENCL_DEVICE, TBLGEN, TOOLCHAINS
+from ruleproof.support.toolchains import OPENCL_DEVICE, TOOLCHAINS
 
 
 def program(folder, name, output):
@@ -38,7 +39,7 @@ def test_doctor_names_what_is_found_and_the_package_of_what_is_not(tmp_path, mon
         in result.output
     )
     records = json.loads(CliRunner().invoke(doctor, ["--format", "json"]).output)["toolchains"]
-    assert len(records) == len(TOOLCHAINS)
+    assert {t.name for t in TOOLCHAINS} | {"TVM", "Halide", "llc", TBLGEN.name} < {r["name"] for r in records}
     assert {record["name"]: record["found"] for record in records}["qemu-xtensa"] == qemu
 
 

@@ -10,11 +10,11 @@ from itertools import product
 import pytest
 
 from ruleproof.adapters.llvm.inference import value_type
+from ruleproof.adapters.llvm.programs import llvm_program
 from ruleproof.ir.expr import variable
 from ruleproof.readers.ptx.machine import Machine
 from ruleproof.readers.ptx.syntax import Operation, statements
 from ruleproof.readers.ptx.values import total_bits
-from ruleproof.support.toolchains import llvm_program
 from tests.conformance.ptx_cases import U64, alike_nans, evaluations, random_bits
 
 ROWS = 16

@@ -5,11 +5,12 @@ import subprocess
 
 import pytest
 
+from ruleproof.adapters.llvm.programs import LLC
 from ruleproof.executors import Job, executor_for, run_jobs
 from ruleproof.executors.cuda import compile_cuda
 from ruleproof.executors.interface import ExecutionError, Launch
 from ruleproof.executors.ptx import Interpreter
-from ruleproof.support.toolchains import LLC, NVRTC
+from ruleproof.support.toolchains import NVRTC
 from tests.support.kernels import kernel_of
 
 PAIRS = [(1071, 462), (17, 5), (0, 9), (2**31, 2**20)]

@@ -5,11 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from ruleproof.adapters.halide import CXX
 from ruleproof.compiler.backend.compiling import compile_program
 from ruleproof.compiler.program import parse_program
 from ruleproof.executors import Job, cuda, ptx, run_jobs
 from ruleproof.executors.gpu import Gpu
-from ruleproof.support.toolchains import CXX, NVRTC
+from ruleproof.support.toolchains import NVRTC
 
 # More than one block, and not a whole number of them.
 ROWS = [{"x": k - 150, "y": k * k} for k in range(300)]

@@ -5,6 +5,8 @@ from random import Random
 
 import pytest
 
+from ruleproof.adapters.halide import TOOLCHAIN as HALIDE
+from ruleproof.adapters.tvm import TOOLCHAIN as TVM
 from ruleproof.compiler import simplifier
 from ruleproof.compiler.backend.emitters import opcodes
 from ruleproof.compiler.loader import load
@@ -18,7 +20,6 @@ from ruleproof.fuzz.editing import edited
 from ruleproof.fuzz.probe import Probe, defined_rows, sample_rows
 from ruleproof.fuzz.shrinking import Shrinker
 from ruleproof.ir.printer import show
-from ruleproof.support.toolchains import HALIDE, TVM
 
 
 def probe(text, *declarations, rows=None):

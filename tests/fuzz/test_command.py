@@ -13,6 +13,7 @@ from random import Random
 import pytest
 from click.testing import CliRunner
 
+from ruleproof.adapters.tvm import TOOLCHAIN as TVM
 from ruleproof.commands import main
 from ruleproof.compiler.loader import load
 from ruleproof.fuzz.bench import RuleName, Subject
@@ -23,7 +24,7 @@ from ruleproof.fuzz.generators.vocabulary import OURS
 from ruleproof.fuzz.report import text_lines
 from ruleproof.fuzz.rounds import Tally
 from ruleproof.prover.workers import Pool
-from ruleproof.support.toolchains import DASK, TVM
+from ruleproof.support.toolchains import DASK
 
 ROOT = Path(__file__).parents[2]
 WRONG = {

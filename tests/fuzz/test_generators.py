@@ -6,7 +6,9 @@ from random import Random
 import pytest
 
 from ruleproof.adapters.halide import constructors as halide_syntax
+from ruleproof.adapters.halide.vocabulary import VOCABULARY as HALIDE
 from ruleproof.adapters.tvm import constructors as tvm_syntax
+from ruleproof.adapters.tvm.vocabulary import VOCABULARY as TVM
 from ruleproof.compiler import admission as gate
 from ruleproof.compiler.backend.kernel import TARGETS
 from ruleproof.compiler.loader import load
@@ -16,7 +18,7 @@ from ruleproof.compiler.text import full_text
 from ruleproof.fuzz.bench import Catalog, Subject
 from ruleproof.fuzz.editing import parts
 from ruleproof.fuzz.generators import draw_each, free, instances_of, mutants_of
-from ruleproof.fuzz.generators.vocabulary import HALIDE, OURS, TVM
+from ruleproof.fuzz.generators.vocabulary import OURS
 from ruleproof.fuzz.probe import defined_rows
 from ruleproof.ir.expr import nodes
 from ruleproof.semantics.arithmetic import same_value

@@ -11,7 +11,10 @@ from pathlib import Path
 
 import pytest
 
+from ruleproof.adapters.halide import CXX
+from ruleproof.adapters.halide import TOOLCHAIN as HALIDE
 from ruleproof.adapters.llvm.driver import Llc
+from ruleproof.adapters.tvm import TOOLCHAIN as TVM
 from ruleproof.compiler.program import parse_inputs, parse_program
 from ruleproof.executors import executor_for
 from ruleproof.executors.interface import Launch
@@ -20,7 +23,7 @@ from ruleproof.replay.cases.case import Case, Origin
 from ruleproof.replay.cases.writer import case_text
 from ruleproof.replay.export.plain import plain_trial
 from ruleproof.semantics.evaluate import evaluate
-from ruleproof.support.toolchains import CXX, HALIDE, NVRTC, PTXAS, TVM
+from ruleproof.support.toolchains import NVRTC, PTXAS
 
 # Text that would end a comment, or be a command to lit, if it were copied as it is.
 ODD_ORIGIN = 'é "RUN: false" \\'

@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from ruleproof.adapters.halide import TOOLCHAIN as HALIDE
+from ruleproof.adapters.llvm.programs import TBLGEN
+from ruleproof.adapters.tvm import TOOLCHAIN as TVM
 from ruleproof.adapters.tvm import driver as tvm
-from ruleproof.support import toolchains
-from ruleproof.support.toolchains import HALIDE, NVRTC, OPENCL_DEVICE, TBLGEN, TVM
+from ruleproof.support.toolchains import NVRTC, OPENCL_DEVICE
 
 TVM_RULES = """
 PrimExpr RewriteSimplifier::Impl::VisitExpr_(const DivNode* op) {
@@ -108,7 +110,7 @@ def test_a_program_that_is_no_llc_is_refused(ruleproof, byte_comparison, tmp_pat
 
 
 def test_a_missing_compiler_is_named(ruleproof, tvm_rules, monkeypatch):
-    monkeypatch.setattr(tvm, "TVM", toolchains.TVM._replace(find=lambda: None))
+    monkeypatch.setattr(tvm, "TOOLCHAIN", TVM._replace(find=lambda: None))
     run = ruleproof("verify", tvm_rules, "--types", "i32", "--reproduce", "--jobs", 1)
     assert run.exit_code == 2
     assert "install apache-tvm" in run.stderr

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from ruleproof.adapters.llvm.programs import TBLGEN
 from ruleproof.replay.cases.case import Firing
 from ruleproof.replay.cases.corpus import read_corpus
-from ruleproof.support.toolchains import TBLGEN
 from tests.adapters.halide_xtensa import checkout
 from tests.support.running import rule_file, ruleproof
 

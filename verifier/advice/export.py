@@ -1,4 +1,4 @@
-"""Restates a proved rule for TVM or Halide, unless it would mean something else there."""
+"""Restates a proved rule for another compiler, unless it would mean something else there."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -15,12 +15,12 @@ from ..prover.outcome import DEFAULT_TIMEOUT, Verdict
 from ..prover.result import Result, show_assignment
 from ..readers.discovery import discover
 from ..semantics.evaluate import fold
+from ..support.registry import adapter_named
 from ..support.store import Store
 from ..verification.results import ProofOptions, results_of
-from .spelling import SPELLINGS
-from .spelling.common import Code, Spelling, joined, repeats
+from .spelling import Code, Spelling, joined, repeats
 
-# Both compilers take arithmetic at these types to be exact.
+# Simplifiers take arithmetic at these types to be exact.
 _INDEX_TYPES = (Type("i", 32), Type("i", 64))
 
 
@@ -40,7 +40,7 @@ def export_rule(
     def decide(meaning: Meaning) -> Result:
         return results_of([(rule.id, meaning)], ProofOptions(timeout), Store())[0][0]
 
-    syntax = SPELLINGS[compiler]
+    syntax: type[Spelling] = adapter_named(compiler).part("spelling")
     if rule.target:
         raise Unsupported(f"it selects an instruction for {rule.target}, and is no simplifier rule")
     if (verdict := decide(rule.meaning).verdict) != Verdict.PROVED:

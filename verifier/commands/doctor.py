@@ -14,9 +14,11 @@ def doctor(output_format: str) -> None:
     Example:
       ruleproof doctor
     """
+    from ..support.registry import adapters
     from ..support.toolchains import TOOLCHAINS
 
-    findings = [(toolchain, toolchain.find()) for toolchain in TOOLCHAINS]
+    toolchains = [*TOOLCHAINS, *(toolchain for adapter in adapters() for toolchain in adapter.toolchains)]
+    findings = [(toolchain, toolchain.find()) for toolchain in toolchains]
     if output_format == "json":
         records = [
             {"name": t.name, "purpose": t.purpose, "package": t.package, "found": found}

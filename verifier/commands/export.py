@@ -7,11 +7,12 @@ import click
 
 from ..ir.rule import Unsupported
 from ..ir.source import InputError, is_rule_file
+from ..support.registry import adapter_named, names_with
+from .adapters import AdapterChoice, program_options
 from .compiling import CompilerCommand, load_rules, loader_options, printable
 from .options import accept_option
 
-_SIMPLIFIERS = ("tvm", "halide")
-_FORMS = (*_SIMPLIFIERS, "llvm", "cuda")
+_OURS = "cuda"
 
 
 @click.command(cls=CompilerCommand)
@@ -19,24 +20,24 @@ _FORMS = (*_SIMPLIFIERS, "llvm", "cuda")
 @click.option(
     "--as",
     "form",
-    type=click.Choice(_FORMS),
+    type=AdapterChoice("test writer", _OURS),
     help="Whom it is for. [default for a case: the compiler that it came from, else cuda]",
 )
-@click.option("--llc", metavar="PROGRAM", help="With --as llvm: run this llc's code, and reject it if wrong.")
+@program_options("runs_with", "compilers")
 @accept_option
 @loader_options
 def export(
     path: Path,
     form: str | None,
-    llc: str | None,
+    compilers: tuple[tuple[str, str], ...],
     accept: tuple[str, ...] | None,
     rule_paths: tuple[Path, ...],
     load_unproved: bool,
 ) -> None:
     """Prints a case as a standalone test, or proved rules in another compiler's syntax.
 
-    A .case file becomes a pytest for TVM, a C++ test for Halide, a lit test for LLVM, or a CUDA
-    program that checks itself. The rules of a .rules file or a folder are printed for TVM or Halide;
+    A .case file becomes a test in the compiler's own style, or a CUDA program that checks itself.
+    The rules of a .rules file or a folder are printed for the compiler's simplifier;
     the status is 1 if one of them is refused.
 
     \b
@@ -45,13 +46,14 @@ def export(
       ruleproof export my.rules --as halide
     """
     if is_rule_file(path) or path.is_dir():
-        if form not in _SIMPLIFIERS or llc or rule_paths or load_unproved:
-            raise click.UsageError("Rules need --as tvm or --as halide, and take only --accept besides.")
+        if not form or form not in names_with("spelling") or compilers or rule_paths or load_unproved:
+            forms = " or ".join(f"--as {name}" for name in names_with("spelling"))
+            raise click.UsageError(f"Rules need {forms}, and take only --accept besides.")
         _print_rules(path, form, accept or ())
     elif accept:
         raise click.UsageError("--accept is for rules, not for a case.")
     else:
-        click.echo(_test(path, form, llc, rule_paths, load_unproved), nl=False)
+        click.echo(_test(path, form, dict(compilers), rule_paths, load_unproved), nl=False)
 
 
 def _print_rules(path: Path, compiler: str, accept: tuple[str, ...]) -> None:
@@ -70,27 +72,27 @@ def _print_rules(path: Path, compiler: str, accept: tuple[str, ...]) -> None:
     sys.exit(0 if printed == len(rules) else 1)
 
 
-def _test(path: Path, form: str | None, llc: str | None, rules: tuple[Path, ...], unproved: bool) -> str:
-    from ..adapters.halide import regression_test as halide
-    from ..adapters.llvm import regression_test as llvm
-    from ..adapters.llvm.driver import Llc
-    from ..adapters.tvm import regression_test as tvm
+def _test(
+    path: Path, form: str | None, programs: dict[str, str], rules: tuple[Path, ...], unproved: bool
+) -> str:
     from ..executors.interface import ExecutionError
     from ..replay.cases.reader import read_case
-    from ..replay.export import cuda
+    from ..replay.export import TestWriter, cuda
 
     case = read_case(path)
-    form = form or (case.origin.source if case.origin and case.origin.source in _FORMS else "cuda")
-    if llc and form != "llvm":
-        raise click.UsageError("--llc needs --as llvm.")
-    if (rules or unproved) and form != "cuda":
+    form = form or (
+        case.origin.source if case.origin and case.origin.source in names_with("test writer") else _OURS
+    )
+    for name in programs.keys() - {form}:
+        if option := adapter_named(name).runs_with:
+            raise click.UsageError(f"{option.flag} needs --as {name}.")
+    if (rules or unproved) and form != _OURS:
         raise click.UsageError("--rules and --load-unproved need --as cuda.")
     try:
-        if form == "cuda":
+        if form == _OURS:
             return cuda.write_test(case, load_rules(rules, unproved))
-        if form == "llvm":
-            return llvm.write_test(case, Llc(llc) if llc else None)
-        return tvm.write_test(case) if form == "tvm" else halide.write_test(case)
+        write: TestWriter = adapter_named(form).part("test writer")
+        return write(case, *programs.values())
     except Unsupported as error:
         raise InputError(f"{path}: a test for {form} cannot have {error}", hint="try --as cuda") from None
     except ExecutionError as error:

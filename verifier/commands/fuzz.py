@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ..ir.source import InputError
+from .adapters import AdapterChoice
 from .compiling import CompilerCommand, format_option, load_rules, loader_options, printable
 from .targets import TARGET_CHOICE
 
@@ -37,7 +38,7 @@ def _seconds(context: click.Context, parameter: click.Parameter, value: float | 
     type=TARGET_CHOICE,
     help="Run the generated code there too. It may be repeated. [default: the targets of --rules]",
 )
-@click.option("--against", type=click.Choice(["tvm", "halide"]), help="Test that simplifier instead of ours.")
+@click.option("--against", type=AdapterChoice("fuzzing"), help="Test that simplifier instead of ours.")
 @click.option("--seed", metavar="N", type=int, help="Repeats a run. [default: a random one]")
 @click.option(
     "--seconds",

@@ -16,6 +16,7 @@ from ..report import wording
 from ..support.files import anchored
 from ..verification.results import ProofOptions
 from ..verification.run import Run
+from .adapters import program_options
 from .options import (
     accept_option,
     config_option,
@@ -24,7 +25,6 @@ from .options import (
     project,
     read_options,
     rule_options,
-    tblgen_option,
 )
 
 
@@ -67,8 +67,10 @@ def init(
 @click.option("--prune", is_flag=True, help="Only drop the findings that are gone. Accept no new one.")
 @config_option
 @jobs_option
-@tblgen_option
-def baseline(prune: bool, config_file: Path | None, jobs: int | None, tblgen: str | None) -> None:
+@program_options("reads_with", "programs")
+def baseline(
+    prune: bool, config_file: Path | None, jobs: int | None, programs: tuple[tuple[str, str], ...]
+) -> None:
     """Records today's findings in the project's baseline, and lists what that changes.
 
     \b
@@ -83,7 +85,7 @@ def baseline(prune: bool, config_file: Path | None, jobs: int | None, tblgen: st
     known = read_baseline(path).entries if prune or os.path.exists(path) else []
     run = Run(
         config.paths,
-        replace(config.reading, tblgen=tblgen),
+        replace(config.reading, programs=programs),
         ProofOptions(config.timeout, jobs or config.jobs),
     )
     update = adoption.update_baseline(run, config, path, known, prune)

@@ -2,12 +2,12 @@
 
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 from click.core import ParameterSource
@@ -19,8 +19,7 @@ from ..prover.outcome import ACCEPTABLE, DEFAULT_TIMEOUT
 from ..readers.discovery import NoRules, no_rules
 from ..verification.results import ProofOptions
 from ..verification.run import Run
-
-Command = TypeVar("Command", bound=Callable[..., Any])
+from .adapters import Command, program_options
 
 
 def _types(context: click.Context, parameter: click.Parameter, text: str | None) -> frozenset[Type] | None:
@@ -48,9 +47,6 @@ def _seconds(context: click.Context, parameter: click.Parameter, value: float) -
     return min(value, MAX_TIMEOUT)
 
 
-tblgen_option = click.option(
-    "--tblgen", metavar="PROGRAM", help="The llvm-tblgen to read LLVM's patterns with."
-)
 _OPTIONS = (
     click.option("--types", metavar="LIST", callback=_types, help="Check only these types, such as i32,u8."),
     click.option(
@@ -69,7 +65,7 @@ _OPTIONS = (
         help="The solver's budget for each rule.",
     ),
     click.option("--no-cache", is_flag=True, help="Neither read nor write the cache."),
-    tblgen_option,
+    program_options("reads_with", "programs"),
 )
 
 

@@ -14,6 +14,7 @@ from ..report.wording import counted
 from ..support.files import anchored
 from ..verification.results import ProofOptions
 from ..verification.run import Run, Selection
+from .adapters import program_options
 from .options import (
     accept_option,
     config_option,
@@ -72,9 +73,9 @@ def _kinds(context: click.Context, parameter: click.Parameter, text: str | None)
 @click.option(
     "--reproduce",
     is_flag=True,
-    help="Try each counterexample to an imported rule on the installed TVM, Halide or llc.",
+    help="Try each counterexample to an imported rule on its compiler, as installed.",
 )
-@click.option("--llc", metavar="PROGRAM", help="The llc that --reproduce runs. [default: the newest on PATH]")
+@program_options("runs_with", "compilers")
 def verify(
     paths: tuple[Path, ...],
     form: str,
@@ -94,12 +95,12 @@ def verify(
     cases: Path | None,
     no_edge_cases: bool,
     reproduce: bool,
-    llc: str | None,
+    compilers: tuple[tuple[str, str], ...],
     **fields: Any,
 ) -> None:
     """Proves every rule under each PATH, or the project's sources, or the current folder.
 
-    PATH is a .rules file, a folder of them, or a TVM, Halide or LLVM checkout or one of its rule
+    PATH is a .rules file, a folder of them, or a compiler's checkout or one of its
     sources. Exits 0 if all rules pass, 1 if one fails, and 2 on bad input.
 
     \b
@@ -115,16 +116,16 @@ def verify(
     selection = Selection(only, shard, reproduce, kinds)
     report = judge(run, config, Request(selection, since, known, with_trees, accept))
     if reproduce:
-        report = _reproduced(report, llc)
+        report = _reproduced(report, dict(compilers))
     if cases:
         _save_cases(report, run, cases, with_edges=not no_edge_cases)
     finish(report, form, outputs, verbose)
 
 
-def _reproduced(report: Report, llc: str | None) -> Report:
+def _reproduced(report: Report, compilers: dict[str, str]) -> Report:
     from ..replay.reproduce import reproduce
 
-    found = reproduce(report, llc)
+    found = reproduce(report, compilers)
     return report._replace(records=[r._replace(reproduction=found.get(r.site)) for r in report.records])
 
 

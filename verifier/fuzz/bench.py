@@ -12,17 +12,18 @@ from ..compiler.loader import RuleSet
 from ..compiler.matching import Rewrite
 from ..compiler.program import Program
 from ..support import shipped
+from ..support.registry import adapter_named
 from .checks.simplifier import SIMPLIFIER, SimplifierCheck
 from .checks.target import TargetCheck
 from .checks.upstream import UpstreamCheck
-from .generators.vocabulary import HALIDE, OURS, TVM
+from .generators.vocabulary import OURS, Vocabulary
 from .probe import Check
 
 
 class Subject(NamedTuple):
     rules: RuleSet
     targets: tuple[str, ...] = ()
-    # tvm or halide, to test in place of our compiler. The rules then only suggest shapes.
+    # The adapter whose compiler is tested in place of ours. The rules then only suggest shapes.
     against: str | None = None
     corpus: tuple[Program, ...] = ()
 
@@ -83,7 +84,7 @@ class Bench:
         self.simplifier: Check
         self.targets = [TargetCheck(subject.rules, target) for target in subject.targets]
         if subject.against:
-            self.vocabulary = {"tvm": TVM, "halide": HALIDE}[subject.against]
+            self.vocabulary: Vocabulary = adapter_named(subject.against).part("vocabulary")
             self.simplifier = UpstreamCheck(subject.against)
         else:
             self.vocabulary = OURS._replace(bounded=bool(subject.targets))

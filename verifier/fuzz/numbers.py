@@ -71,5 +71,5 @@ def number_within(below: Below, type: Type, ends: Range | None, tame: bool = Fal
 
 
 def is_wide_signed(type: Type) -> bool:
-    """Whether TVM and Halide take overflow in this type to be absent."""
+    """Whether compilers take overflow in this type to be absent."""
     return type.kind == "i" and type.bits >= 32

@@ -20,7 +20,7 @@ class Probe(NamedTuple):
 
 
 class Fault(NamedTuple):
-    # simplifier, a target, tvm or halide.
+    # simplifier, a target, or the name of an adapter.
     where: str
     # Faults with one `where` and `cause` are one finding.
     cause: str

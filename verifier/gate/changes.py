@@ -6,8 +6,8 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from ..ir.rule import Unread
+from ..ir.source import bare_text
 from ..report.record import Site
-from ..verification.fingerprint import bare_text
 from .pairing import pair_up
 
 ADDED, CHANGED, AFFECTED = "added", "changed", "affected"

@@ -14,6 +14,7 @@ from ..readers.discovery import discover
 from ..readers.unit import Unit
 from ..report.record import Entry, Site
 from ..support import shipped
+from ..support.registry import outside_code
 from ..support.store import Store, digest
 from ..verification.reading import Part, options_key, sites_of
 from ..verification.run import Run
@@ -45,7 +46,7 @@ def read_past(run: Run, config: Config, ref: str) -> Past:
         if commit.name_of(path) is None:
             raise InputError(f"--since: {path} is not in the repository at {commit.root}")
     past = _cached(commit, run, config)
-    ours = [shipped.CODE, shipped.RULES / "isa"]
+    ours = [shipped.CODE, shipped.RULES / "isa", *outside_code()]
     if any(name is not None and commit.differs(name) for name in map(commit.name_of, ours)):
         return past._replace(upset="ruleproof or its instruction sets changed")
     for file in filter(None, (config.file, config.baseline)):

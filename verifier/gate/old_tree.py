@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from ..ir.source import is_rule_file
 from ..readers.sources import is_cpp
+from ..support.registry import adapters
 from .git import Commit
 
 _USE = re.compile(rb'\buse\s*"([^"\n\0]*)"')
@@ -36,7 +37,8 @@ def _write(commit: Commit, tree: Path, also: set[Path]) -> None:
 
     rule_files = set(filter(is_rule_file, waiting))
     # Only what a verdict can depend on, since a compiler's whole tree takes long to write.
-    others = {name for name in waiting if is_cpp(name) or name.suffix in (".td", ".toml")}
+    suffixes = {".toml", *(suffix for adapter in adapters() for suffix in adapter.suffixes)}
+    others = {name for name in waiting if is_cpp(name) or name.suffix in suffixes}
     write(links | rule_files | others | also)
     for name in links:
         _turn_inwards(commit, tree, name)

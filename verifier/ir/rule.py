@@ -1,10 +1,13 @@
 """Rules, as every front end hands them to the prover."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum
-from typing import NamedTuple, Protocol
+from typing import ClassVar, NamedTuple, Protocol
 
 from .expr import Expr
+from .source import bare_text
 from .types import Type
 
 FINITE_FLOATS = "finite floats: no value on the left side is infinite or NaN"
@@ -88,18 +91,85 @@ class Unsupported(Exception):
     """A construct that was found in a source and is not understood. The message names it."""
 
 
-class Meaning(Protocol):
+class Form(NamedTuple):
+    """One way in which a rule fires, with its variables numbered, so that rules can be compared."""
+
+    sides: Hashable
+    guards: frozenset[Hashable]
+    # The left side, as the context of a later rule names it.
+    pattern: str
+    # Whether the guards are all that it asks.
+    is_certain: bool
+
+
+class TableEntry(Protocol):
+    """A rule in a table of another compiler's simplifier, as lint and repair see it."""
+
+    @property
+    def table(self) -> str: ...
+
+    @property
+    def repeats(self) -> bool:
+        """Whether the result of a rule goes back to the same table."""
+
+    @property
+    def types(self) -> tuple[Type, ...]: ...
+
+    def forms(self) -> list[Form]: ...
+
+    def names(self) -> list[str]:
+        """The variables that a guard may mention."""
+
+    def certain_instances(self, type: Type) -> tuple[Instance, ...]:
+        """Those that fire wherever their conditions hold."""
+
+    def folds_first(self, e: Expr) -> bool:
+        """Whether the compiler folds this node before it tries the table."""
+
+    def own_guards(self, text: str) -> list[str]:
+        """The conditions on values that are written in the rule, whose source is `text`."""
+
+    def without(self, text: str, guards: Collection[int]) -> "Meaning":
+        """The rule without those of `own_guards`."""
+
+    def guarded(self, guard: str) -> "Meaning":
+        """The rule with one more guard, which is written in the compiler's own words."""
+
+
+class Meaning(ABC):
     """What a rule says, apart from where it says it. It is sent to the process that proves it."""
 
+    # Whether its fingerprint is made from all its instances, and not from `identity`.
+    is_listed: ClassVar[bool] = False
+
+    @abstractmethod
     def instances(self) -> tuple[Instance, ...]:
         """None at all if the rule admits none of the types that were asked for. Raises Unsupported."""
 
+    @abstractmethod
     def key(self) -> str:
         """Text that differs whenever `instances` would."""
 
+    def identity(self, text: str) -> Iterable[str]:
+        """What baselines know the rule by. It has no layout, and stays the same from release to release."""
+        return [bare_text(text, is_cpp=True)]
 
-class Instances(NamedTuple):
+    def former_identity(self, text: str) -> Iterable[str] | None:
+        """What baselines of 0.1.0 know it by, if that may differ."""
+        return None
+
+    def constants(self, instance: Instance) -> frozenset[str]:
+        """The variables that match only literals in this instance, besides those of the whole rule."""
+        return frozenset()
+
+    def in_table(self) -> TableEntry | None:
+        return None
+
+
+@dataclass(frozen=True)
+class Instances(Meaning):
     listed: tuple[Instance, ...]
+    is_listed: ClassVar[bool] = True
 
     def instances(self) -> tuple[Instance, ...]:
         return self.listed
@@ -108,7 +178,8 @@ class Instances(NamedTuple):
         return structure(self.listed)
 
 
-class Unreadable(NamedTuple):
+@dataclass(frozen=True)
+class Unreadable(Meaning):
     reason: str
     # The tokens of all the code that decides the verdict, or their digest.
     code: str = ""
@@ -118,6 +189,12 @@ class Unreadable(NamedTuple):
 
     def key(self) -> str:
         return repr(self)
+
+    def identity(self, text: str) -> Iterable[str]:
+        return [*super().identity(text), *filter(None, [self.code])]
+
+    def former_identity(self, text: str) -> Iterable[str]:
+        return super().identity(text)
 
 
 def structure(data: object) -> str:
@@ -149,9 +226,12 @@ class Rule:
     waiver: str | None = None
     target: str | None = None
     examples: tuple[Example, ...] = ()
-    # Where an imported rule comes from: tvm, halide, xtensa or llvm.
+    # The name of the adapter that read it, if one did.
     origin: str = ""
     kind: str = Kind.TABLE
+
+    def constants_in(self, instance: Instance) -> frozenset[str]:
+        return self.constants | self.meaning.constants(instance)
 
 
 class Unread(NamedTuple):
@@ -171,7 +251,8 @@ class ReadOptions:
     strict_overflow: bool = False
     strict_float: bool = False
     strict_context: bool = False
-    tblgen: str | None = None
+    # For an adapter that reads with a program, the one that the user chose.
+    programs: tuple[tuple[str, str], ...] = ()
     use_cache: bool = True
     # Globs over absolute paths, for what a folder's listing leaves out.
     exclude: tuple[str, ...] = ()

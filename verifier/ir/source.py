@@ -1,5 +1,6 @@
 """Places in source files, and the error that points at one."""
 
+import re
 from bisect import bisect_right
 from itertools import accumulate
 from pathlib import Path, PurePath
@@ -89,3 +90,15 @@ def read_source(path: Path, errors: str = "strict") -> Source:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}:{line}: not UTF-8 text", hint="save the file as UTF-8") from None
+
+
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+# A rule in a chain of `||` shares its lines with the pieces of the `if` around it.
+_SURROUNDINGS = re.compile(r"^(?:[}(|&]|else|if)+|[(){|&;]+$")
+
+
+def bare_text(text: str, is_cpp: bool) -> str:
+    """Source text without its comments and layout."""
+    if not is_cpp:
+        return re.sub(r"#.*|\s", "", text)
+    return _SURROUNDINGS.sub("", "".join(_COMMENT.sub("", text).split()))

@@ -1,19 +1,17 @@
-"""Finds the rule sources under a path, and hands each to its front end."""
+"""Finds the rule sources under a path, and hands each to its adapter."""
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from ..adapters import halide, llvm, tvm
-from ..adapters import halide_xtensa as xtensa
+from ..ir.rule import Reading, ReadOptions
 from ..ir.source import InputError, read_source
 from ..support.files import files_under
+from ..support.registry import adapters
 from .language import files as language
-from .sources import CppFiles
+from .sources import Listing
 from .unit import Unit
-
-_FRONT_ENDS = (language, xtensa, llvm)
-_KINDS = "a .rules file, a folder of them, or a TVM, Halide or LLVM checkout"
 
 
 class NoRules(InputError):
@@ -28,15 +26,26 @@ def discover(path: Path, exclude: Sequence[str] = ()) -> list[Unit]:
         # This refuses what is missing or too large.
         read_source(path, errors="replace")
         files = [path]
-    found = [unit for front_end in _FRONT_ENDS for unit in front_end.units(files)]
-    if os.path.isdir(path) or not found:
-        sources = CppFiles(path, files)
-        taken = {file for unit in found for file in (unit.inputs or ())[:1]}
-        found += [*tvm.units(sources), *halide.units(sources, taken)]
+    found, listing = language.units(files), Listing(path, files)
+    for is_greedy in (False, True):
+        if not (is_greedy and found and listing.is_one_file):
+            listing.taken = {file for unit in found for file in (unit.inputs or ())[:1]}
+            asked = [adapter for adapter in adapters() if adapter.is_greedy == is_greedy]
+            found += [_from(adapter.name, unit) for adapter in asked for unit in adapter.units(listing)]
     if not found:
         raise no_rules(path)
     return found
 
 
+def _from(origin: str, unit: Unit) -> Unit:
+    def read(options: ReadOptions) -> Reading:
+        found = unit.read(options)
+        return replace(found, rules=[replace(rule, origin=origin) for rule in found.rules])
+
+    return Unit(read, unit.inputs, f"{origin} {unit.name}")
+
+
 def no_rules(path: Path) -> InputError:
-    return NoRules(f"{path}: no rules found", hint=f"give {_KINDS}")
+    names = ", ".join(adapter.name for adapter in adapters())
+    hint = f"give a .rules file, a folder of them, or the sources of a compiler: {names}"
+    return NoRules(f"{path}: no rules found", hint=hint)

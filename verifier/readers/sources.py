@@ -1,4 +1,4 @@
-"""The C++ files under a path, and those of the checkout around it."""
+"""The files under a path, and the C++ of the checkout around it."""
 
 import os
 import re
@@ -40,10 +40,13 @@ def raw_text(path: Path) -> bytes:
         raise InputError(f"{path}: {error.strerror}") from None
 
 
-class CppFiles:
+class Listing:
     def __init__(self, path: Path, files: Sequence[Path]) -> None:
         """`files` are those under the path. One that is named by itself is C++ whatever its name."""
         self._path, self.is_one_file = path, not os.path.isdir(path)
+        self.files = files
+        # The files that other adapters have made units of.
+        self.taken: set[Path] = set()
         self.asked = [file for file in files if (self.is_one_file or is_cpp(file)) and file.is_file()]
         self.checkout = cache(self._checkout)
         self._raw = cache(raw_text)

@@ -1,14 +1,10 @@
 """Tries the refutations of imported rules on the compilers that they come from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ..adapters.halide.driver import Halide
-from ..adapters.llvm.driver import Llc, immediates
-from ..adapters.llvm.meaning import Patterns
-from ..adapters.tvm.driver import Tvm
 from ..executors.interface import ExecutionError
 from ..ir.expr import apply, literal, nodes, variable
 from ..ir.printer import show, show_value
@@ -21,13 +17,13 @@ from ..report.progress import progress_bar
 from ..report.record import Report, Site
 from ..semantics.arithmetic import same_value
 from ..semantics.evaluate import evaluate, lanes_of
+from ..support.registry import adapter_named, names_with
 from .trials.counterexamples import Counterexample, counterexamples, problem_of
 from .trials.operands import trials
 from .trials.trial import Answer, Compiler, Trial, agree
 
 REPRODUCED, NOT_REPRODUCED = "reproduced", "not reproduced"
 MAX_TRIALS = 24
-COMPILERS = ("tvm", "halide", "llvm")
 _I32 = Type("i", 32)
 _PROBE = Trial(apply("add", variable("x", _I32), literal(1, _I32)), {"x": 2}, {})
 
@@ -42,9 +38,9 @@ class _Fault(NamedTuple):
     answer: Answer
 
 
-def open_compiler(name: str, llc: str | None = None) -> Compiler:
-    """`name` is one of COMPILERS. Raises InputError if the compiler is missing or cannot add two numbers."""
-    compiler: Compiler = Llc(llc) if name == "llvm" else Tvm() if name == "tvm" else Halide()
+def open_compiler(name: str, program: str | None = None) -> Compiler:
+    """Raises InputError if the compiler is missing or cannot add two numbers."""
+    compiler: Compiler = adapter_named(name).part("driver")(*filter(None, [program]))
     try:
         if (value := compiler.answer(_PROBE).value) != _PROBE.right:
             raise ExecutionError(f"it makes 2 + 1 {show_value(value)}")
@@ -54,14 +50,14 @@ def open_compiler(name: str, llc: str | None = None) -> Compiler:
     return compiler
 
 
-def reproduce(report: Report, llc: str | None = None) -> dict[Site, dict[str, Any]]:
+def reproduce(report: Report, programs: Mapping[str, str] = {}) -> dict[Site, dict[str, Any]]:
     """An entry for each refuted rule that is imported. The records must have their rules."""
     refuted = [(r, r.rule) for r in report.records if r.result.refuted and r.rule and r.rule.origin]
     found: dict[Site, dict[str, Any]] = {}
     with ExitStack() as stack:
         compilers = {
-            name: stack.enter_context(closing(open_compiler(name, llc)))
-            for name in COMPILERS
+            name: stack.enter_context(closing(open_compiler(name, programs.get(name))))
+            for name in names_with("driver")
             if any(rule.origin == name for _, rule in refuted)
         }
         advance = stack.enter_context(progress_bar(len(refuted), "Reproducing"))
@@ -70,19 +66,15 @@ def reproduce(report: Report, llc: str | None = None) -> dict[Site, dict[str, An
             if compiler := compilers.get(rule.origin):
                 found[record.site] = _attempt(compiler, rule, record.result, earlier)
             else:
-                found[record.site] = _not_reproduced(None, 0, "no public simulator runs Vision code")
+                found[record.site] = _not_reproduced(None, 0, adapter_named(rule.origin).why_no_driver)
             advance(1)
     return found
-
-
-def _constants(rule: Rule, instance: Instance) -> frozenset[str]:
-    return immediates(rule.meaning, instance) if isinstance(rule.meaning, Patterns) else rule.constants
 
 
 def _candidates(compiler: Compiler, rule: Rule, result: Result) -> Iterator[tuple[Counterexample, Trial]]:
     seen: list[Trial] = []
     for counterexample in counterexamples(rule, result):
-        for plain in trials(counterexample, _constants(rule, counterexample.instance)):
+        for plain in trials(counterexample, rule.constants_in(counterexample.instance)):
             for trial in compiler.variants(plain):
                 if trial not in seen:
                     seen.append(trial)
@@ -94,7 +86,7 @@ def _attempt(compiler: Compiler, rule: Rule, result: Result, earlier: list[_Faul
     tried, asked, remark = 0, 0, ""
     faults: list[_Fault] = []
     # The sign of a zero does not count where the rule was judged over the reals.
-    same = same_value if rule.origin == "llvm" or result.cause == Cause.FLOAT else agree
+    same = same_value if compiler.keeps_zero_sign or result.cause == Cause.FLOAT else agree
     for counterexample, trial in islice(_candidates(compiler, rule, result), MAX_TRIALS):
         asked += 1
         try:
@@ -109,7 +101,7 @@ def _attempt(compiler: Compiler, rule: Rule, result: Result, earlier: list[_Faul
         if same(answer.value, trial.right):
             continue
         fault = _Fault(
-            rule, counterexample.instance, _constants(rule, counterexample.instance), trial, answer
+            rule, counterexample.instance, rule.constants_in(counterexample.instance), trial, answer
         )
         predicted = evaluate(counterexample.instance.rhs, counterexample.values)
         if predicted is not None and not same(answer.value, predicted):

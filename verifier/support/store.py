@@ -15,6 +15,7 @@ from typing import Any
 from platformdirs import user_cache_path
 
 from . import shipped
+from .registry import outside_code
 
 _LOCK_WAIT_SECONDS = 20
 MAX_BYTES = 256 * 2**20
@@ -32,11 +33,12 @@ def digest(*parts: str | bytes) -> str:
 
 @cache
 def build_digest() -> str:
-    """Changes with our code, with the instruction sets that it reads, and with the solver."""
-    code, definitions = shipped.CODE.rglob("*.py"), shipped.RULES.glob("isa/**/*.rules")
-    return digest(
-        version("z3-solver"), *(path.read_bytes() for path in [*sorted(code), *sorted(definitions)])
-    )
+    """Changes with our code and that of any adapter, with the instruction sets, and with the solver."""
+    paths = [*sorted(shipped.CODE.rglob("*.py")), *sorted(shipped.RULES.glob("isa/**/*.rules"))]
+    for place in outside_code():
+        files = sorted(place.rglob("*")) if place.is_dir() else [place]
+        paths += [file for file in files if file.is_file() and file.suffix != ".pyc"]
+    return digest(version("z3-solver"), *(path.read_bytes() for path in paths))
 
 
 class Store:

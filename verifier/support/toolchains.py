@@ -1,7 +1,5 @@
 """Finds the programs and libraries that only some commands need, and names the package of each."""
 
-import os
-import re
 import shutil
 import subprocess
 import sys
@@ -9,13 +7,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from importlib import metadata
-from pathlib import Path
 from typing import NamedTuple
 
 from ..ir.source import InputError
 
-# Older releases do not say in their JSON where a record is defined.
-OLDEST_TBLGEN = 19
 _PROBE_SECONDS = 60
 
 
@@ -33,7 +28,7 @@ class Toolchain(NamedTuple):
         return found
 
 
-def _output(*command: str) -> str:
+def output_of(*command: str) -> str:
     """What a program prints if it runs and succeeds."""
     try:
         return subprocess.run(
@@ -41,19 +36,6 @@ def _output(*command: str) -> str:
         ).stdout.strip()
     except (OSError, subprocess.SubprocessError):
         return ""
-
-
-def llvm_release(program: str) -> int | None:
-    match = re.search(r"LLVM version (\d+)", _output(program, "--version"))
-    return int(match[1]) if match else None
-
-
-def llvm_program(name: str, oldest: int) -> str | None:
-    """The newest `name` or `name-NN` on PATH."""
-    paths = [path for folder in os.get_exec_path() for path in sorted(Path(folder).glob(f"{name}*"))]
-    named = [str(path) for path in paths if re.fullmatch(rf"{re.escape(name)}(-\d+|\.exe)?", path.name)]
-    releases = {path: llvm_release(path) or 0 for path in named}
-    return max((path for path in named if releases[path] >= oldest), key=releases.__getitem__, default=None)
 
 
 def _nvidia_program(name: str, wheel: str) -> str | None:
@@ -76,7 +58,7 @@ def _device(probe: str) -> str | None:
     """Asked in another process, since a broken driver can crash the one that loads it."""
     # With our path, so that it finds the libraries that we would, and nothing in the current folder.
     return (
-        _output(sys.executable, "-c", f"import sys; sys.path[:] = sys.argv[1:]\n{probe}", *sys.path) or None
+        output_of(sys.executable, "-c", f"import sys; sys.path[:] = sys.argv[1:]\n{probe}", *sys.path) or None
     )
 
 
@@ -94,12 +76,10 @@ def _extra(name: str, wheel: str) -> str:
     return f"{wheel} from PyPI (part of ruleproof's `{name}` extra)"
 
 
-TBLGEN = Toolchain(
-    f"llvm-tblgen {OLDEST_TBLGEN} or later",
-    "reading LLVM's patterns",
-    f"Debian's llvm-{OLDEST_TBLGEN} or a later one, or conda-forge's llvmdev",
-    partial(llvm_program, "llvm-tblgen", OLDEST_TBLGEN),
-)
+def from_extra(name: str, purpose: str, extra: str, wheel: str) -> Toolchain:
+    return Toolchain(name, purpose, _extra(extra, wheel), partial(_library, wheel))
+
+
 PTXAS = Toolchain(
     "ptxas",
     "assembling PTX",
@@ -133,51 +113,14 @@ XTENSA_GCC = Toolchain(
 QEMU_XTENSA = Toolchain(
     "qemu-xtensa", "running Xtensa code", "Debian's qemu-user", partial(shutil.which, "qemu-xtensa")
 )
-PYOPENCL = Toolchain(
-    "pyopencl", "running OpenCL", _extra("opencl", "pyopencl"), partial(_library, "pyopencl")
-)
+PYOPENCL = from_extra("pyopencl", "running OpenCL", "opencl", "pyopencl")
 OPENCL_DEVICE = Toolchain(
     "an OpenCL device",
     "running OpenCL",
     "pyopencl, and Debian's pocl-opencl-icd or PyPI's pocl-binary-distribution",
     partial(_device, _OPENCL_PROBE),
 )
-DASK = Toolchain(
-    "dask", "proving on a cluster", _extra("dask", "distributed"), partial(_library, "distributed")
-)
+DASK = from_extra("dask", "proving on a cluster", "dask", "distributed")
 
-TVM = Toolchain(
-    "TVM", "reproducing TVM's faults", _extra("tvm", "apache-tvm"), partial(_library, "apache-tvm")
-)
-HALIDE = Toolchain(
-    "Halide", "reproducing Halide's faults", _extra("halide", "halide"), partial(_library, "halide")
-)
-LLC = Toolchain(
-    "llc",
-    "reproducing LLVM's faults",
-    "Debian's llvm-19 or conda-forge's llvm-tools",
-    partial(llvm_program, "llc", 14),
-)
-CXX = Toolchain(
-    "a C++ compiler",
-    "building exported Halide tests",
-    "Debian's g++",
-    lambda: shutil.which("g++") or shutil.which("c++"),
-)
-
-TOOLCHAINS = (
-    TBLGEN,
-    PTXAS,
-    NVDISASM,
-    NVRTC,
-    GPU,
-    XTENSA_GCC,
-    QEMU_XTENSA,
-    PYOPENCL,
-    OPENCL_DEVICE,
-    DASK,
-    TVM,
-    HALIDE,
-    LLC,
-    CXX,
-)
+# Each adapter lists its own.
+TOOLCHAINS = (PTXAS, NVDISASM, NVRTC, GPU, XTENSA_GCC, QEMU_XTENSA, PYOPENCL, OPENCL_DEVICE, DASK)

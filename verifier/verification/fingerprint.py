@@ -1,23 +1,12 @@
 """Digests of what a rule says. Baselines store them, so a change here makes every known fault new."""
 
-import json
-import re
 from collections.abc import Iterable
-from typing import Any
 
-from ..adapters.llvm.meaning import Patterns
 from ..ir.expr import Expr, conjuncts
-from ..ir.rule import Instance, Instances, Rule, Unreadable
-from ..readers.patterns import terms
-from ..readers.patterns.case import Case
-from ..readers.patterns.recipe import Recipe
-from ..readers.patterns.terms import MAYBE, VARIABLES, as_written
+from ..ir.rule import Instance, Rule
 from ..support.store import digest
 
 _LENGTH = 16
-_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
-# A rule in a chain of `||` shares its lines with the pieces of the `if` around it.
-_SURROUNDINGS = re.compile(r"^(?:[}(|&]|else|if)+|[(){|&;]+$")
 
 
 def short_digest(parts: Iterable[str]) -> str:
@@ -29,62 +18,16 @@ def fingerprint(rule: Rule) -> str:
 
     The rule must have been read without --types if its meaning is a list of instances.
     """
-    meaning = rule.meaning
-    if isinstance(meaning, Instances):
-        return short_digest(instance_digest(instance, rule.constants) for instance in meaning.listed)
-    if isinstance(meaning, Recipe):
-        return short_digest(map(_case, _rewrites(meaning)))
-    if isinstance(meaning, Patterns):
-        # Both sides and the conditions, without the layout of the C++ in them.
-        sides = (json.dumps(json.loads(text)[:3]) for text in meaning.texts)
-        return short_digest(re.sub(r"\s|\\[nt]", "", text) for text in sides)
-    code = [meaning.code] if isinstance(meaning, Unreadable) and meaning.code else []
-    return short_digest([bare_text(rule.text, is_cpp=True), *code])
+    if rule.meaning.is_listed:
+        return short_digest(instance_digest(each, rule.constants) for each in rule.meaning.instances())
+    return short_digest(rule.meaning.identity(rule.text))
 
 
 def former(rule: Rule) -> str | None:
     """The fingerprint under which a baseline of 0.1.0 knows the rule, if it had another."""
-    meaning = rule.meaning
-    cases = _rewrites(meaning) if isinstance(meaning, Recipe) else []
-    if any(case.code for case in cases) or (isinstance(meaning, Unreadable) and meaning.code):
-        return short_digest([bare_text(rule.text, is_cpp=True)])
-    if not cases:
-        return None
-    older = short_digest(_case(_as_first_released(case)) for case in cases)
-    return None if older == fingerprint(rule) else older
-
-
-def _as_first_released(case: Case) -> Case:
-    """It had a guard for the `case` of a reduction, and two negations in the `else` of `if (!flag)`."""
-    guards = [("not", ("not", MAYBE)) if as_written(guard) == MAYBE else guard for guard in case.guards]
-    return case._replace(guards=(*guards, *[("or", MAYBE)] * (case.lhs[0] == "reduce")))
-
-
-def _rewrites(recipe: Recipe) -> list[Case]:
-    return [case for case in recipe.cases if not (case.fault or case.is_borrowed)] or list(recipe.cases)
-
-
-def bare_text(text: str, is_cpp: bool) -> str:
-    """Source text without its comments and layout."""
-    if not is_cpp:
-        return re.sub(r"#.*|\s", "", text)
-    return _SURROUNDINGS.sub("", "".join(_COMMENT.sub("", text).split()))
-
-
-def _case(case: Case) -> str:
-    numbers: dict[Any, int] = {}
-
-    def renamed(term: Any) -> Any:
-        if term.__class__ is not tuple:
-            return term
-        if term[0] in VARIABLES:
-            return term[0], numbers.setdefault(term, len(numbers))
-        return tuple(map(renamed, term))
-
-    sides = renamed(as_written(case.lhs)), renamed(as_written(case.rhs))
-    parts = [part for guard in case.guards for part in terms.conjuncts(as_written(guard))]
-    guards = {repr(renamed(part)) for part in parts}
-    return repr((*sides, sorted(guards))) + case.code
+    identity = rule.meaning.former_identity(rule.text)
+    older = None if identity is None else short_digest(identity)
+    return older if older and older != fingerprint(rule) else None
 
 
 def instance_digest(instance: Instance, constants: frozenset[str]) -> str:

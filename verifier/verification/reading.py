@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ..ir.rule import Instances, ReadOptions, Rule, Unread, structure
+from ..ir.rule import ReadOptions, Rule, Unread, structure
 from ..ir.source import read_source
 from ..prover.outcome import Verdict
 from ..prover.result import Result
@@ -46,7 +46,7 @@ class Part:
 
         found = self.unit.read(self._reading)
         whole = found.rules
-        if self._reading.types and any(isinstance(rule.meaning, Instances) for rule in whole):
+        if self._reading.types and any(rule.meaning.is_listed for rule in whole):
             whole = self.unit.read(replace(self._reading, types=None)).rules
         self.sites = [
             Site.of(rule)._replace(

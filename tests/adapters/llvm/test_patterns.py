@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from ruleproof.adapters.llvm.programs import TBLGEN
 from ruleproof.ir.rule import ReadOptions
 from ruleproof.ir.source import InputError
 from ruleproof.ir.types import scalar_type
 from ruleproof.prover.result import decide
 from ruleproof.readers.discovery import discover
-from ruleproof.support.toolchains import TBLGEN
 
 CHECKOUT = Path(__file__).parent / "checkout"
 TARGET = Path("llvm/lib/Target/NVPTX")
@@ -43,7 +43,7 @@ def summary(reading):
 
 @pytest.fixture(scope="module")
 def reading(tblgen):
-    return read(CHECKOUT, use_cache=False, tblgen=tblgen)
+    return read(CHECKOUT, use_cache=False, programs=(("llvm", tblgen),))
 
 
 @pytest.fixture
@@ -126,13 +126,16 @@ def test_tblgen_runs_again_only_when_a_file_changes(copy, tmp_path, tblgen):
     runs, wrapper = tmp_path / "runs", tmp_path / "counting tblgen"
     wrapper.write_text(f'#!/bin/sh\n[ "$1" = --version ] || echo >> "{runs}"\nexec "{tblgen}" "$@"\n')
     wrapper.chmod(0o755)
-    first = read(copy, tblgen=str(wrapper))
-    assert summary(read(copy, tblgen=str(wrapper))) == summary(first)
+    first = read(copy, programs=(("llvm", str(wrapper)),))
+    assert summary(read(copy, programs=(("llvm", str(wrapper)),))) == summary(first)
     assert runs.read_text() == "\n"
     included = copy / "llvm/include/llvm/Target/Target.td"
     assert included in discover(copy)[0].inputs
     included.write_text(included.read_text().replace("ISD::SDIV", "ISD::UDIV"))
-    assert decide(find(read(copy, tblgen=str(wrapper)), "div.u16").meaning, 20).verdict == "proved"
+    assert (
+        decide(find(read(copy, programs=(("llvm", str(wrapper)),)), "div.u16").meaning, 20).verdict
+        == "proved"
+    )
 
 
 def test_an_error_of_tblgen_points_at_the_source(copy):
@@ -163,4 +166,4 @@ def test_a_missing_tblgen_names_its_package(monkeypatch, tmp_path, given):
     (tmp_path / "true").symlink_to(shutil.which("true"))
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(InputError, match=r"install Debian's llvm-\d+"):
-        read(CHECKOUT, tblgen=given)
+        read(CHECKOUT, programs=(("llvm", given),) if given else ())

@@ -1,13 +1,16 @@
 """Reads Halide's `rewrite(...)` rules and its simplifier's visitors, and plain files of rules."""
 
 import re
-from collections.abc import Collection, Sequence
+import shutil
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 from ...ir.rule import Reading, ReadOptions
-from ...readers.sources import CppFiles
+from ...readers.sources import Listing
 from ...readers.unit import Unit
+from ...support.registry import Adapter
+from ...support.toolchains import Toolchain, from_extra
 
 _SIMPLIFIER = re.compile(rb"\bSimplify::visit\s*\(|\bclass\s+Simplify\s*:")
 _MAKES_REWRITER = re.compile(rb"\brewriter\s*\(")
@@ -21,8 +24,7 @@ def is_simplifier_file(name: str) -> bool:
     return name.startswith("Simplify_") and name.endswith(".cpp")
 
 
-def units(files: CppFiles, taken: Collection[Path]) -> list[Unit]:
-    """`taken` are the files that another front end reads."""
+def units(files: Listing) -> list[Unit]:
     is_halide = files.holding(
         _MAKES_REWRITER if files.is_one_file else _USES_MATCHER, _WORDS, is_simplifier_file
     )
@@ -36,9 +38,9 @@ def units(files: CppFiles, taken: Collection[Path]) -> list[Unit]:
     # The other visitors say which operands never arrive.
     others = [path for path in files.checkout() if path not in paths]
     context = files.holding(_SIMPLIFIER, _WORDS, among=others)
-    left_out = [path for path in files.asked if path not in taken]
+    left_out = [path for path in files.asked if path not in files.taken]
     read = partial(_read, files.checkout(), paths, context, left_out)
-    return [Unit(read, tuple(files.checkout()), f"halide {files.key(paths)}")]
+    return [Unit(read, tuple(files.checkout()), files.key(paths))]
 
 
 def _read(
@@ -57,3 +59,25 @@ def _read_plain(path: Path, options: ReadOptions) -> Reading:
     from .plain import read
 
     return read(path, options)
+
+
+TOOLCHAIN = from_extra("Halide", "reproducing Halide's faults", "halide", "halide")
+CXX = Toolchain(
+    "a C++ compiler",
+    "building exported Halide tests",
+    "Debian's g++",
+    lambda: shutil.which("g++") or shutil.which("c++"),
+)
+ADAPTER = Adapter(
+    "halide",
+    units,
+    parts={
+        "spelling": f"{__name__}.spelling:HalideSpelling",
+        "driver": f"{__name__}.driver:HalideDriver",
+        "test writer": f"{__name__}.regression_test:write_test",
+        "vocabulary": f"{__name__}.vocabulary:VOCABULARY",
+        "fuzzing": f"{__name__}.fuzzing",
+    },
+    toolchains=(TOOLCHAIN, CXX),
+    is_greedy=True,
+)

@@ -7,15 +7,17 @@ from ...ir.rule import Unsupported
 from ...ir.types import Lanes
 from ...replay.trials.trial import Answer, Run, Trial, agree
 from ...replay.trials.worker import Worker
-from ...support.toolchains import HALIDE
+from . import TOOLCHAIN
 
 _LANES = Lanes(16)
 
 
-class Halide:
+class HalideDriver:
+    keeps_zero_sign = False
+
     def __init__(self) -> None:
-        self.version = HALIDE.require()
-        self._worker = Worker("ruleproof.adapters.halide.in_process")
+        self.version = TOOLCHAIN.require()
+        self._worker = Worker(f"{__package__}.in_process")
 
     def variants(self, trial: Trial) -> Iterator[Trial]:
         yield trial

@@ -1,7 +1,7 @@
 """Finds Halide's rules: each call of a rewriter, and every other result of a visitor that has some."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -9,10 +9,11 @@ from ...ir import expr
 from ...ir.rule import Kind
 from ...ir.source import Source
 from ...ir.types import BOOL
+from ...readers.cpp.parser import parse_expression
 from ...readers.cpp.program import Program
 from ...readers.cpp.syntax import Function, Node, Scope
 from ...readers.cpp.tokens import Token
-from ...readers.patterns import terms
+from ...readers.patterns import terms, trees
 from ...readers.patterns.case import Case
 from ...readers.patterns.dialect import FLOATS, INTEGERS, Dialect, Intrinsics
 from ...readers.patterns.exits import Exit
@@ -20,15 +21,31 @@ from ...readers.patterns.reader import Reader
 from ...readers.patterns.results import Results
 from ...readers.patterns.runs import Run
 from ...readers.patterns.sites import Site
+from ...readers.patterns.snippets import Snippet
 from ...readers.patterns.terms import FALSE, ROOT, TRUE, Term
 from . import intrinsics, is_simplifier_file
 from .library import REMARKS, Halide
+
+
+def _read_guard(text: str, names: Mapping[str, Term]) -> list[Term]:
+    wildcards = {
+        name: trees.variable(term[0], trees.Name(name), trees.PATTERN) for name, term in names.items()
+    }
+    predicate = Snippet(HalideReader).term(parse_expression(text), wildcards)
+    return [("predicate", part) for part in terms.conjuncts(predicate)]
+
+
+def _is_own_guard(guard: Term, text: str) -> bool:
+    return bool(guard[0] == "predicate")
+
 
 SIMPLIFIER = Dialect(
     "halide",
     (*INTEGERS, *FLOATS, BOOL),
     nested_vectors=True,
     untyped_constants=True,
+    read_guard=_read_guard,
+    is_own_guard=_is_own_guard,
     fast_maths=True,
     checks_folds=True,
 )

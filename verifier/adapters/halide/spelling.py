@@ -1,9 +1,9 @@
 """The words of Halide's IRMatch.h."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from typing import ClassVar
 
-from ...advice.spelling.common import (
+from ...advice.spelling import (
     Code,
     Spelling,
     as_simplified,
@@ -18,11 +18,7 @@ from ...advice.spelling.common import (
 from ...ir.expr import Expr, nodes, variables
 from ...ir.rule import Unsupported
 from ...ir.types import BOOL, Lanes, Type
-from ...readers.cpp.parser import parse_expression
-from ...readers.patterns import terms, trees
-from ...readers.patterns.snippets import Snippet
-from ...readers.patterns.terms import Term
-from .reader import SIMPLIFIER, HalideReader
+from .reader import SIMPLIFIER
 
 _WILDCARDS = "xyzwuv"
 _DIVISIONS = {"totaldiv": "/", "totalmod": "%"}
@@ -44,7 +40,7 @@ _STRENGTH: tuple[str, ...] = (
 _STRENGTH += ("lt", "le", "and", "or", "not", "select", "ramp")
 
 
-class Halide(Spelling):
+class HalideSpelling(Spelling):
     COMPILER = "Halide"
     DIALECT = SIMPLIFIER
     NEAREST_DIVISION: ClassVar[dict[str, str]] = {
@@ -139,11 +135,3 @@ class Halide(Spelling):
 
     def rule(self, name: str, lhs: Code, rhs: Code, guard: Code | None) -> str:
         return f"// {name}\n{function('rewrite', *filter(None, (lhs, rhs, guard))).text} ||"
-
-    @staticmethod
-    def read_guard(text: str, names: Mapping[str, Term]) -> list[Term]:
-        wildcards = {
-            name: trees.variable(term[0], trees.Name(name), trees.PATTERN) for name, term in names.items()
-        }
-        predicate = Snippet(HalideReader).term(parse_expression(text), wildcards)
-        return [("predicate", part) for part in terms.conjuncts(predicate)]

@@ -7,15 +7,16 @@ from functools import partial
 from pathlib import Path
 
 from ...ir.rule import Reading, ReadOptions
-from ...readers.sources import is_cpp, raw_text
+from ...readers.sources import Listing, is_cpp, raw_text
 from ...readers.unit import Unit
+from ...support.registry import Adapter
 
 _TABLE = re.compile(rb"\bPattern\s*>|\bPattern\s+\w+\s*\[|\bapply_(?:commutative_)?patterns\s*\(")
 _INCLUDE = re.compile(rb'#\s*include\s*[<"]([^>"\n]+)')
 
 
-def units(files: Sequence[Path]) -> list[Unit]:
-    found = {path: _with_includes([path]) for path in files if _has_patterns(path)}
+def units(listing: Listing) -> list[Unit]:
+    found = {path: _with_includes([path]) for path in listing.files if _has_patterns(path)}
     return [_unit(path) for path in found if not _is_spliced(path, found)]
 
 
@@ -35,7 +36,7 @@ def _is_spliced(path: Path, includes: dict[Path, list[Path]]) -> bool:
 
 def _unit(path: Path) -> Unit:
     beside = sorted(each for each in path.parent.glob("CodeGen_Xtensa*.cpp") if each.is_file())
-    return Unit(partial(_read, path, beside), tuple(_with_includes([path, *beside])), "xtensa")
+    return Unit(partial(_read, path, beside), tuple(_with_includes([path, *beside])))
 
 
 def _with_includes(paths: list[Path]) -> list[Path]:
@@ -55,3 +56,6 @@ def _read(path: Path, beside: Sequence[Path], options: ReadOptions) -> Reading:
     from .reader import read
 
     return read(path, beside, options)
+
+
+ADAPTER = Adapter("xtensa", units, why_no_driver="no public simulator runs Vision code")

@@ -172,7 +172,7 @@ def _rule(sites: list[_Site], options: ReadOptions) -> Rule:
     source, meaning = first.source, _meaning(sites, options)
     line = source.place(first.offset).line
     last_line = max(line, source.place(last.end).line) if last.source is source else line
-    listed = meaning.listed if isinstance(meaning, Instances) else ()
+    listed = meaning.instances() if meaning.is_listed else ()
     names = {v.value for instance in listed for v in variables(instance.lhs)}
     return Rule(
         id=f"{Path(source.path).name}:{line}",
@@ -183,7 +183,6 @@ def _rule(sites: list[_Site], options: ReadOptions) -> Rule:
         meaning=meaning,
         constants=frozenset(name for name in names if name.startswith("log2_")),
         target="xtensa",
-        origin="xtensa",
         kind=sites[0].kind,
     )
 

@@ -1,17 +1,19 @@
 """Reads the selection patterns of LLVM's NVPTX target."""
 
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 from ...ir.rule import Reading, ReadOptions
+from ...readers.sources import Listing
 from ...readers.unit import Unit
+from ...support.registry import Adapter, ProgramOption
 from .checkout import ROOT_FILE, Target, find_target
+from .programs import LLC, TBLGEN
 
 
-def units(files: Sequence[Path]) -> list[Unit]:
+def units(listing: Listing) -> list[Unit]:
     chosen: dict[Path, list[str]] = {}
-    for path in files:
+    for path in listing.files:
         if path.suffix == ".td" and (path.name.startswith("NVPTX") or (path.parent / ROOT_FILE).is_file()):
             chosen.setdefault(path.parent, []).append(path.name)
     targets = [(find_target(folder), names) for folder, names in chosen.items()]
@@ -25,3 +27,14 @@ def _read(target: Target, names: list[str], options: ReadOptions) -> Reading:
     from .reading import read_target
 
     return read_target(target, names, options)
+
+
+ADAPTER = Adapter(
+    "llvm",
+    units,
+    suffixes=(".td",),
+    parts={"driver": f"{__name__}.driver:Llc", "test writer": f"{__name__}.regression_test:write_test"},
+    toolchains=(LLC, TBLGEN),
+    reads_with=ProgramOption("--tblgen", "The llvm-tblgen to read LLVM's patterns with."),
+    runs_with=ProgramOption("--llc", "The llc that compiles a counterexample."),
+)

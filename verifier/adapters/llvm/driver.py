@@ -1,21 +1,15 @@
 """An installed llc, whose PTX runs on our executor."""
 
-import json
 import shutil
 from collections.abc import Iterator
 
 from ...executors.interface import DEFAULT_SECONDS
 from ...executors.process import run_program
-from ...ir.expr import variables
-from ...ir.rule import Instance
 from ...ir.source import InputError
 from ...replay.trials.generated import run_generated
 from ...replay.trials.trial import Answer, Run, Trial
-from ...support.toolchains import LLC, llvm_release
-from .inference import is_constant
 from .kernels import ENTRY, kernel_text
-from .meaning import Patterns
-from .pattern import pattern_from_json
+from .programs import LLC, llvm_release
 
 TRIPLE = "-mtriple=nvptx64-nvidia-cuda"
 # Some patterns are only for processors that lack an instruction, or only for those that have it.
@@ -23,6 +17,8 @@ PROCESSORS = (("-mcpu=sm_80", "-mattr=+ptx70"), ("-mcpu=sm_20",), ("-mcpu=sm_90"
 
 
 class Llc:
+    keeps_zero_sign = True
+
     def __init__(self, program: str | None = None) -> None:
         found = shutil.which(program) if program else LLC.require()
         release = found and llvm_release(found)
@@ -50,10 +46,3 @@ class Llc:
 
     def close(self) -> None:
         """Nothing stays running."""
-
-
-def immediates(patterns: Patterns, instance: Instance) -> frozenset[str]:
-    """The variables that match only constants. One that a pattern does not name is such a constant."""
-    sources = [source for text in patterns.texts for source in pattern_from_json(json.loads(text)).sources]
-    registers = {node.name for source in sources for node in source.walk() if not is_constant(node)}
-    return frozenset(v.value for v in variables(instance.lhs)) - registers

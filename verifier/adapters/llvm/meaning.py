@@ -1,24 +1,26 @@
 """Pairs the two sides of a pattern into instances."""
 
 import json
+import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 from ...ir.expr import Expr, any_of, apply, conjuncts, literal, rebuilder, variables
-from ...ir.rule import Instance, ReadOptions, Unsupported
+from ...ir.rule import Instance, Meaning, ReadOptions, Unsupported
 from ...ir.types import Type
 from ...readers.definitions import assumptions
 from ...readers.ptx.values import Bits, lane_by_lane, total_bits
 from ...semantics.evaluate import Evaluator, evaluate
 from .choices import Choices, every_choice
 from .emission import Emission
-from .inference import type_of, typings
+from .inference import is_constant, type_of, typings
 from .matching import Match
 from .pattern import Node, Pattern, pattern_from_json
 
 
-class Patterns(NamedTuple):
+@dataclass(frozen=True)
+class Patterns(Meaning):
     """The meaning of a rule. Its patterns are JSON, and are only worked out where they are proved."""
 
     texts: tuple[str, ...]
@@ -26,6 +28,16 @@ class Patterns(NamedTuple):
 
     def key(self) -> str:
         return repr((self.texts, self.types and sorted(self.types)))
+
+    def identity(self, text: str) -> Iterator[str]:
+        """Both sides and the conditions, without the layout of the C++ in them."""
+        return (re.sub(r"\s|\\[nt]", "", json.dumps(json.loads(each)[:3])) for each in self.texts)
+
+    def constants(self, instance: Instance) -> frozenset[str]:
+        """A variable that no pattern names is a constant too."""
+        sources = [source for text in self.texts for source in pattern_from_json(json.loads(text)).sources]
+        registers = {node.name for source in sources for node in source.walk() if not is_constant(node)}
+        return frozenset(v.value for v in variables(instance.lhs)) - registers
 
     def instances(self) -> tuple[Instance, ...]:
         patterns = [pattern_from_json(json.loads(text)) for text in self.texts]

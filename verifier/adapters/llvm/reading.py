@@ -46,7 +46,7 @@ def read_target(target: Target, names: Sequence[str], options: ReadOptions) -> R
 
 
 def _extracted(target: Target, sources: Mapping[str, Source], options: ReadOptions) -> list[Found]:
-    program, store = find_tblgen(options.tblgen), Store(enabled=options.use_cache)
+    program, store = find_tblgen(dict(options.programs).get("llvm")), Store(enabled=options.use_cache)
     key = digest("tblgen", *(text for name, source in sources.items() for text in (name, source.text)))
     if (stored := store.get([key]).get(key)) is not None:
         return [Found(*fields) for fields in stored]
@@ -74,7 +74,6 @@ def _rules(source: Source, line: int, records: list[Found], options: ReadOptions
             text=group[0].text,
             meaning=Patterns(tuple(found.pattern for found in group), options.types),
             target="ptx",
-            origin="llvm",
         )
         for number, group in enumerate(groups, 1)
     ]

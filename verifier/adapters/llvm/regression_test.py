@@ -12,8 +12,9 @@ from .driver import PROCESSORS, TRIPLE, Llc
 from .kernels import ENTRY, kernel_text
 
 
-def write_test(case: Case, llc: Llc | None = None) -> str:
-    """lit cannot run PTX. So `llc`'s code is run here, and if it is wrong the test rejects that code."""
+def write_test(case: Case, program: str | None = None) -> str:
+    """lit cannot run PTX. So that llc's code is run here, and if it is wrong the test rejects that code."""
+    llc = Llc(program) if program else None
     trial = plain_trial(case, ("trunc",))._replace(options=PROCESSORS[0])
     checks = ["; CHECK: st.global"]
     if llc:

@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from ...ir.source import InputError, Place, Source
-from ...support.toolchains import OLDEST_TBLGEN, TBLGEN, llvm_release
 from .checkout import LAYOUT_HINT, ROOT_FILE, Target
+from .programs import OLDEST_TBLGEN, TBLGEN, llvm_release
 
 Records = Mapping[str, Any]
 

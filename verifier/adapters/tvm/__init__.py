@@ -6,8 +6,10 @@ from functools import partial
 from pathlib import Path
 
 from ...ir.rule import Reading, ReadOptions
-from ...readers.sources import CppFiles
+from ...readers.sources import Listing
 from ...readers.unit import Unit
+from ...support.registry import Adapter
+from ...support.toolchains import from_extra
 
 SIMPLIFIER_FILE = "rewrite_simplify.cc"
 _HAS_RULES = re.compile(
@@ -16,14 +18,14 @@ _HAS_RULES = re.compile(
 )
 
 
-def units(files: CppFiles) -> list[Unit]:
+def units(files: Listing) -> list[Unit]:
     paths = files.holding(
         _HAS_RULES, (b"TVM_TRY_", b"RewriteSimplifier", b"Match"), lambda name: name == SIMPLIFIER_FILE
     )
     if not paths:
         return []
     read = partial(_read, files.checkout(), paths, files.asked)
-    return [Unit(read, tuple(files.checkout()), f"tvm {files.key(paths)}")]
+    return [Unit(read, tuple(files.checkout()), files.key(paths))]
 
 
 def _read(
@@ -32,3 +34,19 @@ def _read(
     from .reader import TvmReader
 
     return TvmReader(checkout).read(paths, (), asked, options)
+
+
+TOOLCHAIN = from_extra("TVM", "reproducing TVM's faults", "tvm", "apache-tvm")
+ADAPTER = Adapter(
+    "tvm",
+    units,
+    parts={
+        "spelling": f"{__name__}.spelling:TvmSpelling",
+        "driver": f"{__name__}.driver:TvmDriver",
+        "test writer": f"{__name__}.regression_test:write_test",
+        "vocabulary": f"{__name__}.vocabulary:VOCABULARY",
+        "fuzzing": f"{__name__}.fuzzing",
+    },
+    toolchains=(TOOLCHAIN,),
+    is_greedy=True,
+)

@@ -12,7 +12,7 @@ from ...replay.trials.generated import run_generated
 from ...replay.trials.trial import Answer, Run, Trial
 from ...replay.trials.worker import Worker
 from ...semantics.evaluate import evaluate, lanes_of
-from ...support.toolchains import TVM
+from . import TOOLCHAIN
 
 _ENTRY = "main_kernel"
 _I32 = Type("i", 32)
@@ -20,19 +20,19 @@ _I32 = Type("i", 32)
 _USUAL_LANES = (1, 2, 4)
 
 
-class Tvm:
-    """`method` is that of `tvm.arith.Analyzer`: rewrite_simplify, canonical_simplify or simplify."""
+class TvmDriver:
+    keeps_zero_sign = False
 
-    def __init__(self, method: str = "rewrite_simplify") -> None:
-        self.version, self._method = TVM.require(), method
-        self._worker = Worker("ruleproof.adapters.tvm.in_process")
+    def __init__(self) -> None:
+        self.version = TOOLCHAIN.require()
+        self._worker = Worker(f"{__package__}.in_process")
 
     def variants(self, trial: Trial) -> Iterator[Trial]:
         yield trial
 
     def simplified(self, trial: Trial) -> tuple[Expr, str]:
         """TVM's result as our expression, and as its own text."""
-        result, text = self._worker.call("simplify", trial, self._method)
+        result, text = self._worker.call("simplify", trial, "rewrite_simplify")
         return result, text
 
     def answer(self, trial: Trial) -> Answer:

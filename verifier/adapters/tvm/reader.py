@@ -1,15 +1,17 @@
 """Finds TVM's rules: those of its macros, and every other result of a visitor that has some."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ...ir.source import Source
 from ...ir.types import BOOL
+from ...readers.cpp.parser import parse_expression
 from ...readers.cpp.program import Program
 from ...readers.cpp.syntax import Function, Scope
 from ...readers.cpp.tokens import Token
 from ...readers.cpp.values import CType
+from ...readers.patterns import terms, trees
 from ...readers.patterns.case import Case
 from ...readers.patterns.dialect import FLOATS, INTEGERS, Dialect
 from ...readers.patterns.exits import Exit
@@ -17,11 +19,32 @@ from ...readers.patterns.reader import Reader
 from ...readers.patterns.results import Results
 from ...readers.patterns.runs import Run, run
 from ...readers.patterns.sites import Site
+from ...readers.patterns.snippets import Snippet
+from ...readers.patterns.terms import Term
 from . import SIMPLIFIER_FILE, stand_ins
 from .library import CHECK, VISITS, Tvm
+from .matching import bound_variable
+
+
+def _read_guard(text: str, names: Mapping[str, Term]) -> list[Term]:
+    snippet = Snippet(TvmReader)
+    bound = {name: bound_variable(name, term[0]) for name, term in names.items()}
+    return terms.conjuncts(snippet.term(parse_expression(text), {"ret": trees.ROOT, **bound}))
+
+
+def _is_own_guard(guard: Term, text: str) -> bool:
+    return "_REWRITE_IF" in text
+
 
 TVM = Dialect(
-    "tvm", (*INTEGERS, *FLOATS, BOOL), nested_vectors=False, untyped_constants=False, is_strict=True
+    "tvm",
+    (*INTEGERS, *FLOATS, BOOL),
+    nested_vectors=False,
+    untyped_constants=False,
+    read_guard=_read_guard,
+    is_own_guard=_is_own_guard,
+    folded=stand_ins.FOLDED,
+    is_strict=True,
 )
 _ARITHMETIC = ("Add", "Sub", "Mul", "Div", "Mod", "FloorDiv", "FloorMod")
 

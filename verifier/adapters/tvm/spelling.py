@@ -1,9 +1,9 @@
 """The words of TVM's pattern_match.h and rewrite_simplify.cc."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from typing import ClassVar
 
-from ...advice.spelling.common import (
+from ...advice.spelling import (
     Code,
     Spelling,
     as_simplified,
@@ -19,13 +19,8 @@ from ...ir.expr import Expr, nodes, variables
 from ...ir.printer import show_value
 from ...ir.rule import Unsupported
 from ...ir.types import Type
-from ...readers.cpp.parser import parse_expression
-from ...readers.patterns import terms, trees
-from ...readers.patterns.snippets import Snippet
-from ...readers.patterns.terms import Term
-from .matching import bound_variable
 from .nodes import NODES
-from .reader import TVM, TvmReader
+from .reader import TVM
 
 _CODES = {"i": "kDLInt", "u": "kDLUInt", "f": "kDLFloat", "bf": "kDLBfloat", "bool": "kDLBool"}
 _DIVISIONS = ("floordiv", "floormod", "truncdiv", "truncmod")
@@ -33,7 +28,7 @@ _NODE_OF = {op: f"{name}Node" for name, op in NODES.items()} | {"div": "DivNode"
 _BOUND_QUERIES = {"ge": "CanProveGreaterEqual", "lt": "CanProveLess"}
 
 
-class Tvm(Spelling):
+class TvmSpelling(Spelling):
     COMPILER = "TVM"
     DIALECT = TVM
     NO_LITERAL_UNDER = ("ramp", "broadcast", "select")
@@ -156,9 +151,3 @@ class Tvm(Spelling):
             "}",
         ]
         return "\n".join(lines)
-
-    @staticmethod
-    def read_guard(text: str, names: Mapping[str, Term]) -> list[Term]:
-        snippet = Snippet(TvmReader)
-        bound = {name: bound_variable(name, term[0]) for name, term in names.items()}
-        return terms.conjuncts(snippet.term(parse_expression(text), {"ret": trees.ROOT, **bound}))

@@ -105,7 +105,6 @@ template <typename Op> PrimExpr as_patterns_build(const Op* op) {
 """
 )
 TEXT = _MACROS + _USUAL + _ANALYSES + _FOLDS
-# The position and the value of each literal operand that is usually folded away.
-FOLDED = {
-    NODES[node]: [("ab".index(side), number) for side, number, _ in rows] for node, rows in _SHORTCUTS.items()
-}
+FOLDED = tuple(
+    (NODES[node], "ab".index(side), number) for node, rows in _SHORTCUTS.items() for side, number, _ in rows
+)

@@ -10,7 +10,6 @@ from ...compiler.admission import is_loadable
 from ...ir.rule import Meaning, Rule
 from ...prover.outcome import Verdict
 from ...prover.result import Result
-from ...readers.patterns.recipe import Recipe
 from ...report import wording
 from ...report.record import Record, Site
 from ...verification.results import results_of
@@ -78,7 +77,7 @@ def _notes(judged: Sequence[tuple[Rule, Result]], undecided: int) -> Iterator[st
         yield f"{wording.counted(failing)} without a proof: see `ruleproof verify`"
     if undecided:
         yield f"{wording.counted(undecided, 'question')} left open: try a larger --timeout"
-    if others := sum(not is_loadable(rule) and not isinstance(rule.meaning, Recipe) for rule, _ in judged):
+    if others := sum(not is_loadable(rule) and not rule.meaning.in_table() for rule, _ in judged):
         yield f"{wording.counted(others)} outside a simplifier's tables: checked only for never firing"
 
 

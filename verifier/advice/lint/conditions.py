@@ -1,8 +1,8 @@
 """Finds the conditions without which a proved rule is still proved."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -16,9 +16,6 @@ from ...prover.result import Result
 from ...readers.language.parser import parse
 from ...readers.language.syntax import RuleSyntax
 from ...readers.language.tokens import Token, tokenize
-from ...readers.patterns import terms
-from ...readers.patterns.recipe import Recipe
-from ...readers.patterns.terms import Term
 from ..evidence import Sampler
 from ..parts import statement_at
 from .finding import Finding, Kind
@@ -27,17 +24,13 @@ from .overlaps import Prove
 # Says that a `when` line decides where the rule pays, and not where it is right.
 _KEEP = re.compile(r"#\s*keep\b")
 _SAMPLES = 60
-# A guard that asks these is not about values alone, so a proof cannot show that it is idle.
-_NOT_ABOUT_VALUES = frozenset(
-    {*terms.TYPE_QUERIES, "maybe", "is constant", "overflows", "no wrap", "analysis"}
-)
 
 _File = tuple[Source, list[Token], dict[str, RuleSyntax]]
 
 
 class _Conditions(NamedTuple):
     # The text and the line of each that may go, by its position among all of them.
-    optional: dict[int, tuple[str, int | None]]
+    optional: Mapping[int, tuple[str, int | None]]
     without: Callable[[Sequence[int]], Meaning]
 
 
@@ -145,38 +138,7 @@ def _text(tokens: list[Token]) -> str:
 
 
 def _guards(rule: Rule) -> _Conditions | None:
-    """The parts of a Halide predicate, or of the condition of a TVM macro."""
-    recipe = rule.meaning
-    if not isinstance(recipe, Recipe) or (rule.origin == "tvm" and "_REWRITE_IF" not in rule.text):
+    if not (entry := rule.meaning.in_table()):
         return None
-    own = [
-        guard
-        for guard in next((case.guards for case in recipe.cases if not case.fault), ())
-        if (guard[0] == "predicate" or rule.origin == "tvm")
-        and terms.variables(written := terms.as_written(guard))
-        # That an analysis failed is no fact at all.
-        and not (terms.contains(written, "not") and terms.contains(written, "proves"))
-        and all(guard in case.guards for case in recipe.cases if not case.fault)
-        and _NOT_ABOUT_VALUES.isdisjoint(part[0] for part in terms.subterms(written))
-    ]
-
-    def without(gone: Sequence[int]) -> Meaning:
-        dropped = [own[position] for position in gone]
-        cases = (
-            case._replace(guards=tuple(g for g in case.guards if g not in dropped)) for case in recipe.cases
-        )
-        return recipe._replace(cases=tuple(cases))
-
-    return _Conditions(
-        {
-            k: (terms.show(terms.rewritten(terms.as_written(guard), _plain)), None)
-            for k, guard in enumerate(own)
-        },
-        without,
-    )
-
-
-def _plain(term: Term) -> Term:
-    if term[0] in ("predicate", "number"):
-        return tuple(term[1])
-    return ("can_prove", *term[1:]) if term[0] == "proves" else term
+    optional = {k: (text, None) for k, text in enumerate(entry.own_guards(rule.text))}
+    return _Conditions(optional, partial(entry.without, rule.text))

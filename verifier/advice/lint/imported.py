@@ -1,41 +1,27 @@
 """Finds the imported rules that never fire. Their front ends know what comes before them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from ...ir.rule import Basis, Rule
 from ...prover.outcome import Verdict
 from ...prover.result import Result
-from ...readers.patterns import terms
-from ...readers.patterns.case import Case
-from ...readers.patterns.recipe import Recipe
-from ...readers.patterns.terms import Term
 from ..evidence import Sampler
 from .finding import Finding, Kind
-from .tables import is_certain
 
 _SAMPLES = 60
-# What a case rewrites, and its guards, with the variables numbered as they appear.
-_Form = tuple[tuple[Term, Term], frozenset[Term]]
-
-
-def _form(case: Case) -> _Form:
-    names = {v: (v[0], number) for number, v in enumerate(terms.variables(case.lhs))}
-    lhs, rhs, *guards = (terms.replaced(term, names) for term in (case.lhs, case.rhs, *case.guards))
-    return (lhs, rhs), frozenset(guards)
 
 
 def never_firing(rules: Sequence[Rule], results: Mapping[int, Result]) -> Iterator[Finding]:
     """`results` holds the verdicts of the rules to report on, by position."""
-    first: dict[tuple[str, object], list[tuple[frozenset[Term], Rule]]] = {}
+    first: dict[tuple[str, Hashable], list[tuple[frozenset[Hashable], Rule]]] = {}
     by_pattern: dict[tuple[str, str], list[Rule]] = {}
     for position, rule in enumerate(rules):
-        cases = rule.meaning.cases if isinstance(rule.meaning, Recipe) else ()
-        forms = [_form(case) for case in cases]
+        forms = entry.forms() if (entry := rule.meaning.in_table()) else []
         if result := results.get(position):
             originals = [
                 next((other for asked, other in first.get((rule.file, sides), ()) if asked <= guards), None)
-                for sides, guards in forms
+                for sides, guards, *_ in forms
             ]
             if originals and all(originals):
                 others = {other.id: other for other in originals if other}
@@ -44,9 +30,9 @@ def never_firing(rules: Sequence[Rule], results: Mapping[int, Result]) -> Iterat
                 yield _shadowed(rule, by_pattern)
             elif result.verdict == Verdict.VACUOUS:
                 yield Finding(Kind.DEAD, rule, f"it never fires: {result.reason}")
-        for case, (sides, guards) in zip(cases, forms, strict=True):
-            by_pattern.setdefault((rule.file, terms.show(case.lhs)), []).append(rule)
-            if is_certain(case):
+        for sides, guards, pattern, is_certain in forms:
+            by_pattern.setdefault((rule.file, pattern), []).append(rule)
+            if is_certain:
                 first.setdefault((rule.file, sides), []).append((guards, rule))
 
 

@@ -4,7 +4,6 @@ import random
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, islice
 
-from ...adapters.tvm.stand_ins import FOLDED
 from ...compiler.bounds import Analysis
 from ...compiler.errors import StepLimit
 from ...compiler.index import Index, by_root
@@ -13,7 +12,7 @@ from ...compiler.program import Program
 from ...compiler.simplifier import MAX_STEPS, Rewriter, Step
 from ...compiler.terms import constant, is_nan_choice
 from ...compiler.text import full_text
-from ...ir.expr import Expr, literal, nodes, variables
+from ...ir.expr import Expr, nodes, variables
 from ...ir.printer import show
 from ...ir.rule import Instance, Rule
 from ...semantics.evaluate import lanes_of
@@ -51,13 +50,9 @@ def loops(rules: Sequence[Rule], wanted: Collection[int]) -> Iterator[Finding]:
 
 def _is_folded_first(e: Expr, rule: Rule) -> bool:
     """Whether the compiler that has `rule` would fold `e` before trying it, as our simplifier does not."""
-    if rule.origin != "tvm":
-        return rule.target is not None and not variables(e)
-    return any(
-        node.args[position] is literal(number)
-        for node in nodes(e)
-        for position, number in FOLDED.get(node.op, ())
-    )
+    if entry := rule.meaning.in_table():
+        return any(map(entry.folds_first, nodes(e)))
+    return rule.target is not None and not variables(e)
 
 
 def _names(steps: Sequence[Step]) -> frozenset[str]:

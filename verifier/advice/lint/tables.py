@@ -10,14 +10,9 @@ from ...compiler.backend.targets import BY_NAME
 from ...compiler.matching import Rewrite
 from ...ir.rule import Kind, Rule, Unsupported
 from ...ir.types import Type
-from ...readers.patterns import terms
-from ...readers.patterns.case import Case
-from ...readers.patterns.recipe import Recipe
 from ...support import shipped
 
-# What a pattern or a guard may ask that an instance does not record.
-_UNRECORDED = frozenset({"maybe", "is constant", "marked", "overflow", "analysis", "no wrap", "fconst"})
-_INDEX = frozenset({Type("i", 32)})
+_INDEX = Type("i", 32)
 
 
 class Table(NamedTuple):
@@ -26,15 +21,8 @@ class Table(NamedTuple):
     repeats: bool
 
 
-def is_certain(case: Case) -> bool:
-    written = terms.as_written(("and", case.lhs, case.rhs, *case.guards))
-    return not (case.doubt or case.fault) and all(
-        part[0] not in _UNRECORDED for part in terms.subterms(written)
-    )
-
-
 def tables(rules: Sequence[Rule]) -> list[Table]:
-    """LLVM's and Xtensa's rules are in none, and nor are waived rules, which are never loaded."""
+    """Imported selection rules are in none, and nor are waived rules, which are never loaded."""
     selection = [
         shipped.RULES / "select" / f"{name}.rules" for target in BY_NAME.values() for name in target.files
     ]
@@ -44,9 +32,8 @@ def tables(rules: Sequence[Rule]) -> list[Table]:
         rules, key=lambda r: selection.index(paths[r.file]) if paths[r.file] in selection else -1
     ):
         path = paths[rule.file]
-        if isinstance(rule.meaning, Recipe):
-            dialect = rule.meaning.dialect
-            table = found.setdefault((dialect.name, path.parent), Table([], not dialect.intrinsics))
+        if entry := rule.meaning.in_table():
+            table = found.setdefault((entry.table, path.parent), Table([], entry.repeats))
         elif not gate.is_loadable(rule) or rule.waiver is not None:
             continue
         elif path.parent == shipped.RULES / "lower":
@@ -60,19 +47,14 @@ def tables(rules: Sequence[Rule]) -> list[Table]:
 
 def rewrites(rule: Rule, name: str) -> Iterator[Rewrite]:
     """Of an imported rule, those that are sure to fire: on scalars, at the index type or at bool."""
-    if not isinstance(recipe := rule.meaning, Recipe):
+    if not (entry := rule.meaning.in_table()):
         yield from (replace(rewrite, rule=name) for rewrite in gate.rewrites(rule, None))
         return
     if rule.kind != Kind.TABLE:
         # The code around a hand-written rewrite decides what becomes of its result.
         return
-    # Our simplifier has its own analysis, so it takes a guard for what it asks, and not how TVM answers.
-    cases = tuple(
-        case._replace(guards=tuple(map(terms.as_written, case.guards)))
-        for case in filter(is_certain, recipe.cases)
-    )
     try:
-        instances = Recipe(recipe.dialect, cases, replace(recipe.options, types=_INDEX)).instances()
+        instances = entry.certain_instances(_INDEX)
     except Unsupported:
         return
     for instance in instances:

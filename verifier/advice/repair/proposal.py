@@ -11,7 +11,7 @@ class Repair(NamedTuple):
     # The types that are left, if some go, and the `for` name or the variable that has them.
     types: tuple[str, ...] = ()
     types_of: str = ""
-    # For a rule of TVM or Halide: both of those, as a condition in its source.
+    # For a rule of a compiler's simplifier: both of those, as a condition in its source.
     guard: str = ""
     # Of the rule with the repair. It is bounded only if the prover cannot follow the rule's lanes at all.
     verdict: str = Verdict.PROVED

@@ -6,25 +6,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...ir.expr import TRUE, Expr, apply, broadcast, conjuncts, variables
-from ...ir.rule import Instance, Instances, Meaning, ReadOptions, Rule, Unsupported
+from ...ir.rule import Instance, Instances, Meaning, ReadOptions, Rule, TableEntry, Unsupported
 from ...ir.source import InputError, Source, is_rule_file, read_source
 from ...ir.types import BOOL, Type, scalar_type
 from ...readers.language.files import read_module
 from ...readers.language.parser import parse
 from ...readers.language.rules import build_rule
 from ...readers.language.scope import Module
-from ...readers.patterns import terms
 from ...readers.patterns.dialect import assumes_no_overflow
-from ...readers.patterns.recipe import Recipe
-from ..spelling import SPELLINGS
-from ..spelling.common import Spelling, joined
+from ...support.registry import adapter_named
+from ..spelling import Spelling, joined
 from . import editing
 from .proposal import Repair
 from .wording import wording
 
 # To give up types loses more than the share of them says: no input at those types is left.
 _NARROWED = 0.75
-# The share of each class of types in the expressions that TVM and Halide simplify, as a guess.
+# The share of each class of types in the expressions that compilers simplify, as a guess.
 _INDEX, _FLOAT, _NARROW, _UNSIGNED = 0.8, 0.04, 0.07, 0.09
 
 
@@ -131,17 +129,16 @@ class _InRuleFile(Subject):
 
 
 class _InPatternLanguage(Subject):
-    """A rule of TVM's or Halide's simplifier."""
+    """A rule of another compiler's simplifier."""
 
-    def __init__(self, rule: Rule, recipe: Recipe, options: ReadOptions) -> None:
+    def __init__(self, rule: Rule, entry: TableEntry, options: ReadOptions) -> None:
         super().__init__(rule, options)
-        self._recipe, self._syntax = recipe, SPELLINGS[rule.origin]
-        each = [terms.variables(case.lhs) for case in recipe.cases]
-        self._terms = {v[1]: v for v in each[0] if v[1].isidentifier() and all(v in other for other in each)}
+        self._entry = entry
+        self._syntax: type[Spelling] = adapter_named(rule.origin).part("spelling")
         self._sayable: dict[Expr, bool] = {}
 
     def names(self, number: int) -> Collection[str]:
-        return self._terms.keys() - self.instances[number].lane_symbols
+        return set(self._entry.names()).difference(self.instances[number].lane_symbols)
 
     def type_names(self, number: int) -> Mapping[str, str]:
         root = self.instances[number].lhs.type.element
@@ -163,16 +160,16 @@ class _InPatternLanguage(Subject):
         yield from super().narrowings(refuted)
         typed = [_machine_types(instance) for instance in self.instances]
         numbers = [
-            n for n in self._terms if all(n in types for types in typed) and any(t[n] != BOOL for t in typed)
+            n
+            for n in self._entry.names()
+            if all(n in types for types in typed) and any(t[n] != BOOL for t in typed)
         ]
         if not numbers:
             return
         name = min(numbers, key=lambda name: name in self.rule.constants)
         present = {types[name] for types in typed}
         kinds = {type.is_float for type in present}
-        for family in dict.fromkeys(
-            _families([t for t in self._recipe.dialect.types if t.is_float in kinds])
-        ):
+        for family in dict.fromkeys(_families([t for t in self._entry.types if t.is_float in kinds])):
             if 0 < len(kept := present.intersection(family)) < len(present):
                 positions = tuple(number for number, types in enumerate(typed) if types[name] in kept)
                 yield Narrowing(positions, _worth(kept) / _worth(present), family, name)
@@ -185,13 +182,11 @@ class _InPatternLanguage(Subject):
             typed = next(v for v in variables(words.lhs) if v.value == narrowing.of)
             tests.insert(0, words.type_test(typed, narrowing.types))
         guard = joined("&&", tests).text
-        added = self._syntax.read_guard(guard, self._terms)
-        cases = tuple(case._replace(guards=(*case.guards, *added)) for case in self._recipe.cases)
         left = {_machine_types(self.instances[n]).get(narrowing.of) for n in narrowing.instances}
         repair = self._repair(
             narrowing._replace(types=tuple(t for t in narrowing.types if t in left)), condition
         )
-        return self._recipe._replace(cases=cases), repair._replace(guard=guard)
+        return self._entry.guarded(guard), repair._replace(guard=guard)
 
 
 def _machine_types(instance: Instance) -> dict[str, Type]:
@@ -228,6 +223,6 @@ def _worth(types: Collection[Type]) -> float:
 
 
 def subject_of(rule: Rule, options: ReadOptions) -> Subject:
-    if isinstance(rule.meaning, Recipe):
-        return _InPatternLanguage(rule, rule.meaning, options)
+    if (entry := rule.meaning.in_table()) and "spelling" in adapter_named(rule.origin).parts:
+        return _InPatternLanguage(rule, entry, options)
     return (_InRuleFile if is_rule_file(rule.file) else Subject)(rule, options)

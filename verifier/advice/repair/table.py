@@ -41,7 +41,7 @@ class Table:
         self._must_vary: set[str | None] = {None}
         self._equal: dict[tuple[str, str], int] = {}
         self._variety: dict[tuple[Ground, str | None], int] = {}
-        # Halide also does arithmetic on bools. No test can be said of those, so they are left to the prover.
+        # A compiler may do arithmetic on bools. No test can be said of those, so they are left to the prover.
         numeric = [
             k for k, i in enumerate(self._instances) if any(v.type.kind != "bool" for v in variables(i.lhs))
         ]

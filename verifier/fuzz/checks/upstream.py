@@ -10,13 +10,13 @@ from ...ir.rule import Unsupported
 from ...ir.source import InputError
 from ...replay.trials.trial import Trial
 from ...replay.trials.worker import Worker
-from ...support.toolchains import HALIDE, TVM
+from ...support.registry import adapter_named
 from ..probe import Fault, Outcome, Probe, Row, head
 from .blame import without_numbers
 from .wrapping import promised_rows
 
 _SECONDS = 60
-# TVM keeps a bound in an int64_t, whose ends stand for the infinities.
+# A compiler may keep a bound in an int64_t, whose ends stand for the infinities.
 _LARGEST_BOUND = 2**62
 _MESSAGE_LENGTH = 300
 # Each with the right value, and whether something wraps there.
@@ -24,14 +24,16 @@ Rows = list[tuple[Row, Any, bool]]
 
 
 class UpstreamCheck:
-    """The comparison itself is the function `examine` of the module named after the compiler."""
+    """The comparison itself is the function `examine` of the adapter's module for fuzzing."""
 
     batch = 24
 
     def __init__(self, compiler: str) -> None:
-        {"tvm": TVM, "halide": HALIDE}[compiler].require()
+        adapter = adapter_named(compiler)
+        for toolchain in adapter.toolchains[:1]:
+            toolchain.require()
         self.where = compiler
-        self._worker = Worker(f"{__package__}.{compiler}", _SECONDS)
+        self._worker = Worker(adapter.parts["fuzzing"], _SECONDS)
         try:
             self._worker.call("examine", [])
         except ExecutionError as error:

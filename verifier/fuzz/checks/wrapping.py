@@ -1,4 +1,4 @@
-"""Where an expression wraps around, and where TVM and Halide promise anything about it."""
+"""Where an expression wraps around, and where a compiler promises anything about it."""
 
 from typing import Any
 

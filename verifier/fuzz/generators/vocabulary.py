@@ -24,47 +24,30 @@ class Vocabulary(NamedTuple):
         return self.operators["wrapping" if type.wraps else "float" if type.is_float else type.kind]
 
 
-def _types(names: str) -> tuple[Type, ...]:
+def types_named(names: str) -> tuple[Type, ...]:
     return tuple(filter(None, map(scalar_type, names.split())))
 
 
-def _operators(**lists: str) -> dict[str, tuple[str, ...]]:
+def operator_lists(**lists: str) -> dict[str, tuple[str, ...]]:
     return {kind: tuple(names.split()) for kind, names in lists.items()}
 
 
-_LOGIC = "lt le gt ge eq ne lt le eq and or not select broadcast"
-_RING = "add add add sub sub mul mul min max select cast ramp broadcast"
+LOGIC = "lt le gt ge eq ne lt le eq and or not select broadcast"
+RING = "add add add sub sub mul mul min max select cast ramp broadcast"
 _LANES = "lane reduce shuffle concat interleave slice"
-_FLOORS = "floordiv floordiv floormod floormod truncdiv truncmod"
-_INTEGER = f"{_RING} {_RING} {_FLOORS} {_FLOORS} eucdiv eucmod ceildiv neg abs {_LANES}"
+FLOORS = "floordiv floordiv floormod floormod truncdiv truncmod"
+_INTEGER = f"{RING} {RING} {FLOORS} {FLOORS} eucdiv eucmod ceildiv neg abs {_LANES}"
 _BITS = "bitand bitor bitxor bitnot shl shr"
 
 OURS = Vocabulary(
-    _types("int int int int i8 u8 i16 u16 i32 i32 u32 i64 u64 bool f32 f32 f16 bf16 f64 i24 i48 u5 u128"),
-    _operators(
-        bool=f"{_LOGIC} {_LOGIC} bitand bitor bitxor cast lane reduce",
+    types_named(
+        "int int int int i8 u8 i16 u16 i32 i32 u32 i64 u64 bool f32 f32 f16 bf16 f64 i24 i48 u5 u128"
+    ),
+    operator_lists(
+        bool=f"{LOGIC} {LOGIC} bitand bitor bitxor cast lane reduce",
         int=_INTEGER,
         wrapping=f"{_INTEGER} {_BITS} {_BITS} popcount clz ctz cast satcast satcast bitcast",
-        float=f"{_RING} div neg abs floor sqrt fma satcast bitcast {_LANES}",
+        float=f"{RING} div neg abs floor sqrt fma satcast bitcast {_LANES}",
     ),
     lanes=(2, 2, 3, 4, 4, 4, 8, 16),
-)
-TVM = Vocabulary(
-    _types("i32 i32 i32 i32 i32 i32 i64 i64 i8 u8 u8 i16 u16 u32 u64 bool"),
-    _operators(bool=_LOGIC, wrapping=f"{_RING} cast {_FLOORS}"),
-    lanes=(2, 4, 4, 8),
-    synonyms={"eucdiv": "floordiv", "eucmod": "floormod", "ceildiv": "floordiv"},
-    wide_overflow_undefined=True,
-)
-HALIDE = Vocabulary(
-    _types("i32 i32 i32 i64 i8 i8 u8 u8 i16 u16 u32 u64 bool"),
-    _operators(
-        bool=_LOGIC,
-        wrapping=f"{_RING} {_RING} cast satcast eucdiv eucmod eucdiv eucmod bitand bitor bitxor shl shr",
-    ),
-    lanes=(2, 4, 8, 16),
-    synonyms={
-        f"{rounding}{part}": f"euc{part}" for rounding in ("floor", "trunc") for part in ("div", "mod")
-    },
-    wide_overflow_undefined=True,
 )

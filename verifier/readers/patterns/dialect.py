@@ -1,10 +1,11 @@
 """How a compiler's patterns are typed, and what its arithmetic means."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from ...ir.expr import Expr
 from ...ir.types import Type
+from .terms import Term
 
 # A counterexample is reported at the first type that has one, so the commonest come first.
 INTEGERS = tuple(
@@ -29,6 +30,12 @@ class Dialect(NamedTuple):
     nested_vectors: bool
     # Whether bool is a 1-bit number, and a constant may be a float.
     untyped_constants: bool
+    # What the reader makes of a guard over these pattern variables.
+    read_guard: Callable[[str, Mapping[str, Term]], list[Term]]
+    # Whether the guard stands in the rule that has this text, and not in the code around it.
+    is_own_guard: Callable[[Term, str], bool]
+    # The operator, position and value of each literal operand that is folded away before a rule is tried.
+    folded: tuple[tuple[str, int, int], ...] = ()
     intrinsics: Intrinsics | None = None
     # The types to check when none are asked for, if not all.
     usual_types: tuple[Type, ...] | None = None

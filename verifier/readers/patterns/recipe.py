@@ -1,17 +1,21 @@
 """An imported rule before it has types. Its instances are made where they are proved."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 from ...ir.expr import FALSE, TRUE
-from ...ir.rule import Instance, ReadOptions, Unsupported
+from ...ir.rule import Instance, Meaning, ReadOptions, TableEntry, Unsupported
 from ...ir.types import Type
 from .case import Case
 from .dialect import Dialect
 from .elements import Typings
+from .entry import PatternEntry
+from .fingerprints import as_first_released, case_text
 from .instances import Maker
 
 
-class Recipe(NamedTuple):
+@dataclass(frozen=True)
+class Recipe(Meaning):
     dialect: Dialect
     cases: tuple[Case, ...]
     options: ReadOptions
@@ -20,6 +24,20 @@ class Recipe(NamedTuple):
         options = self.options
         strict = options.strict_overflow, options.strict_float, options.strict_context
         return repr((self.dialect.name, options.types and sorted(options.types), strict, self.cases))
+
+    def identity(self, text: str) -> Iterable[str]:
+        return map(case_text, self._rewrites())
+
+    def former_identity(self, text: str) -> Iterable[str]:
+        if any(case.code for case in self._rewrites()):
+            return super().identity(text)
+        return (case_text(as_first_released(case)) for case in self._rewrites())
+
+    def _rewrites(self) -> list[Case]:
+        return [case for case in self.cases if not (case.fault or case.is_borrowed)] or list(self.cases)
+
+    def in_table(self) -> TableEntry:
+        return PatternEntry(self)
 
     def instances(self) -> tuple[Instance, ...]:
         dialect = self.dialect

@@ -66,7 +66,6 @@ class Sites:
                     line=line,
                     last_line=last,
                     text=lines.text(lines.number(min(site.shown_from or site.offset, site.offset)), last),
-                    origin=dialect.name.split()[0],
                     kind=site.kind,
                     meaning=Recipe(dialect, tuple(cases), options),
                     constants=frozenset(

@@ -19,7 +19,7 @@ class Firing(NamedTuple):
 class Origin(NamedTuple):
     """For information. Replaying never reads it."""
 
-    # tvm, halide, xtensa, llvm, rules or fuzz.
+    # The name of an adapter, `rules` or `fuzz`.
     source: str
     # Such as a rule's id and file.
     detail: str = ""

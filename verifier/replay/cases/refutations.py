@@ -5,8 +5,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ...adapters.llvm.driver import immediates
-from ...adapters.llvm.meaning import Patterns
 from ...compiler import admission as gate
 from ...compiler.bounds import Analysis
 from ...compiler.errors import StepLimit
@@ -75,8 +73,7 @@ def _in_type(value: Any, type: Type) -> Any:
 
 def _imported(rule: Rule, counterexample: Counterexample) -> Case | None:
     instance, values = counterexample
-    constants = immediates(rule.meaning, instance) if isinstance(rule.meaning, Patterns) else rule.constants
-    constants -= {v.value for v in variables(instance.lhs) if is_nan_choice(v)}
+    constants = rule.constants_in(instance) - {v.value for v in variables(instance.lhs) if is_nan_choice(v)}
     trial = next(trials(counterexample, constants), None)
     if trial is None or not has_one_value(trial.expr, trial.inputs):
         return None
@@ -94,7 +91,7 @@ def _imported(rule: Rule, counterexample: Counterexample) -> Case | None:
 
 
 def _with_eucdiv(expr: Expr, inputs: Mapping[str, Any]) -> Expr:
-    """Halide's division is the Euclidean one wherever that is defined."""
+    """A total division is the Euclidean one wherever that is defined."""
 
     def step(e: Expr) -> Expr:
         partial = Expr(e.op.replace("total", "euc"), e.type, e.args, e.value)

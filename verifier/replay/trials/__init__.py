@@ -1,1 +1,1 @@
-"""Bridges to the real compilers: TVM, Halide and llc."""
+"""What the drivers of real compilers share."""

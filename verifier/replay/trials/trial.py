@@ -44,7 +44,12 @@ class Run(NamedTuple):
 
 
 class Compiler(Protocol):
-    """`answer` raises Unsupported for what the compiler has no words for, and ExecutionError if it fails."""
+    """`answer` raises Unsupported for what the compiler has no words for, and ExecutionError if it fails.
+
+    It is made with no argument, or with the program that the user chose.
+    """
+
+    keeps_zero_sign: bool
 
     @property
     def version(self) -> str: ...

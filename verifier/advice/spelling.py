@@ -1,4 +1,4 @@
-"""What the two pattern languages share: C++ operators, and the shape of a guard.
+"""Prints a rule in a compiler's pattern language: C++ operators, and the shape of a guard.
 
 Nothing here is trusted. Whoever prints a text reads it back with the front end, and proves what that gives.
 """
@@ -8,14 +8,13 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from typing import ClassVar, NamedTuple
 
-from ...ir.expr import Expr, apply, conjuncts, literal, nodes, rebuilder, variables
-from ...ir.printer import show
-from ...ir.rule import Unsupported
-from ...ir.types import Lanes, Type
-from ...readers.patterns.dialect import Dialect
-from ...readers.patterns.terms import Term
-from ...semantics.division import OPERATORS as DIVISIONS
-from ...semantics.division import REMAINDERS
+from ..ir.expr import Expr, apply, conjuncts, literal, nodes, rebuilder, variables
+from ..ir.printer import show
+from ..ir.rule import Unsupported
+from ..ir.types import Lanes, Type
+from ..readers.patterns.dialect import Dialect
+from ..semantics.division import OPERATORS as DIVISIONS
+from ..semantics.division import REMAINDERS
 
 _LEVELS = (("||",), ("&&",), ("==", "!=", "<", "<=", ">", ">="), ("+", "-"), ("*", "/", "%"))
 _LEVEL = {symbol: level for level, symbols in enumerate(_LEVELS) for symbol in symbols}
@@ -103,11 +102,6 @@ class Spelling(ABC):
     def rule(self, name: str, lhs: Code, rhs: Code, guard: Code | None) -> str:
         """The rule as source text that the front end reads."""
 
-    @staticmethod
-    @abstractmethod
-    def read_guard(text: str, names: Mapping[str, Term]) -> list[Term]:
-        """What the front end makes of a guard over these pattern variables."""
-
     @abstractmethod
     def _computed(self, condition: Expr) -> Code:
         """A condition over constants."""
@@ -150,7 +144,7 @@ class Spelling(ABC):
         return Unsupported(f"{self.COMPILER}'s patterns have no `{operator}`")
 
     def operation(self, e: Expr, operands: Sequence[Code]) -> Code:
-        """The operators that both compilers write alike."""
+        """The operators that every compiler writes alike."""
         if e.op in SYMBOLS:
             return infix(SYMBOLS[e.op], *operands)
         if e.op == "not":
@@ -174,7 +168,7 @@ def repeats(e: Expr) -> Lanes:
 
 
 def as_simplified(e: Expr) -> Expr:
-    """The node as either simplifier has it by the time that its rules are tried."""
+    """The node as a simplifier has it by the time that its rules are tried."""
     if e.op in _MIRRORED:
         return apply(_MIRRORED[e.op], *reversed(e.args))
     return apply("sub", literal(0, e.type), *e.args) if e.op == "neg" and not e.type.is_float else e
@@ -185,7 +179,7 @@ def widths(types: Iterable[Type], kind: str) -> list[int]:
 
 
 def _nonzero_divisors(condition: Expr, known: Collection[Expr]) -> Iterator[Expr]:
-    """A zero divisor makes our condition fail. It would crash TVM, and give 0 in Halide."""
+    """A zero divisor makes our condition fail. In a compiler it would crash, or give 0."""
     for e in nodes(condition):
         if e.op in DIVISIONS and not e.op.startswith("total") and variables(divisor := e.args[1]):
             zero = literal(0, divisor.type)

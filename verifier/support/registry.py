@@ -1,0 +1,91 @@
+"""The adapters: those in `adapters/`, and those that other packages give through an entry point."""
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib import import_module, metadata
+from pathlib import Path
+from pkgutil import iter_modules, resolve_name
+from typing import Any, Literal, NamedTuple
+
+from ..ir.source import InputError
+from . import shipped
+from .toolchains import Toolchain
+
+ENTRY_POINTS = "ruleproof.adapters"
+# Each is defined where it is used: `advice.spelling.Spelling`, `replay.trials.trial.Compiler`,
+# `replay.export.TestWriter`, and the module and the `Vocabulary` that `fuzz.checks.upstream` asks for.
+Part = Literal["spelling", "driver", "test writer", "vocabulary", "fuzzing"]
+
+
+class ProgramOption(NamedTuple):
+    """An option of the command line that chooses one of a compiler's programs."""
+
+    flag: str
+    help: str
+
+
+@dataclass(frozen=True)
+class Adapter:
+    # As `--as`, `--against` and the origin of a rule or a case spell it.
+    name: str
+    # From a `readers.sources.Listing` to the `Unit`s in it.
+    units: Callable[[Any], Sequence[Any]]
+    # Those of the files that it reads, besides C++. `--since` takes them from the earlier commit.
+    suffixes: tuple[str, ...] = ()
+    # `module:name`, which is imported on first use.
+    parts: Mapping[Part, str] = field(default_factory=dict)
+    # For `doctor`. The first is the compiler itself.
+    toolchains: tuple[Toolchain, ...] = ()
+    reads_with: ProgramOption | None = None
+    runs_with: ProgramOption | None = None
+    # Whether it takes any C++ that looks like its rules. It is then asked after the others.
+    is_greedy: bool = False
+    why_no_driver: str = "its adapter cannot run the compiler"
+
+    def part(self, part: Part) -> Any:
+        return resolve_name(self.parts[part])
+
+
+@cache
+def shipped_adapters() -> tuple[Adapter, ...]:
+    packages = iter_modules([str(shipped.CODE / "adapters")])
+    return tuple(import_module(f"..adapters.{package.name}", __package__).ADAPTER for package in packages)
+
+
+@cache
+def _installed() -> list[tuple[metadata.EntryPoint, Adapter]]:
+    """One that does not load is an error, since its rules would go unseen."""
+    found = []
+    names = {adapter.name for adapter in shipped_adapters()}
+    for entry in sorted(metadata.entry_points(group=ENTRY_POINTS), key=lambda entry: entry.name):
+        try:
+            if not isinstance(adapter := entry.load(), Adapter):
+                raise TypeError("it is not an Adapter")
+            if adapter.name in names:
+                raise ValueError(f"another adapter is called {adapter.name}")
+        except Exception as error:
+            message = f"the adapter {entry.value} does not load: {error}"
+            raise InputError(message, hint="mend or uninstall its package") from None
+        names.add(adapter.name)
+        found.append((entry, adapter))
+    return found
+
+
+def adapters() -> list[Adapter]:
+    return [*shipped_adapters(), *(adapter for _, adapter in _installed())]
+
+
+def adapter_named(name: str) -> Adapter:
+    return {adapter.name: adapter for adapter in adapters()}[name]
+
+
+def names_with(part: Part) -> list[str]:
+    return [adapter.name for adapter in adapters() if part in adapter.parts]
+
+
+def outside_code() -> list[Path]:
+    """The package or the module of each installed adapter. Verdicts depend on them as they do on ours."""
+    tops = [sys.modules[entry.module.partition(".")[0]] for entry, _ in _installed()]
+    return [Path(place) for top in tops for place in getattr(top, "__path__", None) or [str(top.__file__)]]
