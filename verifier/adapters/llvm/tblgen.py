@@ -10,8 +10,8 @@ from typing import Any
 
 from ...ir.source import InputError, Place, Source
 from ...support.processes import ExecutionError, ProgramFailed, run_program
-from ...support.toolchains import OLDEST_TBLGEN, TBLGEN, llvm_release
 from .checkout import LAYOUT_HINT, ROOT_FILE, Target
+from .programs import OLDEST_TBLGEN, TBLGEN, llvm_release
 
 Records = Mapping[str, Any]
 
