@@ -12,10 +12,10 @@ from pathlib import Path
 import click
 
 from benchmarks.measuring import Run, measure, verify
-from ruleproof.compiler.backend.kernel import TARGETS
 from ruleproof.replay.cases.corpus import read_corpus
 from ruleproof.support import shipped
 from ruleproof.support.limits import lifted_limits
+from ruleproof.support.targets import TARGETS
 
 CASES = 200
 _SIMPLIFY = ("floormod(ramp(tx*4, 1, 4), broadcast(64, 4))", "--var", "tx: int in [0, 64]")

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from ruleproof.compiler.backend.kernel import TARGETS
 from ruleproof.compiler.loader import load
 from ruleproof.prover import solver
 from ruleproof.support import toolchains
 from ruleproof.support.limits import lift_limits
+from ruleproof.support.targets import TARGETS
 from tests.support import solving
 from tests.support.project import HOSTILE, HOSTILE_FILE, OTHER_WRONG, RIGHT, WRONG, WRONG_IN_LANE_2, Project
 

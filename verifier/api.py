@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .compiler import loader, simplifier
-from .compiler.backend.kernel import TARGETS, Buffer, CannotCompile
+from .compiler.backend.kernel import Buffer, CannotCompile
 from .compiler.errors import RulesRefused, StepLimit
 from .compiler.loader import RuleSet
 from .compiler.program import Program, parse_program
@@ -17,6 +17,7 @@ from .compiler.text import full_text
 from .ir.printer import show
 from .ir.source import InputError
 from .prover.outcome import ACCEPTABLE, DEFAULT_TIMEOUT
+from .support import targets
 from .support.limits import lifted_limits
 
 __all__ = [
@@ -39,6 +40,7 @@ __all__ = [
     "verify",
 ]
 
+TARGETS = tuple(targets.TARGETS)
 _Variables = Mapping[str, str] | Iterable[str] | str
 
 

@@ -10,7 +10,6 @@ from ruleproof.adapters.halide.vocabulary import VOCABULARY as HALIDE
 from ruleproof.adapters.tvm import constructors as tvm_syntax
 from ruleproof.adapters.tvm.vocabulary import VOCABULARY as TVM
 from ruleproof.compiler import admission as gate
-from ruleproof.compiler.backend.kernel import TARGETS
 from ruleproof.compiler.loader import load
 from ruleproof.compiler.program import parse_program
 from ruleproof.compiler.simplifier import simplify
@@ -23,6 +22,7 @@ from ruleproof.ir.expr import nodes
 from ruleproof.ir.printer import shown_nodes
 from ruleproof.semantics.arithmetic import same_value
 from ruleproof.support import shipped
+from ruleproof.support.targets import TARGETS
 
 
 def drawn(strategy, count, seed=0):

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from ruleproof.compiler.backend.kernel import TARGETS
 from ruleproof.executors import executor_for
 from ruleproof.ir.source import InputError
 from ruleproof.prover.outcome import to_json
 from ruleproof.replay.cases.case import UNDEFINED
 from ruleproof.replay.cases.corpus import read_corpus
 from ruleproof.support import shipped
+from ruleproof.support.targets import TARGETS
 from tests.support.reading import rules_in
 from tests.support.running import ruleproof
 

@@ -83,7 +83,7 @@ def test_a_cluster_without_ruleproof_is_bad_input(ruleproof, monkeypatch, lackin
     from ruleproof.verification import results
 
     def start(role, *arguments):
-        hide = "sys.modules['verifier'] = None" if role in lacking else ""
+        hide = "sys.modules['ruleproof'] = None" if role in lacking else ""
         code = f"import sys; from distributed.cli.dask_{role} import main; {hide}\nmain()"
         options = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
         if role == "worker" and lacking == "late worker":

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 
+from ..support.targets import TARGETS
 from .compiling import CompilerCommand, expression_options, load_rules, loader_options
-from .targets import TARGET_CHOICE
 
 
 @click.command("compile", cls=CompilerCommand)
 @expression_options
-@click.option("--target", required=True, type=TARGET_CHOICE, help="The language of the kernel.")
+@click.option("--target", required=True, type=click.Choice(TARGETS), help="The language of the kernel.")
 @loader_options
 @click.option("--trace", is_flag=True, help="List the rules that fired, on stderr.")
 def compile_command(

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 import click
 
 from ..ir.source import InputError
+from ..support.targets import TARGETS
 from .adapters import AdapterChoice
 from .compiling import CompilerCommand, format_option, load_rules, loader_options, printable
-from .targets import TARGET_CHOICE
 
 if TYPE_CHECKING:
     from ..compiler.program import Program
@@ -35,7 +35,7 @@ def _seconds(context: click.Context, parameter: click.Parameter, value: float | 
     "--target",
     "targets",
     multiple=True,
-    type=TARGET_CHOICE,
+    type=click.Choice(TARGETS),
     help="Run the generated code there too. It may be repeated. [default: the targets of --rules]",
 )
 @click.option("--against", type=AdapterChoice("fuzzing"), help="Test that simplifier instead of ours.")

@@ -11,8 +11,8 @@ import click
 
 from ..ir.source import InputError
 from ..prover.outcome import to_json
+from ..support.targets import TARGETS
 from .compiling import CompilerCommand, format_option, load_rules, loader_options, printable
-from .targets import TARGET_CHOICE
 
 if TYPE_CHECKING:
     from ..replay.cases.run import Replayed
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     "--target",
     "targets",
     multiple=True,
-    type=TARGET_CHOICE,
+    type=click.Choice(TARGETS),
     help="Where to run the cases. It may be repeated. [default: the configured targets, else ptx]",
 )
 @loader_options

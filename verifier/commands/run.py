@@ -9,6 +9,7 @@ import click
 from ..ir.printer import show_value
 from ..ir.source import InputError
 from ..prover.outcome import to_json
+from ..support.targets import TARGETS
 from .compiling import (
     CompilerCommand,
     expression_options,
@@ -17,7 +18,6 @@ from .compiling import (
     loader_options,
     printable,
 )
-from .targets import TARGET_CHOICE
 
 
 @click.command(cls=CompilerCommand)
@@ -31,7 +31,7 @@ from .targets import TARGET_CHOICE
     multiple=True,
     default=["ptx"],
     show_default=True,
-    type=TARGET_CHOICE,
+    type=click.Choice(TARGETS),
     help="Where to run it. It may be repeated.",
 )
 @loader_options

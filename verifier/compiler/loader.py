@@ -9,6 +9,7 @@ from ..readers.language.files import read_module
 from ..readers.language.scope import Module
 from ..support import shipped
 from ..support.store import Store, digest
+from ..support.targets import Target
 from .index import Index, Shelf, by_root
 from .matching import Rewrite
 from .packing import PackedShelf, pack
@@ -46,6 +47,19 @@ class RuleSet:
             added = [by_root(self.added[target])] if target in self.added else []
             self._indexes[key] = Index(*added, *([_shipped(key[1])] if key[1] else []))
         return self._indexes[key]
+
+    def added_selection(self, target: Target) -> list[Index]:
+        """Rules for PTX serve CUDA C too, which prints PTX instructions."""
+        return [self.index(name) for name in dict.fromkeys((target.name, target.library))]
+
+    def selection(self, target: Target) -> list[Index]:
+        """The added selection rules, then the shipped ones."""
+        files = [f"select/{name}" for name in target.files]
+        return [*self.added_selection(target), self.index(target.library, files)]
+
+    def tidying(self, target: Target) -> Index:
+        """It holds no added rules, since no rule can name the target `tidying`."""
+        return self.index("tidying", [f"select/{target.tidying}"] if target.tidying else [])
 
     def simplifier_passes(self) -> list[Index]:
         """The added rules go first alone, so that they see the expression before the library reshapes it."""

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cache
-from importlib import import_module
 from typing import Any, NamedTuple
 
 from ..compiler.backend.kernel import Kernel, module_source
 from ..support.processes import ExecutionError
+from ..support.targets import TARGETS
 from .interface import DEFAULT_SECONDS, Executor, Launch
 
 KERNELS_PER_BUILD = 100
@@ -28,7 +28,7 @@ class Outcome(NamedTuple):
 @cache
 def executor_for(target: str) -> Executor:
     """Raises InputError, naming what to install, if the target cannot run here."""
-    executor: Executor = import_module(f"{__name__}.{target}").open_executor()
+    executor: Executor = TARGETS[target].module_in(__name__).open_executor()
     return executor
 
 

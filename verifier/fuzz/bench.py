@@ -7,12 +7,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..compiler import admission as gate
-from ..compiler.backend.targets import BY_NAME
 from ..compiler.loader import RuleSet
 from ..compiler.matching import Rewrite
 from ..compiler.program import Program
 from ..support import shipped
 from ..support.registry import adapter_named
+from ..support.targets import TARGETS
 from .checks.simplifier import SIMPLIFIER, SimplifierCheck
 from .checks.target import TargetCheck
 from .checks.upstream import UpstreamCheck
@@ -49,10 +49,10 @@ class Catalog:
         self._add(SIMPLIFIER, SIMPLIFIER, subject.rules.simplifier_passes()[-1].rewrites())
         lowering = _lowering_rules() if subject.targets else []
         for name in subject.targets:
-            target = BY_NAME[name]
+            target = TARGETS[name]
             self._add("lowering", name, lowering)
-            for index in (*target.indexes(subject.rules), target.tidying_index(subject.rules)):
-                self._add(target.emitter.LIBRARY, name, index.rewrites())
+            for index in (*subject.rules.selection(target), subject.rules.tidying(target)):
+                self._add(target.library, name, index.rewrites())
         added = {id(rewrite) for rewrites in subject.rules.added.values() for rewrite in rewrites}
         # The user's own rules, which get more attention than the shipped ones.
         self.added = {

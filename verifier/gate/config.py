@@ -10,8 +10,9 @@ from ..ir.rule import ReadOptions
 from ..ir.source import InputError, Place, Source, read_source
 from ..ir.types import TYPE_NAMES, Type, scalar_type
 from ..prover.outcome import ACCEPTABLE, DEFAULT_TIMEOUT
-from ..readers.language.parser import TARGETS, suggestion
+from ..readers.language.parser import suggestion
 from ..support.files import anchored
+from ..support.targets import TARGETS
 
 FILE_NAME = "ruleproof.toml"
 VERSION = 1
@@ -209,7 +210,7 @@ class _Reader:
         return tuple(sorted(set(value)))
 
     def _targets(self, key: str, value: Any) -> tuple[str, ...]:
-        self._check_keys(self._texts(key, value), TARGETS, "target")
+        self._check_keys(self._texts(key, value), list(TARGETS), "target")
         return tuple(dict.fromkeys(value))
 
     def _waivers(self, key: str, value: Any) -> tuple[Waiver, ...]:

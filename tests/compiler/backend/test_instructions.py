@@ -4,8 +4,8 @@ import itertools
 import os
 import random
 
+from ruleproof.compiler.backend import emitters
 from ruleproof.compiler.backend.compiling import compile_program
-from ruleproof.compiler.backend.targets import BY_NAME
 from ruleproof.compiler.program import Program
 from ruleproof.executors import Job, executor_for, run_jobs
 from ruleproof.ir.expr import literal, variable, variables
@@ -17,6 +17,7 @@ from ruleproof.readers.definitions import call_definition, instruction_set
 from ruleproof.readers.language.scope import Scope
 from ruleproof.replay.cases.instances import has_one_value
 from ruleproof.semantics.arithmetic import same_value
+from ruleproof.support.targets import TARGETS
 from tests.compiler.backend.random_programs import FLOATS, MACHINE, random_row
 
 TYPES_EACH = 100 if "RULEPROOF_SAMPLES" in os.environ else 1
@@ -29,7 +30,7 @@ CANNOT_RUN = {"MULSH", "MULUH"}
 
 
 def calls(rng, target, name):
-    library, scalars = target.emitter.LIBRARY, [BOOL, *MACHINE, *FLOATS[: len(target.floats)]]
+    library, scalars = target.library, [BOOL, *MACHINE, *FLOATS[: len(target.floats)]]
     definition, home = instruction_set(library).definitions[name]
     types = scalars + [type.with_lanes(Lanes(4)) for type in scalars if library == "opencl"]
     names = [generic.text for generic in definition.generics]
@@ -44,7 +45,8 @@ def calls(rng, target, name):
             call = call_definition(library, name, *operands)
         except (InputError, Unsupported):
             continue
-        if target.emitter.prints(call) and not target.emitter.lacks(call):
+        emitter = target.module_in(emitters.__name__)
+        if emitter.prints(call) and not emitter.lacks(call):
             yield call
 
 
@@ -57,8 +59,8 @@ def defined_programs(rng, target, name):
 
 
 def test_instructions_compute_their_definitions(rules, target):
-    rng, described = random.Random(0), BY_NAME[target]
-    names = [n for n in instruction_set(described.emitter.LIBRARY).definitions if n not in CANNOT_RUN]
+    rng, described = random.Random(0), TARGETS[target]
+    names = [n for n in instruction_set(described.library).definitions if n not in CANNOT_RUN]
     cases = [
         case for n in names for case in itertools.islice(defined_programs(rng, described, n), TYPES_EACH)
     ]

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...compiler import admission as gate
-from ...compiler.backend.targets import BY_NAME
 from ...compiler.matching import Rewrite
 from ...ir.rule import Kind, Rule, Unsupported
 from ...ir.types import Type
 from ...support import shipped
+from ...support.targets import TARGETS
 
 _INDEX = Type("i", 32)
 
@@ -24,7 +24,7 @@ class Table(NamedTuple):
 def tables(rules: Sequence[Rule]) -> list[Table]:
     """Imported selection rules are in none, and nor are waived rules, which are never loaded."""
     selection = [
-        shipped.RULES / "select" / f"{name}.rules" for target in BY_NAME.values() for name in target.files
+        shipped.RULES / "select" / f"{name}.rules" for target in TARGETS.values() for name in target.files
     ]
     paths = {file: Path(file).resolve() for file in {rule.file for rule in rules}}
     found: dict[object, Table] = {}

@@ -3,6 +3,7 @@
 from ...ir.expr import variables
 from ...ir.printer import show
 from ...ir.source import InputError
+from ...support.targets import TARGETS
 from ..loader import RuleSet
 from ..program import Program
 from ..simplifier import Simplified, Step, simplify
@@ -10,10 +11,9 @@ from . import program as selected
 from .context import Context
 from .guards import guarded
 from .integers import check_bounds
-from .kernel import TARGETS, Kernel
+from .kernel import Kernel
 from .memory import buffer_for, stored_words
 from .selection import Selector
-from .targets import BY_NAME
 from .templates import require_proofs
 
 _TITLE_CHARACTERS = 200
@@ -34,13 +34,13 @@ def compile_program(
     if target not in TARGETS:
         raise InputError(f"unknown target `{target}`", hint=f"the targets are {', '.join(TARGETS)}")
     program, steps = (program, []) if simplified else simplify_for(program, rules, target)
-    context = Context(BY_NAME[target], rules, program.ranges)
+    context = Context(TARGETS[target], rules, program.ranges)
     try:
         instructions = _select(program, context)
     except RecursionError:
         raise context.unsettled() from None
     require_proofs(context.specialized)
-    prelude, code = context.target.emitter.emit(instructions)
+    prelude, code = context.emitter.emit(instructions)
     if trace is not None:
         trace += [*steps, *context.steps]
     fired = dict.fromkeys(step.rule for step in [*steps, *context.steps])
@@ -49,7 +49,7 @@ def compile_program(
 
 def simplify_for(program: Program, rules: RuleSet, target: str) -> Simplified:
     """What an added selection rule of `target` matches keeps its form."""
-    return simplify(program, rules, spared=BY_NAME[target].added_indexes(rules))
+    return simplify(program, rules, spared=rules.added_selection(TARGETS[target]))
 
 
 def _select(program: Program, context: Context) -> selected.Program:

@@ -10,6 +10,7 @@ from ...ir.rule import Rule, Unsupported
 from ...ir.types import Type
 from ...readers.definitions import call_definition
 from ...semantics.evaluate import fold
+from ...support.targets import Target
 from ..bounds import Analysis, Bounds
 from ..errors import StepLimit
 from ..loader import RuleSet
@@ -17,9 +18,9 @@ from ..matching import Rewrite, match
 from ..program import Range
 from ..simplifier import Step
 from ..terms import folded, with_operands
+from . import emitters
 from .kernel import CannotCompile, TargetLacks
-from .program import is_machine_type
-from .targets import Target
+from .program import Emitter, is_machine_type
 from .templates import templates
 
 
@@ -64,7 +65,8 @@ class Context:
         self.lowered: set[Expr] = set()
         self._added_definitions = rules.module.definitions
         self._selected: set[tuple[Rewrite, Expr]] = set()
-        self._indexes, self._tidying = target.indexes(rules), target.tidying_index(rules)
+        self.emitter: Emitter = target.module_in(emitters.__name__)
+        self._indexes, self._tidying = rules.selection(target), rules.tidying(target)
 
     def lower(self, file: str, e: Expr, **types: Type) -> Expr | None:
         """The result of the first rule of a lowering file that applies to `e`."""
@@ -116,17 +118,17 @@ class Context:
         return e.args[1].has_vectors and all(type.wraps and is_machine_type(type) for type in types)
 
     def lacks(self, e: Expr) -> bool:
-        return e.op == "call" and self._is_of_library(e) and self.target.emitter.lacks(e)
+        return e.op == "call" and self._is_of_library(e) and self.emitter.lacks(e)
 
     def is_instruction(self, e: Expr) -> bool:
-        return e.op == "call" and self._is_of_library(e) and self.target.emitter.prints(e)
+        return e.op == "call" and self._is_of_library(e) and self.emitter.prints(e)
 
     def _is_of_library(self, call: Expr) -> bool:
         """An added file may give an instruction's name to a `def` that means something else."""
         if call.value not in self._added_definitions:
             return True
         operands = shown_operands(call)
-        known = _library_call(self.target.emitter.LIBRARY, call.value, tuple(arg.type for arg in operands))
+        known = _library_call(self.target.library, call.value, tuple(arg.type for arg in operands))
         return known is not None and with_operands(known, operands) is call
 
     def require_type(self, element: Type) -> None:

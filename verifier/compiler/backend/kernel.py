@@ -14,7 +14,6 @@ from ...ir.types import Type
 from ...semantics.evaluate import lanes_of
 from ...semantics.floats import format_of
 
-TARGETS = ("cuda", "ptx", "opencl", "xtensa")
 # Stands for the entry's name in `Kernel.code`, so that many kernels can share one build.
 ENTRY = "@entry@"
 

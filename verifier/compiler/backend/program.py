@@ -85,9 +85,6 @@ def whole_vector(lanes: Sequence[Expr]) -> Expr | None:
 class Emitter(Protocol):
     """A module that prints programs for one target."""
 
-    # The instruction set, as `use` names it.
-    LIBRARY: str
-
     def lacks(self, call: Expr) -> bool:
         """Whether the machine has no such instruction, so that a rule that selects it must not fire."""
 

@@ -8,13 +8,13 @@ from ...ir.expr import MAX_DEPTH
 from ...ir.printer import BINARY_LEVELS, COMPARISON_LEVEL, UNARY
 from ...ir.source import InputError, Place, Source
 from ...ir.types import scalar_type
+from ...support.targets import TARGETS
 from .syntax import Declaration, Definition, FileSyntax, Node, Rewrite, RuleSyntax
 from .tokens import Token, tokenize
 
 T = TypeVar("T")
 
 MAX_INSTANCES = 4096
-TARGETS = ("ptx", "cuda", "opencl", "xtensa")
 DIVISIONS = "floordiv floormod truncdiv truncmod eucdiv eucmod ceildiv"
 _TOP_LEVEL = ("rule", "def", "use")
 _IN_RULE = ("for", "lanes", "var", "const", "let", "when", "target", "example", "waive")

@@ -9,10 +9,11 @@ from ...compiler.program import build_inputs, constant_value, declare
 from ...ir.source import InputError, Lines, Place, Source, read_source
 from ...ir.types import Type
 from ...readers.language.expressions import Checker
-from ...readers.language.parser import TARGETS, parse_declarations, parse_expression, suggestion
+from ...readers.language.parser import parse_declarations, parse_expression, suggestion
 from ...readers.language.scope import Module, Scope
 from ...readers.language.syntax import Node
 from ...readers.language.tokens import Token
+from ...support.targets import TARGETS
 from .case import UNDEFINED, Case, Firing, Origin
 
 VERSION = 1

@@ -12,8 +12,6 @@ from .c_syntax import Statements, c_type
 from .opcodes import needs_newer_architecture, opcode
 from .ptx import immediate
 
-LIBRARY = "ptx"
-
 # {T} is the result's type, and {wrap} a cast to a type in which its arithmetic may overflow. The
 # assignment of the result narrows it.
 _ON_ANY_TYPE = {

@@ -10,7 +10,6 @@ from ..program import INSTRUCTION, Program, Word, is_machine_type, whole_vector
 from . import c_syntax
 from .c_syntax import Statements
 
-LIBRARY = "opencl"
 _LANE_COUNTS = (1, 2, 3, 4, 8, 16)
 _INTEGERS = {8: "char", 16: "short", 32: "int", 64: "long"}
 _DOUBLES = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable"

@@ -10,7 +10,6 @@ from ..kernel import ENTRY, Buffer
 from ..program import REINTERPRETATIONS, Program, Word, word_type
 from .opcodes import ARCHITECTURE, needs_newer_architecture, opcode, type_name
 
-LIBRARY = "ptx"
 HEADER = f".version 7.8\n.target {ARCHITECTURE}\n.address_size 64"
 # By the width of the value. A byte sits in a 16-bit register, which only ld, st and cvt read.
 _PREFIXES = {1: "%p", 8: "%h", 16: "%h", 32: "%r", 64: "%d"}

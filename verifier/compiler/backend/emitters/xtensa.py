@@ -9,7 +9,6 @@ from ..program import INSTRUCTION, Program, Word, holder, row_words
 from . import vision, xtensa_assembly
 from .c_syntax import Statements, c_type, indented, integer_literal
 
-LIBRARY = "xtensa"
 _REGISTER = Type("u", 32)
 _RENAMINGS = ("xt_register", "xt_bool", "xt_i8", "xt_u8", "xt_i16", "xt_u16", "xt_i32", "xt_i64", "xt_u64")
 _HALVES = {"xt_low": 0, "xt_high": 1}
