@@ -69,7 +69,7 @@ def test_its_rules_are_judged_and_explained(run):
 def test_the_gate_knows_old_faults_from_new_ones(run, project):
     run("init", status=0)
     project.commit()
-    project.write("opt.peep", "x + 0 => x", "x * 2 => x + x", "a - b => b - a", "x ** 1 => x")
+    project.write("opt.peep", "x + 0 => x", "x * 2 => x + x", "x - y => y - x", "x ** 1 => x")
     run("verify", status=0)
     project.edit("opt.peep", "x + x", "x * x")
     assert verdicts(run, "--since", "HEAD") == {"opt.peep:1": "proved", "opt.peep:2": "refuted"}

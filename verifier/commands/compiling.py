@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..compiler.errors import RuleFailure
-from .options import Command
+from .adapters import Command
 
 if TYPE_CHECKING:
     from ..compiler.loader import RuleSet

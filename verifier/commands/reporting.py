@@ -12,7 +12,7 @@ from ..ir.source import InputError
 from ..report.formats import FORMATS, render
 from ..report.record import Report
 from ..support.files import is_stream, write_atomically
-from .options import Command
+from .adapters import Command
 
 Output = tuple[str, Path]
 
