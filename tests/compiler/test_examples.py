@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from ruleproof.compiler import admission as gate
+from ruleproof.compiler import admission
 from ruleproof.support import shipped
 from tests.support.running import rule_file, ruleproof
 
@@ -83,7 +83,9 @@ def test_one_shipped_file_is_run_with_its_neighbours(shared_cache):
 def test_a_branch_that_lacks_a_rule_fails_and_names_the_example(tmp_path, shared_cache):
     for path in shipped.RULES.glob("*.rules"):
         shutil.copy(path, tmp_path)
-    (rule,) = [r for r in gate.read([tmp_path / "floor_division.rules"]) if r.id == "floormod_cancel_scale"]
+    (rule,) = [
+        r for r in admission.read([tmp_path / "floor_division.rules"]) if r.id == "floormod_cancel_scale"
+    ]
     path = tmp_path / "floor_division.rules"
     path.write_text(path.read_text().replace(rule.text, ""))
     result = ruleproof("verify", tmp_path, "--only", "floormod_aligned_ramp")

@@ -4,9 +4,9 @@ import pickle
 
 import pytest
 
-from ruleproof.compiler import admission as gate
+from ruleproof.compiler import admission
 from ruleproof.compiler.errors import RulesRefused
-from ruleproof.compiler.index import Index
+from ruleproof.compiler.index import RuleIndex
 from ruleproof.compiler.loader import load
 from ruleproof.compiler.packing import PackedShelf, pack
 from ruleproof.prover.outcome import Verdict
@@ -42,7 +42,7 @@ def test_a_vacuous_rule_is_refused(tmp_path):
 
 
 def test_an_undecided_rule_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(gate, "results_of", lambda *_: ([Result(Verdict.UNKNOWN)], 1))
+    monkeypatch.setattr(admission, "results_of", lambda *_: ([Result(Verdict.UNKNOWN)], 1))
     with pytest.raises(RulesRefused, match="unknown halve"):
         alone(tmp_path, HALVE.format("u8"))
 
@@ -102,7 +102,10 @@ def test_rules_survive_the_cache_and_another_process(tmp_path):
     fields = [
         (r.rule, r.lhs, r.rhs, r.when, r.constants, r.lane_symbols, r.shapes) for r in rules.added[None]
     ]
-    for copy in Index(PackedShelf(pack(rules.added[None]))), pickle.loads(pickle.dumps(rules)).index(None):
+    for copy in (
+        RuleIndex(PackedShelf(pack(rules.added[None]))),
+        pickle.loads(pickle.dumps(rules)).index(None),
+    ):
         assert [
             (r.rule, r.lhs, r.rhs, r.when, r.constants, r.lane_symbols, r.shapes) for r in copy.rewrites()
         ] == fields

@@ -16,7 +16,7 @@ from click.testing import CliRunner
 from ruleproof.adapters.tvm import TOOLCHAIN as TVM
 from ruleproof.commands import main
 from ruleproof.compiler.loader import load
-from ruleproof.fuzz.bench import RuleName, Subject
+from ruleproof.fuzz.bench import FuzzPlan, RuleName
 from ruleproof.fuzz.campaign import Campaign, Limits, steered
 from ruleproof.fuzz.checks.simplifier import SimplifierCheck
 from ruleproof.fuzz.generators import draw_each, instances_of
@@ -147,7 +147,7 @@ class Scripted:
         return future
 
     def run(self, rounds, width=1):
-        campaign = Campaign(Subject(load()), Limits(1, 600, rounds), Path("findings"))
+        campaign = Campaign(FuzzPlan(load()), Limits(1, 600, rounds), Path("findings"))
         campaign.run(Pool(self.submit, (TimeoutError,), 1, 1, width), lambda: None)
         return campaign
 

@@ -9,12 +9,12 @@ from ruleproof.adapters.halide import constructors as halide_syntax
 from ruleproof.adapters.halide.vocabulary import VOCABULARY as HALIDE
 from ruleproof.adapters.tvm import constructors as tvm_syntax
 from ruleproof.adapters.tvm.vocabulary import VOCABULARY as TVM
-from ruleproof.compiler import admission as gate
+from ruleproof.compiler import admission
 from ruleproof.compiler.loader import load
 from ruleproof.compiler.program import parse_program
 from ruleproof.compiler.simplifier import simplify
 from ruleproof.compiler.text import full_text
-from ruleproof.fuzz.bench import Catalog, Subject
+from ruleproof.fuzz.bench import Catalog, FuzzPlan
 from ruleproof.fuzz.generators import draw_each, free, instances_of, mutants_of
 from ruleproof.fuzz.generators.vocabulary import OURS
 from ruleproof.fuzz.probe import defined_rows
@@ -30,7 +30,7 @@ def drawn(strategy, count, seed=0):
 
 
 def mixture(vocabulary):
-    rules = Random(0).sample(list(Catalog(Subject(load())).rewrites.values()), 100)
+    rules = Random(0).sample(list(Catalog(FuzzPlan(load())).rewrites.values()), 100)
     made = drawn(free(vocabulary), 150)
     made += filter(None, draw_each([instances_of(vocabulary, rule) for rule in rules], Random(0)))
     foreign = [probe.program for probe in drawn(free(OURS), 20)]
@@ -82,7 +82,7 @@ def test_an_instance_meets_an_equation_and_a_bounds_precondition():
 
 def test_instances_reach_nearly_every_shipped_simplifier_rule():
     rules = load()
-    catalog = Catalog(Subject(rules)).rewrites
+    catalog = Catalog(FuzzPlan(rules)).rewrites
     unfired, random = {name.id: rewrites for name, rewrites in catalog.items()}, Random(0)
     for _ in range(4):
         for probe in filter(None, draw_each([instances_of(OURS, rule) for rule in unfired.values()], random)):
@@ -99,5 +99,5 @@ def test_mutants_keep_a_part_of_one_parent_and_splice_in_another():
 
 
 def test_coverage_on_all_targets_counts_every_shipped_rule():
-    counted = {name.id for name in Catalog(Subject(load(), TARGETS)).rewrites}
-    assert counted == {rule.id for rule in gate.read([shipped.RULES])}
+    counted = {name.id for name in Catalog(FuzzPlan(load(), TARGETS)).rewrites}
+    assert counted == {rule.id for rule in admission.read([shipped.RULES])}

@@ -80,7 +80,7 @@ def test_a_counterexample_that_the_solver_misses_gives_no_proof(giving_up, rule)
 def test_a_solver_that_never_answers_proves_nothing(giving_up, monkeypatch, rule):
     giving_up(lambda answer: True)
     monkeypatch.setattr(
-        strategies, "attempts", lambda query, *_: [strategies.Attempt("direct", [query], True)]
+        strategies, "attempts", lambda query, *_: [strategies.Reformulation("direct", [query], True)]
     )
     assert prove(instances_of(rule), 1).verdict == "unknown"
 

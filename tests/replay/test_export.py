@@ -19,7 +19,7 @@ from ruleproof.compiler.program import parse_inputs, parse_program
 from ruleproof.executors import executor_for
 from ruleproof.executors.interface import Launch
 from ruleproof.ir.expr import nodes
-from ruleproof.replay.cases.case import Case, Origin
+from ruleproof.replay.cases.case import Case, CaseOrigin
 from ruleproof.replay.cases.writer import case_text
 from ruleproof.replay.export.plain import plain_trial
 from ruleproof.semantics.evaluate import evaluate
@@ -33,7 +33,7 @@ def case_of(expression, variables, origin="rules"):
     """`variables` maps a declaration to its input."""
     program = parse_program(expression, variables)
     inputs = parse_inputs(program, [f"{name.partition(':')[0]}={value}" for name, value in variables.items()])
-    return Case(program, inputs, program.value(inputs), origin=Origin(origin, ODD_ORIGIN))
+    return Case(program, inputs, program.value(inputs), origin=CaseOrigin(origin, ODD_ORIGIN))
 
 
 TVM_FAULT = case_of("truncdiv(ramp(x, 2, 4), broadcast(2, 4))", {"x: int in [-65, 63]": -1}, "tvm")

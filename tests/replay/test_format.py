@@ -9,7 +9,7 @@ from ruleproof.compiler.program import Program, parse_program
 from ruleproof.ir.expr import Expr, apply, literal, rebuilder, variable
 from ruleproof.ir.source import InputError, Source
 from ruleproof.ir.types import Type
-from ruleproof.replay.cases.case import UNDEFINED, Case, Firing, Origin
+from ruleproof.replay.cases.case import UNDEFINED, Case, CaseOrigin, Firing
 from ruleproof.replay.cases.reader import parse_case, read_case
 from ruleproof.replay.cases.writer import case_text
 from ruleproof.semantics.arithmetic import same_value
@@ -27,7 +27,7 @@ def test_a_case_of_release_0_1_opens_and_is_written_the_same():
     case = read_case(SAMPLE)
     assert [case.program.declaration(v) for v in case.program.variables] == ["tx: int in [0, 64]", "v: u8[2]"]
     assert (case.inputs, case.right, case.wrong) == ({"tx": 31, "v": (1, 255)}, (61, 60), (125, 124))
-    assert case.origin == Origin("tvm", "rewrite_simplify.cc:1283#2")
+    assert case.origin == CaseOrigin("tvm", "rewrite_simplify.cc:1283#2")
     assert case.fires == (Firing("floormod_aligned_ramp"), Firing("ptx_add", "ptx"))
     assert case.simplified.op == "add"
     assert case_text(case) == SAMPLE.read_text()
@@ -86,7 +86,7 @@ def test_names_and_origins_from_elsewhere_stay_text():
     for v in free[1:]:
         expr = apply("sub", expr, v)
     inputs = dict(zip(names, (1, 2, 4, 8, 16), strict=True))
-    case = read_back(Program(expr, free, {free[0]: (0, 1)}), inputs, origin=Origin("llvm", "a\nright 0"))
+    case = read_back(Program(expr, free, {free[0]: (0, 1)}), inputs, origin=CaseOrigin("llvm", "a\nright 0"))
     assert case.program.value(case.inputs) == case.right == -29
     assert list(case.program.ranges.values()) == [(0, 1)]
 

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from ruleproof.compiler import admission as gate
+from ruleproof.compiler import admission
 from ruleproof.compiler.examples import check_examples
 from ruleproof.compiler.loader import load
 from ruleproof.compiler.program import parse_program
@@ -18,7 +18,7 @@ from tests.support.random_text import Expressions
 
 pytestmark = pytest.mark.usefixtures("shared_cache")
 
-RULES = gate.read(sorted(shipped.RULES.glob("*.rules")))
+RULES = admission.read(sorted(shipped.RULES.glob("*.rules")))
 LIBRARY = load()
 each_rule = pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.id)
 

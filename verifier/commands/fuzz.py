@@ -90,7 +90,7 @@ def fuzz(
       ruleproof fuzz --rules my.rules --target ptx --seed 1 --seconds 30
       ruleproof fuzz --against tvm
     """
-    from ..fuzz.bench import Subject
+    from ..fuzz.bench import FuzzPlan
     from ..fuzz.campaign import Campaign, Limits
     from ..fuzz.progress import progress
     from ..verification.results import ProofOptions, open_pool
@@ -105,7 +105,7 @@ def fuzz(
         seconds or (math.inf if rounds else _DEFAULT_SECONDS),
         rounds or sys.maxsize,
     )
-    campaign = Campaign(Subject(rules, tuple(dict.fromkeys(chosen)), against, programs), limits, save_cases)
+    campaign = Campaign(FuzzPlan(rules, tuple(dict.fromkeys(chosen)), against, programs), limits, save_cases)
     try:
         with (
             open_pool(ProofOptions(jobs=jobs, scheduler=scheduler), limits.rounds) as pool,

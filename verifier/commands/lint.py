@@ -6,12 +6,12 @@ from typing import Any
 
 import click
 
-from ..advice.lint.finding import Kind
+from ..advice.lint.finding import LintKind
 from ..verification.results import ProofOptions
 from ..verification.run import Selection, need_rules
 from .options import config_option, configured, jobs_option, open_run, project, read_options, rule_options
 
-_KINDS = [kind.value for kind in Kind if kind is not Kind.UNREAD]
+_KINDS = [kind.value for kind in LintKind if kind is not LintKind.UNREAD]
 
 
 @click.command()
@@ -49,7 +49,7 @@ def lint(
     run = open_run(paths, config, reading, ProofOptions(timeout, jobs or config.jobs))
     report = run.report(run.matching(only))
     need_rules(report, Selection())
-    outcome = checks.lint(run, report.records, [Kind(kind) for kind in kinds or _KINDS])
+    outcome = checks.lint(run, report.records, [LintKind(kind) for kind in kinds or _KINDS])
     if form == "json":
         click.echo(checks.as_json(outcome))
     else:

@@ -10,10 +10,10 @@ from ..ir.rule import Example, Rule
 from ..report.record import ExampleResult, Record
 from ..support.store import Store
 from ..verification.results import ProofOptions
-from . import admission as gate
+from . import admission
 from .bounds import Analysis
 from .errors import StepLimit
-from .index import Index, by_root
+from .index import RuleIndex, by_root
 from .loader import is_shipped
 from .matching import Rewrite
 from .simplifier import Rewriter
@@ -54,7 +54,7 @@ def _with_neighbours(rules: Sequence[Rule]) -> list[Rule]:
     files = {Path(file).resolve() for file in {rule.file for rule in rules}}
     folders = {file.parent for file in files if is_shipped(str(file))}
     missing = sorted({file for folder in folders for file in folder.glob("*.rules")} - files)
-    others = [rule for file in missing for rule in gate.rules_under(file)]
+    others = [rule for file in missing for rule in admission.rules_under(file)]
     return sorted([*rules, *others], key=_key) if others else list(rules)
 
 
@@ -67,12 +67,12 @@ class _Tree:
         self._rules = {_key(rule): rule for rule in rules}
         self._records = {_key(record.rule): record for record in records if record.rule}
         self._proving, self._store = proving, store
-        self._indexes: dict[tuple[Path, str | None], tuple[Index, dict[str, _Key]]] = {}
+        self._indexes: dict[tuple[Path, str | None], tuple[RuleIndex, dict[str, _Key]]] = {}
 
     def proved(self, rules: Sequence[Rule]) -> list[Rule]:
         # The tree's own copy of a rule has all its types.
         new = [self._rules[key] for key in map(_key, rules) if key not in self._records]
-        for rule, record in zip(new, gate.judge(new, self._proving, self._store), strict=True):
+        for rule, record in zip(new, admission.judge(new, self._proving, self._store), strict=True):
             self._records[_key(rule)] = record
             if not record.holds or record.result.lanes:
                 self._indexes.clear()
@@ -100,7 +100,7 @@ class _Tree:
             return f"the rule did not fire: the output is {outcome}"
         return None if same_form(result, example.expected) else f"the output differs: it is {outcome}"
 
-    def _index(self, owner: Rule) -> tuple[Index, dict[str, _Key]]:
+    def _index(self, owner: Rule) -> tuple[RuleIndex, dict[str, _Key]]:
         """Two files may use one id, so the rewrites here are named by their place in the tree."""
         folder = _key(owner)[0].parent
         if (folder, owner.target) not in self._indexes:
@@ -111,10 +111,10 @@ class _Tree:
                 if rule.target == owner.target and folder not in key[0].parent.parents
             }
             rewrites = [replace(r, rule=name) for name, key in keys.items() for r in self._rewrites(key)]
-            self._indexes[folder, owner.target] = Index(by_root(rewrites)), keys
+            self._indexes[folder, owner.target] = RuleIndex(by_root(rewrites)), keys
         return self._indexes[folder, owner.target]
 
     def _rewrites(self, key: _Key) -> Iterable[Rewrite]:
         if key in self._records:
-            return gate.proved_rewrites(self._records[key])
-        return gate.rewrites(self._rules[key], None)
+            return admission.proved_rewrites(self._records[key])
+        return admission.rewrites(self._rules[key], None)

@@ -34,7 +34,7 @@ def _in_order(shelf: Shelf, roots: Iterable[str]) -> list[Rewrite]:
     return [rewrite for _, rewrite in sorted(entries, key=lambda entry: entry[0])]
 
 
-class Index:
+class RuleIndex:
     """Rules in the order in which they are tried, by the type and the top two levels of their left side."""
 
     def __init__(self, *shelves: Shelf) -> None:

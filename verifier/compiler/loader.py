@@ -10,7 +10,7 @@ from ..readers.language.scope import Module
 from ..support import shipped
 from ..support.store import Store, digest
 from ..support.targets import Target
-from .index import Index, Shelf, by_root
+from .index import RuleIndex, Shelf, by_root
 from .matching import Rewrite
 from .packing import PackedShelf, pack
 
@@ -30,14 +30,14 @@ class RuleSet:
         # The ids of the added rules that were left out.
         self.waived = waived
         self._shipped = shipped
-        self._indexes: dict[tuple[str | None, tuple[str, ...]], Index] = {}
+        self._indexes: dict[tuple[str | None, tuple[str, ...]], RuleIndex] = {}
         # The definitions of the added files, which an expression may call.
         self.module = module
 
     def __reduce__(self) -> tuple[Any, ...]:
         return RuleSet, (self.added, self.module, self._shipped, self.waived)
 
-    def index(self, target: str | None, files: Sequence[str] = ()) -> Index:
+    def index(self, target: str | None, files: Sequence[str] = ()) -> RuleIndex:
         """The added rules for `target`, then all the rules of some shipped files, such as `select/ptx`.
 
         The shipped ones are proved at first use, or found in the cache.
@@ -45,23 +45,23 @@ class RuleSet:
         key = target, tuple(files) if self._shipped else ()
         if key not in self._indexes:
             added = [by_root(self.added[target])] if target in self.added else []
-            self._indexes[key] = Index(*added, *([_shipped(key[1])] if key[1] else []))
+            self._indexes[key] = RuleIndex(*added, *([_shipped(key[1])] if key[1] else []))
         return self._indexes[key]
 
-    def added_selection(self, target: Target) -> list[Index]:
+    def added_selection(self, target: Target) -> list[RuleIndex]:
         """Rules for PTX serve CUDA C too, which prints PTX instructions."""
         return [self.index(name) for name in dict.fromkeys((target.name, target.library))]
 
-    def selection(self, target: Target) -> list[Index]:
+    def selection(self, target: Target) -> list[RuleIndex]:
         """The added selection rules, then the shipped ones."""
         files = [f"select/{name}" for name in target.files]
         return [*self.added_selection(target), self.index(target.library, files)]
 
-    def tidying(self, target: Target) -> Index:
+    def tidying(self, target: Target) -> RuleIndex:
         """It holds no added rules, since no rule can name the target `tidying`."""
         return self.index("tidying", [f"select/{target.tidying}"] if target.tidying else [])
 
-    def simplifier_passes(self) -> list[Index]:
+    def simplifier_passes(self) -> list[RuleIndex]:
         """The added rules go first alone, so that they see the expression before the library reshapes it."""
         alone = [self.index(None)] if None in self.added and self._shipped else []
         return [*alone, self.index(None, library_files())]
@@ -81,13 +81,13 @@ def load(paths: Sequence[Path] = (), *, unproved: bool = False, shipped: bool = 
     if not paths:
         return RuleSet({}, Module(), shipped)
     # A run that adds nothing, and finds the library in the cache, needs no front end or prover.
-    from . import admission as gate
+    from . import admission
 
-    rules, module = gate.read(paths), Module()
+    rules, module = admission.read(paths), Module()
     if unproved:
-        added = gate.by_target((rule, gate.rewrites(rule, None)) for rule in rules)
+        added = admission.by_target((rule, admission.rewrites(rule, None)) for rule in rules)
     else:
-        added = gate.proved_by_target(gate.prove(rules))
+        added = admission.proved_by_target(admission.prove(rules))
     for file in dict.fromkeys(rule.file for rule in rules):
         module.definitions = read_module(Path(file)).definitions | module.definitions
     return RuleSet(added, module, shipped, tuple(rule.id for rule in rules if rule.waiver is not None))
@@ -101,9 +101,9 @@ def _shipped(files: tuple[str, ...]) -> Shelf:
     store, key = Store(), digest("loaded", *files, *texts)
     groups = store.get([key]).get(key)
     if groups is None:
-        from . import admission as gate
+        from . import admission
 
-        records = gate.prove(gate.read([root / f"{name}.rules" for name in files]))
-        groups = pack(rewrite for record in records for rewrite in gate.proved_rewrites(record))
+        records = admission.prove(admission.read([root / f"{name}.rules" for name in files]))
+        groups = pack(rewrite for record in records for rewrite in admission.proved_rewrites(record))
         store.put({key: groups})
     return PackedShelf(groups)

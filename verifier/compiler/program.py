@@ -10,7 +10,7 @@ from ..ir.types import Type
 from ..readers.language.expressions import Checker
 from ..readers.language.parser import parse_declarations, parse_expression
 from ..readers.language.scope import Module, Scope
-from ..readers.language.syntax import Declaration, Node
+from ..readers.language.syntax import Declaration, SyntaxNode
 from ..semantics.evaluate import lanes_of
 from .terms import value_at
 
@@ -73,7 +73,7 @@ def declare(declarations: Iterable[Declaration], scope: Scope) -> Declared:
     return Declared(tuple(declared), ranges)
 
 
-def constant_value(node: Node, type: Type) -> Any:
+def constant_value(node: SyntaxNode, type: Type) -> Any:
     """The value of a literal, or of an expression of literals."""
     value = value_at(Checker().check(node, Scope(Module()), type), {})
     if value is None:
@@ -93,7 +93,9 @@ def parse_inputs(program: Program, assignments: Iterable[str]) -> dict[str, Any]
     return build_inputs(program, nodes, None)
 
 
-def build_inputs(program: Program, nodes: Iterable[tuple[str, Node]], place: Place | None) -> dict[str, Any]:
+def build_inputs(
+    program: Program, nodes: Iterable[tuple[str, SyntaxNode]], place: Place | None
+) -> dict[str, Any]:
     declared = {v.value: v for v in program.variables}
     values: dict[str, Any] = {}
     for name, node in nodes:

@@ -7,7 +7,7 @@ from ..ir.expr import MAX_DEPTH, Expr, rebuilder
 from ..ir.printer import shown_operands
 from .bounds import Analysis
 from .errors import StepLimit
-from .index import Index
+from .index import RuleIndex
 from .loader import RuleSet
 from .matching import Match, Rewrite, match
 from .program import Program
@@ -31,7 +31,7 @@ class Simplified(NamedTuple):
 
 
 def simplify(
-    program: Program, rules: RuleSet, max_steps: int = MAX_STEPS, spared: Sequence[Index] = ()
+    program: Program, rules: RuleSet, max_steps: int = MAX_STEPS, spared: Sequence[RuleIndex] = ()
 ) -> Simplified:
     """Raises StepLimit if the rules do not settle.
 
@@ -53,7 +53,7 @@ class Rewriter:
         self.steps: list[Step] = []
 
     def settle(
-        self, root: Expr, index: Index, outermost_first: bool = False, spared: Sequence[Index] = ()
+        self, root: Expr, index: RuleIndex, outermost_first: bool = False, spared: Sequence[RuleIndex] = ()
     ) -> Expr:
         """The first rule that matches wins. Operands go first, as simplifier rules expect."""
         settled: dict[Expr, Expr] = {}
@@ -82,7 +82,7 @@ class Rewriter:
 
         return visit(root, 0)
 
-    def _spared(self, e: Expr, indexes: Sequence[Index]) -> Match | None:
+    def _spared(self, e: Expr, indexes: Sequence[RuleIndex]) -> Match | None:
         rewrites = (rewrite for index in indexes for rewrite in index.candidates(e))
         return self._first_match(e, (rewrite for rewrite in rewrites if rewrite.lhs.op != "var"))
 
@@ -90,7 +90,7 @@ class Rewriter:
         matches = (match(rewrite, e, self._analysis) for rewrite in rewrites)
         return next((each for each in matches if each and each.result is not e), None)
 
-    def _step(self, e: Expr, index: Index) -> Expr:
+    def _step(self, e: Expr, index: RuleIndex) -> Expr:
         value, rewrites = folded(e), index.candidates(e)
         # Rules get a constant vector first, so that a ramp plus a broadcast stays a ramp.
         if value is not e and not e.type.lanes:

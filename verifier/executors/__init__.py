@@ -18,7 +18,7 @@ class Job(NamedTuple):
     rows: Sequence[Mapping[str, Any]]
 
 
-class Outcome(NamedTuple):
+class JobResult(NamedTuple):
     executor: str
     # One for each row, or none if there is an error.
     values: tuple[Any, ...] = ()
@@ -32,13 +32,13 @@ def executor_for(target: str) -> Executor:
     return executor
 
 
-def run_jobs(executor: Executor, jobs: Sequence[Job], seconds: float = DEFAULT_SECONDS) -> list[Outcome]:
+def run_jobs(executor: Executor, jobs: Sequence[Job], seconds: float = DEFAULT_SECONDS) -> list[JobResult]:
     """An outcome for each job. One kernel that fails to build or run does not spoil the others."""
     batches = [jobs[k : k + KERNELS_PER_BUILD] for k in range(0, len(jobs), KERNELS_PER_BUILD)]
     return [outcome for batch in batches for outcome in _run_batch(executor, batch, seconds)]
 
 
-def _run_batch(executor: Executor, jobs: Sequence[Job], seconds: float) -> list[Outcome]:
+def _run_batch(executor: Executor, jobs: Sequence[Job], seconds: float) -> list[JobResult]:
     kernels = dict.fromkeys(job.kernel for job in jobs)
     names = {kernel: f"compute_{number}" for number, kernel in enumerate(kernels)}
     source = module_source({name: kernel for kernel, name in names.items()})
@@ -46,11 +46,11 @@ def _run_batch(executor: Executor, jobs: Sequence[Job], seconds: float) -> list[
         outputs = executor.execute(source, [_launch(names[job.kernel], job) for job in jobs], seconds)
     except ExecutionError as error:
         if len(jobs) == 1:
-            return [Outcome(executor.name, error=str(error))]
+            return [JobResult(executor.name, error=str(error))]
         halves = jobs[: len(jobs) // 2], jobs[len(jobs) // 2 :]
         return [outcome for half in halves for outcome in _run_batch(executor, half, seconds)]
     return [
-        Outcome(executor.name, tuple(job.kernel.output.unpack(output)))
+        JobResult(executor.name, tuple(job.kernel.output.unpack(output)))
         for job, output in zip(jobs, outputs, strict=True)
     ]
 

@@ -9,8 +9,8 @@ from ..support.processes import ExecutionError
 from ..support.toolchains import GPU
 from .gpu import Gpu, first_that_loads, launch_shape
 from .interface import Executor, Launch
-from .interpreter.interpreter import Program
-from .interpreter.memory import Fault
+from .interpreter.interpreter import LoadedModule
+from .interpreter.memory import KernelFault
 
 
 class Interpreter:
@@ -18,15 +18,15 @@ class Interpreter:
 
     def execute(self, source: str, launches: Sequence[Launch], seconds: float) -> list[bytes]:
         try:
-            program = Program(source, deadline=time.monotonic() + seconds)
+            program = LoadedModule(source, deadline=time.monotonic() + seconds)
             return [_run(program, launch) for launch in launches]
         except Unsupported as error:
             raise ExecutionError(f"the PTX interpreter cannot run {error}") from None
-        except Fault as error:
+        except KernelFault as error:
             raise ExecutionError(f"the PTX interpreter met {error}") from None
 
 
-def _run(program: Program, launch: Launch) -> bytes:
+def _run(program: LoadedModule, launch: Launch) -> bytes:
     arguments = [each if isinstance(each, int) else bytearray(each) for each in launch.arguments]
     program.launch(launch.entry, arguments, *launch_shape(launch))
     return bytes(arguments[launch.result])

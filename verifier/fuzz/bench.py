@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..compiler import admission as gate
+from ..compiler import admission
 from ..compiler.loader import RuleSet
 from ..compiler.matching import Rewrite
 from ..compiler.program import Program
@@ -20,7 +20,7 @@ from .generators.vocabulary import OURS, Vocabulary
 from .probe import Check
 
 
-class Subject(NamedTuple):
+class FuzzPlan(NamedTuple):
     rules: RuleSet
     targets: tuple[str, ...] = ()
     # The adapter whose compiler is tested in place of ours. The rules then only suggest shapes.
@@ -41,7 +41,7 @@ class RuleName(NamedTuple):
 class Catalog:
     """The rules that a run can fire."""
 
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: FuzzPlan) -> None:
         self.rewrites: dict[RuleName, list[Rewrite]] = defaultdict(list)
         # The simplifier, or the targets, where each can fire.
         self.places: dict[RuleName, list[str]] = defaultdict(list)
@@ -75,11 +75,15 @@ class Catalog:
 
 def _lowering_rules() -> list[Rewrite]:
     """Only to aim at. The compiler builds and proves its own, at the types that it meets."""
-    return [rewrite for rule in gate.read([shipped.RULES / "lower"]) for rewrite in gate.rewrites(rule, None)]
+    return [
+        rewrite
+        for rule in admission.read([shipped.RULES / "lower"])
+        for rewrite in admission.rewrites(rule, None)
+    ]
 
 
 class Bench:
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: FuzzPlan) -> None:
         self.corpus, self.catalog = subject.corpus, Catalog(subject)
         self.simplifier: Check
         self.targets = [TargetCheck(subject.rules, target) for target in subject.targets]

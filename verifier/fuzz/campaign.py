@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..prover.workers import Pool
-from ..replay.cases.case import UNDEFINED, Case, Origin
+from ..replay.cases.case import UNDEFINED, Case, CaseOrigin
 from ..replay.cases.corpus import add_cases
-from .bench import Catalog, RuleName, Subject
+from .bench import Catalog, FuzzPlan, RuleName
 from .probe import Fault
 from .rounds import Key, Round, Tally
 
@@ -29,7 +29,7 @@ class Limits(NamedTuple):
     rounds: int
 
 
-class Finding(NamedTuple):
+class SavedFault(NamedTuple):
     fault: Fault
     # Since the start of the run.
     seconds: float
@@ -46,11 +46,11 @@ def basis(number: int) -> int:
 
 
 class Campaign:
-    def __init__(self, subject: Subject, limits: Limits, folder: Path) -> None:
+    def __init__(self, subject: FuzzPlan, limits: Limits, folder: Path) -> None:
         self.subject, self.limits, self._folder = subject, limits, folder
         self.rules = list(Catalog(subject).rewrites)
         self.tally = Tally()
-        self.findings: list[Finding] = []
+        self.findings: list[SavedFault] = []
         self.rounds = 0
         # The rounds whose process died or hung.
         self.lost: list[int] = []
@@ -106,11 +106,11 @@ class Campaign:
         self.rounds += 1
         for fault in self.tally.add(tally):
             written = add_cases(self._folder, [(f"{fault.where} {fault.cause}", self._case(fault))])
-            self.findings.append(Finding(fault, self.seconds, next(iter(written), None)))
+            self.findings.append(SavedFault(fault, self.seconds, next(iter(written), None)))
 
     def _case(self, fault: Fault) -> Case:
         wrong = UNDEFINED if fault.wrong is None and fault.error is None else fault.wrong
-        origin = Origin("fuzz", f"{fault.where}: {fault.cause}, with seed {self.limits.seed}")
+        origin = CaseOrigin("fuzz", f"{fault.where}: {fault.cause}, with seed {self.limits.seed}")
         return Case(fault.program, fault.inputs, fault.right, wrong, origin)
 
     def _round(self, number: int, seconds_left: float) -> Round:

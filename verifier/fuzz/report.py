@@ -7,7 +7,7 @@ from ..compiler.text import full_text
 from ..ir.printer import show_value
 from ..prover.outcome import to_json
 from ..prover.result import show_assignment
-from .campaign import Campaign, Finding
+from .campaign import Campaign, SavedFault
 
 _NAMED_RULES = 12
 
@@ -34,11 +34,11 @@ def status(campaign: Campaign) -> str:
     return ", ".join(counts)
 
 
-def headline(finding: Finding) -> str:
+def headline(finding: SavedFault) -> str:
     return f"{finding.fault.where}: {finding.fault.cause}"
 
 
-def _finding_lines(finding: Finding, hits: int) -> Iterator[str]:
+def _finding_lines(finding: SavedFault, hits: int) -> Iterator[str]:
     fault, program = finding.fault, finding.fault.program
     rows = {
         "expr": full_text(program.expr, typed=True),
@@ -82,7 +82,7 @@ def text_lines(campaign: Campaign) -> Iterator[str]:
         yield f"rule coverage: {fired} of {total} ({share})" + (f"; {each}" if len(stages) > 1 else "")
 
 
-def _finding_json(finding: Finding, hits: int) -> dict[str, Any]:
+def _finding_json(finding: SavedFault, hits: int) -> dict[str, Any]:
     fault, program = finding.fault, finding.fault.program
     return {
         "where": fault.where,

@@ -1,7 +1,7 @@
 """Asks Z3 under a budget of work, so that a busy machine gets the same answer as an idle one."""
 
 from ..prover.problem import Problem
-from ..prover.search import Finding, search
+from ..prover.search import SearchResult, search
 from ..prover.solver import Budget
 from ..prover.strategies import QUICK, Decider
 
@@ -11,7 +11,7 @@ _WORK = 200_000
 _SECONDS = 5
 
 
-def solve(problem: Problem) -> Finding:
+def solve(problem: Problem) -> SearchResult:
     budget = Budget(_SECONDS)
     budget.work = _WORK
     decider = Decider(budget)

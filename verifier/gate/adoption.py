@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..ir.source import InputError
 from ..prover.outcome import DEFAULT_TIMEOUT
-from ..report.record import Entry, Record, Report, Status
+from ..report.record import BaselineEntry, Record, Report, Status
 from ..support.files import write_atomically
 from ..verification.run import Run
 from . import baseline, extent
@@ -19,8 +19,8 @@ from .judging import Request, judge, waivers_of
 
 class Update(NamedTuple):
     report: Report
-    added: list[Entry]
-    dropped: list[Entry]
+    added: list[BaselineEntry]
+    dropped: list[BaselineEntry]
     total: int
 
 
@@ -64,7 +64,9 @@ def initialise(
     return configuration.read_config(file), update
 
 
-def update_baseline(run: Run, config: Config, path: Path, known: Sequence[Entry], prune: bool) -> Update:
+def update_baseline(
+    run: Run, config: Config, path: Path, known: Sequence[BaselineEntry], prune: bool
+) -> Update:
     """With `prune`, no finding is added."""
     judged = judge(run, config, Request())
     report, matching = with_baseline(judged, run, config, known, waivers_of(run, config))
@@ -73,7 +75,7 @@ def update_baseline(run: Run, config: Config, path: Path, known: Sequence[Entry]
     new = [] if prune else [finding for finding in findings if finding.status is Status.FAILED]
     extents = extent.extents(run, [finding.site for finding in (*kept, *new) if isinstance(finding, Record)])
 
-    def entries(chosen: list[Finding]) -> list[Entry]:
+    def entries(chosen: list[Finding]) -> list[BaselineEntry]:
         return [
             baseline.entry_of(f, config.root)._replace(
                 extent=extents[f.site] if isinstance(f, Record) else ""

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ..ir.source import InputError, Place, read_source
 from ..report.as_json import line_by_line
 from ..report.items import FAILED_EXAMPLE
-from ..report.record import Entry, ExampleResult, Record
+from ..report.record import BaselineEntry, ExampleResult, Record
 from ..support import shipped
 from ..support.files import write_atomically
 from ..support.store import digest
@@ -21,7 +21,7 @@ VERSION = 1
 _MAX_LABEL = 160
 _REWRITE = "restore it, or remove it and record today's findings with `ruleproof baseline`"
 # From the closest likeness of a finding and an entry to the least that will do.
-KEYS: tuple[Callable[[Entry], Hashable], ...] = (
+KEYS: tuple[Callable[[BaselineEntry], Hashable], ...] = (
     lambda entry: (entry.file, entry.rule, entry.verdict, entry.fingerprint),
     lambda entry: (entry.file, entry.verdict, entry.fingerprint),
     lambda entry: (entry.rule, entry.verdict, entry.fingerprint),
@@ -30,7 +30,7 @@ KEYS: tuple[Callable[[Entry], Hashable], ...] = (
 
 
 class Baseline(NamedTuple):
-    entries: list[Entry]
+    entries: list[BaselineEntry]
     # What `tool` gave when it was written.
     tool: str | None
 
@@ -61,12 +61,12 @@ def read_baseline(path: Path) -> Baseline:
         raise InputError(f"{path}: not a baseline: {error!r}", hint=_REWRITE) from None
 
 
-def _entry(fields: dict[str, Any]) -> Entry:
-    entry = Entry(*(str(fields[name]) for name in ("file", "rule", "verdict", "fingerprint")))
+def _entry(fields: dict[str, Any]) -> BaselineEntry:
+    entry = BaselineEntry(*(str(fields[name]) for name in ("file", "rule", "verdict", "fingerprint")))
     return entry._replace(extent=str(fields["extent"])) if "extent" in fields else entry
 
 
-def write_baseline(path: Path, entries: Iterable[Entry]) -> None:
+def write_baseline(path: Path, entries: Iterable[BaselineEntry]) -> None:
     findings = line_by_line(entry._asdict() for entry in sorted(entries))
     write_atomically(path, f'{{"version": {VERSION}, "tool": "{tool()}", "findings": {findings}}}\n')
 
@@ -75,10 +75,12 @@ def file_within(root: Path, file: str) -> str:
     return Path(os.path.relpath(file, root)).as_posix()
 
 
-def entry_of(finding: Record | ExampleResult, root: Path) -> Entry:
+def entry_of(finding: Record | ExampleResult, root: Path) -> BaselineEntry:
     """It has no line number, so that edits elsewhere leave the baseline file alone."""
     if isinstance(finding, ExampleResult):
-        return Entry(file_within(root, finding.file), finding.rule, FAILED_EXAMPLE, finding.fingerprint)
+        return BaselineEntry(
+            file_within(root, finding.file), finding.rule, FAILED_EXAMPLE, finding.fingerprint
+        )
     site = finding.site
     label = site.name or " ".join(site.text.split())[:_MAX_LABEL]
-    return Entry(file_within(root, site.file), label, str(finding.result.verdict), site.fingerprint)
+    return BaselineEntry(file_within(root, site.file), label, str(finding.result.verdict), site.fingerprint)

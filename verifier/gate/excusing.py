@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..prover.outcome import Verdict
 from ..report import wording
 from ..report.items import FAILED_EXAMPLE
-from ..report.record import Entry, ExampleResult, Record, Report, Site, Status
+from ..report.record import BaselineEntry, ExampleResult, Record, Report, Site, Status
 from ..verification.run import Run
 from . import baseline, extent
 from .config import Config
@@ -21,16 +21,16 @@ Finding = Record | ExampleResult
 _UNDECIDED = (Verdict.UNKNOWN, Verdict.BOUNDED)
 
 
-class Matching(NamedTuple):
+class BaselineMatch(NamedTuple):
     excused: list[Finding]
     # Each has an entry, which it has outgrown.
-    grown: list[tuple[Record, Entry]]
-    unused: list[Entry]
+    grown: list[tuple[Record, BaselineEntry]]
+    unused: list[BaselineEntry]
 
 
 def with_baseline(
-    report: Report, run: Run, config: Config, known: Sequence[Entry], waivers: Cover
-) -> tuple[Report, Matching]:
+    report: Report, run: Run, config: Config, known: Sequence[BaselineEntry], waivers: Cover
+) -> tuple[Report, BaselineMatch]:
     root, whole = config.root, is_whole(run, config)
     if not whole:
         # What is recorded for a file that was not read must not excuse a copy in one that was.
@@ -84,8 +84,8 @@ def _names(site: Site) -> set[str]:
 
 
 def _not_for(
-    sites: Sequence[Site], entries: Sequence[Entry], contested: Set[str] = frozenset()
-) -> list[Entry]:
+    sites: Sequence[Site], entries: Sequence[BaselineEntry], contested: Set[str] = frozenset()
+) -> list[BaselineEntry]:
     """The entries that none of these rules may need. Those with a `contested` name were matched."""
     names = {name for site in sites for name in _names(site)} - contested
     # Under --since, an example that failed before is left out.
@@ -113,8 +113,11 @@ def _extent_test(run: Run, config: Config) -> Callable[[Site, str], bool]:
 
 
 def _match(
-    findings: Sequence[Finding], known: Sequence[Entry], root: Path, is_within: Callable[[Site, str], bool]
-) -> Matching:
+    findings: Sequence[Finding],
+    known: Sequence[BaselineEntry],
+    root: Path,
+    is_within: Callable[[Site, str], bool],
+) -> BaselineMatch:
     """An entry excuses one finding, so a copy of a known fault is new. So is another verdict on one rule."""
     known = sorted(known, key=lambda entry: extent.breadth(entry.extent))
     today = [baseline.entry_of(finding, root) for finding in findings]
@@ -135,7 +138,7 @@ def _match(
     every = pair_up(today, known, baseline.KEYS, pairs=pairs)
     outgrown = [(findings[new], known[old]) for new, old in every.items() if new not in pairs]
     used = set(every.values())
-    return Matching(
+    return BaselineMatch(
         [findings[new] for new in pairs],
         [(finding, entry) for finding, entry in outgrown if isinstance(finding, Record)],
         sorted(entry._replace(extent=None) for old, entry in enumerate(known) if old not in used),

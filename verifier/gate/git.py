@@ -15,7 +15,7 @@ from ..support.processes import ExecutionError, ProgramFailed
 _LINK, _SUBMODULE = "120000", "160000"
 
 
-class File(NamedTuple):
+class CommittedFile(NamedTuple):
     # That of a submodule, if the file is in one.
     commit: "Commit"
     name: str
@@ -55,13 +55,13 @@ class Commit:
         """Whether a tracked file there is not as it was."""
         return bool(self._git("diff", "--name-only", self.id, "--", f":(literal){name}"))
 
-    def files(self) -> dict[Path, File]:
+    def files(self) -> dict[Path, CommittedFile]:
         found = {}
         for line in self._git("ls-tree", "-r", "-z", self.id).split("\0")[:-1]:
             about, _, name = line.partition("\t")
             mode, _, id = about.split()
             if mode != _SUBMODULE:
-                found[Path(name)] = File(self, name, mode == _LINK)
+                found[Path(name)] = CommittedFile(self, name, mode == _LINK)
             elif os.path.lexists(self.root / name / ".git"):
                 # Without that commit, the submodule's rules count as added.
                 with suppress(InputError):
@@ -70,7 +70,7 @@ class Commit:
                     }
         return found
 
-    def extract(self, files: Mapping[Path, File], tree: Path) -> None:
+    def extract(self, files: Mapping[Path, CommittedFile], tree: Path) -> None:
         names = defaultdict(list)
         for file in files.values():
             names[file.commit].append(f"{file.name}\0")

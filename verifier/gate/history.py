@@ -12,7 +12,7 @@ from ..ir.rule import Rule, Unread
 from ..ir.source import InputError
 from ..readers.discovery import discover
 from ..readers.unit import Unit
-from ..report.record import Entry, Site
+from ..report.record import BaselineEntry, Site
 from ..support import shipped
 from ..support.registry import outside_code
 from ..support.store import Store, digest
@@ -32,7 +32,7 @@ class Past(NamedTuple):
     # With the waivers of that time. Files are named as if they were in the working tree.
     sites: Sequence[Site] = ()
     unread: Sequence[Unread] = ()
-    entries: Sequence[Entry] = ()
+    entries: Sequence[BaselineEntry] = ()
     # Why any verdict may differ from then, if something that all of them depend on does.
     upset: str = ""
     # Those of .rules files, without --types.
@@ -69,7 +69,7 @@ def _cached(commit: Commit, run: Run, config: Config) -> Past:
             commit.id,
             [Site(*s) for s in sites],
             [Unread(*u) for u in unread],
-            [Entry(*e) for e in entries],
+            [BaselineEntry(*e) for e in entries],
             upset,
         )
     with old_tree(commit, also) as tree:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..ir.rule import Rule
-from ..report.record import Entry, ExampleResult, Record, Removed, Report, Site, Status
+from ..report.record import BaselineEntry, ExampleResult, Record, Removed, Report, Site, Status
 from ..report.wording import counted
 from ..support.store import build_digest, digest
 from ..verification.run import Run, Selection, need_rules
@@ -21,14 +21,14 @@ if TYPE_CHECKING:
 class Request(NamedTuple):
     selection: Selection = Selection()
     since: str | None = None
-    known: Sequence[Entry] = ()
+    known: Sequence[BaselineEntry] = ()
     # Whether counterexamples get their intermediate values.
     with_trees: bool = False
     # In place of the configuration's.
     accept: tuple[str, ...] | None = None
 
 
-def known_findings(config: Config) -> Sequence[Entry]:
+def known_findings(config: Config) -> Sequence[BaselineEntry]:
     return baseline.read_baseline(config.baseline).entries if config.baseline else []
 
 

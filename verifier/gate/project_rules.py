@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..compiler import admission as gate
+from ..compiler import admission
 from ..compiler.loader import RuleSet, is_shipped
 from ..ir.rule import ReadOptions, Rule
 from ..readers.discovery import discover
@@ -25,8 +25,8 @@ def own_rules(config: Config, named: Sequence[Path] = ()) -> list[Rule]:
 
 def project_rules(config: Config) -> RuleSet:
     """Those that are proved, ahead of the shipped ones. `verify` reports the others."""
-    records = gate.judge(own_rules(config), ProofOptions(config.timeout, config.jobs), Store())
-    return RuleSet(gate.proved_by_target(records), Module(), shipped=True)
+    records = admission.judge(own_rules(config), ProofOptions(config.timeout, config.jobs), Store())
+    return RuleSet(admission.proved_by_target(records), Module(), shipped=True)
 
 
 def has_corpus(config: Config | None) -> bool:

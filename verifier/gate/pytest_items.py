@@ -18,7 +18,7 @@ from ..readers.language.files import units
 from ..replay.cases import run as replaying
 from ..replay.cases.corpus import is_case_file, read_corpus
 from ..report.items import Item, items
-from ..report.record import Entry, Status
+from ..report.record import BaselineEntry, Status
 from ..report.wording import printable
 from ..support.files import files_under
 from ..support.limits import lifted_limits
@@ -92,7 +92,7 @@ class Collection:
         return self._rule_sets[config]
 
 
-def _stale(entry: Entry) -> Item:
+def _stale(entry: BaselineEntry) -> Item:
     advice = [("hint", "ruleproof baseline --prune")]
     return Item(entry.rule, entry.file, 1, 1, "stale baseline entry", Status.FAILED, None, "", [], [], advice)
 

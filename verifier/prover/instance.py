@@ -10,7 +10,7 @@ from .machine import in_range, is_exact, on_grid, range_facts
 from .outcome import Verdict
 from .problem import Problem, Shape
 from .sampling import guided_samples, wide_samples
-from .search import Finding, search
+from .search import SearchResult, search
 from .shapes import small_shapes
 from .shrinking import shrink, smaller_solutions, with_fewer_lanes
 from .strategies import QUICK, Decider
@@ -80,7 +80,7 @@ class InstanceProof:
             self.verdict, self.settled, self.shadowed = Verdict.PROVED, True, True
             self.used = list(self._earlier)
 
-    def _fires(self, facts: Sequence[Assumption], effort: int) -> Finding:
+    def _fires(self, facts: Sequence[Assumption], effort: int) -> SearchResult:
         problem = self._given(facts)._replace(rhs=None)
         if effort == QUICK:
             return self._sampled(problem, _WITNESS_SAMPLES) or search(problem, self.decider, effort)
@@ -91,10 +91,10 @@ class InstanceProof:
             return search(problem.given(*(fact.condition for fact in self._ranges)), self.decider, effort)
         return finding
 
-    def _sampled(self, problem: Problem, count: int) -> Finding | None:
+    def _sampled(self, problem: Problem, count: int) -> SearchResult | None:
         for values in guided_samples(problem, small_shapes(problem), count):
             if problem.solved_by(values) and in_range(self.instance, Evaluator(values)):
-                return Finding(values)
+                return SearchResult(values)
         return None
 
     def _prove(self, effort: int) -> None:

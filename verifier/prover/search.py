@@ -14,7 +14,7 @@ from .solver import UNSAT
 from .strategies import QUICK, Decider, latest
 
 
-class Finding(NamedTuple):
+class SearchResult(NamedTuple):
     """A solution, or the knowledge that there is none, or neither."""
 
     values: dict[str, Any] | None = None
@@ -27,7 +27,7 @@ class Finding(NamedTuple):
     strategy: str = ""
 
 
-def search(problem: Problem, decider: Decider, effort: int, also: Shape | None = None) -> Finding:
+def search(problem: Problem, decider: Decider, effort: int, also: Shape | None = None) -> SearchResult:
     """`also` is a choice of lane counts that must be among those tried."""
     if not problem.lane_symbols:
         return _at_shape(problem, {}, decider, effort)
@@ -39,7 +39,7 @@ def search(problem: Problem, decider: Decider, effort: int, also: Shape | None =
     else:
         answer, strategy = decider.decide(query, effort)
         if answer == UNSAT:
-            return Finding(impossible=True, strategy=strategy)
+            return SearchResult(impossible=True, strategy=strategy)
         undecided = answer.model is None
         # The fewest lanes at which one lane goes wrong are the best guess for a counterexample.
         for most in (32, 300, MAX_LANES) if answer.model else ():
@@ -67,10 +67,10 @@ def search(problem: Problem, decider: Decider, effort: int, also: Shape | None =
             undecided, failures = True, failures + 1
             if failures > effort:
                 break
-    return Finding(cleared=tuple(cleared), open=undecided, strategy=strategy)
+    return SearchResult(cleared=tuple(cleared), open=undecided, strategy=strategy)
 
 
-def _at_shape(problem: Problem, shape: Shape, decider: Decider, effort: int) -> Finding:
+def _at_shape(problem: Problem, shape: Shape, decider: Decider, effort: int) -> SearchResult:
     lanes = FixedLanes(problem, shape)
     strategy, undecided = "", 0
     for goal in lanes.goals():
@@ -81,13 +81,13 @@ def _at_shape(problem: Problem, shape: Shape, decider: Decider, effort: int) -> 
         if answer.model is not None:
             values = lanes.values(answer.model)
             if not any(None in lanes_of(value) for value in values.values()):
-                return Finding(_confirmed(problem, values), strategy=used)
+                return SearchResult(_confirmed(problem, values), strategy=used)
         if answer != UNSAT:
             undecided += 1
             if undecided > effort or decider.budget.spent:
                 break
         strategy = latest(strategy, used)
-    return Finding(impossible=not undecided, open=undecided > 0, strategy=strategy)
+    return SearchResult(impossible=not undecided, open=undecided > 0, strategy=strategy)
 
 
 def _confirmed(problem: Problem, values: dict[str, Any]) -> dict[str, Any]:

@@ -15,15 +15,15 @@ _MEMORY_MEGABYTES = 400
 _LARGEST_LIMIT = 2**32 - 1
 
 
-class Answer(NamedTuple):
+class SolverAnswer(NamedTuple):
     """`status` is sat, unsat or unknown. A sat answer to a quick check has no model."""
 
     status: str
     model: dict[str, Any] | None = None
 
 
-UNKNOWN = Answer("unknown")
-UNSAT = Answer("unsat")
+UNKNOWN = SolverAnswer("unknown")
+UNSAT = SolverAnswer("unsat")
 
 
 class Budget:
@@ -67,7 +67,7 @@ def _limit(amount: int) -> int:
     return amount if amount <= _LARGEST_LIMIT else 0
 
 
-def quick_check(script: Script, work: int, budget: Budget) -> Answer:
+def quick_check(script: Script, work: int, budget: Budget) -> SolverAnswer:
     """A check in a context that rules share, which is several times cheaper than a new one.
 
     What Z3 did before can sway its search, so the caller must repeat with `full_check` what this
@@ -80,7 +80,7 @@ def quick_check(script: Script, work: int, budget: Budget) -> Answer:
     status = _shared_context().run(f"(push){script.text}{check}(pop)").strip()
     if status not in ("sat", "unsat"):
         _shared_context.cache_clear()
-    return Answer(status)
+    return SolverAnswer(status)
 
 
 def _tactic(kinds: set[str]) -> str:
@@ -91,7 +91,7 @@ def _tactic(kinds: set[str]) -> str:
     return "(then simplify propagate-values solve-eqs smt)"
 
 
-def full_check(script: Script, kinds: set[str], work: int, budget: Budget) -> Answer:
+def full_check(script: Script, kinds: set[str], work: int, budget: Budget) -> SolverAnswer:
     """A check in a new context, whose result depends on nothing but its arguments."""
     if budget.spent:
         return UNKNOWN
@@ -105,7 +105,7 @@ def full_check(script: Script, kinds: set[str], work: int, budget: Budget) -> An
         budget.work -= work
         return UNKNOWN
     budget.work -= int(re.sub(r"\D", "", context.run("(set-option :rlimit 0)(get-info :rlimit)")))
-    return Answer(status, _model(context, script.variables) if status == "sat" else None)
+    return SolverAnswer(status, _model(context, script.variables) if status == "sat" else None)
 
 
 def _model(context: _Context, variables: tuple[Expr, ...]) -> dict[str, Any]:

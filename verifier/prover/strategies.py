@@ -18,7 +18,7 @@ from .passes.integers import as_integers
 from .passes.lemmas import product_lemmas
 from .passes.order import as_order
 from .passes.polynomial import TooLarge
-from .solver import UNKNOWN, UNSAT, Answer, Budget, full_check, quick_check
+from .solver import UNKNOWN, UNSAT, Budget, SolverAnswer, full_check, quick_check
 
 # In the order of their cost. A rule's verdict names the last one that it needed.
 STRATEGIES = (
@@ -43,11 +43,11 @@ _refuted: dict[str, str] = {}
 
 
 class Decision(NamedTuple):
-    answer: Answer
+    answer: SolverAnswer
     strategy: str = ""
 
 
-class Attempt(NamedTuple):
+class Reformulation(NamedTuple):
     """Queries, one of which can be satisfied if the original can. If `exact`, the converse holds too."""
 
     strategy: str
@@ -59,41 +59,41 @@ def latest(*strategies: str) -> str:
     return max(filter(None, strategies), key=STRATEGIES.index, default="")
 
 
-def attempts(query: Query, effort: int, bits_first: bool = True) -> Iterator[Attempt]:
+def attempts(query: Query, effort: int, bits_first: bool = True) -> Iterator[Reformulation]:
     parts = nodes(*query)
     kinds = {e.type.kind for e in parts}
     wraps = "i" in kinds or "u" in kinds
-    direct = Attempt("direct", [query], exact=True)
+    direct = Reformulation("direct", [query], exact=True)
     if (flags := choices(parts)) or any(map(cancels, parts)):
         cases = chosen_cases(query, flags)
         if "f" in kinds or "bf" in kinds or all(FALSE in case for case in cases):
-            yield Attempt("case split" if flags else "algebra", cases, exact=True)
+            yield Reformulation("case split" if flags else "algebra", cases, exact=True)
     if not kinds <= {"bool", "int", "i", "u"} or not (wraps or any(map(is_nonlinear, parts))):
         yield direct
         return
     direct_first = bits_first and any(e.op in _BITWISE for e in parts)
     if direct_first:
         if (looser := without_products(query)) != query:
-            yield Attempt("abstraction", [looser], exact=False)
+            yield Reformulation("abstraction", [looser], exact=False)
         yield direct
     with suppress(TooLarge):
         integers, exact = as_integers(query) if wraps else (query, True)
         cases = solve_equalities(integers)
         algebras = [Algebra(case) for case in cases]
         linear = not any(algebra.forms.products() for algebra in algebras)
-        yield Attempt("algebra", [algebra.linear for algebra in algebras], exact and linear)
+        yield Reformulation("algebra", [algebra.linear for algebra in algebras], exact and linear)
         if not linear:
             near = [(*a.linear, *product_lemmas(a, new_products=0)) for a in algebras]
-            yield Attempt("product lemmas", near, exact=False)
+            yield Reformulation("product lemmas", near, exact=False)
             if effort != QUICK:
                 nonlinear = [(*case, *a.forms.products()) for case, a in zip(near, algebras, strict=True)]
                 far = [(*a.linear, *product_lemmas(a, new_products=2)) for a in algebras]
-                yield Attempt("product lemmas", far, exact=False)
+                yield Reformulation("product lemmas", far, exact=False)
                 nested = [Algebra(case, nested=True) for case in cases]
                 if any(len(a.quotients) > len(b.quotients) for a, b in zip(nested, algebras, strict=True)):
                     lemmas = [(*a.linear, *product_lemmas(a, new_products=0)) for a in nested]
-                    yield Attempt("nested quotients", lemmas, exact=False)
-                yield Attempt("nonlinear algebra", nonlinear, exact)
+                    yield Reformulation("nested quotients", lemmas, exact=False)
+                yield Reformulation("nonlinear algebra", nonlinear, exact)
     if not direct_first and (effort != QUICK or not bits_first):
         yield direct
 
@@ -129,7 +129,7 @@ class Decider:
             return Decision(UNKNOWN)
         models = [decision.answer.model for decision in decisions]
         model = None if None in models else {name: value for m in models for name, value in (m or {}).items()}
-        return Decision(Answer("sat", model), latest(*(decision.strategy for decision in decisions)))
+        return Decision(SolverAnswer("sat", model), latest(*(decision.strategy for decision in decisions)))
 
     def _connected(self, query: Query, effort: int, may_split: bool = True) -> Decision:
         """Queries that differ only in their variables' names, as the lanes of a vector do, have one text."""
@@ -167,7 +167,7 @@ class Decider:
                 return Decision(answer, attempt.strategy)
         return Decision(UNKNOWN)
 
-    def _any_case(self, cases: list[Query], effort: int) -> Answer:
+    def _any_case(self, cases: list[Query], effort: int) -> SolverAnswer:
         for case in cases:
             if FALSE in case:
                 continue
@@ -197,7 +197,7 @@ class Decider:
                 answer, strategy = self._connected(case, max(effort, 1), may_split=bool(chosen))
             if answer != UNSAT:
                 model = None if answer.model is None else {**answer.model, **chosen}
-                decision = Decision(Answer(answer.status, model), "case split")
+                decision = Decision(SolverAnswer(answer.status, model), "case split")
                 break
             # The cases are alike, so what decided one is tried first on the next.
             self._bits_first = strategy in ("identical", "direct", "abstraction")

@@ -8,7 +8,7 @@ from typing import Any
 from ..ir.rule import Kind, Unread
 from ..prover.outcome import Cause, Verdict
 from ..prover.result import Result
-from .record import Entry, ExampleResult, Record, Removed, Report, Site, Status
+from .record import BaselineEntry, ExampleResult, Record, Removed, Report, Site, Status
 
 VERSION = 1
 
@@ -94,7 +94,7 @@ def parse(data: dict[str, Any]) -> Report:
         outside_types=int(summary["outside_types"]),
         proved_now=len(records) + summary["outside_types"] - summary["from_cache"],
         examples=[_parse_example(fields) for fields in data["examples"]],
-        stale=[Entry(**{k: str(v) for k, v in fields.items()}) for fields in data["stale"]],
+        stale=[BaselineEntry(**{k: str(v) for k, v in fields.items()}) for fields in data["stale"]],
         since=summary["since"],
         removed=[Removed(**fields) for fields in data["removed"]],
         options=tuple(summary["options"]),

@@ -101,7 +101,7 @@ class ExampleResult(NamedTuple):
         return Status.of(self.failure is None, self.waiver, self.in_baseline)
 
 
-class Entry(NamedTuple):
+class BaselineEntry(NamedTuple):
     """A finding in a baseline. `file` and `rule` are for people, and tell copies of one rule apart."""
 
     file: str
@@ -128,7 +128,7 @@ class Report(NamedTuple):
     # The other rules' results came from the cache.
     proved_now: int
     examples: Sequence[ExampleResult] = ()
-    stale: Sequence[Entry] = ()
+    stale: Sequence[BaselineEntry] = ()
     # The commit that --since named.
     since: str | None = None
     removed: Sequence[Removed] = ()
@@ -147,7 +147,7 @@ class Report(NamedTuple):
         return sum(outcome.status is Status.FAILED for outcome in outcomes) + len(self.failing_entries)
 
     @property
-    def failing_entries(self) -> Sequence[Entry]:
+    def failing_entries(self) -> Sequence[BaselineEntry]:
         return self.stale if self.stale_fails else ()
 
     @property

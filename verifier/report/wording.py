@@ -10,7 +10,7 @@ from ..ir.printer import show_value
 from ..ir.rule import Kind, Unread
 from ..prover.outcome import Cause, Verdict
 from ..prover.result import show_assignment
-from .record import Entry, ExampleResult, Record, Report, Site, Status
+from .record import BaselineEntry, ExampleResult, Record, Report, Site, Status
 
 Row = tuple[str, str]
 
@@ -108,7 +108,7 @@ def aligned(labelled: Iterable[Row]) -> list[str]:
     return [f"{label:<9}{one_line(text)}" for label, text in labelled]
 
 
-def stale_text(entry: Entry) -> str:
+def stale_text(entry: BaselineEntry) -> str:
     return f"{entry.file}: stale baseline entry ({entry.verdict}): {entry.rule}"
 
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from ruleproof.adapters.llvm.code import Code
+from ruleproof.adapters.llvm.code import CppSnippets
 from ruleproof.adapters.llvm.modes import Modes
-from ruleproof.adapters.llvm.selection_dag import Subject
+from ruleproof.adapters.llvm.selection_dag import MatchedNode
 from ruleproof.ir.expr import variable
 from ruleproof.ir.paths import Choices
 from ruleproof.ir.rule import Unsupported
@@ -13,7 +13,7 @@ from ruleproof.semantics.evaluate import evaluate
 
 
 def code(type):
-    return Code(Subject(variable("n", scalar_type(type)), is_constant=True), Modes(Choices([])))
+    return CppSnippets(MatchedNode(variable("n", scalar_type(type)), is_constant=True), Modes(Choices([])))
 
 
 @pytest.mark.parametrize(

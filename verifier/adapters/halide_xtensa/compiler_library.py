@@ -14,7 +14,7 @@ from ...readers.cpp.syntax import Node as Syntax
 from ...readers.cpp.values import NULL, CType, Items, Pointer, Value, concrete, constant
 from . import halide_api as api
 from . import halide_ir as ir
-from .halide_ir import Node
+from .halide_ir import HalideNode
 from .vision import Vision
 
 REMARKS = {
@@ -27,17 +27,17 @@ _MISUSE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 _VECTOR = CType("vector")
 
 
-class Enumerator(NamedTuple):
+class KnownEnumerator(NamedTuple):
     """Such as `Call::absd`. `meaning` is what `halide_api` knows it as."""
 
     meaning: str
 
 
 _CLASSES: dict[str, type] = {
-    "Expr": Node,
+    "Expr": HalideNode,
     "Type": Type,
     "Target": Vision,
-    **dict.fromkeys(("Operator", "IntrinsicOp", "CallType", "halide_type_code_t"), Enumerator),
+    **dict.fromkeys(("Operator", "IntrinsicOp", "CallType", "halide_type_code_t"), KnownEnumerator),
 }
 
 
@@ -65,9 +65,9 @@ class CompilerLibrary(Library):
         if name.parts == ("target",):
             return self.vision
         if name.parts[-2:-1] == ("Call",) and name.name != "make":
-            return Enumerator(name.name)
+            return KnownEnumerator(name.name)
         meaning = api.CONSTANTS.get(_spelling(name.parts))
-        return meaning and Enumerator(meaning)
+        return meaning and KnownEnumerator(meaning)
 
     def primitive(self, call: Call) -> Value:
         name = _spelling((*call.qualifier, call.name))
@@ -88,24 +88,24 @@ class CompilerLibrary(Library):
         return any(isinstance(each, Function) and each.is_defined for each in found)
 
     def member(self, owner: Value, name: str, node: Syntax) -> Value:
-        return _apply(api.FIELDS.get(name), [owner]) if isinstance(owner, Node) else None
+        return _apply(api.FIELDS.get(name), [owner]) if isinstance(owner, HalideNode) else None
 
     def operator(self, symbol: str, values: list[Value], node: Syntax) -> Value:
         match values:
-            case [Type(), Type()] | [Enumerator(), Enumerator()] if symbol in ("==", "!="):
+            case [Type(), Type()] | [KnownEnumerator(), KnownEnumerator()] if symbol in ("==", "!="):
                 return literal((values[0] == values[1]) == (symbol == "=="), BOOL)
-            case [Node(), _] | [_, Node()] if symbol in api.SHIFTS:
+            case [HalideNode(), _] | [_, HalideNode()] if symbol in api.SHIFTS:
                 return _apply(api.intrinsic, [api.SHIFTS[symbol], *values])
-            case [Node(), _] | [_, Node()] if symbol in api.ARITHMETIC:
+            case [HalideNode(), _] | [_, HalideNode()] if symbol in api.ARITHMETIC:
                 return _apply(api.arithmetic, [api.ARITHMETIC[symbol], *values])
         return None
 
     def fit(self, type: CType, value: Value) -> Fit | None:
-        if type.name in api.NODE_KINDS and isinstance(node := pointee(value), Node):
+        if type.name in api.NODE_KINDS and isinstance(node := pointee(value), HalideNode):
             return Fit.EXACT if node.kind in api.NODE_KINDS[type.name] else Fit.NONE
         if type.pointers or (value.__class__ is Expr and not scalars.is_scalar(value)):
             return None
-        if type.name == "Expr" and (scalars.is_scalar(value) or isinstance(pointee(value), Node)):
+        if type.name == "Expr" and (scalars.is_scalar(value) or isinstance(pointee(value), HalideNode)):
             return Fit.CONSTRUCTED
         if _CLASSES.get(type.name) is value.__class__:
             return Fit.EXACT
@@ -151,13 +151,13 @@ def _apply(function: api.Function | None, values: list[Value], named: Mapping[st
 
 def _to_python(value: Value) -> Any:
     match value:
-        case Enumerator(meaning):
+        case KnownEnumerator(meaning):
             return meaning
-        case Node() | Type() | Vision() | str():
+        case HalideNode() | Type() | Vision() | str():
             return value
         case Items(_, items):
             return list(map(_to_python, items))
-        case Pointer() if isinstance(node := pointee(value), Node):
+        case Pointer() if isinstance(node := pointee(value), HalideNode):
             return node
     if (number := concrete(value)) is None:
         raise TypeError
@@ -170,9 +170,9 @@ def _from_python(result: Any) -> Value:
             return literal(result, BOOL)
         case int():
             return literal(result, scalars.I32)
-        case api.Found(target):
+        case api.Pointer(target):
             return NULL if target is None else pointer_to(target)
-        case Node() | Type():
+        case HalideNode() | Type():
             return result
         case (int(), *_):
             return _numbers(result)

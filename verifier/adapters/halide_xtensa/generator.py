@@ -17,7 +17,7 @@ from ...readers.cpp.syntax import Function, TypeName
 from ...readers.cpp.syntax import Node as Syntax
 from ...readers.cpp.values import NULL, CType, Items, Value
 from .compiler_library import CompilerLibrary, cannot_read, pointer_to
-from .halide_ir import Node
+from .halide_ir import HalideNode
 from .runtime import Runtime
 
 PRINTER = "print_xtensa_call"
@@ -28,7 +28,7 @@ class Printed(NamedTuple):
     """A C++ expression in `operand0`, `operand1` and so on, and what each of them stands for."""
 
     text: str
-    operands: tuple[Node, ...]
+    operands: tuple[HalideNode, ...]
 
 
 class _AnyCall(NamedTuple):
@@ -58,7 +58,7 @@ class Generator:
 
     def __init__(self, program: Program, runtime: Runtime) -> None:
         self.program, self.runtime = program, runtime
-        self._printed: dict[Node | _AnyCall, tuple[str, list[Node | _AnyOperand]] | None] = {}
+        self._printed: dict[HalideNode | _AnyCall, tuple[str, list[HalideNode | _AnyOperand]] | None] = {}
         self.maps: dict[str, Value] = {}
 
     @cached_property
@@ -82,7 +82,7 @@ class Generator:
         constructors = [each for each in found if isinstance(each, Function) and each.is_defined]
         return [next((d for d in each.initialisers if d.text == name), None) for each in constructors]
 
-    def print_call(self, call: Node) -> Printed:
+    def print_call(self, call: HalideNode) -> Printed:
         """The calls of one name share a run, unless their types or operands are looked at."""
         for subject in (_AnyCall(call.value, len(call.args)), call):
             if subject not in self._printed:
@@ -100,7 +100,7 @@ class Generator:
             text, tuple(call.args[x.position] if isinstance(x, _AnyOperand) else x for x in operands)
         )
 
-    def _print(self, call: Node | _AnyCall) -> tuple[str, list[Node | _AnyOperand]]:
+    def _print(self, call: HalideNode | _AnyCall) -> tuple[str, list[HalideNode | _AnyOperand]]:
         library = _Printing(self)
         first, *others = Executor(self.program, library).outcomes(self.printer, [pointer_to(call)])
         if origin := first_unknown(*first.guards, first.value):
@@ -116,7 +116,7 @@ class _Printing(CompilerLibrary):
     def __init__(self, generator: Generator) -> None:
         super().__init__(generator.runtime.vision)
         self._generator = generator
-        self.operands: list[Node | _AnyOperand] = []
+        self.operands: list[HalideNode | _AnyOperand] = []
 
     def reached(self, value: Value, node: Syntax) -> None:
         # It may print statements of its own.
@@ -124,7 +124,7 @@ class _Printing(CompilerLibrary):
 
     def intercept(self, call: Call) -> Value:
         match call.owner, call.name, call.values:
-            case None, "print_expr", [Node() | _AnyOperand() as operand]:
+            case None, "print_expr", [HalideNode() | _AnyOperand() as operand]:
                 self.operands.append(operand)
                 return f"operand{len(self.operands) - 1}"
             case _AnyCall() | _AnyOperand(), _, _:

@@ -8,7 +8,7 @@ from ...ir.expr import Expr, literal
 from ...ir.rule import Unsupported
 from ...ir.types import BOOL, Lanes, Type
 from . import halide_ir as ir
-from .halide_ir import Node
+from .halide_ir import HalideNode
 from .vision import Vision
 
 Function = Callable[..., Any]
@@ -28,35 +28,35 @@ NODE_KINDS = {
     "VectorReduce": ("reduce",),
 }
 # `Expr()`.
-UNDEFINED = Node("undefined", BOOL)
+UNDEFINED = HalideNode("undefined", BOOL)
 
 
-class Found(NamedTuple):
+class Pointer(NamedTuple):
     """A pointer to a node or to a number, which is null if `target` is None."""
 
-    target: Node | Expr | None
+    target: HalideNode | Expr | None
 
 
-def as_node(value: object) -> Node:
+def as_node(value: object) -> HalideNode:
     if isinstance(value, int):
         return ir.constant(ir.INT32, value)
-    if not isinstance(value, Node) or value is UNDEFINED:
+    if not isinstance(value, HalideNode) or value is UNDEFINED:
         raise TypeError
     return value
 
 
-def _paired(a: object, b: object) -> tuple[Node, Node]:
+def _paired(a: object, b: object) -> tuple[HalideNode, HalideNode]:
     """A C++ integer is passed as an `int`, and then takes the type of the other operand."""
     if isinstance(b, int):
         return as_node(a), ir.constant(as_node(a).type, ir.INT32.wrap(b))
     return _paired(b, a)[::-1] if isinstance(a, int) else (as_node(a), as_node(b))
 
 
-def arithmetic(kind: str, a: object, b: object) -> Node:
+def arithmetic(kind: str, a: object, b: object) -> HalideNode:
     return ir.arithmetic(kind, *_paired(a, b))
 
 
-def intrinsic(name: str, a: object, b: object) -> Node:
+def intrinsic(name: str, a: object, b: object) -> HalideNode:
     if name in ir.SHIFTS and isinstance(b, int) and b >= 0:
         b = ir.constant(as_node(a).type._replace(kind="u"), ir.INT32.wrap(b))
     return ir.binary_intrinsic(name, as_node(a), as_node(b))
@@ -68,29 +68,29 @@ def _type(code: str, bits: int, lanes: int = 1) -> Type:
     return (BOOL if (code, bits) == ("u", 1) else Type(code, bits)).with_lanes(ir.lanes_of(lanes))
 
 
-def _variable(type: Type, name: str) -> Node:
+def _variable(type: Type, name: str) -> HalideNode:
     if name != "*":
         raise Unsupported(f"cannot read the named variable `{name}` in a pattern")
-    return Node("wild", type)
+    return HalideNode("wild", type)
 
 
-def _call(type: Type, name: str, args: list[object], call_type: str) -> Node:
+def _call(type: Type, name: str, args: list[object], call_type: str) -> HalideNode:
     if call_type != "PureExtern":
         raise Unsupported(f"cannot read a call of type {call_type}")
-    return Node("extern", type, tuple(map(as_node, args)), name)
+    return HalideNode("extern", type, tuple(map(as_node, args)), name)
 
 
-def _reduce(op: str, x: Node, lanes: int) -> Node:
-    return Node("reduce", x.type.with_lanes(ir.lanes_of(lanes)), (x,), op)
+def _reduce(op: str, x: HalideNode, lanes: int) -> HalideNode:
+    return HalideNode("reduce", x.type.with_lanes(ir.lanes_of(lanes)), (x,), op)
 
 
-def _concise(convert: Callable[[Type, Node], Node], element: Type, x: object) -> Node:
+def _concise(convert: Callable[[Type, HalideNode], HalideNode], element: Type, x: object) -> HalideNode:
     return convert(element.with_lanes(as_node(x).type.lanes), as_node(x))
 
 
-def _constant_of(kind: str, x: Node) -> Found:
+def _constant_of(kind: str, x: HalideNode) -> Pointer:
     value = ir.constant_value(x)
-    return Found(literal(value, Type(kind, 64)) if value is not None and x.type.kind == kind else None)
+    return Pointer(literal(value, Type(kind, 64)) if value is not None and x.type.kind == kind else None)
 
 
 _INTEGERS = [Type(kind, bits) for kind in "iu" for bits in (8, 16, 32, 64)]
@@ -129,19 +129,19 @@ FUNCTIONS: dict[str, Function] = {
 }
 
 
-def _downcast(node: Node, *, template: str) -> Found:
-    return Found(node if node.kind in NODE_KINDS[template] else None)
+def _downcast(node: HalideNode, *, template: str) -> Pointer:
+    return Pointer(node if node.kind in NODE_KINDS[template] else None)
 
 
 def _natural_vector_size(target: Vision, *, template: Type) -> int:
     return target.lanes(template)
 
 
-def _is_intrinsic(node: Node, name: str | None = None) -> bool:
+def _is_intrinsic(node: HalideNode, name: str | None = None) -> bool:
     return node.kind == "intrinsic" and name in (None, node.value)
 
 
-def _is_slice(node: Node) -> bool:
+def _is_slice(node: HalideNode) -> bool:
     inputs = sum(arg.type.lane_count.factor for arg in node.args)
     return len(node.value) < inputs and ir.stride_of(node.value) is not None
 
@@ -184,4 +184,4 @@ _OF_TYPES: dict[str, Function] = {
     "can_represent": lambda type, value: type.lowest <= value <= type.highest,
 }
 _OF_TARGETS: dict[str, Function] = {"natural_vector_size": _natural_vector_size}
-METHODS: dict[type, dict[str, Function]] = {Node: _OF_NODES, Type: _OF_TYPES, Vision: _OF_TARGETS}
+METHODS: dict[type, dict[str, Function]] = {HalideNode: _OF_NODES, Type: _OF_TYPES, Vision: _OF_TARGETS}

@@ -22,7 +22,7 @@ WIDEN_RIGHT = frozenset({"widen_right_add", "widen_right_sub", "widen_right_mul"
 BINARY_INTRINSICS = SAME_TYPES | SHIFTS | WIDEN_RIGHT | {"widening_mul"}
 
 
-class Node(NamedTuple):
+class HalideNode(NamedTuple):
     """`kind` is an arithmetic operator, or one of the following, with what `value` then holds.
 
     wild; var (its name); const (the number); cast; broadcast; select; intrinsic and extern (the name);
@@ -32,10 +32,10 @@ class Node(NamedTuple):
 
     kind: str
     type: Type
-    args: tuple[Node, ...] = ()
+    args: tuple[HalideNode, ...] = ()
     value: Any = None
 
-    def walk(self) -> Iterator[Node]:
+    def walk(self) -> Iterator[HalideNode]:
         """In the order in which Halide's matcher visits them, which numbers the wildcards."""
         yield self
         for arg in self.args:
@@ -50,24 +50,24 @@ def covers(pattern: Type, type: Type) -> bool:
     return pattern.element == type.element and pattern.lanes in (ANY_LANES, type.lanes)
 
 
-def broadcast(x: Node, lanes: Lanes | None) -> Node:
+def broadcast(x: HalideNode, lanes: Lanes | None) -> HalideNode:
     if x.type.lanes:
         raise Unsupported("cannot read a broadcast of a vector")
-    return Node("broadcast", x.type.with_lanes(lanes), (x,)) if lanes else x
+    return HalideNode("broadcast", x.type.with_lanes(lanes), (x,)) if lanes else x
 
 
-def constant(type: Type, value: int) -> Node:
+def constant(type: Type, value: int) -> HalideNode:
     if not type.wraps:
         raise Unsupported(f"cannot read a constant of type {type.element}")
-    return broadcast(Node("const", type.element, value=type.wrap(value)), type.lanes)
+    return broadcast(HalideNode("const", type.element, value=type.wrap(value)), type.lanes)
 
 
-def constant_value(x: Node) -> int | None:
+def constant_value(x: HalideNode) -> int | None:
     scalar = x.args[0] if x.kind == "broadcast" else x
     return int(scalar.value) if scalar.kind == "const" else None
 
 
-def cast(type: Type, x: Node) -> Node:
+def cast(type: Type, x: HalideNode) -> HalideNode:
     if x.type == type:
         return x
     if (value := constant_value(x)) is not None:
@@ -76,10 +76,10 @@ def cast(type: Type, x: Node) -> Node:
         return broadcast(cast(type.element, x.args[0] if x.type.lanes else x), type.lanes)
     if type.lanes != x.type.lanes:
         raise Unsupported(f"cannot read a cast from {x.type} to {type}")
-    return Node("cast", type, (x,))
+    return HalideNode("cast", type, (x,))
 
 
-def _match_lanes(a: Node, b: Node) -> tuple[Node, Node]:
+def _match_lanes(a: HalideNode, b: HalideNode) -> tuple[HalideNode, HalideNode]:
     lanes = a.type.lanes or b.type.lanes
     a, b = (x if x.type.lanes else broadcast(x, lanes) for x in (a, b))
     if a.type.lanes != b.type.lanes:
@@ -87,13 +87,13 @@ def _match_lanes(a: Node, b: Node) -> tuple[Node, Node]:
     return a, b
 
 
-def _match_bits(a: Node, b: Node) -> tuple[Node, Node]:
+def _match_bits(a: HalideNode, b: HalideNode) -> tuple[HalideNode, HalideNode]:
     bits = max(a.type.bits, b.type.bits)
     a, b = _match_lanes(a, b)
     return cast(a.type._replace(bits=bits), a), cast(b.type._replace(bits=bits), b)
 
 
-def _match_types(a: Node, b: Node) -> tuple[Node, Node]:
+def _match_types(a: HalideNode, b: HalideNode) -> tuple[HalideNode, HalideNode]:
     a, b = _match_lanes(a, b)
     if a.type == b.type:
         return a, b
@@ -104,27 +104,27 @@ def _match_types(a: Node, b: Node) -> tuple[Node, Node]:
     return cast(common, a), cast(common, b)
 
 
-def arithmetic(kind: str, a: Node, b: Node) -> Node:
+def arithmetic(kind: str, a: HalideNode, b: HalideNode) -> HalideNode:
     a, b = _match_types(a, b)
-    return Node(kind, a.type, (a, b))
+    return HalideNode(kind, a.type, (a, b))
 
 
-def select(condition: Node, a: Node, b: Node) -> Node:
+def select(condition: HalideNode, a: HalideNode, b: HalideNode) -> HalideNode:
     a, b = _match_types(a, b)
-    return Node("select", a.type, (condition, a, b))
+    return HalideNode("select", a.type, (condition, a, b))
 
 
-def absolute(x: Node) -> Node:
+def absolute(x: HalideNode) -> HalideNode:
     if x.type.kind == "u":
         return x
-    return Node("intrinsic", x.type._replace(kind="u") if x.type.wraps else x.type, (x,), "abs")
+    return HalideNode("intrinsic", x.type._replace(kind="u") if x.type.wraps else x.type, (x,), "abs")
 
 
-def saturating_cast(type: Type, x: Node) -> Node:
-    return Node("intrinsic", type, (x,), "saturating_cast")
+def saturating_cast(type: Type, x: HalideNode) -> HalideNode:
+    return HalideNode("intrinsic", type, (x,), "saturating_cast")
 
 
-def binary_intrinsic(name: str, a: Node, b: Node) -> Node:
+def binary_intrinsic(name: str, a: HalideNode, b: HalideNode) -> HalideNode:
     match = _match_types if name in SAME_TYPES else _match_lanes if name in WIDEN_RIGHT else _match_bits
     a, b = match(a, b)
     kind = a.type.kind
@@ -133,18 +133,20 @@ def binary_intrinsic(name: str, a: Node, b: Node) -> Node:
     elif name == "absd":
         kind = "u"
     bits = a.type.bits * (2 if name.startswith("widening_") else 1)
-    return Node("intrinsic", Type(kind, bits, a.type.lanes), (a, b), name)
+    return HalideNode("intrinsic", Type(kind, bits, a.type.lanes), (a, b), name)
 
 
-def shuffle(vectors: Sequence[Node], indices: Sequence[int]) -> Node:
+def shuffle(vectors: Sequence[HalideNode], indices: Sequence[int]) -> HalideNode:
     if not indices or not all(0 <= k < sum(v.type.lane_count.factor for v in vectors) for k in indices):
         raise Unsupported("cannot read a shuffle of lanes that its operands do not have")
     if len({v.type.element for v in vectors}) > 1:
         raise Unsupported("cannot read a shuffle of vectors of different types")
-    return Node("shuffle", vectors[0].type.with_lanes(lanes_of(len(indices))), tuple(vectors), tuple(indices))
+    return HalideNode(
+        "shuffle", vectors[0].type.with_lanes(lanes_of(len(indices))), tuple(vectors), tuple(indices)
+    )
 
 
-def concat(vectors: Sequence[Node]) -> Node:
+def concat(vectors: Sequence[HalideNode]) -> HalideNode:
     return shuffle(vectors, range(sum(v.type.lane_count.factor for v in vectors)))
 
 

@@ -17,8 +17,8 @@ from ...readers.cpp.values import Value
 from . import halide_ir as ir
 from .compiler_library import cannot_read
 from .halide_api import UNDEFINED
-from .halide_ir import Node
-from .meaning import Target, Translation
+from .halide_ir import HalideNode
+from .meaning import Translation, XtensaTarget
 from .passes import APPLY, APPLY_COMMUTED, visited_kind
 from .vision import Vision
 from .visiting import VISITED, Visit, Visitors
@@ -87,7 +87,7 @@ def _callee(syntax: Syntax) -> str:
     return syntax.children[0].text if syntax.kind == "call" else ""
 
 
-def _calls(visitor: Function, vision: Vision) -> Iterator[Node]:
+def _calls(visitor: Function, vision: Vision) -> Iterator[HalideNode]:
     named = {node.text for node in visitor.body.walk() if node.type and node.type.parts[-2:-1] == ("Call",)}
     for name, element in product(sorted(named & (ir.BINARY_INTRINSICS - ir.WIDEN_RIGHT)), _INTEGERS):
         type = vision.native(element)
@@ -95,21 +95,23 @@ def _calls(visitor: Function, vision: Vision) -> Iterator[Node]:
             counts = (
                 range(-2 * type.bits if other.kind == "i" else 0, 2 * type.bits) if name in ir.SHIFTS else ()
             )
-            for operand in (Node("var", other, value="x1"), *(ir.constant(other, n) for n in counts)):
-                yield ir.binary_intrinsic(name, Node("var", type, value="x0"), operand)
+            for operand in (HalideNode("var", other, value="x1"), *(ir.constant(other, n) for n in counts)):
+                yield ir.binary_intrinsic(name, HalideNode("var", type, value="x0"), operand)
 
 
-def _shuffles(visitor: Function, vision: Vision) -> Iterator[Node]:
+def _shuffles(visitor: Function, vision: Vision) -> Iterator[HalideNode]:
     for element in _INTEGERS:
         lanes = vision.lanes(element)
         short = [(1, range(k, k + size)) for size in (2, 4, 8) for k in range(lanes - size + 1)]
         strided = [(n, range(k, n * lanes, n)) for n in (2, 3, 4) for k in range(n)]
         for registers, indices in short + strided:
-            yield ir.shuffle([Node("var", element.with_lanes(Lanes(registers * lanes)), value="x0")], indices)
+            yield ir.shuffle(
+                [HalideNode("var", element.with_lanes(Lanes(registers * lanes)), value="x0")], indices
+            )
 
 
 class _Rewrite(NamedTuple):
-    before: Node
+    before: HalideNode
     after: Value
     # A guard on the way to it that is not understood.
     doubt: Syntax | None
@@ -118,7 +120,7 @@ class _Rewrite(NamedTuple):
 class Handwritten:
     """What one visitor does, for one generation of the vector unit."""
 
-    def __init__(self, visitors: Visitors, visitor: Function, target: Target) -> None:
+    def __init__(self, visitors: Visitors, visitor: Function, target: XtensaTarget) -> None:
         self._target, self._kind = target, visited_kind(visitor)
         self._reached: dict[Syntax, list[_Rewrite]] = defaultdict(list)
         self._error: Unsupported | None = None
@@ -130,7 +132,7 @@ class Handwritten:
         except Unsupported as error:
             self._error = error
 
-    def _note(self, e: Node, visit: Visit) -> None:
+    def _note(self, e: HalideNode, visit: Visit) -> None:
         if visit.error:
             raise visit.error
         for end, condition in where_taken(each for each in visit.ends if each.target is not STOP):
@@ -147,7 +149,7 @@ class Handwritten:
         if not self._reached[statement]:
             yield NoFit(f"it is not reached where {_COVERED[self._kind]}")
         for rewrite in self._reached[statement]:
-            if not isinstance(rewrite.after, Node) or rewrite.after is UNDEFINED:
+            if not isinstance(rewrite.after, HalideNode) or rewrite.after is UNDEFINED:
                 raise cannot_read(first_unknown(rewrite.after) or statement)
             yield from explore(partial(self._instance, rewrite))
 

@@ -8,7 +8,7 @@ from ...ir.paths import Choices, NoFit
 from ...ir.rule import Unsupported
 from ...ir.types import Lanes, Type
 from . import halide_ir as ir
-from .halide_ir import ANY_LANES, Node
+from .halide_ir import ANY_LANES, HalideNode
 from .vision import Vision
 
 SLICE, CONCAT = "halide_xtensa_slice_to_native", "halide_xtensa_concat_from_native"
@@ -20,12 +20,12 @@ _FLAG = re.compile(
 _MOST_NARROWED = 5
 
 
-class Pattern(NamedTuple):
+class IntrinsicPattern(NamedTuple):
     intrinsic: str
-    tree: Node
+    tree: HalideNode
     flags: frozenset[str]
 
-    def wildcards(self) -> list[Node]:
+    def wildcards(self) -> list[HalideNode]:
         return [node for node in self.tree.walk() if node.kind == "wild"]
 
     def narrowed(self, index: int) -> Type | None:
@@ -69,15 +69,15 @@ class Pattern(NamedTuple):
         return order, same
 
 
-class Match(NamedTuple):
+class PatternMatch(NamedTuple):
     """An expression that a pattern matches, and the call that replaces it before any cast back."""
 
-    matched: Node
-    call: Node
+    matched: HalideNode
+    call: HalideNode
 
 
 # The calls of an intermediate that patterns make, or None if the name is not that of an intermediate.
-Produced = Callable[[str], Sequence[Node] | None]
+Produced = Callable[[str], Sequence[HalideNode] | None]
 
 
 def lane_counts(vision: Vision) -> list[Lanes | None]:
@@ -86,25 +86,32 @@ def lane_counts(vision: Vision) -> list[Lanes | None]:
 
 
 def match(
-    pattern: Pattern, lanes: Lanes | None, vision: Vision, produced: Produced, choices: Choices
-) -> Match:
+    pattern: IntrinsicPattern, lanes: Lanes | None, vision: Vision, produced: Produced, choices: Choices
+) -> PatternMatch:
     order, same = pattern.passed()
     matcher = _Matcher(pattern, same, vision, produced, choices)
     matched = matcher.instance(pattern.tree, lanes)
     operands = tuple(matcher.operands[k][1] for k in order)
-    return Match(matched, Node("extern", pattern.call_type(matched.type), operands, pattern.intrinsic))
+    return PatternMatch(
+        matched, HalideNode("extern", pattern.call_type(matched.type), operands, pattern.intrinsic)
+    )
 
 
 class _Matcher:
     def __init__(
-        self, pattern: Pattern, same: dict[int, int], vision: Vision, produced: Produced, choices: Choices
+        self,
+        pattern: IntrinsicPattern,
+        same: dict[int, int],
+        vision: Vision,
+        produced: Produced,
+        choices: Choices,
     ) -> None:
         self._pattern, self._same, self._vision = pattern, same, vision
         self._produced, self._choices = produced, choices
         # For each wildcard: what it matched, and what is passed for it.
-        self.operands: list[tuple[Node, Node]] = []
+        self.operands: list[tuple[HalideNode, HalideNode]] = []
 
-    def instance(self, node: Node, lanes: Lanes | None) -> Node:
+    def instance(self, node: HalideNode, lanes: Lanes | None) -> HalideNode:
         if node.type.lanes not in (ANY_LANES, lanes) or (node.kind == "broadcast" and not lanes):
             raise NoFit
         type = node.type.with_lanes(lanes)
@@ -115,7 +122,7 @@ class _Matcher:
         counts = self._operand_lanes(node, type)
         return node._replace(type=type, args=tuple(map(self.instance, node.args, counts)))
 
-    def _operand_lanes(self, node: Node, type: Type) -> list[Lanes | None]:
+    def _operand_lanes(self, node: HalideNode, type: Type) -> list[Lanes | None]:
         if node.kind == "reduce":
             wider = [
                 n for n in lane_counts(self._vision) if n and n != type.lanes and n.over(type.lane_count)
@@ -132,7 +139,7 @@ class _Matcher:
             return [arg.type.lanes for arg in self._choices.pick(alike).args]
         return [type.lanes if arg.type.lanes == ANY_LANES else arg.type.lanes for arg in node.args]
 
-    def _slice(self, node: Node, type: Type) -> Node:
+    def _slice(self, node: HalideNode, type: Type) -> HalideNode:
         """The pass that makes these calls gives the vector, the index, the slice's lanes and the vector's."""
         lanes = type.lane_count.factor
         pieces = self._choices.pick(range(2, 5))
@@ -140,7 +147,7 @@ class _Matcher:
         numbers = (self._choices.pick(range(pieces)), lanes, lanes * pieces)
         return node._replace(type=type, args=(vector, *map(self._number, node.args[1:], numbers)))
 
-    def _number(self, node: Node, value: int) -> Node:
+    def _number(self, node: HalideNode, value: int) -> HalideNode:
         number = ir.constant(ir.INT32, value)
         if node.kind == "wild" and ir.covers(node.type, ir.INT32):
             self.operands.append((number, number))
@@ -148,7 +155,7 @@ class _Matcher:
             raise NoFit
         return number
 
-    def _operand(self, type: Type) -> Node:
+    def _operand(self, type: Type) -> HalideNode:
         index = len(self.operands)
         narrow = self._pattern.narrowed(index)
         if index in self._same:
@@ -160,27 +167,27 @@ class _Matcher:
         elif self._pattern.is_power(index):
             if narrow or not type.wraps:
                 raise Unsupported(f"cannot read ExactLog2Op{index} on this operand")
-            passed = Node("var", type.element, value=f"log2_x{index}")
-            matched = Node("power", type, (passed,))
+            passed = HalideNode("var", type.element, value=f"log2_x{index}")
+            matched = HalideNode("power", type, (passed,))
         else:
-            passed = Node("var", (narrow or type).with_lanes(type.lanes), value=f"x{index}")
-            matched = Node("widened", type, (passed,)) if narrow else passed
+            passed = HalideNode("var", (narrow or type).with_lanes(type.lanes), value=f"x{index}")
+            matched = HalideNode("widened", type, (passed,)) if narrow else passed
         self.operands.append((matched, passed))
         return matched
 
 
-def consumes(node: Node, call: Node) -> bool:
+def consumes(node: HalideNode, call: HalideNode) -> bool:
     """Whether this call in a pattern can match that one."""
     pairs = zip((node, *node.args), (call, *call.args), strict=False)
     alike = (node.kind, node.value, len(node.args)) == (call.kind, call.value, len(call.args))
     return alike and all(ir.covers(a.type, b.type) for a, b in pairs)
 
 
-def certainly_fires(earlier: Pattern, matched: Node) -> bool:
+def certainly_fires(earlier: IntrinsicPattern, matched: HalideNode) -> bool:
     """Whether `earlier` matches by syntax, with no condition that depends on an operand's value."""
-    found: list[Node] = []
+    found: list[HalideNode] = []
 
-    def fits(node: Node, e: Node) -> bool:
+    def fits(node: HalideNode, e: HalideNode) -> bool:
         if node.kind == "wild":
             found.append(e)
             return ir.covers(node.type, e.type)
@@ -194,5 +201,5 @@ def certainly_fires(earlier: Pattern, matched: Node) -> bool:
     return all(_is_power(e) for k, e in enumerate(found) if earlier.is_power(k))
 
 
-def _is_power(e: Node) -> bool:
+def _is_power(e: HalideNode) -> bool:
     return _is_power(e.args[0]) if e.kind in ("broadcast", "cast") and e.type.wraps else e.kind == "power"

@@ -14,10 +14,10 @@ from ...readers.definitions import assumptions, call_definition
 from ...semantics import derived
 from . import halide_ir as ir
 from .generator import Generator
-from .halide_ir import Node
-from .matching import CONCAT, SLICE, Match
-from .registers import Register
-from .runtime import Fault
+from .halide_ir import HalideNode
+from .matching import CONCAT, SLICE, PatternMatch
+from .registers import VectorRegister
+from .runtime import UndefinedUse
 from .vision import C_INT, MODEL, Vision, part, reinterpret
 
 NO_OVERFLOW = "signed values of 32 bits or more do not overflow, in a narrowing cast either"
@@ -25,12 +25,12 @@ _NOT_ONE = "operands are already simplified, so nothing is divided by the consta
 _SIGNS = {("i", "u"), ("u", "i")}
 
 
-class Target(NamedTuple):
+class XtensaTarget(NamedTuple):
     vision: Vision
     generator: Generator
     options: ReadOptions
     # For a call of an intermediate, the match that gives it its meaning. None for any other call.
-    producer: Callable[[Node], Match | None]
+    producer: Callable[[HalideNode], PatternMatch | None]
 
 
 def _halide(name: str, *operands: Expr) -> Expr:
@@ -53,16 +53,18 @@ def _is_packed(type: Type) -> bool:
 class Translation:
     """One rewrite at one choice of types, on one path through the definitions that it calls."""
 
-    def __init__(self, target: Target, choices: Choices) -> None:
+    def __init__(self, target: XtensaTarget, choices: Choices) -> None:
         self._target, self._choices = target, choices
         # The conditions of the branches that it took.
         self._when: list[Expr] = []
-        self._faults: list[Fault] = []
+        self._faults: list[UndefinedUse] = []
         self._on_left = False
         self._facts: list[Assumption] = []
         self._assumes: list[str] = []
 
-    def instance(self, before: Node, after: Node, assumes: Iterable[str], shadowed_by: str = "") -> Instance:
+    def instance(
+        self, before: HalideNode, after: HalideNode, assumes: Iterable[str], shadowed_by: str = ""
+    ) -> Instance:
         if before.type != after.type:
             raise Unsupported(f"it replaces {before.type} with {after.type}")
         rhs = self._value(after)
@@ -83,7 +85,7 @@ class Translation:
             fault=fault.why if fault else "",
         )
 
-    def _hidden_faults(self, side: Expr) -> list[Fault]:
+    def _hidden_faults(self, side: Expr) -> list[UndefinedUse]:
         """Those of a side that has just been built, but for the ones that already leave it undefined."""
         faults, self._faults = self._faults, []
         shown = _bad_shifts(side) if faults else set()
@@ -95,7 +97,7 @@ class Translation:
             self._facts.append(Assumption(Basis.NO_OVERFLOW, NO_OVERFLOW, apply("eq", *exact())))
         return result
 
-    def _value(self, node: Node) -> Expr:
+    def _value(self, node: HalideNode) -> Expr:
         if node.kind == "extern":
             return self._extern(node)
         if node.kind == "div" and (exponent := self._exponent(node.args[1])):
@@ -131,12 +133,12 @@ class Translation:
                 return self._intrinsic(node, args)
         raise Unsupported(f"cannot read `{node.kind}` on {node.type.element}")
 
-    def _power_exponent(self, power: Node) -> Expr:
+    def _power_exponent(self, power: HalideNode) -> Expr:
         exponent = self._value(power.args[0])
         limit = literal(power.type.highest.bit_length(), exponent.type)
         return apply("require", apply("lt", exponent, limit), exponent)
 
-    def _exponent(self, divisor: Node) -> Expr | None:
+    def _exponent(self, divisor: HalideNode) -> Expr | None:
         """Its logarithm, in its own type, if it is known to be a power of two."""
         type, scalar = divisor.type, divisor.args[0] if divisor.kind == "broadcast" else divisor
         if scalar.kind == "const" and scalar.value > 0 and scalar.value.bit_count() == 1:
@@ -164,7 +166,7 @@ class Translation:
             result, lambda: (_halide("widened", result), apply(op, *(_halide("widened", x) for x in args)))
         )
 
-    def _intrinsic(self, node: Node, args: list[Expr]) -> Expr:
+    def _intrinsic(self, node: HalideNode, args: list[Expr]) -> Expr:
         name = node.value
         if name == "abs" and node.type.is_float:
             return apply("abs", *args)
@@ -183,7 +185,7 @@ class Translation:
             result, lambda: (_halide("shift_right", shifted, count), cast(result.type.element, args[0]))
         )
 
-    def _extern(self, node: Node) -> Expr:
+    def _extern(self, node: HalideNode) -> Expr:
         if (
             node.value == SLICE
             and len(node.args) == 4
@@ -200,7 +202,7 @@ class Translation:
             raise Unsupported(f"`{node.value}` makes {node.type} of {sliced.type}")
         return sliced
 
-    def _intermediate(self, node: Node, producer: Match) -> Expr:
+    def _intermediate(self, node: HalideNode, producer: PatternMatch) -> Expr:
         self._assumes.append(
             f"{node.value} has no definition: it means what its first pattern matches, "
             "and is checked where it is consumed"
@@ -215,7 +217,7 @@ class Translation:
             node.value, rebuilder(lambda e: e, dict(zip(parameters, operands, strict=True)))(body), *operands
         )
 
-    def _defined(self, node: Node) -> Expr:
+    def _defined(self, node: HalideNode) -> Expr:
         try:
             return self._printed(node)
         except NoFit:
@@ -236,7 +238,7 @@ class Translation:
         ]
         return derived.concat([self._defined(piece) for piece in pieces])
 
-    def _printed(self, node: Node) -> Expr:
+    def _printed(self, node: HalideNode) -> Expr:
         text, operands = self._target.generator.print_call(node)
         values = [self._value(operand) for operand in operands]
         packed = tuple(reinterpret(C_INT, x) if _is_packed(x.type) else x for x in values)
@@ -246,7 +248,7 @@ class Translation:
             self._when.append(value.condition if taken else negation(value.condition))
             value = value.then if taken else value.otherwise
         self._faults += faults
-        result = value.lanes if isinstance(value, Register) else value
+        result = value.lanes if isinstance(value, VectorRegister) else value
         if _is_packed(node.type):
             return reinterpret(node.type, self._target.vision.convert(result, C_INT))
         if result.type.lanes != node.type.lanes:

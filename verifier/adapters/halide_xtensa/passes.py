@@ -11,7 +11,7 @@ from ...readers.cpp.syntax import Node as Syntax
 APPLY, APPLY_COMMUTED = "apply_patterns", "apply_commutative_patterns"
 
 
-class Pass(NamedTuple):
+class MutatorPass(NamedTuple):
     # Empty for the functions outside classes.
     name: str
     methods: list[Function]
@@ -23,13 +23,13 @@ class Pass(NamedTuple):
         return any(any(tables(method)) or applies_patterns(method) for method in self.methods)
 
 
-def passes(program: Program) -> list[Pass]:
+def passes(program: Program) -> list[MutatorPass]:
     found: dict[str, list[Function]] = defaultdict(list)
     for function in sorted(program.own.functions(), key=lambda function: function.span.start):
         # What these two do is built in.
         if function.is_defined and function.name not in (APPLY, APPLY_COMMUTED):
             found["" if program.is_namespace(function.scope) else function.scope[-1]].append(function)
-    return [Pass(name, methods) for name, methods in found.items()]
+    return [MutatorPass(name, methods) for name, methods in found.items()]
 
 
 def visited_kind(method: Function) -> str:

@@ -20,7 +20,7 @@ from .compiler_library import REMARKS, cannot_read
 from .digests import code_digest, deciding_code, with_definitions, without_tables
 from .generator import PRINTER, Generator, printers
 from .handwritten import Handwritten, returns, rewrites
-from .passes import Pass, passes, tables, visited_kind
+from .passes import MutatorPass, passes, tables, visited_kind
 from .runtime import Runtime, generated_file
 from .tables import Tables, entries
 from .vision import Vision
@@ -100,7 +100,7 @@ def _for_each_generator(
     return _configurations(checkout, printing[0], with_printer)
 
 
-def _check_all_tables_found(program: Program, found: list[Pass]) -> None:
+def _check_all_tables_found(program: Program, found: list[MutatorPass]) -> None:
     """A table that the parser passed over would otherwise be dropped without a word."""
     known = {table.start for owner in found for method in owner.methods for table in tables(method)}
     tokens = program.file.tokens
@@ -118,7 +118,7 @@ def _check_all_tables_found(program: Program, found: list[Pass]) -> None:
 
 
 def _sites(
-    program: Program, selecting: list[Pass], options: ReadOptions, generator: Generator
+    program: Program, selecting: list[MutatorPass], options: ReadOptions, generator: Generator
 ) -> list[_Site]:
     visitors = Visitors(program, generator.runtime.vision)
     read = Tables(selecting, visitors, generator, options)
@@ -144,7 +144,9 @@ def _sites(
     return found
 
 
-def _sites_without_generator(program: Program, selecting: list[Pass], why: Unsupported) -> Iterator[_Site]:
+def _sites_without_generator(
+    program: Program, selecting: list[MutatorPass], why: Unsupported
+) -> Iterator[_Site]:
     for owner in selecting:
         listed = [(entry.function, entry.syntax, Kind.TABLE) for entry in entries(owner)]
         listed += [(v, statement, Kind.CODE) for v in owner.visitors() for statement in returns(v).rewrites]
@@ -196,7 +198,7 @@ def _numbered(rules: list[Rule]) -> list[Rule]:
     ]
 
 
-def _unread(program: Program, found: list[Pass], selecting: list[Pass]) -> Iterator[Unread]:
+def _unread(program: Program, found: list[MutatorPass], selecting: list[MutatorPass]) -> Iterator[Unread]:
     def unread(name: str, functions: list[Function], why: str) -> Unread:
         code = code_digest(with_definitions(program, map(without_tables, functions)))
         return Unread(functions[0].span.first.source.path, name, why, code)

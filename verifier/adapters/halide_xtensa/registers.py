@@ -40,7 +40,7 @@ _LANE_WISE = {"+": "add", "-": "sub", "&": "bitand", "|": "bitor", "^": "bitxor"
 _PRODUCTS = {"i8": "IVP_MUL2NX8", "i16": "IVP_MULNX16", "i32": "IVP_MULN_2X32"}
 
 
-class Register(NamedTuple):
+class VectorRegister(NamedTuple):
     """A vector. It is no bare expression, so that the paths that give different ones stay apart."""
 
     lanes: Expr
@@ -102,14 +102,20 @@ class Registers(Library):
     def _type_of(self, value: Value) -> Type | None:
         if isinstance(value, Struct):
             return self._declared(value.type)
-        return value.lanes.type if isinstance(value, Register) else value.type if is_scalar(value) else None
+        return (
+            value.lanes.type
+            if isinstance(value, VectorRegister)
+            else value.type
+            if is_scalar(value)
+            else None
+        )
 
     def held(self, x: Expr) -> Value:
         """As the generated code holds it."""
         lanes = self._vision.lanes(x.type)
         count = 1 if x.type.kind == "bool" else x.type.lane_count.factor // lanes
         if count <= 1:
-            return Register(x) if x.type.lanes else x
+            return VectorRegister(x) if x.type.lanes else x
         classes = [c for c in self.executor.frame.program.named(_MULTIPLE) if isinstance(c, Class)]
         if len(classes) != 1:
             raise Unsupported(f"`{_MULTIPLE}` has no definition in CodeGen_Xtensa*.cpp")
@@ -117,11 +123,11 @@ class Registers(Library):
             raise NoFit(f"{x.type} is no whole number of registers")
         pieces = tuple(part(x, k, lanes) for k in range(count))
         arguments = (CType(self._vision.c_name(x.type)), literal(count, C_INT))
-        items = Items(CType("array", arguments=arguments), tuple(map(Register, pieces)))
+        items = Items(CType("array", arguments=arguments), tuple(map(VectorRegister, pieces)))
         return Struct(CType(_MULTIPLE, None, classes[0], arguments), {_PIECES: items})
 
     def whole(self, value: Value, node: Syntax) -> Value:
-        """A scalar or one Register with all the lanes, or a choice among them."""
+        """A scalar or one register with all the lanes, or a choice among them."""
         if isinstance(value, Choice):
             if origin := first_unknown(value.condition):
                 raise cannot_read(origin)
@@ -129,18 +135,18 @@ class Registers(Library):
         if isinstance(value, Struct) and isinstance(items := value.fields.get(_PIECES), Items):
             return self._joined((), items.items, node)
         x = self._expr(value, node)
-        return Register(x) if x.type.lanes else x
+        return VectorRegister(x) if x.type.lanes else x
 
     def _joined(self, done: tuple[Expr, ...], rest: tuple[Value, ...], node: Syntax) -> Value:
         if not rest:
-            return Register(self._uncut.get(done) or derived.concat(list(done)))
+            return VectorRegister(self._uncut.get(done) or derived.concat(list(done)))
         return self.executor.flow.split(
             self.whole(rest[0], node),
             lambda first: self._joined((*done, self._expr(first, node)), rest[1:], node),
         )
 
     def _expr(self, value: Value, node: Syntax) -> Expr:
-        if isinstance(value, Register):
+        if isinstance(value, VectorRegister):
             return value.lanes
         if isinstance(value, Struct) and (type := self._type_of(value)):
             with self._compiling():
@@ -199,7 +205,7 @@ class Registers(Library):
             # A view holds a copy of its array.
             raise cannot_read(node)
         old = self.executor.flow.get(place.cell)
-        if place.type.name == "auto" and not place.path and isinstance(old, Register):
+        if place.type.name == "auto" and not place.path and isinstance(old, VectorRegister):
             return self.convert(CType(self._vision.c_name(old.lanes.type)), value, node) or value
         return value
 
@@ -208,9 +214,9 @@ class Registers(Library):
             case "[]", [_View(items), index]:
                 if concrete(index) in range(items.type.lane_count.factor):
                     return derived.lane(items, cast(INT, index))
-            case "-" | "~", [Register(x)] if x.type.wraps:
-                return Register(apply("neg" if symbol == "-" else "bitnot", x))
-            case _, [Register(x), _] | [_, Register(x)]:
+            case "-" | "~", [VectorRegister(x)] if x.type.wraps:
+                return VectorRegister(apply("neg" if symbol == "-" else "bitnot", x))
+            case _, [VectorRegister(x), _] | [_, VectorRegister(x)]:
                 with self._compiling():
                     return self._binary(symbol, x.type, [self._expr(value, node) for value in values])
         return None
@@ -218,9 +224,11 @@ class Registers(Library):
     def _binary(self, symbol: str, type: Type, operands: list[Expr]) -> Value:
         product = _PRODUCTS.get(str(type.element))
         if symbol == "*" and product and all(x.type in (type, C_INT) for x in operands):
-            return Register(self._vision.operate(product, operands))
+            return VectorRegister(self._vision.operate(product, operands))
         if symbol in _LANE_WISE and type.wraps:
-            return Register(apply(_LANE_WISE[symbol], *(self._vision.convert(x, type) for x in operands)))
+            return VectorRegister(
+                apply(_LANE_WISE[symbol], *(self._vision.convert(x, type) for x in operands))
+            )
         return None
 
     def intercept(self, call: Call) -> Value:

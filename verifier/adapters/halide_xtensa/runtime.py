@@ -24,7 +24,7 @@ from .registers import Registers
 from .vision import Vision
 
 
-class Fault(NamedTuple):
+class UndefinedUse(NamedTuple):
     """Where a definition does something undefined."""
 
     condition: Expr
@@ -36,7 +36,7 @@ class Fault(NamedTuple):
 class Computed(NamedTuple):
     # A scalar, a Register, or a choice among them.
     value: Value
-    faults: tuple[Fault, ...]
+    faults: tuple[UndefinedUse, ...]
 
 
 def generated_file(templates: Sequence[Path], vision: Vision) -> Source:
@@ -84,7 +84,7 @@ class Runtime:
             if jump.target is STOP:
                 raise Unsupported(f"the generated code may stop at `{jump.node}`")
             if jump.target is FAULT:
-                faults.append(Fault(condition, jump.guards, f"`{jump.node}` {jump.value}"))
+                faults.append(UndefinedUse(condition, jump.guards, f"`{jump.node}` {jump.value}"))
             else:
                 values.append(library.whole(jump.value, jump.node))
         if len(values) != 1:

@@ -15,8 +15,8 @@ from ...readers.cpp.syntax import Function, TypeName, Variable
 from ...readers.cpp.syntax import Node as Syntax
 from ...readers.cpp.values import BRACES, CType, Items, Location, Value, concrete, constant, unknown
 from .compiler_library import CompilerLibrary, cannot_read, pointee, pointer_to
-from .halide_ir import Node
-from .matching import Pattern
+from .halide_ir import HalideNode
+from .matching import IntrinsicPattern
 from .passes import APPLY, APPLY_COMMUTED, entries_of, is_table, visited_kind
 from .vision import Vision
 
@@ -34,7 +34,7 @@ class _Visited(Enum):
 VISITED = _Visited.NODE
 
 
-class Table(NamedTuple):
+class DeclaredTable(NamedTuple):
     declarator: Syntax
 
 
@@ -57,7 +57,7 @@ class Visit:
     ends: list[Jump] = field(default_factory=list)
     applications: list[Application] = field(default_factory=list)
     # What each entry of a table was, each time that it was reached.
-    patterns: dict[Syntax, set[Pattern | str]] = field(default_factory=lambda: defaultdict(set))
+    patterns: dict[Syntax, set[IntrinsicPattern | str]] = field(default_factory=lambda: defaultdict(set))
     # Code that is not understood and that is given a table.
     meddling: list[Syntax] = field(default_factory=list)
     error: Unsupported | None = None
@@ -77,7 +77,7 @@ class Visitors:
             operands[0] = pointer_to(VISITED)
         return self._run(function, operands, _Visiting(self), reads=True)
 
-    def visit(self, visitor: Function, e: Node, is_pattern: bool = False) -> Visit:
+    def visit(self, visitor: Function, e: HalideNode, is_pattern: bool = False) -> Visit:
         """No pattern matches. The variables of `e` are plain ones, but a pattern's stand for anything."""
         return self._run(visitor, [pointer_to(e)], _Visiting(self, is_pattern))
 
@@ -106,7 +106,7 @@ class _Executor(Executor):
         if given is not None or not is_table(declarator):
             super().declaration(declarator, is_static, given)
             return
-        self.frame.names[declarator.text] = constant(Table(declarator))
+        self.frame.names[declarator.text] = constant(DeclaredTable(declarator))
         if self._reading:
             for entry in entries_of(declarator):
                 self._reading.patterns[entry].add(self._pattern(entry))
@@ -115,11 +115,12 @@ class _Executor(Executor):
         """Halide passes a pointer to a node by value, and a node never changes."""
         pairs = zip(call.operands, call.values, strict=True)
         operands = [
-            value if isinstance(pointee(value), Node | _Visited) else operand for operand, value in pairs
+            value if isinstance(pointee(value), HalideNode | _Visited) else operand
+            for operand, value in pairs
         ]
         return super().unknown_call(replace(call, operands=operands), *others, **named)
 
-    def _pattern(self, entry: Syntax) -> Pattern | str:
+    def _pattern(self, entry: Syntax) -> IntrinsicPattern | str:
         """Or why it cannot be read."""
         value, jumps = None, len(self.flow.jumps)
         try:
@@ -129,10 +130,10 @@ class _Executor(Executor):
         except Unsupported as error:
             return str(error)
         match value.items if isinstance(value, Items) else None:
-            case (str(name), Node() as tree, Flags(flags)):
-                return Pattern(name, tree, flags)
-            case (str(name), Node() as tree, *rest) if [concrete(each) for each in rest] in ([], [0]):
-                return Pattern(name, tree, frozenset())
+            case (str(name), HalideNode() as tree, Flags(flags)):
+                return IntrinsicPattern(name, tree, flags)
+            case (str(name), HalideNode() as tree, *rest) if [concrete(each) for each in rest] in ([], [0]):
+                return IntrinsicPattern(name, tree, frozenset())
         return str(cannot_read(first_unknown(value) or entry))
 
 
@@ -154,7 +155,7 @@ class _Visiting(CompilerLibrary):
         match values:
             case [Flags(a), Flags(b)] if symbol == "|":
                 return Flags(a | b)
-            case [Table(), *_]:
+            case [DeclaredTable(), *_]:
                 self.visit.meddling.append(node)
         return super().operator(symbol, values, node)
 
@@ -176,7 +177,7 @@ class _Visiting(CompilerLibrary):
         )
 
     def reached(self, value: Value, node: Syntax) -> None:
-        if isinstance(value, Table):
+        if isinstance(value, DeclaredTable):
             self.visit.meddling.append(node)
 
     def stored(self, place: Location, value: Value, node: Syntax) -> Value:
@@ -215,7 +216,7 @@ class _Visiting(CompilerLibrary):
             return unknown(call.node)
         if self._is_pattern and call.name in _INSPECTIONS:
             inspected = call.values[0] if call.values else call.owner
-            if isinstance(inspected, Node) and _is_open(inspected):
+            if isinstance(inspected, HalideNode) and _is_open(inspected):
                 return unknown(call.node)
         return None
 
@@ -224,7 +225,7 @@ def _is_visited(value: Value) -> bool:
     return value is VISITED or pointee(value) is VISITED
 
 
-def _is_open(e: Node) -> bool:
+def _is_open(e: HalideNode) -> bool:
     return e.kind in _OPEN_KINDS or (e.kind == "broadcast" and _is_open(e.args[0]))
 
 
@@ -234,7 +235,7 @@ def _keeps(type: CType, value: Value) -> bool:
         return not type.pointers and (
             type.name == "Flags" or (type.scalar is not None and type.scalar.bits >= 32)
         )
-    return isinstance(value, Table) and type.name == "vector"
+    return isinstance(value, DeclaredTable) and type.name == "vector"
 
 
 def _is_changed(declarator: Syntax) -> bool:

@@ -7,7 +7,7 @@ from ...ir.rule import Reading, ReadOptions
 from ...readers.sources import Listing
 from ...readers.unit import Unit
 from ...support.registry import Adapter, ProgramOption
-from .checkout import ROOT_FILE, Target, find_target
+from .checkout import ROOT_FILE, TargetFolder, find_target
 from .programs import LLC, TBLGEN
 
 
@@ -23,7 +23,7 @@ def units(listing: Listing) -> list[Unit]:
     ]
 
 
-def _read(target: Target, names: list[str], options: ReadOptions) -> Reading:
+def _read(target: TargetFolder, names: list[str], options: ReadOptions) -> Reading:
     from .reading import read_target
 
     return read_target(target, names, options)

@@ -11,14 +11,14 @@ LAYOUT_HINT = "a checkout needs the .td files of llvm/lib/Target/NVPTX and of ll
 _INCLUDE = re.compile(r'^\s*include\s+"([^"\n]+)"', re.MULTILINE)
 
 
-class Target(NamedTuple):
+class TargetFolder(NamedTuple):
     folder: Path
     search_path: tuple[Path, ...]
     # The root file and all that it includes, by the names under which they are included.
     files: dict[str, Path]
 
 
-def find_target(folder: Path) -> Target:
+def find_target(folder: Path) -> TargetFolder:
     if not (folder / ROOT_FILE).is_file():
         raise InputError(f"{folder / ROOT_FILE}: no such file", hint=LAYOUT_HINT)
     includes = [parent / "include" for parent in folder.resolve().parents]
@@ -32,4 +32,4 @@ def find_target(folder: Path) -> Target:
         if path and name not in files:
             files[name] = path
             waiting += _INCLUDE.findall(read_source(path, errors="replace").text)
-    return Target(folder, search_path, files)
+    return TargetFolder(folder, search_path, files)

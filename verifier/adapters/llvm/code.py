@@ -17,21 +17,21 @@ from ...readers.cpp.tokens import partners, tokenize
 from ...readers.cpp.values import Choice, Pointer, Value, constant
 from .constants import method
 from .modes import Modes
-from .selection_dag import SelectionDag, Subject, TargetConstant
+from .selection_dag import MatchedNode, SelectionDag, TargetConstant
 
 
-class Fault(NamedTuple):
+class UndefinedCpp(NamedTuple):
     """Where the C++ does something undefined."""
 
     condition: Expr
     why: str
 
 
-class Code:
-    def __init__(self, subject: Subject, modes: Modes) -> None:
+class CppSnippets:
+    def __init__(self, subject: MatchedNode, modes: Modes) -> None:
         self._library = SelectionDag(subject, modes)
         self.ignores_zero_sign = self._library.ignores_zero_sign
-        self.faults: list[Fault] = []
+        self.faults: list[UndefinedCpp] = []
 
     def predicate(self, text: str, immediate: str) -> Expr:
         """`immediate` is the C++ type of `Imm`, if the code has it."""
@@ -55,7 +55,7 @@ class Code:
             if origin := first_unknown(*jump.guards, jump.value):
                 raise Unsupported(f"the C++ `{origin}`")
             if jump.target is FAULT:
-                self.faults.append(Fault(condition, f"the C++ `{jump.node}` {jump.value}"))
+                self.faults.append(UndefinedCpp(condition, f"the C++ `{jump.node}` {jump.value}"))
             elif jump.target is STOP:
                 raise Unsupported(f"the C++ `{jump.node}`, which may stop LLVM")
             else:

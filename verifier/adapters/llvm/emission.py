@@ -8,13 +8,13 @@ from ...ir.types import BOOL, Type
 from ...readers.ptx.machine import FLAG, Machine
 from ...readers.ptx.values import Bits, total_bits, undefined
 from ...semantics.evaluate import evaluate
-from .code import Code, Fault
+from .code import CppSnippets, UndefinedCpp
 from .inference import value_type
 from .matching import CARRY_IN, Binding
 from .modes import Modes
-from .pattern import Node, Operand
+from .pattern import DagNode, Operand
 from .printer import PLAIN_PRINTERS, fill, mode_text, unprintable
-from .selection_dag import Subject
+from .selection_dag import MatchedNode
 
 
 class Emission:
@@ -22,22 +22,22 @@ class Emission:
         self.bindings, self.modes, self.bits = bindings, modes, bits
         # The carry flag after the last instruction.
         self.carry = CARRY_IN
-        self.faults: list[Fault] = []
+        self.faults: list[UndefinedCpp] = []
 
-    def value(self, node: Node) -> Expr:
+    def value(self, node: DagNode) -> Expr:
         value = self._operand(node, None).value
         if not isinstance(value, Expr):
             raise Unsupported("a condition code as a value")
         return value
 
-    def _operand(self, node: Node, types: tuple[str, ...] | None) -> Binding:
+    def _operand(self, node: DagNode, types: tuple[str, ...] | None) -> Binding:
         match node.kind:
             case "integer":
                 fitting = [type for type in map(value_type, node.types or types or ()) if type.kind == "u"]
                 type = next((type for type in fitting if not type.lanes), Type("u", 64))
                 return Binding(literal(type.wrap(int(node.text)), type), True)
             case "transform":
-                code = Code(Subject(*self._operand(node.children[0], None)), self.modes)
+                code = CppSnippets(MatchedNode(*self._operand(node.children[0], None)), self.modes)
                 value = code.transform(node.text)
                 self.faults += code.faults
                 return Binding(value, True)
@@ -47,7 +47,7 @@ class Emission:
             raise Unsupported(f"${node.name} on the right side, which the left side does not bind")
         return self.bindings[node.name]
 
-    def _run(self, node: Node) -> Expr:
+    def _run(self, node: DagNode) -> Expr:
         output, *inputs = node.operands
         width = _width(output)
         if unprintable(node):

@@ -6,7 +6,7 @@ from functools import cache
 
 from ...ir.rule import Unsupported
 from ...ir.types import Lanes, Type
-from .pattern import Node
+from .pattern import DagNode
 
 _MAX_TYPINGS = 64
 _OTHER = "OtherVT"
@@ -23,12 +23,12 @@ def value_type(name: str) -> Type:
     return Type(match[2].replace("i", "u"), int(match[3]), Lanes(int(match[1])) if match[1] else None)
 
 
-def type_of(node: Node) -> Type:
+def type_of(node: DagNode) -> Type:
     assert node.types
     return value_type(node.types[0])
 
 
-def is_constant(node: Node) -> bool:
+def is_constant(node: DagNode) -> bool:
     return node.kind == "integer" or (node.kind == "operator" and node.text in _CONSTANTS)
 
 
@@ -63,7 +63,7 @@ class _Problem:
     def keep(self, number: int, wanted: Callable[[str], bool]) -> None:
         self.domains[number] = list(filter(wanted, self.domains[number]))
 
-    def add(self, node: Node) -> int:
+    def add(self, node: DagNode) -> int:
         number = len(self.domains)
         # The i8 of `(sext_inreg $a, i8)` is a type, and no value.
         is_other = node.kind == "condition" or node.text == "ISD::CONDCODE" or names_a_type(node)
@@ -102,7 +102,7 @@ class _Problem:
         else:
             raise Unsupported(f"the type constraint {kind}")
 
-    def add_result(self, node: Node) -> None:
+    def add_result(self, node: DagNode) -> None:
         """An instruction limits the types of the names that it is given."""
         for child, operand in zip(node.children, node.operands[1:], strict=False):
             if child.kind == "value" and child.name in self.named and operand.types is not None:
@@ -127,11 +127,11 @@ class _Problem:
                 yield from self.solutions([*domains[:open_node], [choice], *domains[open_node + 1 :]])
 
 
-def names_a_type(node: Node) -> bool:
+def names_a_type(node: DagNode) -> bool:
     return node.kind == "value" and bool(node.text) and not node.name
 
 
-def typings(source: Node, result: Node, legal_types: tuple[str, ...]) -> list[Node]:
+def typings(source: DagNode, result: DagNode, legal_types: tuple[str, ...]) -> list[DagNode]:
     """`source` with one type on each node, in every way that its constraints and `result` allow."""
     problem = _Problem(legal_types)
     problem.add(source)
@@ -149,6 +149,6 @@ def typings(source: Node, result: Node, legal_types: tuple[str, ...]) -> list[No
     return found
 
 
-def _typed(node: Node, types: Iterator[str]) -> Node:
+def _typed(node: DagNode, types: Iterator[str]) -> DagNode:
     own = next(types)
     return node._replace(types=(own,), children=tuple([_typed(child, types) for child in node.children]))

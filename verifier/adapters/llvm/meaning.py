@@ -14,9 +14,9 @@ from ...readers.ptx.values import Bits, lane_by_lane, total_bits
 from ...semantics.evaluate import Evaluator, evaluate
 from .emission import Emission
 from .inference import is_constant, type_of, typings
-from .matching import Match
+from .matching import LeftSide
 from .modes import Modes, every_mode
-from .pattern import Node, Pattern, pattern_from_json
+from .pattern import DagNode, Pattern, pattern_from_json
 
 
 @dataclass(frozen=True)
@@ -57,14 +57,14 @@ class Patterns(Meaning):
                 typed = (("types", _types(source)),) if len(sources) > 1 else ()
                 yield instance._replace(bindings=(*typed, *instance.bindings))
 
-    def _admits(self, source: Node) -> bool:
+    def _admits(self, source: DagNode) -> bool:
         """Whether any of its values has a type that was asked for. LLVM's integers have either sign."""
         types = [type_of(node) for node in source.walk()]
         signed = [Type("i", type.bits) for type in types if type.wraps]
         return any(map(ReadOptions(self.types).admits, types + signed))
 
 
-def _types(source: Node) -> str:
+def _types(source: DagNode) -> str:
     return " ".join(node.types[0] for node in source.walk() if node.types and type_of(node).bits)
 
 
@@ -83,9 +83,9 @@ def _flushes(pattern: Pattern, modes: Modes) -> bool:
     return asks and modes.flushes_to_zero()
 
 
-def _build(pattern: Pattern, source: Node, modes: Modes) -> list[Instance]:
+def _build(pattern: Pattern, source: DagNode, modes: Modes) -> list[Instance]:
     bits = Bits()
-    match = Match(modes, bits, _flushes(pattern, modes))
+    match = LeftSide(modes, bits, _flushes(pattern, modes))
     lhs, specified = match.root(source)
     emission = Emission(match.bindings, modes, bits)
     rhs = bits.view(emission.value(pattern.result), lhs.type)

@@ -16,7 +16,7 @@ class Operand(NamedTuple):
     printer: str
 
 
-class Node(NamedTuple):
+class DagNode(NamedTuple):
     """A node of either side. By kind, `text` is:
 
     operator: an opcode such as ISD::ADD    intrinsic: its name    instruction: its assembly string
@@ -26,7 +26,7 @@ class Node(NamedTuple):
 
     kind: str
     text: str = ""
-    children: tuple[Node, ...] = ()
+    children: tuple[DagNode, ...] = ()
     name: str = ""
     # The value types that it may have, or None for any.
     types: tuple[str, ...] | None = None
@@ -37,12 +37,12 @@ class Node(NamedTuple):
     # Of an instruction: its output, and then an input for each child.
     operands: tuple[Operand, ...] = ()
 
-    def walk(self) -> Iterator[Node]:
+    def walk(self) -> Iterator[DagNode]:
         yield self
         for child in self.children:
             yield from child.walk()
 
-    def restricted(self, types: tuple[str, ...] | None) -> Node:
+    def restricted(self, types: tuple[str, ...] | None) -> DagNode:
         if types is None or self.types is None:
             return self._replace(types=self.types if types is None else types)
         return self._replace(types=tuple(type for type in self.types if type in types))
@@ -50,8 +50,8 @@ class Node(NamedTuple):
 
 class Pattern(NamedTuple):
     # Fragments with alternatives give several left sides.
-    sources: tuple[Node, ...]
-    result: Node
+    sources: tuple[DagNode, ...]
+    result: DagNode
     # The C++ conditions of `Requires`.
     conditions: tuple[str, ...]
     # The value types that some register holds.
@@ -67,7 +67,7 @@ def _frozen(data: Any) -> Any:
     return tuple(map(_frozen, data)) if isinstance(data, list) else data
 
 
-def _node(fields: Any) -> Node:
-    node = Node(*fields)
+def _node(fields: Any) -> DagNode:
+    node = DagNode(*fields)
     operands = tuple(Operand(*operand) for operand in node.operands)
     return node._replace(children=tuple(map(_node, node.children)), operands=operands)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 
 from ...ir.rule import Unsupported
-from .pattern import Node, pattern_from_json
+from .pattern import DagNode, pattern_from_json
 
 _PLACEHOLDER = re.compile(r"\$\$|\\[{}]|{{|}}|\$(\w+)|\${(\w+)(?::(\w+))?}")
 _ROUNDINGS = ("", ".rni", ".rzi", ".rmi", ".rpi", ".rn", ".rz", ".rm", ".rp", ".rna")
@@ -28,7 +28,7 @@ def fill(assembly: str, operand_text: Callable[[str, str], str]) -> str:
     return _PLACEHOLDER.sub(replace, assembly)
 
 
-def unprintable(instruction: Node) -> bool:
+def unprintable(instruction: DagNode) -> bool:
     """The printer has no case for a comparison or conversion mode that is given no modifier."""
     modes = [o.name for o in instruction.operands if o.printer in ("printCmpMode", "printCvtMode")]
     return any((m[1] or m[2]) in modes and not m[3] for m in _PLACEHOLDER.finditer(instruction.text))

@@ -8,8 +8,8 @@ from pathlib import Path
 from ...ir.rule import Reading, ReadOptions, Rule
 from ...ir.source import InputError, Source, read_source
 from ...support.store import Store, digest
-from .checkout import ROOT_FILE, Target
-from .extraction import Found, extract
+from .checkout import ROOT_FILE, TargetFolder
+from .extraction import FoundPattern, extract
 from .meaning import Patterns
 from .printer import crashes_printer
 from .tblgen import dump_records, find_tblgen
@@ -17,14 +17,14 @@ from .tblgen import dump_records, find_tblgen
 _TOKEN = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\])*"|\[\{.*?\}\]|[(){};]', re.DOTALL)
 
 
-def read_target(target: Target, names: Sequence[str], options: ReadOptions) -> Reading:
+def read_target(target: TargetFolder, names: Sequence[str], options: ReadOptions) -> Reading:
     """The patterns that are written in the files with these names. The root file stands for all."""
     sources = {name: read_source(path, errors="replace") for name, path in target.files.items()}
     own = {
         path.name: sources[name] for name, path in target.files.items() if path.is_relative_to(target.folder)
     }
     chosen = {name: source for name, source in own.items() if name in names or ROOT_FILE in names}
-    sites: dict[tuple[str, int], list[Found]] = {}
+    sites: dict[tuple[str, int], list[FoundPattern]] = {}
     skipped: Counter[str] = Counter()
     for found in _extracted(target, sources, options):
         places = [place.rpartition(":") for place in found.places]
@@ -45,11 +45,13 @@ def read_target(target: Target, names: Sequence[str], options: ReadOptions) -> R
     return reading
 
 
-def _extracted(target: Target, sources: Mapping[str, Source], options: ReadOptions) -> list[Found]:
+def _extracted(
+    target: TargetFolder, sources: Mapping[str, Source], options: ReadOptions
+) -> list[FoundPattern]:
     program, store = find_tblgen(dict(options.programs).get("llvm")), Store(enabled=options.use_cache)
     key = digest("tblgen", *(text for name, source in sources.items() for text in (name, source.text)))
     if (stored := store.get([key]).get(key)) is not None:
-        return [Found(*fields) for fields in stored]
+        return [FoundPattern(*fields) for fields in stored]
     records = dump_records(program, target, sources)
     try:
         found = extract(records)
@@ -60,7 +62,7 @@ def _extracted(target: Target, sources: Mapping[str, Source], options: ReadOptio
     return found
 
 
-def _rules(source: Source, line: int, records: list[Found], options: ReadOptions) -> list[Rule]:
+def _rules(source: Source, line: int, records: list[FoundPattern], options: ReadOptions) -> list[Rule]:
     # One fault in an assembly string would otherwise be reported for every instance of a multiclass.
     broken = [found for found in records if crashes_printer(found.pattern)]
     groups = [[found] for found in records if found not in broken] + ([broken] if broken else [])

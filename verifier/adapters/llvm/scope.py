@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from .pattern import Node
+from .pattern import DagNode
 from .tblgen import Records
 
 _EFFECTS = "memory, addresses and control flow"
@@ -51,7 +51,7 @@ def check_record(record: Records, records: Records) -> None:
             raise OutOfScope(_MACHINE)
 
 
-def check_conditions(conditions: Sequence[str], sources: Sequence[Node]) -> None:
+def check_conditions(conditions: Sequence[str], sources: Sequence[DagNode]) -> None:
     checks = [code for source in sources for node in source.walk() for code, _ in node.checks]
     if any(map(_ALLOWS_APPROXIMATION.search, [*conditions, *checks])):
         raise OutOfScope(_APPROXIMATE)

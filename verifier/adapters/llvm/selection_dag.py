@@ -21,7 +21,7 @@ _SEMANTICS = {"IEEEhalf": "f16", "BFloat": "bf16", "IEEEsingle": "f32", "IEEEdou
 _MAX_APINT_BITS = 128
 
 
-class Subject(NamedTuple):
+class MatchedNode(NamedTuple):
     """The node `N` that the code is about. Its value is an expression or a condition code."""
 
     value: Expr | str
@@ -55,7 +55,7 @@ _OBJECTS = {"SDLoc": _Object.PLACE, "SDNodeFlags": _Object.FLAGS}
 
 
 class SelectionDag(Library):
-    def __init__(self, subject: Subject, modes: Modes) -> None:
+    def __init__(self, subject: MatchedNode, modes: Modes) -> None:
         self.subject, self._modes = subject, modes
         # Where one of these holds, the sign of a zero result does not matter.
         self.ignores_zero_sign: list[Expr] = []
@@ -158,7 +158,7 @@ class SelectionDag(Library):
                 return TargetConstant(cast(U32, x))
             case "isSignedIntSetCC", [_Enumerator(condition)]:
                 return literal(is_signed(condition), BOOL)
-            case "getPTXCmpMode", [Subject(str() as condition)]:
+            case "getPTXCmpMode", [MatchedNode(str() as condition)]:
                 return TargetConstant(literal(comparison_mode(condition), U32))
         return None
 

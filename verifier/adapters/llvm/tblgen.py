@@ -10,7 +10,7 @@ from typing import Any
 
 from ...ir.source import InputError, Place, Source
 from ...support.processes import ExecutionError, ProgramFailed, run_program
-from .checkout import LAYOUT_HINT, ROOT_FILE, Target
+from .checkout import LAYOUT_HINT, ROOT_FILE, TargetFolder
 from .programs import OLDEST_TBLGEN, TBLGEN, llvm_release
 
 Records = Mapping[str, Any]
@@ -29,7 +29,7 @@ def find_tblgen(given: str | None) -> str:
     return program
 
 
-def dump_records(program: str, target: Target, sources: Mapping[str, Source]) -> Records:
+def dump_records(program: str, target: TargetFolder, sources: Mapping[str, Source]) -> Records:
     """tblgen reads copies of the sources, since it refuses a byte order mark."""
     with TemporaryDirectory() as folder:
         for name, source in sources.items():

@@ -15,7 +15,7 @@ from ...report.record import Record, Site
 from ...verification.results import results_of
 from ...verification.run import Run
 from .conditions import needless
-from .finding import Finding, Kind
+from .finding import LintFinding, LintKind
 from .imported import never_firing
 from .loops import loops
 from .overlaps import overlaps
@@ -25,13 +25,13 @@ from .tables import tables
 _SHARE_OF_TIMEOUT = 1 / 15
 
 
-class Outcome(NamedTuple):
-    findings: list[Finding]
+class LintReport(NamedTuple):
+    findings: list[LintFinding]
     checked: int
     notes: list[str]
 
 
-def lint(run: Run, records: Sequence[Record], kinds: Collection[Kind]) -> Outcome:
+def lint(run: Run, records: Sequence[Record], kinds: Collection[LintKind]) -> LintReport:
     """Reports on the rules of `records`, among all the rules of the run."""
     rules = [run.rule(site) for site in run.sites]
     verdicts = {id(run.rule(record.site)): record.result for record in records}
@@ -51,25 +51,25 @@ def lint(run: Run, records: Sequence[Record], kinds: Collection[Kind]) -> Outcom
     findings = list(never_firing(imported, by_position(imported)))
     for table in tables(rules):
         results = by_position(table.rules)
-        if Kind.LOOP in kinds and table.repeats and results:
+        if LintKind.LOOP in kinds and table.repeats and results:
             findings += loops(table.rules, results)
-        if {Kind.DEAD, Kind.DUPLICATE} & {*kinds} and is_loadable(table.rules[0]):
+        if {LintKind.DEAD, LintKind.DUPLICATE} & {*kinds} and is_loadable(table.rules[0]):
             bounded = [position for position, result in results.items() if result.verdict == Verdict.BOUNDED]
             findings += overlaps(table.rules, results, bounded, prove)
     judged = [(rules[position], result) for position, result in by_position(rules).items()]
-    if Kind.CONDITION in kinds:
+    if LintKind.CONDITION in kinds:
         findings += needless(
             [(r, v) for r, v in judged if v.verdict == Verdict.PROVED and not v.shadowed], prove
         )
     for rule, result in judged:
         if result.verdict == Verdict.UNSUPPORTED:
-            findings.append(Finding(Kind.UNREAD, rule, f"it was not checked: {result.reason}"))
+            findings.append(LintFinding(LintKind.UNREAD, rule, f"it was not checked: {result.reason}"))
         elif result.verdict == Verdict.VACUOUS and is_loadable(rule):
-            findings.append(Finding(Kind.DEAD, rule, f"it never fires: {result.reason}"))
+            findings.append(LintFinding(LintKind.DEAD, rule, f"it never fires: {result.reason}"))
     order = {id(rule): position for position, rule in enumerate(rules)}
-    findings = [finding for finding in findings if finding.kind in (*kinds, Kind.UNREAD)]
+    findings = [finding for finding in findings if finding.kind in (*kinds, LintKind.UNREAD)]
     findings.sort(key=lambda finding: (order[id(finding.rule)], finding.line or 0))
-    return Outcome(findings, len(records), list(_notes(judged, undecided)))
+    return LintReport(findings, len(records), list(_notes(judged, undecided)))
 
 
 def _notes(judged: Sequence[tuple[Rule, Result]], undecided: int) -> Iterator[str]:
@@ -85,8 +85,8 @@ def _place(rule: Rule) -> dict[str, Any]:
     return {"id": rule.id, "file": rule.file, "line": rule.line}
 
 
-def as_json(outcome: Outcome) -> str:
-    def record(finding: Finding) -> dict[str, Any]:
+def as_json(outcome: LintReport) -> str:
+    def record(finding: LintFinding) -> dict[str, Any]:
         optional = {
             key: getattr(finding, key) for key in ("input", "variables", "steps", "condition", "line")
         }
@@ -103,7 +103,7 @@ def as_json(outcome: Outcome) -> str:
     )
 
 
-def as_lines(outcome: Outcome) -> Iterator[str]:
+def as_lines(outcome: LintReport) -> Iterator[str]:
     for finding in outcome.findings:
         rule = finding.rule
         name = "" if rule.id.endswith(f":{rule.line}") else f" {rule.id}"
@@ -115,15 +115,15 @@ def as_lines(outcome: Outcome) -> Iterator[str]:
         yield ""
     yield from (f"note: {note}" for note in outcome.notes)
     counts = Counter(finding.kind for finding in outcome.findings)
-    listed = ", ".join(f"{counts[kind]} {kind}" for kind in Kind if counts[kind])
+    listed = ", ".join(f"{counts[kind]} {kind}" for kind in LintKind if counts[kind])
     total = f"{wording.counted(len(outcome.findings), 'finding')} ({listed})" if counts else "clean"
     yield f"{wording.counted(outcome.checked)}: {total}"
 
 
-def _rows(finding: Finding) -> Iterator[wording.Row]:
+def _rows(finding: LintFinding) -> Iterator[wording.Row]:
     for other in finding.others:
         name = f" {other.id}" if is_loadable(other) else ""
-        yield "with" if finding.kind is Kind.LOOP else "earlier", f"{other.file}:{other.line}{name}"
+        yield "with" if finding.kind is LintKind.LOOP else "earlier", f"{other.file}:{other.line}{name}"
     if finding.input:
         yield (
             "input",

@@ -18,7 +18,7 @@ from ...readers.language.syntax import RuleSyntax
 from ...readers.language.tokens import Token, tokenize
 from ..evidence import Sampler
 from ..parts import statement_at
-from .finding import Finding, Kind
+from .finding import LintFinding, LintKind
 from .overlaps import Prove
 
 # Says that a `when` line decides where the rule pays, and not where it is right.
@@ -34,7 +34,7 @@ class _Conditions(NamedTuple):
     without: Callable[[Sequence[int]], Meaning]
 
 
-def needless(proved: Sequence[tuple[Rule, Result]], prove: Prove) -> Iterator[Finding]:
+def needless(proved: Sequence[tuple[Rule, Result]], prove: Prove) -> Iterator[LintFinding]:
     """All that are named for one rule can go together."""
     read = cache(_read)
     waiting = []
@@ -51,8 +51,8 @@ def needless(proved: Sequence[tuple[Rule, Result]], prove: Prove) -> Iterator[Fi
             if after.verdict == Verdict.PROVED and _rests_on_no_more(after, before):
                 gone.append(position)
                 text, line = conditions.optional[position]
-                yield Finding(
-                    Kind.CONDITION, rule, f"the proof does not need `{text}`", condition=text, line=line
+                yield LintFinding(
+                    LintKind.CONDITION, rule, f"the proof does not need `{text}`", condition=text, line=line
                 )
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ...ir.rule import Rule
 
 
-class Kind(StrEnum):
+class LintKind(StrEnum):
     LOOP = "loop"
     DEAD = "dead"
     DUPLICATE = "duplicate"
@@ -14,8 +14,8 @@ class Kind(StrEnum):
     UNREAD = "unread"
 
 
-class Finding(NamedTuple):
-    kind: Kind
+class LintFinding(NamedTuple):
+    kind: LintKind
     rule: Rule
     message: str
     # The rest of a circle, or the earlier rules that take the inputs.

@@ -7,12 +7,12 @@ from ...ir.rule import Basis, Rule
 from ...prover.outcome import Verdict
 from ...prover.result import Result
 from ..evidence import Sampler
-from .finding import Finding, Kind
+from .finding import LintFinding, LintKind
 
 _SAMPLES = 60
 
 
-def never_firing(rules: Sequence[Rule], results: Mapping[int, Result]) -> Iterator[Finding]:
+def never_firing(rules: Sequence[Rule], results: Mapping[int, Result]) -> Iterator[LintFinding]:
     """`results` holds the verdicts of the rules to report on, by position."""
     first: dict[tuple[str, Hashable], list[tuple[frozenset[Hashable], Rule]]] = {}
     by_pattern: dict[tuple[str, str], list[Rule]] = {}
@@ -25,11 +25,13 @@ def never_firing(rules: Sequence[Rule], results: Mapping[int, Result]) -> Iterat
             ]
             if originals and all(originals):
                 others = {other.id: other for other in originals if other}
-                yield Finding(Kind.DUPLICATE, rule, "it repeats an earlier rule", tuple(others.values()))
+                yield LintFinding(
+                    LintKind.DUPLICATE, rule, "it repeats an earlier rule", tuple(others.values())
+                )
             elif result.shadowed:
                 yield _shadowed(rule, by_pattern)
             elif result.verdict == Verdict.VACUOUS:
-                yield Finding(Kind.DEAD, rule, f"it never fires: {result.reason}")
+                yield LintFinding(LintKind.DEAD, rule, f"it never fires: {result.reason}")
         for sides, guards, pattern, is_certain in forms:
             by_pattern.setdefault((rule.file, pattern), []).append(rule)
             if is_certain:
@@ -43,10 +45,10 @@ def _broken_facts(rule: Rule) -> Iterator[str]:
             yield from islice((f.text for f in instance.context if not sample.at.holds(f.condition)), 1)
 
 
-def _shadowed(rule: Rule, by_pattern: Mapping[tuple[str, str], list[Rule]]) -> Finding:
+def _shadowed(rule: Rule, by_pattern: Mapping[tuple[str, str], list[Rule]]) -> LintFinding:
     prefix = f"{Basis.EARLIER_RULE.value}: "
     patterns = [text.removeprefix(prefix).removesuffix(" did not fire") for text in _broken_facts(rule)]
     others = {other.id: other for pattern in patterns for other in by_pattern.get((rule.file, pattern), ())}
-    return Finding(
-        Kind.DEAD, rule, "it never fires: the code above it takes all its inputs", tuple(others.values())
+    return LintFinding(
+        LintKind.DEAD, rule, "it never fires: the code above it takes all its inputs", tuple(others.values())
     )

@@ -6,7 +6,7 @@ from itertools import chain, islice
 
 from ...compiler.bounds import Analysis
 from ...compiler.errors import StepLimit
-from ...compiler.index import Index, by_root
+from ...compiler.index import RuleIndex, by_root
 from ...compiler.matching import Rewrite, instantiate, substitute
 from ...compiler.program import Program
 from ...compiler.simplifier import MAX_STEPS, Rewriter, Step
@@ -17,7 +17,7 @@ from ...ir.printer import show
 from ...ir.rule import Instance, Rule
 from ...semantics.evaluate import lanes_of
 from ..evidence import Sampler
-from .finding import Finding, Kind
+from .finding import LintFinding, LintKind
 from .tables import rewrites
 from .unification import Chains
 
@@ -28,10 +28,10 @@ _QUICK_STEPS = 80
 _SHOWN_STEPS = 6
 
 
-def loops(rules: Sequence[Rule], wanted: Collection[int]) -> Iterator[Finding]:
+def loops(rules: Sequence[Rule], wanted: Collection[int]) -> Iterator[LintFinding]:
     """Starts from the rules at the positions in `wanted`. One finding for each set of rules."""
     each = [list(rewrites(rule, str(position))) for position, rule in enumerate(rules)]
-    index, chains = Index(by_root(chain(*each))), Chains(chain(*each))
+    index, chains = RuleIndex(by_root(chain(*each))), Chains(chain(*each))
     share = min(_MOST, max(_FEWEST, _INPUTS // max(1, len(wanted))))
     outermost_first = rules[0].target is not None
     known: set[frozenset[str]] = set()
@@ -99,7 +99,7 @@ def _program(e: Expr, ranges: dict[Expr, tuple[float, float]]) -> Program:
     return Program(e, free, {v: ends for v, ends in ranges.items() if v in free and ends[0] <= ends[1]})
 
 
-def _unsettled(program: Program, index: Index, outermost_first: bool, limit: int) -> list[Step]:
+def _unsettled(program: Program, index: RuleIndex, outermost_first: bool, limit: int) -> list[Step]:
     """The steps, if there were too many."""
     rewriter = Rewriter(Analysis(program.ranges), limit)
     try:
@@ -114,14 +114,16 @@ def _circle(steps: Sequence[Step]) -> Sequence[Step]:
     return next((steps[k + 1 :] for k in range(len(steps) - 2, -1, -1) if steps[k] == steps[-1]), [])
 
 
-def _finding(program: Program, steps: Sequence[Step], turn: Sequence[Step], rules: Sequence[Rule]) -> Finding:
+def _finding(
+    program: Program, steps: Sequence[Step], turn: Sequence[Step], rules: Sequence[Rule]
+) -> LintFinding:
     first, *others = (rules[position] for position in sorted(map(int, _names(turn))))
     exact = bool(_circle(steps))
     start = next(k for k, step in enumerate(steps) if step in turn) if exact else 0
     shown = steps[start : start + (len(turn) if exact else _SHOWN_STEPS // 2)][:_SHOWN_STEPS]
     subject = f"{len(others) + 1} rules rewrite" if others else "it rewrites"
-    return Finding(
-        Kind.LOOP,
+    return LintFinding(
+        LintKind.LOOP,
         first,
         f"{subject} in a circle" if exact else f"{subject} without end",
         tuple(others),

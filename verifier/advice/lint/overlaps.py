@@ -12,7 +12,7 @@ from ...prover.outcome import Verdict
 from ...prover.result import Result
 from ...semantics.scalarize import Scalarizer
 from ...semantics.table import OPERATORS
-from .finding import Finding, Kind
+from .finding import LintFinding, LintKind
 from .tables import rewrites
 
 Prove = Callable[[Sequence[Meaning]], list[Result]]
@@ -31,7 +31,7 @@ class _Taker(NamedTuple):
 
 def overlaps(
     rules: Sequence[Rule], wanted: Collection[int], partial: Collection[int], prove: Prove
-) -> Iterator[Finding]:
+) -> Iterator[LintFinding]:
     """The rules at the positions in `partial` are loaded for only some lane counts."""
     earlier: dict[tuple[str, object], list[Rewrite]] = defaultdict(list)
     suspects: dict[int, dict[Rewrite, list[_Taker]]] = {}
@@ -77,12 +77,12 @@ def _claim(later: Rewrite, team: Sequence[_Taker]) -> Meaning:
     return Instances((Instance(TRUE, taken, later.when, lane_symbols=later.lane_symbols),))
 
 
-def _finding(rules: Sequence[Rule], position: int, takers: Sequence[_Taker]) -> Finding:
+def _finding(rules: Sequence[Rule], position: int, takers: Sequence[_Taker]) -> LintFinding:
     others = tuple(rules[k] for k in sorted({taker.position for taker in takers}))
     if len(others) == 1 and all(taker.is_copy for taker in takers):
-        return Finding(Kind.DUPLICATE, rules[position], "it repeats an earlier rule", others)
+        return LintFinding(LintKind.DUPLICATE, rules[position], "it repeats an earlier rule", others)
     who = "an earlier rule takes" if len(others) == 1 else "earlier rules take"
-    return Finding(Kind.DEAD, rules[position], f"it never fires: {who} all its inputs", others)
+    return LintFinding(LintKind.DEAD, rules[position], f"it never fires: {who} all its inputs", others)
 
 
 def _taker(first: Rewrite, later: Rewrite) -> _Taker | None:

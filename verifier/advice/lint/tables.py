@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from ...compiler import admission as gate
+from ...compiler import admission
 from ...compiler.matching import Rewrite
 from ...ir.rule import Kind, Rule, Unsupported
 from ...ir.types import Type
@@ -15,32 +15,32 @@ from ...support.targets import TARGETS
 _INDEX = Type("i", 32)
 
 
-class Table(NamedTuple):
+class RuleTable(NamedTuple):
     rules: list[Rule]
     # Whether the result of a rule goes back to the same table.
     repeats: bool
 
 
-def tables(rules: Sequence[Rule]) -> list[Table]:
+def tables(rules: Sequence[Rule]) -> list[RuleTable]:
     """Imported selection rules are in none, and nor are waived rules, which are never loaded."""
     selection = [
         shipped.RULES / "select" / f"{name}.rules" for target in TARGETS.values() for name in target.files
     ]
     paths = {file: Path(file).resolve() for file in {rule.file for rule in rules}}
-    found: dict[object, Table] = {}
+    found: dict[object, RuleTable] = {}
     for rule in sorted(
         rules, key=lambda r: selection.index(paths[r.file]) if paths[r.file] in selection else -1
     ):
         path = paths[rule.file]
         if entry := rule.meaning.in_table():
-            table = found.setdefault((entry.table, path.parent), Table([], entry.repeats))
-        elif not gate.is_loadable(rule) or rule.waiver is not None:
+            table = found.setdefault((entry.table, path.parent), RuleTable([], entry.repeats))
+        elif not admission.is_loadable(rule) or rule.waiver is not None:
             continue
         elif path.parent == shipped.RULES / "lower":
             # Each of these files is a pass of its own, which rewrites a node once.
-            table = found.setdefault(path, Table([], False))
+            table = found.setdefault(path, RuleTable([], False))
         else:
-            table = found.setdefault(rule.target, Table([], True))
+            table = found.setdefault(rule.target, RuleTable([], True))
         table.rules.append(rule)
     return list(found.values())
 
@@ -48,7 +48,7 @@ def tables(rules: Sequence[Rule]) -> list[Table]:
 def rewrites(rule: Rule, name: str) -> Iterator[Rewrite]:
     """Of an imported rule, those that are sure to fire: on scalars, at the index type or at bool."""
     if not (entry := rule.meaning.in_table()):
-        yield from (replace(rewrite, rule=name) for rewrite in gate.rewrites(rule, None))
+        yield from (replace(rewrite, rule=name) for rewrite in admission.rewrites(rule, None))
         return
     if rule.kind != Kind.TABLE:
         # The code around a hand-written rewrite decides what becomes of its result.

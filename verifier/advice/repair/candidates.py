@@ -22,7 +22,7 @@ _RELATIONS = ("ge", "le", "gt", "lt", "ne", "eq")
 _OVERFLOWING = ("add", "sub", "mul", "neg")
 
 
-class Candidate(NamedTuple):
+class CandidateGuard(NamedTuple):
     test: Expr
     # About how long it takes to read. A well-known idiom costs less than its length.
     cost: float
@@ -76,7 +76,7 @@ class Candidates:
     def is_constant(self, e: Expr) -> bool:
         return all(v.value in self._constants for v in variables(e))
 
-    def all(self) -> Iterator[Candidate]:
+    def all(self) -> Iterator[CandidateGuard]:
         for term in self._terms:
             yield from self._signs(term)
         for term in self._terms:
@@ -89,32 +89,32 @@ class Candidates:
         lhs, rhs = self._instance.lhs, self._instance.rhs
         if lhs.op in REMAINDERS and rhs in self._parts and lhs.args[1] in self._parts:
             # What stands for a remainder has to stay below the divisor.
-            yield Candidate(apply("lt", rhs, lhs.args[1]), size(rhs) + 2)
+            yield CandidateGuard(apply("lt", rhs, lhs.args[1]), size(rhs) + 2)
         yield from self._sums_and_products()
         yield from self._divisibility()
         for e in self._parts:
             yield from self._no_overflow(e)
         for truth in self._truths:
-            yield from (Candidate(test, size(test) + 2) for test in (truth, negation(truth)))
+            yield from (CandidateGuard(test, size(test) + 2) for test in (truth, negation(truth)))
 
-    def bounded(self, bounds: Mapping[str, tuple[int | None, int | None]]) -> Iterator[Candidate]:
+    def bounded(self, bounds: Mapping[str, tuple[int | None, int | None]]) -> Iterator[CandidateGuard]:
         """Ranges that the rule does not hint at, such as the span between the nearest counterexamples."""
         for v in self.variables:
             low, high = bounds.get(v.value, (None, None))
             ends = [(op, end) for op, end in (("ge", low), ("le", high)) if end is not None]
             if v.type.is_integer and all(_holds(v.type, end) for _, end in ends):
-                yield from (Candidate(apply(op, v, literal(end, v.type)), 12) for op, end in ends)
+                yield from (CandidateGuard(apply(op, v, literal(end, v.type)), 12) for op, end in ends)
 
-    def _signs(self, term: Expr) -> Iterator[Candidate]:
+    def _signs(self, term: Expr) -> Iterator[CandidateGuard]:
         # A divisor is never zero, so `d > 0` says it better than `d >= 0`.
         for op in ("gt", "lt", *_RELATIONS) if term in self._nonzero else _RELATIONS:
-            yield Candidate(apply(op, term, literal(0, term.type)), size(term) + 2 + _narrowness(op))
+            yield CandidateGuard(apply(op, term, literal(0, term.type)), size(term) + 2 + _narrowness(op))
         if term.type.is_float:
             largest = _limit("maxval", term.type)
-            yield Candidate(apply("eq", term, term), 2 * size(term) + 1)
-            yield Candidate(apply("le", apply("abs", term), largest), size(term) + 3)
+            yield CandidateGuard(apply("eq", term, term), 2 * size(term) + 1)
+            yield CandidateGuard(apply("le", apply("abs", term), largest), size(term) + 3)
 
-    def _ranges(self, term: Expr) -> Iterator[Candidate]:
+    def _ranges(self, term: Expr) -> Iterator[CandidateGuard]:
         type, is_constant = term.type, self.is_constant(term)
         is_count = is_constant or term in self._shift_counts
         numbers = [1, *self._literals[:_MAX_LITERALS]]
@@ -129,24 +129,24 @@ class Candidates:
             # To shut out a single number is seldom more than a fit to the samples.
             cost = size(term) + 4 + _narrowness(op) + 8 * (op == "ne")
             others = [literal(-1, type)] if op == "ne" and _holds(type, -1) else []
-            yield from (Candidate(apply(op, term, end), cost) for end in (*ends, *others))
+            yield from (CandidateGuard(apply(op, term, end), cost) for end in (*ends, *others))
         if type.wraps:
             for which in ("minval", "maxval"):
-                yield Candidate(apply("ne", term, _limit(which, type)), size(term) + 2.5)
+                yield CandidateGuard(apply("ne", term, _limit(which, type)), size(term) + 2.5)
         if type.wraps and type.bits > 2 and is_count:
             last = apply("sub", about_type("width", type.bits, type.element, type), literal(1, type))
-            yield Candidate(apply("lt", term, last), size(term) + 4)
+            yield CandidateGuard(apply("lt", term, last), size(term) + 4)
 
-    def _orders(self, a: Expr, b: Expr) -> Iterator[Candidate]:
+    def _orders(self, a: Expr, b: Expr) -> Iterator[CandidateGuard]:
         if a.type.element != b.type.element or (a.type.lanes and b.type.lanes and a.type != b.type):
             return
         if (self.is_constant(b), size(a)) < (self.is_constant(a), size(b)):
             a, b = b, a
         a, b = (_like(one, other.type) for one, other in ((a, b), (b, a)))
         for op in _RELATIONS:
-            yield Candidate(apply(op, a, b), size(a) + size(b) + 1.25 + _narrowness(op))
+            yield CandidateGuard(apply(op, a, b), size(a) + size(b) + 1.25 + _narrowness(op))
 
-    def _sums_and_products(self) -> Iterator[Candidate]:
+    def _sums_and_products(self) -> Iterator[CandidateGuard]:
         constants = [v for v in self.variables if v.value in self._constants][:_MAX_COMBINED_CONSTANTS]
         for a, b in combinations(constants, 2):
             for combined in (apply(op, a, b) for op in ("add", "mul") if a.type == b.type):
@@ -154,7 +154,7 @@ class Candidates:
                 for other in constants:
                     yield from self._orders(combined, other) if other not in (a, b) else ()
 
-    def _divisibility(self) -> Iterator[Candidate]:
+    def _divisibility(self) -> Iterator[CandidateGuard]:
         integers = [e for e in self._terms if e.type.is_integer and size(e) <= 3]
         constants = [v for v in integers if v.op == "var" and v.value in self._constants]
         for term in integers:
@@ -167,14 +167,14 @@ class Candidates:
                 if divisor is not term and divisor.type in (term.type, term.type.element):
                     remainder = apply("floormod", term, _like(divisor, term.type))
                     zero = literal(0, term.type)
-                    yield Candidate(apply("eq", remainder, zero), size(remainder) + 1)
-                    yield Candidate(apply("ne", remainder, zero), size(remainder) + 3)
+                    yield CandidateGuard(apply("eq", remainder, zero), size(remainder) + 1)
+                    yield CandidateGuard(apply("ne", remainder, zero), size(remainder) + 3)
         for c in (c for c in constants if c.type.wraps and c.type.bits > 1):
             # A power of two, and a mask of low bits.
             for neighbour in (apply(op, c, literal(1, c.type)) for op in ("sub", "add")):
-                yield Candidate(apply("eq", apply("bitand", c, neighbour), literal(0, c.type)), 5)
+                yield CandidateGuard(apply("eq", apply("bitand", c, neighbour), literal(0, c.type)), 5)
 
-    def _no_overflow(self, e: Expr) -> Iterator[Candidate]:
+    def _no_overflow(self, e: Expr) -> Iterator[CandidateGuard]:
         if not e.type.wraps:
             return
         if e.op == "cast" and e.args[0].type.is_integer:
@@ -190,9 +190,9 @@ class Candidates:
             for a, b in permutations(e.args) if e.op == "add" else [e.args]:
                 inverse = "sub" if e.op == "add" else "add"
                 for op, which in (("le", "maxval"), ("ge", "minval")):
-                    yield Candidate(apply(op, a, apply(inverse, _limit(which, e.type), b)), size(e))
+                    yield CandidateGuard(apply(op, a, apply(inverse, _limit(which, e.type), b)), size(e))
         if e.op == "shl":
-            yield Candidate(apply("eq", apply("shr", e, e.args[1]), e.args[0]), size(e) + 3)
+            yield CandidateGuard(apply("eq", apply("shr", e, e.args[1]), e.args[0]), size(e) + 3)
         if e.op in _OVERFLOWING or e.op == "cast":
             exact = _exact(e.args[0] if e.op == "cast" else e)
             ends = [
@@ -224,7 +224,7 @@ def _exact(e: Expr) -> Expr:
     return cast(INT, e)
 
 
-def _either_or_both(ends: list[Expr], cost: int) -> Iterator[Candidate]:
-    yield from (Candidate(end, cost) for end in ends)
+def _either_or_both(ends: list[Expr], cost: int) -> Iterator[CandidateGuard]:
+    yield from (CandidateGuard(end, cost) for end in ends)
     if len(ends) == 2:
-        yield Candidate(apply("and", *ends), cost + 1)
+        yield CandidateGuard(apply("and", *ends), cost + 1)

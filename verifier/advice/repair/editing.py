@@ -7,7 +7,7 @@ from pathlib import Path
 from ...ir.source import InputError, Place, Source, read_source
 from ...ir.types import scalar_type
 from ...readers.language.parser import parse
-from ...readers.language.syntax import Node, RuleSyntax
+from ...readers.language.syntax import RuleSyntax, SyntaxNode
 from ...readers.language.tokens import Token, tokenize
 from ..parts import statement_at
 from .proposal import Repair
@@ -21,7 +21,7 @@ def type_lists(source: Source, rule: str) -> list[str]:
     return [name.text for name, items in choices if all(map(_is_plain_type, items))]
 
 
-def _is_plain_type(item: Node) -> bool:
+def _is_plain_type(item: SyntaxNode) -> bool:
     return item.kind == "name" and scalar_type(item.text) is not None
 
 

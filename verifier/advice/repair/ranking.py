@@ -42,7 +42,7 @@ class Ground(NamedTuple):
     right: int
 
 
-class Choice(NamedTuple):
+class RankedNarrowing(NamedTuple):
     score: float
     narrowing: Narrowing
     tests: tuple[Test, ...]
@@ -60,7 +60,7 @@ Merit = Callable[[Ground, int], float]
 
 def best(
     tests: Sequence[Test], grounds: Mapping[Narrowing, Ground], merit: Merit, tried: Collection[object]
-) -> Choice | None:
+) -> RankedNarrowing | None:
     search = _Search(merit, tried)
     for narrowing, ground in sorted(grounds.items(), key=lambda pair: -pair[1].worth):
         if ground.right and ground.worth > search.floor:
@@ -92,7 +92,7 @@ def _ease(tests: Sequence[Test], alternatives: bool) -> float:
 class _Search:
     def __init__(self, merit: Merit, tried: Collection[object]) -> None:
         self._merit, self._tried = merit, tried
-        self.found: Choice | None = None
+        self.found: RankedNarrowing | None = None
         self._visits = 0
 
     @property
@@ -108,7 +108,7 @@ class _Search:
             self._visits = 0
             self._extend((), tests, ground.wrong, ground.right, length)
         for pair, kept in self._alternatives(tests):
-            self._offer(Choice(self._score(pair, kept, True), narrowing, pair, any=True), kept)
+            self._offer(RankedNarrowing(self._score(pair, kept, True), narrowing, pair, any=True), kept)
 
     def _score(self, tests: Sequence[Test], kept: int, alternatives: bool = False) -> float:
         share = kept.bit_count() / self._total
@@ -116,7 +116,7 @@ class _Search:
 
     def _extend(self, chosen: tuple[Test, ...], tests: list[Test], wrong: int, right: int, room: int) -> None:
         if not wrong:
-            self._offer(Choice(self._score(chosen, right), self._narrowing, chosen), right)
+            self._offer(RankedNarrowing(self._score(chosen, right), self._narrowing, chosen), right)
             return
         if not room:
             return
@@ -136,7 +136,7 @@ class _Search:
             for second in enough[position + 1 :]:
                 yield (first, second), (first.passes | second.passes) & self._ground.right
 
-    def _offer(self, choice: Choice, kept: int) -> None:
+    def _offer(self, choice: RankedNarrowing, kept: int) -> None:
         if choice.score > self.floor and choice.key not in self._tried:
             score = choice.score * self._merit_of(kept)
             if choice.any:

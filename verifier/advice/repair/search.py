@@ -7,8 +7,8 @@ from ...prover.outcome import DEFAULT_TIMEOUT, Verdict, clock_limit
 from ...prover.result import Result, decide
 from . import ranking
 from .proposal import Repair
-from .subjects import Condition, Subject, subject_of
-from .table import Table
+from .subjects import BrokenRule, Condition, subject_of
+from .table import SampleTable
 
 # Counts, not seconds, so that a slow machine finds the same repairs.
 _MAX_CANDIDATES = 40
@@ -29,7 +29,7 @@ def repair(
     """A repair that has been proved, or why there is none. `options` are those that `rule` was read with."""
     assert refutation.refuted and refutation.counterexample
     subject = subject_of(rule, options or ReadOptions())
-    table = Table(subject)
+    table = SampleTable(subject)
     table.learn(refutation.refuted[0], refutation.counterexample)
     tried: set[object] = set()
     setbacks: list[tuple[set[int], float]] = []
@@ -73,7 +73,7 @@ def _is_enough(result: Result) -> bool:
     )
 
 
-def _originals(mended: Instance, subject: Subject) -> list[int]:
+def _originals(mended: Instance, subject: BrokenRule) -> list[int]:
     """The instances that `mended` may have been made from."""
     return [
         number

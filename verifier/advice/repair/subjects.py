@@ -58,7 +58,7 @@ class Condition(NamedTuple):
         return next(n for n in narrowing.instances if all(n in test for test in self.tests))
 
 
-class Subject:
+class BrokenRule:
     """A rule of a source that we have no printer for. Its repair is given in the rule language."""
 
     def __init__(self, rule: Rule, options: ReadOptions) -> None:
@@ -93,7 +93,7 @@ class Subject:
         return Repair(when, tuple(map(str, narrowing.types)), narrowing.of)
 
 
-class _InRuleFile(Subject):
+class _InRuleFile(BrokenRule):
     @cached_property
     def _file(self) -> tuple[Source, Module]:
         path = Path(self.rule.file)
@@ -128,7 +128,7 @@ class _InRuleFile(Subject):
             raise Unsupported(error.message) from None
 
 
-class _InPatternLanguage(Subject):
+class _InPatternLanguage(BrokenRule):
     """A rule of another compiler's simplifier."""
 
     def __init__(self, rule: Rule, entry: TableEntry, options: ReadOptions) -> None:
@@ -222,7 +222,7 @@ def _worth(types: Collection[Type]) -> float:
     return sum(set(map(share, types)))
 
 
-def subject_of(rule: Rule, options: ReadOptions) -> Subject:
+def subject_of(rule: Rule, options: ReadOptions) -> BrokenRule:
     if (entry := rule.meaning.in_table()) and "spelling" in adapter_named(rule.origin).parts:
         return _InPatternLanguage(rule, entry, options)
-    return (_InRuleFile if is_rule_file(rule.file) else Subject)(rule, options)
+    return (_InRuleFile if is_rule_file(rule.file) else BrokenRule)(rule, options)

@@ -9,9 +9,9 @@ from ...ir.printer import show
 from ...prover.result import evaluator_at
 from ...semantics.evaluate import lanes_of
 from ..evidence import Sample, Sampler
-from .candidates import Candidate, Candidates
+from .candidates import CandidateGuard, Candidates
 from .ranking import Ground, Test
-from .subjects import Narrowing, Subject
+from .subjects import BrokenRule, Narrowing
 from .wording import wording
 
 _SAMPLES = 900
@@ -23,8 +23,8 @@ _WATCHED_PARTS = 6
 _AMPLE_VARIETY = 0.2
 
 
-class Table:
-    def __init__(self, subject: Subject) -> None:
+class SampleTable:
+    def __init__(self, subject: BrokenRule) -> None:
         self._subject, self._instances = subject, subject.instances
         self._samples: list[Sample] = []
         self._samplers: dict[int, Sampler] = {}
@@ -108,7 +108,7 @@ class Table:
         self._offer(number, self._candidates[number].all())
         self._add(self._samplers[number].spread(self._share), fair=True)
 
-    def _offer(self, number: int, candidates: Iterable[Candidate]) -> None:
+    def _offer(self, number: int, candidates: Iterable[CandidateGuard]) -> None:
         words = wording(self._subject.type_names(number))
         for test, cost in candidates:
             text = words(test)

@@ -52,7 +52,7 @@ def simplify_for(program: Program, rules: RuleSet, target: str) -> Simplified:
     return simplify(program, rules, spared=rules.added_selection(TARGETS[target]))
 
 
-def _select(program: Program, context: Context) -> selected.Program:
+def _select(program: Program, context: Context) -> selected.SelectedProgram:
     expr = guarded(program.expr, context)
     check_bounds(expr, context)
     # A variable that is not read gets no parameter, so it needs no bounds.
@@ -61,7 +61,9 @@ def _select(program: Program, context: Context) -> selected.Program:
     output = buffer_for("out", expr, context)._replace(range=None)
     selector = Selector(context, inputs)
     results = selector.select(stored_words(expr, output))
-    return selected.Program(_title(program), tuple(inputs.values()), output, selector.loads.words, results)
+    return selected.SelectedProgram(
+        _title(program), tuple(inputs.values()), output, selector.loads.words, results
+    )
 
 
 def _title(program: Program) -> str:

@@ -27,7 +27,7 @@ def lanes_of(vector: Expr) -> list[Expr]:
     return [derived.lane(vector, literal(k)) for k in range(vector.type.lane_count.factor)]
 
 
-class Lanes(Pass):
+class LaneLowering(Pass):
     """Afterwards a vector is an input, an instruction, or a list of scalars that an instruction takes.
 
     A `lane` has a literal number, and reads an input or an instruction.

@@ -42,7 +42,7 @@ class Word(NamedTuple):
     position: int
 
 
-class Program(NamedTuple):
+class SelectedProgram(NamedTuple):
     """Its nodes are instructions, literals, variables that are words of the inputs, reinterpretations,
     the `concat` of scalars that an instruction takes as a vector, and a literal `lane` of one that it gives.
     """
@@ -91,5 +91,5 @@ class Emitter(Protocol):
     def prints(self, call: Expr) -> bool:
         """Whether this call of a `def` is an instruction. Any other stands for its body."""
 
-    def emit(self, program: Program) -> tuple[Sequence[str], str]:
+    def emit(self, program: SelectedProgram) -> tuple[Sequence[str], str]:
         """The prelude and the code."""

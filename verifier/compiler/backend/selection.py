@@ -9,7 +9,7 @@ from .context import Context
 from .guards import body_of, guarded
 from .integers import Integers
 from .kernel import Buffer
-from .lanes import Lanes
+from .lanes import LaneLowering
 from .memory import Loads
 from .program import INSTRUCTION, REINTERPRETATIONS, is_machine_type
 from .widths import Widths
@@ -23,7 +23,7 @@ class Selector:
     def __init__(self, context: Context, inputs: dict[Expr, Buffer]) -> None:
         self._context = context
         self.loads = Loads(context, inputs)
-        self._passes = (Lanes(context), self.loads, Integers(context), Widths(context))
+        self._passes = (LaneLowering(context), self.loads, Integers(context), Widths(context))
         self._forms: dict[Expr, Expr] = {}
         self._steps_left = 0
 

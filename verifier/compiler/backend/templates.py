@@ -20,10 +20,10 @@ from ...readers.language.expressions import Checker
 from ...readers.language.files import read_module
 from ...readers.language.parser import parse, parse_expression
 from ...readers.language.rules import build_rule
-from ...readers.language.syntax import Node, RuleSyntax
+from ...readers.language.syntax import RuleSyntax, SyntaxNode
 from ...support import shipped
 from ...support.store import Store, digest
-from .. import admission as gate
+from .. import admission
 from ..errors import RulesRefused
 from ..index import head
 from ..matching import Rewrite
@@ -42,7 +42,7 @@ class _Template(NamedTuple):
     kinds: dict[str, set[str]]
 
 
-def _kinds(samples: Sequence[Node]) -> set[str]:
+def _kinds(samples: Sequence[SyntaxNode]) -> set[str]:
     """A sample such as `widen(T)` has either sign."""
     named = [scalar_type(sample.text) for sample in samples]
     return {type.kind for type in named if type} or {"i", "u"}
@@ -67,10 +67,10 @@ class Templates:
             template = _Template(syntax, _first_head(lhs), kinds)
             self._by_head.setdefault(head(lhs), []).append(template)
 
-    def _build(self, syntax: RuleSyntax, types: Sequence[Node]) -> Specialized:
+    def _build(self, syntax: RuleSyntax, types: Sequence[SyntaxNode]) -> Specialized:
         choices = [(token, [type]) for (token, _), type in zip(syntax.choices, types, strict=True)]
         rule = build_rule(replace(syntax, choices=choices), self._module, self._lines, ReadOptions())
-        return Specialized(rule, next(gate.rewrites(rule, None)))
+        return Specialized(rule, next(admission.rewrites(rule, None)))
 
     def candidates(self, e: Expr, types: Mapping[str, Type]) -> Iterator[Specialized]:
         """The rules that may match `e`, with `types` for the names of their `for` lines."""

@@ -15,7 +15,7 @@ IMMEDIATE = 0
 _I64 = Type("i", 64)
 
 
-class Form(NamedTuple):
+class InstructionForm(NamedTuple):
     """An operation whose registers are named %d0, %d1, ... where written and %s0, %s1, ... where read."""
 
     opcode: str
@@ -24,7 +24,7 @@ class Form(NamedTuple):
     read: tuple[int, ...]
 
 
-class Meaning(NamedTuple):
+class InstructionEffect(NamedTuple):
     # The destinations in order, then the carry flag if the instruction writes it.
     results: tuple[Expr, ...]
     sources: tuple[Expr, ...]
@@ -40,7 +40,7 @@ class Meaning(NamedTuple):
 
 
 @cache
-def meaning_of(form: Form) -> Meaning:
+def meaning_of(form: InstructionForm) -> InstructionEffect:
     machine = Machine()
     sources = [variable(f"%s{k}", Type("u", bits) if bits else _I64) for k, bits in enumerate(form.read)]
     for source, bits in zip(sources, form.read, strict=True):
@@ -58,4 +58,4 @@ def meaning_of(form: Form) -> Meaning:
     machine.execute(Operation(form.opcode, form.operands))
     results = tuple(machine.read(name, Type("u", bits)) for name, bits in written.items())
     nans = {v.value: v.type.highest >> 1 for v in variables(*results) if v not in sources}
-    return Meaning(results, tuple(sources), reads_flag, nans)
+    return InstructionEffect(results, tuple(sources), reads_flag, nans)

@@ -7,7 +7,7 @@ _SPACING = 1 << 22
 _MAX_BYTES = 1 << 26
 
 
-class Fault(Exception):
+class KernelFault(Exception):
     """The kernel did what PTX forbids, or never ended."""
 
 
@@ -19,7 +19,7 @@ class _Block(NamedTuple):
     written: bytearray
 
 
-class Memory:
+class DeviceMemory:
     """What PTX leaves unspecified reads as bytes of `filler`."""
 
     def __init__(self, filler: int) -> None:
@@ -35,7 +35,7 @@ class Memory:
     def allocate(self, name: str, space: str, size: int, initial: bytes | None) -> int:
         self._total += size
         if size >= _SPACING or self._total > _MAX_BYTES:
-            raise Fault(f"`{name}` takes more memory than the interpreter's limit")
+            raise KernelFault(f"`{name}` takes more memory than the interpreter's limit")
         data = bytes([self._filler]) * size if initial is None else initial[:size].ljust(size, b"\0")
         self._blocks.append(_Block(name, space, bytearray(data), bytearray([initial is not None]) * size))
         return len(self._blocks) * _SPACING
@@ -56,13 +56,13 @@ class Memory:
     def _find(self, space: str | None, address: int, size: int) -> tuple[_Block, slice]:
         number, offset = divmod(address, _SPACING)
         if not 1 <= number <= len(self._blocks):
-            raise Fault(f"an access at {address:#x}, outside all memory")
+            raise KernelFault(f"an access at {address:#x}, outside all memory")
         block = self._blocks[number - 1]
         access = f"an access of {size} bytes at offset {offset} of `{block.name}`"
         if offset + size > len(block.data):
-            raise Fault(f"{access}, which has {len(block.data)}")
+            raise KernelFault(f"{access}, which has {len(block.data)}")
         if offset % size:
-            raise Fault(f"{access}, which is misaligned")
+            raise KernelFault(f"{access}, which is misaligned")
         if space not in (None, block.space):
-            raise Fault(f"{access} as .{space}, though it is .{block.space}")
+            raise KernelFault(f"{access} as .{space}, though it is .{block.space}")
         return block, slice(offset, offset + size)

@@ -8,17 +8,17 @@ from ...ir.rule import Unsupported
 from ...ir.types import Type
 from ...readers.ptx.syntax import (
     NAME,
-    Function,
     Operation,
+    PtxFunction,
+    PtxVariable,
     Register,
     Scope,
-    Variable,
     number,
     register_named,
     type_bits,
 )
-from .arithmetic import IMMEDIATE, Form, meaning_of
-from .memory import Fault, Memory
+from .arithmetic import IMMEDIATE, InstructionForm, meaning_of
+from .memory import DeviceMemory, KernelFault
 
 _FLAG = Register(1)
 _ATOM = re.compile(r"[^\s{},|!][^{},|]*")
@@ -34,33 +34,33 @@ _CALL = re.compile(rf"(?:\(([^()]*)\)\s*,)?\s*({NAME})\s*(?:,\s*\(([^()]*)\))?")
 
 
 @dataclass
-class Frame:
+class ThreadFrame:
     """One thread in one function."""
 
-    memory: Memory
+    memory: DeviceMemory
     # Values of %tid.x and the like.
     special: dict[str, int]
-    addresses: dict[Variable, int]
+    addresses: dict[PtxVariable, int]
     # Runs a function on the addresses of its results and parameters.
-    call: Callable[[str, list[int], "Frame"], None]
+    call: Callable[[str, list[int], "ThreadFrame"], None]
     registers: dict[Register, int] = field(default_factory=dict)
 
 
-class Exit(Exception):
+class ThreadExit(Exception):
     """The thread ends."""
 
 
 # It returns the number of the next step, unless that is the one after it.
-Step = Callable[[Frame], int | None]
-_Source = Callable[[Frame], int]
+Step = Callable[[ThreadFrame], int | None]
+_Source = Callable[[ThreadFrame], int]
 
 
-def steps_of(function: Function) -> list[Step]:
+def steps_of(function: PtxFunction) -> list[Step]:
     return [_Decoder(function, scope).guarded(operation) for operation, scope in function.operations]
 
 
 def _reader(register: Register) -> _Source:
-    def read(frame: Frame) -> int:
+    def read(frame: ThreadFrame) -> int:
         value = frame.registers.get(register)
         return frame.memory.unspecified(register.bits) if value is None else value
 
@@ -71,16 +71,16 @@ def _items(text: str | None) -> list[str]:
     return [item.strip() for item in _ATOM.findall(text or "")]
 
 
-def _trap(frame: Frame) -> None:
-    raise Fault("a trap")
+def _trap(frame: ThreadFrame) -> None:
+    raise KernelFault("a trap")
 
 
-def _exit(frame: Frame) -> None:
-    raise Exit
+def _exit(frame: ThreadFrame) -> None:
+    raise ThreadExit
 
 
 class _Decoder:
-    def __init__(self, function: Function, scope: Scope) -> None:
+    def __init__(self, function: PtxFunction, scope: Scope) -> None:
         self._function, self._scope = function, scope
 
     def guarded(self, operation: Operation) -> Step:
@@ -126,13 +126,13 @@ class _Decoder:
         base, offset = (self._scope.get(match[1]), number(match[2] or "0")) if match else (None, None)
         if base is None or offset is None:
             raise Unsupported(f"the PTX operand `{text}`")
-        if isinstance(base, Variable):
+        if isinstance(base, PtxVariable):
             return lambda frame: frame.addresses[base] + offset.value
         read = _reader(base)
         return lambda frame: (read(frame) + offset.value) % (1 << base.bits)
 
     def _call(self, name: str, arguments: list[str]) -> Step:
-        if not all(isinstance(self._scope.get(argument), Variable) for argument in arguments):
+        if not all(isinstance(self._scope.get(argument), PtxVariable) for argument in arguments):
             raise Unsupported(f"a call of `{name}` with arguments that are not .param variables")
         places = list(map(self._address, arguments))
         return lambda frame: frame.call(name, [place(frame) for place in places], frame)
@@ -150,14 +150,14 @@ class _Decoder:
         if name == "st":
             sources = [self._source(text)[0] for text in listed]
 
-            def store(frame: Frame) -> None:
+            def store(frame: ThreadFrame) -> None:
                 parts = (read(frame) % (1 << type.bits) << k * type.bits for k, read in enumerate(sources))
                 frame.memory.store(space, address(frame), size, sum(parts))
 
             return store
         targets = {k: self._register(text) for k, text in enumerate(listed) if text != "_"}
 
-        def load(frame: Frame) -> None:
+        def load(frame: ThreadFrame) -> None:
             whole = frame.memory.load(space, address(frame), size)
             for k, target in targets.items():
                 frame.registers[target] = type.wrap(whole >> k * type.bits) % (1 << target.bits)
@@ -183,10 +183,10 @@ class _Decoder:
         except Unsupported as error:
             raise Unsupported(f"{error}, in `{opcode}`") from None
         widths = tuple(target.bits for target in targets), tuple(bits for _, bits in sources)
-        meaning = meaning_of(Form(opcode, named, *widths))
+        meaning = meaning_of(InstructionForm(opcode, named, *widths))
         readers = [reader for reader, _ in sources] + [_reader(_FLAG)] * meaning.reads_flag
 
-        def compute(frame: Frame) -> None:
+        def compute(frame: ThreadFrame) -> None:
             results = meaning.compute([reader(frame) for reader in readers])
             for target, value in zip((*targets, _FLAG), results, strict=False):
                 frame.registers[target] = frame.memory.unspecified(target.bits) if value is None else value

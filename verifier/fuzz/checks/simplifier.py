@@ -10,7 +10,7 @@ from ...compiler.simplifier import simplify
 from ...compiler.terms import is_nan_choice, value_at
 from ...ir.expr import Expr, between, nodes
 from ...prover.problem import Problem
-from ...prover.search import Finding
+from ...prover.search import SearchResult
 from ...semantics.arithmetic import same_value
 from ..probe import Fault, Outcome, Probe, Row, defined_rows
 from ..solving import solve
@@ -63,12 +63,12 @@ class SimplifierCheck:
         return outcome._replace(fault=blamed(fault, steps))
 
 
-def _difference(program: Program, result: Expr) -> Finding:
+def _difference(program: Program, result: Expr) -> SearchResult:
     """What Z3 says of inputs at which the two differ. It is asked only about a small expression."""
     parts = nodes(program.expr)
     if len(parts) > _SMALL_NODES or any(
         e.type.lane_count.factor > _SMALL_LANES or is_nan_choice(e) for e in parts
     ):
-        return Finding()
+        return SearchResult()
     ranges = tuple(between(low, v, high) for v, (low, high) in program.ranges.items())
     return solve(Problem(ranges, program.expr, result, ()))

@@ -66,7 +66,7 @@ class TargetCheck:
             return Outcome(True, failure(self.where, error, program, rows))
         return _Compiled(program, rows, kernel, steps)
 
-    def _fault(self, compiled: _Compiled, run: executors.Outcome) -> Fault | None:
+    def _fault(self, compiled: _Compiled, run: executors.JobResult) -> Fault | None:
         program = compiled.program
         if run.error:
             cause = without_numbers(run.error)

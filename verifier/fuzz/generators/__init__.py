@@ -10,7 +10,7 @@ from ...compiler.matching import Rewrite
 from ...compiler.program import Program
 from ..numbers import Item
 from ..probe import Probe
-from .builder import Builder
+from .builder import RandomBuilder
 from .instances import instance
 from .mutants import mutant
 from .vocabulary import Vocabulary
@@ -20,19 +20,19 @@ _ENTROPY_BYTES = 4096
 
 @strategies.composite
 def free(draw: strategies.DrawFn, vocabulary: Vocabulary) -> Probe:
-    builder = Builder(draw, vocabulary)
+    builder = RandomBuilder(draw, vocabulary)
     return builder.probe(builder.free())
 
 
 @strategies.composite
 def instances_of(draw: strategies.DrawFn, vocabulary: Vocabulary, rule: Sequence[Rewrite]) -> Probe:
-    builder = Builder(draw, vocabulary)
+    builder = RandomBuilder(draw, vocabulary)
     return builder.probe(instance(builder, builder.pick(rule)))
 
 
 @strategies.composite
 def mutants_of(draw: strategies.DrawFn, vocabulary: Vocabulary, parents: Sequence[Program]) -> Probe:
-    builder = Builder(draw, vocabulary)
+    builder = RandomBuilder(draw, vocabulary)
     return builder.probe(mutant(builder, parents))
 
 

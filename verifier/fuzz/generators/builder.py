@@ -34,7 +34,7 @@ def variable_name(position: int) -> str:
     return _NAMES[position] if position < len(_NAMES) else f"x{position}"
 
 
-class Builder:
+class RandomBuilder:
     def __init__(self, draw: strategies.DrawFn, vocabulary: Vocabulary) -> None:
         self._draw = draw
         self.vocabulary = vocabulary

@@ -23,14 +23,14 @@ from ...semantics.table import OPERATORS
 from ..editing import edited
 from ..numbers import number
 from ..solving import solve
-from .builder import Builder
+from .builder import RandomBuilder
 from .translation import translated
 
 Values = dict[str, Any]
 _NUDGES = 40
 
 
-def instance(builder: Builder, rewrite: Rewrite) -> Expr:
+def instance(builder: RandomBuilder, rewrite: Rewrite) -> Expr:
     values = _solution(builder, rewrite)
     shape = {name: values[name] for name in rewrite.lane_symbols}
     guarded = {v.value for v in variables(*rewrite.when)}
@@ -63,7 +63,7 @@ def instance(builder: Builder, rewrite: Rewrite) -> Expr:
     return builder.around(e) if builder.one_in(5) else e
 
 
-def _unguarded(builder: Builder, v: Expr, value: Any) -> Expr:
+def _unguarded(builder: RandomBuilder, v: Expr, value: Any) -> Expr:
     """A narrow range would let other rules take the input first, so most have none."""
     ends = builder.any_range(v.type) if builder.needs_range(v.type) or builder.one_in(4) else None
     if ends and v.type.is_integer:
@@ -81,7 +81,7 @@ def _hull(v: Expr, value: Any) -> Range | None:
     return None if v.type.kind == "bool" or any(map(math.isnan, lanes)) else (min(lanes), max(lanes))
 
 
-def _widen(builder: Builder, rewrite: Rewrite, e: Expr, v: Expr) -> None:
+def _widen(builder: RandomBuilder, rewrite: Rewrite, e: Expr, v: Expr) -> None:
     """Moves each end of the range outwards while the rule fires. Now and then it goes too far."""
     careless = builder.one_in(12)
     for side in (0, 1):
@@ -93,7 +93,7 @@ def _widen(builder: Builder, rewrite: Rewrite, e: Expr, v: Expr) -> None:
                 break
 
 
-def _ends(builder: Builder, v: Expr, start: Any, direction: int) -> Iterator[Any]:
+def _ends(builder: RandomBuilder, v: Expr, start: Any, direction: int) -> Iterator[Any]:
     """Those beyond `start`, the farthest first."""
     ends = [builder.number(v.type) for _ in range(2)]
     if v.type.is_integer:
@@ -103,7 +103,7 @@ def _ends(builder: Builder, v: Expr, start: Any, direction: int) -> Iterator[Any
     yield from sorted((end for end in ends if (end - start) * direction > 0), reverse=direction > 0)
 
 
-def _solution(builder: Builder, rewrite: Rewrite) -> Values:
+def _solution(builder: RandomBuilder, rewrite: Rewrite) -> Values:
     """Random values at which the conditions hold and the left side is defined."""
     problem = Problem(rewrite.when, rewrite.lhs, None, rewrite.lane_symbols)
     unknowns, random = problem.unknowns(), builder.random()
@@ -138,7 +138,7 @@ def _solution(builder: Builder, rewrite: Rewrite) -> Values:
     return values
 
 
-def _shape(builder: Builder, rewrite: Rewrite) -> Shape:
+def _shape(builder: RandomBuilder, rewrite: Rewrite) -> Shape:
     if rewrite.shapes:
         return dict(builder.pick(rewrite.shapes))
     return {name: builder.lanes().factor for name in rewrite.lane_symbols}

@@ -7,7 +7,7 @@ from ...compiler.terms import without_definitions
 from ...ir.expr import COMPARISONS, Expr, apply, cast, literal
 from ...ir.printer import shown_nodes, shown_operands
 from ..editing import edited, with_parts
-from .builder import DIVISIONS, Builder
+from .builder import DIVISIONS, RandomBuilder
 from .translation import translated
 
 _SIBLINGS = (
@@ -21,7 +21,7 @@ _SIBLINGS = (
 )
 
 
-def mutant(builder: Builder, parents: Sequence[Program]) -> Expr:
+def mutant(builder: RandomBuilder, parents: Sequence[Program]) -> Expr:
     root = _adopted(builder, builder.pick(parents))
     for _ in range(1 + builder.below(3)):
         victim = builder.pick(shown_nodes(root))
@@ -36,7 +36,7 @@ def mutant(builder: Builder, parents: Sequence[Program]) -> Expr:
     return root
 
 
-def _adopted(builder: Builder, program: Program) -> Expr:
+def _adopted(builder: RandomBuilder, program: Program) -> Expr:
     """The program's expression over variables of this builder."""
     renamed = {}
     for v in program.variables:
@@ -47,13 +47,13 @@ def _adopted(builder: Builder, program: Program) -> Expr:
     return translated(builder, edited(without_definitions(program.expr), renamed))
 
 
-def _graft(builder: Builder, victim: Expr, donor: Program) -> Expr:
+def _graft(builder: RandomBuilder, victim: Expr, donor: Program) -> Expr:
     offered = [e for e in shown_nodes(_adopted(builder, donor)) if e.type.lanes == victim.type.lanes]
     fitting = [e for e in offered if e.type == victim.type] or [e for e in offered if not e.type.is_float]
     return cast(victim.type.element, builder.pick(fitting)) if fitting else victim
 
 
-def _changed(builder: Builder, e: Expr) -> Expr:
+def _changed(builder: RandomBuilder, e: Expr) -> Expr:
     type, operands = e.type, shown_operands(e)
     if e.op == "lit" and type.is_integer and not builder.one_in(4):
         value = builder.pick((e.value + 1, e.value - 1, -e.value, e.value * 2, e.value // 2))

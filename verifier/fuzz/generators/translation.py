@@ -6,10 +6,10 @@ from ...ir.expr import Expr, apply, cast, literal
 from ...ir.printer import shown_nodes, shown_operands
 from ...ir.types import INT, Type
 from ..editing import built_in_call
-from .builder import Builder
+from .builder import RandomBuilder
 
 
-def translated(builder: Builder, root: Expr) -> Expr:
+def translated(builder: RandomBuilder, root: Expr) -> Expr:
     """Rejects the draw if the compiler has no words for `root`."""
     vocabulary = builder.vocabulary
     if INT in vocabulary.types:
@@ -24,7 +24,7 @@ def translated(builder: Builder, root: Expr) -> Expr:
     return done[root]
 
 
-def _node(builder: Builder, e: Expr, type: Type, operands: list[Expr]) -> Expr:
+def _node(builder: RandomBuilder, e: Expr, type: Type, operands: list[Expr]) -> Expr:
     if e.op == "lit":
         return literal(type.wrap(e.value) if type.wraps else e.value, type)
     if e.op == "var":
@@ -38,6 +38,6 @@ def _node(builder: Builder, e: Expr, type: Type, operands: list[Expr]) -> Expr:
     return built_in_call(op, type, operands) if e.op == "call" else Expr(op, type, tuple(operands))
 
 
-def _retyped(builder: Builder, v: Expr, type: Type) -> Expr:
+def _retyped(builder: RandomBuilder, v: Expr, type: Type) -> Expr:
     ends = builder.ranges.get(v)
     return builder.variable(type, ends if ends and all(type.wrap(end) == end for end in ends) else None)

@@ -14,7 +14,7 @@ from .functions import FUNCTIONS, Arguments, checked, wrong_count
 from .literals import Open, Value, close, with_one_type
 from .parser import suggestion, too_deep
 from .scope import Module, Scope
-from .syntax import Definition, Node
+from .syntax import Definition, SyntaxNode
 
 MAX_EXPANSION = 200_000
 _BINARY = {symbol: op for level in BINARY_LEVELS for symbol, op in level.items()}
@@ -43,10 +43,10 @@ class Checker:
         self._bitcasts[operand] += 1
         return self._choices.setdefault((operand, self._bitcasts[operand]), fresh)
 
-    def check(self, node: Node, scope: Scope, type: Type | None = None) -> Expr:
+    def check(self, node: SyntaxNode, scope: Scope, type: Type | None = None) -> Expr:
         return close(self.infer(node, scope), type, node.place)
 
-    def infer(self, node: Node, scope: Scope) -> Value:
+    def infer(self, node: SyntaxNode, scope: Scope) -> Value:
         self.steps += 1
         self._nesting += 1
         if self.steps > MAX_EXPANSION:
@@ -60,7 +60,7 @@ class Checker:
             raise too_deep(node.place)
         return value
 
-    def _infer(self, node: Node, scope: Scope) -> Value:
+    def _infer(self, node: SyntaxNode, scope: Scope) -> Value:
         match node.kind:
             case "number":
                 return literals.number(node.text, node.place)
@@ -83,7 +83,7 @@ class Checker:
             "expected a value, found a type or an index", node.place, "lane(v, i) reads one lane"
         )
 
-    def _name(self, node: Node, scope: Scope) -> Value:
+    def _name(self, node: SyntaxNode, scope: Scope) -> Value:
         meaning = scope.names.get(node.text)
         if isinstance(meaning, Expr | Open):
             return meaning
@@ -102,7 +102,7 @@ class Checker:
         hint = suggestion(node.text, scope.names, f"declare it, as in `var {node.text}: int`")
         raise InputError(f"unknown name `{node.text}`", node.place, hint)
 
-    def _call(self, node: Node, scope: Scope) -> Expr:
+    def _call(self, node: SyntaxNode, scope: Scope) -> Expr:
         definition, module = scope.module.definitions[node.text]
         if len(node.args) != len(definition.parameters):
             names = ", ".join(parameter.name.text for parameter in definition.parameters)

@@ -14,7 +14,7 @@ from . import literals
 from .literals import Open, Value, close, mismatch, with_one_type
 from .parser import DIVISIONS
 from .scope import Scope, checked_lanes
-from .syntax import Node
+from .syntax import SyntaxNode
 
 _BITS = ("i", "u")
 _INTEGERS = ("int", *_BITS)
@@ -39,7 +39,7 @@ CORE_FUNCTIONS = {"min", "max", "abs", "select", "cast", "satcast", "bitcast", "
 CORE_FUNCTIONS |= {"ramp", "broadcast", "lane", *DIVISIONS.split()}
 
 
-def _check_kind(op: str, type: Type, node: Node) -> None:
+def _check_kind(op: str, type: Type, node: SyntaxNode) -> None:
     kinds = _OPERAND_KINDS[op]
     if type.kind in kinds:
         return
@@ -53,7 +53,7 @@ def _check_kind(op: str, type: Type, node: Node) -> None:
     raise InputError(f"`{node.text}` does not take {type}", node.place, hint)
 
 
-def checked(op: str, node: Node) -> Callable[..., Expr]:
+def checked(op: str, node: SyntaxNode) -> Callable[..., Expr]:
     def build(*operands: Expr) -> Expr:
         _check_kind(op, operands[0].type, node)
         return apply(op, *operands)
@@ -61,15 +61,15 @@ def checked(op: str, node: Node) -> Callable[..., Expr]:
     return build
 
 
-def wrong_count(node: Node, parameters: str) -> InputError:
+def wrong_count(node: SyntaxNode, parameters: str) -> InputError:
     message = f"`{node.text}` does not take {len(node.args)} argument{'s' * (len(node.args) != 1)}"
     return InputError(message, node.place, f"the form is {node.text}({parameters})")
 
 
 class Arguments(NamedTuple):
-    node: Node
+    node: SyntaxNode
     scope: Scope
-    infer: Callable[[Node, Scope], Value]
+    infer: Callable[[SyntaxNode, Scope], Value]
     nan_choice: Callable[[Expr, Type], Expr]
 
     def values(self, start: int = 0, stop: int | None = None) -> list[tuple[Value, Place]]:
@@ -97,7 +97,7 @@ class Arguments(NamedTuple):
         return InputError(message, self.node.place, hint)
 
 
-class Function(NamedTuple):
+class BuiltIn(NamedTuple):
     parameters: str
     build: Callable[[Arguments], Value]
 
@@ -263,16 +263,16 @@ def _reduce(a: Arguments) -> Value:
 
 
 FUNCTIONS = {
-    **{name: Function("a, b", _lane_wise) for name in ("min", "max", *DIVISIONS.split())},
-    **{name: Function("x", _lane_wise) for name in ("abs", "floor", "popcount", "clz", "ctz")},
+    **{name: BuiltIn("a, b", _lane_wise) for name in ("min", "max", *DIVISIONS.split())},
+    **{name: BuiltIn("x", _lane_wise) for name in ("abs", "floor", "popcount", "clz", "ctz")},
     **{
-        f"reduce_{op}": Function("v, lanes?", _reduce)
+        f"reduce_{op}": BuiltIn("v, lanes?", _reduce)
         for op in ("add", "mul", "min", "max", "and", "or", "xor")
     },
-    "fma": Function("a, b, c", _lane_wise),
-    "sqrt": Function("x", _lane_wise),
+    "fma": BuiltIn("a, b, c", _lane_wise),
+    "sqrt": BuiltIn("x", _lane_wise),
     **{
-        f"{name}_{direction}": Function(parameters, _lane_wise)
+        f"{name}_{direction}": BuiltIn(parameters, _lane_wise)
         for name, parameters in {
             "add": "a, b",
             "mul": "a, b",
@@ -282,21 +282,21 @@ FUNCTIONS = {
         }.items()
         for direction in rounding.DIRECTIONS
     },
-    **{f"cast_{direction}": Function("T, x", _directed_cast) for direction in rounding.DIRECTIONS},
-    "select": Function("condition, a, b", _conditional),
-    "require": Function("condition, x", _conditional),
-    "cast": Function("T, x", _conversion),
-    "satcast": Function("T, x", _conversion),
-    "bitcast": Function("T, x", _bitcast),
-    "width": Function("T", lambda a: literals.integer(a.scope.width(a.node.args[0]), a.node.place)),
-    "minval": Function("T", _limit),
-    "maxval": Function("T", _limit),
-    "broadcast": Function("x, lanes", _broadcast),
-    "ramp": Function("base, stride, lanes", _ramp),
-    "lane": Function("v, i", _lane),
-    "shuffle": Function("v, i, ...", _shuffle),
-    "slice": Function("v, start, stride, lanes", _slice),
-    "concat": Function("a, b, ...", _joined),
-    "interleave": Function("a, b, ...", _joined),
-    "[": Function("a, ...", _joined),
+    **{f"cast_{direction}": BuiltIn("T, x", _directed_cast) for direction in rounding.DIRECTIONS},
+    "select": BuiltIn("condition, a, b", _conditional),
+    "require": BuiltIn("condition, x", _conditional),
+    "cast": BuiltIn("T, x", _conversion),
+    "satcast": BuiltIn("T, x", _conversion),
+    "bitcast": BuiltIn("T, x", _bitcast),
+    "width": BuiltIn("T", lambda a: literals.integer(a.scope.width(a.node.args[0]), a.node.place)),
+    "minval": BuiltIn("T", _limit),
+    "maxval": BuiltIn("T", _limit),
+    "broadcast": BuiltIn("x, lanes", _broadcast),
+    "ramp": BuiltIn("base, stride, lanes", _ramp),
+    "lane": BuiltIn("v, i", _lane),
+    "shuffle": BuiltIn("v, i, ...", _shuffle),
+    "slice": BuiltIn("v, start, stride, lanes", _slice),
+    "concat": BuiltIn("a, b, ...", _joined),
+    "interleave": BuiltIn("a, b, ...", _joined),
+    "[": BuiltIn("a, ...", _joined),
 }

@@ -9,7 +9,7 @@ from ...ir.printer import BINARY_LEVELS, COMPARISON_LEVEL, UNARY
 from ...ir.source import InputError, Place, Source
 from ...ir.types import scalar_type
 from ...support.targets import TARGETS
-from .syntax import Declaration, Definition, FileSyntax, Node, Rewrite, RuleSyntax
+from .syntax import Declaration, Definition, FileSyntax, RewriteSyntax, RuleSyntax, SyntaxNode
 from .tokens import Token, tokenize
 
 T = TypeVar("T")
@@ -38,7 +38,7 @@ def parse(source: Source) -> FileSyntax:
     return _Parser(tokenize(source)).file()
 
 
-def parse_expression(source: Source, start: int = 0, stop: int | None = None) -> Node:
+def parse_expression(source: Source, start: int = 0, stop: int | None = None) -> SyntaxNode:
     """One expression, which is all of the text from `start` to `stop`."""
     parser = _fragment(source, start, stop)
     return parser.whole(parser.expression)
@@ -59,7 +59,7 @@ class _Parser:
         self.tokens = tokens
         self.position = 0
         self.nesting = 0
-        self.lists: dict[str, list[Node]] = {}
+        self.lists: dict[str, list[SyntaxNode]] = {}
 
     @property
     def next(self) -> Token:
@@ -154,8 +154,8 @@ class _Parser:
         self.expect("=", "types NAME = u8, u16")
         self.lists[name.text] = self.choices()
 
-    def choices(self) -> list[Node]:
-        items: list[Node] = []
+    def choices(self) -> list[SyntaxNode]:
+        items: list[SyntaxNode] = []
         for item in self.commas(self.unary):
             items += self.lists.get(item.text, [item]) if item.kind == "name" else [item]
             if len(items) > MAX_INSTANCES:
@@ -241,20 +241,20 @@ class _Parser:
                     raise InputError("a rule has one waiver", first.place, "put both reasons in one")
                 rule.waiver = self.sentence("a reason", 'waive "why this rule may fail"')
 
-    def rewrite(self) -> Rewrite:
+    def rewrite(self) -> RewriteSyntax:
         lhs = self.expression()
         arrow = self.next.place
         self.expect("=>", "LEFT => RIGHT")
-        return Rewrite(lhs, arrow, self.expression())
+        return RewriteSyntax(lhs, arrow, self.expression())
 
-    def node(self, kind: str, token: Token, args: Iterable[Node]) -> Node:
+    def node(self, kind: str, token: Token, args: Iterable[SyntaxNode]) -> SyntaxNode:
         operands = tuple(args)
         depth = 1 + max((arg.depth for arg in operands), default=0)
         if depth > MAX_DEPTH:
             raise too_deep(token.place)
-        return Node(kind, token.text, token.place, operands, depth)
+        return SyntaxNode(kind, token.text, token.place, operands, depth)
 
-    def expression(self, loosest: int = 0) -> Node:
+    def expression(self, loosest: int = 0) -> SyntaxNode:
         left = self.unary()
         while (level := _LEVELS.get(self.next.text, -1)) >= loosest:
             operator = self.take()
@@ -266,20 +266,20 @@ class _Parser:
                 raise InputError("comparisons do not chain", self.next.place, "write `a < b && b < c`")
         return left
 
-    def unary(self) -> Node:
+    def unary(self) -> SyntaxNode:
         self.nesting += 1
         if self.nesting > MAX_DEPTH:
             raise too_deep(self.next.place)
         if self.next.text not in UNARY:
             result = self.primary()
         elif (operator := self.take()).text == "-" and self.next.kind == "number":
-            result = Node("number", "-" + self.take().text, operator.place)
+            result = SyntaxNode("number", "-" + self.take().text, operator.place)
         else:
             result = self.node("operator", operator, [self.unary()])
         self.nesting -= 1
         return result
 
-    def primary(self) -> Node:
+    def primary(self) -> SyntaxNode:
         token = self.next
         if self.accept("("):
             inner = self.expression()

@@ -11,7 +11,7 @@ from .expressions import Checker
 from .literals import Open, integer_value, shared_type
 from .parser import MAX_INSTANCES
 from .scope import Module, Scope
-from .syntax import Declaration, Node, Rewrite, RuleSyntax
+from .syntax import Declaration, RewriteSyntax, RuleSyntax, SyntaxNode
 from .tokens import Token
 
 MAX_TOTAL_EXPANSION = 2_000_000
@@ -57,21 +57,21 @@ def build_rule(syntax: RuleSyntax, module: Module, lines: list[str], options: Re
     )
 
 
-def _choose(choices: list[tuple[Token, list[Node]]], outer: Scope) -> list[Scope]:
+def _choose(choices: list[tuple[Token, list[SyntaxNode]]], outer: Scope) -> list[Scope]:
     scopes = [outer]
     for name, items in choices:
         scopes = [_chosen(scope, name, item) for scope in scopes for item in items]
     return scopes
 
 
-def _chosen(outer: Scope, name: Token, item: Node) -> Scope:
+def _chosen(outer: Scope, name: Token, item: SyntaxNode) -> Scope:
     scope = Scope(outer.module, dict(outer.names))
     number = integer_value(item.text) if item.kind == "number" else None
     scope.declare(name, scope.type(item) if number is None else number)
     return scope
 
 
-def _sides(rewrite: Rewrite, scope: Scope, checker: Checker) -> tuple[Expr, Expr]:
+def _sides(rewrite: RewriteSyntax, scope: Scope, checker: Checker) -> tuple[Expr, Expr]:
     checker.start_side()
     left = checker.infer(rewrite.lhs, scope)
     checker.start_side()
@@ -86,7 +86,7 @@ def _sides(rewrite: Rewrite, scope: Scope, checker: Checker) -> tuple[Expr, Expr
     return lhs, rhs
 
 
-def _instance(syntax: RuleSyntax, rewrite: Rewrite, scope: Scope, checker: Checker) -> Instance:
+def _instance(syntax: RuleSyntax, rewrite: RewriteSyntax, scope: Scope, checker: Checker) -> Instance:
     for name in syntax.lanes:
         scope.declare(name, Lanes.symbol(name.text))
     for declaration in syntax.declarations:
@@ -111,7 +111,7 @@ def _instance(syntax: RuleSyntax, rewrite: Rewrite, scope: Scope, checker: Check
     return Instance(lhs, rhs, tuple(when), lane_symbols=symbols, assumes=tuple(checker.assumes))
 
 
-def _example(rewrite: Rewrite, declarations: list[Declaration], module: Module) -> Example:
+def _example(rewrite: RewriteSyntax, declarations: list[Declaration], module: Module) -> Example:
     scope, checker, ranges = Scope(module), Checker(), []
     for declaration in declarations:
         name, type = declaration.name, scope.type(declaration.type)

@@ -8,7 +8,7 @@ from ...ir.source import InputError, Place
 from ...ir.types import MAX_BITS, MAX_LANES, TYPE_NAMES, Lanes, Type, scalar_type
 from .literals import Value, integer_value
 from .parser import suggestion
-from .syntax import Definition, Node
+from .syntax import Definition, SyntaxNode
 from .tokens import Token
 
 Meaning = Value | Type | Lanes | int
@@ -42,7 +42,7 @@ class Scope:
             raise InputError(f"{name} is declared twice", name.place, "rename one of them")
         self.names[name.text] = meaning
 
-    def type(self, node: Node) -> Type:
+    def type(self, node: SyntaxNode) -> Type:
         if node.kind == "index":
             element = self.type(node.args[0])
             if element.lanes:
@@ -62,22 +62,22 @@ class Scope:
             raise InputError(f"unknown type `{node.text}`", node.place, hint)
         return type
 
-    def _related_type(self, node: Node, type: Type) -> Type:
+    def _related_type(self, node: SyntaxNode, type: Type) -> Type:
         bits = {"widen": type.bits * 2, "narrow": type.bits // 2}.get(node.text, type.bits)
         if not type.wraps or not 1 <= bits <= MAX_BITS:
             raise InputError(f"{node.text}({type}) is not a type", node.place, f"the types are {TYPE_NAMES}")
         return Type({"signed": "i", "unsigned": "u"}.get(node.text, type.kind), bits, type.lanes)
 
-    def width(self, node: Node) -> int:
+    def width(self, node: SyntaxNode) -> int:
         type = self.type(node)
         if not type.bits:
             raise InputError("int has no width", node.place, "use a type such as i64")
         return type.bits
 
-    def lanes(self, node: Node) -> Lanes:
+    def lanes(self, node: SyntaxNode) -> Lanes:
         return checked_lanes(self.count(node), node.place)
 
-    def count(self, node: Node) -> Lanes:
+    def count(self, node: SyntaxNode) -> Lanes:
         """A number that is known once the rule's lane counts are."""
         meaning = integer_value(node.text) if node.kind == "number" else self.names.get(node.text)
         if node.kind in ("number", "name") and isinstance(meaning, int | Lanes):

@@ -9,48 +9,48 @@ from ...ir.source import Place
 from .tokens import Token
 
 
-class Node(NamedTuple):
+class SyntaxNode(NamedTuple):
     """An expression or a type. `kind` is number, name, operator, call, index or vector."""
 
     kind: str
     text: str
     place: Place
-    args: tuple[Node, ...] = ()
+    args: tuple[SyntaxNode, ...] = ()
     depth: int = 1
 
 
 class Declaration(NamedTuple):
     name: Token
-    type: Node
+    type: SyntaxNode
     constant: bool = False
-    range: tuple[Node, Node] | None = None
+    range: tuple[SyntaxNode, SyntaxNode] | None = None
 
 
 class Definition(NamedTuple):
     name: Token
     generics: list[Token]
     parameters: list[Declaration]
-    result: Node
-    body: Node
+    result: SyntaxNode
+    body: SyntaxNode
 
 
-class Rewrite(NamedTuple):
-    lhs: Node
+class RewriteSyntax(NamedTuple):
+    lhs: SyntaxNode
     arrow: Place
-    rhs: Node
+    rhs: SyntaxNode
 
 
 @dataclass
 class RuleSyntax:
     name: Token
     last_line: int
-    choices: list[tuple[Token, list[Node]]] = field(default_factory=list)
+    choices: list[tuple[Token, list[SyntaxNode]]] = field(default_factory=list)
     lanes: list[Token] = field(default_factory=list)
     declarations: list[Declaration] = field(default_factory=list)
-    lets: list[tuple[Token, Node]] = field(default_factory=list)
-    when: list[Node] = field(default_factory=list)
-    examples: list[tuple[Rewrite, list[Declaration]]] = field(default_factory=list)
-    rewrite: Rewrite | None = None
+    lets: list[tuple[Token, SyntaxNode]] = field(default_factory=list)
+    when: list[SyntaxNode] = field(default_factory=list)
+    examples: list[tuple[RewriteSyntax, list[Declaration]]] = field(default_factory=list)
+    rewrite: RewriteSyntax | None = None
     target: str | None = None
     waiver: str | None = None
 

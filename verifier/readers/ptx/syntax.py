@@ -47,7 +47,7 @@ class Register:
 
 
 @dataclass(frozen=True, eq=False)
-class Variable:
+class PtxVariable:
     name: str
     space: str
     size: int
@@ -63,27 +63,27 @@ class Operation(NamedTuple):
     guard: str | None = None
 
 
-Scope = ChainMap[str, Register | Variable]
+Scope = ChainMap[str, Register | PtxVariable]
 
 
-class Function(NamedTuple):
-    results: list[Variable]
-    parameters: list[Variable]
-    variables: list[Variable]
+class PtxFunction(NamedTuple):
+    results: list[PtxVariable]
+    parameters: list[PtxVariable]
+    variables: list[PtxVariable]
     operations: list[tuple[Operation, Scope]]
     labels: dict[str, int]
 
 
-class Module(NamedTuple):
-    functions: dict[str, Function]
-    variables: list[Variable]
+class PtxModule(NamedTuple):
+    functions: dict[str, PtxFunction]
+    variables: list[PtxVariable]
 
 
-def read_module(text: str) -> Module:
+def read_module(text: str) -> PtxModule:
     return _Parser(text, ChainMap()).module()
 
 
-def read_body(text: str, scope: Scope) -> tuple[Function, Scope]:
+def read_body(text: str, scope: Scope) -> tuple[PtxFunction, Scope]:
     """A function without its header and braces, such as an assembly string, and the scope at its end."""
     parser = _Parser(text, scope)
     return parser.body([], [], has_braces=False), parser.scope
@@ -114,8 +114,8 @@ class _Parser:
     def __init__(self, text: str, scope: Scope) -> None:
         self._text, self._at, self.scope = _IGNORED.sub(" ", text).rstrip(), 0, scope
 
-    def module(self) -> Module:
-        module = Module({}, [])
+    def module(self) -> PtxModule:
+        module = PtxModule({}, [])
         while self._at < len(self._text):
             if header := _HEADER.match(self._text, self._at):
                 self._at = header.end()
@@ -126,8 +126,10 @@ class _Parser:
                 module.variables.append(self._variable(self._piece().removesuffix(";")))
         return module
 
-    def body(self, results: list[Variable], parameters: list[Variable], has_braces: bool = True) -> Function:
-        function, outside = Function(results, parameters, [], [], {}), len(self.scope.maps) - has_braces
+    def body(
+        self, results: list[PtxVariable], parameters: list[PtxVariable], has_braces: bool = True
+    ) -> PtxFunction:
+        function, outside = PtxFunction(results, parameters, [], [], {}), len(self.scope.maps) - has_braces
         while piece := self._piece():
             if piece == "{":
                 self.scope = self.scope.new_child()
@@ -148,7 +150,7 @@ class _Parser:
         self._at = match.end() if match else self._at
         return match[1] if match else ""
 
-    def _statement(self, piece: str, function: Function) -> None:
+    def _statement(self, piece: str, function: PtxFunction) -> None:
         if match := _OPERATION.fullmatch(piece):
             operands = map(str.strip, _TOP_LEVEL_COMMA.split(match[3]) if match[3] else [])
             function.operations.append((Operation(match[2], tuple(operands), match[1]), self.scope))
@@ -164,15 +166,15 @@ class _Parser:
         else:
             raise Unsupported(f"the PTX statement `{' '.join(piece.split())}`")
 
-    def _declare(self, names: dict[str, Register | Variable]) -> None:
+    def _declare(self, names: dict[str, Register | PtxVariable]) -> None:
         """In a copy, so that the operations before it do not see them."""
         self.scope = self.scope.copy()
         self.scope.maps[0].update(names)
 
-    def _listed(self, text: str | None) -> list[Variable]:
+    def _listed(self, text: str | None) -> list[PtxVariable]:
         return [self._variable(item) for item in (text or "").split(",") if item.strip()]
 
-    def _variable(self, text: str) -> Variable:
+    def _variable(self, text: str) -> PtxVariable:
         match = _VARIABLE.fullmatch(text)
         words = re.findall(r"\.(\w+)", match[2]) if match else []
         types = [word for word in words if word not in ("align", "ptr", "global", "const", "shared", "local")]
@@ -186,7 +188,7 @@ class _Parser:
             if value is None or initial is None:
                 raise Unsupported(f"`{item.strip()}` as the first value of `{name}`")
             initial += (value.value % (1 << 8 * width)).to_bytes(width, "little")
-        variable = Variable(name, space, width * int(count or 1), initial)
+        variable = PtxVariable(name, space, width * int(count or 1), initial)
         self._declare({name: variable})
         return variable
 

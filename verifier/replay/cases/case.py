@@ -16,7 +16,7 @@ class Firing(NamedTuple):
     target: str | None = None
 
 
-class Origin(NamedTuple):
+class CaseOrigin(NamedTuple):
     """For information. Replaying never reads it."""
 
     # The name of an adapter, `rules` or `fuzz`.
@@ -31,7 +31,7 @@ class Case(NamedTuple):
     right: Any
     # What the fault gave: a value or UNDEFINED. None if the case shows no fault.
     wrong: Any = None
-    origin: Origin | None = None
+    origin: CaseOrigin | None = None
     fires: tuple[Firing, ...] = ()
     # The exact form that the simplifier must give.
     simplified: Expr | None = None

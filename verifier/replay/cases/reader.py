@@ -11,10 +11,10 @@ from ...ir.types import Type
 from ...readers.language.expressions import Checker
 from ...readers.language.parser import parse_declarations, parse_expression, suggestion
 from ...readers.language.scope import Module, Scope
-from ...readers.language.syntax import Node
+from ...readers.language.syntax import SyntaxNode
 from ...readers.language.tokens import Token
 from ...support.targets import TARGETS
-from .case import UNDEFINED, Case, Firing, Origin
+from .case import UNDEFINED, Case, CaseOrigin, Firing
 
 VERSION = 1
 SUFFIX = ".case"
@@ -40,10 +40,10 @@ class _Statement(NamedTuple):
     def words(self) -> list[str]:
         return re.sub("#.*", "", self.text).split()
 
-    def expression(self) -> Node:
+    def expression(self) -> SyntaxNode:
         return parse_expression(self.place.source, self.start, self.stop)
 
-    def assignment(self) -> tuple[Token, Node]:
+    def assignment(self) -> tuple[Token, SyntaxNode]:
         found = re.match(r"\s*(\w+)\s*=", self.text)
         if not found:
             raise InputError("expected NAME = VALUE", self.place, "write it as in `input x = 3`")
@@ -111,9 +111,9 @@ def _wrong(statement: _Statement, type: Type) -> Any:
     return UNDEFINED if statement.words() == [UNDEFINED] else constant_value(statement.expression(), type)
 
 
-def _origin(statement: _Statement) -> Origin:
+def _origin(statement: _Statement) -> CaseOrigin:
     source, _, detail = " ".join(statement.text.split()).partition(" ")
-    return Origin(source, detail)
+    return CaseOrigin(source, detail)
 
 
 def _firing(statement: _Statement) -> Firing:

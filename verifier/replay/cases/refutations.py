@@ -5,10 +5,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ...compiler import admission as gate
+from ...compiler import admission
 from ...compiler.bounds import Analysis
 from ...compiler.errors import StepLimit
-from ...compiler.index import Index, by_root
+from ...compiler.index import RuleIndex, by_root
 from ...compiler.matching import substitute
 from ...compiler.program import Range
 from ...compiler.simplifier import Rewriter
@@ -22,7 +22,7 @@ from ...semantics.evaluate import evaluate
 from ...semantics.floats import format_of
 from ..trials.counterexamples import Counterexample, counterexamples
 from ..trials.operands import trials
-from .case import UNDEFINED, Case, Origin
+from .case import UNDEFINED, Case, CaseOrigin
 from .instances import case_at, has_one_value, literals
 from .ranges import program_around, wide_ranges
 
@@ -30,10 +30,10 @@ _TRIES = 12
 _FORCED_STEPS = 50
 
 
-def origin_of(rule: Rule) -> Origin:
-    if gate.is_loadable(rule):
-        return Origin("rules", f"{rule.id} in {Path(rule.file).name}")
-    return Origin(rule.origin, rule.id)
+def origin_of(rule: Rule) -> CaseOrigin:
+    if admission.is_loadable(rule):
+        return CaseOrigin("rules", f"{rule.id} in {Path(rule.file).name}")
+    return CaseOrigin(rule.origin, rule.id)
 
 
 def refutation_case(rule: Rule, result: Result) -> Case | None:
@@ -41,7 +41,7 @@ def refutation_case(rule: Rule, result: Result) -> Case | None:
     fallback = None
     for counterexample in islice(counterexamples(rule, result), _TRIES):
         instance, values = counterexample
-        loadable = gate.is_loadable(rule)
+        loadable = admission.is_loadable(rule)
         case = case_at(rule, instance, values) if loadable else _imported(rule, counterexample)
         if case:
             wrong = _in_type(evaluate(instance.rhs, values), case.program.expr.type)
@@ -53,7 +53,7 @@ def refutation_case(rule: Rule, result: Result) -> Case | None:
 
 
 def _catches(case: Case, rule: Rule) -> bool:
-    index = Index(by_root(gate.rewrites(rule, None)))
+    index = RuleIndex(by_root(admission.rewrites(rule, None)))
     rewriter = Rewriter(Analysis(case.program.ranges), _FORCED_STEPS)
     try:
         rewritten = rewriter.settle(case.program.expr, index, outermost_first=rule.target is not None)

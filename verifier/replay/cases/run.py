@@ -9,7 +9,7 @@ from ...compiler.errors import StepLimit
 from ...compiler.loader import RuleSet
 from ...compiler.simplifier import Simplified
 from ...compiler.text import same_form
-from ...executors import Job, Outcome, executor_for, run_jobs
+from ...executors import Job, JobResult, executor_for, run_jobs
 from ...executors.interface import Executor
 from ...ir.printer import show, show_value
 from ...semantics.arithmetic import same_value
@@ -86,7 +86,7 @@ def _kernel(prepared: Simplified | _Stopped, rules: RuleSet, target: str) -> Ker
         return _Stopped(FAILED, limit.summary)
 
 
-def _wrong_value(case: Case, outcome: Outcome) -> list[str]:
+def _wrong_value(case: Case, outcome: JobResult) -> list[str]:
     if outcome.error is not None:
         return [outcome.error]
     (value,) = outcome.values

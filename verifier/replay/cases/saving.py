@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ...compiler import admission as gate
+from ...compiler import admission
 from ...compiler.loader import RuleSet, is_shipped
 from ...ir.rule import Unsupported
 from ...readers.language.scope import Module
@@ -25,9 +25,11 @@ def save_cases(records: Sequence[Record], folder: Path) -> list[Path]:
 
 
 def _cases(records: Sequence[Record]) -> Iterator[tuple[str, Case]]:
-    loadable = [r for r in records if r.rule and gate.is_loadable(r.rule) and r.holds and not r.rule.waiver]
+    loadable = [
+        r for r in records if r.rule and admission.is_loadable(r.rule) and r.holds and not r.rule.waiver
+    ]
     # What `replay --rules` loads, given the same paths.
-    added = gate.proved_by_target(r for r in loadable if not is_shipped(r.site.file))
+    added = admission.proved_by_target(r for r in loadable if not is_shipped(r.site.file))
     rules = RuleSet(added, Module(), shipped=True)
     refuted = [record for record in records if record.result.refuted]
     unreached: list[str] = []

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from ....ir.types import Type
 from ..kernel import ENTRY
-from ..program import Program, Word, row_words, word_type
+from ..program import SelectedProgram, Word, row_words, word_type
 
 _INTEGERS = {8: "char", 16: "short", 32: "int", 64: "long long"}
 COMPARISON_SYMBOLS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
@@ -38,7 +38,7 @@ def float_literal(value: float, type: Type) -> str | None:
 class Statements:
     """The body of a function that computes row `i`."""
 
-    def __init__(self, program: Program, spell: Callable[[Type], str] = c_type) -> None:
+    def __init__(self, program: SelectedProgram, spell: Callable[[Type], str] = c_type) -> None:
         self.program = program
         self.lines: list[str] = []
         self._spell = spell

@@ -6,7 +6,7 @@ from ....ir.expr import Expr, nodes
 from ....ir.printer import shown_operands
 from ....ir.types import Type
 from ....semantics.floats import format_of
-from ..program import REINTERPRETATIONS, Program, Word, word_type
+from ..program import REINTERPRETATIONS, SelectedProgram, Word, word_type
 from . import c_syntax
 from .c_syntax import Statements, c_type
 from .opcodes import needs_newer_architecture, opcode
@@ -117,7 +117,7 @@ def _value(body: Statements, e: Expr, operands: list[str]) -> str:
     return body.define(e.type, template.format(*operands, wrap=wrap, **fields))
 
 
-def emit(program: Program) -> tuple[Sequence[str], str]:
+def emit(program: SelectedProgram) -> tuple[Sequence[str], str]:
     body, values = Statements(program), dict[Expr, str]()
     for e in nodes(*program.results):
         values[e] = _value(body, e, [values[arg] for arg in e.args])

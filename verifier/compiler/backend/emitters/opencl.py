@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ....ir.expr import Expr, nodes
 from ....ir.types import Type
-from ..program import INSTRUCTION, Program, Word, is_machine_type, whole_vector
+from ..program import INSTRUCTION, SelectedProgram, Word, is_machine_type, whole_vector
 from . import c_syntax
 from .c_syntax import Statements
 
@@ -82,7 +82,7 @@ def _literal(e: Expr) -> str:
 
 
 class _Body(Statements):
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: SelectedProgram) -> None:
         super().__init__(program, type_name)
         self._values: dict[Expr, str] = {}
 
@@ -116,7 +116,7 @@ class _Body(Statements):
         return f"({type_name(e.type)})({', '.join(lanes)})"
 
 
-def emit(program: Program) -> tuple[Sequence[str], str]:
+def emit(program: SelectedProgram) -> tuple[Sequence[str], str]:
     body, ordered = _Body(program), nodes(*program.results)
     for e in ordered:
         if e.op == INSTRUCTION:

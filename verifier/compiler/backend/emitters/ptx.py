@@ -7,7 +7,7 @@ from ....ir.expr import Expr, nodes
 from ....ir.types import Type
 from ....semantics.floats import format_of
 from ..kernel import ENTRY, Buffer
-from ..program import REINTERPRETATIONS, Program, Word, word_type
+from ..program import REINTERPRETATIONS, SelectedProgram, Word, word_type
 from .opcodes import ARCHITECTURE, needs_newer_architecture, opcode, type_name
 
 HEADER = f".version 7.8\n.target {ARCHITECTURE}\n.address_size 64"
@@ -41,7 +41,7 @@ def immediate(e: Expr) -> str:
 
 
 class _Body:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: SelectedProgram) -> None:
         self.program = program
         self.lines: list[str] = []
         self.counts: Counter[str] = Counter()
@@ -89,7 +89,7 @@ class _Body:
         self.lines.append(f"st.global.{type_name(e.type)} {address}, {register};")
 
 
-def emit(program: Program) -> tuple[Sequence[str], str]:
+def emit(program: SelectedProgram) -> tuple[Sequence[str], str]:
     body = _Body(program)
     for e in nodes(*program.results):
         body.compute(e)

@@ -31,7 +31,7 @@ _HELPERS = """#define WRAP_I(bits, x) ((long long)((unsigned long long)(x) << (6
 #define WRAP_U(bits, x) ((long long)((unsigned long long)(x) << (64 - bits) >> (64 - bits)))"""
 
 
-class Model(NamedTuple):
+class VectorFunction(NamedTuple):
     """A function that writes the lanes of its result through its first parameter."""
 
     name: str
@@ -60,7 +60,7 @@ def _is_printable(e: Expr) -> bool:
 
 
 @cache
-def model(name: str, operand_types: tuple[Type, ...]) -> Model | None:
+def model(name: str, operand_types: tuple[Type, ...]) -> VectorFunction | None:
     """None for a `def` that is no Vision operation, or that needs floats or more than 64 bits."""
     if not name.startswith("IVP_"):
         return None
@@ -92,4 +92,4 @@ def model(name: str, operand_types: tuple[Type, ...]) -> Model | None:
     body = [loop, *indented([*lines, f"result[k] = {values[ordered[-1]]};"]), "}"]
     function = f"{name}_x{next(type.lanes for type in operand_types if type.lanes)}"
     head = f"// Our model of {name}.\nstatic void {function}({', '.join(parameters)}) {{"
-    return Model(function, (_HELPERS, "\n".join([head, *indented(body), "}"])))
+    return VectorFunction(function, (_HELPERS, "\n".join([head, *indented(body), "}"])))

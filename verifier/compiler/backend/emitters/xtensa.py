@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ....ir.expr import Expr, nodes
 from ....ir.printer import shown_operands
 from ....ir.types import Type
-from ..program import INSTRUCTION, Program, Word, holder, row_words
+from ..program import INSTRUCTION, SelectedProgram, Word, holder, row_words
 from . import vision, xtensa_assembly
 from .c_syntax import Statements, c_type, indented, integer_literal
 
@@ -17,7 +17,7 @@ _RUNTIME = ("__divdi3", "__udivdi3", "__moddi3", "__umoddi3")
 _PAIR = "#define PAIR(high, low) ((unsigned long long)(high) << 32 | (low))"
 
 
-def _model(e: Expr) -> vision.Model | None:
+def _model(e: Expr) -> vision.VectorFunction | None:
     return vision.model(e.value, tuple(operand.type for operand in shown_operands(e)))
 
 
@@ -32,7 +32,7 @@ def prints(call: Expr) -> bool:
 
 
 class _Body(Statements):
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: SelectedProgram) -> None:
         super().__init__(program)
         self.prelude: list[str] = []
         # A scalar's registers, the low one first, or a vector's address.
@@ -91,7 +91,7 @@ class _Body(Statements):
         self.lines.append(f"{c_type(holder(e.type))} {name}[] = {{{lanes}}};")
         return name
 
-    def _vision(self, e: Expr, model: vision.Model) -> tuple[str, ...]:
+    def _vision(self, e: Expr, model: vision.VectorFunction) -> tuple[str, ...]:
         self.prelude += model.prelude
         operands, name = ", ".join(map(self.value, e.args)), self.fresh()
         self.lines.append(f"{c_type(holder(e.type))} {name}[{e.type.lane_count}];")
@@ -99,7 +99,7 @@ class _Body(Statements):
         return (name,) if e.type.lanes else self._loaded(e.type, f"{name}[0]")
 
 
-def emit(program: Program) -> tuple[Sequence[str], str]:
+def emit(program: SelectedProgram) -> tuple[Sequence[str], str]:
     body = _Body(program)
     for e in nodes(*program.results):
         if e.op == INSTRUCTION:
