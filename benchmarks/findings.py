@@ -1,4 +1,4 @@
-"""Makes the tables of docs/findings.md: each refuted rule, tried on its compiler, with a repair.
+"""Makes the lists of docs/findings.md: each refuted rule, tried on its compiler, with a repair.
 
 python -m benchmarks.findings CHECKOUT... [--llc PROGRAM] [--page docs/findings.md]
 """
@@ -23,7 +23,6 @@ from ruleproof.verification.run import Run
 
 MARKER = "<!-- benchmarks/findings.py writes everything below this line. -->"
 _TITLES = {"tvm": "TVM", "halide": "Halide", "xtensa": "Halide's Xtensa patterns", "llvm": "LLVM's NVPTX"}
-_COLUMNS = ("Place", "Left side", "Smallest counterexample", "Proposed repair")
 _NOT_SOUGHT = "Not sought"
 _LONGEST_CODE, _MOST_LANES = 120, 6
 
@@ -43,6 +42,17 @@ class Section(NamedTuple):
     title: str
     rule_count: int
     findings: list[Finding]
+
+
+class Entry(NamedTuple):
+    """A finding as the page words it."""
+
+    file: str
+    line: str
+    left: str
+    given: list[str]
+    outcome: str
+    repair: str
 
 
 def examine(path: Path, llc: str | None, jobs: int | None) -> Iterator[Section]:
@@ -71,7 +81,7 @@ def _wants_a_guard(record: Record) -> bool:
 
 
 def _row(cells: Iterable[object]) -> str:
-    return "| " + " | ".join(str(cell).replace("|", r"\|") for cell in cells) + " |"
+    return "| " + " | ".join(map(str, cells)) + " |"
 
 
 def _table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> list[str]:
@@ -82,43 +92,54 @@ def _code(text: str) -> str:
     return f"`{text if len(text) <= _LONGEST_CODE else text[:_LONGEST_CODE] + ' ...'}`"
 
 
-def _value(value: Any) -> str:
-    """A long vector is given by its usual value and the first lanes that differ."""
+def _bindings(name: str, value: Any) -> list[str]:
+    """A long vector is given by its usual value, unless that is 0, and the first lanes that differ."""
     if not isinstance(value, list) or len(value) <= _MOST_LANES:
-        return show_value(value)
+        return [f"{name}={show_value(value)}"]
     usual = Counter(value).most_common(1)[0][0]
-    others = [f"lane {k}: {show_value(lane)}" for k, lane in enumerate(value) if lane != usual]
-    rest = "..." if len(others) > 2 else f"{'others' if others else 'all'}: {show_value(usual)}"
-    return f"[{', '.join([*others[:2], rest])}]"
+    others = [f"{name}[{k}]={show_value(lane)}" for k, lane in enumerate(value) if lane != usual]
+    rest = [] if others and usual == 0 else [f"{name}={show_value(usual)}"]
+    return [*rest, *others[:2], *(["..."] if others[2:] else [])]
 
 
-def _counterexample(found: dict[str, Any], fault: str) -> str:
-    given = ", ".join(
-        f"{name} = {_value(value)}" for name, value in (found["with"] | found["values"]).items()
-    )
-    if fault:
-        return f"{_code(given)}: {fault}"
-    right, wrong, where = found["lhs"], found["rhs"], ""
-    if "lane" in found and len(right) > _MOST_LANES:
-        right, wrong, where = right[found["lane"]], wrong[found["lane"]], f" in lane {found['lane']}"
-    return f"{_code(given)}: {_value(right)} becomes {_value(wrong)}{where}"
+def _outcome(found: dict[str, Any]) -> str:
+    right, wrong = found["lhs"], found["rhs"]
+    if isinstance(right, list) and len(right) > _MOST_LANES:
+        lane = found.get("lane", 0)
+        right, wrong = right[lane], None if wrong is None else wrong[lane]
+    return f"{show_value(right)} → {show_value(wrong)}"
 
 
 def _repair(repair: Repair | str) -> str:
     if isinstance(repair, str):
-        return repair if repair == _NOT_SOUGHT else "None found"
+        return "" if repair == _NOT_SOUGHT else "none"
     return f"`{repair.guard or '; '.join(repair.statements())}`"
 
 
-def _cells(finding: Finding) -> list[str]:
-    site, result = finding.record.site, finding.record.result
+def _entry(finding: Finding) -> Entry:
+    result = finding.record.result
     assert result.refuted and result.counterexample
-    return [
-        site.id,
-        _code(result.refuted[1]),
-        _counterexample(result.counterexample, result.reason),
-        _repair(finding.repair),
-    ]
+    found = result.counterexample
+    file, _, line = finding.record.site.id.rpartition(":")
+    given = [text for pair in (found["with"] | found["values"]).items() for text in _bindings(*pair)]
+    outcome = result.reason or _outcome(found)
+    return Entry(file, line, result.refuted[1], given, outcome, _repair(finding.repair))
+
+
+def _listing(entries: Iterable[Entry]) -> Iterator[str]:
+    """A list for each file. Rules with one counterexample and one repair share an item."""
+    files: dict[str, dict[object, list[Entry]]] = {}
+    for entry in entries:
+        key = frozenset(entry.given), entry.outcome, entry.repair
+        files.setdefault(entry.file, {}).setdefault(key, []).append(entry)
+    for file, groups in files.items():
+        yield f"### {file}\n"
+        for group in groups.values():
+            first, lines = group[0], ", ".join(entry.line for entry in group)
+            repair = f". Repair: {first.repair}" if first.repair else ""
+            given = _code(", ".join(first.given))
+            yield f"- **{lines}** {_code(first.left)} at {given}: {first.outcome}{repair}"
+        yield ""
 
 
 def _summary(section: Section) -> list[object]:
@@ -135,8 +156,8 @@ def tables(sections: Sequence[Section]) -> str:
     lines = ["## Counts", "", *_table(header, map(_summary, sections))]
     for section in sections:
         for kind, reproduced in ("reproduced", True), ("wrong as written", False):
-            if rows := [_cells(finding) for finding in section.findings if finding.reproduced == reproduced]:
-                lines += [f"## {section.title}: {kind}", "", *_table(_COLUMNS, rows)]
+            if entries := [_entry(each) for each in section.findings if each.reproduced == reproduced]:
+                lines += [f"## {section.title}: {kind}", "", *_listing(entries)]
     return "\n".join(lines)
 
 
@@ -144,9 +165,7 @@ def tables(sections: Sequence[Section]) -> str:
 @click.argument("checkouts", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 @click.option("--llc", help="The llc to try LLVM's patterns on. It should be the checkout's release.")
 @click.option("--jobs", type=click.IntRange(min=1))
-@click.option(
-    "--page", type=click.Path(path_type=Path), help="Replace this page's tables, and print nothing."
-)
+@click.option("--page", type=click.Path(path_type=Path), help="Replace this page's lists, and print nothing.")
 def main(checkouts: tuple[Path, ...], llc: str | None, jobs: int | None, page: Path | None) -> None:
     try:
         prose, marker, _ = read_source(page).text.partition(MARKER) if page else ("", MARKER, "")

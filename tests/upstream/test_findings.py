@@ -23,9 +23,9 @@ def test_the_page_keeps_its_prose_and_gets_a_row_for_each_refutation(toolchain, 
     prose, counts, reproduced, as_written = page.read_text().split("\n## ")
     assert prose == f"Prose.\n\n{MARKER}\n"
     assert "| Halide | 3 | 2 | 1 | 1 |" in counts
-    assert "| rules.txt:1 | `x - min(x - y, 0)` |" in reproduced
-    assert r"| rules.txt:2 | `x < 0 \|\| x > 0` |" in as_written
-    assert "x = 0`: false becomes true" in as_written
+    assert "### rules.txt\n\n- **1** `x - min(x - y, 0)` at " in reproduced
+    assert "### rules.txt\n\n- **2** `x < 0 || x > 0` at " in as_written
+    assert "x=0`: false → true" in as_written
 
 
 def test_a_page_without_the_marker_is_left_alone(tmp_path):
