@@ -47,7 +47,7 @@ def test_the_commands_print_what_the_page_shows(page, tmp_path, monkeypatch, too
         assert doctest.OutputChecker().check_output(shown, output.strip(), doctest.ELLIPSIS), output
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CONTRIBUTING.md"], ids=lambda page: page.name)
 def test_links(page):
     text = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
     for target, _, anchor in (link.partition("#") for link in re.findall(r"\]\(([^)\s]+)\)", text)):

@@ -14,7 +14,7 @@ from tests.conformance.ptxas import ARCHITECTURE, assemble, fold, kernel, reject
 
 INTEGER = r"[bsu]\d+"
 WORD = r"f(32|64)"
-# The opcodes that ptxas folds, and how many cases each gets. docs/ptx.md has the same list.
+# The opcodes that ptxas folds, and how many cases each gets. CONTRIBUTING.md has the same list.
 FOLDED = {
     rf"(add|sub|abs|neg|min|max|mul\.(lo|wide)|mad\.(lo|wide)|sad)(\.sat)?\.{INTEGER}": 40,
     r"mul\.hi\.[su](16|32)|mad\.hi\.[su]16|(mul|mad)24\..*": 40,

@@ -1,4 +1,4 @@
-"""The Vision model has no simulator, so these hold it to what docs/xtensa.md says of it."""
+"""The Vision model has no simulator, so these hold it to what docs/instructions.md says of it."""
 
 import pytest
 
