@@ -24,7 +24,7 @@ from ruleproof.verification.run import Run
 MARKER = "<!-- benchmarks/findings.py writes everything below this line. -->"
 _TITLES = {"tvm": "TVM", "halide": "Halide", "xtensa": "Halide's Xtensa patterns", "llvm": "LLVM's NVPTX"}
 _NOT_SOUGHT = "Not sought"
-_LONGEST_CODE, _MOST_LANES = 120, 6
+_LONGEST_CODE, _LONGEST_NAME, _MOST_LANES = 120, 24, 6
 
 
 class Finding(NamedTuple):
@@ -94,6 +94,8 @@ def _code(text: str) -> str:
 
 def _bindings(name: str, value: Any) -> list[str]:
     """A long vector is given by its usual value, unless that is 0, and the first lanes that differ."""
+    if len(name) > _LONGEST_NAME:
+        return ["..."]
     if not isinstance(value, list) or len(value) <= _MOST_LANES:
         return [f"{name}={show_value(value)}"]
     usual = Counter(value).most_common(1)[0][0]
@@ -137,7 +139,7 @@ def _listing(entries: Iterable[Entry]) -> Iterator[str]:
         for group in groups.values():
             first, lines = group[0], ", ".join(entry.line for entry in group)
             repair = f". Repair: {first.repair}" if first.repair else ""
-            given = _code(", ".join(first.given))
+            given = _code(", ".join(dict.fromkeys(first.given)))
             yield f"- **{lines}** {_code(first.left)} at {given}: {first.outcome}{repair}"
         yield ""
 
