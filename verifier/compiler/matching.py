@@ -3,17 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
-from ..ir.expr import Expr, literal, nodes, rebuilder, variables
+from ..ir.expr import Expr, cast, conjuncts, literal, nodes, rebuilder, variables
 from ..ir.printer import shown_operands
-from ..ir.types import MAX_BITS, MAX_LANES, Lanes
+from ..ir.types import INT, MAX_BITS, MAX_LANES, Lanes, Type
 from ..semantics.arithmetic import same_value
 from ..semantics.evaluate import lanes_of
 from .bounds import Analysis
 from .terms import always_needed, folded, is_constant, is_literal, is_nan_choice, value_at, with_operands
 
 Shape = dict[str, int]
+MAX_WITNESS_TRIES = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +37,12 @@ class Rewrite:
         """The variables that the left side can do without, and that so must not be undefined."""
         needed = always_needed(self.lhs)
         return [v for v in variables(self.lhs) if v not in needed and v.value not in self.lane_symbols]
+
+    @cached_property
+    def witnesses(self) -> list[Expr]:
+        """The variables that only the conditions have. The proof holds for every value of them."""
+        matched = {v.value for v in variables(self.lhs)}.union(self.lane_symbols)
+        return [v for v in variables(*self.when) if v.value not in matched and not is_nan_choice(v)]
 
     @cached_property
     def computed(self) -> frozenset[Expr]:
@@ -74,10 +82,33 @@ def match(rewrite: Rewrite, e: Expr, analysis: Analysis) -> Match | None:
 
 
 def _applies(rewrite: Rewrite, bound: dict[str, Expr], shape: Shape, analysis: Analysis) -> bool:
+    if rewrite.witnesses:
+        holds = any(islice(_witnessed(rewrite, bound, shape, analysis), MAX_WITNESS_TRIES))
+    else:
+        holds = all(_holds(condition, bound, shape, analysis) for condition in rewrite.when)
     # The proof took each variable to be defined. One that the left side always needs is so where it matters.
-    return all(_holds(condition, bound, shape, analysis) for condition in rewrite.when) and all(
-        analysis.is_defined(bound[v.value]) for v in rewrite.optional if v.value in bound
-    )
+    return holds and all(analysis.is_defined(bound[v.value]) for v in rewrite.optional if v.value in bound)
+
+
+def _witnessed(rewrite: Rewrite, bound: dict[str, Expr], shape: Shape, analysis: Analysis) -> Iterator[bool]:
+    """Tries the analysis's numbers for each witness in turn. Says after each try whether the `when`s hold."""
+    missing = [v for v in rewrite.witnesses if v.value not in bound]
+    parts = [part for condition in rewrite.when for part in conjuncts(condition)]
+    settled = {part: set(missing).isdisjoint(variables(part)) for part in parts}
+    holds = all(_holds(part, bound, shape, analysis) for part in parts if settled[part])
+    yield holds and not missing
+    if not (holds and missing):
+        return
+    witness, type = missing[0], substitute(missing[0], {}, shape).type
+    around = nodes(*(part for part in parts if witness in variables(part)))
+    known = [e for e in around if e.type.is_float == type.is_float and set(missing).isdisjoint(variables(e))]
+    numbers = [number for e in known for number in analysis.facts(instantiate(e, bound, shape))]
+    if not type.is_float:
+        # The neighbours are for strict comparisons.
+        numbers = [*numbers, *(number + step for number in numbers for step in (1, -1)), 0, 1]
+    for number in dict.fromkeys(numbers):
+        value = value_at(cast(type.element, literal(number, Type("f", 64) if type.is_float else INT)), {})
+        yield from _witnessed(rewrite, {**bound, witness.value: literal(value, type)}, shape, analysis)
 
 
 def _holds(when: Expr, bound: dict[str, Expr], shape: Shape, analysis: Analysis) -> bool:

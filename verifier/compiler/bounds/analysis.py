@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import reduce
-from math import isnan
+from math import inf, isnan
 
 from ...ir.expr import Expr
 from ...ir.types import INT
@@ -36,6 +36,11 @@ class Analysis:
     def is_defined(self, e: Expr) -> bool:
         """Whether `e` is sure to be defined."""
         return self._is_defined(e, self._defined)
+
+    def facts(self, e: Expr) -> list[float]:
+        """The numbers that it knows of `e`: its ends, its modulus and its residue."""
+        known = (self._float_range(e) or ()) if e.type.is_float else self.bounds(e)
+        return [number for number in known if abs(number) != inf]
 
     def _find(self, e: Expr) -> Bounds:
         if e.op == "lit":

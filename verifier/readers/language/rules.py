@@ -102,7 +102,9 @@ def _instance(syntax: RuleSyntax, rewrite: RewriteSyntax, scope: Scope, checker:
 
     left = nodes(lhs)
     bound = {e.value for e in left if e.op == "var"} | {s for e in left for s in e.type.lane_count.symbols}
-    for name in [*syntax.lanes, *(declaration.name for declaration in syntax.declarations)]:
+    # Such a variable stands for what an analysis says.
+    facts = {v.value for v in variables(*when)} - {v.value for v in variables(rhs)}
+    for name in [*syntax.lanes, *(d.name for d in syntax.declarations if d.name.text not in facts)]:
         if name.text not in bound:
             raise InputError(
                 f"the left side does not bind {name}", name.place, "use it on the left, or remove it"

@@ -16,7 +16,9 @@ from .ranges import program_around
 def case_at(rule: Rule, instance: Instance, values: Mapping[str, Any]) -> Case | None:
     """The left side with its constants filled in. None if it has no single right value."""
     shape = {name: values[name] for name in instance.lane_symbols}
-    constants = literals([v for v in variables(instance.lhs) if v.value in rule.constants], values, shape)
+    free = {v for v in variables(instance.lhs) if v.value not in rule.constants}
+    fixed = [v for v in variables(instance.lhs, *instance.when) if v not in free and v.value not in shape]
+    constants = literals([v for v in fixed if not is_nan_choice(v)], values, shape)
     expr, *guards = (substitute(e, constants, shape) for e in (instance.lhs, *instance.when))
     program = program_around(expr, values, guards)
     inputs = {v.value: values[v.value] for v in program.variables}
