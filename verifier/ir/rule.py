@@ -35,6 +35,8 @@ class Assumption(NamedTuple):
     basis: Basis
     text: str
     condition: Expr
+    # The pattern, as it is shown, of the earlier rule that did not fire.
+    pattern: str = ""
 
 
 class MachineValue(NamedTuple):

@@ -3,15 +3,14 @@
 import json
 import re
 from collections.abc import Iterable
-from typing import Any
 
 from ..adapters.llvm.meaning import Patterns
 from ..ir.expr import Expr, conjuncts
 from ..ir.rule import Instance, Instances, Rule, Unreadable
-from ..readers.patterns import terms
 from ..readers.patterns.case import Case
 from ..readers.patterns.recipe import Recipe
-from ..readers.patterns.terms import MAYBE, VARIABLES, as_written
+from ..readers.patterns.stored_text import stored_text
+from ..readers.patterns.terms import MAYBE, as_written, make
 from ..support.store import digest
 
 _LENGTH = 16
@@ -33,7 +32,7 @@ def fingerprint(rule: Rule) -> str:
     if isinstance(meaning, Instances):
         return short_digest(instance_digest(instance, rule.constants) for instance in meaning.listed)
     if isinstance(meaning, Recipe):
-        return short_digest(map(_case, _rewrites(meaning)))
+        return short_digest(map(stored_text, _rewrites(meaning)))
     if isinstance(meaning, Patterns):
         # Both sides and the conditions, without the layout of the C++ in them.
         sides = (json.dumps(json.loads(text)[:3]) for text in meaning.texts)
@@ -50,14 +49,16 @@ def former(rule: Rule) -> str | None:
         return short_digest([bare_text(rule.text, is_cpp=True)])
     if not cases:
         return None
-    older = short_digest(_case(_as_first_released(case)) for case in cases)
+    older = short_digest(stored_text(_as_first_released(case)) for case in cases)
     return None if older == fingerprint(rule) else older
 
 
 def _as_first_released(case: Case) -> Case:
     """It had a guard for the `case` of a reduction, and two negations in the `else` of `if (!flag)`."""
-    guards = [("not", ("not", MAYBE)) if as_written(guard) == MAYBE else guard for guard in case.guards]
-    return case._replace(guards=(*guards, *[("or", MAYBE)] * (case.lhs[0] == "reduce")))
+    guards = [
+        make("not", make("not", MAYBE)) if as_written(guard) == MAYBE else guard for guard in case.guards
+    ]
+    return case._replace(guards=(*guards, *[make("or", MAYBE)] * (case.lhs.op == "reduce")))
 
 
 def _rewrites(recipe: Recipe) -> list[Case]:
@@ -69,22 +70,6 @@ def bare_text(text: str, is_cpp: bool) -> str:
     if not is_cpp:
         return re.sub(r"#.*|\s", "", text)
     return _SURROUNDINGS.sub("", "".join(_COMMENT.sub("", text).split()))
-
-
-def _case(case: Case) -> str:
-    numbers: dict[Any, int] = {}
-
-    def renamed(term: Any) -> Any:
-        if term.__class__ is not tuple:
-            return term
-        if term[0] in VARIABLES:
-            return term[0], numbers.setdefault(term, len(numbers))
-        return tuple(map(renamed, term))
-
-    sides = renamed(as_written(case.lhs)), renamed(as_written(case.rhs))
-    parts = [part for guard in case.guards for part in terms.conjuncts(as_written(guard))]
-    guards = {repr(renamed(part)) for part in parts}
-    return repr((*sides, sorted(guards))) + case.code
 
 
 def instance_digest(instance: Instance, constants: frozenset[str]) -> str:

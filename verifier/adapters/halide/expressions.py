@@ -53,7 +53,7 @@ def intrinsic(name: str, operands: list[Expr], type: Type = TREE) -> Expr | None
     return node("intrinsic", name, *operands, type=type) if is_known else None
 
 
-class Expressions(Rewriting):
+class HalideExpressions(Rewriting):
     NODES: ClassVar = {name: name.lower() for name in (*_PLAIN, "EQ", "NE", "LT", "LE", "GT", "GE")} | {
         "Div": "totaldiv",
         "Mod": "totalmod",
@@ -64,9 +64,7 @@ class Expressions(Rewriting):
     VARIABLE_NODES = frozenset({"Variable"})
     EXPRESSIONS = frozenset({"Expr", "BaseExprNode"})
     TYPES = frozenset({"Type", "halide_type_t"})
-
-    def owns(self, type: TypeName) -> bool:
-        return type.name in self.EXPRESSIONS | self.TYPES or self.is_node_type(CType(type.name))
+    KINDS, CODES = KINDS, _CODES
 
     def name(self, name: TypeName, at: Node) -> Value:
         owner, own = name.parts[-2:-1], name.name
@@ -188,7 +186,7 @@ class Expressions(Rewriting):
     def method(self, call: Call) -> Value:
         owner, name, values, at = call.owner, call.name, call.values, call.node
         if is_type(owner):
-            return self._about_type(owner, name, values)
+            return self.about_type(owner, name, values)
         if isinstance(owner, Expr) and owner.op == "name of" and name == "compare":
             return self.flag(
                 "order of names", owner, *filter(lambda v: isinstance(v, Expr), values), type=I32
@@ -223,18 +221,8 @@ class Expressions(Rewriting):
             return test("match", subject, shape)
         return self.is_other(subject, f"a call of {name}") if name else unknown(at, subject, type=BOOL)
 
-    def _about_type(self, type: Expr, name: str, values: list[Value]) -> Value:
+    def about_type(self, type: Expr, name: str, values: list[Value]) -> Value:
         match form(name, values):
-            case (kind,) if kind in KINDS:
-                return test("is", KINDS[kind], type)
-            case ("bits",):
-                return node("bits", type, type=I32)
-            case ("lanes",):
-                return lanes_of(type)
-            case ("code",):
-                return node("code", type, _CODES, type=I32)
-            case ("is_scalar" | "is_vector",):
-                return test("scalar", type) if name == "is_scalar" else negation(test("scalar", type))
             case ("min" | "max",):
                 return node("host", node("limit", "lowest" if name == "min" else "highest", type))
             case ("widen" | "narrow",):
@@ -243,8 +231,6 @@ class Expressions(Rewriting):
                 return node("with", "kind", type, kinds_of_code(_CODES)[number or 0][0], type=TYPE)
             case ("with_lanes", count) if scalars.is_scalar(count):
                 return node("with", "lanes", type, scalars.convert(I32, count), type=TYPE)
-            case ("element_of",):
-                return node("with", "lanes", type, _ONE, type=TYPE)
             case ("can_represent", other) if is_type(other) or (
                 scalars.is_scalar(other) and not other.type.is_float
             ):
@@ -255,7 +241,7 @@ class Expressions(Rewriting):
                     node("number", node("limit", "lowest" if name == "is_min" else "highest", type)),
                     number,
                 )
-        return None
+        return super().about_type(type, name, values)
 
     def builder(self, call: Call) -> Value:
         """A function that makes or tests an expression, or makes a type."""

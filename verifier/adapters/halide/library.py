@@ -14,7 +14,7 @@ from ...readers.cpp.values import Ambient, Cell, CType, Location, Pointer, Struc
 from ...readers.patterns.facts import SCOPED_FACT
 from ...readers.patterns.rewriting import UNDEFINED
 from ...readers.patterns.trees import ROOT_TYPE, TREE, as_written, form, is_type, node, test
-from .matching import REWRITER, Matching
+from .matching import REWRITER, HalidePatterns
 
 REMARKS = {
     "internal_assert": Remark.ASSERTS,
@@ -35,7 +35,7 @@ _LEARNS = {"scoped_truth": True, "scoped_falsehood": False}
 _INFINITIES = {"pos_inf": "highest", "neg_inf": "lowest"}
 
 
-class Halide(Matching):
+class Halide(HalidePatterns):
     FACTS = frozenset({"truths", "falsehoods", "bounds_and_alignment_info"})
 
     def owns(self, type: TypeName) -> bool:

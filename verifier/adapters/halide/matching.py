@@ -31,7 +31,7 @@ from ...readers.patterns.trees import (
     lanes_of,
     node,
 )
-from .expressions import KINDS, SHIFTS, SYMBOLS, UNARY, Expressions, intrinsic, named_type
+from .expressions import KINDS, SHIFTS, SYMBOLS, UNARY, HalideExpressions, intrinsic, named_type
 
 _CONSTRUCTORS = {
     name: name
@@ -77,7 +77,7 @@ def pattern(op: str, *parts: object) -> Expr:
     return node(op, *parts, type=PATTERN)
 
 
-class Matching(Expressions):
+class HalidePatterns(HalideExpressions):
     def __init__(self, *arguments: Value) -> None:
         super().__init__(*arguments)
         # Two names for one number are one wildcard.

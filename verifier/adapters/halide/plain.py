@@ -18,6 +18,7 @@ from ...readers.patterns.case import Case
 from ...readers.patterns.digests import digest_of_code
 from ...readers.patterns.sites import Site, Sites, unreadable
 from ...readers.patterns.snippets import Snippet
+from ...readers.patterns.terms import make
 from ...readers.patterns.trees import PATTERN, ROOT_TYPE, TYPE, Name, is_pattern
 from .library import Halide
 from .matching import pattern
@@ -107,9 +108,9 @@ def _case(rule: Node) -> Case:
     lhs, rhs, *predicate = map(snippet.term, rule.children[1:])
     assert isinstance(snippet.library, _Rules)
     declared = map(snippet.translated, snippet.library.declared)
-    guards = (*declared, *(("predicate", part) for given in predicate for part in terms.conjuncts(given)))
+    guards = (*declared, *(make("predicate", part) for given in predicate for part in terms.conjuncts(given)))
     unread = next(
-        (part[1] for part in terms.subterms(("and", lhs, rhs, *guards)) if part[0] == "opaque"), None
+        (part.name for part in terms.subterms(make("and", lhs, rhs, *guards)) if part.op == "opaque"), None
     )
     if unread is None:
         return Case(lhs, rhs, guards, ())

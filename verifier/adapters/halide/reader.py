@@ -20,7 +20,7 @@ from ...readers.patterns.reader import Reader
 from ...readers.patterns.results import Results
 from ...readers.patterns.runs import Run
 from ...readers.patterns.sites import Site
-from ...readers.patterns.terms import FALSE, ROOT, TRUE, Term
+from ...readers.patterns.terms import FALSE, ROOT, TRUE, Op, Term, make
 from . import intrinsics, is_simplifier_file
 from .library import REMARKS, Halide
 
@@ -59,15 +59,13 @@ template <typename T> Expr make_const(Type type, T number, ExprInfo* info) {
 Expr const_true(int lanes, ExprInfo* info) { return make_const(Bool(lanes), 1, info); }
 Expr const_false(int lanes, ExprInfo* info) { return make_const(Bool(lanes), 0, info); }
 """
-_X: Term = ("var", "x")
-_INTEGER = (expr.TRUE, ("not", ("is", "f bf", ("typeof", ROOT))))
+_X = Term("var", name="x")
+_INTEGER = (expr.TRUE, make("not", Term("is", (make("typeof", ROOT),), "f bf")))
 # For a checkout that lacks an operator's visitor: the literal operands that every Halide folds away.
 _USUALLY_FOLDED = [
-    *(
-        Exit((), (op, _X, literal))
-        for op, literal in (("add", FALSE), ("sub", FALSE), ("mul", FALSE), ("mul", TRUE))
-    ),
-    *(Exit((_INTEGER,), (op, _X, literal)) for op in ("totaldiv", "totalmod") for literal in (FALSE, TRUE)),
+    *(Exit((), make(op, _X, FALSE)) for op in list[Op](["add", "sub", "mul"])),
+    Exit((), make("mul", _X, TRUE)),
+    *(Exit((_INTEGER,), make(op, _X, n)) for op in list[Op](["totaldiv", "totalmod"]) for n in (FALSE, TRUE)),
 ]
 _BROADCASTS = re.compile(r"(?s)struct BinOp\b(?:(?!\nstruct ).)*Broadcast::make")
 
@@ -117,7 +115,7 @@ class HalideReader(Reader):
             self._dialects[source] = _INTRINSICS if finds_intrinsics else SIMPLIFIER
         dialect = self._dialects[source] if site.kind is Kind.TABLE else SIMPLIFIER
         if dialect is SIMPLIFIER and any(
-            terms.contains(("and", c.lhs, c.rhs, *c.guards), "intrinsic") for c in cases
+            terms.contains(make("and", c.lhs, c.rhs, *c.guards), "intrinsic") for c in cases
         ):
             dialect = _CALLS
         return dialect._replace(broadcasts=True) if self._broadcasts else dialect
@@ -134,4 +132,4 @@ class HalideReader(Reader):
     ) -> Iterable[Exit]:
         visited = {each.library.root.op for each, _ in simplifier}
         yield from (exit for _, results in simplifier for exit in results.exits.stack)
-        yield from (exit for exit in _USUALLY_FOLDED if exit.pattern and exit.pattern[0] not in visited)
+        yield from (exit for exit in _USUALLY_FOLDED if exit.pattern and exit.pattern.op not in visited)

@@ -21,7 +21,7 @@ from ...ir.types import BOOL, Lanes, Type
 from ...readers.cpp.parser import parse_expression
 from ...readers.patterns import terms, trees
 from ...readers.patterns.snippets import Snippet
-from ...readers.patterns.terms import Term
+from ...readers.patterns.terms import Term, make
 from .reader import SIMPLIFIER, HalideReader
 
 _WILDCARDS = "xyzwuv"
@@ -143,7 +143,7 @@ class Halide(Spelling):
     @staticmethod
     def read_guard(text: str, names: Mapping[str, Term]) -> list[Term]:
         wildcards = {
-            name: trees.variable(term[0], trees.Name(name), trees.PATTERN) for name, term in names.items()
+            name: trees.variable(term.op, trees.Name(name), trees.PATTERN) for name, term in names.items()
         }
         predicate = Snippet(HalideReader).term(parse_expression(text), wildcards)
-        return [("predicate", part) for part in terms.conjuncts(predicate)]
+        return [make("predicate", part) for part in terms.conjuncts(predicate)]

@@ -14,7 +14,7 @@ from ...readers.cpp.values import CType, Items, Maybe, Pointer, Value, concrete,
 from ...readers.patterns import trees
 from ...readers.patterns.rewriting import UNDEFINED, Rewriting, fixed_type
 from ...readers.patterns.terms import kinds_of_code
-from ...readers.patterns.trees import TYPE, form, is_tree, is_type, lanes_of, node, test
+from ...readers.patterns.trees import TYPE, form, is_tree, is_type, node, test
 from .nodes import NODES
 
 _CODES = "i,u,f,handle,bf,,bool"
@@ -52,7 +52,7 @@ ARITY = {"not": 1, "bitnot": 1, "abs": 1, "marked": 1, "select": 3, "if_then_els
 _ONE = literal(1, I32)
 
 
-class Expressions(Rewriting):
+class TvmExpressions(Rewriting):
     NODES: ClassVar = {**NODES, "Ramp": "ramp", "Broadcast": "broadcast", "Cast": "cast"}
     LITERALS: ClassVar = {"IntImm": ("const", I64), "FloatImm": ("fconst", DOUBLE)}
     OTHER_NODES = frozenset(
@@ -61,14 +61,12 @@ class Expressions(Rewriting):
     VARIABLE_NODES = frozenset({"Var", "SizeVar", "PrimVar"})
     EXPRESSIONS = frozenset({"PrimExpr", "Expr", "Integer", "Bool", "PrimExprNode", "ExprNode", "ObjectRef"})
     TYPES = frozenset({"DataType", "PrimType", "DLDataType", "PrimTypeNode", "Type"})
+    KINDS, CODES = _KINDS, _CODES
 
     def __init__(self, *arguments: Value) -> None:
         super().__init__(*arguments)
         # The pattern variables that stand for lane counts.
         self.counts: set[Expr] = set()
-
-    def owns(self, type: TypeName) -> bool:
-        return type.name in self.EXPRESSIONS | self.TYPES or self.is_node_type(CType(type.name))
 
     def name(self, name: TypeName, at: Node) -> Value:
         return literal(_CODE_NAMES[name.name], I32) if name.name in _CODE_NAMES else super().name(name, at)
@@ -130,7 +128,7 @@ class Expressions(Rewriting):
             return (
                 owner
                 if name == "dtype"
-                else self._about_type(owner, name, [])
+                else self.about_type(owner, name, [])
                 if name in ("code", "bits", "lanes")
                 else None
             )
@@ -190,7 +188,7 @@ class Expressions(Rewriting):
         if is_type(owner):
             if name == "as":
                 return Pointer(constant(owner))
-            return owner if name == "as_or_throw" else self._about_type(owner, name, values)
+            return owner if name == "as_or_throw" else self.about_type(owner, name, values)
         if isinstance(owner, Expr) and owner.op == "callee" and name == "same_as":
             return self._calls(owner.args[0], values[0])
         if not is_tree(owner) or owner.op == "unknown" or not (subject := self.tree(owner)):
@@ -230,7 +228,7 @@ class Expressions(Rewriting):
         operands = [self.call_operand(subject, k) for k in range(ARITY.get(op, 2))]
         return test("match", subject, node(op, *[name] * (op == "marked"), *operands))
 
-    def _about_type(self, type: Expr, name: str, values: list[Value]) -> Value:
+    def about_type(self, type: Expr, name: str, values: list[Value]) -> Value:
         scalar, scalable = test("scalar", type), self.flag("is scalable", type)
         kinds = [
             kinds_of_code(_CODES).get(concrete(value) or 0, "other")
@@ -238,17 +236,9 @@ class Expressions(Rewriting):
             if concrete(value) is not None
         ]
         match form(name, values):
-            case (kind,) if kind in _KINDS:
-                return test("is", _KINDS[kind], type)
-            case ("bits",):
-                return node("bits", type, type=I32)
-            case ("lanes",):
-                return lanes_of(type)
-            case ("code",):
-                return node("code", type, _CODES, type=I32)
-            case ("is_scalar" | "IsScalar",):
+            case ("IsScalar",):
                 return scalar
-            case ("is_vector" | "is_scalable_or_fixed_length_vector",):
+            case ("is_scalable_or_fixed_length_vector",):
                 return negation(scalar)
             case ("is_scalable_vector" | "IsScalableVector",):
                 return both(negation(scalar), scalable)
@@ -261,11 +251,9 @@ class Expressions(Rewriting):
             case ("MatchesElementType", _, bits) if kinds and scalars.is_scalar(bits):
                 width = scalars.binary("==", node("bits", type, type=I32), bits) or FALSE
                 return both(test("is", kinds[0], type), TRUE if kinds[0] == "bool" else width)
-            case ("element_of",):
-                return node("with", "lanes", type, _ONE, type=TYPE)
             case ("with_lanes" | "WithLanes", lanes) if scalars.is_scalar(lanes):
                 return node("with", "lanes", type, lanes, type=TYPE)
-        return None
+        return super().about_type(type, name, values)
 
     def builder(self, call: Call) -> Value:
         """A function or a constructor that makes an expression or a type."""

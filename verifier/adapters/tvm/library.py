@@ -14,9 +14,10 @@ from ...readers.cpp.syntax import Class, Function, Node, TypeName
 from ...readers.cpp.values import Ambient, CType, Pointer, Value, circumstance, constant, unknown
 from ...readers.patterns import terms, trees
 from ...readers.patterns.case import Case
+from ...readers.patterns.terms import Term, make
 from ...readers.patterns.translation import term_of
 from ...readers.patterns.trees import ROOT_TYPE, TREE, Name, as_written, form, is_tree, is_type, node, test
-from .matching import Matching
+from .matching import TvmPatterns
 
 CHECK = re.compile(r"(?:TVM_FFI_)?(I?CHECK|DCHECK)(?:_(EQ|NE|LT|LE|GT|GE))?|LOG|VLOG|DLOG|TVM_FFI_THROW")
 _COMPARISONS = {"EQ": "==", "NE": "!=", "LT": "<", "LE": "<=", "GT": ">", "GE": ">=", None: ""}
@@ -37,7 +38,7 @@ _EQUALITIES = ("ExprDeepEqual", "StructuralEqual")
 _INFINITY = 2**63 - 1
 
 
-class Tvm(Matching):
+class Tvm(TvmPatterns):
     FACTS = frozenset({"literal_constraints_", "var_map_"})
 
     def __init__(self, *arguments: Value) -> None:
@@ -249,7 +250,7 @@ class Tvm(Matching):
             with self.executor.flow.trial():
                 result = self.executor.call_best([function], Call(function.name, numbers, numbers, at), None)
             sides = node(function.name, *constants), node("made", ROOT_TYPE, result or unknown(at))
-            is_wide = ("same type", ("typeof", terms.ROOT), ("type", "i", 64))
+            is_wide = make("same type", make("typeof", terms.ROOT), Term("type", (), "i", 64))
             doubt = f"it rests on `{function.name}`, which is not proved to be that division"
             lhs, rhs = map(term_of, sides)
             self._divisions[function] = Case(lhs, rhs, (is_wide,), (), doubt, is_borrowed=True)

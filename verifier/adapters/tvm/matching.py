@@ -15,7 +15,7 @@ from ...readers.cpp.values import Cell, CType, Items, Location, Value, circumsta
 from ...readers.patterns import trees
 from ...readers.patterns.rewriting import fixed_type
 from ...readers.patterns.trees import PATTERN, TREE, Attempt, Name, form, is_pattern, node
-from .expressions import ARITY, FUNCTIONS, SYMBOLS, Expressions
+from .expressions import ARITY, FUNCTIONS, SYMBOLS, TvmExpressions
 
 _KINDS = {
     "PrimExpr": "var",
@@ -50,7 +50,7 @@ def bound_variable(name: str, kind: str) -> Expr:
     return Expr("pattern variable", PATTERN, (), _Variable(name, kind, False, Cell("", initial=binding)))
 
 
-class Matching(Expressions):
+class TvmPatterns(TvmExpressions):
     def owns(self, type: TypeName) -> bool:
         return type.name in _CLASSES or super().owns(type)
 

@@ -160,5 +160,5 @@ class Tvm(Spelling):
     @staticmethod
     def read_guard(text: str, names: Mapping[str, Term]) -> list[Term]:
         snippet = Snippet(TvmReader)
-        bound = {name: bound_variable(name, term[0]) for name, term in names.items()}
+        bound = {name: bound_variable(name, term.op) for name, term in names.items()}
         return terms.conjuncts(snippet.term(parse_expression(text), {"ret": trees.ROOT, **bound}))

@@ -28,7 +28,7 @@ from .overlaps import Prove
 _KEEP = re.compile(r"#\s*keep\b")
 _SAMPLES = 60
 # A guard that asks these is not about values alone, so a proof cannot show that it is idle.
-_NOT_ABOUT_VALUES = frozenset(
+_NOT_ABOUT_VALUES = frozenset[terms.Op](
     {*terms.TYPE_QUERIES, "maybe", "is constant", "overflows", "no wrap", "analysis"}
 )
 
@@ -90,7 +90,7 @@ def _written(rule: Rule, read: Callable[[str], _File]) -> _Conditions:
     optional: dict[int, tuple[str, int | None]] = {}
     for position, (statement, part) in enumerate((s, part) for s in statements for part in s):
         if not _KEEP.search(lines[statement[-1][-1].place.line - 1]):
-            optional[position] = _text(part), part[0].place.line
+            optional[position] = _text(part), part.op.place.line
 
     def reduced(instance: Instance, gone: Sequence[int]) -> Instance:
         implied = len(instance.lane_symbols)
@@ -152,12 +152,12 @@ def _guards(rule: Rule) -> _Conditions | None:
     own = [
         guard
         for guard in next((case.guards for case in recipe.cases if not case.fault), ())
-        if (guard[0] == "predicate" or rule.origin == "tvm")
+        if (guard.op == "predicate" or rule.origin == "tvm")
         and terms.variables(written := terms.as_written(guard))
         # That an analysis failed is no fact at all.
         and not (terms.contains(written, "not") and terms.contains(written, "proves"))
         and all(guard in case.guards for case in recipe.cases if not case.fault)
-        and _NOT_ABOUT_VALUES.isdisjoint(part[0] for part in terms.subterms(written))
+        and _NOT_ABOUT_VALUES.isdisjoint(part.op for part in terms.subterms(written))
     ]
 
     def without(gone: Sequence[int]) -> Meaning:
@@ -177,6 +177,6 @@ def _guards(rule: Rule) -> _Conditions | None:
 
 
 def _plain(term: Term) -> Term:
-    if term[0] in ("predicate", "number"):
-        return tuple(term[1])
-    return ("can_prove", *term[1:]) if term[0] == "proves" else term
+    if term.op in ("predicate", "number"):
+        return term.args[0]
+    return Term("marked", term.args, "can_prove") if term.op == "proves" else term

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
-from ...ir.rule import Basis, Rule
+from ...ir.rule import Rule
 from ...prover.outcome import Verdict
 from ...prover.result import Result
 from ...readers.patterns import terms
@@ -20,7 +20,7 @@ _Form = tuple[tuple[Term, Term], frozenset[Term]]
 
 
 def _form(case: Case) -> _Form:
-    names = {v: (v[0], number) for number, v in enumerate(terms.variables(case.lhs))}
+    names = {v: v._replace(name=str(number)) for number, v in enumerate(terms.variables(case.lhs))}
     lhs, rhs, *guards = (terms.replaced(term, names) for term in (case.lhs, case.rhs, *case.guards))
     return (lhs, rhs), frozenset(guards)
 
@@ -50,16 +50,15 @@ def never_firing(rules: Sequence[Rule], results: Mapping[int, Result]) -> Iterat
                 first.setdefault((rule.file, sides), []).append((guards, rule))
 
 
-def _broken_facts(rule: Rule) -> Iterator[str]:
-    """For some inputs that the rule would take, the first thing above it that takes them."""
+def _earlier_patterns(rule: Rule) -> Iterator[str]:
+    """For some inputs that the rule would take, the pattern of the first thing above it that takes them."""
     for instance in rule.meaning.instances()[:1]:
         for sample in Sampler(0, instance._replace(context=())).spread(_SAMPLES):
-            yield from islice((f.text for f in instance.context if not sample.at.holds(f.condition)), 1)
+            yield from islice((f.pattern for f in instance.context if not sample.at.holds(f.condition)), 1)
 
 
 def _shadowed(rule: Rule, by_pattern: Mapping[tuple[str, str], list[Rule]]) -> Finding:
-    prefix = f"{Basis.EARLIER_RULE.value}: "
-    patterns = [text.removeprefix(prefix).removesuffix(" did not fire") for text in _broken_facts(rule)]
+    patterns = _earlier_patterns(rule)
     others = {other.id: other for pattern in patterns for other in by_pattern.get((rule.file, pattern), ())}
     return Finding(
         Kind.DEAD, rule, "it never fires: the code above it takes all its inputs", tuple(others.values())

@@ -16,7 +16,9 @@ from ...readers.patterns.recipe import Recipe
 from ...support import shipped
 
 # What a pattern or a guard may ask that an instance does not record.
-_UNRECORDED = frozenset({"maybe", "is constant", "marked", "overflow", "analysis", "no wrap", "fconst"})
+_UNRECORDED = frozenset[terms.Op](
+    {"maybe", "is constant", "marked", "overflow", "analysis", "no wrap", "fconst"}
+)
 _INDEX = frozenset({Type("i", 32)})
 
 
@@ -27,9 +29,9 @@ class Table(NamedTuple):
 
 
 def is_certain(case: Case) -> bool:
-    written = terms.as_written(("and", case.lhs, case.rhs, *case.guards))
+    written = terms.as_written(terms.make("and", case.lhs, case.rhs, *case.guards))
     return not (case.doubt or case.fault) and all(
-        part[0] not in _UNRECORDED for part in terms.subterms(written)
+        part.op not in _UNRECORDED for part in terms.subterms(written)
     )
 
 

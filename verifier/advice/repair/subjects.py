@@ -137,7 +137,9 @@ class _InPatternLanguage(Subject):
         super().__init__(rule, options)
         self._recipe, self._syntax = recipe, SPELLINGS[rule.origin]
         each = [terms.variables(case.lhs) for case in recipe.cases]
-        self._terms = {v[1]: v for v in each[0] if v[1].isidentifier() and all(v in other for other in each)}
+        self._terms = {
+            v.name: v for v in each[0] if v.name.isidentifier() and all(v in other for other in each)
+        }
         self._sayable: dict[Expr, bool] = {}
 
     def names(self, number: int) -> Collection[str]:

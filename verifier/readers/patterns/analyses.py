@@ -62,11 +62,11 @@ class Analyses:
             self._promise(apply("eq", multiple, apply("mul", result, quotient)))
         return result
 
-    def within(self, name: str, lowest: int, highest: int) -> Expr:
+    def within(self, name: str, type: Type) -> Expr:
         """A number of which nothing is known."""
         result = variable(name, INT)
-        self._ranges[result] = (lowest, highest)
-        self._promise(between(lowest, result, highest))
+        self._ranges[result] = (type.lowest, type.highest)
+        self._promise(between(type.lowest, result, type.highest))
         return result
 
     def whole_part(self, real: Expr) -> Expr:

@@ -10,7 +10,7 @@ from ...ir.types import BOOL, INT, REAL, Lanes, Type
 from ...semantics.evaluate import fold
 from ...semantics.floats import format_of
 from .dialect import assumes_no_overflow
-from .elements import ON_INTEGERS
+from .elements import BITWISE, ON_INTEGERS
 from .lanes import LaneMismatch, NoMatch
 from .numbers import on_bits
 
@@ -146,7 +146,7 @@ def operate(op: str, values: list[Value], model: Model) -> Value:
         result = _shifted(op, operands[0], operands[1], type)
     elif kind == "int" and op == "bitnot":
         result = apply("sub", literal(-1, operands[0].type), operands[0])
-    elif kind == "int" and op.startswith("bit"):
+    elif kind == "int" and op in BITWISE:
         result = on_bits(op, *operands)
     else:
         result = apply(op, *operands)

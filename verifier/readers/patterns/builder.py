@@ -27,22 +27,22 @@ from .folding import folded, narrowed
 from .lanes import LaneMismatch
 from .leaves import OVERFLOW, plural
 from .questions import Questions
-from .terms import ROOT, Term
+from .terms import ROOT, Op, Term, make, opaque
 
 _LANE_WISE = ARITHMETIC | COMPARISONS | {"div"}
 _AT_MOST_ONE_BIT = (0, *(1 << k for k in range(63)), -(1 << 63))
-_CAN_OVERFLOW = frozenset(
+_CAN_OVERFLOW = frozenset[Op](
     {"add", "sub", "mul", "neg", "abs", "shl", "ramp", "reduce", "totaldiv", "truncdiv", "floordiv"}
 )
 
 
 class Builder(Questions):
     def value(self, term: Term) -> Value:
-        op = term[0]
+        op = term.op
         if op in terms.VARIABLES:
             value = self._variable(term)
         elif op == "lit":
-            return number(term[1])
+            return number(term.number)
         elif op in _LANE_WISE:
             value = self._lane_wise(term)
         elif op in terms.VECTOR_OPS:
@@ -51,7 +51,7 @@ class Builder(Questions):
             return self._other(term)
         return self._noted(op, value)
 
-    def _noted(self, op: str, value: Value) -> Value:
+    def _noted(self, op: Op, value: Value) -> Value:
         kind = value.expr.type.kind
         if (
             self.trap_overflow
@@ -94,7 +94,7 @@ class Builder(Questions):
         is_elastic = value.constant and self._dialect.untyped_constants and not value.keeps_lanes
         return value.type is not None and not is_elastic
 
-    def _agreeing(self, operands: list[Term], is_loose: bool = False) -> list[Value]:
+    def _agreeing(self, operands: Sequence[Term], is_loose: bool = False) -> list[Value]:
         values = [self.value(operand) for operand in operands]
         for value in values:
             self._note_literal(value, next((v.type for v in values if v.type), None))
@@ -123,42 +123,37 @@ class Builder(Questions):
             return values
         widest = max(types, key=lambda type: (type.is_float, type.bits))
         if not all(type.kind == widest.kind or (widest.is_float and type.wraps) for type in types):
-            raise unsupported(("opaque", f"an operator on {' and '.join(sorted(map(str, types)))}"))
+            raise unsupported(opaque(f"an operator on {' and '.join(sorted(map(str, types)))}"))
         return [self._convert("cast", widest, v) for v in values]
 
     def _is_overflow(self, term: Term) -> bool:
         """Whatever has Halide's mark of an overflow in it has that one value."""
         if not self._marks_overflow:
             return False
-        operands = {("operand", k): part for k, part in enumerate(terms.parts(self._lhs))}
-        return terms.contains(terms.replaced(term, operands), "overflow")
+        return terms.contains(terms.replaced(term, terms.by_operand(self._lhs.args)), "overflow")
 
     def _lane_wise(self, term: Term, is_loose: bool = False) -> Value:
-        match terms.as_written(term) if term[0] == "eq" and term[1][0] == "bitand" else term:
-            case ("eq", ("bitand", x, ("sub", y, ("lit", 1))), ("lit", 0)) if (
-                x == y == term[1][1] and self.value(x).type is None
-            ):
-                # The test for a power of two, which as a list needs no bits.
-                tested = self.value(x)
-                listed = any_of(apply("eq", tested.expr, number(power).expr) for power in _AT_MOST_ONE_BIT)
-                return Value(call("at_most_one_bit", listed, tested.expr), BOOL, tested.constant)
-        operands = self._agreeing(list(term[1:]), is_loose)
-        if self.mode.folds and (wide := folded(term[0], operands)):
+        if (x := _tested_for_one_bit(term)) and (tested := self.value(x)).type is None:
+            # The test for a power of two, which as a list needs no bits.
+            listed = any_of(apply("eq", tested.expr, number(power).expr) for power in _AT_MOST_ONE_BIT)
+            return Value(call("at_most_one_bit", listed, tested.expr), BOOL, tested.constant)
+        operands = self._agreeing(term.args, is_loose)
+        if self.mode.folds and (wide := folded(term.op, operands)):
             return wide
-        value = operate(term[0], operands, self.model)
+        value = operate(term.op, operands, self.model)
         e = value.expr
         return value._replace(expr=fold(e)) if value.type in (None, BOOL) and not e.has_vectors else value
 
     def _vector(self, term: Term) -> Value:
-        op, count = term[0], self._count(term[-1])
-        first = self.value(term[2 if op == "reduce" else 1])
+        op, count = term.op, self._count(term.args[-1])
+        first = self.value(term.args[-2 if op == "reduce" else 0])
         e = first.expr
         if op == "broadcast":
             if e.type.lanes and not self._dialect.nested_vectors:
                 raise IllTyped("a vector is broadcast")
             return first if count == ONE_LANE else first._replace(expr=broadcast(e, count))
         if op == "ramp":
-            values, type = unified(self._agreeing(list(term[1:3])), self.model)
+            values, type = unified(self._agreeing(term.args[:2]), self.model)
             base, stride = aligned(values)
             return Value(base if count == ONE_LANE else ramp(base, stride, count), type, False)
         if op != "slice" and e.type.lane_count.over(count) is None:
@@ -168,77 +163,79 @@ class Builder(Questions):
         if op == "transpose":
             return first._replace(expr=Expr("transpose", e.type, (e,), count))
         if op == "reduce":
-            return Value(Expr("reduce", e.type.with_lanes(plural(count)), (e,), term[1]), first.type, False)
-        start, stride = (as_number(self.value(part)).expr for part in term[2:4])
+            return Value(Expr("reduce", e.type.with_lanes(plural(count)), (e,), term.name), first.type, False)
+        start, stride = (as_number(self.value(part)).expr for part in term.args[1:3])
         return Value(Expr("slice", e.type.with_lanes(plural(count)), (e, start, stride)), first.type, False)
 
     def _other(self, term: Term) -> Value:
-        match term:
-            case ("root",):
+        op, args, name, _ = term
+        match op:
+            case "root":
                 with self.within(checks=False, folds=False):
                     return self.value(self._lhs)
-            case ("operand", position):
+            case "operand":
                 with self.within(checks=False, folds=False):
-                    return typed(self.value(self._operand(position)), self._typing[term], self.model)
-            case ("as", _, x) | ("marked", _, x):
-                return self.value(x)
-            case ("host", x):
+                    return typed(self.value(self._operand(term)), self._typing[term], self.model)
+            case "as" | "marked":
+                return self.value(args[-1])
+            case "host":
                 with self.within(folds=False):
-                    return self.value(x)
-            case ("fold", x):
+                    return self.value(*args)
+            case "fold":
                 with self.within(folds=True):
-                    return narrowed(self.value(x))
-            case ("loosely", (op, *operands)) if op in _LANE_WISE:
-                return self._noted(op, self._lane_wise(term[1], is_loose=True))
-            case ("loosely", x):
-                return self._logic(x[0], x[1:], True) if x[0] in ("and", "or") else self.value(x)
-            case ("number", x):
+                    return narrowed(self.value(*args))
+            case "loosely":
+                (x,) = args
+                if x.op in _LANE_WISE:
+                    return self._noted(x.op, self._lane_wise(x, is_loose=True))
+                return self._logic(x.op, x.args, True) if x.op in ("and", "or") else self.value(x)
+            case "number":
                 with self.within(checks=False):
-                    value = self.value(x)
+                    value = self.value(*args)
                 while value.constant and value.expr.op == "broadcast":
                     value = value._replace(expr=value.expr.args[0])
                 value = as_number(value)
-                is_double = x[0] in terms.CONSTANTS and value.expr.type.kind in ("f", "bf")
+                is_double = args[0].op in terms.CONSTANTS and value.expr.type.kind in ("f", "bf")
                 return self._as_type(Type("f", 64), value) if is_double else value
-            case ("wrapped", kind, bits, x):
-                return self._as_type(Type(kind, bits), self.value(x))
-            case ("like", x, model_of):
-                return self._made(("typeof", model_of), x)
-            case ("made", type, x):
-                return self._made(type, x)
-            case ("and" | "or" | "not" as op, *operands):
-                return self._logic(op, operands)
-            case ("select" | "choice" | "if_then_else" as op, condition, *arms):
-                return self._select(op, condition, arms)
-            case ("anything", name, x):
-                value = self.value(x)
+            case "wrapped":
+                return self._as_type(term.type, self.value(*args))
+            case "like":
+                return self._made(make("typeof", args[1]), args[0])
+            case "made":
+                return self._made(*args)
+            case "and" | "or" | "not":
+                return self._logic(op, args)
+            case "select" | "choice" | "if_then_else":
+                return self._select(op, args[0], args[1:])
+            case "anything":
+                value = self.value(*args)
                 return value._replace(expr=variable(name, value.expr.type), constant=False)
-            case ("any number", name, lowest, highest):
-                return Value(self.analyses.within(name, lowest, highest), None, False)
-            case ("maybe", name):
+            case "any number":
+                return Value(self.analyses.within(name, args[0].type), None, False)
+            case "maybe" if term != terms.MAYBE:
                 return Value(variable(name, BOOL), BOOL, False)
-            case ("undefined",):
+            case "undefined":
                 raise IllTyped("it is an undefined expression")
-            case ("cast" | "satcast" as op, type, x):
-                value = narrowed(self.value(x))
-                if type[:2] == ("with", "lanes") and self._lanes and value.expr.type.lanes:
-                    stretched(value, plural(self._lanes.of_type(type)))
-                return self._convert(op, self.type(type), value)
-            case ("intrinsic", name, *operands) if self._dialect.intrinsics:
-                values = [narrowed(self.value(operand)) for operand in operands]
+            case "cast" | "satcast":
+                value = narrowed(self.value(args[1]))
+                if args[0].op == "with lanes" and self._lanes and value.expr.type.lanes:
+                    stretched(value, plural(self._lanes.of_type(args[0])))
+                return self._convert(op, self.type(args[0]), value)
+            case "intrinsic" if self._dialect.intrinsics:
+                values = [narrowed(self.value(operand)) for operand in args]
                 type = next((v.type for v in values if v.type), self._typing[ROOT])
                 e = self._dialect.intrinsics.meaning(
                     name, aligned([typed(v, type, self.model) for v in values])
                 )
                 return Value(e, e.type.element, all(v.constant for v in values))
-            case ("overflow",):
+            case "overflow":
                 type = self._typing[ROOT]
                 return Value(variable("overflow", self.model.of(type)), type, True)
-            case ("limit", which, type):
-                return limit(which, self.type(type), self.model)
+            case "limit":
+                return limit(name, self.type(*args), self.model)
         return self._question(term)
 
-    def _logic(self, op: str, parts: Sequence[Term], is_loose: bool = False) -> Value:
+    def _logic(self, op: Op, parts: Sequence[Term], is_loose: bool = False) -> Value:
         operands = [self.truth(part) for part in parts]
         if not is_loose:
             self._check_alike(operands)
@@ -248,7 +245,7 @@ class Builder(Questions):
             e = self._strictly(apply(op, e, operand), [operand])
         return Value(e, BOOL, all(operand.constant for operand in operands), are_scalars(operands))
 
-    def _select(self, op: str, test: Term, arms: list[Term]) -> Value:
+    def _select(self, op: Op, test: Term, arms: tuple[Term, ...]) -> Value:
         with self.within(
             checks=self.mode.checks and op != "choice", is_run=self.mode.is_run and op != "choice"
         ):
@@ -275,8 +272,17 @@ class Builder(Questions):
             e = apply("require", apply("same" if operand.type.is_float else "eq", operand, operand), e)
         return e
 
-    def _in_pattern(self, arms: list[Term]) -> bool:
-        return self._lhs[0] == "select" and list(self._lhs[2:]) == arms
+    def _in_pattern(self, arms: tuple[Term, ...]) -> bool:
+        return self._lhs.op == "select" and self._lhs.args[1:] == arms
+
+
+def _tested_for_one_bit(term: Term) -> Term | None:
+    """The x of `(x & (x - 1)) == 0`."""
+    if term.op != "eq" or term.args[0].op != "bitand":
+        return None
+    x = term.args[0].args[0]
+    usual = make("eq", make("bitand", x, make("sub", x, terms.TRUE)), terms.FALSE)
+    return x if terms.as_written(term) == usual else None
 
 
 def _without_overflow(e: Expr) -> Expr:

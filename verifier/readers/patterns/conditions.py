@@ -7,48 +7,51 @@ from ...semantics.scalarize import Scalarizer
 from . import terms
 from .builder import Builder
 from .lanes import LaneMismatch, NoMatch
-from .terms import Term
+from .terms import Op, Term, make
 
-_UNDECIDED = frozenset({"maybe", "no wrap", "is constant", "opaque"})
-_SHOWS = {"min": {"ge": "ge", "gt": "gt", "eq": "ge"}, "max": {"le": "le", "lt": "lt", "eq": "le"}}
+_UNDECIDED = frozenset[Op]({"maybe", "no wrap", "is constant", "opaque"})
+_SHOWS: dict[str, dict[Op, Op]] = {
+    "min": {"ge": "ge", "gt": "gt", "eq": "ge"},
+    "max": {"le": "le", "lt": "lt", "eq": "le"},
+}
 
 
 def _as_branches(term: Term) -> Term:
-    _, test, then, otherwise = term
-    return ("or", ("and", test, then), ("and", ("not", test), otherwise))
+    test, then, otherwise = term.args
+    return make("or", make("and", test, then), make("and", make("not", test), otherwise))
 
 
 def _without_bounds(term: Term) -> Term:
     """A helper's test that `min(x) >= n` shows that `x >= n`, and no more, which is easier to use."""
     match term:
-        case ("and", *_):
+        case Term("and"):
             parts = [_without_bounds(part) for part in terms.conjuncts(term)]
-            claims = [part[1] for part in parts if part[0] == "proves"]
-            equal = [claim[1:] for claim in claims if claim[0] == "ge" and ("le", *claim[1:]) in claims]
-            rest = [part for part in parts if part[0] != "proves" or part[1][1:] not in equal]
-            return ("and", *rest, *(("proves", ("eq", *pair)) for pair in equal))
-        case ("or", *operands):
-            return ("or", *map(_without_bounds, operands))
-        case (op, ("analysis", "min" | "max" as field, x), bound) if op in _SHOWS[field]:
-            return ("proves", (_SHOWS[field][op], ("number", x), bound))
-        case ("not", failed) if terms.contains(failed, "analysis") and not terms.contains(failed, "not"):
-            return ("maybe", "")
+            claims = [part.args[0] for part in parts if part.op == "proves"]
+            equal = [claim.args for claim in claims if claim.op == "ge" and Term("le", claim.args) in claims]
+            rest = [part for part in parts if part.op != "proves" or part.args[0].args not in equal]
+            return make("and", *rest, *(make("proves", Term("eq", pair)) for pair in equal))
+        case Term("or"):
+            return term.with_args(map(_without_bounds, term.args))
+        case Term(op, (Term("analysis", subject, field), bound)) if op in _SHOWS.get(field, ()):
+            return make("proves", make(_SHOWS[field][op], Term("number", subject), bound))
+        case Term("not", (failed,)) if terms.contains(failed, "analysis"):
+            return term if terms.contains(failed, "not") else terms.MAYBE
     return term
 
 
 def known(builder: Builder, term: Term, truth: bool = True) -> list[Expr]:
     """What is known, in every lane, where the condition came out as `truth`."""
-    op = term[0]
+    op = term.op
     if op == "not":
-        return known(builder, term[1], not truth)
+        return known(builder, term.args[0], not truth)
     if op == "as":
-        return known(builder, _without_bounds(term[2]) if truth else term[2], truth)
+        return known(builder, _without_bounds(term.args[1]) if truth else term.args[1], truth)
     if op in ("select", "choice"):
         return known(builder, _as_branches(term), truth)
     if op in ("and", "or"):
         conjunction = (op == "and") == truth
         parts = []
-        for operand in term[1:]:
+        for operand in term.args:
             parts.append(known(builder, operand, truth))
             # As in C++, what follows is not looked at: it may make no sense at this type.
             if (FALSE in parts[-1]) if conjunction else not parts[-1]:
@@ -62,15 +65,15 @@ def known(builder: Builder, term: Term, truth: bool = True) -> list[Expr]:
         return [any_of(map(all_of, scalar))]
     if op == "predicate":
         # A predicate whose constants overflow is false. Over the integers, they are taken to fit.
-        overflow = [] if builder.model.exact_signed else [negation(_overflow(builder, term[1], FALSE))]
+        overflow = [] if builder.model.exact_signed else [negation(_overflow(builder, term.args[0], FALSE))]
         with builder.within(folds=True):
-            facts = known(builder, term[1]) if truth else []
+            facts = known(builder, term.args[0]) if truth else []
         return [fact for fact in [*facts, *overflow] if fact is not TRUE] if truth else []
     if op == "proves":
         with builder.within(folds=False):
-            return [builder.claim(term[1])] if truth else []
+            return [builder.claim(term.args[0])] if truth else []
     if op == "overflows" and not truth and builder.model.exact_signed:
-        builder.value(term[1])
+        builder.value(term.args[0])
         return []
     if op in _UNDECIDED:
         return []
@@ -84,32 +87,34 @@ def _overflow(builder: Builder, predicate: Term, if_unknown: Expr) -> Expr:
         return if_unknown
     tests = terms.subterms(predicate, COMPARISONS | {"overflows", "proves"})
     return any_of(
-        builder.overflows(test) for test in tests if test[0] in COMPARISONS and not terms.contains(test, "is")
+        builder.overflows(test) for test in tests if test.op in COMPARISONS and not terms.contains(test, "is")
     )
 
 
 def certain(builder: Builder, term: Term, truth: bool = True) -> Expr:
     """An always defined condition on constants, under which the C++ condition comes out as `truth`."""
-    op = term[0]
+    op = term.op
     if op == "not":
-        return certain(builder, term[1], not truth)
+        return certain(builder, term.args[0], not truth)
     if op in ("and", "or"):
         conjunction = (op == "and") == truth
         parts = []
-        for operand in term[1:]:
+        for operand in term.args:
             parts.append(certain(builder, operand, truth))
             if parts[-1] is (FALSE if conjunction else TRUE):
                 break
         return all_of(parts) if conjunction else any_of(parts)
     if op == "is constant":
-        return TRUE if truth and builder.is_literal(term[1]) else FALSE
+        return TRUE if truth and builder.is_literal(term.args[0]) else FALSE
     if op in _UNDECIDED or op == "proves" or (op == "predicate" and not truth):
         return FALSE
     try:
         if op == "predicate":
             with builder.within(folds=True):
-                holds = certain(builder, term[1])
-            return holds if holds is FALSE else all_of([holds, negation(_overflow(builder, term[1], TRUE))])
+                holds = certain(builder, term.args[0])
+            return (
+                holds if holds is FALSE else all_of([holds, negation(_overflow(builder, term.args[0], TRUE))])
+            )
         value = builder.truth(term)
     except (Unsupported, LaneMismatch, NoMatch):
         return FALSE

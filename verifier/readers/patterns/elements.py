@@ -8,18 +8,19 @@ from ...ir.types import BOOL, Type
 from ...semantics.division import OPERATORS as DIVISIONS
 from . import terms
 from .dialect import Dialect
-from .terms import ROOT, Term
+from .terms import ROOT, Op, Term
 
-# The types of a pattern's variables, of the root and of its operands. ("chosen", n) is the n-th free choice.
+# The types of a pattern's variables, of the root, of its operands and of each free choice.
 Typing = dict[Term, Type]
 
-LOGIC = frozenset({"and", "or", "not"})
-ON_BITS = frozenset({"bitand", "bitor", "bitxor", "bitnot", "shl", "shr"})
+LOGIC = frozenset[Op]({"and", "or", "not"})
+BITWISE = frozenset[Op]({"bitand", "bitor", "bitxor", "bitnot"})
+ON_BITS = frozenset[Op]({*BITWISE, "shl", "shr"})
 ARITHMETIC = frozenset({"add", "sub", "mul", "neg", "abs", "min", "max", *DIVISIONS, *ON_BITS})
-ON_INTEGERS = frozenset({"floordiv", "floormod", "truncmod", *ON_BITS})
-_SELECTS = ("select", "if_then_else")
+ON_INTEGERS = frozenset[Op]({"floordiv", "floormod", "truncmod", *ON_BITS})
+_SELECTS: tuple[Op, ...] = ("select", "if_then_else")
 # How many leading parts have the node's own type. The others are counts.
-_SAME_TYPE = {"ramp": 2, "broadcast": 1, "slice": 1, "transpose": 1, "reduce": 1, "marked": 1}
+_SAME_TYPE: dict[Op, int] = {"ramp": 2, "broadcast": 1, "slice": 1, "transpose": 1, "reduce": 1, "marked": 1}
 
 
 def fits(number: int | float, type: Type) -> bool:
@@ -33,11 +34,11 @@ def fits(number: int | float, type: Type) -> bool:
 
 def _settled(term: Term, typing: Typing) -> Type | None:
     """The term's type, if it has no choice."""
-    op, operands = term[0], terms.parts(term)
-    if op in LOGIC or op in COMPARISONS or (op == "reduce" and term[1] in LOGIC):
+    op, operands = term.op, term.args
+    if op in LOGIC or op in COMPARISONS or (op == "reduce" and term.name in LOGIC):
         return BOOL
-    if op == "cast" and term[1][0] == "type":
-        return Type(*term[1][1:])
+    if op == "cast" and term.args[0].op == "type":
+        return term.args[0].type
     if op in ARITHMETIC or op in _SAME_TYPE or op in _SELECTS:
         alike = operands[1:] if op in _SELECTS else operands[: _SAME_TYPE.get(op)]
         return next(filter(None, (_settled(operand, typing) for operand in alike)), None)
@@ -46,25 +47,26 @@ def _settled(term: Term, typing: Typing) -> Type | None:
 
 def type_value(term: Term, type_of: Callable[[Term], Type]) -> Type:
     """The element type that a type term stands for."""
-    if term[0] == "typeof":
-        return type_of(term[1])
-    if term[0] == "type":
-        return Type(term[1], term[2])
-    if term[0] == "choice" and term[1][0] == "is":
-        return type_value(
-            term[2 if type_value(term[1][2], type_of).kind in term[1][1].split() else 3], type_of
-        )
-    if term[0] != "with":
+    match term:
+        case Term("typeof", (x,)):
+            return type_of(x)
+        case Term("type"):
+            return term.type
+        case Term("choice", (Term("is", (asked,), kinds), then, otherwise)):
+            return type_value(
+                then if type_value(asked, type_of).kind in kinds.split() else otherwise, type_of
+            )
+    if term.op not in terms.TYPES:
         raise unsupported(term)
-    type = type_value(term[2], type_of)
-    if term[1] == "kind":
-        return Type(term[3], type.bits)
-    return Type(type.kind, int(type.bits * term[3])) if term[1] == "bits" else type
+    type = type_value(term.args[0], type_of)
+    if term.op == "with kind":
+        return Type(term.name, type.bits)
+    return Type(type.kind, int(type.bits * term.number)) if term.op == "with bits" else type
 
 
 def unsupported(term: Term) -> Unsupported:
-    unread = next((part for part in terms.subterms(term) if part[0] == "opaque"), None)
-    return Unsupported(f"cannot read `{unread[1] if unread else terms.show(term)}`")
+    unread = next((part for part in terms.subterms(term) if part.op == "opaque"), None)
+    return Unsupported(f"cannot read `{unread.name if unread else terms.show(term)}`")
 
 
 class Typings:
@@ -86,12 +88,12 @@ class Typings:
             if known := _settled(operand, typing):
                 yield known, typing
                 return
-        choice = ("chosen", sum(key[0] == "chosen" for key in typing))
+        choice = Term("chosen", number=sum(key.op == "chosen" for key in typing))
         for type in self._choices:
             yield type, {**typing, choice: type}
 
     def _assign(self, term: Term, type: Type, typing: Typing, at_root: bool = False) -> list[Typing]:
-        op = term[0]
+        op = term.op
         if op in terms.VARIABLES:
             if (op == "fconst") != type.is_float and (
                 op == "fconst" or (op == "const" and not self._bool_arithmetic)
@@ -100,13 +102,15 @@ class Typings:
             return [{**typing, term: type}] if term not in typing else [typing] * (typing[term] == type)
         if op in ("lit", "host", "overflow", "made", "like"):
             # Unless constants are untyped, a literal matches only an integer.
-            matches = op != "lit" or (fits(term[1], type) and (self._bool_arithmetic or not type.is_float))
+            matches = op != "lit" or (
+                fits(term.number, type) and (self._bool_arithmetic or not type.is_float)
+            )
             return [typing] * matches
-        operands = terms.operands(term)
+        operands = term.operands
         found = []
         for types, chosen in self._operand_types(term, operands, type, typing):
             if at_root:
-                chosen = chosen | {("operand", k): t for k, t in enumerate(types)}
+                chosen = chosen | terms.by_operand(types)
             partial = [chosen]
             pairs = list(zip(operands, types, strict=False))
             # The arms of a select come first, as they may leave its condition no choice.
@@ -116,13 +120,13 @@ class Typings:
         return found
 
     def _operand_types(
-        self, term: Term, operands: list[Term], type: Type, typing: Typing
+        self, term: Term, operands: Sequence[Term], type: Type, typing: Typing
     ) -> list[tuple[Sequence[Type], Typing]]:
-        op = term[0]
-        if op in ARITHMETIC or op == "ramp" or (op == "reduce" and term[1] not in LOGIC):
-            if (
-                type == BOOL and (op not in ARITHMETIC or not (self._bool_arithmetic or op.startswith("bit")))
-            ) or (type.is_float and op in ON_INTEGERS):
+        op = term.op
+        if op in ARITHMETIC or op == "ramp" or (op == "reduce" and term.name not in LOGIC):
+            if (type == BOOL and (op not in ARITHMETIC or not (self._bool_arithmetic or op in BITWISE))) or (
+                type.is_float and op in ON_INTEGERS
+            ):
                 return []
         elif (op in LOGIC or op in COMPARISONS or op == "reduce") and type != BOOL:
             return []
@@ -133,18 +137,18 @@ class Typings:
         if op in _SELECTS:
             return [((BOOL, type, type), typing)]
         if op in ("cast", "satcast"):
-            if term[1][0] == "typeof" and term[1][1][0] == "type of":
-                typing = {**typing, term[1][1]: type}
-            if type_value(term[1], lambda of: _known(typing, of)) != type:
+            if term.args[0].op == "typeof" and term.args[0].args[0].op == "type of":
+                typing = {**typing, term.args[0].args[0]: type}
+            if type_value(term.args[0], lambda of: _known(typing, of)) != type:
                 return []
             return [
                 ((source,), typing)
                 for source in self._allowed
-                if source != type or self._casts_to_itself or op == "satcast" or term[1][0] == "type"
+                if source != type or self._casts_to_itself or op == "satcast" or term.args[0].op == "type"
             ]
         if op == "intrinsic" and self._signatures:
             return [
-                (types, typing) for types in self._signatures(term[1], type) if len(types) == len(operands)
+                (types, typing) for types in self._signatures(term.name, type) if len(types) == len(operands)
             ]
         raise unsupported(term)
 

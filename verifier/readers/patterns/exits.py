@@ -1,17 +1,18 @@
 """The ways in which control has left a function before it reaches a rule, and what their failing shows."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ...ir.expr import TRUE, Expr, all_of, negation
 from ...ir.rule import Basis
 from ..cpp.logic import Known
 from . import terms
-from .terms import CONSTANTS, ROOT, TYPE_QUERIES, VARIABLES, Term
+from .terms import CONSTANTS, ROOT, TYPE_QUERIES, VARIABLES, Op, Term, make
 
 # The leaves that stand for one literal.
-_NUMBERS = CONSTANTS | {"lit", "host"}
-_UNCERTAIN = frozenset({"opaque", "maybe", "any number", "proves", "analysis", "common divisor"})
+_NUMBERS = frozenset[Op]({*CONSTANTS, "lit", "host"})
+_UNCERTAIN = frozenset[Op]({"opaque", "maybe", "any number", "proves", "analysis", "common divisor"})
 
 
 class Subject(NamedTuple):
@@ -38,8 +39,16 @@ class Excluded(NamedTuple):
     basis: Basis
     text: str
     condition: Term
-    # True if no pattern is involved, so that it keeps whole types from the rule.
-    gate: bool = False
+    # That of the earlier rule, as it is shown. An exit that has none keeps whole types from the rule.
+    pattern: str = ""
+
+
+@dataclass(slots=True)
+class _Index:
+    """One step along the operators of patterns, and the positions of the exits whose pattern ends there."""
+
+    following: dict[Op, "_Index"] = field(default_factory=dict)
+    exits: list[int] = field(default_factory=list)
 
 
 class Exits:
@@ -49,75 +58,72 @@ class Exits:
         # Whether a literal or a constant in a pattern also matches a broadcast of one.
         self.sees_through_broadcasts = False
         self.stack: list[Exit] = []
-        self._gates: list[int] = []
-        self._index: dict[Any, Any] = {}
+        self._index = _Index()
         for exit in exits:
             self.add(exit)
 
     def add(self, exit: Exit) -> None:
-        home = self._gates
-        if exit.pattern:
-            level = self._index
-            for part in terms.subterms(exit.pattern, _NUMBERS):
-                level = level.setdefault("number" if part[0] in _NUMBERS else part[0], {})
-            home = level.setdefault(None, [])
-        home.append(len(self.stack))
+        level = self._index
+        for part in terms.subterms(exit.pattern, _NUMBERS) if exit.pattern else ():
+            op = "number" if part.op in _NUMBERS else part.op
+            level = level.following.get(op) or level.following.setdefault(op, _Index())
+        level.exits.append(len(self.stack))
         self.stack.append(exit)
 
     def candidates(self, lhs: Term) -> list[Exit]:
-        found = list(self._gates)
+        found = list(self._index.exits)
 
-        def follow(level: dict[Any, Any], waiting: list[Term]) -> None:
+        def follow(index: _Index, waiting: tuple[Term, ...]) -> None:
             if not waiting:
-                found.extend(level.get(None, ()))
+                found.extend(index.exits)
                 return
-            first, *rest = waiting
+            level, first, rest = index.following, waiting[0], waiting[1:]
             if "var" in level:
                 follow(level["var"], rest)
             if (
                 "number" in level
-                and (_scalar(first) if self.sees_through_broadcasts else first)[0] in _NUMBERS
+                and (_scalar(first) if self.sees_through_broadcasts else first).op in _NUMBERS
             ):
                 follow(level["number"], rest)
-            if first[0] != "var" and first[0] in level:
-                follow(level[first[0]], terms.parts(first) + rest)
+            if first.op != "var" and first.op in level:
+                follow(level[first.op], first.args + rest)
 
-        follow(self._index, [lhs])
+        follow(self._index, (lhs,))
         return [self.stack[position] for position in sorted(found)]
 
 
 def _scalar(term: Term) -> Term:
-    return tuple(term[1]) if term[0] == "broadcast" else term
+    return term.args[0] if term.op == "broadcast" else term
 
 
 def _match(pattern: Term, term: Term, bound: dict[Term, Term], equal: list[Term]) -> bool:
     """Whether `pattern` matches all that `term` does, given that the literals in `equal` agree."""
-    op = pattern[0]
+    op = pattern.op
     if op in _NUMBERS:
         # Only an index that sees through broadcasts offers such a pair.
         term = _scalar(term)
     if op in VARIABLES:
-        if op != "var" and term[0] != op and (op == "fconst" or term[0] not in ("lit", "host")):
+        if op != "var" and term.op != op and (op == "fconst" or term.op not in ("lit", "host")):
             return False
         return _same(bound.setdefault(pattern, term), term, equal)
     if op in _NUMBERS:
         return _same(pattern, term, equal)
-    return len(pattern) == len(term) and all(
-        _match(p, t, bound, equal) if p.__class__ is t.__class__ is tuple else p == t
-        for p, t in zip(pattern, term, strict=True)
+    return _is_like(pattern, term) and all(
+        _match(p, t, bound, equal) for p, t in zip(pattern.args, term.args, strict=True)
     )
+
+
+def _is_like(a: Term, b: Term) -> bool:
+    return a.op == b.op and a.name == b.name and a.number == b.number and len(a.args) == len(b.args)
 
 
 def _same(a: Term, b: Term, equal: list[Term]) -> bool:
     if a == b:
         return True
-    if a[0] in _NUMBERS and b[0] in _NUMBERS:
-        equal.append(("equal", a, b))
-        return (a[0], b[0]) != ("lit", "lit") and (a[0] == "fconst") == (b[0] == "fconst")
-    return len(a) == len(b) and all(
-        _same(p, q, equal) if p.__class__ is q.__class__ is tuple else p == q
-        for p, q in zip(a, b, strict=True)
-    )
+    if a.op in _NUMBERS and b.op in _NUMBERS:
+        equal.append(make("equal", a, b))
+        return (a.op, b.op) != ("lit", "lit") and (a.op == "fconst") == (b.op == "fconst")
+    return _is_like(a, b) and all(_same(p, q, equal) for p, q in zip(a.args, b.args, strict=True))
 
 
 def _is_about(exit: Exit, subject: Subject) -> bool:
@@ -133,14 +139,14 @@ def _is_about(exit: Exit, subject: Subject) -> bool:
         return True
     # Swapped operands have one type.
     tested = (part for _, term in exit.conditions for part in terms.subterms(term, TYPE_QUERIES))
-    return set(earlier.operands) == set(subject.operands) and all(part[0] != "operand" for part in tested)
+    return set(earlier.operands) == set(subject.operands) and all(part.op != "operand" for part in tested)
 
 
 def _takes_any(pattern: Term, position: int) -> bool:
     """Whether it asks nothing of the form of that operand of a binary operator."""
-    if len(pattern) != 3 or terms.parts(pattern) != list(pattern[1:]) or pattern[1 + position][0] != "var":
+    if len(pattern.args) != 2 or pattern.name or pattern.args[position].op != "var":
         return False
-    return list(terms.subterms(pattern)).count(pattern[1 + position]) == 1
+    return list(terms.subterms(pattern)).count(pattern.args[position]) == 1
 
 
 def earlier_rules(exits: Exits, subject: Subject, lhs: Term, known: Known) -> Iterator[Excluded]:
@@ -153,24 +159,20 @@ def earlier_rules(exits: Exits, subject: Subject, lhs: Term, known: Known) -> It
         if exit.pattern and not _match(exit.pattern, lhs, bound, equal):
             continue
         truths = [known.truth(condition) for condition, _ in exit.conditions]
-        conditions = (
-            "and",
-            *(term for (_, term), truth in zip(exit.conditions, truths, strict=True) if not truth),
-        )
-        if False not in truths and _over_constants(conditions, bound):
-            text = (
-                f"{terms.show(exit.pattern)} did not fire" if exit.pattern else "a return above was not taken"
-            )
-            condition = (*terms.replaced(conditions, bound), *equal)
-            yield Excluded(Basis.EARLIER_RULE, f"earlier rule: {text}", condition, exit.pattern is None)
+        open_ = [term for (_, term), truth in zip(exit.conditions, truths, strict=True) if not truth]
+        if False not in truths and _over_constants(make("and", *open_), bound):
+            shown = terms.show(exit.pattern) if exit.pattern else ""
+            text = f"{shown} did not fire" if shown else "a return above was not taken"
+            condition = make("and", *(terms.replaced(term, bound) for term in open_), *equal)
+            yield Excluded(Basis.EARLIER_RULE, f"earlier rule: {text}", condition, shown)
 
 
 def _over_constants(condition: Term, bound: dict[Term, Term]) -> bool:
     """The builder refuses what is left: a test of the value of something that is not a literal."""
     return not any(
-        part[0] in ("opaque", "analysis") or (part[0] in VARIABLES and part not in bound)
-        for part in terms.subterms(condition, frozenset({"holds"}))
-    ) and not any(part[0] in ("proves", "maybe") for part in terms.conjuncts(condition))
+        part.op in ("opaque", "analysis") or (part.op in VARIABLES and part not in bound)
+        for part in terms.subterms(condition, ("holds",))
+    ) and not any(part.op in ("proves", "maybe") for part in terms.conjuncts(condition))
 
 
 def removed_operands(exits: Iterable[Exit]) -> Exits:
@@ -187,7 +189,7 @@ def removed_operands(exits: Iterable[Exit]) -> Exits:
 
 
 def _is_uncertain(condition: Term) -> bool:
-    return any(part[0] in _UNCERTAIN or part[0] == "var" for part in terms.subterms(condition, TYPE_QUERIES))
+    return any(part.op in _UNCERTAIN or part.op == "var" for part in terms.subterms(condition, TYPE_QUERIES))
 
 
 def _on_literal(exit: Exit) -> Exit | None:
@@ -196,17 +198,16 @@ def _on_literal(exit: Exit) -> Exit | None:
     pattern, conditions = exit.pattern, []
     for source, term in exit.conditions:
         match term:
-            case ("eq", ("number", ("operand", position)), ("lit", int()) as number) if (
-                terms.parts(pattern)[position][0] == "const"
-            ):
-                operand = terms.parts(pattern)[position]
-                pattern = terms.replaced(pattern, {operand: number})
+            case Term(
+                "eq", (Term("number", (Term("operand", number=k),)), Term("lit", number=int()) as lit)
+            ) if (operand := pattern.args[int(k)]).op == "const":
+                pattern = terms.replaced(pattern, {operand: lit})
             case _:
                 conditions.append((source, term))
-    kinds = [part[0] for part in terms.parts(pattern)]
+    kinds = [part.op for part in pattern.args]
     if len(kinds) != 2 or kinds.count("var") != 1 or not any(kind in (*CONSTANTS, "lit") for kind in kinds):
         return None
-    names = {v: (v[0], "x" if v[0] == "var" else "c0") for v in terms.variables(pattern)}
+    names = {v: v._replace(name="x" if v.op == "var" else "c0") for v in terms.variables(pattern)}
     renamed = tuple((source, terms.replaced(term, names)) for source, term in conditions)
     return Exit(renamed, terms.replaced(pattern, names))
 
@@ -214,19 +215,14 @@ def _on_literal(exit: Exit) -> Exit | None:
 def simplified_operands(folded: Exits, lhs: Term) -> Iterator[Excluded]:
     """`folded` holds what `removed_operands` gives, for the visitors of all operators."""
     for operand in dict.fromkeys(terms.subterms(lhs, _NUMBERS)):
-        if operand is lhs or not any(part[0] in CONSTANTS for part in terms.parts(operand)):
+        if operand is lhs or not any(part.op in CONSTANTS for part in operand.args):
             continue
         for exit in folded.candidates(operand):
             assert exit.pattern
             equal: list[Term] = []
             bound: dict[Term, Term] = {}
             if _match(exit.pattern, operand, bound, equal):
-                node = {
-                    ROOT: operand,
-                    **{("operand", k): part for k, part in enumerate(terms.parts(operand))},
-                }
-                conditions = ("and", *(term for _, term in exit.conditions))
+                bound |= {ROOT: operand, **terms.by_operand(operand.args)}
+                conditions = (terms.replaced(term, bound) for _, term in exit.conditions)
                 text = f"simplified operands: no operand is {terms.show(exit.pattern)}"
-                yield Excluded(
-                    Basis.SIMPLIFIED_OPERANDS, text, (*terms.replaced(conditions, node | bound), *equal)
-                )
+                yield Excluded(Basis.SIMPLIFIED_OPERANDS, text, make("and", *conditions, *equal))

@@ -28,7 +28,7 @@ from .conditions import certain, known
 from .dialect import Dialect, assumes_no_overflow
 from .elements import Typing, Typings, unsupported
 from .lanes import LaneCounts, LaneMismatch, NoMatch
-from .terms import NO_WRAP, ROOT, Term
+from .terms import NO_WRAP, ROOT, Op, Term, make
 
 MAX_INSTANCES = 4096
 NO_OVERFLOW = "no overflow: signed 32- and 64-bit arithmetic on the left side is exact"
@@ -39,10 +39,10 @@ _MAX_LANE_REPAIRS = 6
 _INTS = literal(1 << 32)
 
 
-class Maker:
+class InstanceMaker:
     def __init__(self, case: Case, dialect: Dialect, options: ReadOptions) -> None:
         self._case, self._dialect, self._options = case, dialect, options
-        own = _operators(("and", case.lhs, case.rhs, *case.guards))
+        own = _operators(make("and", case.lhs, case.rhs, *case.guards))
         self._has_lanes = bool(own & terms.VECTOR_OPS) or "lanes" in own
         # Intrinsics are defined on bits.
         self._on_bits = dialect.intrinsics is not None
@@ -50,7 +50,7 @@ class Maker:
             terms.contains(fact.condition, "scalar") for fact in case.excluded
         )
         has_scalar = not dialect.nested_vectors and any(
-            p[0] in ("const", "fconst", "lit") for p in terms.subterms(case.lhs)
+            p.op in ("const", "fconst", "lit") for p in terms.subterms(case.lhs)
         )
         self._as_vectors = (False, True) if asks and not self._has_lanes and not has_scalar else (False,)
         self._excluded = [
@@ -61,8 +61,8 @@ class Maker:
     def every_instance(self, typings: Typings) -> Iterator[tuple[bool, Instance]]:
         """Raises Unsupported after those that can be made."""
         case, failure = self._case, None
-        if terms.contains(("and", case.lhs, case.rhs), "opaque"):
-            raise unsupported(("and", case.rhs, case.lhs))
+        if terms.contains(make("and", case.lhs, case.rhs), "opaque"):
+            raise unsupported(make("and", case.rhs, case.lhs))
         if self._is_trivial():
             yield True, Instance(TRUE, TRUE, assumes=case.assumes)
             return
@@ -79,10 +79,9 @@ class Maker:
     def _is_trivial(self) -> bool:
         """Whether the code only builds the node again, which needs no meaning for the node."""
         lhs, rhs = self._case.lhs, self._case.rhs
-        if rhs[0] != "loosely" or self._case.fault:
+        if rhs.op != "loosely" or self._case.fault:
             return False
-        operands = terms.operands(lhs)
-        return bool(terms.replaced(rhs[1], {("operand", k): part for k, part in enumerate(operands)}) == lhs)
+        return terms.replaced(rhs.args[0], terms.by_operand(lhs.operands)) == lhs
 
     def _instances(self, typing: Typing) -> Iterator[tuple[bool, Instance]]:
         """Each with whether control can reach it."""
@@ -142,7 +141,7 @@ class Maker:
         when = [apply("ge", lanes_expr(count), literal(2)) for count in lanes.repeats()] if lanes else []
         if lanes and self._dialect.intrinsics and self._dialect.intrinsics.in_vectors:
             when.append(apply("ge", lanes_expr(lanes.of(ROOT) or ONE_LANE), literal(2)))
-        when = [fold(fact) for fact in when] + known(builder, ("and", *case.guards))
+        when = [fold(fact) for fact in when] + known(builder, make("and", *case.guards))
         if FALSE in when:
             raise NoMatch
         # An analysis reasons without overflow, but the constants of a condition are computed.
@@ -199,7 +198,7 @@ class Maker:
         numbers.wraps = True
         reached, context = self._context(builder)
         symbols = lanes.symbols() if lanes else ()
-        counts = [(name[1], lanes_expr(count)) for name, count in lanes.counts().items()] if lanes else []
+        counts = [(v.name, lanes_expr(count)) for v, count in lanes.counts().items()] if lanes else []
         instance = Instance(
             lhs,
             rhs,
@@ -231,18 +230,18 @@ class Maker:
     def _constants_fit(self, typing: Typing, builder: Builder) -> Iterator[Expr]:
         """Where constants are kept as int64_t, no literal has the top bit of a u64 set."""
         for name, type in typing.items() if not self._dialect.untyped_constants else ():
-            if name[0] == "const" and type == Type("u", 64):
+            if name.op == "const" and type == Type("u", 64):
                 e = builder.value(name).expr
                 yield apply("lt", e, literal(1 << 63, e.type))
 
     def _context(self, builder: Builder) -> tuple[bool, tuple[Assumption, ...]]:
         facts: dict[Expr, Assumption] = {}
         reached = True
-        for basis, text, condition, gate in self._excluded:
+        for basis, text, condition, pattern in self._excluded:
             fact = negation(certain(builder, condition))
-            reached = reached and not (gate and fact is FALSE)
+            reached = reached and not (basis is Basis.EARLIER_RULE and not pattern and fact is FALSE)
             if fact is not TRUE:
-                facts.setdefault(fact, Assumption(basis, text, fact))
+                facts.setdefault(fact, Assumption(basis, text, fact, pattern))
         return reached, tuple(facts.values())
 
     def _assumes(self, machine: tuple[MachineValue, ...], lhs: Expr) -> tuple[str, ...]:
@@ -286,18 +285,18 @@ def _pin(variable: Expr, value: int) -> Expr:
     return apply("eq", variable, literal(value, variable.type))
 
 
-def _operators(term: Term) -> set[str]:
+def _operators(term: Term) -> set[Op]:
     """But for the lanes that one type takes from another, which need not be counted."""
     found, waiting = set(), [term]
     while waiting:
         term = waiting.pop()
-        found.add(term[0])
-        if term[0] == "as":
-            waiting.append(term[2])
-        elif term[:2] == ("with", "lanes") and term[3][0] == "lanes":
-            waiting += [term[2], term[3][1]]
+        found.add(term.op)
+        if term.op == "as":
+            waiting.append(term.args[1])
+        elif term.op == "with lanes" and term.args[1].op == "lanes":
+            waiting += [term.args[0], *term.args[1].args]
         else:
-            waiting += terms.parts(term)
+            waiting += term.args
     return found
 
 
@@ -307,12 +306,12 @@ def _requiring(folds: tuple[MachineValue, ...], rhs: Expr) -> Expr:
 
 
 def _bindings(typing: Typing) -> tuple[tuple[str, str | int], ...]:
-    chosen = [type for key, type in typing.items() if key[0] == "chosen"] or [typing[ROOT]]
+    chosen = [type for key, type in typing.items() if key.op == "chosen"] or [typing[ROOT]]
     bindings = [(f"T{number + 1}" if number else "T", str(type)) for number, type in enumerate(chosen)]
     # Casts and intrinsics give variables types of their own.
     own = [
-        (f"type of {key[1]}", str(type))
+        (f"type of {key.name}", str(type))
         for key, type in typing.items()
-        if key[0] in terms.VARIABLES and type not in (*chosen, BOOL)
+        if key.op in terms.VARIABLES and type not in (*chosen, BOOL)
     ]
     return (*bindings, *own)

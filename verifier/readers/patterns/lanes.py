@@ -7,7 +7,7 @@ from ...ir.rule import Unsupported
 from ...ir.types import ONE_LANE, Lanes
 from . import terms
 from .elements import unsupported
-from .terms import ROOT, VARIABLES, Term
+from .terms import ROOT, VARIABLES, Op, Term
 
 _MAX_STEPS = 200
 
@@ -33,6 +33,8 @@ class LaneCounts:
         self._steps = 0
         # The lane counts of the variables, the root and its operands.
         self._of: dict[Term, Lanes] = {ROOT: Lanes.symbol("L")}
+        # The symbols that stand for the lanes of a variable.
+        self._own: set[str] = set()
         # The variables that are themselves lane counts.
         self._counts: dict[Term, Lanes] = {}
         # The counts of the pattern's ramps and broadcasts, which are never 1.
@@ -41,7 +43,7 @@ class LaneCounts:
         self._places: dict[Term, list[Lanes]] = {}
         self._assign(lhs, self._of[ROOT], at_root=True)
         for guard in guards:
-            for test in terms.conjuncts(guard[1] if guard[0] == "predicate" else guard):
+            for test in terms.conjuncts(guard.args[0] if guard.op == "predicate" else guard):
                 self._learn(test)
 
     def of(self, term: Term) -> Lanes | None:
@@ -64,16 +66,16 @@ class LaneCounts:
 
     def count(self, term: Term) -> Lanes | None:
         """The term as a product of lane counts, if it is one. Raises LaneMismatch for an inexact quotient."""
-        op = term[0]
+        op = term.op
         if op == "lit":
-            return Lanes(term[1]) if isinstance(term[1], int) and term[1] > 0 else None
+            return Lanes(term.number) if isinstance(term.number, int) and term.number > 0 else None
         if op in ("host", "fold", "wrapped", "as", "number"):
-            return self.count(term[-1])
+            return self.count(term.args[-1])
         if op == "lanes":
-            return self.of_type(term[1])
+            return self.of_type(term.args[0])
         if op not in ("mul", "totaldiv", "truncdiv"):
             return self._resolve(self._counts[term]) if term in self._counts else None
-        a, b = self.count(term[1]), self.count(term[2])
+        a, b = self.count(term.args[0]), self.count(term.args[1])
         if a is None or b is None:
             return None
         if op != "mul" and a.over(b) is None:
@@ -81,22 +83,23 @@ class LaneCounts:
         return a.times(b) if op == "mul" else a.over(b)
 
     def of_type(self, type: Term) -> Lanes | None:
-        if type[0] == "with":
-            return self.count(type[3]) if type[1] == "lanes" else self.of_type(type[2])
-        return self.of(type[1]) if type[0] == "typeof" else ONE_LANE if type[0] == "type" else None
+        if type.op in ("with kind", "with bits", "with lanes"):
+            return self.count(type.args[1]) if type.op == "with lanes" else self.of_type(type.args[0])
+        return self.of(*type.args) if type.op == "typeof" else ONE_LANE if type.op == "type" else None
 
     def _new(self) -> Lanes:
         self._fresh += 1
         return Lanes.symbol(f"L{self._fresh}")
 
     def _assign(self, term: Term, lanes: Lanes, at_root: bool = False) -> None:
-        op = term[0]
-        operands = terms.operands(term)
+        op = term.op
+        operands = term.operands
         if op == "var":
-            self.equate(self._of.setdefault(term, Lanes.symbol(f"lanes_of({term[1]})")), lanes)
+            self._own.add(name := f"lanes_of({term.name})")
+            self.equate(self._of.setdefault(term, Lanes.symbol(name)), lanes)
             return
-        if op == "cast" and term[1][0] == "typeof" and term[1][1][0] == "type of":
-            self._of[term[1][1]] = lanes
+        if op == "cast" and term.args[0].op == "typeof" and term.args[0].args[0].op == "type of":
+            self._of[term.args[0].args[0]] = lanes
         if op in ("made", "like"):
             return
         if op in VARIABLES or op in ("lit", "host"):
@@ -109,7 +112,7 @@ class LaneCounts:
             inner = self._new() if self._nested else ONE_LANE
             each = [inner] * (2 if op == "ramp" else 1)
         if at_root:
-            self._of.update((("operand", k), count) for k, count in enumerate(each))
+            self._of.update(terms.by_operand(each))
         if op in terms.VECTOR_OPS:
             self._relate(op, lanes, inner, self._count_of(operands[-1]))
         for operand, count in zip(operands, each, strict=False):
@@ -117,13 +120,13 @@ class LaneCounts:
             self._assign(operand, count)
 
     def _count_of(self, term: Term) -> Lanes:
-        if term[0] in VARIABLES and term not in self._counts:
-            self._counts[term] = Lanes.symbol(term[1])
+        if term.op in VARIABLES and term not in self._counts:
+            self._counts[term] = Lanes.symbol(term.name)
         if count := self.count(term):
             return count
         raise unsupported(term)
 
-    def _relate(self, op: str, lanes: Lanes, inner: Lanes, count: Lanes) -> None:
+    def _relate(self, op: Op, lanes: Lanes, inner: Lanes, count: Lanes) -> None:
         if op in ("ramp", "broadcast"):
             self.equate(lanes, inner.times(count))
             self._repeats.append(count)
@@ -136,11 +139,11 @@ class LaneCounts:
                 self.equate(inner, count.times(self._new()))
 
     def _learn(self, test: Term) -> None:
-        if test[0] != "eq":
+        if test.op != "eq":
             return
-        remainder = test[1][0] in ("totalmod", "truncmod") and test[2] == terms.FALSE
+        remainder = test.args[0].op in ("totalmod", "truncmod") and test.args[1] == terms.FALSE
         try:
-            a, b = map(self.count, test[1][1:] if remainder else test[1:])
+            a, b = map(self.count, test.args[0].args if remainder else test.args)
         except LaneMismatch:
             return
         if a and b:
@@ -181,12 +184,9 @@ class LaneCounts:
     def _reluctance(self, lanes: Lanes) -> tuple[int, bool, bool]:
         """Which side to solve for. The names that the source uses should be the last to go."""
         name = "".join(lanes.symbols)
-        named = any(name == count[1] for count in self._counts) or name == "L" or name.startswith("lanes_of")
-        return (
-            len(lanes.symbols) + 9 * (lanes.factor != 1),
-            named,
-            name != "L" and not name.startswith("lanes_of"),
-        )
+        is_own = name == "L" or not self._own.isdisjoint(lanes.symbols[:1])
+        named = is_own or any(name == count.name for count in self._counts)
+        return len(lanes.symbols) + 9 * (lanes.factor != 1), named, not is_own
 
     def _refine(self, a: Lanes, b: Lanes) -> None:
         """Two products are equal just if they group the same factors in two ways."""

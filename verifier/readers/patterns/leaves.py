@@ -17,11 +17,11 @@ from .dialect import Dialect
 from .elements import Typing, type_value, unsupported
 from .lanes import LaneCounts
 from .numbers import MAX_LANES_IN_A_TYPE, Numbers, value_range
-from .terms import Term
+from .terms import Term, opaque
 
 # Where bool is a number, a conversion to it keeps the lowest bit.
 _BIT = Type("u", 1)
-OVERFLOW: Term = ("overflow",)
+OVERFLOW = Term("overflow")
 
 
 class Mode(NamedTuple):
@@ -51,7 +51,7 @@ class Leaves:
         self._lhs, self._typing, self._lanes, self._vectors = lhs, typing, lanes, vectors
         self._dialect, self.model = dialect, model
         self._counts = lanes.counts() if lanes else {}
-        self._marks_overflow = OVERFLOW in lhs
+        self._marks_overflow = OVERFLOW in lhs.args
         self.numbers = Numbers(model.wraps_numbers)
         self.numbers.ranges.update(
             {variable(name, INT): (1, MAX_LANES_IN_A_TYPE) for name in (lanes.symbols() if lanes else ())}
@@ -80,12 +80,12 @@ class Leaves:
             self.mode = outer
 
     def is_literal(self, term: Term) -> bool:
-        if term[0] == "operand":
-            term = self._operand(term[1])
-        return term[0] in ("const", "lit")
+        if term.op == "operand":
+            term = self._operand(term)
+        return term.op in ("const", "lit")
 
-    def _operand(self, position: int) -> Term:
-        return terms.operands(self._lhs)[position]
+    def _operand(self, place: Term) -> Term:
+        return self._lhs.operands[int(place.number)]
 
     def _lanes_of(self, term: Term) -> Lanes | None:
         return plural(self._lanes.of(term)) if self._lanes else None
@@ -93,7 +93,7 @@ class Leaves:
     def _count(self, term: Term) -> Lanes:
         count = self._lanes.count(term) if self._lanes else None
         if count is None:
-            raise unsupported(("opaque", f"{terms.show(term)} as a lane count"))
+            raise unsupported(opaque(f"{terms.show(term)} as a lane count"))
         return count
 
     def _variable(self, term: Term) -> Value:
@@ -101,9 +101,9 @@ class Leaves:
             return Value(lanes_expr(self._counts[term]), None, True)
         if term in self._typing:
             type = self._typing[term]
-            e = variable(term[1], self.model.of(type).with_lanes(self._lanes_of(term)))
+            e = variable(term.name, self.model.of(type).with_lanes(self._lanes_of(term)))
             if term in self._skippable and self.mode.is_run:
-                e = apply("require", variable(f"{term[1]} is defined", BOOL.with_lanes(e.type.lanes)), e)
+                e = apply("require", variable(f"{term.name} is defined", BOOL.with_lanes(e.type.lanes)), e)
             is_rebuilt = (
                 self.mode.checks
                 and not self.mode.folds
@@ -112,11 +112,11 @@ class Leaves:
             )
             if is_rebuilt and self._lanes and (lanes := self._lanes.matched_by(term)):
                 return Value(broadcast(e, lanes) if plural(lanes) else e, type, True, keeps_lanes=True)
-            return Value(e, type, term[0] != "var")
-        if term[0] == "const" and term in terms.variables(self._lhs):
+            return Value(e, type, term.op != "var")
+        if term.op == "const" and term in terms.variables(self._lhs):
             # The start or the stride of a slice.
-            return Value(variable(term[1], INT), None, True)
-        raise unsupported(("opaque", f"{term[1]}, which the left side does not bind"))
+            return Value(variable(term.name, INT), None, True)
+        raise unsupported(opaque(f"{term.name}, which the left side does not bind"))
 
     def type(self, term: Term) -> Type:
         return type_value(term, self._type_of)
@@ -124,26 +124,26 @@ class Leaves:
     def _type_of(self, term: Term) -> Type:
         type = self._typing.get(term) or self.value(term).type
         if type is None:
-            raise unsupported(("opaque", f"the type of {terms.show(term)}"))
+            raise unsupported(opaque(f"the type of {terms.show(term)}"))
         return type
 
     def _lanes_of_type(self, type: Term) -> tuple[Lanes | None, bool]:
         """With whether it is scalar even where scalars stand for vectors."""
         match type:
             case (
-                ("with", "lanes", _, ("lanes", other))
-                | ("with", "kind" | "bits", other, _)
-                | ("choice", _, other, _)
+                Term("with lanes", (_, Term("lanes", (other,))))
+                | Term("with kind" | "with bits", (other,))
+                | Term("choice", (_, other, _))
             ):
                 return self._lanes_of_type(other)
-            case ("type", *_) | ("with", "lanes", _, ("lit", 1)):
+            case Term("type") | Term("with lanes", (_, terms.TRUE)):
                 return None, True
-            case ("with", "lanes", _, count):
+            case Term("with lanes", (_, count)):
                 return plural(self._count(count)), False
-        if type[1] in self._typing:
-            return self._lanes_of(type[1]), False
+        if type.args[0] in self._typing:
+            return self._lanes_of(type.args[0]), False
         with self.within(checks=False):
-            value = self.value(type[1])
+            value = self.value(type.args[0])
         return value.expr.type.lanes, value.is_scalar
 
     def _made(self, type: Term, x: Term) -> Value:
@@ -213,7 +213,7 @@ class Leaves:
         if e.type.kind == target.kind == "real":
             return Value(e, type, value.constant)
         if e.type.kind == "real" or (e.type.is_float and target.kind == "real"):
-            raise unsupported(("opaque", f"a cast from {value.type} to {type}"))
+            raise unsupported(opaque(f"a cast from {value.type} to {type}"))
         if target == INT and not (type.lowest <= value.type.lowest and value.type.highest <= type.highest):
             e = cast(type, e)
         if target == BOOL and self._dialect.untyped_constants and not e.type.is_float:
@@ -227,10 +227,10 @@ class Leaves:
 @lru_cache(maxsize=64)
 def _skippable(lhs: Term) -> frozenset[Term]:
     def always(term: Term) -> set[Term]:
-        parts = term[1:2] if term[0] == "if_then_else" else terms.parts(term)
-        return {term} if term[0] == "var" else set[Term]().union(*map(always, parts))
+        parts = term.args[:1] if term.op == "if_then_else" else term.args
+        return {term} if term.op == "var" else set[Term]().union(*map(always, parts))
 
-    return frozenset({v for v in terms.variables(lhs) if v[0] == "var"} - always(lhs))
+    return frozenset({v for v in terms.variables(lhs) if v.op == "var"} - always(lhs))
 
 
 def plural(lanes: Lanes | None) -> Lanes | None:

@@ -25,64 +25,62 @@ class Questions(Leaves):
             return self.truth(term).expr
 
     def _question(self, term: Term) -> Value:
-        match term:
-            case ("is", kinds, type):
-                return answer(self.type(type).kind in kinds.split())
-            case ("code", type, table):
-                kind = self.type(type).kind
-                return number(
-                    next(k for k, kinds in terms.kinds_of_code(table).items() if kind in kinds.split())
-                )
-            case ("same type", a, b):
+        match term.op, term.args:
+            case "is", (type,):
+                return answer(self.type(type).kind in term.name.split())
+            case "code", (type,):
+                kind, table = self.type(type).kind, terms.kinds_of_code(term.name)
+                return number(next(k for k, kinds in table.items() if kind in kinds.split()))
+            case "same type", (a, b):
                 return self._same_type(a, b) if self.type(a) == self.type(b) else answer(False)
-            case ("same", a, b):
-                x, y = self.value(a), self.value(b)
-                if x.type != y.type or x.expr.type != y.expr.type:
-                    return answer(x.type == y.type)
-                return Value(apply("same" if x.expr.type.is_float else "eq", x.expr, y.expr), BOOL, False)
-            case ("is constant", x, *_):
+            case "same", (a, b):
+                p, q = self.value(a), self.value(b)
+                if p.type != q.type or p.expr.type != q.expr.type:
+                    return answer(p.type == q.type)
+                return Value(apply("same" if p.expr.type.is_float else "eq", p.expr, q.expr), BOOL, False)
+            case "is constant", (x,):
                 return (
                     answer(True)
                     if self.is_literal(x)
                     else Value(variable(f"is_const({terms.show(x)})", BOOL), BOOL, False)
                 )
-            case ("bits", type):
+            case "bits", (type,):
                 return number(self.type(type).bits)
-            case ("lanes", type) if self._lanes or not self._vectors:
+            case "lanes", (type,) if self._lanes or not self._vectors:
                 return Value(lanes_expr(self._count(term) if self._lanes else ONE_LANE), None, True)
-            case ("scalar", type):
+            case "scalar", (type,):
                 lanes, is_scalar = self._lanes_of_type(type)
                 return (
                     self._scalar(lanes or ONE_LANE) if self._lanes else answer(is_scalar or not self._vectors)
                 )
-            case ("holds", type, ("typeof" | "type" | "with", *_) as other):
+            case "holds", (type, other) if other.op in terms.TYPES:
                 outer, inner = self.type(type), self.type(other)
                 return answer(_can_represent(outer, inner))
-            case ("holds", type, x):
+            case "holds", (type, x):
                 outer, value = self.type(type), self.value(x)
                 inner = value.type or outer
                 if outer.is_float or inner.is_float:
                     raise unsupported(term)
                 low, high = max(outer.lowest, inner.lowest), min(outer.highest, inner.highest)
                 return Value(between(low, value.expr, high), BOOL, value.constant)
-            case ("equal", a, b):
+            case "equal", (a, b):
                 return self._equal(self.value(a), self.value(b))
-            case ("at limit", which, x):
+            case "at limit", (x,):
                 value = self.value(x)
                 if value.expr.type.kind == "real":
                     return answer(False)
-                return operate("eq", [value, limit(which, self._type_of(x), self.model)], self.model)
-            case ("overflows", x):
+                return operate("eq", [value, limit(term.name, self._type_of(x), self.model)], self.model)
+            case "overflows", (x,):
                 return Value(self.overflows(x), BOOL, True)
-            case ("analysis", field, x) if not self._type_of(x).is_float:
+            case "analysis", (x,) if not self._type_of(x).is_float:
                 with self.within(checks=False):
                     subject = as_number(self.value(x)).expr
-                return Value(self.analyses.field(field, subject, self._type_of(x)), None, False)
-            case ("common divisor", a, b):
+                return Value(self.analyses.field(term.name, subject, self._type_of(x)), None, False)
+            case "common divisor", (a, b):
                 return Value(
                     self.analyses.common_divisor(self.value(a).expr, self.value(b).expr), None, False
                 )
-            case ("proves", condition) if not (holds := self.claim(condition)).type.lanes:
+            case "proves", (condition,) if not (holds := self.claim(condition)).type.lanes:
                 return Value(self.analyses.proof_of(holds), BOOL, False)
         raise unsupported(term)
 

@@ -1,5 +1,6 @@
 """An imported rule before it has types. Its instances are made where they are proved."""
 
+import json
 from typing import NamedTuple
 
 from ...ir.expr import FALSE, TRUE
@@ -8,7 +9,7 @@ from ...ir.types import Type
 from .case import Case
 from .dialect import Dialect
 from .elements import Typings
-from .instances import Maker
+from .instances import InstanceMaker
 
 
 class Recipe(NamedTuple):
@@ -18,8 +19,9 @@ class Recipe(NamedTuple):
 
     def key(self) -> str:
         options = self.options
+        types = None if options.types is None else sorted(options.types)
         strict = options.strict_overflow, options.strict_float, options.strict_context
-        return repr((self.dialect.name, options.types and sorted(options.types), strict, self.cases))
+        return json.dumps((self.dialect.name, types, strict, self.cases), default=str)
 
     def instances(self) -> tuple[Instance, ...]:
         dialect = self.dialect
@@ -42,7 +44,7 @@ class Recipe(NamedTuple):
             choices = dialect.types if case.is_borrowed else types
             typings = Typings(choices, dialect.types if dialect.intrinsics else choices, dialect)
             try:
-                for reached, instance in Maker(case, dialect, self.options).every_instance(typings):
+                for reached, instance in InstanceMaker(case, dialect, self.options).every_instance(typings):
                     by_reach[reached][instance] = None
             except Unsupported as error:
                 unread.append(case.doubt or str(error))

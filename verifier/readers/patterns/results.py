@@ -15,7 +15,7 @@ from .digests import CodeDigests
 from .exits import Excluded, Exit, Exits, Subject, earlier_rules
 from .sites import Site, unreadable
 from .splitting import Path, Requirement, Splitter
-from .terms import ROOT, VARIABLES, Term
+from .terms import ROOT, VARIABLES, Term, make, opaque
 from .translation import Translator
 from .trees import COMMUTATIVE, Attempt, Contents, Holds, bare
 
@@ -23,10 +23,10 @@ from .trees import COMMUTATIVE, Attempt, Contents, Holds, bare
 MAX_CODE_CASES = 400
 # That a deeper test of an analysis failed is not worth its cost to the prover.
 _MAX_CONTEXT_DEPTH = 10
-_UNUSABLE: Term = ("opaque", "")
+_UNUSABLE = opaque("")
 
 
-class Outcome(NamedTuple):
+class WayOut(NamedTuple):
     """The code replaces `current` by `result`, or leaves in another way if there is none."""
 
     jump: Jump
@@ -73,7 +73,7 @@ class Results:
         # The helpers whose own records a site's cases take for granted.
         self.rests_on: dict[Site, set[object]] = {}
 
-    def add(self, outcome: Outcome) -> None:
+    def add(self, outcome: WayOut) -> None:
         jump = outcome.jump
         if jump.target is STOP and self._holds(jump.guards) & (Holds.UNKNOWN | Holds.RULE):
             return
@@ -128,7 +128,7 @@ class Results:
         vague = Holds.UNKNOWN | (Holds.CIRCUMSTANCE if fault.value == NULL_POINTER else 0)
         return not (self._holds(fault.guards[-1:]) & vague or _needs_no_lanes(fault))
 
-    def _sites_in(self, outcome: Outcome) -> list[Site]:
+    def _sites_in(self, outcome: WayOut) -> list[Site]:
         atoms = [e for e in nodes(*outcome.jump.guards) if e.op == "match" and e.value and e.value.rule]
         return [_site(outcome, [atom]) for atom in atoms] or [_site(outcome, ())]
 
@@ -145,7 +145,7 @@ class Results:
             Holds.MATCH | Holds.ANALYSIS
         )
 
-    def _requirements(self, outcome: Outcome) -> tuple[list[Requirement], list[Expr]]:
+    def _requirements(self, outcome: WayOut) -> tuple[list[Requirement], list[Expr]]:
         """What the earlier exits show, and the conditions of those that give up and are not understood."""
         guards, found, doubted = outcome.jump.guards, [], list[Expr]()
         in_table = self._holds(guards) & Holds.RULE and outcome.jump.target is not FAULT
@@ -177,7 +177,7 @@ class Results:
 
     def _add_path(
         self,
-        outcome: Outcome,
+        outcome: WayOut,
         path: Path,
         doubted: list[Expr],
         site: Site,
@@ -213,13 +213,14 @@ class Results:
             return is_identity
         settled = [e for e in path.missed if site.kind is Kind.CODE and _is_settled(e, path.known)]
         context = [
-            (e, ("as", terms.TRUE, term)) for e, term in _conditions([*path.context, *settled], translator)
+            (e, make("as", terms.TRUE, term))
+            for e, term in _conditions([*path.context, *settled], translator)
         ]
         rhs = translator.bounded(result) if result else lhs
         kept, doubt = _understood([term for _, term in (*guards, *context)], lhs)
         if doubted and not doubt:
             doubt = _understood([term for _, term in _conditions(doubted, translator)], lhs)[1]
-        if lhs[0] == "var" and not doubt and self.root.op == "var" and isinstance(self.root.value.owner, str):
+        if lhs.op == "var" and not doubt and self.root.op == "var" and isinstance(self.root.value.owner, str):
             doubt = f"it does not know what a {self.root.value.owner} node means"
         unknowns = [e for e in translator.unknowns if e not in in_decisions]
         fault = f"the compiler {jump.value}, in `{jump.node}`" if jump.target is FAULT else ""
@@ -320,7 +321,7 @@ def _rule_of(matched: Sequence[Expr]) -> Attempt:
     return next(a for atom in reversed(matched) if isinstance(a := atom.value, Attempt) and a.rule)
 
 
-def _site(outcome: Outcome, matched: Sequence[Expr]) -> Site:
+def _site(outcome: WayOut, matched: Sequence[Expr]) -> Site:
     attempts = [atom.value for atom in matched if atom.op == "match" and atom.value]
     if rule := next((attempt for attempt in reversed(attempts) if attempt.rule), None):
         return Site.of_rule(rule)
@@ -354,7 +355,7 @@ def _left_side(
     for position, operand in enumerate(operands):
         form = operand if operand in path.bindings else seen_as.get(bare(operand))
         forms.append(form)
-        place = ROOT if is_whole else ("operand", position)
+        place = ROOT if is_whole else Term("operand", number=position)
         translator.typed_as.update(dict.fromkeys(filter(None, (operand, bare(operand), form)), place))
     translator.typed_as[current] = ROOT
     # The form of a part that was simplified again is not that of the node.
@@ -364,15 +365,15 @@ def _left_side(
 
 
 def _is_same(result: Term, lhs: Term) -> bool:
-    return result == lhs or (lhs[0] in COMMUTATIVE and result == (lhs[0], *reversed(lhs[1:])))
+    return result == lhs or (lhs.op in COMMUTATIVE and result == lhs.with_args(lhs.args[::-1]))
 
 
 def _conditions(conditions: Sequence[Expr], translator: Translator) -> list[tuple[Expr, Term]]:
     found = []
     for condition in conditions:
         term = translator.bounded(condition)
-        if term[0] == "predicate":
-            found += [(condition, ("predicate", part)) for part in terms.conjuncts(term[1])]
+        if term.op == "predicate":
+            found += [(condition, make("predicate", part)) for part in terms.conjuncts(term.args[0])]
         else:
             found.append((condition, term))
     return found
@@ -390,7 +391,7 @@ def _understood(guards: list[Term], lhs: Term) -> tuple[tuple[Term, ...], str]:
 
 def _unread_parts(term: Term, bound: set[Term]) -> Iterator[str]:
     for part in terms.subterms(term):
-        if part[0] == "opaque":
-            yield f"cannot read `{part[1]}`"
-        elif part[0] in VARIABLES and part not in bound:
-            yield f"cannot read `{part[1]}, which the left side does not bind`"
+        if part.op == "opaque":
+            yield f"cannot read `{part.name}`"
+        elif part.op in VARIABLES and part not in bound:
+            yield f"cannot read `{part.name}, which the left side does not bind`"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
-from ...ir.expr import FALSE, TRUE, Expr
+from ...ir.expr import FALSE, TRUE, Expr, literal, negation
 from ...ir.rule import Unsupported
 from ...ir.types import BOOL, Type
 from ..cpp import scalars
@@ -11,7 +11,7 @@ from ..cpp.flow import Jump, Target
 from ..cpp.library import Call, Fit
 from ..cpp.logic import choose
 from ..cpp.program import STAND_INS
-from ..cpp.syntax import Function, Node
+from ..cpp.syntax import Function, Node, TypeName
 from ..cpp.values import (
     NULL,
     UNKNOWN,
@@ -65,6 +65,9 @@ class Rewriting(Facts):
     VARIABLE_NODES: ClassVar[frozenset[str]]
     EXPRESSIONS: ClassVar[frozenset[str]]
     TYPES: ClassVar[frozenset[str]]
+    # The kinds of type that each test of a type accepts, and the table of a "code" term.
+    KINDS: ClassVar[Mapping[str, str]]
+    CODES: ClassVar[str]
     may_throw = True
 
     def __init__(self, entry: Function, summarised: set[Function]) -> None:
@@ -91,6 +94,9 @@ class Rewriting(Facts):
     def kind_of(self, type: CType) -> str:
         """The class of node that a C++ type names."""
         return type.name.removesuffix("Node")
+
+    def owns(self, type: TypeName) -> bool:
+        return type.name in self.EXPRESSIONS | self.TYPES or self.is_node_type(CType(type.name))
 
     def is_node_type(self, type: CType) -> bool:
         kind = self.kind_of(type)
@@ -249,6 +255,21 @@ class Rewriting(Facts):
         if is_node or bare(e) is self.root or e is self.executor.flow.get(self.current):
             return ROOT_TYPE if self.current.initial else node("typeof", e, type=TYPE)
         return e.args[0] if e.op == "cast" else node("typeof", e, type=TYPE)
+
+    def about_type(self, type: Expr, name: str, values: list[Value]) -> Value:
+        """A method of the compiler's class of types. These are the ones that the compilers share."""
+        match trees.form(name, values):
+            case (kind,) if kind in self.KINDS:
+                return test("is", self.KINDS[kind], type)
+            case ("bits" | "lanes",):
+                return node(name, type, type=scalars.I32)
+            case ("code",):
+                return node("code", type, self.CODES, type=scalars.I32)
+            case ("is_scalar" | "is_vector",):
+                return test("scalar", type) if name == "is_scalar" else negation(test("scalar", type))
+            case ("element_of",):
+                return node("with", "lanes", type, literal(1, scalars.I32), type=TYPE)
+        return None
 
     def with_operands_simplified(self, e: Expr) -> Expr:
         """What the base class's visitor gives."""

@@ -10,7 +10,7 @@ from ..cpp.program import Program
 from ..cpp.syntax import Function
 from ..cpp.values import AUTO, unknown
 from .facts import StandIn
-from .results import Outcome
+from .results import WayOut
 from .rewriting import Rewriting, Step
 from .trees import TREE
 
@@ -19,7 +19,7 @@ from .trees import TREE
 class Run:
     function: Function
     library: Rewriting
-    outcomes: list[Outcome] = field(default_factory=list)
+    outcomes: list[WayOut] = field(default_factory=list)
     visited: list[Function] = field(default_factory=list)
     why_not: str = ""
 
@@ -46,17 +46,17 @@ def _returns(jumps: tuple[Jump, ...] | list[Jump], last: Jump | None) -> int:
     return sum(last is not None and jump.target is last.target for jump in jumps)
 
 
-def _outcomes(jumps: list[Jump], library: Rewriting) -> list[Outcome]:
+def _outcomes(jumps: list[Jump], library: Rewriting) -> list[WayOut]:
     events = library.executor.flow.events
     stand_ins = [event for event in events if isinstance(event, StandIn)]
     steps = [event for event in events if isinstance(event, Step)]
     some_return = next((jump for jump in jumps if jump.target not in (STOP, FAULT)), None)
-    found: list[Outcome] = []
+    found: list[WayOut] = []
 
     def add(jump: Jump, current: Expr | None, result: Expr | None, *rest: object) -> None:
         if current:
             assumes = _assumed(stand_ins, jump, since=found[-1].jump if found else None)
-            found.append(Outcome(jump, current, result, *rest, assumes=assumes))  # type: ignore[arg-type,misc]
+            found.append(WayOut(jump, current, result, *rest, assumes=assumes))  # type: ignore[arg-type,misc]
 
     for position, jump in enumerate(jumps):
         # An assignment comes before all the exits that may have followed it.

@@ -11,6 +11,7 @@ from . import terms
 from .case import Case
 from .dialect import Dialect
 from .recipe import Recipe
+from .terms import opaque
 from .trees import Attempt
 
 
@@ -32,7 +33,7 @@ class Site:
 
 
 def unreadable(why: str, code: str) -> Case:
-    return Case(terms.ROOT, ("opaque", ""), (), (), why, code)
+    return Case(terms.ROOT, opaque(""), (), (), why, code)
 
 
 class Sites:
@@ -70,6 +71,6 @@ class Sites:
                     kind=site.kind,
                     meaning=Recipe(dialect, tuple(cases), options),
                     constants=frozenset(
-                        v[1] for case in cases for v in terms.variables(case.lhs) if v[0] != "var"
+                        v.name for case in cases for v in terms.variables(case.lhs) if v.op != "var"
                     ),
                 )

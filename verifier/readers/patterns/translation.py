@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any
+from typing import cast
 
 from ...ir import expr
 from ...ir.expr import COMPARISONS, Expr, nodes
@@ -11,15 +11,16 @@ from ...ir.types import BOOL
 from ..cpp.logic import Known, is_choice
 from ..cpp.scalars import holds_all
 from . import trees
-from .terms import FALSE, TRUE, VARIABLES, Term, kinds_of_code
+from .elements import BITWISE
+from .terms import FALSE, TRUE, VARIABLES, Op, Term, kinds_of_code, make, opaque
 from .trees import Contents, Holds
 
 MAX_TERM_SIZE = 20_000
 _VARYING = int(Holds.CHOICE | Holds.PART | Holds.MATCH | Holds.UNKNOWN | Holds.CIRCUMSTANCE | Holds.BORROWS)
-_WRAPPING = frozenset({"add", "sub", "mul", "neg", "abs", "shl", "div"})
-_ON_BITS = frozenset({"bitand", "bitor", "bitxor", "bitnot"})
+_WRAPPING = frozenset[Op]({"add", "sub", "mul", "neg", "abs", "shl", "div"})
 # Lane counts and widths have 16 bits, so the product of two fits an `int`.
-_SMALL = frozenset({"lanes", "bits", "code"})
+_SMALL = frozenset[Op]({"lanes", "bits", "code"})
+_LANES = Term("const", name="lanes")
 
 
 class Translator:
@@ -36,7 +37,7 @@ class Translator:
         self._known, self._bindings, self._contents, self._marks_host = known, bindings, contents, marks_host
         self._fixed = {} if any(v.op in VARIABLES and not v.value.is_part for v in bindings) else fixed
         self._done: dict[Expr, Term] = {}
-        self._names: dict[Expr, Term] = {}
+        self._names: dict[Expr, str] = {}
         self._taken: Counter[str] = Counter()
         self._size = 0
         # Trees that stand for the node or its operands.
@@ -64,7 +65,7 @@ class Translator:
         memory = self._done if self._contents.of(e) & _VARYING else self._fixed
         found = memory.get(e)
         if found is None:
-            memory[e] = ("opaque", "a pattern that refers to itself")
+            memory[e] = opaque("a pattern that refers to itself")
             found = memory[e] = self._term(e)
         return found
 
@@ -84,11 +85,11 @@ class Translator:
         if op in VARIABLES:
             return self._variable(e)
         if op == "lit":
-            return ("lit", int(e.value) if e.type == BOOL else e.value)
+            return Term("lit", number=int(e.value) if e.type == BOOL else e.value)
         if is_choice(e):
             if (chosen := self.settled(e)) is not e:
                 return self.term(chosen)
-            return ("choice", *map(self.term, args))
+            return make("choice", *map(self.term, args))
         tests_form = op in ("match", "is constant") and self._contents.of(e) & Holds.MATCH
         if tests_form and (truth := self._known.truth(e)) is not None:
             self.decided.append(e)
@@ -107,95 +108,97 @@ class Translator:
                 return self.term(args[0])
             case "typeof":
                 subject = self.settled(args[0])
-                return (
-                    "typeof",
-                    self.typed_as.get(subject)
-                    or self.typed_as.get(trees.bare(subject))
-                    or self.term(subject),
-                )
+                place = self.typed_as.get(subject) or self.typed_as.get(trees.bare(subject))
+                return make("typeof", place or self.term(subject))
             case "unknown":
                 self.unknowns[e] = None
-                return ("opaque", str(e.value.node))
+                return opaque(str(e.value.node))
             case "circumstance" | "match":
                 return self._flag(e)
             case "simplified":
                 self.helpers.update(e.value[1:])
                 return self._under(args[1], args[0], e)
             case "number" if e.type.bits:
-                return ("number", self.term(args[0]))
-        parts = [arg.value if arg.op == "word" else self._part(arg, e) for arg in args]
-        if e.type.bits and (host := self._host(e, parts)):
-            return host
-        return (op, *parts)
+                return make("number", self.term(args[0]))
+        found = self._compound(e)
+        return (e.type.bits and self._host(e, found)) or found
 
-    def _part(self, arg: Expr, whole: Expr) -> Any:
+    def _compound(self, e: Expr) -> Term:
+        """An operator that terms do not list is kept too, for the builder to refuse."""
+        op, name, number, args = e.op, "", 0, []
+        for arg in e.args:
+            word = self._bindings.get(arg, arg) if arg.type is trees.WORD and arg.op in VARIABLES else arg
+            if word.op != "word":
+                args.append(self._part(arg, e))
+            elif not isinstance(word.value, str):
+                number = word.value
+            elif op == "with":
+                op = f"with {word.value}"
+            else:
+                name = word.value
+        return Term(cast(Op, op), tuple(args), name, number)
+
+    def _part(self, arg: Expr, whole: Expr) -> Term:
         if arg.type is trees.WORD and arg.op in VARIABLES:
-            bound = self._bindings.get(arg)
-            return (
-                bound.value if bound and bound.op == "word" else ("opaque", "an operator that is not tested")
-            )
+            return opaque("an operator that is not tested")
         found = self.term(arg)
         # A number that C++ computes is one literal to a pattern.
         is_computed = (
             self._marks_host
             and whole.type is trees.PATTERN
             and arg.type.bits
-            and found[0] in ("wrapped", "choice", "number")
+            and found.op in ("wrapped", "choice", "number")
         )
-        return ("host", found) if is_computed else found
+        return make("host", found) if is_computed else found
 
     def _variable(self, e: Expr) -> Term:
-        if e not in self._names:
-            text = e.value.text
-            if e.value.owner is not None:
-                self._taken[text] += 1
-                text += "'" * (self._taken[text] - 1)
-            self._names[e] = (e.op, text)
-        return self._names[e]
+        name = e.value.text if e.value.owner is None else self._fresh(e, e.value.text)
+        return Term(cast(Op, e.op), name=name)
 
     def _fresh(self, e: Expr, label: str) -> str:
         if e not in self._names:
+            self._names[e] = label + "'" * self._taken[label]
             self._taken[label] += 1
-            self._names[e] = (label + "'" * (self._taken[label] - 1),)
-        return str(self._names[e][0])
+        return self._names[e]
 
     def _flag(self, e: Expr) -> Term:
         origin = next((part.value for part in nodes(e) if part.op == "circumstance"), None)
         label = self._fresh(
             e, origin if isinstance(origin, str) else str(origin.node) if origin else "has that form"
         )
-        return ("maybe", label) if e.type == BOOL else ("any number", label, e.type.lowest, e.type.highest)
+        if e.type == BOOL:
+            return Term("maybe", name=label)
+        return Term("any number", (Term("type", (), e.type.kind, e.type.bits),), label)
 
     def _under(self, context: Expr, x: Expr, whole: Expr) -> Term:
         if context is expr.TRUE:
             return self.term(x)
-        anything = ("anything", self._fresh(whole, "elsewhere"), self.term(x))
-        return ("if_then_else", self.term(context), self.term(x), anything)
+        anything = Term("anything", name=self._fresh(whole, "elsewhere"), args=(self.term(x),))
+        return make("if_then_else", self.term(context), self.term(x), anything)
 
-    def _host(self, e: Expr, parts: list[Term]) -> Term | None:
+    def _host(self, e: Expr, found: Term) -> Term | None:
         """An operator of C++ on numbers."""
-        op, type = e.op, e.type
+        op, parts, type = found.op, found.args, e.type
         if op == "cast":
             source = e.args[0].type
             if source == BOOL:
-                return ("choice", parts[0], TRUE, FALSE)
+                return make("choice", parts[0], TRUE, FALSE)
             exact = holds_all(type, source) or (_is_small(parts[0]) and type.bits >= 16 and not type.is_float)
-            return parts[0] if exact else ("wrapped", type.kind, type.bits, parts[0])
+            return parts[0] if exact else Term("wrapped", parts[:1], type.kind, type.bits)
         if op in COMPARISONS:
             return _comparison(op, *parts)
         if op in ("truncdiv", "truncmod") and self._marks_host:
-            return ("host", (op, *parts))
-        if op not in _WRAPPING and not (op in _ON_BITS and type.kind == "u"):
+            return make("host", found)
+        if op not in _WRAPPING and not (op in BITWISE and type.kind == "u"):
             return None
-        found: Term = (op, *parts)
         if not (type.kind == "i" and op in ("add", "sub", "mul") and all(map(_is_small, parts))):
-            found = ("wrapped", type.kind, type.bits, found)
-        return ("host", found) if self._marks_host else found
+            found = Term("wrapped", (found,), type.kind, type.bits)
+        return make("host", found) if self._marks_host else found
 
 
 def _size(term: Term, sizes: dict[int, int]) -> int:
     if id(term) not in sizes:
-        sizes[id(term)] = 1 + sum([_size(part, sizes) for part in term if part.__class__ is tuple])
+        sizes[id(term)] = 1 + sum([_size(part, sizes) for part in term.args])
     return sizes[id(term)]
 
 
@@ -205,15 +208,15 @@ def term_of(e: Expr, marks_host: bool = False) -> Term:
 
 
 def _is_small(term: Term) -> bool:
-    if term[0] == "host" and term[1][0] == "truncdiv":
-        return all(map(_is_small, term[1][1:]))
-    return term[0] in _SMALL or term == ("const", "lanes") or (term[0] == "lit" and 0 <= term[1] < 1 << 15)
+    if term.op == "host" and term.args[0].op == "truncdiv":
+        return all(map(_is_small, term.args[0].args))
+    return term.op in _SMALL or term == _LANES or (term.op == "lit" and 0 <= term.number < 1 << 15)
 
 
-def _comparison(op: str, a: Term, b: Term) -> Term | None:
-    if a[0] == "lanes" and b == TRUE and op in ("eq", "ne", "gt"):
-        return ("scalar", a[1]) if op == "eq" else ("not", ("scalar", a[1]))
-    if a[0] == "code" and b[0] == "lit" and op in ("eq", "ne"):
-        test = ("is", kinds_of_code(a[2]).get(b[1], "other"), a[1])
-        return test if op == "eq" else ("not", test)
+def _comparison(op: Op, a: Term, b: Term) -> Term | None:
+    if a.op == "lanes" and b == TRUE and op in ("eq", "ne", "gt"):
+        return make("scalar", a.args[0]) if op == "eq" else make("not", make("scalar", a.args[0]))
+    if a.op == "code" and b.op == "lit" and op in ("eq", "ne"):
+        test = Term("is", a.args, kinds_of_code(a.name).get(cast(int, b.number), "other"))
+        return test if op == "eq" else make("not", test)
     return None
