@@ -90,7 +90,7 @@ def _written(rule: Rule, read: Callable[[str], _File]) -> _Conditions:
     optional: dict[int, tuple[str, int | None]] = {}
     for position, (statement, part) in enumerate((s, part) for s in statements for part in s):
         if not _KEEP.search(lines[statement[-1][-1].place.line - 1]):
-            optional[position] = _text(part), part.op.place.line
+            optional[position] = _text(part), part[0].place.line
 
     def reduced(instance: Instance, gone: Sequence[int]) -> Instance:
         implied = len(instance.lane_symbols)
