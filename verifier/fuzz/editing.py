@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from ..ir.expr import Expr, call, variable
+from ..ir.expr import Expr, NanBits, call, variable
 from ..ir.printer import shown_operands
 from ..ir.types import Type
 from ..semantics import derived
@@ -14,7 +14,7 @@ def built_in_call(name: str, type: Type, operands: Sequence[Expr]) -> Expr:
         case "satcast":
             body = derived.saturating_cast(type.element, first)
         case "bitcast":
-            body = derived.bitcast(type, first, lambda _, bits: variable("NaN bits 1", bits))
+            body = derived.bitcast(type, first, lambda _, bits: variable(NanBits("NaN bits 1"), bits))
         case "shuffle":
             body = derived.concat([derived.lane(first, index) for index in rest])
         case _:

@@ -61,7 +61,8 @@ class Chains:
                 parts = [substitute(e, {}, dict(shape)) for e in (rewrite.lhs, rewrite.rhs, *rewrite.when)]
                 suffix = f"_{position}" if position else ""
                 rename = rebuilder(
-                    lambda e: e, {v: variable(v.value + suffix, v.type) for v in variables(*parts)}
+                    lambda e: e,
+                    {v: variable(type(v.value)(v.value + suffix), v.type) for v in variables(*parts)},
                 )
                 lhs, rhs, *when = map(rename, parts)
                 constants = frozenset(name + suffix for name in rewrite.constants)

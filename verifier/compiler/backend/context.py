@@ -149,7 +149,7 @@ class Context:
         suspects = ", ".join(dict.fromkeys(step.rule for step in self.steps if step.rule in added))
         if not suspects:
             return CannotCompile("the expression is too deep to lower", hint="split it in two")
-        return StepLimit(f"error: selection did not settle\n  hint: these added rules may loop: {suspects}")
+        return StepLimit("selection did not settle", f"these added rules may loop: {suspects}")
 
 
 def folded_scalar(e: Expr) -> Expr:

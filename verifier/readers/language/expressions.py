@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from ...ir.expr import COMPARISONS, MAX_DEPTH, Expr, call, lanes_expr, variable
+from ...ir.expr import COMPARISONS, MAX_DEPTH, Expr, NanBits, call, lanes_expr, variable
 from ...ir.printer import BINARY_LEVELS, UNARY
 from ...ir.source import InputError, Place
 from ...ir.types import Lanes, Type, scalar_type
@@ -18,6 +18,12 @@ from .syntax import Definition, Node
 
 MAX_EXPANSION = 200_000
 _BINARY = {symbol: op for level in BINARY_LEVELS for symbol, op in level.items()}
+
+
+class Undeclared(InputError):
+    def __init__(self, name: str, place: Place) -> None:
+        super().__init__(f"unknown name `{name}`", place, f"declare it, as in `var {name}: int`")
+        self.name = name
 
 
 class Checker:
@@ -36,7 +42,7 @@ class Checker:
         self._bitcasts = Counter()
 
     def nan_choice(self, operand: Expr, type: Type) -> Expr:
-        fresh = variable(f"NaN bits {len(self._choices) + 1}", type)
+        fresh = variable(NanBits(f"NaN bits {len(self._choices) + 1}"), type)
         # Before the sides, in a `let` or a `when`, each bitcast makes a choice of its own.
         if self._bitcasts is None:
             return self._choices.setdefault((fresh, 0), fresh)
@@ -99,8 +105,9 @@ class Checker:
             return literals.truth(node.text == "true", node.place)
         if node.text in ("inf", "nan"):
             return literals.floating(node.text, node.place)
-        hint = suggestion(node.text, scope.names, f"declare it, as in `var {node.text}: int`")
-        raise InputError(f"unknown name `{node.text}`", node.place, hint)
+        if hint := suggestion(node.text, scope.names, ""):
+            raise InputError(f"unknown name `{node.text}`", node.place, hint)
+        raise Undeclared(node.text, node.place)
 
     def _call(self, node: Node, scope: Scope) -> Expr:
         definition, module = scope.module.definitions[node.text]

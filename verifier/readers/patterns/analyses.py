@@ -2,7 +2,7 @@
 
 import math
 
-from ...ir.expr import Expr, all_of, apply, between, cast, implies, literal, variable
+from ...ir.expr import Coefficient, Expr, all_of, apply, between, cast, implies, literal, variable
 from ...ir.printer import show
 from ...ir.types import BOOL, INT, REAL, Type
 from .numbers import Range, value_range
@@ -24,7 +24,8 @@ class Analyses:
             shown = subject.args[0] if subject.op == "cast" else subject
             name = f"{field}({show(shown)})"
             taken = any(result.value == name for result in self._results.values())
-            self._results[field, subject] = variable(f"{name}{len(self._results)}" if taken else name, INT)
+            name += str(len(self._results)) if taken else ""
+            self._results[field, subject] = variable(Coefficient(name) if field == "coeff" else name, INT)
         return self._results[field, subject]
 
     def field(self, field: str, subject: Expr, type: Type) -> Expr:

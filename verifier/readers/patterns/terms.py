@@ -59,7 +59,8 @@ class Term(NamedTuple):
         return self.args[self.op in ("cast", "satcast") :]
 
     def with_args(self, args: Iterable["Term"]) -> "Term":
-        return Term(self.op, tuple(args), self.name, self.number) if self.args else self
+        new = tuple(args)
+        return self if new == self.args else Term(self.op, new, self.name, self.number)
 
 
 TRUE, FALSE = Term("lit", number=1), Term("lit", number=0)
@@ -122,7 +123,9 @@ def conjuncts(term: Term) -> list[Term]:
 
 
 def as_meant(term: Term) -> Term:
-    return as_meant(term.args[1]) if term.op == "as" else term.with_args(map(as_meant, term.args))
+    if term.op == "as":
+        return as_meant(term.args[1])
+    return term.with_args(map(as_meant, term.args)) if term.args else term
 
 
 def as_written(term: Term) -> Term:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from ...ir.expr import FALSE, Expr, apply, call, cast, literal, variable
+from ...ir.expr import FALSE, Expr, NanBits, apply, call, cast, literal, variable
 from ...ir.rule import Unsupported
 from ...ir.types import BOOL, Lanes, Type
 from ...semantics import derived
@@ -70,4 +70,4 @@ class Bits:
 
     def _choose_nan(self, x: Expr, type: Type) -> Expr:
         name = f"NaN bits of {x.value if x.op == 'var' else f'value {len(self._nan_bits) + 1}'}"
-        return self._nan_bits.setdefault(x, variable(name, type))
+        return self._nan_bits.setdefault(x, variable(NanBits(name), type))

@@ -1,7 +1,7 @@
-"""The text of a case that its fingerprint digests. Baselines since 0.1.0 rest on every character of it."""
+"""The text by which baselines know a case. A change here makes every known fault new."""
 
 from .case import Case
-from .terms import VARIABLES, Term, as_written, conjuncts
+from .terms import MAYBE, VARIABLES, Term, as_written, conjuncts, make
 
 _NAME_FIRST = frozenset(
     {"reduce", "intrinsic", "marked", "anything", "type", "type of", "is", "limit", "at limit", "analysis"}
@@ -9,7 +9,7 @@ _NAME_FIRST = frozenset(
 _NUMBERED = frozenset({"lit", "operand", "type", "with bits"})
 
 
-def stored_text(case: Case) -> str:
+def case_text(case: Case) -> str:
     """Variables are numbered as they appear, and the order of the guards is left out."""
     numbers: dict[Term, int] = {}
     sides = [_text(as_written(side), numbers) for side in (case.lhs, case.rhs)]
@@ -34,3 +34,11 @@ def _text(term: Term, numbers: dict[Term, int]) -> str:
 def _quoted(text: str) -> str:
     text = text.replace("\\", "\\\\")
     return f'"{text}"' if "'" in text and '"' not in text else "'" + text.replace("'", "\\'") + "'"
+
+
+def as_first_released(case: Case) -> Case:
+    """It had a guard for the `case` of a reduction, and two negations in the `else` of `if (!flag)`."""
+    guards = [
+        make("not", make("not", MAYBE)) if as_written(guard) == MAYBE else guard for guard in case.guards
+    ]
+    return case._replace(guards=(*guards, *[make("or", MAYBE)] * (case.lhs.op == "reduce")))
