@@ -35,7 +35,7 @@ _LEARNS = {"scoped_truth": True, "scoped_falsehood": False}
 _INFINITIES = {"pos_inf": "highest", "neg_inf": "lowest"}
 
 
-class Halide(HalidePatterns):
+class HalideLibrary(HalidePatterns):
     FACTS = frozenset({"truths", "falsehoods", "bounds_and_alignment_info"})
 
     def owns(self, type: TypeName) -> bool:

@@ -20,9 +20,9 @@ from ...readers.patterns.trees import (
     ROOT_TYPE,
     TREE,
     TYPE,
-    Attempt,
     Contents,
     Holds,
+    MatchAttempt,
     Name,
     form,
     is_pattern,
@@ -231,7 +231,7 @@ class HalidePatterns(HalideExpressions):
         elif self.root.op == "cast":
             built = trees.as_written(node("cast", ROOT_TYPE, rhs), built)
         first = at.first
-        attempt = Attempt(at, (first.source, first.offset, max(first.end, at.last.end)), result=built)
+        attempt = MatchAttempt(at, (first.source, first.offset, max(first.end, at.last.end)), result=built)
         self.attempts.append(attempt)
         is_read = lhs.op != "unknown" and not is_unknown(fields["subject"])
         fires = (

@@ -14,13 +14,13 @@ from ...readers.cpp.syntax import Node, TypeName
 from ...readers.cpp.tokens import Token, error_at, tokenize
 from ...readers.cpp.values import CType, Value
 from ...readers.patterns import terms, trees
-from ...readers.patterns.case import Case
+from ...readers.patterns.case import RuleCase
 from ...readers.patterns.digests import digest_of_code
-from ...readers.patterns.sites import Site, Sites, unreadable
+from ...readers.patterns.sites import RuleSite, Sites, unreadable
 from ...readers.patterns.snippets import Snippet
 from ...readers.patterns.terms import make
 from ...readers.patterns.trees import PATTERN, ROOT_TYPE, TYPE, Name, is_pattern
-from .library import Halide
+from .library import HalideLibrary
 from .matching import pattern
 from .reader import SIMPLIFIER, HalideReader
 
@@ -31,7 +31,7 @@ _NUMBER = "number "
 _CAST = re.compile(r"(u?)int(8|16|32|64)|([iu])(8|16|32|64)")
 
 
-class _Rules(Halide):
+class _Rules(HalideLibrary):
     """No C++ compiler folds the numbers here, so each is given as a name, and is a pattern."""
 
     def __init__(self, *arguments: Value) -> None:
@@ -82,7 +82,7 @@ def read(path: Path, options: ReadOptions) -> Reading:
             node = parser.up_to(stop - position, parser.expression)
             if node.kind != "call" or not 3 <= len(node.children) <= 4:
                 raise _syntax_error(first)
-            sites.add(Site(source, first.offset, node.last.end), _case(node))
+            sites.add(RuleSite(source, first.offset, node.last.end), _case(node))
             position = stop - 1
         position += 1
     return Reading(list(sites.rules(lambda *_: PLAIN, options)))
@@ -103,7 +103,7 @@ def _end_of_rule(tokens: list[Token], start: int) -> int:
     raise _syntax_error(tokens[start])
 
 
-def _case(rule: Node) -> Case:
+def _case(rule: Node) -> RuleCase:
     snippet = Snippet(HalideReader, _Rules)
     lhs, rhs, *predicate = map(snippet.term, rule.children[1:])
     assert isinstance(snippet.library, _Rules)
@@ -113,7 +113,7 @@ def _case(rule: Node) -> Case:
         (part.name for part in terms.subterms(make("and", lhs, rhs, *guards)) if part.op == "opaque"), None
     )
     if unread is None:
-        return Case(lhs, rhs, guards, ())
+        return RuleCase(lhs, rhs, guards, ())
     return unreadable(f"cannot read `{unread}`", digest_of_code(rule))
 
 

@@ -14,17 +14,17 @@ from ...readers.cpp.program import Program
 from ...readers.cpp.syntax import Function, Node, Scope
 from ...readers.cpp.tokens import Token
 from ...readers.patterns import terms, trees
-from ...readers.patterns.case import Case
+from ...readers.patterns.case import RuleCase
 from ...readers.patterns.dialect import FLOATS, INTEGERS, Dialect, Intrinsics
-from ...readers.patterns.exits import Exit
+from ...readers.patterns.exits import EarlyExit
 from ...readers.patterns.reader import Reader
 from ...readers.patterns.results import Results
-from ...readers.patterns.runs import Run
-from ...readers.patterns.sites import Site
+from ...readers.patterns.runs import FunctionRun
+from ...readers.patterns.sites import RuleSite
 from ...readers.patterns.snippets import Snippet
 from ...readers.patterns.terms import FALSE, ROOT, TRUE, Op, Term, make
 from . import intrinsics, is_simplifier_file
-from .library import REMARKS, Halide
+from .library import REMARKS, HalideLibrary
 
 
 def _read_guard(text: str, names: Mapping[str, Term]) -> list[Term]:
@@ -80,15 +80,19 @@ _X = Term("var", name="x")
 _INTEGER = (expr.TRUE, make("not", Term("is", (make("typeof", ROOT),), "f bf")))
 # For a checkout that lacks an operator's visitor: the literal operands that every Halide folds away.
 _USUALLY_FOLDED = [
-    *(Exit((), make(op, _X, FALSE)) for op in list[Op](["add", "sub", "mul"])),
-    Exit((), make("mul", _X, TRUE)),
-    *(Exit((_INTEGER,), make(op, _X, n)) for op in list[Op](["totaldiv", "totalmod"]) for n in (FALSE, TRUE)),
+    *(EarlyExit((), make(op, _X, FALSE)) for op in list[Op](["add", "sub", "mul"])),
+    EarlyExit((), make("mul", _X, TRUE)),
+    *(
+        EarlyExit((_INTEGER,), make(op, _X, n))
+        for op in list[Op](["totaldiv", "totalmod"])
+        for n in (FALSE, TRUE)
+    ),
 ]
 _BROADCASTS = re.compile(r"(?s)struct BinOp\b(?:(?!\nstruct ).)*Broadcast::make")
 
 
 class HalideReader(Reader):
-    LIBRARY = Halide
+    LIBRARY = HalideLibrary
     STAND_INS = _STAND_INS
     RESERVED = REMARKS.keys()
     LOOKS_LIKE_REWRITING = re.compile(
@@ -123,7 +127,7 @@ class HalideReader(Reader):
     def is_simplifier(self, scope: Scope, source: Source) -> bool:
         return scope[-1:] == ("Simplify",) or is_simplifier_file(Path(source.path).name)
 
-    def dialect_of(self, site: Site, cases: Sequence[Case], all_cases: Sequence[Case]) -> Dialect:
+    def dialect_of(self, site: RuleSite, cases: Sequence[RuleCase], all_cases: Sequence[RuleCase]) -> Dialect:
         source = site.source
         if source not in self._dialects:
             finds_intrinsics = "Simplify::" not in source.text and any(
@@ -145,8 +149,8 @@ class HalideReader(Reader):
         self._broadcasts = any(map(_BROADCASTS.search, matchers))
 
     def removals(
-        self, simplifier: Sequence[tuple[Run, Results]], programs: Sequence[Program]
-    ) -> Iterable[Exit]:
+        self, simplifier: Sequence[tuple[FunctionRun, Results]], programs: Sequence[Program]
+    ) -> Iterable[EarlyExit]:
         visited = {each.library.root.op for each, _ in simplifier}
         yield from (exit for _, results in simplifier for exit in results.exits.stack)
         yield from (exit for exit in _USUALLY_FOLDED if exit.pattern and exit.pattern.op not in visited)

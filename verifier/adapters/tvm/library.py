@@ -13,7 +13,7 @@ from ...readers.cpp.scalars import I32, I64
 from ...readers.cpp.syntax import Class, Function, Node, TypeName
 from ...readers.cpp.values import Ambient, CType, Pointer, Value, circumstance, constant, unknown
 from ...readers.patterns import terms, trees
-from ...readers.patterns.case import Case
+from ...readers.patterns.case import RuleCase
 from ...readers.patterns.terms import Term, make
 from ...readers.patterns.translation import term_of
 from ...readers.patterns.trees import ROOT_TYPE, TREE, Name, as_written, form, is_tree, is_type, node, test
@@ -38,12 +38,12 @@ _EQUALITIES = ("ExprDeepEqual", "StructuralEqual")
 _INFINITY = 2**63 - 1
 
 
-class Tvm(TvmPatterns):
+class TvmLibrary(TvmPatterns):
     FACTS = frozenset({"literal_constraints_", "var_map_"})
 
     def __init__(self, *arguments: Value) -> None:
         super().__init__(*arguments)
-        self._divisions: dict[Function, Case | None] = {}
+        self._divisions: dict[Function, RuleCase | None] = {}
 
     def owns(self, type: TypeName) -> bool:
         return type.name in (
@@ -240,7 +240,7 @@ class Tvm(TvmPatterns):
             return Expr("rests on", I64, (usual,), self._divides(function, call.node))
         return as_written(usual, result.args[1] if result.op == "as" else result)
 
-    def _divides(self, function: Function, at: Node) -> Case | None:
+    def _divides(self, function: Function, at: Node) -> RuleCase | None:
         """That the function computes the division that it is named for."""
         if function not in self._divisions:
             self._divisions[function] = None
@@ -253,7 +253,7 @@ class Tvm(TvmPatterns):
             is_wide = make("same type", make("typeof", terms.ROOT), Term("type", (), "i", 64))
             doubt = f"it rests on `{function.name}`, which is not proved to be that division"
             lhs, rhs = map(term_of, sides)
-            self._divisions[function] = Case(lhs, rhs, (is_wide,), (), doubt, is_borrowed=True)
+            self._divisions[function] = RuleCase(lhs, rhs, (is_wide,), (), doubt, is_borrowed=True)
         return self._divisions[function]
 
     def _usual(self, name: str, values: Sequence[Value], at: Node, is_run: bool = True) -> Value:

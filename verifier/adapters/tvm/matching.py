@@ -14,7 +14,7 @@ from ...readers.cpp.syntax import Node, TypeName
 from ...readers.cpp.values import Cell, CType, Items, Location, Value, circumstance, is_unknown, unknown
 from ...readers.patterns import trees
 from ...readers.patterns.rewriting import fixed_type
-from ...readers.patterns.trees import PATTERN, TREE, Attempt, Name, form, is_pattern, node
+from ...readers.patterns.trees import PATTERN, TREE, MatchAttempt, Name, form, is_pattern, node
 from .expressions import ARITY, FUNCTIONS, SYMBOLS, TvmExpressions
 
 _KINDS = {
@@ -150,7 +150,7 @@ class TvmPatterns(TvmExpressions):
         executor, at = self.executor, call.node
         subject, *conditions = call.values
         token = at.children[0].last
-        attempt = Attempt(at, (token.source, token.offset, token.end) if token.macro else None, position)
+        attempt = MatchAttempt(at, (token.source, token.offset, token.end) if token.macro else None, position)
         if token.macro and executor.frame.program.is_stand_in_macro(token.macro):
             self.stand_in(token.macro)
         self.attempts.append(attempt)

@@ -12,17 +12,17 @@ from ...readers.cpp.syntax import Function, Scope
 from ...readers.cpp.tokens import Token
 from ...readers.cpp.values import CType
 from ...readers.patterns import terms, trees
-from ...readers.patterns.case import Case
+from ...readers.patterns.case import RuleCase
 from ...readers.patterns.dialect import FLOATS, INTEGERS, Dialect
-from ...readers.patterns.exits import Exit
+from ...readers.patterns.exits import EarlyExit
 from ...readers.patterns.reader import Reader
 from ...readers.patterns.results import Results
-from ...readers.patterns.runs import Run, run
-from ...readers.patterns.sites import Site
+from ...readers.patterns.runs import FunctionRun, run
+from ...readers.patterns.sites import RuleSite
 from ...readers.patterns.snippets import Snippet
 from ...readers.patterns.terms import Term
 from . import SIMPLIFIER_FILE, stand_ins
-from .library import CHECK, VISITS, Tvm
+from .library import CHECK, VISITS, TvmLibrary
 from .matching import bound_variable
 
 
@@ -55,7 +55,7 @@ class _Checks:
 
 
 class TvmReader(Reader):
-    LIBRARY = Tvm
+    LIBRARY = TvmLibrary
     STAND_INS = stand_ins.TEXT
     RESERVED = _Checks()
     LOOKS_LIKE_REWRITING = re.compile(
@@ -68,7 +68,7 @@ class TvmReader(Reader):
         return (t for t in tokens if (t[1] == "Match" and t.macro) or t[1].startswith("TVM_TRY_"))
 
     def is_visitor(self, function: Function) -> bool:
-        gives_expression = function.result is not None and function.result.name in Tvm.EXPRESSIONS
+        gives_expression = function.result is not None and function.result.name in TvmLibrary.EXPRESSIONS
         return (
             gives_expression
             and function.name in ("VisitExpr_", "operator()", *VISITS)
@@ -78,15 +78,15 @@ class TvmReader(Reader):
     def is_simplifier(self, scope: Scope, source: Source) -> bool:
         return "RewriteSimplifier" in scope or Path(source.path).name == SIMPLIFIER_FILE
 
-    def dialect_of(self, site: Site, cases: Sequence[Case], all_cases: Sequence[Case]) -> Dialect:
+    def dialect_of(self, site: RuleSite, cases: Sequence[RuleCase], all_cases: Sequence[RuleCase]) -> Dialect:
         return TVM
 
     def removals(
-        self, simplifier: Sequence[tuple[Run, Results]], programs: Sequence[Program]
-    ) -> Iterable[Exit]:
+        self, simplifier: Sequence[tuple[FunctionRun, Results]], programs: Sequence[Program]
+    ) -> Iterable[EarlyExit]:
         """A pattern folds each node that it builds, so no result of a rule has these in it."""
         for program in {each.library.executor.frame.program: None for each, _ in simplifier[:1]}:
             (function,) = (f for f in program.stand_ins("as_patterns_build") if isinstance(f, Function))
             for name in _ARITHMETIC:
-                folding = run(program, Tvm(function, set()), False, {"Op": CType(name)})
+                folding = run(program, TvmLibrary(function, set()), False, {"Op": CType(name)})
                 yield from self.results(folding, makes_cases=False).exits.stack

@@ -33,7 +33,7 @@ class IllTyped(Unsupported):
     """No compiler would build it."""
 
 
-class Model(NamedTuple):
+class NumberModel(NamedTuple):
     """Which machine types are judged as unbounded integers or as reals."""
 
     exact_signed: bool
@@ -57,7 +57,7 @@ def number(value: int | float) -> Value:
     return Value(literal(value, REAL), None, True)
 
 
-def typed(value: Value, type: Type, model: Model) -> Value:
+def typed(value: Value, type: Type, model: NumberModel) -> Value:
     """A C++ number as a value of the type."""
     if value.type is not None:
         return value
@@ -90,7 +90,7 @@ def as_number(value: Value) -> Value:
     return Value(literal(e.value) if e.op == "lit" else cast(INT, e), None, value.constant)
 
 
-def limit(which: str, type: Type, model: Model) -> Value:
+def limit(which: str, type: Type, model: NumberModel) -> Value:
     if not type.is_float:
         return typed(number(getattr(type, which)), type, model)
     if model.exact_floats:
@@ -118,7 +118,7 @@ def aligned(values: list[Value]) -> list[Expr]:
     return [stretched(v, lanes) for v in values]
 
 
-def unified(values: list[Value], model: Model) -> tuple[list[Value], Type | None]:
+def unified(values: list[Value], model: NumberModel) -> tuple[list[Value], Type | None]:
     """The values at one type."""
     type = values[0].type or values[-1].type
     if type is None:
@@ -132,7 +132,7 @@ def unified(values: list[Value], model: Model) -> tuple[list[Value], Type | None
     return [typed(v, type, model) for v in values], type
 
 
-def operate(op: str, values: list[Value], model: Model) -> Value:
+def operate(op: str, values: list[Value], model: NumberModel) -> Value:
     """A lane-wise operator whose operands have one type."""
     values, type = unified(values, model)
     operands = aligned(values)

@@ -36,7 +36,7 @@ _CAN_OVERFLOW = frozenset[Op](
 )
 
 
-class Builder(Questions):
+class ExprBuilder(Questions):
     def value(self, term: Term) -> Value:
         op = term.op
         if op in terms.VARIABLES:

@@ -6,7 +6,7 @@ from .exits import Excluded
 from .terms import Term
 
 
-class Case(NamedTuple):
+class RuleCase(NamedTuple):
     """The left side becomes the right where the guards hold, and nothing that is excluded does."""
 
     lhs: Term

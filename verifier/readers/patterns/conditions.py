@@ -5,7 +5,7 @@ from ...ir.rule import Unsupported
 from ...semantics.evaluate import fold
 from ...semantics.scalarize import Scalarizer
 from . import terms
-from .builder import Builder
+from .builder import ExprBuilder
 from .lanes import LaneMismatch, NoMatch
 from .terms import Op, Term, make
 
@@ -39,7 +39,7 @@ def _without_bounds(term: Term) -> Term:
     return term
 
 
-def known(builder: Builder, term: Term, truth: bool = True) -> list[Expr]:
+def known(builder: ExprBuilder, term: Term, truth: bool = True) -> list[Expr]:
     """What is known, in every lane, where the condition came out as `truth`."""
     op = term.op
     if op == "not":
@@ -82,7 +82,7 @@ def known(builder: Builder, term: Term, truth: bool = True) -> list[Expr]:
     return [] if fact is TRUE else [fact]
 
 
-def _overflow(builder: Builder, predicate: Term, if_unknown: Expr) -> Expr:
+def _overflow(builder: ExprBuilder, predicate: Term, if_unknown: Expr) -> Expr:
     if terms.contains(predicate, "intrinsic"):
         return if_unknown
     tests = terms.subterms(predicate, COMPARISONS | {"overflows", "proves"})
@@ -91,7 +91,7 @@ def _overflow(builder: Builder, predicate: Term, if_unknown: Expr) -> Expr:
     )
 
 
-def certain(builder: Builder, term: Term, truth: bool = True) -> Expr:
+def certain(builder: ExprBuilder, term: Term, truth: bool = True) -> Expr:
     """An always defined condition on constants, under which the C++ condition comes out as `truth`."""
     op = term.op
     if op == "not":

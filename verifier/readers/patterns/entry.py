@@ -9,7 +9,7 @@ from ...ir.expr import Expr, literal
 from ...ir.rule import Form, Instance, Meaning
 from ...ir.types import Type
 from . import terms
-from .case import Case
+from .case import RuleCase
 from .terms import Op, Term, make
 
 if TYPE_CHECKING:
@@ -81,14 +81,14 @@ class PatternEntry:
         ]
 
 
-def _is_certain(case: Case) -> bool:
+def _is_certain(case: RuleCase) -> bool:
     written = terms.as_written(make("and", case.lhs, case.rhs, *case.guards))
     return not (case.doubt or case.fault) and all(
         part.op not in _UNRECORDED for part in terms.subterms(written)
     )
 
 
-def _form(case: Case) -> Form:
+def _form(case: RuleCase) -> Form:
     names = {v: v._replace(name=str(number)) for number, v in enumerate(terms.variables(case.lhs))}
     lhs, rhs, *guards = (terms.replaced(term, names) for term in (case.lhs, case.rhs, *case.guards))
     return Form((lhs, rhs), frozenset(guards), terms.show(case.lhs), _is_certain(case))

@@ -15,7 +15,7 @@ _NUMBERS = frozenset[Op]({*CONSTANTS, "lit", "host"})
 _UNCERTAIN = frozenset[Op]({"opaque", "maybe", "any number", "proves", "analysis", "common divisor"})
 
 
-class Subject(NamedTuple):
+class MatchedNode(NamedTuple):
     """The node whose form a left side gives."""
 
     operator: str
@@ -24,13 +24,13 @@ class Subject(NamedTuple):
     forms: tuple[Expr | None, ...]
 
 
-class Exit(NamedTuple):
+class EarlyExit(NamedTuple):
     """Control leaves if the subject matches the pattern and the conditions hold. There may be no pattern."""
 
     # Each as the executor has it, and as a term.
     conditions: tuple[tuple[Expr, Term], ...]
     pattern: Term | None
-    subject: Subject | None = None
+    subject: MatchedNode | None = None
 
 
 class Excluded(NamedTuple):
@@ -54,15 +54,15 @@ class _Index:
 class Exits:
     """Indexed by the shape of their patterns, so that a lookup does not visit them all."""
 
-    def __init__(self, exits: Iterable[Exit] = ()) -> None:
+    def __init__(self, exits: Iterable[EarlyExit] = ()) -> None:
         # Whether a literal or a constant in a pattern also matches a broadcast of one.
         self.sees_through_broadcasts = False
-        self.stack: list[Exit] = []
+        self.stack: list[EarlyExit] = []
         self._index = _Index()
         for exit in exits:
             self.add(exit)
 
-    def add(self, exit: Exit) -> None:
+    def add(self, exit: EarlyExit) -> None:
         level = self._index
         for part in terms.subterms(exit.pattern, _NUMBERS) if exit.pattern else ():
             op = "number" if part.op in _NUMBERS else part.op
@@ -70,7 +70,7 @@ class Exits:
         level.exits.append(len(self.stack))
         self.stack.append(exit)
 
-    def candidates(self, lhs: Term) -> list[Exit]:
+    def candidates(self, lhs: Term) -> list[EarlyExit]:
         found = list(self._index.exits)
 
         def follow(index: _Index, waiting: tuple[Term, ...]) -> None:
@@ -126,7 +126,7 @@ def _same(a: Term, b: Term, equal: list[Term]) -> bool:
     return _is_like(a, b) and all(_same(p, q, equal) for p, q in zip(a.args, b.args, strict=True))
 
 
-def _is_about(exit: Exit, subject: Subject) -> bool:
+def _is_about(exit: EarlyExit, subject: MatchedNode) -> bool:
     earlier = exit.subject
     if earlier is None or not earlier.operator or earlier.operator != subject.operator:
         return False
@@ -149,7 +149,7 @@ def _takes_any(pattern: Term, position: int) -> bool:
     return list(terms.subterms(pattern)).count(pattern.args[position]) == 1
 
 
-def earlier_rules(exits: Exits, subject: Subject, lhs: Term, known: Known) -> Iterator[Excluded]:
+def earlier_rules(exits: Exits, subject: MatchedNode, lhs: Term, known: Known) -> Iterator[Excluded]:
     """What is `known` on the way to this rule held for the earlier ones too."""
     for exit in exits.candidates(lhs):
         if not _is_about(exit, subject):
@@ -175,9 +175,9 @@ def _over_constants(condition: Term, bound: dict[Term, Term]) -> bool:
     ) and not any(part.op in ("proves", "maybe") for part in terms.conjuncts(condition))
 
 
-def removed_operands(exits: Iterable[Exit]) -> Exits:
+def removed_operands(exits: Iterable[EarlyExit]) -> Exits:
     """Those that take an operation on a literal, such as `x * 0`, whatever the other operand is."""
-    flags: dict[Exit, set[Expr]] = {}
+    flags: dict[EarlyExit, set[Expr]] = {}
     for exit in filter(None, map(_on_literal, exits)):
         open_ = [source for source, term in exit.conditions if _is_uncertain(term)]
         rest = tuple((TRUE, term) for _, term in exit.conditions if not _is_uncertain(term))
@@ -192,7 +192,7 @@ def _is_uncertain(condition: Term) -> bool:
     return any(part.op in _UNCERTAIN or part.op == "var" for part in terms.subterms(condition, TYPE_QUERIES))
 
 
-def _on_literal(exit: Exit) -> Exit | None:
+def _on_literal(exit: EarlyExit) -> EarlyExit | None:
     if exit.pattern is None:
         return None
     pattern, conditions = exit.pattern, []
@@ -209,7 +209,7 @@ def _on_literal(exit: Exit) -> Exit | None:
         return None
     names = {v: v._replace(name="x" if v.op == "var" else "c0") for v in terms.variables(pattern)}
     renamed = tuple((source, terms.replaced(term, names)) for source, term in conditions)
-    return Exit(renamed, terms.replaced(pattern, names))
+    return EarlyExit(renamed, terms.replaced(pattern, names))
 
 
 def simplified_operands(folded: Exits, lhs: Term) -> Iterator[Excluded]:

@@ -1,6 +1,6 @@
 """The text by which baselines know a case. A change here makes every known fault new."""
 
-from .case import Case
+from .case import RuleCase
 from .terms import MAYBE, VARIABLES, Term, as_written, conjuncts, make
 
 _NAME_FIRST = frozenset(
@@ -9,7 +9,7 @@ _NAME_FIRST = frozenset(
 _NUMBERED = frozenset({"lit", "operand", "type", "with bits"})
 
 
-def case_text(case: Case) -> str:
+def case_text(case: RuleCase) -> str:
     """Variables are numbered as they appear, and the order of the guards is left out."""
     numbers: dict[Term, int] = {}
     sides = [_text(as_written(side), numbers) for side in (case.lhs, case.rhs)]
@@ -36,7 +36,7 @@ def _quoted(text: str) -> str:
     return f'"{text}"' if "'" in text and '"' not in text else "'" + text.replace("'", "\\'") + "'"
 
 
-def as_first_released(case: Case) -> Case:
+def as_first_released(case: RuleCase) -> RuleCase:
     """It had a guard for the `case` of a reduction, and two negations in the `else` of `if (!flag)`."""
     guards = [
         make("not", make("not", MAYBE)) if as_written(guard) == MAYBE else guard for guard in case.guards

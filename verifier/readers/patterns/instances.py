@@ -21,9 +21,9 @@ from ...ir.types import BOOL, ONE_LANE, Type
 from ...semantics.division import OPERATORS as DIVISIONS
 from ...semantics.evaluate import fold
 from . import terms
-from .arithmetic import IllTyped, Model
-from .builder import Builder
-from .case import Case
+from .arithmetic import IllTyped, NumberModel
+from .builder import ExprBuilder
+from .case import RuleCase
 from .conditions import certain, known
 from .dialect import Dialect, assumes_no_overflow
 from .elements import Typing, Typings, unsupported
@@ -40,7 +40,7 @@ _INTS = literal(1 << 32)
 
 
 class InstanceMaker:
-    def __init__(self, case: Case, dialect: Dialect, options: ReadOptions) -> None:
+    def __init__(self, case: RuleCase, dialect: Dialect, options: ReadOptions) -> None:
         self._case, self._dialect, self._options = case, dialect, options
         own = _operators(make("and", case.lhs, case.rhs, *case.guards))
         self._has_lanes = bool(own & terms.VECTOR_OPS) or "lanes" in own
@@ -86,7 +86,7 @@ class InstanceMaker:
     def _instances(self, typing: Typing) -> Iterator[tuple[bool, Instance]]:
         """Each with whether control can reach it."""
         options = self._options
-        model = Model(
+        model = NumberModel(
             not self._on_bits, NO_WRAP in self._case.guards, not (options.strict_float or self._on_bits)
         )
         models = [model]
@@ -103,7 +103,9 @@ class InstanceMaker:
                     ):
                         yield from ((reached, each) for each in _with_likely_values(instance))
 
-    def _with_lanes(self, typing: Typing, vectors: bool, model: Model) -> Iterator[tuple[bool, Instance]]:
+    def _with_lanes(
+        self, typing: Typing, vectors: bool, model: NumberModel
+    ) -> Iterator[tuple[bool, Instance]]:
         """Lane counts at which the right side is ill-formed get an instance of their own."""
         case = self._case
         needs: list[LaneMismatch] = []
@@ -117,10 +119,10 @@ class InstanceMaker:
                 for need in needs:
                     assert lanes
                     lanes.require(need)
-                builder = Builder(case.lhs, typing, lanes, vectors, self._dialect, model)
+                builder = ExprBuilder(case.lhs, typing, lanes, vectors, self._dialect, model)
                 reached, instance, mismatch = self._instance(builder, typing, lanes)
                 if not self._dialect.fast_maths and any(v.type.is_float for v in instance.machine_values):
-                    ieee = Builder(
+                    ieee = ExprBuilder(
                         case.lhs, typing, lanes, vectors, self._dialect, model._replace(exact_floats=False)
                     )
                     instance = instance._replace(on_floats=self._instance(ieee, typing, lanes)[1])
@@ -135,7 +137,7 @@ class InstanceMaker:
         raise Unsupported("its lane counts do not agree")
 
     def _instance(
-        self, builder: Builder, typing: Typing, lanes: LaneCounts | None
+        self, builder: ExprBuilder, typing: Typing, lanes: LaneCounts | None
     ) -> tuple[bool, Instance, LaneMismatch | None]:
         case, strict = self._case, self._options.strict_overflow
         when = [apply("ge", lanes_expr(count), literal(2)) for count in lanes.repeats()] if lanes else []
@@ -227,14 +229,14 @@ class InstanceMaker:
         has_floats = any(type.is_float for type in typing.values())
         return "cannot judge an intrinsic on floats under fast maths" if is_stricter and has_floats else ""
 
-    def _constants_fit(self, typing: Typing, builder: Builder) -> Iterator[Expr]:
+    def _constants_fit(self, typing: Typing, builder: ExprBuilder) -> Iterator[Expr]:
         """Where constants are kept as int64_t, no literal has the top bit of a u64 set."""
         for name, type in typing.items() if not self._dialect.untyped_constants else ():
             if name.op == "const" and type == Type("u", 64):
                 e = builder.value(name).expr
                 yield apply("lt", e, literal(1 << 63, e.type))
 
-    def _context(self, builder: Builder) -> tuple[bool, tuple[Assumption, ...]]:
+    def _context(self, builder: ExprBuilder) -> tuple[bool, tuple[Assumption, ...]]:
         facts: dict[Expr, Assumption] = {}
         reached = True
         for basis, text, condition, pattern in self._excluded:

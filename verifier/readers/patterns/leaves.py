@@ -12,7 +12,7 @@ from ...semantics.derived import saturating_cast
 from ...semantics.evaluate import fold
 from . import terms
 from .analyses import Analyses
-from .arithmetic import Model, Value, as_number, typed
+from .arithmetic import NumberModel, Value, as_number, typed
 from .dialect import Dialect
 from .elements import Typing, type_value, unsupported
 from .lanes import LaneCounts
@@ -46,7 +46,7 @@ class Leaves:
         lanes: LaneCounts | None,
         vectors: bool,
         dialect: Dialect,
-        model: Model,
+        model: NumberModel,
     ) -> None:
         self._lhs, self._typing, self._lanes, self._vectors = lhs, typing, lanes, vectors
         self._dialect, self.model = dialect, model

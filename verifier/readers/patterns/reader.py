@@ -16,16 +16,16 @@ from ..cpp.syntax import Function, Node, Scope
 from ..cpp.tokens import Token
 from ..sources import SOURCES
 from . import terms
-from .case import Case
+from .case import RuleCase
 from .dialect import Dialect
 from .digests import digest_of_code, digest_of_text
-from .exits import Exit, Exits, removed_operands, simplified_operands
+from .exits import EarlyExit, Exits, removed_operands, simplified_operands
 from .results import Results
 from .rewriting import Rewriting
-from .runs import Run, run
-from .sites import Site, Sites, unreadable
+from .runs import FunctionRun, run
+from .sites import RuleSite, Sites, unreadable
 from .terms import Term
-from .trees import Attempt, Contents
+from .trees import Contents, MatchAttempt
 
 
 @dataclass
@@ -34,7 +34,7 @@ class _File:
     # False if it is read only for what it says about the others.
     is_reported: bool
     programs: list[Program] = field(default_factory=list)
-    runs: list[Run] = field(default_factory=list)
+    runs: list[FunctionRun] = field(default_factory=list)
     why_not: str = ""
 
 
@@ -53,7 +53,7 @@ class Reader(ABC):
         self._sites, self._unread = Sites(), list[Unread]()
         self._contents, self._fixed = Contents(), dict[Expr, Term]()
         # The cases whose operands the simplifier has visited.
-        self._simplified: set[Site] = set()
+        self._simplified: set[RuleSite] = set()
         self._attempted: set[tuple[Source, int]] = set()
         self._has_run: set[tuple[Source, int]] = set()
 
@@ -70,13 +70,13 @@ class Reader(ABC):
         """Whether this is the class of the compiler's own simplifier."""
 
     @abstractmethod
-    def dialect_of(self, site: Site, cases: Sequence[Case], all_cases: Sequence[Case]) -> Dialect:
+    def dialect_of(self, site: RuleSite, cases: Sequence[RuleCase], all_cases: Sequence[RuleCase]) -> Dialect:
         """For one rule's cases, given those of all the tables in its file."""
 
     @abstractmethod
     def removals(
-        self, simplifier: Sequence[tuple[Run, Results]], programs: Sequence[Program]
-    ) -> Iterable[Exit]:
+        self, simplifier: Sequence[tuple[FunctionRun, Results]], programs: Sequence[Program]
+    ) -> Iterable[EarlyExit]:
         """The exits that keep some operands from ever arriving."""
 
     def analysis_in(self, function: Function) -> list[Node]:
@@ -130,10 +130,10 @@ class Reader(ABC):
             file.runs, file.why_not = [], found
         return file
 
-    def _with_helpers(self, program: Program, entries: Sequence[Function]) -> list[Run]:
+    def _with_helpers(self, program: Program, entries: Sequence[Function]) -> list[FunctionRun]:
         """A helper that is ever given anything but the node is proved alone, and no caller runs it."""
         summarised: set[Function] = set()
-        runs: dict[Function, Run] = {}
+        runs: dict[Function, FunctionRun] = {}
         while stale := [
             f
             for f in dict.fromkeys([*entries, *sorted(summarised, key=lambda f: f.span.start)])
@@ -144,7 +144,7 @@ class Reader(ABC):
                 summarised |= runs[function].library.relied_on
         return list(runs.values())
 
-    def _add_runs(self, file: _File, runs: list[Run]) -> None:
+    def _add_runs(self, file: _File, runs: list[FunctionRun]) -> None:
         file.runs += runs
         for each in runs:
             self._attempted.update(a.rule[:2] for a in each.library.attempts if a.rule)
@@ -171,7 +171,7 @@ class Reader(ABC):
                 else:
                     self._add_runs(file, [run(program, library, is_alone=True)])
 
-    def results(self, each: Run, makes_cases: bool) -> Results:
+    def results(self, each: FunctionRun, makes_cases: bool) -> Results:
         library = each.library
         results = Results(
             self._contents,
@@ -185,12 +185,12 @@ class Reader(ABC):
             results.add(outcome)
         return results
 
-    def _record(self, each: Run, results: Results, others: list[tuple[Run, Results]]) -> None:
+    def _record(self, each: FunctionRun, results: Results, others: list[tuple[FunctionRun, Results]]) -> None:
         function, library = each.function, each.library
         found = list(results.found)
         if each.why_not:
             first = function.span.first
-            site = Site(first.source, first.offset, first.end, kind=Kind.CODE)
+            site = RuleSite(first.source, first.offset, first.end, kind=Kind.CODE)
             found.append((site, unreadable(each.why_not, digest_of_code(function.span))))
         if not library.claims_its_results and any(site.kind is Kind.CODE for site, _ in found):
             self._name(
@@ -208,12 +208,14 @@ class Reader(ABC):
                     for _, own in proved.found:
                         self._sites.add(site, own._replace(doubt=why, is_borrowed=True))
         placed = {site for site, _ in found}
-        followed = {tried.node for tried in results.splitter.tried if isinstance(tried, Attempt)}
+        followed = {tried.node for tried in results.splitter.tried if isinstance(tried, MatchAttempt)}
         for attempt in library.attempts:
-            if attempt.rule and (site := Site.of_rule(attempt)) not in placed:
+            if attempt.rule and (site := RuleSite.of_rule(attempt)) not in placed:
                 if attempt in results.splitter.tried - results.splitter.possible:
                     # Its pattern is not of the node's operator.
-                    case = Case(terms.TRUE, terms.TRUE, (terms.FALSE,), (), code=digest_of_code(attempt.node))
+                    case = RuleCase(
+                        terms.TRUE, terms.TRUE, (terms.FALSE,), (), code=digest_of_code(attempt.node)
+                    )
                 else:
                     case = unreadable(
                         "its result is not what the function returns", digest_of_code(attempt.node)
@@ -221,7 +223,7 @@ class Reader(ABC):
                 self._sites.add_unless_found(site, case)
             elif not attempt.rule and attempt.node not in followed and library.is_in_entry(attempt.node):
                 first = attempt.node.first
-                site = Site(first.source, first.offset, first.end, kind=Kind.CODE)
+                site = RuleSite(first.source, first.offset, first.end, kind=Kind.CODE)
                 self._sites.add(
                     site, unreadable("cannot follow this match to a result", digest_of_code(function.span))
                 )
@@ -242,7 +244,7 @@ class Reader(ABC):
                 ]
                 code = digest_of_code(*around) if around else digest_of_text(token.source.text.encode())
                 self._sites.add_unless_found(
-                    Site(token.source, token.offset, token.end), unreadable(why, code)
+                    RuleSite(token.source, token.offset, token.end), unreadable(why, code)
                 )
             for function in functions:
                 first = function.span.first
@@ -250,7 +252,7 @@ class Reader(ABC):
                 has_run = (first.source, first.offset) in self._has_run and not file.why_not
                 if not has_run and self.LOOKS_LIKE_REWRITING.search(text):
                     if file.why_not and self.is_visitor(function):
-                        site = Site(first.source, first.offset, first.end, kind=Kind.CODE)
+                        site = RuleSite(first.source, first.offset, first.end, kind=Kind.CODE)
                         self._sites.add(site, unreadable(why, digest_of_code(function.span)))
                     else:
                         self._name(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ...ir.expr import FALSE, TRUE
 from ...ir.rule import Instance, Meaning, ReadOptions, TableEntry, Unsupported
 from ...ir.types import Type
-from .case import Case
+from .case import RuleCase
 from .dialect import Dialect
 from .elements import Typings
 from .entry import PatternEntry
@@ -18,7 +18,7 @@ from .instances import InstanceMaker
 @dataclass(frozen=True)
 class Recipe(Meaning):
     dialect: Dialect
-    cases: tuple[Case, ...]
+    cases: tuple[RuleCase, ...]
     options: ReadOptions
 
     def key(self) -> str:
@@ -35,7 +35,7 @@ class Recipe(Meaning):
             return super().identity(text)
         return (case_text(as_first_released(case)) for case in self._rewrites())
 
-    def _rewrites(self) -> list[Case]:
+    def _rewrites(self) -> list[RuleCase]:
         return [case for case in self.cases if not (case.fault or case.is_borrowed)] or list(self.cases)
 
     def in_table(self) -> TableEntry:

@@ -10,14 +10,14 @@ from ..cpp.flow import FAULT, NULL_POINTER, STOP, Jump
 from ..cpp.logic import Known, is_choice
 from ..cpp.syntax import Node
 from . import terms, trees
-from .case import Case
+from .case import RuleCase
 from .digests import CodeDigests
-from .exits import Excluded, Exit, Exits, Subject, earlier_rules
-from .sites import Site, unreadable
+from .exits import EarlyExit, Excluded, Exits, MatchedNode, earlier_rules
+from .sites import RuleSite, unreadable
 from .splitting import Path, Requirement, Splitter
 from .terms import ROOT, VARIABLES, Term, make, opaque
 from .translation import Translator
-from .trees import COMMUTATIVE, Attempt, Contents, Holds, bare
+from .trees import COMMUTATIVE, Contents, Holds, MatchAttempt, bare
 
 # Of one `return` that is written by hand.
 MAX_CODE_CASES = 400
@@ -44,7 +44,7 @@ class WayOut(NamedTuple):
 class _Found:
     """A case that may arise under several decisions. It keeps what they have in common."""
 
-    case: Case
+    case: RuleCase
     decisions: list[tuple[Expr, Term]]
     excluded: list[Excluded]
 
@@ -60,18 +60,18 @@ class Results:
     root: Expr
     # False if only the exits are wanted.
     makes_cases: bool = True
-    found: list[tuple[Site, Case]] = field(default_factory=list)
+    found: list[tuple[RuleSite, RuleCase]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.exits = Exits()
         self.exits.sees_through_broadcasts = self.sees_through_broadcasts
-        self._waiting: list[Exit] = []
+        self._waiting: list[EarlyExit] = []
         self._begin_way(0)
         self.splitter = Splitter(self.contents, self.sees_through_broadcasts)
         self._digests = CodeDigests()
         self._gives_up: set[Jump] = set()
         # The helpers whose own records a site's cases take for granted.
-        self.rests_on: dict[Site, set[object]] = {}
+        self.rests_on: dict[RuleSite, set[object]] = {}
 
     def add(self, outcome: WayOut) -> None:
         jump = outcome.jump
@@ -91,7 +91,7 @@ class Results:
             self.splitter.tried.update(e.value for e in nodes(*jump.guards) if e.op == "match")
             self.found.append((_site(outcome, ()), unreadable(f"cannot read `{unread.value.node}`", code)))
             return
-        found: dict[tuple[Site, object], _Found] = {}
+        found: dict[tuple[RuleSite, object], _Found] = {}
         earlier, doubted = self._requirements(outcome)
         values = [outcome.current, *([outcome.result] if outcome.result else [])]
         is_identity, last = True, _site(outcome, ())
@@ -128,7 +128,7 @@ class Results:
         vague = Holds.UNKNOWN | (Holds.CIRCUMSTANCE if fault.value == NULL_POINTER else 0)
         return not (self._holds(fault.guards[-1:]) & vague or _needs_no_lanes(fault))
 
-    def _sites_in(self, outcome: WayOut) -> list[Site]:
+    def _sites_in(self, outcome: WayOut) -> list[RuleSite]:
         atoms = [e for e in nodes(*outcome.jump.guards) if e.op == "match" and e.value and e.value.rule]
         return [_site(outcome, [atom]) for atom in atoms] or [_site(outcome, ())]
 
@@ -180,8 +180,8 @@ class Results:
         outcome: WayOut,
         path: Path,
         doubted: list[Expr],
-        site: Site,
-        found: dict[tuple[Site, object], _Found],
+        site: RuleSite,
+        found: dict[tuple[RuleSite, object], _Found],
     ) -> bool:
         """Returns whether the result is the node as it was."""
         bindings = dict(path.bindings)
@@ -227,7 +227,7 @@ class Results:
         assumes = [
             text for text, answer in outcome.assumes if not answer or path.known.truth(answer, 0) is not None
         ]
-        case = Case(
+        case = RuleCase(
             lhs,
             rhs,
             kept,
@@ -237,7 +237,7 @@ class Results:
             fault,
             tuple(dict.fromkeys(assumes)),
         )
-        self.found += [(site, each) for each in translator.helpers if isinstance(each, Case)]
+        self.found += [(site, each) for each in translator.helpers if isinstance(each, RuleCase)]
         if translator.helpers:
             self.rests_on.setdefault(site, set()).update(translator.helpers)
         if known := found.get((site, case)):
@@ -247,7 +247,7 @@ class Results:
             found[site, case] = _Found(case, decisions, excluded)
         return False
 
-    def _finished(self, found: _Found) -> Case:
+    def _finished(self, found: _Found) -> RuleCase:
         case = found.case._replace(excluded=tuple(dict.fromkeys(found.excluded)))
         if not found.decisions:
             return case
@@ -260,7 +260,7 @@ class Results:
         jump: Jump,
         path: Path,
         lhs: Term,
-        subject: Subject,
+        subject: MatchedNode,
         conditions: list[tuple[Expr, Term]],
         translator: Translator,
     ) -> None:
@@ -271,7 +271,7 @@ class Results:
         idle = {e for e, matches in path.afterthoughts if matches == len(path.matched)} - decided
         meant = [(e, terms.as_meant(term)) for e, term in conditions]
         unusable = [(e, _UNUSABLE) for e in needed]
-        exit = Exit((*meant, *unusable), lhs if path.matched else None, subject)
+        exit = EarlyExit((*meant, *unusable), lhs if path.matched else None, subject)
         self._choices.add(exit)
         self._waiting.append(exit._replace(conditions=(*(p for p in meant if p[0] not in idle), *unusable)))
 
@@ -317,22 +317,24 @@ def _is_taken_earlier(missed: Expr, jump: Jump) -> bool:
     return any(earlier.guards == other_arm and earlier.target is jump.target for earlier in jump.earlier)
 
 
-def _rule_of(matched: Sequence[Expr]) -> Attempt:
-    return next(a for atom in reversed(matched) if isinstance(a := atom.value, Attempt) and a.rule)
+def _rule_of(matched: Sequence[Expr]) -> MatchAttempt:
+    return next(a for atom in reversed(matched) if isinstance(a := atom.value, MatchAttempt) and a.rule)
 
 
-def _site(outcome: WayOut, matched: Sequence[Expr]) -> Site:
+def _site(outcome: WayOut, matched: Sequence[Expr]) -> RuleSite:
     attempts = [atom.value for atom in matched if atom.op == "match" and atom.value]
     if rule := next((attempt for attempt in reversed(attempts) if attempt.rule), None):
-        return Site.of_rule(rule)
+        return RuleSite.of_rule(rule)
     first, last = outcome.statement.first, outcome.statement.last
     above = [a.node.first.offset for a in attempts if a.node.first.source is first.source]
-    return Site(first.source, first.offset, max(first.end, last.end), 0, Kind.CODE, min(above, default=None))
+    return RuleSite(
+        first.source, first.offset, max(first.end, last.end), 0, Kind.CODE, min(above, default=None)
+    )
 
 
 def _left_side(
     current: Expr, path: Path, bindings: dict[Expr, Expr], translator: Translator
-) -> tuple[Term, Subject]:
+) -> tuple[Term, MatchedNode]:
     """A match of a simplified operand gives the form of a value that equals the operand."""
     current = translator.settled(current)
     while current.op in ("loosely", "built") and current not in bindings:
@@ -360,7 +362,7 @@ def _left_side(
     translator.typed_as[current] = ROOT
     # The form of a part that was simplified again is not that of the node.
     is_exact = all(form in forms for form in seen_as.values())
-    subject = Subject(current.op if is_exact else "", tuple(map(bare, operands)), tuple(forms))
+    subject = MatchedNode(current.op if is_exact else "", tuple(map(bare, operands)), tuple(forms))
     return translator.bounded(current), subject
 
 

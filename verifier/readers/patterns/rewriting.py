@@ -28,7 +28,7 @@ from ..cpp.values import (
 )
 from . import trees
 from .facts import Facts
-from .trees import ROOT_TYPE, TREE, TYPE, Attempt, Name, bare, is_tree, node, test
+from .trees import ROOT_TYPE, TREE, TYPE, MatchAttempt, Name, bare, is_tree, node, test
 
 UNDEFINED = Expr("undefined", TREE)
 _FIELDS = {"not": ("a",), "select": ("condition", "true_value", "false_value"), "cast": ("type", "value")}
@@ -48,7 +48,7 @@ def fixed_type(kind: str, bits: int, *lanes: Expr) -> Expr:
     return type if is_scalar else node("with", "lanes", type, lanes[0], type=TYPE)
 
 
-class Step(NamedTuple):
+class Reassignment(NamedTuple):
     """An event: the variable that holds the node is given another value."""
 
     jump: Jump
@@ -76,7 +76,7 @@ class Rewriting(Facts):
         self.entry, self.summarised = entry, summarised
         self.root = trees.variable("var", Name("op", None, True))
         self.claims_its_results = False
-        self.attempts: list[Attempt] = []
+        self.attempts: list[MatchAttempt] = []
         # The functions that were run on the node itself, and those whose summary was used.
         self.inlined: set[Function] = set()
         self.relied_on: set[Function] = set()
@@ -372,7 +372,7 @@ class Rewriting(Facts):
 
     def step(self, current: Expr, new: Expr, statement: Node) -> None:
         flow = self.executor.flow
-        flow.events.append(Step(flow.here(new, statement, Target()), current, statement))
+        flow.events.append(Reassignment(flow.here(new, statement, Target()), current, statement))
 
     def _may_hold_node(self, place: Location, value: Value) -> bool:
         is_own = len(self.executor.frames) == 2 and place.cell.name in self._returned

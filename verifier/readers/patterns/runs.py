@@ -11,12 +11,12 @@ from ..cpp.syntax import Function
 from ..cpp.values import AUTO, unknown
 from .facts import StandIn
 from .results import WayOut
-from .rewriting import Rewriting, Step
+from .rewriting import Reassignment, Rewriting
 from .trees import TREE
 
 
 @dataclass
-class Run:
+class FunctionRun:
     function: Function
     library: Rewriting
     outcomes: list[WayOut] = field(default_factory=list)
@@ -24,10 +24,12 @@ class Run:
     why_not: str = ""
 
 
-def run(program: Program, library: Rewriting, is_alone: bool, names: dict[str, object] | None = None) -> Run:
+def run(
+    program: Program, library: Rewriting, is_alone: bool, names: dict[str, object] | None = None
+) -> FunctionRun:
     """`names` binds template parameters."""
     function, executor = library.entry, Executor(program, library)
-    found = Run(function, library, visited=[function])
+    found = FunctionRun(function, library, visited=[function])
     try:
         executor.frame.scope = function.scope
         executor.frame.names.update(names or {})
@@ -49,7 +51,7 @@ def _returns(jumps: tuple[Jump, ...] | list[Jump], last: Jump | None) -> int:
 def _outcomes(jumps: list[Jump], library: Rewriting) -> list[WayOut]:
     events = library.executor.flow.events
     stand_ins = [event for event in events if isinstance(event, StandIn)]
-    steps = [event for event in events if isinstance(event, Step)]
+    steps = [event for event in events if isinstance(event, Reassignment)]
     some_return = next((jump for jump in jumps if jump.target not in (STOP, FAULT)), None)
     found: list[WayOut] = []
 

@@ -8,15 +8,15 @@ from pathlib import Path
 from ...ir.rule import Kind, ReadOptions, Rule
 from ...ir.source import Lines, Source
 from . import terms
-from .case import Case
+from .case import RuleCase
 from .dialect import Dialect
 from .recipe import Recipe
 from .terms import opaque
-from .trees import Attempt
+from .trees import MatchAttempt
 
 
 @dataclass(frozen=True, slots=True)
-class Site:
+class RuleSite:
     source: Source
     offset: int
     end: int = field(compare=False)
@@ -27,30 +27,30 @@ class Site:
     shown_from: int | None = field(default=None, compare=False)
 
     @staticmethod
-    def of_rule(attempt: Attempt) -> "Site":
+    def of_rule(attempt: MatchAttempt) -> "RuleSite":
         assert attempt.rule
-        return Site(*attempt.rule, attempt.alternative)
+        return RuleSite(*attempt.rule, attempt.alternative)
 
 
-def unreadable(why: str, code: str) -> Case:
-    return Case(terms.ROOT, opaque(""), (), (), why, code)
+def unreadable(why: str, code: str) -> RuleCase:
+    return RuleCase(terms.ROOT, opaque(""), (), (), why, code)
 
 
 class Sites:
     def __init__(self) -> None:
-        self.found: dict[Source, dict[Site, dict[Case, None]]] = {}
+        self.found: dict[Source, dict[RuleSite, dict[RuleCase, None]]] = {}
 
-    def add(self, site: Site, case: Case) -> None:
+    def add(self, site: RuleSite, case: RuleCase) -> None:
         self.found.setdefault(site.source, {}).setdefault(site, {})[case] = None
 
-    def add_unless_found(self, site: Site, case: Case) -> None:
+    def add_unless_found(self, site: RuleSite, case: RuleCase) -> None:
         """One record is enough for what was not understood at a place."""
         found = self.found.get(site.source, {})
         if site not in found and replace(site, kind=Kind.CODE) not in found:
             self.add(site, case)
 
     def rules(
-        self, dialect_of: Callable[[Site, list[Case], list[Case]], Dialect], options: ReadOptions
+        self, dialect_of: Callable[[RuleSite, list[RuleCase], list[RuleCase]], Dialect], options: ReadOptions
     ) -> Iterator[Rule]:
         for source in sorted(self.found):
             found, lines, name = self.found[source], Lines(source), Path(source.path).name

@@ -36,7 +36,7 @@ class Name(NamedTuple):
 
 
 @dataclass(eq=False, slots=True)
-class Attempt:
+class MatchAttempt:
     """One try of a pattern."""
 
     node: Node
