@@ -14,9 +14,21 @@ from ...readers.cpp.scalars import DOUBLE, I32, I64, OPERATOR_OF, U64
 from ...readers.cpp.syntax import Node, TypeName
 from ...readers.cpp.values import CType, Items, Maybe, Pointer, Value, concrete, constant, unknown
 from ...readers.patterns import trees
-from ...readers.patterns.rewriting import UNDEFINED, Rewriting, fixed_type
+from ...readers.patterns.rewriting import UNDEFINED, Rewriting
 from ...readers.patterns.terms import kinds_of_code
-from ...readers.patterns.trees import TREE, TYPE, WORD, form, is_tree, is_type, lanes_of, node, test, word
+from ...readers.patterns.trees import (
+    TREE,
+    TYPE,
+    WORD,
+    fixed_type,
+    form,
+    is_tree,
+    is_type,
+    lanes_of,
+    node,
+    test,
+    word,
+)
 from . import intrinsics
 
 SYMBOLS = OPERATOR_OF | {"/": "totaldiv", "%": "totalmod"}
@@ -29,13 +41,11 @@ MARKS = ("likely", "likely_if_innermost")
 SHIFTS = {"shl": "shift_left", "shr": "shift_right"}
 _CODES = "i,u bool,f,handle,bf"
 _CODE_NAMES = ("int", "uint", "float", "handle", "bfloat")
-_TYPES = {"Int": "i", "UInt": "u", "Float": "f", "BFloat": "bf"}
 _PLAIN = ("Add", "Sub", "Mul", "Min", "Max", "And", "Or", "Not", "Select", "Ramp", "Broadcast", "Cast")
 _LITERAL_KINDS = {"IntImm": "i", "UIntImm": "u bool", "FloatImm": "f bf"}
 _AS_CONSTANT = {"as_const_int": "IntImm", "as_const_uint": "UIntImm", "as_const_float": "FloatImm"}
 _EQUALS = {"is_const_zero": 0, "is_zero": 0, "is_const_one": 1, "is_one": 1, "is_two": 2}
 _CALLEE, _NODE_TYPE = Type("callee"), Type("node type")
-_ONE = literal(1, I32)
 
 
 def named_type(name: str) -> Expr | None:
@@ -64,7 +74,6 @@ class HalideExpressions(Rewriting):
     VARIABLE_NODES = frozenset({"Variable"})
     EXPRESSIONS = frozenset({"Expr", "BaseExprNode"})
     TYPES = frozenset({"Type", "halide_type_t"})
-    KINDS, CODES = KINDS, _CODES
 
     def name(self, name: TypeName, at: Node) -> Value:
         owner, own = name.parts[-2:-1], name.name
@@ -140,9 +149,8 @@ class HalideExpressions(Rewriting):
 
     def on_expressions(self, symbol: str, values: list[Value], at: Node) -> Value:
         first = values[0]
-        if symbol == "[]" and isinstance(first, Expr) and first.op == "arguments":
-            position = concrete(values[1])
-            return None if position is None else self.call_operand(first.args[0], position)
+        if found := self.indexed(symbol, values):
+            return found
         if symbol in ("==", "!=") and (same := self._equal(first, values[1], at)):
             return same if symbol == "==" else negation(same)
         if symbol in ("<", ">") and all(isinstance(v, Expr) and v.type == _NODE_TYPE for v in values):
@@ -186,7 +194,7 @@ class HalideExpressions(Rewriting):
     def method(self, call: Call) -> Value:
         owner, name, values, at = call.owner, call.name, call.values, call.node
         if is_type(owner):
-            return self.about_type(owner, name, values)
+            return self._type_method(owner, name, values)
         if isinstance(owner, Expr) and owner.op == "name of" and name == "compare":
             return self.flag(
                 "order of names", owner, *filter(lambda v: isinstance(v, Expr), values), type=I32
@@ -221,7 +229,7 @@ class HalideExpressions(Rewriting):
             return test("match", subject, shape)
         return self.is_other(subject, f"a call of {name}") if name else unknown(at, subject, type=BOOL)
 
-    def about_type(self, type: Expr, name: str, values: list[Value]) -> Value:
+    def _type_method(self, type: Expr, name: str, values: list[Value]) -> Value:
         match form(name, values):
             case ("min" | "max",):
                 return node("host", node("limit", "lowest" if name == "min" else "highest", type))
@@ -230,7 +238,7 @@ class HalideExpressions(Rewriting):
             case ("with_code", code) if (number := concrete(code)) in (0, 1, 2):
                 return node("with", "kind", type, kinds_of_code(_CODES)[number or 0][0], type=TYPE)
             case ("with_lanes", count) if scalars.is_scalar(count):
-                return node("with", "lanes", type, scalars.convert(I32, count), type=TYPE)
+                return trees.with_lanes(type, scalars.convert(I32, count))
             case ("can_represent", other) if is_type(other) or (
                 scalars.is_scalar(other) and not other.type.is_float
             ):
@@ -241,7 +249,7 @@ class HalideExpressions(Rewriting):
                     node("number", node("limit", "lowest" if name == "is_min" else "highest", type)),
                     number,
                 )
-        return super().about_type(type, name, values)
+        return None if values else trees.about_type(type, name, KINDS, _CODES)
 
     def builder(self, call: Call) -> Value:
         """A function that makes or tests an expression, or makes a type."""
@@ -266,9 +274,11 @@ class HalideExpressions(Rewriting):
             case ("Bool", *lanes) if all(map(scalars.is_scalar, lanes)):
                 return fixed_type("bool", 1, *lanes[:1])
             case (kind, bits, *lanes) if (
-                kind in _TYPES and (width := concrete(bits)) and all(map(scalars.is_scalar, lanes))
+                kind in trees.KINDS_OF_TYPES
+                and (width := concrete(bits))
+                and all(map(scalars.is_scalar, lanes))
             ):
-                return fixed_type("bool" if width == 1 else _TYPES[kind], width, *lanes[:1])
+                return fixed_type("bool" if width == 1 else trees.KINDS_OF_TYPES[kind], width, *lanes[:1])
             case ("cast", type, value) if is_type(type) and is_tree(value):
                 is_limit = value.op == "host" and value.args[0].op == "limit"
                 return node("host" if is_limit else "loosely", node("cast", type, value))
@@ -277,9 +287,7 @@ class HalideExpressions(Rewriting):
             ):
                 return node(
                     "loosely",
-                    node(
-                        "cast", node("with", "lanes", type, lanes_of(self.type_of(value)), type=TYPE), value
-                    ),
+                    node("cast", trees.with_lanes(type, lanes_of(self.type_of(value))), value),
                 )
             case ("saturating_cast", type, value) if is_type(type) and is_tree(value):
                 return node("satcast", type, value)
@@ -314,7 +322,7 @@ class HalideExpressions(Rewriting):
     def _make(self, kind: str, values: list[Value], at: Node) -> Value:
         match form(kind, values):
             case (_, type, number) if kind in self.LITERALS and is_type(type):
-                return self.made(node("with", "lanes", type, _ONE, type=TYPE), number)
+                return self.made(trees.with_lanes(type), number)
             case ("Call", type, Expr() as callee, Items(_, operands), *_) if is_type(type):
                 return self._call_of(callee, [self.as_expression(each, at) for each in operands], at)
         if kind not in self.NODES or len(values) != len(self.shape(self.NODES[kind], None).args):

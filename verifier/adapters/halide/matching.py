@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import reduce
 from itertools import pairwise
 
-from ...ir.expr import TRUE, Expr
+from ...ir.expr import COMPARISONS, TRUE, Expr
 from ...ir.types import BOOL
 from ...readers.cpp import scalars
 from ...readers.cpp.library import Call, Fit
@@ -26,34 +26,14 @@ from ...readers.patterns.trees import (
     Name,
     form,
     is_pattern,
-    is_tree,
     is_type,
     lanes_of,
     node,
 )
 from .expressions import KINDS, SHIFTS, SYMBOLS, UNARY, HalideExpressions, intrinsic, named_type
 
-_CONSTRUCTORS = {
-    name: name
-    for name in [
-        "add",
-        "sub",
-        "mul",
-        "min",
-        "max",
-        "lt",
-        "le",
-        "gt",
-        "ge",
-        "eq",
-        "ne",
-        "select",
-        "slice",
-        "transpose",
-        "fold",
-        "overflows",
-    ]
-}
+_CONSTRUCTORS = {name: name for name in ("add", "sub", "mul", "min", "max", "select", *COMPARISONS)}
+_CONSTRUCTORS |= {name: name for name in ("slice", "transpose", "fold", "overflows")}
 _CONSTRUCTORS |= {
     "div": "totaldiv",
     "mod": "totalmod",
@@ -121,9 +101,6 @@ class HalidePatterns(HalideExpressions):
             if is_pattern(old) and is_unknown(value) and not old.args
             else super().stored(place, value, at)
         )
-
-    def overloads_logic(self, value: Value) -> bool:
-        return is_pattern(value) or is_tree(value)
 
     def may_overload_logic(self, operands: Sequence[Node]) -> bool:
         return operands[-1].kind == "name"

@@ -36,7 +36,7 @@ def _read_guard(text: str, names: Mapping[str, Term]) -> list[Term]:
 
 
 def _is_own_guard(guard: Term, text: str) -> bool:
-    return bool(guard.op == "predicate")
+    return guard.op == "predicate"
 
 
 SIMPLIFIER = Dialect(
@@ -80,13 +80,9 @@ _X = Term("var", name="x")
 _INTEGER = (expr.TRUE, make("not", Term("is", (make("typeof", ROOT),), "f bf")))
 # For a checkout that lacks an operator's visitor: the literal operands that every Halide folds away.
 _USUALLY_FOLDED = [
-    *(EarlyExit((), make(op, _X, FALSE)) for op in list[Op](["add", "sub", "mul"])),
-    EarlyExit((), make("mul", _X, TRUE)),
-    *(
-        EarlyExit((_INTEGER,), make(op, _X, n))
-        for op in list[Op](["totaldiv", "totalmod"])
-        for n in (FALSE, TRUE)
-    ),
+    EarlyExit((_INTEGER,) * (op in ("totaldiv", "totalmod")), make(op, _X, number))
+    for op in list[Op](["add", "sub", "mul", "totaldiv", "totalmod"])
+    for number in ((FALSE,) if op in ("add", "sub") else (FALSE, TRUE))
 ]
 _BROADCASTS = re.compile(r"(?s)struct BinOp\b(?:(?!\nstruct ).)*Broadcast::make")
 

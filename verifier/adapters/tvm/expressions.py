@@ -12,9 +12,9 @@ from ...readers.cpp.scalars import DOUBLE, I32, I64, OPERATOR_OF
 from ...readers.cpp.syntax import Node, TypeName
 from ...readers.cpp.values import CType, Items, Maybe, Pointer, Value, concrete, constant, is_unknown
 from ...readers.patterns import trees
-from ...readers.patterns.rewriting import UNDEFINED, Rewriting, fixed_type
+from ...readers.patterns.rewriting import UNDEFINED, Rewriting
 from ...readers.patterns.terms import kinds_of_code
-from ...readers.patterns.trees import TYPE, form, is_tree, is_type, node, test
+from ...readers.patterns.trees import fixed_type, form, is_tree, is_type, node, test
 from .nodes import NODES
 
 _CODES = "i,u,f,handle,bf,,bool"
@@ -28,7 +28,6 @@ _KINDS = {
     "is_bool": "bool",
     "is_handle": "handle",
 }
-_TYPES = {"Int": "i", "UInt": "u", "Float": "f", "BFloat": "bf"}
 SYMBOLS = OPERATOR_OF | {"/": "truncdiv", "%": "truncmod"}
 FUNCTIONS = {
     name: name for name in ("min", "max", "floordiv", "floormod", "truncdiv", "truncmod", "if_then_else")
@@ -49,7 +48,6 @@ _BUILT_INS |= {
     "bitwise_not": "bitnot",
 }
 ARITY = {"not": 1, "bitnot": 1, "abs": 1, "marked": 1, "select": 3, "if_then_else": 3, "ramp": 3}
-_ONE = literal(1, I32)
 
 
 class TvmExpressions(Rewriting):
@@ -61,7 +59,6 @@ class TvmExpressions(Rewriting):
     VARIABLE_NODES = frozenset({"Var", "SizeVar", "PrimVar"})
     EXPRESSIONS = frozenset({"PrimExpr", "Expr", "Integer", "Bool", "PrimExprNode", "ExprNode", "ObjectRef"})
     TYPES = frozenset({"DataType", "PrimType", "DLDataType", "PrimTypeNode", "Type"})
-    KINDS, CODES = _KINDS, _CODES
 
     def __init__(self, *arguments: Value) -> None:
         super().__init__(*arguments)
@@ -90,7 +87,7 @@ class TvmExpressions(Rewriting):
             return None
         number = scalars.convert(I32, number) if number.type == BOOL else number
         usual = node("like", number, type.args[0]) if type.op == "typeof" else number
-        type = node("with", "lanes", type, _ONE, type=TYPE) if is_scalar and type.op != "type" else type
+        type = trees.with_lanes(type) if is_scalar and type.op != "type" else type
         return Expr("as", trees.TREE, (usual, node("made", type, number)))
 
     def as_expression(self, value: Value, at: Node) -> Expr | None:
@@ -125,13 +122,8 @@ class TvmExpressions(Rewriting):
 
     def member(self, owner: Value, name: str, at: Node) -> Value:
         if is_type(owner):
-            return (
-                owner
-                if name == "dtype"
-                else self.about_type(owner, name, [])
-                if name in ("code", "bits", "lanes")
-                else None
-            )
+            is_field = name in ("code", "bits", "lanes")
+            return owner if name == "dtype" else self._type_method(owner, name, []) if is_field else None
         if not is_tree(owner) or owner.op == "unknown":
             return None
         if name in ("dtype", "ty"):
@@ -155,9 +147,8 @@ class TvmExpressions(Rewriting):
         first = values[0]
         if symbol == "->" and (is_tree(first) or is_type(first)):
             return first
-        if symbol == "[]" and isinstance(first, Expr) and first.op == "arguments":
-            position = concrete(values[1])
-            return None if position is None else self.call_operand(first.args[0], position)
+        if found := self.indexed(symbol, values):
+            return found
         if symbol in ("==", "!=") and all(map(is_type, values)):
             same = test("same type", *values)
             return same if symbol == "==" else negation(same)
@@ -188,7 +179,7 @@ class TvmExpressions(Rewriting):
         if is_type(owner):
             if name == "as":
                 return Pointer(constant(owner))
-            return owner if name == "as_or_throw" else self.about_type(owner, name, values)
+            return owner if name == "as_or_throw" else self._type_method(owner, name, values)
         if isinstance(owner, Expr) and owner.op == "callee" and name == "same_as":
             return self._calls(owner.args[0], values[0])
         if not is_tree(owner) or owner.op == "unknown" or not (subject := self.tree(owner)):
@@ -228,7 +219,7 @@ class TvmExpressions(Rewriting):
         operands = [self.call_operand(subject, k) for k in range(ARITY.get(op, 2))]
         return test("match", subject, node(op, *[name] * (op == "marked"), *operands))
 
-    def about_type(self, type: Expr, name: str, values: list[Value]) -> Value:
+    def _type_method(self, type: Expr, name: str, values: list[Value]) -> Value:
         scalar, scalable = test("scalar", type), self.flag("is scalable", type)
         kinds = [
             kinds_of_code(_CODES).get(concrete(value) or 0, "other")
@@ -252,8 +243,8 @@ class TvmExpressions(Rewriting):
                 width = scalars.binary("==", node("bits", type, type=I32), bits) or FALSE
                 return both(test("is", kinds[0], type), TRUE if kinds[0] == "bool" else width)
             case ("with_lanes" | "WithLanes", lanes) if scalars.is_scalar(lanes):
-                return node("with", "lanes", type, lanes, type=TYPE)
-        return super().about_type(type, name, values)
+                return trees.with_lanes(type, lanes)
+        return None if values else trees.about_type(type, name, _KINDS, _CODES)
 
     def builder(self, call: Call) -> Value:
         """A function or a constructor that makes an expression or a type."""
@@ -349,4 +340,8 @@ def _type_named(name: str, values: list[Value]) -> Value:
     if name == "Bool":
         return fixed_type("bool", 1, *values[:1])
     bits = concrete(values[0]) if values else None
-    return fixed_type(_TYPES[name], bits, *values[1:2]) if name in _TYPES and bits else None
+    return (
+        fixed_type(trees.KINDS_OF_TYPES[name], bits, *values[1:2])
+        if name in trees.KINDS_OF_TYPES and bits
+        else None
+    )

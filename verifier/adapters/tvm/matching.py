@@ -13,8 +13,7 @@ from ...readers.cpp.scalars import I32, I64
 from ...readers.cpp.syntax import Node, TypeName
 from ...readers.cpp.values import Cell, CType, Items, Location, Value, circumstance, is_unknown, unknown
 from ...readers.patterns import trees
-from ...readers.patterns.rewriting import fixed_type
-from ...readers.patterns.trees import PATTERN, TREE, MatchAttempt, Name, form, is_pattern, node
+from ...readers.patterns.trees import PATTERN, TREE, MatchAttempt, Name, fixed_type, form, is_pattern, node
 from .expressions import ARITY, FUNCTIONS, SYMBOLS, TvmExpressions
 
 _KINDS = {
@@ -96,9 +95,6 @@ class TvmPatterns(TvmExpressions):
     def reached(self, value: Value, at: Node) -> None:
         for each in _variables(value) if is_pattern(value) else ():
             self.executor.flow.store[each.value.cell] = unknown(at, type=_BINDING)
-
-    def overloads_logic(self, value: Value) -> bool:
-        return is_pattern(value) or trees.is_tree(value)
 
     def operator(self, symbol: str, values: list[Value], at: Node) -> Value:
         if not any(map(is_pattern, values)):

@@ -53,7 +53,7 @@ class PatternEntry:
         return any(e.op == op and e.args[position] is literal(number) for op, position, number in folded)
 
     def own_guards(self, text: str) -> list[str]:
-        return [terms.show(terms.rewritten(terms.as_written(guard), _plain)) for guard in self._own(text)]
+        return [terms.show(_plain(terms.as_written(guard))) for guard in self._own(text)]
 
     def without(self, text: str, guards: Collection[int]) -> Meaning:
         dropped = [guard for position, guard in enumerate(self._own(text)) if position in guards]
@@ -96,5 +96,6 @@ def _form(case: RuleCase) -> Form:
 
 def _plain(term: Term) -> Term:
     if term.op in ("predicate", "number"):
-        return term.args[0]
+        return _plain(*term.args)
+    term = term.with_args(map(_plain, term.args))
     return Term("marked", term.args, "can_prove") if term.op == "proves" else term

@@ -212,12 +212,11 @@ class Results:
         if not is_wanted:
             return is_identity
         settled = [e for e in path.missed if site.kind is Kind.CODE and _is_settled(e, path.known)]
-        context = [
-            (e, make("as", terms.TRUE, term))
-            for e, term in _conditions([*path.context, *settled], translator)
-        ]
+        context = _conditions([*path.context, *settled], translator)
         rhs = translator.bounded(result) if result else lhs
-        kept, doubt = _understood([term for _, term in (*guards, *context)], lhs)
+        kept, doubt = _understood(
+            [*(term for _, term in guards), *(make("as", terms.TRUE, term) for _, term in context)], lhs
+        )
         if doubted and not doubt:
             doubt = _understood([term for _, term in _conditions(doubted, translator)], lhs)[1]
         if lhs.op == "var" and not doubt and self.root.op == "var" and isinstance(self.root.value.owner, str):
@@ -325,11 +324,9 @@ def _site(outcome: WayOut, matched: Sequence[Expr]) -> RuleSite:
     attempts = [atom.value for atom in matched if atom.op == "match" and atom.value]
     if rule := next((attempt for attempt in reversed(attempts) if attempt.rule), None):
         return RuleSite.of_rule(rule)
-    first, last = outcome.statement.first, outcome.statement.last
+    first, end = outcome.statement.first, outcome.statement.last.end
     above = [a.node.first.offset for a in attempts if a.node.first.source is first.source]
-    return RuleSite(
-        first.source, first.offset, max(first.end, last.end), 0, Kind.CODE, min(above, default=None)
-    )
+    return RuleSite(first.source, first.offset, max(first.end, end), 0, Kind.CODE, min(above, default=None))
 
 
 def _left_side(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
-from ...ir.expr import FALSE, TRUE, Expr, literal, negation
+from ...ir.expr import FALSE, TRUE, Expr
 from ...ir.rule import Unsupported
 from ...ir.types import BOOL, Type
 from ..cpp import scalars
@@ -42,12 +42,6 @@ _LOOPS = frozenset({"for", "do", "each"})
 _VIEWS = frozenset({"literal node", "call node", "other node"})
 
 
-def fixed_type(kind: str, bits: int, *lanes: Expr) -> Expr:
-    type = node("type", kind, bits, type=TYPE)
-    is_scalar = not lanes or concrete(lanes[0]) == 1
-    return type if is_scalar else node("with", "lanes", type, lanes[0], type=TYPE)
-
-
 class Reassignment(NamedTuple):
     """An event: the variable that holds the node is given another value."""
 
@@ -65,9 +59,6 @@ class Rewriting(Facts):
     VARIABLE_NODES: ClassVar[frozenset[str]]
     EXPRESSIONS: ClassVar[frozenset[str]]
     TYPES: ClassVar[frozenset[str]]
-    # The kinds of type that each test of a type accepts, and the table of a "code" term.
-    KINDS: ClassVar[Mapping[str, str]]
-    CODES: ClassVar[str]
     may_throw = True
 
     def __init__(self, entry: Function, summarised: set[Function]) -> None:
@@ -97,6 +88,9 @@ class Rewriting(Facts):
 
     def owns(self, type: TypeName) -> bool:
         return type.name in self.EXPRESSIONS | self.TYPES or self.is_node_type(CType(type.name))
+
+    def overloads_logic(self, value: Value) -> bool:
+        return trees.is_pattern(value) or is_tree(value)
 
     def is_node_type(self, type: CType) -> bool:
         kind = self.kind_of(type)
@@ -247,6 +241,12 @@ class Rewriting(Facts):
     def call_operand(self, call: Expr, position: int) -> Expr:
         return trees.part_of(call, f"args[{position}]")
 
+    def indexed(self, symbol: str, values: list[Value]) -> Value:
+        """`call->args[k]`"""
+        is_operand = symbol == "[]" and isinstance(values[0], Expr) and values[0].op == "arguments"
+        position = concrete(values[1]) if is_operand else None
+        return None if position is None else self.call_operand(values[0].args[0], position)
+
     def type_of(self, e: Expr) -> Expr:
         e = self.tree(e) or e
         is_node = (
@@ -255,21 +255,6 @@ class Rewriting(Facts):
         if is_node or bare(e) is self.root or e is self.executor.flow.get(self.current):
             return ROOT_TYPE if self.current.initial else node("typeof", e, type=TYPE)
         return e.args[0] if e.op == "cast" else node("typeof", e, type=TYPE)
-
-    def about_type(self, type: Expr, name: str, values: list[Value]) -> Value:
-        """A method of the compiler's class of types. These are the ones that the compilers share."""
-        match trees.form(name, values):
-            case (kind,) if kind in self.KINDS:
-                return test("is", self.KINDS[kind], type)
-            case ("bits" | "lanes",):
-                return node(name, type, type=scalars.I32)
-            case ("code",):
-                return node("code", type, self.CODES, type=scalars.I32)
-            case ("is_scalar" | "is_vector",):
-                return test("scalar", type) if name == "is_scalar" else negation(test("scalar", type))
-            case ("element_of",):
-                return node("with", "lanes", type, literal(1, scalars.I32), type=TYPE)
-        return None
 
     def with_operands_simplified(self, e: Expr) -> Expr:
         """What the base class's visitor gives."""

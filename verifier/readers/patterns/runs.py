@@ -7,7 +7,7 @@ from ...ir.rule import Unsupported
 from ..cpp.executor import Executor
 from ..cpp.flow import FAULT, STOP, Jump
 from ..cpp.program import Program
-from ..cpp.syntax import Function
+from ..cpp.syntax import Function, Node
 from ..cpp.values import AUTO, unknown
 from .facts import StandIn
 from .results import WayOut
@@ -55,10 +55,10 @@ def _outcomes(jumps: list[Jump], library: Rewriting) -> list[WayOut]:
     some_return = next((jump for jump in jumps if jump.target not in (STOP, FAULT)), None)
     found: list[WayOut] = []
 
-    def add(jump: Jump, current: Expr | None, result: Expr | None, *rest: object) -> None:
+    def add(jump: Jump, current: Expr | None, result: Expr | None, at: Node, leaves: bool = True) -> None:
         if current:
             assumes = _assumed(stand_ins, jump, since=found[-1].jump if found else None)
-            found.append(WayOut(jump, current, result, *rest, assumes=assumes))  # type: ignore[arg-type,misc]
+            found.append(WayOut(jump, current, result, at, leaves, assumes))
 
     for position, jump in enumerate(jumps):
         # An assignment comes before all the exits that may have followed it.

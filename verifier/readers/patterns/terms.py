@@ -22,7 +22,7 @@ The rest    as(written, meant): a helper's usual meaning, and what its definitio
             opaque[text]: not understood
 """
 
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple, TypeVar
 
 from ...ir.printer import BINARY_LEVELS, UNARY
@@ -105,11 +105,6 @@ def contains(term: Term, op: Op) -> bool:
 
 def variables(term: Term) -> list[Term]:
     return list(dict.fromkeys([part for part in subterms(term) if part.op in VARIABLES]))
-
-
-def rewritten(term: Term, step: Callable[[Term], Term]) -> Term:
-    """Bottom-up."""
-    return step(term.with_args([rewritten(arg, step) for arg in term.args]))
 
 
 def replaced(term: Term, mapping: Mapping[Term, Term]) -> Term:

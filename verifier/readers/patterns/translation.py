@@ -83,7 +83,8 @@ class Translator:
         if e in self._bindings:
             return self.term(self._bindings[e])
         if op in VARIABLES:
-            return self._variable(e)
+            name = e.value.text if e.value.owner is None else self._fresh(e, e.value.text)
+            return Term(op, name=name)
         if op == "lit":
             return Term("lit", number=int(e.value) if e.type == BOOL else e.value)
         if is_choice(e):
@@ -150,10 +151,6 @@ class Translator:
             and found.op in ("wrapped", "choice", "number")
         )
         return make("host", found) if is_computed else found
-
-    def _variable(self, e: Expr) -> Term:
-        name = e.value.text if e.value.owner is None else self._fresh(e, e.value.text)
-        return Term(cast(Op, e.op), name=name)
 
     def _fresh(self, e: Expr, label: str) -> str:
         if e not in self._names:

@@ -10,20 +10,23 @@ match (subject, pattern)  whether the subject has that form. It binds the patter
 is constant (x)           whether x is a literal. With a kind of constant as well, it binds x to one.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntFlag
 from typing import Any, NamedTuple
 
-from ...ir.expr import TRUE, Expr
+from ...ir.expr import TRUE, Expr, literal, negation
 from ...ir.source import Source
 from ...ir.types import BOOL, Type
 from ..cpp.logic import is_choice
 from ..cpp.scalars import I32
 from ..cpp.syntax import Node
+from ..cpp.values import concrete
 from .terms import VARIABLES
 
 TREE, PATTERN, TYPE, WORD = Type("tree"), Type("pattern"), Type("type"), Type("word")
+KINDS_OF_TYPES = {"Int": "i", "UInt": "u", "Float": "f", "BFloat": "bf"}
+_ONE = literal(1, I32)
 COMMUTATIVE = frozenset({"add", "mul", "min", "max", "and", "or", "eq", "ne"})
 
 
@@ -104,6 +107,26 @@ ROOT_TYPE = node("typeof", ROOT, type=TYPE)
 
 def lanes_of(type: Expr) -> Expr:
     return node("lanes", type, type=I32)
+
+
+def with_lanes(type: Expr, count: Expr = _ONE) -> Expr:
+    return node("with", "lanes", type, count, type=TYPE)
+
+
+def fixed_type(kind: str, bits: int, *lanes: Expr) -> Expr:
+    type = node("type", kind, bits, type=TYPE)
+    return type if not lanes or concrete(lanes[0]) == 1 else with_lanes(type, lanes[0])
+
+
+def about_type(type: Expr, method: str, kinds: Mapping[str, str], codes: str) -> Expr | None:
+    """The methods without operands that the compilers' types share. `kinds` has those that test a kind."""
+    if method in ("bits", "lanes", "code"):
+        return node(method, type, *[codes] * (method == "code"), type=I32)
+    if method in ("is_scalar", "is_vector"):
+        return test("scalar", type) if method == "is_scalar" else negation(test("scalar", type))
+    if method == "element_of":
+        return with_lanes(type)
+    return test("is", kinds[method], type) if method in kinds else None
 
 
 class Holds(IntFlag):

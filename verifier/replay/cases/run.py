@@ -32,8 +32,7 @@ class Replayed(NamedTuple):
     unfired: tuple[str, ...] = ()
 
     def as_json(self) -> dict[str, Any]:
-        record = self._replace(value=to_json(self.value))._asdict()
-        return {key: field for key, field in record.items() if key != "unfired"}
+        return {k: to_json(v) if k == "value" else v for k, v in self._asdict().items() if k != "unfired"}
 
 
 class _Stopped(NamedTuple):
