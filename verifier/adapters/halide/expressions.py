@@ -36,7 +36,6 @@ UNARY = {"!": "not", "-": "neg", "~": "bitnot"}
 # A bool is an unsigned integer of one bit.
 KINDS = {"is_int": "i", "is_uint": "u bool", "is_int_or_uint": "i u bool", "is_bool": "bool"}
 KINDS |= {"is_float": "f bf", "is_bfloat": "bf", "is_handle": "handle"}
-ON_BITS = {"bitwise_and": "bitand", "bitwise_or": "bitor", "bitwise_xor": "bitxor", "bitwise_not": "bitnot"}
 MARKS = ("likely", "likely_if_innermost")
 SHIFTS = {"shl": "shift_left", "shr": "shift_right"}
 _CODES = "i,u bool,f,handle,bf"
@@ -55,8 +54,8 @@ def named_type(name: str) -> Expr | None:
 
 
 def intrinsic(name: str, operands: list[Expr], type: Type = TREE) -> Expr | None:
-    if name in ON_BITS and len(operands) == 2 - (name == "bitwise_not"):
-        return node(ON_BITS[name], *operands, type=type)
+    if name in trees.ON_BITS and len(operands) == 2 - (name == "bitwise_not"):
+        return node(trees.ON_BITS[name], *operands, type=type)
     if name in MARKS and len(operands) == 1:
         return node("marked", name, *operands, type=type)
     is_known = name in intrinsics.NAMES and len(operands) == intrinsics.arity(name)
@@ -345,7 +344,7 @@ class HalideExpressions(Rewriting):
             return None
         if callee.op == "built in":
             return intrinsic(callee.args[0].value, given)
-        for name in (*sorted(intrinsics.NAMES), *ON_BITS, *MARKS) if callee.op == "callee" else ():
+        for name in (*sorted(intrinsics.NAMES), *trees.ON_BITS, *MARKS) if callee.op == "callee" else ():
             if flow.known.truth(self._calls(callee.args[0], node("built in", name, type=_CALLEE), at)):
                 return intrinsic(name, given)
         return None

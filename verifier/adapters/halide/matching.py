@@ -34,14 +34,8 @@ from .expressions import KINDS, SHIFTS, SYMBOLS, UNARY, HalideExpressions, intri
 
 _CONSTRUCTORS = {name: name for name in ("add", "sub", "mul", "min", "max", "select", *COMPARISONS)}
 _CONSTRUCTORS |= {name: name for name in ("slice", "transpose", "fold", "overflows")}
-_CONSTRUCTORS |= {
-    "div": "totaldiv",
-    "mod": "totalmod",
-    "and_op": "and",
-    "or_op": "or",
-    "not_op": "not",
-    "negate": "neg",
-}
+_CONSTRUCTORS |= {f"{op}_op": op for op in ("and", "or", "not")}
+_CONSTRUCTORS |= {"div": "totaldiv", "mod": "totalmod", "negate": "neg"}
 _ARITY = {"select": 3, "slice": 4, "not": 1, "neg": 1, "fold": 1, "overflows": 1}
 _REDUCTIONS = ("h_add", "h_mul", "h_min", "h_max", "h_and", "h_or")
 # No function on expressions has one of these names.

@@ -16,6 +16,7 @@ from ...readers.cpp.values import CType, Value
 from ...readers.patterns import terms, trees
 from ...readers.patterns.case import RuleCase
 from ...readers.patterns.digests import digest_of_code
+from ...readers.patterns.elements import unsupported
 from ...readers.patterns.sites import RuleSite, Sites, unreadable
 from ...readers.patterns.snippets import Snippet
 from ...readers.patterns.terms import make
@@ -109,12 +110,9 @@ def _case(rule: Node) -> RuleCase:
     assert isinstance(snippet.library, _Rules)
     declared = map(snippet.translated, snippet.library.declared)
     guards = (*declared, *(make("predicate", part) for given in predicate for part in terms.conjuncts(given)))
-    unread = next(
-        (part.name for part in terms.subterms(make("and", lhs, rhs, *guards)) if part.op == "opaque"), None
-    )
-    if unread is None:
-        return RuleCase(lhs, rhs, guards, ())
-    return unreadable(f"cannot read `{unread}`", digest_of_code(rule))
+    case = RuleCase(lhs, rhs, guards, ())
+    is_read = not terms.contains(case.whole, "opaque")
+    return case if is_read else unreadable(str(unsupported(case.whole)), digest_of_code(rule))
 
 
 def _syntax_error(token: Token) -> InputError:

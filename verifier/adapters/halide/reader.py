@@ -131,9 +131,7 @@ class HalideReader(Reader):
             )
             self._dialects[source] = _INTRINSICS if finds_intrinsics else SIMPLIFIER
         dialect = self._dialects[source] if site.kind is Kind.TABLE else SIMPLIFIER
-        if dialect is SIMPLIFIER and any(
-            terms.contains(make("and", c.lhs, c.rhs, *c.guards), "intrinsic") for c in cases
-        ):
+        if dialect is SIMPLIFIER and any(terms.contains(c.whole, "intrinsic") for c in cases):
             dialect = _CALLS
         return dialect._replace(broadcasts=True) if self._broadcasts else dialect
 

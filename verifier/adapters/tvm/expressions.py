@@ -20,33 +20,19 @@ from .nodes import NODES
 _CODES = "i,u,f,handle,bf,,bool"
 _CODE_NAMES = {"kDLInt": 0, "kDLUInt": 1, "kDLFloat": 2, "kDLOpaqueHandle": 3, "kDLBfloat": 4, "kDLBool": 6}
 _CODE_NAMES |= {"kInt": 0, "kUInt": 1, "kFloat": 2, "kHandle": 3, "kBFloat": 4}
-_KINDS = {
-    "is_int": "i",
-    "is_uint": "u",
-    "is_float": "f",
-    "is_bfloat16": "bf",
-    "is_bool": "bool",
-    "is_handle": "handle",
-}
+_KINDS = {"is_int": "i", "is_uint": "u", "is_float": "f", "is_bfloat16": "bf"}
+_KINDS |= {"is_bool": "bool", "is_handle": "handle"}
 SYMBOLS = OPERATOR_OF | {"/": "truncdiv", "%": "truncmod"}
 FUNCTIONS = {
     name: name for name in ("min", "max", "floordiv", "floormod", "truncdiv", "truncmod", "if_then_else")
 }
 FUNCTIONS |= {"div": "truncdiv", "indexdiv": "floordiv", "indexmod": "floormod", "abs": "abs"}
-FUNCTIONS |= {
-    "logical_and": "and",
-    "logical_or": "or",
-    "logical_not": "not",
+FUNCTIONS |= {f"logical_{op}": op for op in ("and", "or", "not")} | {
     "left_shift": "shl",
     "right_shift": "shr",
 }
 _BUILT_INS = {"shift_left": "shl", "shift_right": "shr", "if_then_else": "if_then_else", "likely": "marked"}
-_BUILT_INS |= {
-    "bitwise_and": "bitand",
-    "bitwise_or": "bitor",
-    "bitwise_xor": "bitxor",
-    "bitwise_not": "bitnot",
-}
+_BUILT_INS |= trees.ON_BITS
 ARITY = {"not": 1, "bitnot": 1, "abs": 1, "marked": 1, "select": 3, "if_then_else": 3, "ramp": 3}
 
 
@@ -222,9 +208,7 @@ class TvmExpressions(Rewriting):
     def _type_method(self, type: Expr, name: str, values: list[Value]) -> Value:
         scalar, scalable = test("scalar", type), self.flag("is scalable", type)
         kinds = [
-            kinds_of_code(_CODES).get(concrete(value) or 0, "other")
-            for value in values
-            if concrete(value) is not None
+            kinds_of_code(_CODES).get(code, "other") for code in map(concrete, values) if code is not None
         ]
         match form(name, values):
             case ("IsScalar",):

@@ -14,7 +14,8 @@ from .elements import BITWISE, ON_INTEGERS
 from .lanes import LaneMismatch, NoMatch
 from .numbers import on_bits
 
-_BIT = Type("u", 1)
+# Where bool is a number, a conversion to it keeps the lowest bit.
+BIT = Type("u", 1)
 
 
 class Value(NamedTuple):
@@ -138,7 +139,7 @@ def operate(op: str, values: list[Value], model: NumberModel) -> Value:
     operands = aligned(values)
     kind = operands[0].type.kind
     if kind == "bool" and op not in ("eq", "ne"):
-        result = apply(op, *[_converted(e, _BIT) for e in operands])
+        result = apply(op, *[_converted(e, BIT) for e in operands])
         result = result if op in COMPARISONS else cast(BOOL, result)
     elif kind in ("real", "f", "bf"):
         result = _on_floats(op, operands)

@@ -178,12 +178,9 @@ class ExprBuilder(Questions):
                     return typed(self.value(self._operand(term)), self._typing[term], self.model)
             case "as" | "marked":
                 return self.value(args[-1])
-            case "host":
-                with self.within(folds=False):
-                    return self.value(*args)
-            case "fold":
-                with self.within(folds=True):
-                    return narrowed(self.value(*args))
+            case "host" | "fold":
+                with self.within(folds=op == "fold"):
+                    return narrowed(self.value(*args)) if op == "fold" else self.value(*args)
             case "loosely":
                 (x,) = args
                 if x.op in _LANE_WISE:

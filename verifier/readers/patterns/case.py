@@ -22,3 +22,7 @@ class RuleCase(NamedTuple):
     assumes: tuple[str, ...] = ()
     # Whether it is a helper's case, which the rule takes for granted.
     is_borrowed: bool = False
+
+    @property
+    def whole(self) -> Term:
+        return Term("and", (self.lhs, self.rhs, *self.guards))

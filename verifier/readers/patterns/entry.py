@@ -10,7 +10,7 @@ from ...ir.rule import Form, Instance, Meaning
 from ...ir.types import Type
 from . import terms
 from .case import RuleCase
-from .terms import Op, Term, make
+from .terms import Op, Term
 
 if TYPE_CHECKING:
     from .recipe import Recipe
@@ -82,10 +82,8 @@ class PatternEntry:
 
 
 def _is_certain(case: RuleCase) -> bool:
-    written = terms.as_written(make("and", case.lhs, case.rhs, *case.guards))
-    return not (case.doubt or case.fault) and all(
-        part.op not in _UNRECORDED for part in terms.subterms(written)
-    )
+    written = terms.subterms(terms.as_written(case.whole))
+    return not (case.doubt or case.fault) and all(part.op not in _UNRECORDED for part in written)
 
 
 def _form(case: RuleCase) -> Form:

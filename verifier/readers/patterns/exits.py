@@ -54,9 +54,9 @@ class _Index:
 class Exits:
     """Indexed by the shape of their patterns, so that a lookup does not visit them all."""
 
-    def __init__(self, exits: Iterable[EarlyExit] = ()) -> None:
+    def __init__(self, exits: Iterable[EarlyExit] = (), sees_through_broadcasts: bool = False) -> None:
         # Whether a literal or a constant in a pattern also matches a broadcast of one.
-        self.sees_through_broadcasts = False
+        self._sees_through_broadcasts = sees_through_broadcasts
         self.stack: list[EarlyExit] = []
         self._index = _Index()
         for exit in exits:
@@ -71,7 +71,7 @@ class Exits:
         self.stack.append(exit)
 
     def candidates(self, lhs: Term) -> list[EarlyExit]:
-        found = list(self._index.exits)
+        found, is_seen_through = list(self._index.exits), self._sees_through_broadcasts
 
         def follow(index: _Index, waiting: tuple[Term, ...]) -> None:
             if not waiting:
@@ -80,10 +80,7 @@ class Exits:
             level, first, rest = index.following, waiting[0], waiting[1:]
             if "var" in level:
                 follow(level["var"], rest)
-            if (
-                "number" in level
-                and (_scalar(first) if self.sees_through_broadcasts else first).op in _NUMBERS
-            ):
+            if "number" in level and (_scalar(first) if is_seen_through else first).op in _NUMBERS:
                 follow(level["number"], rest)
             if first.op != "var" and first.op in level:
                 follow(level[first.op], first.args + rest)

@@ -42,7 +42,7 @@ _INTS = literal(1 << 32)
 class InstanceMaker:
     def __init__(self, case: RuleCase, dialect: Dialect, options: ReadOptions) -> None:
         self._case, self._dialect, self._options = case, dialect, options
-        own = _operators(make("and", case.lhs, case.rhs, *case.guards))
+        own = _operators(case.whole)
         self._has_lanes = bool(own & terms.VECTOR_OPS) or "lanes" in own
         # Intrinsics are defined on bits.
         self._on_bits = dialect.intrinsics is not None

@@ -12,15 +12,13 @@ from ...semantics.derived import saturating_cast
 from ...semantics.evaluate import fold
 from . import terms
 from .analyses import Analyses
-from .arithmetic import NumberModel, Value, as_number, typed
+from .arithmetic import BIT, NumberModel, Value, as_number, typed
 from .dialect import Dialect
 from .elements import Typing, type_value, unsupported
 from .lanes import LaneCounts
 from .numbers import MAX_LANES_IN_A_TYPE, Numbers, value_range
 from .terms import Term, opaque
 
-# Where bool is a number, a conversion to it keeps the lowest bit.
-_BIT = Type("u", 1)
 OVERFLOW = Term("overflow")
 
 
@@ -130,11 +128,9 @@ class Leaves:
     def _lanes_of_type(self, type: Term) -> tuple[Lanes | None, bool]:
         """With whether it is scalar even where scalars stand for vectors."""
         match type:
-            case (
-                Term("with lanes", (_, Term("lanes", (other,))))
-                | Term("with kind" | "with bits", (other,))
-                | Term("choice", (_, other, _))
-            ):
+            case Term("with lanes", (_, Term("lanes", (other,)))) | Term("choice", (_, other, _)):
+                return self._lanes_of_type(other)
+            case Term("with kind" | "with bits", (other,)):
                 return self._lanes_of_type(other)
             case Term("type") | Term("with lanes", (_, terms.TRUE)):
                 return None, True
@@ -158,7 +154,7 @@ class Leaves:
             and number.expr.op != "lit"
             and self._dialect.untyped_constants
         ):
-            number = number._replace(expr=cast(_BIT, number.expr))
+            number = number._replace(expr=cast(BIT, number.expr))
         self._note_literal(number, element)
         value = typed(number, element, self.model)
         lanes, is_scalar = self._lanes_of_type(type)
@@ -217,7 +213,7 @@ class Leaves:
         if target == INT and not (type.lowest <= value.type.lowest and value.type.highest <= type.highest):
             e = cast(type, e)
         if target == BOOL and self._dialect.untyped_constants and not e.type.is_float:
-            e = cast(_BIT, e)
+            e = cast(BIT, e)
         if target.kind == "real":
             e = cast(INT, e)
         e = cast(target, e)

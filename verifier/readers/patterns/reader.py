@@ -211,15 +211,12 @@ class Reader(ABC):
         followed = {tried.node for tried in results.splitter.tried if isinstance(tried, MatchAttempt)}
         for attempt in library.attempts:
             if attempt.rule and (site := RuleSite.of_rule(attempt)) not in placed:
+                code = digest_of_code(attempt.node)
                 if attempt in results.splitter.tried - results.splitter.possible:
                     # Its pattern is not of the node's operator.
-                    case = RuleCase(
-                        terms.TRUE, terms.TRUE, (terms.FALSE,), (), code=digest_of_code(attempt.node)
-                    )
+                    case = RuleCase(terms.TRUE, terms.TRUE, (terms.FALSE,), (), code=code)
                 else:
-                    case = unreadable(
-                        "its result is not what the function returns", digest_of_code(attempt.node)
-                    )
+                    case = unreadable("its result is not what the function returns", code)
                 self._sites.add_unless_found(site, case)
             elif not attempt.rule and attempt.node not in followed and library.is_in_entry(attempt.node):
                 first = attempt.node.first

@@ -63,8 +63,7 @@ class Results:
     found: list[tuple[RuleSite, RuleCase]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.exits = Exits()
-        self.exits.sees_through_broadcasts = self.sees_through_broadcasts
+        self.exits = Exits((), self.sees_through_broadcasts)
         self._waiting: list[EarlyExit] = []
         self._begin_way(0)
         self.splitter = Splitter(self.contents, self.sees_through_broadcasts)
@@ -120,8 +119,7 @@ class Results:
         """Control leaves whichever value is chosen, but one choice says nothing of the others beside it."""
         for exit in self._waiting:
             self.exits.add(exit)
-        self._way, self._waiting, self._choices = way, [], Exits()
-        self._choices.sees_through_broadcasts = self.sees_through_broadcasts
+        self._way, self._waiting, self._choices = way, [], Exits((), self.sees_through_broadcasts)
 
     def _can_show(self, fault: Jump) -> bool:
         """Whether the condition of the fault is modelled. Which class a leaf is of is only a flag."""

@@ -102,10 +102,8 @@ class Translator:
         ):
             return self._flag(e)
         match op:
-            case "rests on":
-                self.helpers.add(e.value)
-                return self.term(args[0])
-            case "built":
+            case "rests on" | "built":
+                self.helpers.update([e.value] * (op == "rests on"))
                 return self.term(args[0])
             case "typeof":
                 subject = self.settled(args[0])

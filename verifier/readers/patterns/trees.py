@@ -25,6 +25,7 @@ from ..cpp.values import concrete
 from .terms import VARIABLES
 
 TREE, PATTERN, TYPE, WORD = Type("tree"), Type("pattern"), Type("type"), Type("word")
+ON_BITS = {"bitwise_and": "bitand", "bitwise_or": "bitor", "bitwise_xor": "bitxor", "bitwise_not": "bitnot"}
 KINDS_OF_TYPES = {"Int": "i", "UInt": "u", "Float": "f", "BFloat": "bf"}
 _ONE = literal(1, I32)
 COMMUTATIVE = frozenset({"add", "mul", "min", "max", "and", "or", "eq", "ne"})
@@ -189,8 +190,3 @@ def can_be_bound(e: Expr) -> bool:
     """Whether it is a variable, so that to learn its form refines the left side."""
     e = bare(e)
     return e.op in VARIABLES or (e.op == "either" and all(map(can_be_bound, e.args[1:])))
-
-
-def variables_in(e: Expr, ops: Iterable[str]) -> list[Expr]:
-    """In the order in which a matcher meets them."""
-    return [e] if e.op in ops else [found for arg in e.args for found in variables_in(arg, ops)]
