@@ -243,11 +243,8 @@ class HalideExpressions(Rewriting):
             ):
                 return test("holds", type, other)
             case ("is_max" | "is_min", number) if scalars.is_scalar(number):
-                return test(
-                    "eq",
-                    node("number", node("limit", "lowest" if name == "is_min" else "highest", type)),
-                    number,
-                )
+                limit = node("limit", "lowest" if name == "is_min" else "highest", type)
+                return test("eq", node("number", limit), number)
         return None if values else trees.about_type(type, name, KINDS, _CODES)
 
     def builder(self, call: Call) -> Value:
@@ -284,10 +281,8 @@ class HalideExpressions(Rewriting):
             case ("cast", value) if (
                 call.arguments and (type := named_type(call.arguments[0].name)) and is_tree(value)
             ):
-                return node(
-                    "loosely",
-                    node("cast", trees.with_lanes(type, lanes_of(self.type_of(value))), value),
-                )
+                vector = trees.with_lanes(type, lanes_of(self.type_of(value)))
+                return node("loosely", node("cast", vector, value))
             case ("saturating_cast", type, value) if is_type(type) and is_tree(value):
                 return node("satcast", type, value)
             case ("min" | "max", _, _) | ("select", _, _, _) if any(map(is_tree, values)):

@@ -16,17 +16,9 @@ from ...readers.patterns.rewriting import UNDEFINED
 from ...readers.patterns.trees import ROOT_TYPE, TREE, as_written, form, is_type, node, test
 from .matching import REWRITER, HalidePatterns
 
-REMARKS = {
-    "internal_assert": Remark.ASSERTS,
-    "user_assert": Remark.ASSERTS,
-    "halide_abort_if_false": Remark.LOGS,
-}
-REMARKS |= {
-    "internal_error": Remark.STOPS,
-    "user_error": Remark.STOPS,
-    "debug": Remark.LOGS,
-    "user_warning": Remark.LOGS,
-}
+REMARKS = dict.fromkeys(("internal_assert", "user_assert"), Remark.ASSERTS)
+REMARKS |= dict.fromkeys(("internal_error", "user_error"), Remark.STOPS)
+REMARKS |= dict.fromkeys(("halide_abort_if_false", "debug", "user_warning"), Remark.LOGS)
 _INFO, _BOUNDS, _ALIGNMENT = CType("ExprInfo"), Type("bounds"), Type("alignment")
 _ANALYSED = {"ConstantInterval": _BOUNDS, "ModulusRemainder": _ALIGNMENT}
 _ENDS = ("min", "max", "min_defined", "max_defined")

@@ -16,14 +16,8 @@ from ...readers.patterns import trees
 from ...readers.patterns.trees import PATTERN, TREE, MatchAttempt, Name, fixed_type, form, is_pattern, node
 from .expressions import ARITY, FUNCTIONS, SYMBOLS, TvmExpressions
 
-_KINDS = {
-    "PrimExpr": "var",
-    "int": "var",
-    "i32": "var",
-    "IntImm": "const",
-    "Integer": "const",
-    "FloatImm": "fconst",
-}
+_KINDS = dict.fromkeys(("PrimExpr", "int", "i32"), "var")
+_KINDS |= {"IntImm": "const", "Integer": "const", "FloatImm": "fconst"}
 _CLASSES = frozenset(
     {"PVar", "PConst", "PConstWithTypeLike", "PMatchesOneOf", "PCallExpr", "PVscaleOp", "Pattern"}
 )
