@@ -5,6 +5,7 @@ This reaches instructions that ptxas does not fold. It is LLVM's belief about th
 
 import re
 import subprocess
+from collections import ChainMap
 from itertools import product
 
 import pytest
@@ -13,7 +14,7 @@ from ruleproof.adapters.llvm.inference import value_type
 from ruleproof.adapters.llvm.programs import llvm_program
 from ruleproof.ir.expr import variable
 from ruleproof.readers.ptx.machine import Machine
-from ruleproof.readers.ptx.syntax import Operation, statements
+from ruleproof.readers.ptx.syntax import read_body
 from ruleproof.readers.ptx.values import total_bits
 from tests.conformance.ptx_cases import U64, alike_nans, evaluations, random_bits
 
@@ -188,7 +189,7 @@ def compiled(toolchain):
 def test_selected_code_gives_the_folded_value(compiled, number):
     opcode, _, result, operands = operation = OPERATIONS[number]
     text = re.sub(r"st\.param\.b64\s+\[func_retval0\]", "mov.b64 %out", compiled[f"f{number}"])
-    assert any(s.opcode.startswith(opcode) for s in statements(text) if isinstance(s, Operation)), text
+    assert any(s.opcode.startswith(opcode) for s, _ in read_body(text, ChainMap())[0].operations), text
     machine = Machine()
     machine.declare("%out", 64)
     for k in range(len(operands)):

@@ -9,20 +9,20 @@ from ruleproof.adapters.halide import constructors as halide_syntax
 from ruleproof.adapters.halide.vocabulary import VOCABULARY as HALIDE
 from ruleproof.adapters.tvm import constructors as tvm_syntax
 from ruleproof.adapters.tvm.vocabulary import VOCABULARY as TVM
-from ruleproof.compiler import admission as gate
-from ruleproof.compiler.backend.kernel import TARGETS
+from ruleproof.compiler import admission
 from ruleproof.compiler.loader import load
 from ruleproof.compiler.program import parse_program
 from ruleproof.compiler.simplifier import simplify
 from ruleproof.compiler.text import full_text
-from ruleproof.fuzz.bench import Catalog, Subject
-from ruleproof.fuzz.editing import parts
+from ruleproof.fuzz.bench import Catalog, FuzzPlan
 from ruleproof.fuzz.generators import draw_each, free, instances_of, mutants_of
 from ruleproof.fuzz.generators.vocabulary import OURS
 from ruleproof.fuzz.probe import defined_rows
 from ruleproof.ir.expr import nodes
+from ruleproof.ir.printer import shown_nodes
 from ruleproof.semantics.arithmetic import same_value
 from ruleproof.support import shipped
+from ruleproof.support.targets import TARGETS
 
 
 def drawn(strategy, count, seed=0):
@@ -30,7 +30,7 @@ def drawn(strategy, count, seed=0):
 
 
 def mixture(vocabulary):
-    rules = Random(0).sample(list(Catalog(Subject(load())).rewrites.values()), 100)
+    rules = Random(0).sample(list(Catalog(FuzzPlan(load())).rewrites.values()), 100)
     made = drawn(free(vocabulary), 150)
     made += filter(None, draw_each([instances_of(vocabulary, rule) for rule in rules], Random(0)))
     foreign = [probe.program for probe in drawn(free(OURS), 20)]
@@ -55,7 +55,7 @@ def test_the_language_reads_back_every_expression_with_its_type_and_value():
 def test_another_compiler_gets_only_what_it_has_words_for(vocabulary, spell):
     probes = mixture(vocabulary)
     assert len(probes) > 300
-    for e in (e for probe in probes for e in parts(probe.program.expr)):
+    for e in (e for probe in probes for e in shown_nodes(probe.program.expr)):
         assert e.type.element in vocabulary.types
         assert e.op == "var" or spell(e)
 
@@ -82,7 +82,7 @@ def test_an_instance_meets_an_equation_and_a_bounds_precondition():
 
 def test_instances_reach_nearly_every_shipped_simplifier_rule():
     rules = load()
-    catalog = Catalog(Subject(rules)).rewrites
+    catalog = Catalog(FuzzPlan(rules)).rewrites
     unfired, random = {name.id: rewrites for name, rewrites in catalog.items()}, Random(0)
     for _ in range(4):
         for probe in filter(None, draw_each([instances_of(OURS, rule) for rule in unfired.values()], random)):
@@ -99,5 +99,5 @@ def test_mutants_keep_a_part_of_one_parent_and_splice_in_another():
 
 
 def test_coverage_on_all_targets_counts_every_shipped_rule():
-    counted = {name.id for name in Catalog(Subject(load(), TARGETS)).rewrites}
-    assert counted == {rule.id for rule in gate.read([shipped.RULES])}
+    counted = {name.id for name in Catalog(FuzzPlan(load(), TARGETS)).rewrites}
+    assert counted == {rule.id for rule in admission.read([shipped.RULES])}

@@ -1,26 +1,9 @@
-"""The parts of an expression, and of a statement, as a rule's author wrote them."""
+"""The tokens of a statement, as a rule's author wrote them."""
 
 from bisect import bisect_left
 
-from ..ir.expr import Expr
-from ..ir.printer import shown_operands
 from ..ir.source import Place
 from ..readers.language.tokens import Token
-
-
-def shown_nodes(*roots: Expr) -> list[Expr]:
-    """As `nodes`, without the bodies of calls."""
-    seen: dict[Expr, None] = {}
-
-    def visit(e: Expr) -> None:
-        if e not in seen:
-            for operand in shown_operands(e):
-                visit(operand)
-            seen[e] = None
-
-    for root in roots:
-        visit(root)
-    return list(seen)
 
 
 def statement_at(tokens: list[Token], inside: Place) -> list[Token]:

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import click
 
 from ..ir.source import InputError
+from ..support.targets import TARGETS
 from .compiling import CompilerCommand, format_option, load_rules, loader_options, printable
-from .targets import TARGET_CHOICE
 
 if TYPE_CHECKING:
     from ..replay.cases.run import Replayed
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     "--target",
     "targets",
     multiple=True,
-    type=TARGET_CHOICE,
+    type=click.Choice(TARGETS),
     help="Where to run the cases. It may be repeated. [default: the configured targets, else ptx]",
 )
 @loader_options

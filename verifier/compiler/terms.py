@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ..ir.expr import Expr, NanBits, literal, rebuilder, variables
+from ..ir.expr import Expr, NanBits, bottom_up, literal, rebuilder, variables
 from ..ir.printer import shown_operands
 from ..ir.types import Type
 from ..semantics.arithmetic import same_value
@@ -76,17 +76,12 @@ def is_lazy(e: Expr) -> bool:
 
 def always_needed(root: Expr) -> frozenset[Expr]:
     """The variables without whose value `root` is undefined, whatever the others are."""
-    known: dict[Expr, frozenset[Expr]] = {}
 
-    def needed(e: Expr) -> frozenset[Expr]:
-        if e not in known:
-            parts = [needed(arg) for arg in e.args]
-            if e.op == "var":
-                known[e] = frozenset({e})
-            elif e.op == "select" and is_lazy(e):
-                known[e] = parts[0] | (parts[1] & parts[2])
-            else:
-                known[e] = parts[0] if e.op == "call" or is_lazy(e) else frozenset().union(*parts)
-        return known[e]
+    def needed(e: Expr, parts: list[frozenset[Expr]]) -> frozenset[Expr]:
+        if e.op == "var":
+            return frozenset({e})
+        if e.op == "select" and is_lazy(e):
+            return parts[0] | (parts[1] & parts[2])
+        return parts[0] if e.op == "call" or is_lazy(e) else frozenset().union(*parts)
 
-    return needed(root)
+    return bottom_up(root, needed)

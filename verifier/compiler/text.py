@@ -1,6 +1,6 @@
 """Writes an expression so that reading it back gives the same types and values."""
 
-from ..ir.expr import COMPARISONS, Expr, apply, call, literal, rebuilder
+from ..ir.expr import COMPARISONS, Expr, apply, bottom_up, call, literal, rebuilder
 from ..ir.printer import show, shown_operands
 from ..ir.rule import Unsupported
 from ..ir.source import InputError
@@ -67,17 +67,14 @@ def same_form(a: Expr, b: Expr) -> bool:
 
 def in_the_language(root: Expr) -> Expr:
     """`root` with only the built-in functions of the rule language. Raises Unsupported."""
-    done: dict[Expr, Expr] = {}
 
-    def visit(e: Expr) -> Expr:
-        if e not in done:
-            if e.op == "call" and not _is_built_in(e):
-                done[e] = visit(e.args[0])
-            else:
-                done[e] = _spelled(with_operands(e, map(visit, shown_operands(e))))
-        return done[e]
+    def is_foreign(e: Expr) -> bool:
+        return e.op == "call" and not _is_built_in(e)
 
-    return visit(root)
+    def spell(e: Expr, operands: list[Expr]) -> Expr:
+        return operands[0] if is_foreign(e) else _spelled(with_operands(e, operands))
+
+    return bottom_up(root, spell, lambda e: e.args[:1] if is_foreign(e) else shown_operands(e))
 
 
 def _is_built_in(e: Expr) -> bool:

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from ..ir.expr import Expr, NanBits, call, variable
-from ..ir.printer import shown_operands
+from ..ir.expr import Expr, NanBits, bottom_up, call, variable
+from ..ir.printer import shown_nodes, shown_operands
 from ..ir.types import Type
 from ..semantics import derived
 
@@ -32,30 +32,11 @@ def with_parts(e: Expr, operands: Sequence[Expr]) -> Expr:
 def edited(root: Expr, known: Mapping[Expr, Expr], step: Callable[[Expr], Expr] = lambda e: e) -> Expr:
     """`root` with what is in `known` replaced, and all other parts passed to `step`, operands first."""
     done = dict(known)
-
-    def visit(e: Expr) -> Expr:
-        if e not in done:
-            done[e] = step(with_parts(e, [visit(operand) for operand in shown_operands(e)]))
-        return done[e]
-
-    return visit(root)
-
-
-def parts(root: Expr) -> list[Expr]:
-    """The distinct sub-expressions that the text of `root` shows, operands first."""
-    seen: list[Expr] = []
-
-    def note(e: Expr) -> Expr:
-        seen.append(e)
-        return e
-
-    edited(root, {}, note)
-    return seen
+    for e in shown_nodes(root, outside=known):
+        done[e] = step(with_parts(e, [done[operand] for operand in shown_operands(e)]))
+    return done[root]
 
 
 def size(root: Expr) -> int:
     """The operators and leaves in the text of `root`."""
-    sizes: dict[Expr, int] = {}
-    for e in parts(root):
-        sizes[e] = 1 + sum(sizes[operand] for operand in shown_operands(e))
-    return sizes[root]
+    return bottom_up(root, lambda _, sizes: 1 + sum(sizes), shown_operands)

@@ -1,7 +1,6 @@
 """Reads the files of an earlier commit. It changes nothing in the repository, and merges nothing."""
 
 import os
-import subprocess
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
@@ -10,12 +9,13 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from ..ir.source import InputError
-from ..support.files import git_environment
+from ..support.files import run_git
+from ..support.processes import ExecutionError, ProgramFailed
 
 _LINK, _SUBMODULE = "120000", "160000"
 
 
-class File(NamedTuple):
+class CommittedFile(NamedTuple):
     # That of a submodule, if the file is in one.
     commit: "Commit"
     name: str
@@ -55,13 +55,13 @@ class Commit:
         """Whether a tracked file there is not as it was."""
         return bool(self._git("diff", "--name-only", self.id, "--", f":(literal){name}"))
 
-    def files(self) -> dict[Path, File]:
+    def files(self) -> dict[Path, CommittedFile]:
         found = {}
         for line in self._git("ls-tree", "-r", "-z", self.id).split("\0")[:-1]:
             about, _, name = line.partition("\t")
             mode, _, id = about.split()
             if mode != _SUBMODULE:
-                found[Path(name)] = File(self, name, mode == _LINK)
+                found[Path(name)] = CommittedFile(self, name, mode == _LINK)
             elif os.path.lexists(self.root / name / ".git"):
                 # Without that commit, the submodule's rules count as added.
                 with suppress(InputError):
@@ -70,7 +70,7 @@ class Commit:
                     }
         return found
 
-    def extract(self, files: Mapping[Path, File], tree: Path) -> None:
+    def extract(self, files: Mapping[Path, CommittedFile], tree: Path) -> None:
         names = defaultdict(list)
         for file in files.values():
             names[file.commit].append(f"{file.name}\0")
@@ -78,23 +78,16 @@ class Commit:
             prefix = f"--prefix={tree / commit.root.relative_to(self.root)}/"
             with TemporaryDirectory() as scratch:
                 # Not `git archive`, which obeys export-ignore.
-                index = {"GIT_INDEX_FILE": os.path.join(scratch, "index")}
-                commit._git("read-tree", "--no-sparse-checkout", commit.id, variables=index)
-                commit._git("checkout-index", prefix, "-z", "--stdin", stdin="".join(chosen), variables=index)
+                index = os.path.join(scratch, "index")
+                commit._git("read-tree", "--no-sparse-checkout", commit.id, GIT_INDEX_FILE=index)
+                commit._git(
+                    "checkout-index", prefix, "-z", "--stdin", given="".join(chosen), GIT_INDEX_FILE=index
+                )
 
-    def _git(
-        self, *arguments: str, stdin: str = "", variables: Mapping[str, str] = {}, failure: str = "git failed"
-    ) -> str:
+    def _git(self, *arguments: str, failure: str = "git failed", **options: str) -> str:
         try:
-            done = subprocess.run(
-                ["git", *arguments],
-                cwd=self.root,
-                env={**git_environment(), **variables},
-                input=os.fsencode(stdin),
-                capture_output=True,
-            )
-        except OSError as error:
-            raise InputError(f"--since cannot run git: {error.strerror}", hint="install git") from None
-        if done.returncode:
-            raise InputError(f"{failure}: {done.stderr.decode(errors='replace').strip()}")
-        return os.fsdecode(done.stdout)
+            return run_git(self.root, *arguments, **options)
+        except ProgramFailed as error:
+            raise InputError(f"{failure}: {error.said}") from None
+        except ExecutionError as error:
+            raise InputError(f"--since {error}", hint="install git") from None

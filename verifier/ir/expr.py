@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-import sys
 import weakref
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from typing import Any
+from operator import attrgetter
+from typing import Any, TypeVar
 
 from .types import BOOL, INT, Lanes, Type
 
-# Front ends refuse deeper expressions. Every pass recurses, at a few frames for each level.
+# Front ends refuse deeper expressions.
 MAX_DEPTH = 500
-sys.setrecursionlimit(max(sys.getrecursionlimit(), 24 * MAX_DEPTH))
+
+T = TypeVar("T")
+Operands = Callable[["Expr"], Sequence["Expr"]]
 
 COMPARISONS = frozenset({"eq", "ne", "lt", "le", "gt", "ge"})
 
@@ -165,19 +167,42 @@ def conjuncts(condition: Expr) -> list[Expr]:
     return [] if condition is TRUE else [condition]
 
 
-def nodes(*roots: Expr) -> list[Expr]:
-    """Every distinct sub-expression, operands first."""
-    seen: dict[Expr, None] = {}
+class Cycle(Exception):
+    """A node is among its own operands."""
 
-    def visit(e: Expr) -> None:
-        for arg in e.args:
-            if arg not in seen:
-                visit(arg)
-        seen[e] = None
 
-    for root in roots:
-        visit(root)
-    return list(seen)
+def nodes(*roots: Expr, operands: Operands = attrgetter("args"), outside: Container[Expr] = ()) -> list[Expr]:
+    """Every distinct sub-expression, operands first. It does not enter those that are in `outside`.
+
+    `operands` is asked once for each, from the roots down. Selected code is too deep for recursion.
+    """
+    finished: dict[Expr, None] = {}
+    # Each node that has been entered, with those that come after it.
+    path: dict[Expr, Iterator[Expr]] = {}
+    waiting = iter(roots)
+    while True:
+        for e in waiting:
+            if e in finished or e in outside:
+                continue
+            if e in path:
+                raise Cycle
+            if below := operands(e):
+                path[e], waiting = waiting, iter(below)
+                break
+            finished[e] = None
+        else:
+            if not path:
+                return list(finished)
+            e, waiting = path.popitem()
+            finished[e] = None
+
+
+def bottom_up(root: Expr, step: Callable[[Expr, list[T]], T], operands: Operands = attrgetter("args")) -> T:
+    """`step` gets each distinct node once, with what it gave for the operands."""
+    done: dict[Expr, T] = {}
+    for e in nodes(root, operands=operands):
+        done[e] = step(e, [done[operand] for operand in operands(e)])
+    return done[root]
 
 
 def variables(*roots: Expr) -> list[Expr]:
@@ -188,9 +213,9 @@ def rebuilder(step: Callable[[Expr], Expr], known: Mapping[Expr, Expr]) -> Calla
     """A bottom-up rewrite that replaces what is in `known` and passes all other nodes to `step`."""
     done = dict(known)
 
-    def rebuild(e: Expr) -> Expr:
-        if e not in done:
-            done[e] = step(e.with_args(tuple([rebuild(arg) for arg in e.args])))
-        return done[e]
+    def rebuild(root: Expr) -> Expr:
+        for e in nodes(root, outside=done):
+            done[e] = step(e.with_args(tuple([done[arg] for arg in e.args])))
+        return done[root]
 
     return rebuild

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum, StrEnum
 from typing import ClassVar, NamedTuple, Protocol
 
-from .expr import Expr
+from .expr import Expr, nodes
 from .source import bare_text
 from .types import Type
 
@@ -207,9 +207,9 @@ def structure(data: object) -> str:
     def write(item: object) -> str:
         if not isinstance(item, Expr):
             return f"({','.join(map(write, item))})" if isinstance(item, tuple) else repr(item)
-        if item not in numbers:
-            table.append(f"{item.op} {item.type} {item.value!r} {write(item.args)}")
-            numbers[item] = f"#{len(table)}"
+        for e in nodes(item, outside=numbers):
+            table.append(f"{e.op} {e.type} {e.value!r} ({','.join([numbers[arg] for arg in e.args])})")
+            numbers[e] = f"#{len(table)}"
         return numbers[item]
 
     return "\n".join([write(data), *table])

@@ -5,7 +5,6 @@ from contextlib import ExitStack, closing, suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ..executors.interface import ExecutionError
 from ..ir.expr import apply, literal, nodes, variable
 from ..ir.printer import show, show_value
 from ..ir.rule import Instance, Rule, Unsupported
@@ -17,6 +16,7 @@ from ..report.progress import progress_bar
 from ..report.record import Report, Site
 from ..semantics.arithmetic import same_value
 from ..semantics.evaluate import evaluate, lanes_of
+from ..support.processes import ExecutionError
 from ..support.registry import adapter_named, names_with
 from .trials.counterexamples import Counterexample, counterexamples, problem_of
 from .trials.operands import trials

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from rich.text import Text
 
 from ..ir.expr import Expr, any_of, conjuncts, variables
-from ..ir.printer import show, show_value, shown_operands
+from ..ir.printer import show, show_value, shown_nodes
 from ..ir.rule import Instance
 from ..prover.machine import range_facts
 from ..prover.outcome import Cause
@@ -53,17 +53,8 @@ def _understood(instance: Instance) -> Iterator[Text]:
 
 
 def _steps(roots: Sequence[Expr], evaluator: Evaluator) -> list[str]:
-    steps: dict[Expr, str] = {}
-
-    def visit(e: Expr) -> None:
-        if e not in steps and e.op not in ("lit", "var"):
-            for operand in shown_operands(e):
-                visit(operand)
-            steps[e] = f"{show(e)} = {show_value(evaluator.value(e))}"
-
-    for root in roots:
-        visit(root)
-    return list(steps.values())
+    steps = [e for e in shown_nodes(*roots) if e.op not in ("lit", "var")]
+    return [f"{show(e)} = {show_value(evaluator.value(e))}" for e in steps]
 
 
 def smtlib_lines(instances: Sequence[Instance]) -> Iterator[str]:

@@ -70,7 +70,7 @@ def test_instructions_that_no_tool_folds(text, expected):
     ("text", "named"),
     [
         ("ld.global.u32 %d, [%a];", "ld.global.u32"),
-        ("L1: bra L1;", "L1: bra"),
+        ("L1: bra L1;", "bra"),
         ("add.u8 %d, %a, %a;", "add.u8"),
         ("add.u32 %d, %a;", "2 operands"),
         ("add.u32 %d, %a, %b;", "%b"),

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...ir.expr import Expr, broadcast, call, cast, literal
+from ...ir.paths import NoFit
 from ...ir.rule import Unsupported
 from ...ir.types import BOOL, Lanes, Type
 from ...readers.definitions import call_definition, instruction_set
 from ...readers.language.scope import Scope
 from ...semantics import derived
-from .choices import NoFit
 
 MODEL = "xtensa"
 C_INT = Type("i", 32)

@@ -7,10 +7,9 @@ from typing import NamedTuple
 from ...compiler.matching import Rewrite, substitute
 from ...compiler.terms import with_operands
 from ...ir.expr import Expr, rebuilder, variable, variables
-from ...ir.printer import shown_operands
+from ...ir.printer import shown_nodes, shown_operands
 from ...prover.problem import Problem
 from ...prover.shapes import small_shapes
-from ..parts import shown_nodes
 
 _LONGEST_CHAIN = 4
 _DEEPEST = 12

@@ -42,7 +42,7 @@ class Word(NamedTuple):
     position: int
 
 
-class Program(NamedTuple):
+class SelectedProgram(NamedTuple):
     """Its nodes are instructions, literals, variables that are words of the inputs, reinterpretations,
     the `concat` of scalars that an instruction takes as a vector, and a literal `lane` of one that it gives.
     """
@@ -85,14 +85,11 @@ def whole_vector(lanes: Sequence[Expr]) -> Expr | None:
 class Emitter(Protocol):
     """A module that prints programs for one target."""
 
-    # The instruction set, as `use` names it.
-    LIBRARY: str
-
     def lacks(self, call: Expr) -> bool:
         """Whether the machine has no such instruction, so that a rule that selects it must not fire."""
 
     def prints(self, call: Expr) -> bool:
         """Whether this call of a `def` is an instruction. Any other stands for its body."""
 
-    def emit(self, program: Program) -> tuple[Sequence[str], str]:
+    def emit(self, program: SelectedProgram) -> tuple[Sequence[str], str]:
         """The prelude and the code."""

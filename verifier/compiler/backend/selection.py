@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 
-from ...ir.expr import Expr
-from ...ir.printer import shown_operands
+from ...ir.expr import Cycle, Expr, nodes
+from ...ir.printer import shown_nodes, shown_operands
 from ..terms import with_operands
 from .context import Context
 from .guards import body_of, guarded
 from .integers import Integers
 from .kernel import Buffer
-from .lanes import Lanes
+from .lanes import LaneLowering
 from .memory import Loads
 from .program import INSTRUCTION, REINTERPRETATIONS, is_machine_type
-from .traversal import Cycle, operands_first, unseen
 from .widths import Widths
 
 # A floor division of 64 bits takes about 300 on Xtensa.
@@ -24,7 +23,7 @@ class Selector:
     def __init__(self, context: Context, inputs: dict[Expr, Buffer]) -> None:
         self._context = context
         self.loads = Loads(context, inputs)
-        self._passes = (Lanes(context), self.loads, Integers(context), Widths(context))
+        self._passes = (LaneLowering(context), self.loads, Integers(context), Widths(context))
         self._forms: dict[Expr, Expr] = {}
         self._steps_left = 0
 
@@ -33,7 +32,7 @@ class Selector:
         lowered = [self._lower(guarded(root, self._context)) for root in roots]
         self._steps_left = _STEPS_PER_NODE * len(self._context.lowered)
         try:
-            order = operands_first(lowered, lambda e: _operands(self._form(e)))
+            order = nodes(*lowered, operands=lambda e: _operands(self._form(e)))
         except Cycle:
             raise self._context.unsettled() from None
         selected: dict[Expr, Expr] = {}
@@ -46,11 +45,14 @@ class Selector:
     def _lower(self, e: Expr) -> Expr:
         """`e`, which is guarded, on scalars of machine types and on the vectors of instructions."""
         context = self._context
-        is_plain = all(is_machine_type(part.type) and part.op != "var" for part in unseen(e, context.lowered))
+        is_plain = all(
+            is_machine_type(part.type) and part.op != "var"
+            for part in shown_nodes(e, outside=context.lowered)
+        )
         # Most results of selection rules need only their constants folded, which any pass does.
         for lower in self._passes[-1:] if is_plain else self._passes:
             e = lower(e)
-        made = unseen(e, context.lowered)
+        made = shown_nodes(e, outside=context.lowered)
         context.lowered.update(made)
         context.guarded.update(made)
         return e
@@ -84,7 +86,7 @@ def _operands(form: Expr) -> tuple[Expr, ...]:
 
 def _without_bodies(roots: Sequence[Expr]) -> tuple[Expr, ...]:
     bare: dict[Expr, Expr] = {}
-    for e in operands_first(roots, _operands):
+    for e in nodes(*roots, operands=_operands):
         operands = tuple(bare[arg] for arg in _operands(e))
         bare[e] = Expr(INSTRUCTION if e.op == "call" else e.op, e.type, operands, e.value)
     return tuple(bare[e] for e in roots)

@@ -4,14 +4,12 @@ import math
 import re
 from collections.abc import Sequence
 
-from ....ir.expr import Expr
+from ....ir.expr import Expr, nodes
 from ....ir.types import Type
-from ..program import INSTRUCTION, Program, Word, is_machine_type, whole_vector
-from ..traversal import operands_first
+from ..program import INSTRUCTION, SelectedProgram, Word, is_machine_type, whole_vector
 from . import c_syntax
 from .c_syntax import Statements
 
-LIBRARY = "opencl"
 _LANE_COUNTS = (1, 2, 3, 4, 8, 16)
 _INTEGERS = {8: "char", 16: "short", 32: "int", 64: "long"}
 _DOUBLES = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable"
@@ -84,7 +82,7 @@ def _literal(e: Expr) -> str:
 
 
 class _Body(Statements):
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: SelectedProgram) -> None:
         super().__init__(program, type_name)
         self._values: dict[Expr, str] = {}
 
@@ -118,9 +116,9 @@ class _Body(Statements):
         return f"({type_name(e.type)})({', '.join(lanes)})"
 
 
-def emit(program: Program) -> tuple[Sequence[str], str]:
-    body, nodes = _Body(program), operands_first(program.results)
-    for e in nodes:
+def emit(program: SelectedProgram) -> tuple[Sequence[str], str]:
+    body, ordered = _Body(program), nodes(*program.results)
+    for e in ordered:
         if e.op == INSTRUCTION:
             body.value(e)
     if vector := whole_vector(program.results):
@@ -129,7 +127,7 @@ def emit(program: Program) -> tuple[Sequence[str], str]:
         stores = [
             f"{body.place(Word(program.output, k))} = {body.value(e)};" for k, e in enumerate(program.results)
         ]
-    types = {e.type.element for e in nodes} | {buffer.stored for buffer in program.inputs}
+    types = {e.type.element for e in ordered} | {buffer.stored for buffer in program.inputs}
     prelude = [_DOUBLES] * (Type("f", 64) in types) + [_NO_FUSING] * any(type.is_float for type in types)
     start = ["size_t i = get_global_id(0);", "if (i >= count) return;"]
     return prelude, body.function("__kernel void", [*start, *body.lines, *stores], "__global ")

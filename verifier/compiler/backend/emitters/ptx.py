@@ -3,15 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ....ir.expr import Expr
+from ....ir.expr import Expr, nodes
 from ....ir.types import Type
 from ....semantics.floats import format_of
 from ..kernel import ENTRY, Buffer
-from ..program import REINTERPRETATIONS, Program, Word, word_type
-from ..traversal import operands_first
+from ..program import REINTERPRETATIONS, SelectedProgram, Word, word_type
 from .opcodes import ARCHITECTURE, needs_newer_architecture, opcode, type_name
 
-LIBRARY = "ptx"
 HEADER = f".version 7.8\n.target {ARCHITECTURE}\n.address_size 64"
 # By the width of the value. A byte sits in a 16-bit register, which only ld, st and cvt read.
 _PREFIXES = {1: "%p", 8: "%h", 16: "%h", 32: "%r", 64: "%d"}
@@ -43,7 +41,7 @@ def immediate(e: Expr) -> str:
 
 
 class _Body:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: SelectedProgram) -> None:
         self.program = program
         self.lines: list[str] = []
         self.counts: Counter[str] = Counter()
@@ -91,9 +89,9 @@ class _Body:
         self.lines.append(f"st.global.{type_name(e.type)} {address}, {register};")
 
 
-def emit(program: Program) -> tuple[Sequence[str], str]:
+def emit(program: SelectedProgram) -> tuple[Sequence[str], str]:
     body = _Body(program)
-    for e in operands_first(program.results):
+    for e in nodes(*program.results):
         body.compute(e)
     for position, e in enumerate(program.results):
         body.store(Word(program.output, position), e)

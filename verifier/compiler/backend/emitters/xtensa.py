@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 
-from ....ir.expr import Expr
+from ....ir.expr import Expr, nodes
 from ....ir.printer import shown_operands
 from ....ir.types import Type
-from ..program import INSTRUCTION, Program, Word, holder, row_words
-from ..traversal import operands_first
+from ..program import INSTRUCTION, SelectedProgram, Word, holder, row_words
 from . import vision, xtensa_assembly
 from .c_syntax import Statements, c_type, indented, integer_literal
 
-LIBRARY = "xtensa"
 _REGISTER = Type("u", 32)
 _RENAMINGS = ("xt_register", "xt_bool", "xt_i8", "xt_u8", "xt_i16", "xt_u16", "xt_i32", "xt_i64", "xt_u64")
 _HALVES = {"xt_low": 0, "xt_high": 1}
@@ -19,7 +17,7 @@ _RUNTIME = ("__divdi3", "__udivdi3", "__moddi3", "__umoddi3")
 _PAIR = "#define PAIR(high, low) ((unsigned long long)(high) << 32 | (low))"
 
 
-def _model(e: Expr) -> vision.Model | None:
+def _model(e: Expr) -> vision.VectorFunction | None:
     return vision.model(e.value, tuple(operand.type for operand in shown_operands(e)))
 
 
@@ -34,7 +32,7 @@ def prints(call: Expr) -> bool:
 
 
 class _Body(Statements):
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: SelectedProgram) -> None:
         super().__init__(program)
         self.prelude: list[str] = []
         # A scalar's registers, the low one first, or a vector's address.
@@ -93,7 +91,7 @@ class _Body(Statements):
         self.lines.append(f"{c_type(holder(e.type))} {name}[] = {{{lanes}}};")
         return name
 
-    def _vision(self, e: Expr, model: vision.Model) -> tuple[str, ...]:
+    def _vision(self, e: Expr, model: vision.VectorFunction) -> tuple[str, ...]:
         self.prelude += model.prelude
         operands, name = ", ".join(map(self.value, e.args)), self.fresh()
         self.lines.append(f"{c_type(holder(e.type))} {name}[{e.type.lane_count}];")
@@ -101,9 +99,9 @@ class _Body(Statements):
         return (name,) if e.type.lanes else self._loaded(e.type, f"{name}[0]")
 
 
-def emit(program: Program) -> tuple[Sequence[str], str]:
+def emit(program: SelectedProgram) -> tuple[Sequence[str], str]:
     body = _Body(program)
-    for e in operands_first(program.results):
+    for e in nodes(*program.results):
         if e.op == INSTRUCTION:
             body.registers(e)
     stores = [

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-from ...ir.rule import Unsupported
+from .rule import Unsupported
 
 T = TypeVar("T")
 
-MAX_RUNS = 20_000
+_MAX_PATHS = 20_000
 
 
 class NoFit(Exception):
@@ -29,9 +29,9 @@ class Choices:
         return options[chosen]
 
 
-def explore(run: Callable[[Choices], T]) -> Iterator[T | NoFit]:
+def explore(run: Callable[[Choices], T], limit: int = _MAX_PATHS) -> Iterator[T | NoFit]:
     replayed: list[int] = []
-    for _ in range(MAX_RUNS):
+    for _ in range(limit):
         choices = Choices(replayed)
         try:
             yield run(choices)
@@ -44,8 +44,8 @@ def explore(run: Callable[[Choices], T]) -> Iterator[T | NoFit]:
             return
         replayed = [chosen for chosen, _ in made]
         replayed[-1] += 1
-    raise Unsupported(f"it has more than {MAX_RUNS} cases")
+    raise Unsupported(f"it has more than {limit} cases")
 
 
-def fitting(run: Callable[[Choices], T]) -> list[T]:
-    return [result for result in explore(run) if not isinstance(result, NoFit)]
+def fitting(run: Callable[[Choices], T], limit: int = _MAX_PATHS) -> list[T]:
+    return [result for result in explore(run, limit) if not isinstance(result, NoFit)]
