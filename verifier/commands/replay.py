@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 import click
 
 from ..ir.source import InputError
-from ..prover.outcome import to_json
 from ..support.targets import TARGETS
 from .compiling import CompilerCommand, format_option, load_rules, loader_options, printable
 
@@ -64,12 +63,12 @@ def replay(
         rules = load_rules(rule_paths, load_unproved)
     results = run.replay(cases, list(dict.fromkeys(targets or config.targets or ["ptx"])), rules)
     if form == "json":
-        records = ",\n".join(json.dumps(r._replace(value=to_json(r.value))._asdict()) for r in results)
+        records = ",\n".join(json.dumps(result.as_json()) for result in results)
         click.echo(f'{{"version": 1, "cases": [\n{records}\n]}}')
     else:
         _print(results, verbose)
     if any(result.status == run.FAILED for result in results):
-        if not rule_paths and any("did not fire" in (result.message or "") for result in results):
+        if not rule_paths and any(result.unfired for result in results):
             click.echo("hint: a rule that is not shipped fires only if --rules loads it", err=True)
         sys.exit(1)
     for target in dict.fromkeys(result.target for result in results):

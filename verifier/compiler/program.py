@@ -7,7 +7,7 @@ from ..ir.expr import Expr, variable
 from ..ir.printer import show_value
 from ..ir.source import InputError, Place, Source
 from ..ir.types import Type
-from ..readers.language.expressions import Checker
+from ..readers.language.expressions import Checker, Undeclared
 from ..readers.language.parser import parse_declarations, parse_expression
 from ..readers.language.scope import Module, Scope
 from ..readers.language.syntax import Declaration, SyntaxNode
@@ -52,9 +52,8 @@ def parse_program(text: str, declarations: Iterable[str] = (), module: Module | 
     declared = declare((d for line in declarations for d in parse_declarations(Source("--var", line))), scope)
     try:
         return declared.of(Checker().check(parse_expression(Source("EXPR", text)), scope))
-    except InputError as error:
-        if error.hint.startswith("declare it, as in `var "):
-            error.hint = f"declare it, as in --var '{error.hint.split()[-2]} int'"
+    except Undeclared as error:
+        error.hint = f"declare it, as in --var '{error.name}: int'"
         raise
 
 

@@ -110,4 +110,4 @@ class Rewriter:
     def _unsettled(self, what: str) -> StepLimit:
         recent = ", ".join(dict.fromkeys(step.rule for step in self.steps[-_RECENT_STEPS:]))
         hint = f"these fired last, and may form a loop: {recent}"
-        return StepLimit(f"error: the rules {what}\n  hint: {hint}", self.steps)
+        return StepLimit(f"the rules {what}", hint, self.steps)

@@ -68,6 +68,14 @@ class Expr:
         return self if args == self.args else Expr(self.op, self.type, args, self.value)
 
 
+class NanBits(str):
+    """The name of a hidden variable that picks the bits of a NaN in a `bitcast`."""
+
+
+class Coefficient(str):
+    """The name of a variable that holds the modulus which an analysis found."""
+
+
 def variable(name: str, type: Type) -> Expr:
     return Expr("var", type, (), name)
 

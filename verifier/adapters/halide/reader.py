@@ -14,29 +14,29 @@ from ...readers.cpp.program import Program
 from ...readers.cpp.syntax import Function, Node, Scope
 from ...readers.cpp.tokens import Token
 from ...readers.patterns import terms, trees
-from ...readers.patterns.case import Case
+from ...readers.patterns.case import RuleCase
 from ...readers.patterns.dialect import FLOATS, INTEGERS, Dialect, Intrinsics
-from ...readers.patterns.exits import Exit
+from ...readers.patterns.exits import EarlyExit
 from ...readers.patterns.reader import Reader
 from ...readers.patterns.results import Results
-from ...readers.patterns.runs import Run
-from ...readers.patterns.sites import Site
+from ...readers.patterns.runs import FunctionRun
+from ...readers.patterns.sites import RuleSite
 from ...readers.patterns.snippets import Snippet
-from ...readers.patterns.terms import FALSE, ROOT, TRUE, Term
+from ...readers.patterns.terms import FALSE, ROOT, TRUE, Op, Term, make
 from . import intrinsics, is_simplifier_file
-from .library import REMARKS, Halide
+from .library import REMARKS, HalideLibrary
 
 
 def _read_guard(text: str, names: Mapping[str, Term]) -> list[Term]:
     wildcards = {
-        name: trees.variable(term[0], trees.Name(name), trees.PATTERN) for name, term in names.items()
+        name: trees.variable(term.op, trees.Name(name), trees.PATTERN) for name, term in names.items()
     }
     predicate = Snippet(HalideReader).term(parse_expression(text), wildcards)
-    return [("predicate", part) for part in terms.conjuncts(predicate)]
+    return [make("predicate", part) for part in terms.conjuncts(predicate)]
 
 
 def _is_own_guard(guard: Term, text: str) -> bool:
-    return bool(guard[0] == "predicate")
+    return guard.op == "predicate"
 
 
 SIMPLIFIER = Dialect(
@@ -76,21 +76,19 @@ template <typename T> Expr make_const(Type type, T number, ExprInfo* info) {
 Expr const_true(int lanes, ExprInfo* info) { return make_const(Bool(lanes), 1, info); }
 Expr const_false(int lanes, ExprInfo* info) { return make_const(Bool(lanes), 0, info); }
 """
-_X: Term = ("var", "x")
-_INTEGER = (expr.TRUE, ("not", ("is", "f bf", ("typeof", ROOT))))
+_X = Term("var", name="x")
+_INTEGER = (expr.TRUE, make("not", Term("is", (make("typeof", ROOT),), "f bf")))
 # For a checkout that lacks an operator's visitor: the literal operands that every Halide folds away.
 _USUALLY_FOLDED = [
-    *(
-        Exit((), (op, _X, literal))
-        for op, literal in (("add", FALSE), ("sub", FALSE), ("mul", FALSE), ("mul", TRUE))
-    ),
-    *(Exit((_INTEGER,), (op, _X, literal)) for op in ("totaldiv", "totalmod") for literal in (FALSE, TRUE)),
+    EarlyExit((_INTEGER,) * (op in ("totaldiv", "totalmod")), make(op, _X, number))
+    for op in list[Op](["add", "sub", "mul", "totaldiv", "totalmod"])
+    for number in ((FALSE,) if op in ("add", "sub") else (FALSE, TRUE))
 ]
 _BROADCASTS = re.compile(r"(?s)struct BinOp\b(?:(?!\nstruct ).)*Broadcast::make")
 
 
 class HalideReader(Reader):
-    LIBRARY = Halide
+    LIBRARY = HalideLibrary
     STAND_INS = _STAND_INS
     RESERVED = REMARKS.keys()
     LOOKS_LIKE_REWRITING = re.compile(
@@ -125,7 +123,7 @@ class HalideReader(Reader):
     def is_simplifier(self, scope: Scope, source: Source) -> bool:
         return scope[-1:] == ("Simplify",) or is_simplifier_file(Path(source.path).name)
 
-    def dialect_of(self, site: Site, cases: Sequence[Case], all_cases: Sequence[Case]) -> Dialect:
+    def dialect_of(self, site: RuleSite, cases: Sequence[RuleCase], all_cases: Sequence[RuleCase]) -> Dialect:
         source = site.source
         if source not in self._dialects:
             finds_intrinsics = "Simplify::" not in source.text and any(
@@ -133,9 +131,7 @@ class HalideReader(Reader):
             )
             self._dialects[source] = _INTRINSICS if finds_intrinsics else SIMPLIFIER
         dialect = self._dialects[source] if site.kind is Kind.TABLE else SIMPLIFIER
-        if dialect is SIMPLIFIER and any(
-            terms.contains(("and", c.lhs, c.rhs, *c.guards), "intrinsic") for c in cases
-        ):
+        if dialect is SIMPLIFIER and any(terms.contains(c.whole, "intrinsic") for c in cases):
             dialect = _CALLS
         return dialect._replace(broadcasts=True) if self._broadcasts else dialect
 
@@ -147,8 +143,8 @@ class HalideReader(Reader):
         self._broadcasts = any(map(_BROADCASTS.search, matchers))
 
     def removals(
-        self, simplifier: Sequence[tuple[Run, Results]], programs: Sequence[Program]
-    ) -> Iterable[Exit]:
+        self, simplifier: Sequence[tuple[FunctionRun, Results]], programs: Sequence[Program]
+    ) -> Iterable[EarlyExit]:
         visited = {each.library.root.op for each, _ in simplifier}
         yield from (exit for _, results in simplifier for exit in results.exits.stack)
-        yield from (exit for exit in _USUALLY_FOLDED if exit.pattern and exit.pattern[0] not in visited)
+        yield from (exit for exit in _USUALLY_FOLDED if exit.pattern and exit.pattern.op not in visited)

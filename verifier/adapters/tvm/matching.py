@@ -13,18 +13,11 @@ from ...readers.cpp.scalars import I32, I64
 from ...readers.cpp.syntax import Node, TypeName
 from ...readers.cpp.values import Cell, CType, Items, Location, Value, circumstance, is_unknown, unknown
 from ...readers.patterns import trees
-from ...readers.patterns.rewriting import fixed_type
-from ...readers.patterns.trees import PATTERN, TREE, Attempt, Name, form, is_pattern, node
-from .expressions import ARITY, FUNCTIONS, SYMBOLS, Expressions
+from ...readers.patterns.trees import PATTERN, TREE, MatchAttempt, Name, fixed_type, form, is_pattern, node
+from .expressions import ARITY, FUNCTIONS, SYMBOLS, TvmExpressions
 
-_KINDS = {
-    "PrimExpr": "var",
-    "int": "var",
-    "i32": "var",
-    "IntImm": "const",
-    "Integer": "const",
-    "FloatImm": "fconst",
-}
+_KINDS = dict.fromkeys(("PrimExpr", "int", "i32"), "var")
+_KINDS |= {"IntImm": "const", "Integer": "const", "FloatImm": "fconst"}
 _CLASSES = frozenset(
     {"PVar", "PConst", "PConstWithTypeLike", "PMatchesOneOf", "PCallExpr", "PVscaleOp", "Pattern"}
 )
@@ -50,7 +43,7 @@ def bound_variable(name: str, kind: str) -> Expr:
     return Expr("pattern variable", PATTERN, (), _Variable(name, kind, False, Cell("", initial=binding)))
 
 
-class Matching(Expressions):
+class TvmPatterns(TvmExpressions):
     def owns(self, type: TypeName) -> bool:
         return type.name in _CLASSES or super().owns(type)
 
@@ -96,9 +89,6 @@ class Matching(Expressions):
     def reached(self, value: Value, at: Node) -> None:
         for each in _variables(value) if is_pattern(value) else ():
             self.executor.flow.store[each.value.cell] = unknown(at, type=_BINDING)
-
-    def overloads_logic(self, value: Value) -> bool:
-        return is_pattern(value) or trees.is_tree(value)
 
     def operator(self, symbol: str, values: list[Value], at: Node) -> Value:
         if not any(map(is_pattern, values)):
@@ -150,7 +140,7 @@ class Matching(Expressions):
         executor, at = self.executor, call.node
         subject, *conditions = call.values
         token = at.children[0].last
-        attempt = Attempt(at, (token.source, token.offset, token.end) if token.macro else None, position)
+        attempt = MatchAttempt(at, (token.source, token.offset, token.end) if token.macro else None, position)
         if token.macro and executor.frame.program.is_stand_in_macro(token.macro):
             self.stand_in(token.macro)
         self.attempts.append(attempt)

@@ -1,29 +1,31 @@
 """An imported rule before it has types. Its instances are made where they are proved."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ...ir.expr import FALSE, TRUE
 from ...ir.rule import Instance, Meaning, ReadOptions, TableEntry, Unsupported
 from ...ir.types import Type
-from .case import Case
+from .case import RuleCase
 from .dialect import Dialect
 from .elements import Typings
 from .entry import PatternEntry
 from .fingerprints import as_first_released, case_text
-from .instances import Maker
+from .instances import InstanceMaker
 
 
 @dataclass(frozen=True)
 class Recipe(Meaning):
     dialect: Dialect
-    cases: tuple[Case, ...]
+    cases: tuple[RuleCase, ...]
     options: ReadOptions
 
     def key(self) -> str:
         options = self.options
+        types = None if options.types is None else sorted(options.types)
         strict = options.strict_overflow, options.strict_float, options.strict_context
-        return repr((self.dialect.name, options.types and sorted(options.types), strict, self.cases))
+        return json.dumps((self.dialect.name, types, strict, self.cases), default=str)
 
     def identity(self, text: str) -> Iterable[str]:
         return map(case_text, self._rewrites())
@@ -33,7 +35,7 @@ class Recipe(Meaning):
             return super().identity(text)
         return (case_text(as_first_released(case)) for case in self._rewrites())
 
-    def _rewrites(self) -> list[Case]:
+    def _rewrites(self) -> list[RuleCase]:
         return [case for case in self.cases if not (case.fault or case.is_borrowed)] or list(self.cases)
 
     def in_table(self) -> TableEntry:
@@ -60,7 +62,7 @@ class Recipe(Meaning):
             choices = dialect.types if case.is_borrowed else types
             typings = Typings(choices, dialect.types if dialect.intrinsics else choices, dialect)
             try:
-                for reached, instance in Maker(case, dialect, self.options).every_instance(typings):
+                for reached, instance in InstanceMaker(case, dialect, self.options).every_instance(typings):
                     by_reach[reached][instance] = None
             except Unsupported as error:
                 unread.append(case.doubt or str(error))

@@ -11,7 +11,7 @@ from ..cpp.flow import Jump, Target
 from ..cpp.library import Call, Fit
 from ..cpp.logic import choose
 from ..cpp.program import STAND_INS
-from ..cpp.syntax import Function, Node
+from ..cpp.syntax import Function, Node, TypeName
 from ..cpp.values import (
     NULL,
     UNKNOWN,
@@ -28,7 +28,7 @@ from ..cpp.values import (
 )
 from . import trees
 from .facts import Facts
-from .trees import ROOT_TYPE, TREE, TYPE, Attempt, Name, bare, is_tree, node, test
+from .trees import ROOT_TYPE, TREE, TYPE, MatchAttempt, Name, bare, is_tree, node, test
 
 UNDEFINED = Expr("undefined", TREE)
 _FIELDS = {"not": ("a",), "select": ("condition", "true_value", "false_value"), "cast": ("type", "value")}
@@ -42,13 +42,7 @@ _LOOPS = frozenset({"for", "do", "each"})
 _VIEWS = frozenset({"literal node", "call node", "other node"})
 
 
-def fixed_type(kind: str, bits: int, *lanes: Expr) -> Expr:
-    type = node("type", kind, bits, type=TYPE)
-    is_scalar = not lanes or concrete(lanes[0]) == 1
-    return type if is_scalar else node("with", "lanes", type, lanes[0], type=TYPE)
-
-
-class Step(NamedTuple):
+class Reassignment(NamedTuple):
     """An event: the variable that holds the node is given another value."""
 
     jump: Jump
@@ -73,7 +67,7 @@ class Rewriting(Facts):
         self.entry, self.summarised = entry, summarised
         self.root = trees.variable("var", Name("op", None, True))
         self.claims_its_results = False
-        self.attempts: list[Attempt] = []
+        self.attempts: list[MatchAttempt] = []
         # The functions that were run on the node itself, and those whose summary was used.
         self.inlined: set[Function] = set()
         self.relied_on: set[Function] = set()
@@ -91,6 +85,12 @@ class Rewriting(Facts):
     def kind_of(self, type: CType) -> str:
         """The class of node that a C++ type names."""
         return type.name.removesuffix("Node")
+
+    def owns(self, type: TypeName) -> bool:
+        return type.name in self.EXPRESSIONS | self.TYPES or self.is_node_type(CType(type.name))
+
+    def overloads_logic(self, value: Value) -> bool:
+        return trees.is_pattern(value) or is_tree(value)
 
     def is_node_type(self, type: CType) -> bool:
         kind = self.kind_of(type)
@@ -241,6 +241,12 @@ class Rewriting(Facts):
     def call_operand(self, call: Expr, position: int) -> Expr:
         return trees.part_of(call, f"args[{position}]")
 
+    def indexed(self, symbol: str, values: list[Value]) -> Value:
+        """`call->args[k]`"""
+        is_operand = symbol == "[]" and isinstance(values[0], Expr) and values[0].op == "arguments"
+        position = concrete(values[1]) if is_operand else None
+        return None if position is None else self.call_operand(values[0].args[0], position)
+
     def type_of(self, e: Expr) -> Expr:
         e = self.tree(e) or e
         is_node = (
@@ -351,7 +357,7 @@ class Rewriting(Facts):
 
     def step(self, current: Expr, new: Expr, statement: Node) -> None:
         flow = self.executor.flow
-        flow.events.append(Step(flow.here(new, statement, Target()), current, statement))
+        flow.events.append(Reassignment(flow.here(new, statement, Target()), current, statement))
 
     def _may_hold_node(self, place: Location, value: Value) -> bool:
         is_own = len(self.executor.frames) == 2 and place.cell.name in self._returned

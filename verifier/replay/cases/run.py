@@ -12,6 +12,7 @@ from ...compiler.text import same_form
 from ...executors import Job, JobResult, executor_for, run_jobs
 from ...executors.interface import Executor
 from ...ir.printer import show, show_value
+from ...prover.outcome import to_json
 from ...semantics.arithmetic import same_value
 from .case import Case
 
@@ -27,6 +28,11 @@ class Replayed(NamedTuple):
     message: str | None = None
     # What the code gave, if it ran.
     value: Any = None
+    # The rules that the case says must fire, and that did not.
+    unfired: tuple[str, ...] = ()
+
+    def as_json(self) -> dict[str, Any]:
+        return {k: to_json(v) if k == "value" else v for k, v in self._asdict().items() if k != "unfired"}
 
 
 class _Stopped(NamedTuple):
@@ -56,9 +62,12 @@ def _replay_on(target: str, executor: Executor, cases: Mapping[str, Case], rules
             continue
         outcome, simplified = outcomes[id], prepared[id]
         assert isinstance(simplified, Simplified)
-        faults = [*_wrong_value(cases[id], outcome), *_wrong_path(cases[id], simplified, kernel)]
+        unfired = _unfired(cases[id], simplified, kernel)
+        faults = [*_wrong_value(cases[id], outcome), *_wrong_path(cases[id], simplified, unfired)]
         status, value = FAILED if faults else PASSED, next(iter(outcome.values), None)
-        results.append(Replayed(id, target, outcome.executor, status, "; ".join(faults) or None, value))
+        results.append(
+            Replayed(id, target, outcome.executor, status, "; ".join(faults) or None, value, unfired)
+        )
     return results
 
 
@@ -96,13 +105,13 @@ def _wrong_value(case: Case, outcome: JobResult) -> list[str]:
     return [f"it gives {show_value(value)}{known}, and the right value is {show_value(case.right)}"]
 
 
-def _wrong_path(case: Case, simplified: Simplified, kernel: Kernel) -> list[str]:
+def _unfired(case: Case, simplified: Simplified, kernel: Kernel) -> tuple[str, ...]:
     fired = {*(step.rule for step in simplified.steps), *kernel.rules}
-    faults = [
-        f"rule {rule} did not fire"
-        for rule, target in case.fires
-        if target in (None, kernel.target) and rule not in fired
-    ]
+    return tuple(rule for rule, target in case.fires if target in (None, kernel.target) and rule not in fired)
+
+
+def _wrong_path(case: Case, simplified: Simplified, unfired: Sequence[str]) -> list[str]:
+    faults = [f"rule {rule} did not fire" for rule in unfired]
     if case.simplified and not same_form(case.simplified, simplified.program.expr):
         faults.append(f"it simplifies to {show(simplified.program.expr)}, not to {show(case.simplified)}")
     return faults
