@@ -1,7 +1,6 @@
 import os
 import shutil
 import sysconfig
-from pathlib import Path
 
 import pytest
 
@@ -10,6 +9,7 @@ from ruleproof.compiler.loader import load
 from ruleproof.prover import solver
 from ruleproof.support import toolchains
 from tests.support import solving
+from tests.support.files import REPOSITORY
 from tests.support.project import HOSTILE, HOSTILE_FILE, OTHER_WRONG, RIGHT, WRONG, WRONG_IN_LANE_2, Project
 
 _NEEDS = {
@@ -30,6 +30,11 @@ def private_cache(tmp_path_factory, monkeypatch):
 def shared_cache(private_cache, pytestconfig, monkeypatch):
     """For tests that load the shipped rules, so that those are proved once and not in each test."""
     monkeypatch.setenv("RULEPROOF_CACHE", str(pytestconfig.cache.mkdir("proofs")))
+
+
+@pytest.fixture
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture(scope="session")
@@ -80,7 +85,7 @@ def target(request, toolchain):
 @pytest.fixture(scope="session")
 def llc_18(toolchain):
     """It has the fault in byte comparisons."""
-    installed = shutil.which(Path(__file__).parents[1] / ".llvm18/bin/llc") or shutil.which("llc-18")
+    installed = shutil.which(REPOSITORY / ".llvm18/bin/llc") or shutil.which("llc-18")
     return toolchain(installed, "conda-forge's llvm-tools 18 in .llvm18, as .ci/run installs it")
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 import ruleproof
-from tests.support.running import rule_file
+from tests.support.files import REPOSITORY, rule_file
 
 pytestmark = pytest.mark.usefixtures("shared_cache")
 
-PAGE = Path(__file__).parents[1] / "docs" / "api.md"
+PAGE = REPOSITORY / "docs" / "api.md"
 
 
 def test_the_documented_session_runs(tmp_path, monkeypatch):

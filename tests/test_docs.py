@@ -7,13 +7,13 @@ import shutil
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
 from ruleproof.commands import main
 from ruleproof.support.toolchains import QEMU_XTENSA, XTENSA_GCC
+from tests.support.command_line import ruleproof
+from tests.support.files import REPOSITORY
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 # The gate's guide runs in a TVM checkout. tests/gate follows it on a project of our own.
 RUNNABLE = [page for page in PAGES if "```console" in page.read_text("utf-8") and page.name != "gate.md"]
 
@@ -33,7 +33,7 @@ def steps(page):
 @pytest.mark.parametrize("page", RUNNABLE, ids=lambda page: page.name)
 def test_the_commands_print_what_the_page_shows(page, tmp_path, monkeypatch, toolchain):
     monkeypatch.chdir(tmp_path)
-    shutil.copytree(ROOT / "corpus", "corpus")
+    shutil.copytree(REPOSITORY / "corpus", "corpus")
     for kind, first, text in steps(page):
         if kind == "file":
             Path(first).write_text(text, "utf-8")
@@ -41,7 +41,7 @@ def test_the_commands_print_what_the_page_shows(page, tmp_path, monkeypatch, too
         for tool in (XTENSA_GCC, QEMU_XTENSA) if "--target xtensa" in first else ():
             toolchain(tool.find(), tool.package)
         program, *arguments = shlex.split(first)
-        output = CliRunner().invoke(main, arguments, catch_exceptions=False).output
+        output = ruleproof(*arguments).output
         assert program == "ruleproof"
         shown = text.strip().replace("\n...", "...").replace("...\n", "...")
         assert doctest.OutputChecker().check_output(shown, output.strip(), doctest.ELLIPSIS), output
@@ -66,4 +66,4 @@ def test_the_readme_lists_every_page():
 
 @pytest.mark.parametrize("name", main.commands)
 def test_every_command_has_an_example(name):
-    assert f"ruleproof {name}" in CliRunner().invoke(main, [name, "--help"]).output.partition("Example")[2]
+    assert f"ruleproof {name}" in ruleproof(name, "--help").output.partition("Example")[2]

@@ -6,6 +6,7 @@ from ruleproof.ir.rule import ReadOptions
 from ruleproof.ir.source import InputError
 from ruleproof.readers.discovery import discover
 from ruleproof.verification.fingerprint import fingerprint
+from tests.support.files import write_files
 from tests.support.verdicts import results
 
 TVM = {
@@ -92,10 +93,7 @@ def write(root, files, edit=None):
         name, old, new = edit
         assert old in texts[name]
         texts[name] = texts[name].replace(old, new)
-    for name, text in texts.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(text)
-    return root
+    return write_files(root, texts)
 
 
 def failing(path):

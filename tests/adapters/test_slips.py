@@ -5,6 +5,7 @@ import pytest
 import ruleproof
 from ruleproof.ir.rule import ReadOptions
 from ruleproof.readers.discovery import discover
+from tests.support.files import tvm_visitor
 from tests.support.verdicts import results
 
 PROVES_ORDER = "if (IsIndexTypedExpr(op) && analyzer_->CanProve(op->a <= op->b)) return op->a;"
@@ -13,13 +14,7 @@ CANCELS = "if (IsIndexTypedExpr(op) && {}) {{ {} if (m->b.same_as(op->b)) return
 
 
 def tvm(tmp_path, node, body, above=""):
-    path = tmp_path / "rewrite_simplify.cc"
-    path.write_text(
-        f"{above}\nPrimExpr RewriteSimplifier::Impl::VisitExpr_(const {node}Node* op) {{\n"
-        f"PrimExpr ret = IRMutatorWithAnalyzer::VisitExpr_(op); op = ret.as<{node}Node>();\n"
-        f"PVar<PrimExpr> x, y, z; PVar<IntImm> c1, c2;\n{body}\nreturn ret;\n}}\n"
-    )
-    return [result for _, result in results(path)]
+    return [result for _, result in results(tvm_visitor(tmp_path, node, body, above))]
 
 
 def halide(tmp_path, body, above=""):

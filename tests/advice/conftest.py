@@ -1,15 +1,8 @@
 import textwrap
 
 import pytest
-from click.testing import CliRunner
 
-from ruleproof.commands import main
-
-
-@pytest.fixture
-def ruleproof(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return lambda *arguments: CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+from tests.support.files import tvm_visitor
 
 
 @pytest.fixture
@@ -25,14 +18,7 @@ def rules(tmp_path):
 
 @pytest.fixture
 def tvm(tmp_path):
-    def write(node, *lines):
-        head = f"PrimExpr RewriteSimplifier::Impl::VisitExpr_(const {node}* op) {{\n"
-        head += "  PrimExpr ret = IRMutatorWithAnalyzer::VisitExpr_(op);\n"
-        head += f"  op = ret.as<{node}>();\n  PVar<PrimExpr> x, y, z;\n  PVar<IntImm> c1, c2;\n"
-        (tmp_path / "rewrite_simplify.cc").write_text(head + "\n".join([*lines, "return ret;\n}\n"]))
-        return "rewrite_simplify.cc"
-
-    return write
+    return lambda node, *lines: tvm_visitor(tmp_path, node, "\n".join(lines)).name
 
 
 @pytest.fixture

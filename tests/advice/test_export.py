@@ -3,6 +3,11 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.command_line import ruleproof
+
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
+
+
 MIXED = """
     rule nested; var x: int; const c, d: int; when c > 0 && d > 0
       floordiv(floordiv(x, c), d) => floordiv(x, c * d)
@@ -21,7 +26,7 @@ MIXED = """
 
 
 @pytest.mark.parametrize("compiler", ["tvm", "halide"])
-def test_the_output_is_proved_again(ruleproof, rules, compiler):
+def test_the_output_is_proved_again(rules, compiler):
     result = ruleproof("export", rules(MIXED), "--as", compiler, "--accept", "overflow")
     assert (result.exit_code, result.stderr) == (0, "")
     assert "// cancel is left out at T = i48" in result.stdout
@@ -54,7 +59,7 @@ def test_the_output_is_proved_again(ruleproof, rules, compiler):
         ("tvm", "var x, y: int; x - (y - x) => x * 2 - y", "(x - (y - x),"),
     ],
 )
-def test_the_text_suits_the_compiler(ruleproof, rules, compiler, rule, text):
+def test_the_text_suits_the_compiler(rules, compiler, rule, text):
     assert text in ruleproof("export", rules(f"rule r; {rule}"), "--as", compiler).stdout
 
 
@@ -75,7 +80,7 @@ def test_the_text_suits_the_compiler(ruleproof, rules, compiler, rule, text):
         ("tvm", "target ptx; var x: u8; x - x => 0", "selects an instruction"),
     ],
 )
-def test_a_change_of_meaning_is_refused(ruleproof, rules, compiler, rule, reason):
+def test_a_change_of_meaning_is_refused(rules, compiler, rule, reason):
     result = ruleproof("export", rules(f"rule r; {rule}"), "--as", compiler)
     assert (result.exit_code, result.stdout) == (1, "")
     assert reason in result.stderr

@@ -7,9 +7,12 @@ from ruleproof.compiler.errors import StepLimit
 from ruleproof.compiler.loader import load
 from ruleproof.compiler.program import parse_program
 from ruleproof.compiler.simplifier import simplify
+from tests.support.command_line import ruleproof
+
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 
-def findings(ruleproof, *arguments):
+def findings(*arguments):
     result = ruleproof("lint", *arguments, "--format", "json", "--jobs", 1)
     found = json.loads(result.stdout)["findings"]
     assert result.exit_code == bool(found)
@@ -47,9 +50,9 @@ LOOPS = {
 
 
 @pytest.mark.parametrize(("text", "circle"), LOOPS.values(), ids=LOOPS)
-def test_a_loop_comes_with_an_input_that_does_not_settle(ruleproof, rules, text, circle):
+def test_a_loop_comes_with_an_input_that_does_not_settle(rules, text, circle):
     name = rules(text)
-    [found] = findings(ruleproof, name)
+    [found] = findings(name)
     assert brief([found]) == [("loop", *circle)]
     with pytest.raises(StepLimit):
         simplify(parse_program(found["input"], found["variables"]), load([Path(name)], shipped=False), 300)
@@ -87,8 +90,8 @@ TAKEN = {
 
 
 @pytest.mark.parametrize(("text", "expected"), TAKEN.values(), ids=TAKEN)
-def test_a_rule_that_never_fires_is_named(ruleproof, rules, text, expected):
-    assert brief(findings(ruleproof, rules(text))) == expected
+def test_a_rule_that_never_fires_is_named(rules, text, expected):
+    assert brief(findings(rules(text))) == expected
 
 
 CLEAN = {
@@ -110,20 +113,18 @@ CLEAN = {
 
 
 @pytest.mark.parametrize("text", CLEAN.values(), ids=CLEAN)
-def test_no_false_alarm(ruleproof, rules, text):
-    assert findings(ruleproof, rules(text)) == []
+def test_no_false_alarm(rules, text):
+    assert findings(rules(text)) == []
 
 
-def test_rules_meet_across_files_in_the_order_given(ruleproof, rules):
+def test_rules_meet_across_files_in_the_order_given(rules):
     general = rules("rule general; var x, y: u8; x + y - y => x", "general.rules")
     special = rules("rule special; var x: u8; x + 1 - 1 => x", "special.rules")
-    assert findings(ruleproof, special, general) == []
-    assert brief(findings(ruleproof, general, special, "--only", "special")) == [
-        ("dead", "special", "general")
-    ]
+    assert findings(special, general) == []
+    assert brief(findings(general, special, "--only", "special")) == [("dead", "special", "general")]
 
 
-def test_needless_conditions_can_all_go_together(ruleproof, rules):
+def test_needless_conditions_can_all_go_together(rules):
     name = rules(
         """
         rule a
@@ -135,18 +136,18 @@ def test_needless_conditions_can_all_go_together(ruleproof, rules):
           floordiv(floordiv(x, c), d) => floordiv(x, c * d)
         """
     )
-    found = findings(ruleproof, name)
+    found = findings(name)
     assert {(each["line"], each["condition"]) for each in found} == {
         (4, "c != 9"),
         (5, "(c < 0 || c > 5)"),
         (6, "d >= 1"),
     }
-    assert findings(ruleproof, name, "--check", "loop") == []
+    assert findings(name, "--check", "loop") == []
 
 
-def test_tvm(ruleproof, tvm):
+def test_tvm(tvm):
     name = tvm(
-        "AddNode",
+        "Add",
         "if (IsIndexType(op->dtype)) {",
         "TVM_TRY_REWRITE_IF(x * c1 + x * c2, x * (c1 + c2), c1.Eval()->value > 0);",
         "TVM_TRY_REWRITE((x - y) + y, x);",
@@ -155,7 +156,7 @@ def test_tvm(ruleproof, tvm):
         "TVM_TRY_RECURSIVE_REWRITE(x + floormod(y, z), floormod(y, z) + x);",
         "}",
     )
-    found = findings(ruleproof, name)
+    found = findings(name)
     assert [(each["kind"], each["line"], [o["line"] for o in each["others"]]) for each in found] == [
         ("condition", 7, []),
         ("duplicate", 9, [8]),
@@ -165,7 +166,7 @@ def test_tvm(ruleproof, tvm):
     assert found[0]["condition"] == "c1 > 0"
 
 
-def test_halide(ruleproof, halide):
+def test_halide(halide):
     name = halide(
         "Max",
         "rewrite(max(min(x, c0), c1), c1, c0 <= c1 && c1 != 3)",
@@ -173,9 +174,9 @@ def test_halide(ruleproof, halide):
         "rewrite(max(max(x, y), z), max(max(x, z), y))",
         "rewrite(max(x, y), mystery(x))",
     )
-    found = [(each["kind"], each["line"]) for each in findings(ruleproof, name, "--types", "i32")]
+    found = [(each["kind"], each["line"]) for each in findings(name, "--types", "i32")]
     assert found == [("condition", 5), ("dead", 6), ("loop", 7), ("unread", 8)]
 
 
-def test_an_empty_file_is_no_pass(ruleproof, rules):
+def test_an_empty_file_is_no_pass(rules):
     assert ruleproof("lint", rules("# nothing\n")).exit_code == 2

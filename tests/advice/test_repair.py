@@ -6,12 +6,16 @@ import pytest
 
 from ruleproof.advice.repair import Repair, editing
 from ruleproof.ir.source import InputError, read_source
+from tests.support.command_line import ruleproof
+
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
+
 
 WRONG = Path(__file__).parents[1] / "cases" / "wrong.rules"
 HALVE = "rule halve; for T in u8, i8; var x: T; truncdiv(x, 2) => x >> 1\n"
 
 
-def repairs(ruleproof, *arguments):
+def repairs(*arguments):
     return json.loads(ruleproof("repair", *arguments, "--format", "json", "--jobs", 1).stdout)
 
 
@@ -32,16 +36,16 @@ def repairs(ruleproof, *arguments):
         ("rule r; var x: u8; const c: u8; when c > 0; floormod(x, c) => x & c - 1", "c & c - 1 == 0"),
     ],
 )
-def test_the_usual_condition_is_found_and_proved(ruleproof, rules, rule, when):
+def test_the_usual_condition_is_found_and_proved(rules, rule, when):
     name = rules(rule)
-    [found] = repairs(ruleproof, name, "--write")["repairs"]
+    [found] = repairs(name, "--write")["repairs"]
     assert (found["when"], found["verdict"], "types" in found) == (when, "proved", False)
     assert ruleproof("verify", name).exit_code == 0
 
 
-def test_types_go_where_no_condition_helps(ruleproof, rules):
+def test_types_go_where_no_condition_helps(rules):
     name = rules("types all = u8, f16, i8\nrule r; for T in all  # why; var x, y: T; x + y - y => x\n")
-    [found] = repairs(ruleproof, name, "--write")["repairs"]
+    [found] = repairs(name, "--write")["repairs"]
     assert (found["when"], found["types"]) == ("true", ["u8", "i8"])
     assert "  for T in u8, i8  # why\n" in Path(name).read_text()
     assert ruleproof("verify", name).exit_code == 0
@@ -50,7 +54,7 @@ def test_types_go_where_no_condition_helps(ruleproof, rules):
 @pytest.mark.parametrize(
     "rewrite", ["x + y + 1 => x + y", "x * y => x", "min(x, y) => max(x, y)", "x + y => x - y"]
 )
-def test_a_rule_that_holds_only_trivially_gets_no_repair(ruleproof, rules, rewrite):
+def test_a_rule_that_holds_only_trivially_gets_no_repair(rules, rewrite):
     name = rules(f"rule r; var x, y: int; when x != 0; {rewrite}")
     before = Path(name).read_text()
     result = ruleproof("repair", name, "--write")
@@ -58,15 +62,15 @@ def test_a_rule_that_holds_only_trivially_gets_no_repair(ruleproof, rules, rewri
     assert "no repair found for r" in result.stdout
 
 
-def test_the_rules_that_compilers_got_wrong_are_mended(ruleproof, tmp_path):
+def test_the_rules_that_compilers_got_wrong_are_mended(tmp_path):
     shutil.copy(WRONG, tmp_path)
-    found = repairs(ruleproof, WRONG.name, "--write")
+    found = repairs(WRONG.name, "--write")
     assert [rule["id"] for rule in found["unrepaired"]] == ["vector_truth_to_int"]
     verdicts = json.loads(ruleproof("verify", WRONG.name, "--format", "json", "--jobs", 1).stdout)["rules"]
     assert [rule["id"] for rule in verdicts if rule["verdict"] != "proved"] == ["vector_truth_to_int"]
 
 
-def test_write_changes_nothing_but_the_new_line(ruleproof, tmp_path):
+def test_write_changes_nothing_but_the_new_line(tmp_path):
     path = tmp_path / "é rules.rules"
     head = "\ufeff# é\r\nrule halve\r\n\tvar x: i8\r\n\t# why\r\n\t"
     tail = "(\r\n\t\ttruncdiv(x, 2))\r\n\t=> x >> 1"
@@ -86,14 +90,14 @@ def test_an_edit_during_the_search_is_not_overwritten(rules, tmp_path):
         editing.repaired_file(proved, {"halve": Repair("x >= 0")})
 
 
-def test_a_waived_rule_is_left_as_it_is(ruleproof, rules):
+def test_a_waived_rule_is_left_as_it_is(rules):
     name = rules(HALVE + '  waive "never negative"\n')
     result = ruleproof("repair", name, "--write")
     assert (result.exit_code, "when" in Path(name).read_text()) == (0, False)
     assert "when x >= 0" in result.stdout
 
 
-def test_a_vacuous_rule_is_no_pass(ruleproof, rules):
+def test_a_vacuous_rule_is_no_pass(rules):
     result = ruleproof("repair", rules("rule r; var x: u8; when x < 0; -x => x"))
     assert result.exit_code == 1
     assert "it is vacuous, not refuted" in result.stdout
@@ -110,10 +114,10 @@ def test_a_vacuous_rule_is_no_pass(ruleproof, rules):
         ("floordiv(x, c1), truncdiv(x, c1)", "c1.Eval()->value > 0 && CanProveGreaterEqual(x.Eval(), 0)"),
     ],
 )
-def test_a_tvm_guard_is_proved_where_it_is_pasted(ruleproof, tvm, rule, guard):
-    [found] = repairs(ruleproof, tvm("FloorDivNode", f"TVM_TRY_REWRITE({rule});"))["repairs"]
+def test_a_tvm_guard_is_proved_where_it_is_pasted(tvm, rule, guard):
+    [found] = repairs(tvm("FloorDiv", f"TVM_TRY_REWRITE({rule});"))["repairs"]
     assert found["guard"] == guard
-    mended = tvm("FloorDivNode", f"TVM_TRY_REWRITE_IF({rule}, {guard});")
+    mended = tvm("FloorDiv", f"TVM_TRY_REWRITE_IF({rule}, {guard});")
     assert ruleproof("verify", mended).stdout.endswith(f"1 rule: 1 {found['verdict']}\n")
     assert ruleproof("verify", mended, "--accept", "overflow").exit_code == 0
 
@@ -125,13 +129,13 @@ def test_a_tvm_guard_is_proved_where_it_is_pasted(ruleproof, tvm, rule, guard):
         ("max(min(x, c0), c1), c1", "c0 <= c1"),
     ],
 )
-def test_a_halide_guard_is_proved_where_it_is_pasted(ruleproof, halide, rule, guard):
-    [found] = repairs(ruleproof, halide("Max", f"rewrite({rule})"))["repairs"]
+def test_a_halide_guard_is_proved_where_it_is_pasted(halide, rule, guard):
+    [found] = repairs(halide("Max", f"rewrite({rule})"))["repairs"]
     assert found["guard"] == guard
     assert ruleproof("verify", halide("Max", f"rewrite({rule}, {guard})")).exit_code == 0
 
 
-def test_bad_usage(ruleproof, halide, rules):
+def test_bad_usage(halide, rules):
     assert ruleproof("repair").exit_code == 2
     assert ruleproof("repair", "missing.rules").exit_code == 2
     assert ruleproof("repair", rules(HALVE), "--only", "other").exit_code == 2

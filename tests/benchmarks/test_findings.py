@@ -1,11 +1,9 @@
 """The command that makes the tables of docs/findings.md."""
 
-from pathlib import Path
-
-from click.testing import CliRunner
-
 from benchmarks.findings import MARKER, main
 from ruleproof.support.toolchains import HALIDE
+from tests.support.command_line import ruleproof
+from tests.support.files import REPOSITORY
 
 RULES = """\
 rewrite((int8)x - min((int8)x - (int8)y, 0), max(x, y))
@@ -18,8 +16,7 @@ def test_the_page_keeps_its_prose_and_gets_a_row_for_each_refutation(toolchain, 
     toolchain(HALIDE.find(), HALIDE.package)
     (rules := tmp_path / "rules.txt").write_text(RULES)
     (page := tmp_path / "page.md").write_text(f"Prose.\n\n{MARKER}\nOld tables.\n")
-    run = CliRunner().invoke(main, [str(rules), "--page", str(page), "--jobs", "1"], catch_exceptions=False)
-    assert run.exit_code == 0, run.output
+    ruleproof(rules, "--page", page, "--jobs", 1, command=main, status=0)
     prose, counts, reproduced, as_written = page.read_text().split("\n## ")
     assert prose == f"Prose.\n\n{MARKER}\n"
     assert "| Halide | 3 | 2 | 1 | 1 |" in counts
@@ -30,9 +27,9 @@ def test_the_page_keeps_its_prose_and_gets_a_row_for_each_refutation(toolchain, 
 
 def test_a_page_without_the_marker_is_left_alone(tmp_path):
     (page := tmp_path / "page.md").write_text("Prose.\n")
-    assert CliRunner().invoke(main, [str(tmp_path), "--page", str(page)]).exit_code == 2
+    assert ruleproof(tmp_path, "--page", page, command=main).exit_code == 2
     assert page.read_text() == "Prose.\n"
 
 
 def test_the_manual_has_the_marker():
-    assert MARKER in (Path(__file__).parents[2] / "docs/findings.md").read_text(encoding="utf-8")
+    assert MARKER in (REPOSITORY / "docs/findings.md").read_text(encoding="utf-8")

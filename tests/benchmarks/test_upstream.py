@@ -1,8 +1,8 @@
 import json
 import re
-from pathlib import Path
 
 from benchmarks.upstream import RECORDS, compare, summary
+from tests.support.files import REPOSITORY
 
 
 def test_a_changed_verdict_a_lost_rule_and_other_sources_are_told(tmp_path):
@@ -23,7 +23,7 @@ def test_a_changed_verdict_a_lost_rule_and_other_sources_are_told(tmp_path):
 
 
 def test_the_readme_gives_the_recorded_counts():
-    readme = (Path(__file__).parents[2] / "README.md").read_text()
+    readme = (REPOSITORY / "README.md").read_text()
     rows = re.findall(r"(?m)^\| [^|]+ \| `(\w+)` \| ([\d,]+) \| (\d+) \| (\d+) \| (\d+) \|", readme)
     assert len(rows) == 4
     for commit, *figures in rows:

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from ruleproof.executors import executor_for
-from tests.support.running import rule_file, ruleproof
+from tests.support.command_line import ruleproof
+from tests.support.files import rule_file
 
 pytestmark = pytest.mark.usefixtures("shared_cache")
 HALVE = "rule halve;var x: i32;truncdiv(x, 2) => x >> 1"

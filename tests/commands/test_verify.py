@@ -2,9 +2,13 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.command_line import report, ruleproof
+from tests.support.files import CASES
 from tests.support.solving import run
 
-CASES = Path(__file__).parents[1] / "cases"
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
+
+
 HALVE = """
 rule halve_signed
   for T in u8, i8
@@ -20,7 +24,7 @@ def written(text, name="a.rules"):
     return name
 
 
-def test_the_json_of_a_refutation(report):
+def test_the_json_of_a_refutation():
     found = report(written(HALVE))
     [record] = found["rules"]
     example = record["counterexample"]
@@ -37,21 +41,21 @@ def test_the_json_of_a_refutation(report):
     assert example["values"]["x"][example["lane"]] == -1
 
 
-def test_the_text_shows_the_source_the_values_and_the_lane(ruleproof):
+def test_the_text_shows_the_source_the_values_and_the_lane():
     result = ruleproof("verify", written(HALVE))
     assert result.exit_code == 1
     for part in ("a.rules:2", "truncdiv(x, 2) => x >> 1", "T = i8", "x = [", "lane", "1 refuted"):
         assert part in result.stdout
 
 
-def test_exit_status(ruleproof):
+def test_exit_status():
     assert ruleproof("verify", written(DOUBLE)).exit_code == 0
     assert ruleproof("verify", written(HALVE), "--types", "u8").exit_code == 0
     assert ruleproof("verify", written(HALVE + DOUBLE), "--only", "dou*").exit_code == 0
     assert ruleproof("verify", written(HALVE + DOUBLE)).exit_code == 1
 
 
-def test_a_waiver_changes_the_status_and_not_the_verdict(ruleproof, report):
+def test_a_waiver_changes_the_status_and_not_the_verdict():
     path = written(HALVE.replace("  lanes L", '  waive "known"\n  lanes L'))
     assert ruleproof("verify", path).exit_code == 0
     assert report(path)["rules"][0]["verdict"] == "refuted"
@@ -72,20 +76,20 @@ def test_a_waiver_changes_the_status_and_not_the_verdict(ruleproof, report):
         (DOUBLE, ["a.rules", "--timeout", "nan"], "positive"),
     ],
 )
-def test_bad_input_is_never_a_pass(ruleproof, text, words, message):
+def test_bad_input_is_never_a_pass(text, words, message):
     written(text)
     result = ruleproof("verify", *words)
     assert (result.exit_code, result.stdout) == (2, "")
     assert message in result.stderr
 
 
-def test_a_spent_budget_is_unknown_and_fails(ruleproof):
+def test_a_spent_budget_is_unknown_and_fails():
     hard = "rule cubes\n  var x, y, z: int\n  x*x*x + y*y*y + z*z*z == 33 => false\n"
     result = ruleproof("verify", written(hard), "--timeout", "0.05")
     assert (result.exit_code, "1 unknown" in result.stdout) == (1, True)
 
 
-def test_verdicts_depend_neither_on_jobs_nor_on_shards(report):
+def test_verdicts_depend_neither_on_jobs_nor_on_shards():
     def records(*words):
         return sorted(report(CASES, "--no-cache", *words)["rules"], key=lambda record: record["id"])
 
@@ -94,7 +98,7 @@ def test_verdicts_depend_neither_on_jobs_nor_on_shards(report):
     assert sorted(shards, key=lambda record: record["id"]) == whole
 
 
-def test_explain_shows_each_intermediate_value(ruleproof):
+def test_explain_shows_each_intermediate_value():
     text = "rule r\n  var x: u8\n  when x == 200\n  (x + x) >> 1 => x\n"
     result = ruleproof("explain", f"{written(text)}:4")
     assert result.exit_code == 0
@@ -102,10 +106,10 @@ def test_explain_shows_each_intermediate_value(ruleproof):
 
 
 @pytest.mark.parametrize(("right", "answer"), [("x * 2", "unsat"), ("x * 3", "sat")])
-def test_explain_prints_a_script_that_z3_decides(ruleproof, right, answer):
+def test_explain_prints_a_script_that_z3_decides(right, answer):
     result = ruleproof("explain", f"{written(DOUBLE.replace('x * 2', right))}:1", "--smt")
     assert run(result.stdout) == answer
 
 
-def test_the_extension_may_be_in_capitals(ruleproof):
+def test_the_extension_may_be_in_capitals():
     assert ruleproof("verify", written(DOUBLE, "A.RULES")).exit_code == 0

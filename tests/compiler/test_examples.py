@@ -7,7 +7,8 @@ import pytest
 
 from ruleproof.compiler import admission as gate
 from ruleproof.support import shipped
-from tests.support.running import rule_file, ruleproof
+from tests.support.command_line import ruleproof
+from tests.support.files import rule_file
 
 CANCEL = "rule cancel; var x, y: int; floordiv(x * y, y) => x; example {} where i: int, n: int in [1, 9]"
 ADD_ZERO = "rule add_zero; var x: int; x + 0 => x"

@@ -7,17 +7,14 @@ import pytest
 from ruleproof.compiler import admission as gate
 from ruleproof.compiler.errors import RulesRefused
 from ruleproof.compiler.index import Index
-from ruleproof.compiler.loader import load
 from ruleproof.compiler.packing import PackedShelf, pack
 from ruleproof.prover.outcome import Verdict
 from ruleproof.prover.result import Result
-from tests.support.running import rule_file, ruleproof, simplified
+from tests.support.command_line import ruleproof
+from tests.support.files import rule_file
+from tests.support.simplifying import alone, simplified
 
 HALVE = "rule halve; var x: {}; truncdiv(x, 2) => x >> 1"
-
-
-def alone(folder, text, **options):
-    return load([rule_file(folder, text)], shipped=False, **options)
 
 
 def test_a_proved_rule_is_loaded_at_its_types_only(tmp_path):

@@ -11,17 +11,15 @@ from ruleproof.compiler.program import parse_program
 from ruleproof.compiler.simplifier import simplify
 from ruleproof.compiler.text import full_text
 from ruleproof.semantics.arithmetic import same_value
+from tests.support.command_line import ruleproof
+from tests.support.files import rule_file
 from tests.support.random_text import Expressions
-from tests.support.running import rule_file, ruleproof, simplified
+from tests.support.simplifying import alone, simplified
 
 pytestmark = pytest.mark.usefixtures("shared_cache")
 
 THREAD = "tx: int in [0, 64]"
 ROW = "ramp(tx*4, 1, 4), broadcast(64, 4)"
-
-
-def alone(folder, text):
-    return load([rule_file(folder, text)], shipped=False)
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,11 @@
 """Has ptxas fold instructions on constants, and reads the results out of the machine code."""
 
 import re
-import subprocess
 
 from ruleproof.ir.types import Type
 from ruleproof.semantics.floats import format_of
 from tests.conformance.ptx_cases import body, table_of, to_bits
+from tests.support.command_line import run_program
 
 # It has every instruction that we define.
 ARCHITECTURE = "sm_100"
@@ -31,7 +31,7 @@ def kernel(number, known, rows):
 def assemble(ptxas, folder, text, architecture=ARCHITECTURE):
     (folder / "cases.ptx").write_text(f".version 8.8\n.target {architecture}\n.address_size 64\n{text}")
     command = [ptxas, f"-arch={architecture}", "cases.ptx", "-o", "cases.cubin"]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=300)
+    return run_program(*command, cwd=folder, status=None)
 
 
 def rejected(run):
@@ -51,7 +51,7 @@ def stored(ptxas, nvdisasm, folder, text, architecture):
     run = assemble(ptxas, folder, text, architecture)
     assert run.returncode == 0, run.stderr[:3000]
     command = [nvdisasm, "--print-code", "--no-dataflow", folder / "cases.cubin"]
-    listing = subprocess.run(command, capture_output=True, text=True, timeout=300, check=True).stdout
+    listing = run_program(*command).stdout
     pieces = re.split(r"^\.text\.k(\d+):", listing, flags=re.MULTILINE)
     return {int(number): _stores(code) for number, code in zip(pieces[1::2], pieces[2::2], strict=True)}
 

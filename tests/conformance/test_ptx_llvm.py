@@ -4,7 +4,6 @@ This reaches instructions that ptxas does not fold. It is LLVM's belief about th
 """
 
 import re
-import subprocess
 from itertools import product
 
 import pytest
@@ -16,6 +15,7 @@ from ruleproof.readers.ptx.syntax import Operation, statements
 from ruleproof.readers.ptx.values import total_bits
 from ruleproof.support.toolchains import llvm_program
 from tests.conformance.ptx_cases import U64, alike_nans, evaluations, random_bits
+from tests.support.command_line import run_program
 
 ROWS = 16
 ROUNDINGS = ("rn", "rz", "rm", "rp")
@@ -152,12 +152,6 @@ def function(name, operation, inputs):
     return f"define i64 @{name}() {{\n" + "\n".join(lines) + "\nret i64 %o\n}\n"
 
 
-def run(command, text):
-    done = subprocess.run(command, input=text, capture_output=True, text=True, timeout=300)
-    assert done.returncode == 0, done.stderr[:2000]
-    return done.stdout
-
-
 def bodies(ptx):
     return dict(re.findall(r"\) (\w+)\(\)[^{]*{(.*?)\tret;", ptx, flags=re.DOTALL))
 
@@ -178,8 +172,9 @@ def compiled(toolchain):
         for position, row in enumerate(rows_of(operation)):
             inputs = [f"%i{k} = add i64 0, {bits - (bits >> 63 << 64)}" for k, bits in enumerate(row)]
             constant.append(function(f"f{number}_{position}", operation, inputs))
-    folded = run([opt, "-S", "-mtriple=nvptx64", "-passes=instsimplify"], "".join(constant))
-    return bodies(run(llc_command, "".join(general))) | bodies(run(llc_command, folded))
+    folded = run_program(opt, "-S", "-mtriple=nvptx64", "-passes=instsimplify", input="".join(constant))
+    selected, known = (run_program(*llc_command, input=text) for text in ("".join(general), folded.stdout))
+    return bodies(selected.stdout) | bodies(known.stdout)
 
 
 @pytest.mark.parametrize(

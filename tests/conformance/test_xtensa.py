@@ -1,7 +1,6 @@
 """The scalar instructions of `use xtensa` against QEMU."""
 
 import struct
-import subprocess
 from typing import NamedTuple
 
 import pytest
@@ -12,6 +11,7 @@ from ruleproof.readers.definitions import call_definition, instruction_set
 from ruleproof.semantics.evaluate import evaluate
 from ruleproof.support.toolchains import QEMU_XTENSA, XTENSA_GCC
 from tests.conformance.operands import operand_rows
+from tests.support.command_line import run_program
 
 WORD = Type("u", 32)
 # Every core that QEMU has traps on these.
@@ -104,9 +104,9 @@ def results(toolchain, tmp_path_factory):
     (folder / "driver.c").write_text(DRIVER)
     (folder / "forms.s").write_text("\n".join([*code, *table, "rows_end:", ""]))
     flags = ["-O2", "-mabi=call0", "-ffreestanding", "-nostdlib", "-static"]
-    subprocess.run([gcc, *flags, "driver.c", "forms.s", "-o", "forms"], cwd=folder, check=True)
+    run_program(gcc, *flags, "driver.c", "forms.s", "-o", "forms", cwd=folder)
     command = [qemu, "-xtensa-abi-call0", "-cpu", "de233_fpu", "./forms"]
-    output = subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE, timeout=300).stdout
+    output = run_program(*command, cwd=folder, text=False).stdout
     words = (word for (word,) in struct.iter_unpack("<I", output))
     return {
         form: [(row, value, next(words)) for row, value in rows.items()] for form, rows in expected.items()

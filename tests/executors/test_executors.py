@@ -1,7 +1,6 @@
 """Batches, time limits, and what the PTX interpreter runs and refuses."""
 
 import struct
-import subprocess
 
 import pytest
 
@@ -10,6 +9,7 @@ from ruleproof.executors.cuda import compile_cuda
 from ruleproof.executors.interface import ExecutionError, Launch
 from ruleproof.executors.ptx import Interpreter
 from ruleproof.support.toolchains import LLC, NVRTC
+from tests.support.command_line import run_program
 from tests.support.kernels import kernel_of
 
 PAIRS = [(1071, 462), (17, 5), (0, 9), (2**31, 2**20)]
@@ -92,7 +92,7 @@ def test_the_interpreter_runs_the_same_from_llc(toolchain):
       ret void
     }"""
     command = [toolchain(LLC.find(), LLC.package), "-mtriple=nvptx64-nvidia-cuda", "-mcpu=sm_75"]
-    ptx = subprocess.run(command, input=source, capture_output=True, text=True, check=True).stdout
+    ptx = run_program(*command, input=source).stdout
     assert greatest_divisors(ptx) == GREATEST_DIVISORS
 
 

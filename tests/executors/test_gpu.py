@@ -1,6 +1,5 @@
 """The GPU executor, through the real cuda-bindings and a mock of the driver."""
 
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -10,6 +9,7 @@ from ruleproof.compiler.program import parse_program
 from ruleproof.executors import Job, cuda, ptx, run_jobs
 from ruleproof.executors.gpu import Gpu
 from ruleproof.support.toolchains import CXX, NVRTC
+from tests.support.command_line import run_program
 
 # More than one block, and not a whole number of them.
 ROWS = [{"x": k - 150, "y": k * k} for k in range(300)]
@@ -20,7 +20,7 @@ def driver_folder(toolchain, tmp_path_factory):
     toolchain(NVRTC.find(), NVRTC.package)
     folder, source = tmp_path_factory.mktemp("driver"), Path(__file__).with_name("mock_driver.c")
     compiler = toolchain(CXX.find(), CXX.package)
-    subprocess.run([compiler, "-xc", "-shared", "-fPIC", source, "-o", folder / "libcuda.so.1"], check=True)
+    run_program(compiler, "-xc", "-shared", "-fPIC", source, "-o", folder / "libcuda.so.1")
     return folder
 
 

@@ -11,9 +11,7 @@ from pathlib import Path
 from random import Random
 
 import pytest
-from click.testing import CliRunner
 
-from ruleproof.commands import main
 from ruleproof.compiler.loader import load
 from ruleproof.fuzz.bench import RuleName, Subject
 from ruleproof.fuzz.campaign import Campaign, Limits, steered
@@ -24,21 +22,20 @@ from ruleproof.fuzz.report import text_lines
 from ruleproof.fuzz.rounds import Tally
 from ruleproof.prover.workers import Pool
 from ruleproof.support.toolchains import DASK, TVM
+from tests.support.command_line import ruleproof
+from tests.support.files import REPOSITORY
 
-ROOT = Path(__file__).parents[2]
 WRONG = {
     found[1]: found[0]
-    for found in re.finditer(r"^rule (\w+)\n(?:.+\n)+", (ROOT / "tests/cases/wrong.rules").read_text(), re.M)
+    for found in re.finditer(
+        r"^rule (\w+)\n(?:.+\n)+", (REPOSITORY / "tests/cases/wrong.rules").read_text(), re.M
+    )
 }
-
-
-def run(*arguments):
-    return CliRunner().invoke(main, arguments, catch_exceptions=False)
 
 
 def fuzz(*arguments, rounds=1, jobs=1):
     limits = ["--seed", "1", "--rounds", str(rounds), "--jobs", str(jobs)]
-    result = run("fuzz", *limits, "--corpus", "no cases", "--format", "json", *arguments)
+    result = ruleproof("fuzz", *limits, "--corpus", "no cases", "--format", "json", *arguments)
     return result.exit_code, json.loads(result.stdout)
 
 
@@ -66,18 +63,18 @@ def test_a_finding_is_small_and_its_case_fails_only_with_the_wrong_rule():
     (finding,) = report["findings"]
     assert (status, finding["rule"], finding["expr"]) == (1, "truncdiv_power_of_two", "truncdiv(x, 2)")
     assert (finding["inputs"], finding["right"], finding["wrong"]) == ({"x": -1}, 0, -1)
-    assert run("replay", finding["case"], *forced("truncdiv_power_of_two")).exit_code == 1
-    assert run("replay", finding["case"]).exit_code == 0
+    assert ruleproof("replay", finding["case"], *forced("truncdiv_power_of_two")).exit_code == 1
+    assert ruleproof("replay", finding["case"]).exit_code == 0
 
 
 def test_an_unproved_rule_is_refused_unless_it_is_forced():
-    result = run("fuzz", *forced("max_of_offset")[:2])
+    result = ruleproof("fuzz", *forced("max_of_offset")[:2])
     assert result.exit_code == 1
     assert "the rules were not loaded" in result.stderr
 
 
 def test_a_run_on_the_shipped_rules_and_corpus_passes_and_ends_with_coverage():
-    result = run("fuzz", "--seed", "1", "--rounds", "1")
+    result = ruleproof("fuzz", "--seed", "1", "--rounds", "1")
     assert result.exit_code == 0, result.stdout
     assert re.fullmatch(r"rule coverage: \d+ of \d+ \([\d.]+%\)", result.stdout.splitlines()[-1])
     assert not Path("findings").exists()
@@ -105,7 +102,15 @@ def test_a_seed_gives_one_run_on_two_cores_and_on_a_cluster(toolchain):
 
 
 def test_ctrl_c_keeps_the_findings_and_still_reports():
-    command = [sys.executable, ROOT / "cli.py", "fuzz", "-j1", "--seconds", "120", *forced("max_of_offset")]
+    command = [
+        sys.executable,
+        REPOSITORY / "cli.py",
+        "fuzz",
+        "-j1",
+        "--seconds",
+        "120",
+        *forced("max_of_offset"),
+    ]
     with subprocess.Popen(
         command,
         stdout=subprocess.PIPE,
@@ -130,7 +135,7 @@ def test_added_rules_suggest_shapes_to_tvm_and_its_wrong_value_becomes_a_case(to
     wrong = [finding for finding in report["findings"] if finding["error"] is None]
     assert (status, report["coverage"]) == (1, {})
     assert wrong
-    assert run("replay", wrong[0]["case"]).exit_code == 0
+    assert ruleproof("replay", wrong[0]["case"]).exit_code == 0
 
 
 class Scripted:
@@ -145,7 +150,7 @@ class Scripted:
         (future.set_exception if isinstance(ending, Exception) else future.set_result)(ending)
         return future
 
-    def run(self, rounds, width=1):
+    def ruleproof(self, rounds, width=1):
         campaign = Campaign(Subject(load()), Limits(1, 600, rounds), Path("findings"))
         campaign.run(Pool(self.submit, (TimeoutError,), 1, 1, width), lambda: None)
         return campaign
@@ -186,6 +191,6 @@ def test_a_lost_round_or_an_empty_run_is_no_pass():
 )
 def test_bad_usage(arguments, message):
     Path("broken.case").write_text("expr x")
-    result = run("fuzz", "--rounds", "1", *arguments)
+    result = ruleproof("fuzz", "--rounds", "1", *arguments)
     assert result.exit_code == 2
     assert message in result.stderr

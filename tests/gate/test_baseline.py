@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from tests.support.project import HARD, OTHER_WRONG, REPOSITORY, RIGHT, TVM, WRONG
+from tests.support.files import REPOSITORY
+from tests.support.project import HARD, OTHER_WRONG, RIGHT, TVM, WRONG
 
 BASELINE = "ruleproof.baseline"
 

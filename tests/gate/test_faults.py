@@ -3,15 +3,14 @@
 import json
 import os
 import resource
-import subprocess
 from functools import partial
 
 import pytest
-from click.testing import CliRunner
 
-import ruleproof
-from ruleproof.commands import main
+import ruleproof as api
 from ruleproof.report.formats import FORMATS
+from tests.support.command_line import SCRIPT, ruleproof, run_program
+from tests.support.files import contents
 from tests.support.project import RIGHT, WRONG
 
 DEEP = "[" * 100_000
@@ -20,14 +19,9 @@ DEEP = "[" * 100_000
 def command(*arguments, limit=None, **options):
     """`limit` is the size beyond which no file can grow."""
     cap = limit and partial(resource.setrlimit, resource.RLIMIT_FSIZE, (limit, limit))
-    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
-    done = subprocess.run(["ruleproof", *arguments], preexec_fn=cap, text=True, **options)
+    done = run_program(SCRIPT, *arguments, status=None, preexec_fn=cap, **options)
     assert "Traceback" not in done.stderr and "Exception ignored" not in done.stderr, done.stderr
     return done
-
-
-def contents(project):
-    return {path: path.read_bytes() for path in project.root.rglob("*") if path.is_file()}
 
 
 @pytest.mark.parametrize(
@@ -42,10 +36,10 @@ def contents(project):
 def test_a_full_disk_leaves_every_file_as_it_was(project, arguments):
     project.write("a.rules", WRONG)
     project.write("old.html", "an earlier report")
-    before = contents(project)
+    before = contents(project.root)
     done = command(*arguments, limit=40)
     assert (done.returncode, "cannot write" in done.stderr) == (2, True), done.stderr
-    assert contents(project) == before
+    assert contents(project.root) == before
 
 
 @pytest.mark.parametrize("arguments", [["--types", "nonsense"], ["--nonsense"], ["gone.rules"]])
@@ -86,14 +80,14 @@ def test_a_huge_value_reaches_every_format_and_command(project):
     project.run("verify", *(f"--report={form}={form}" for form in FORMATS), "--save-cases", "c", status=1)
     assert "refuted huge" in project.run("merge", "json", status=1)
     assert "refuted" in project.run("explain", "a.rules:1", status=None)
-    assert ruleproof.verify("a.rules").rules[0].counterexample["lhs"].bit_length() > 15_000
+    assert api.verify("a.rules").rules[0].counterexample["lhs"].bit_length() > 15_000
 
 
 @pytest.mark.parametrize("seconds", ["5000", "1e300"])
 def test_a_budget_beyond_32_bits(project, seconds):
     project.write("a.rules", "rule hard\n  var x, y: u8\n  (x | y) * (x & y) + (x & ~y) * (~x & y) => x * y")
     assert project.run("verify", "--timeout", seconds, "--no-cache", status=0).endswith("1 proved\n")
-    assert ruleproof.verify("a.rules", timeout=float(seconds)).passed
+    assert api.verify("a.rules", timeout=float(seconds)).passed
 
 
 def test_deep_nesting_is_bad_input(project):
@@ -116,5 +110,5 @@ def test_a_report_with_a_field_of_another_shape_gives_no_traceback(project, valu
             fields[name] = value
             project.write("odd.json", json.dumps(whole))
             fields[name] = right
-            result = CliRunner().invoke(main, ["merge", "odd.json", "-v", *outputs])
+            result = ruleproof("merge", "odd.json", "-v", *outputs)
             assert isinstance(result.exception, SystemExit), (name, result.exception)

@@ -9,7 +9,9 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
-from tests.support.project import OTHER_WRONG, REPOSITORY, RIGHT, WRONG, Project, guide_block
+from tests.support.command_line import run_program
+from tests.support.files import REPOSITORY
+from tests.support.project import OTHER_WRONG, RIGHT, WRONG, Project, guide_block
 
 ACTION = yaml.safe_load((REPOSITORY / "action.yml").read_text())
 CASE = "version 1\nvar x: i32\nexpr x * 3\ninput x = 2\nright {}\n"
@@ -24,8 +26,7 @@ def adopted(project):
 
 
 def shell(*command, status, **variables):
-    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    done = subprocess.run(command, env=os.environ | variables, **options)
+    done = run_program(*command, status=None, stderr=subprocess.STDOUT, env=os.environ | variables)
     assert (done.returncode == 0) == (status == 0), done.stdout
     return done.stdout
 

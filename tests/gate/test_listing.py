@@ -1,9 +1,8 @@
 """Which files a run reads."""
 
 import pytest
-from click.testing import CliRunner
 
-from ruleproof.commands import main
+from tests.support.command_line import ruleproof
 from tests.support.project import OTHER_WRONG, RIGHT, WRONG, Project
 
 UDEV = 'SUBSYSTEM=="usb", MODE="0666"\n'
@@ -80,7 +79,7 @@ def test_without_a_configuration_the_folder_or_its_repository_is_checked(project
 
 
 def test_the_shipped_rules_stand_in_only_where_there_is_no_other_and_say_so(project):
-    result = CliRunner().invoke(main, ["verify", "--only", "add_zero"])
+    result = ruleproof("verify", "--only", "add_zero")
     assert (result.exit_code, "that ruleproof ships" in result.stderr) == (0, True)
     assert "no rules found" in project.run("verify", "--since", "HEAD", status=2)
 
@@ -100,7 +99,7 @@ def test_replay_runs_every_case(project, name):
 def test_replay_works_straight_after_init_and_a_misspelt_corpus_is_an_error(project):
     project.write("a.rules", RIGHT)
     project.run("init", status=0)
-    result = CliRunner().invoke(main, ["replay"])
+    result = ruleproof("replay")
     assert (result.exit_code, "the shipped cases" in result.stderr) == (0, True)
     project.write("ruleproof-corpus/a.case", CASE.format(7))
     assert project.run("replay", status=1).endswith(": 1 failed\n")

@@ -1,10 +1,11 @@
 """Each script plays a user's story with the installed command, and exits 0 if it ends rightly."""
 
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
+
+from tests.support.command_line import run_program
 
 SCRIPTS = sorted(Path(__file__).with_name("scripts").glob("*.sh"))
 
@@ -15,5 +16,5 @@ def test_story(script, toolchain):
     toolchain(shutil.which("timeout") and Path("/dev/full").exists(), "Linux, with coreutils")
     # Some scripts expect a failure, which a missing command would give too.
     assert shutil.which("ruleproof")
-    done = subprocess.run(["bash", script], capture_output=True, text=True)
+    done = run_program("bash", script, status=None)
     assert done.returncode == 0, done.stdout + done.stderr

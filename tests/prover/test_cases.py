@@ -1,14 +1,11 @@
 """Rules that real compilers got wrong, and the same rules mended."""
 
-from pathlib import Path
-
 import pytest
 
 from ruleproof.prover.prove import prove
 from tests.prover.oracle import breaks, counterexample_of
+from tests.support.files import CASES
 from tests.support.reading import rules_in
-
-CASES = Path(__file__).parent.parent / "cases"
 
 
 @pytest.mark.parametrize("rule", rules_in(CASES / "wrong.rules"), ids=lambda rule: rule.id)

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import subprocess
 import sys
 from importlib import metadata
 from itertools import product
@@ -21,6 +20,7 @@ from ruleproof.replay.cases.writer import case_text
 from ruleproof.replay.export.plain import plain_trial
 from ruleproof.semantics.evaluate import evaluate
 from ruleproof.support.toolchains import CXX, HALIDE, NVRTC, PTXAS, TVM
+from tests.support.command_line import ruleproof, run_program
 
 # Text that would end a comment, or be a command to lit, if it were copied as it is.
 ODD_ORIGIN = 'é "RUN: false" \\'
@@ -50,7 +50,7 @@ WIDE = case_of("x * 3 > 18446744073709551000", {"x: u64": 2**64 - 2})
 
 
 @pytest.fixture
-def exported(ruleproof, tmp_path):
+def exported(tmp_path):
     def export(case, name, *options):
         (source := tmp_path / "a case.case").write_text(case_text(case), encoding="utf-8")
         run = ruleproof("export", source, *options)
@@ -61,21 +61,12 @@ def exported(ruleproof, tmp_path):
     return export
 
 
-def run(*command, **options):
-    return subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=300, **options)
-
-
-def build(*command):
-    done = run(*command)
-    assert done.returncode == 0, done.stderr[:3000]
-
-
 def test_pytest_for_tvm(exported, toolchain, tmp_path):
     toolchain(TVM.find(), TVM.package)
     exported(TVM_FAULT, "test_fault.py")
     for number, case in enumerate((INTEGERS, FLOATS, WIDE, HALIDE_FAULT, LLVM_FAULT)):
         exported(case, f"test_{number}.py", "--as", "tvm")
-    output = run(sys.executable, "-m", "pytest", "-q", cwd=tmp_path).stdout
+    output = run_program(sys.executable, "-m", "pytest", "-q", cwd=tmp_path, status=None).stdout
     assert "1 failed, 5 passed" in output, output
     assert "FAILED test_fault.py" in output
     assert "ACTUAL: array([0, 1, 2, 3]" in output
@@ -91,8 +82,8 @@ def test_cpp_for_halide(exported, toolchain, case, status, said):
     wheel = metadata.distribution("halide").locate_file("halide")
     library, source = next(wheel.glob("lib*/libHalide.so")), exported(case, "test.cpp", "--as", "halide")
     program = source.with_suffix("")
-    build(compiler, "-std=c++17", source, f"-I{wheel}/include", library, "-o", program)
-    done = run(program, env={**os.environ, "LD_LIBRARY_PATH": str(library.parent)})
+    run_program(compiler, "-std=c++17", source, f"-I{wheel}/include", library, "-o", program)
+    done = run_program(program, env={**os.environ, "LD_LIBRARY_PATH": str(library.parent)}, status=None)
     assert done.returncode == status, done.stderr
     assert said in done.stdout + done.stderr
 
@@ -105,7 +96,8 @@ def lit(toolchain):
     def passes(path, llc):
         (command,) = re.findall(r"RUN:(.*)", path.read_text(encoding="utf-8"))
         command = command.replace("llc", '"$1"').replace("FileCheck", '"$2"').replace("%s", '"$3"')
-        return run("bash", "-o", "pipefail", "-c", command, "lit", llc, check, path).returncode == 0
+        done = run_program("bash", "-o", "pipefail", "-c", command, "lit", llc, check, path, status=None)
+        return done.returncode == 0
 
     return passes
 
@@ -157,8 +149,8 @@ def test_the_cuda_program_checks_itself(exported, toolchain, shared_cache, case,
     source = exported(case, "test.cpp", "--as", "cuda")
     text = source.read_text(encoding="utf-8").replace("<<<1, 1>>>", "")
     source.write_text(HOST_RUNTIME + text, encoding="utf-8")
-    build(toolchain(CXX.find(), CXX.package), source, "-o", source.with_suffix(""))
-    done = run(source.with_suffix(""))
+    run_program(toolchain(CXX.find(), CXX.package), source, "-o", source.with_suffix(""))
+    done = run_program(source.with_suffix(""), status=None)
     assert done.returncode == status
     assert said in done.stdout
 
@@ -166,8 +158,8 @@ def test_the_cuda_program_checks_itself(exported, toolchain, shared_cache, case,
 def test_nvcc_builds_the_cuda_program(exported, toolchain, shared_cache):
     tools = Path(toolchain(PTXAS.find(), PTXAS.package)).parent
     source = exported(INTEGERS, "test.cu")
-    build(tools / "nvcc", source, f"-L{tools.parent}/lib", "-o", source.with_suffix(""))
-    done = run(source.with_suffix(""))
+    run_program(tools / "nvcc", source, f"-L{tools.parent}/lib", "-o", source.with_suffix(""))
+    done = run_program(source.with_suffix(""), status=None)
     assert (done.returncode, done.stdout) == (0, "passed\n") or "CUDA reports" in done.stderr
 
 
@@ -218,14 +210,14 @@ def test_shuffles_are_restated_lane_by_lane(expression):
         (TVM_FAULT, ["--load-unproved"], "need --as cuda"),
     ],
 )
-def test_what_cannot_be_exported(ruleproof, tmp_path, case, options, said):
+def test_what_cannot_be_exported(tmp_path, case, options, said):
     (path := tmp_path / "a.case").write_text(case_text(case), encoding="utf-8")
     done = ruleproof("export", path, *options)
     assert (done.exit_code, done.stdout) == (2, "")
     assert said in done.stderr
 
 
-def test_rules_are_printed_unless_refused(ruleproof, tmp_path):
+def test_rules_are_printed_unless_refused(tmp_path):
     path = tmp_path / "a.rules"
     path.write_text("rule wrong\n var x: int\n x + 1 => x\nrule cancel\n var x, y: int\n x + y - y => x\n")
     done = ruleproof("export", path, "--as", "tvm")

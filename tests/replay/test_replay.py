@@ -8,16 +8,12 @@ from ruleproof.ir.source import InputError
 from ruleproof.replay.cases import run
 from ruleproof.replay.cases.corpus import read_corpus
 from ruleproof.support import shipped
-from tests.support.running import rule_file, ruleproof
+from tests.support.command_line import ruleproof
+from tests.support.files import rule_file
 
-pytestmark = pytest.mark.usefixtures("shared_cache")
+pytestmark = [pytest.mark.usefixtures("shared_cache"), pytest.mark.usefixtures("in_empty_folder")]
 
 SUM = "version 1;var x: u8;expr x + 200;input x = 100"
-
-
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,8 @@ from ruleproof.replay.cases.case import Firing
 from ruleproof.replay.cases.corpus import read_corpus
 from ruleproof.support.toolchains import TBLGEN
 from tests.adapters.halide_xtensa import checkout
-from tests.support.running import rule_file, ruleproof
+from tests.support.command_line import ruleproof
+from tests.support.files import contents, rule_file
 
 pytestmark = pytest.mark.usefixtures("shared_cache")
 
@@ -26,10 +27,6 @@ def save(folder, *arguments):
 def statuses(folder, *arguments):
     result = ruleproof("replay", folder, "--target", "ptx", "--format", "json", *arguments)
     return {record["status"] for record in json.loads(result.stdout)["cases"]}
-
-
-def contents(folder):
-    return {path.name: path.read_text() for path in folder.iterdir()}
 
 
 def test_counterexamples_pass_with_the_shipped_rules_and_fail_with_their_own(tmp_path):
@@ -80,10 +77,10 @@ def test_saving_twice_makes_no_duplicate_and_overwrites_nothing(tmp_path):
     (path,) = folder.iterdir()
     path.write_text("my notes")
     save(folder, tmp_path / "my.rules")
-    assert contents(folder) == {path.name: "my notes"}
+    assert contents(folder) == {path.name: b"my notes"}
 
     path.unlink()
-    (folder / "kept.case").write_text(f"# A comment.\n{first[path.name]}")
+    (folder / "kept.case").write_bytes(b"# A comment.\n" + first[path.name])
     save(folder, tmp_path / "my.rules")
     assert list(contents(folder)) == ["kept.case"]
 
@@ -99,7 +96,7 @@ def test_a_value_that_hangs_on_the_bits_of_a_nan_is_not_saved(tmp_path):
     path = rule_file(tmp_path, "rule nan; var x: f32; when x != x; bitcast(u32, x) => 0x7fc0_0000")
     result = ruleproof("verify", path, "--save-cases", tmp_path / "cases")
     assert "no case is saved for nan" in result.stderr
-    assert contents(tmp_path / "cases") == {}
+    assert list((tmp_path / "cases").iterdir()) == []
 
 
 def test_edge_cases_touch_each_end_and_fail_without_their_rule(tmp_path):

@@ -12,8 +12,8 @@ from ruleproof.prover.outcome import to_json
 from ruleproof.replay.cases.case import UNDEFINED
 from ruleproof.replay.cases.corpus import read_corpus
 from ruleproof.support import shipped
+from tests.support.command_line import ruleproof
 from tests.support.reading import rules_in
-from tests.support.running import ruleproof
 
 pytestmark = pytest.mark.usefixtures("shared_cache")
 

@@ -4,11 +4,10 @@ from urllib.parse import unquote
 from xml.etree import ElementTree
 
 import pytest
-from click.testing import CliRunner
 from markdown_it import MarkdownIt
 
-from ruleproof.commands import main
 from ruleproof.report.formats import FORMATS
+from tests.support.command_line import ruleproof
 from tests.support.project import HOSTILE, HOSTILE_FILE, OTHER_WRONG, RIGHT, WRONG, WRONG_IN_LANE_2
 
 
@@ -86,7 +85,7 @@ def test_text_keeps_each_heading_on_one_line_and_points_at_repair(mixed):
 
 
 def test_a_terminal_without_utf_8_gets_question_marks(mixed):
-    result = CliRunner(charset="latin-1").invoke(main, ["verify", str(mixed.write("é→.rules", WRONG))])
+    result = ruleproof("verify", mixed.write("é→.rules", WRONG), charset="latin-1")
     assert "é?.rules:1: refuted" in result.stdout
 
 

@@ -2,14 +2,9 @@
 
 import json
 import re
-import subprocess
-from pathlib import Path
 
-from click.testing import CliRunner
-
-from ruleproof.commands import main
-
-REPOSITORY = Path(__file__).parents[2]
+from tests.support.command_line import ruleproof, run_program
+from tests.support.files import REPOSITORY
 
 RIGHT = "rule add_zero\n  var x: i8\n  x + 0 => x\n"
 WRONG = "rule halve\n  var x: i8\n  truncdiv(x, 2) => x >> 1\n"
@@ -56,7 +51,7 @@ class Project:
         self.write(name, text.replace(old, new))
 
     def run(self, *arguments, status):
-        result = CliRunner().invoke(main, arguments, catch_exceptions=False)
+        result = ruleproof(*arguments)
         assert result.exit_code in ((0, 1) if status is None else (status,)), result.output
         return result.stderr if status == 2 else result.stdout
 
@@ -69,8 +64,7 @@ class Project:
         ]
 
     def git(self, *arguments):
-        done = subprocess.run(["git", *arguments], cwd=self.root, check=True, capture_output=True, text=True)
-        return done.stdout.strip()
+        return run_program("git", *arguments, cwd=self.root).stdout.strip()
 
     def commit(self):
         self.git("init", "--quiet", "--initial-branch=main")

@@ -7,6 +7,11 @@ from pathlib import Path
 import pytest
 
 import ruleproof as api
+from tests.support.command_line import report, ruleproof
+from tests.support.files import tvm_visitor
+
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
+
 
 CASES = Path(__file__).parents[1] / "cases" / "assumptions"
 EXPECTED = list(csv.DictReader((CASES / "expected.tsv").read_text().splitlines(), delimiter="\t"))
@@ -16,17 +21,12 @@ OVERFLOWS, WRONG = "min(x - y, z) + y, min(x, z + y)", "x + y, x"
 
 def tvm(node, *rules, index=True):
     body = "\n".join(f"TVM_TRY_REWRITE{'_IF' * ('Can' in r or 'value' in r)}({r});" for r in rules)
-    Path("rewrite_simplify.cc").write_text(
-        f"PrimExpr RewriteSimplifier::Impl::VisitExpr_(const {node}Node* op) {{\n"
-        f"PrimExpr ret = IRMutatorWithAnalyzer::VisitExpr_(op);\nop = ret.as<{node}Node>();\n"
-        "PVar<PrimExpr> x, y, z;\nPVar<IntImm> c1, c2;\n"
-        f"{'if (IsIndexType(op->dtype))' * index} {{\n{body}\n}}\nreturn ret;\n}}\n"
-    )
-    return "rewrite_simplify.cc"
+    guard = "if (IsIndexType(op->dtype))" * index
+    return tvm_visitor(Path(), node, f"{guard} {{\n{body}\n}}").name
 
 
 @pytest.mark.parametrize("row", EXPECTED, ids=lambda row: row["file"])
-def test_case(report, row):
+def test_case(row):
     [rule] = (each for each in report(CASES / row["file"])["rules"] if each["line"] == int(row["line"]))
     wanted = "conditional" if row["wanted"] == "wrong" else row["wanted"]
     assert (rule["line"], rule["verdict"], rule["status"]) == (int(row["line"]), wanted, "failed")
@@ -50,13 +50,13 @@ def test_case(report, row):
         ("Min", "min(x, y), select(x < y, x, y)", False, ["float"]),
     ],
 )
-def test_what_a_tvm_rule_needs(report, node, rule, index, needs):
+def test_what_a_tvm_rule_needs(node, rule, index, needs):
     [found] = report(tvm(node, rule, index=index))["rules"]
     assert (found["verdict"], found["needs"]) == ("conditional" if needs else "proved", needs)
     assert found["cause"] == (needs[0] if needs else None)
 
 
-def test_the_counterexample_has_the_value_that_the_machine_computes(report, ruleproof):
+def test_the_counterexample_has_the_value_that_the_machine_computes():
     [rule] = report(tvm("Add", OVERFLOWS))["rules"]
     found, tree = rule["counterexample"], rule["tree"]
     x, y, z = (found["values"][name] for name in "xyz")
@@ -65,7 +65,7 @@ def test_the_counterexample_has_the_value_that_the_machine_computes(report, rule
     assert "wrap(z + y) = " in ruleproof("explain", f"{rule['file']}:{rule['line']}").stdout
 
 
-def test_halide_states_fast_maths(report):
+def test_halide_states_fast_maths():
     Path("rules.txt").write_text("rewrite((x + y) - y, x)")
     assert report("rules.txt", "--types", "f32")["rules"][0]["verdict"] == "proved"
 
@@ -73,12 +73,12 @@ def test_halide_states_fast_maths(report):
 @pytest.mark.parametrize(
     ("accept", "status"), [("overflow", 1), ("float", 1), ("overflow,float", 0), ("nan", 2)]
 )
-def test_a_rule_with_two_causes_needs_both_accepted(ruleproof, accept, status):
+def test_a_rule_with_two_causes_needs_both_accepted(accept, status):
     source = tvm("Sub", "min(x + y, z) - x, min(y, z - x)", index=False)
     assert ruleproof("verify", source, "--types", "i32,f32", "--accept", accept).exit_code == status
 
 
-def test_accepting_keeps_the_verdict_and_excuses_no_refutation(ruleproof, report):
+def test_accepting_keeps_the_verdict_and_excuses_no_refutation():
     source = tvm("Add", OVERFLOWS, WRONG)
     rules = report(source, "--accept", "overflow,float,bounded")["rules"]
     assert [(r["verdict"], r["status"]) for r in rules] == [("conditional", "passed"), ("refuted", "failed")]
@@ -87,7 +87,7 @@ def test_accepting_keeps_the_verdict_and_excuses_no_refutation(ruleproof, report
     assert ruleproof("merge", "all.json").stdout == first.stdout
 
 
-def test_bounded_fails_until_it_is_accepted(ruleproof):
+def test_bounded_fails_until_it_is_accepted():
     Path("a.rules").write_text(BOUNDED)
     assert ruleproof("verify", "a.rules").exit_code == 1
     assert [api.verify("a.rules", accept=accept).passed for accept in ((), ["bounded"])] == [False, True]
@@ -101,7 +101,7 @@ def test_bounded_fails_until_it_is_accepted(ruleproof):
 @pytest.mark.parametrize(
     ("words", "recorded"), [((), ["bounded", "conditional"]), (("--accept", "overflow"), ["bounded"])]
 )
-def test_adopting_the_gate_is_one_step(ruleproof, words, recorded):
+def test_adopting_the_gate_is_one_step(words, recorded):
     Path("a.rules").write_text(BOUNDED)
     tvm("Add", OVERFLOWS)
     ruleproof("init", *words)
@@ -111,7 +111,7 @@ def test_adopting_the_gate_is_one_step(ruleproof, words, recorded):
     assert ruleproof("verify").exit_code == 1
 
 
-def test_an_older_baseline_is_met_with_the_step_to_take(ruleproof):
+def test_an_older_baseline_is_met_with_the_step_to_take():
     tvm("Add", OVERFLOWS)
     Path("ruleproof.toml").write_text('baseline = "ruleproof.baseline"')
     Path("ruleproof.baseline").write_text('{"version": 1, "findings": []}')
@@ -126,7 +126,7 @@ def test_an_older_baseline_is_met_with_the_step_to_take(ruleproof):
     assert (after.exit_code, "0.1.0" in after.stdout) == (0, False)
 
 
-def test_many_conditional_rules_do_not_bury_a_refuted_one(ruleproof):
+def test_many_conditional_rules_do_not_bury_a_refuted_one():
     many = [f"min(x - {n}, z) + {n}, min(x, z + {n})" for n in range(1, 13)]
     source = tvm("Add", "(x - y) + y, y", *many)
     text = ruleproof("verify", source, "--types", "i32").stdout

@@ -1,6 +1,5 @@
 import sqlite3
 import subprocess
-import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -8,6 +7,10 @@ import pytest
 
 from ruleproof.support import store
 from ruleproof.verification import results
+from tests.support.command_line import SCRIPT, report, ruleproof
+
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
+
 
 DEFINITION = "def twice(a: i8) -> i8 = a + a\n"
 RULES = """use "twice.rules"
@@ -35,7 +38,7 @@ def files(in_empty_folder):
 
 
 @pytest.fixture
-def check(report):
+def check():
     def verdicts_and_hits(*words):
         found = report(*(words or ["a.rules"]))
         return [rule["verdict"] for rule in found["rules"]], found["summary"]["from_cache"]
@@ -43,7 +46,7 @@ def check(report):
     return verdicts_and_hits
 
 
-def test_a_second_run_proves_nothing_and_says_the_same(report, check):
+def test_a_second_run_proves_nothing_and_says_the_same(check):
     first, second = report("a.rules"), report("a.rules")
     assert first["rules"] == second["rules"]
     assert (first["summary"]["from_cache"], second["summary"]["from_cache"]) == (0, 2)
@@ -97,13 +100,13 @@ def test_a_changed_value_is_not_believed(check, private_cache):
     assert check() == (["proved", "refuted"], 1)
 
 
-def test_a_cache_that_cannot_be_written_costs_only_time(ruleproof, monkeypatch):
+def test_a_cache_that_cannot_be_written_costs_only_time(monkeypatch):
     monkeypatch.setenv("RULEPROOF_CACHE", "a.rules/cache")
     result = ruleproof("verify", "a.rules", "--only", "uses_it")
     assert (result.exit_code, "without the cache" in result.stderr) == (0, True)
 
 
-def test_what_was_proved_before_ctrl_c_is_kept(ruleproof, check, monkeypatch):
+def test_what_was_proved_before_ctrl_c_is_kept(check, monkeypatch):
     def interrupted(*arguments, real=results.prove_all):
         yield next(real(*arguments))
         raise KeyboardInterrupt
@@ -115,7 +118,7 @@ def test_what_was_proved_before_ctrl_c_is_kept(ruleproof, check, monkeypatch):
 
 
 def test_runs_at_once_agree(check):
-    command = [Path(sys.executable).with_name("ruleproof"), "verify", "a.rules", "--format", "json"]
+    command = [SCRIPT, "verify", "a.rules", "--format", "json"]
     runs = [subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) for _ in range(3)]
     outputs = {(out.partition(b'"summary"')[0], err) for out, err in (run.communicate() for run in runs)}
     assert [err for _, err in outputs] == [b""]

@@ -11,6 +11,10 @@ from ruleproof.readers.discovery import discover
 from ruleproof.verification import fingerprint, reading
 from ruleproof.verification.results import ProofOptions
 from ruleproof.verification.run import Run
+from tests.support.command_line import report, ruleproof
+
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
+
 
 RULES = "rule right\n  var x: i8\n  x + 0 => x\nrule wrong\n  var x: i8\n  x + 1 => x\n"
 
@@ -34,7 +38,7 @@ def unread(in_empty_folder, monkeypatch):
     return left_out
 
 
-def test_the_summary_counts_each_kind_apart(ruleproof, report):
+def test_the_summary_counts_each_kind_apart():
     assert ruleproof("verify", "a.rules").stdout.endswith(
         "table: 1 rule: 1 proved\ncode: 1 rule: 1 refuted\n2 rules: 1 proved, 1 refuted\n"
     )
@@ -44,7 +48,7 @@ def test_the_summary_counts_each_kind_apart(ruleproof, report):
 
 
 @pytest.mark.parametrize(("kinds", "status"), [("table", 0), ("table,code", 1), ("analysis", 2), ("", 2)])
-def test_kinds_are_selected_and_none_is_no_pass(ruleproof, kinds, status):
+def test_kinds_are_selected_and_none_is_no_pass(kinds, status):
     assert ruleproof("verify", "a.rules", "--kind", kinds).exit_code == status
 
 
@@ -58,7 +62,7 @@ def test_the_cache_keeps_kinds_former_fingerprints_and_unread_code(unread, monke
         assert found.unread == unread
 
 
-def test_merged_shards_name_unread_code_once(ruleproof):
+def test_merged_shards_name_unread_code_once():
     for number in (1, 2):
         ruleproof("verify", "a.rules", "--shard", f"{number}/2", "--report", f"json={number}.json")
     merged = json.loads(ruleproof("merge", "1.json", "2.json", "--format", "json").stdout)
@@ -70,7 +74,7 @@ def test_merged_shards_name_unread_code_once(ruleproof):
     assert "unread: f in a.cpp: a loop\n" in ruleproof("merge", "1.json", "2.json").stdout
 
 
-def test_much_unread_code_is_named_briefly(ruleproof, unread):
+def test_much_unread_code_is_named_briefly(unread):
     unread += [Unread("a.cpp", f"g{number}", "a loop") for number in range(20)]
     assert "unread: x86.cpp, 21 functions in a.cpp (" in ruleproof("verify", "a.rules").stdout
     assert ruleproof("verify", "a.rules", "-v", "--no-cache").stdout.count("unread: ") == 22

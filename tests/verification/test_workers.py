@@ -5,7 +5,6 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack
-from pathlib import Path
 from typing import NamedTuple
 
 import pytest
@@ -14,9 +13,11 @@ from ruleproof.ir.rule import Instances
 from ruleproof.prover import workers
 from ruleproof.prover.outcome import InternalError
 from ruleproof.prover.workers import Task, local_pool, prove_all
+from tests.support.command_line import report, ruleproof
+from tests.support.files import CASES
 from tests.support.reading import instances_of
 
-CASES = Path(__file__).parents[1] / "cases"
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 
 class Trouble(NamedTuple):
@@ -51,7 +52,7 @@ def test_a_bug_of_ours_stops_the_run():
         results_beside("bug")
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_same_verdicts(report, monkeypatch):
+def test_a_cluster_that_loses_a_worker_gives_the_same_verdicts(monkeypatch):
     from distributed import LocalCluster
 
     from ruleproof.verification import results
@@ -71,19 +72,19 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_verdicts(report, monkeypat
         assert cluster.workers[0].pid != victim
 
 
-def test_a_scheduler_that_makes_no_sense_is_bad_input(ruleproof):
+def test_a_scheduler_that_makes_no_sense_is_bad_input():
     result = ruleproof("verify", CASES, "--scheduler", "nonsense://")
     assert (result.exit_code, "cannot reach" in result.stderr) == (2, True)
 
 
 @pytest.mark.parametrize("lacking", ["scheduler", "worker", "late worker"])
-def test_a_cluster_without_ruleproof_is_bad_input(ruleproof, monkeypatch, lacking):
+def test_a_cluster_without_ruleproof_is_bad_input(monkeypatch, lacking):
     from distributed import Client
 
     from ruleproof.verification import results
 
     def start(role, *arguments):
-        hide = "sys.modules['verifier'] = None" if role in lacking else ""
+        hide = "sys.modules['ruleproof'] = None" if role in lacking else ""
         code = f"import sys; from distributed.cli.dask_{role} import main; {hide}\nmain()"
         options = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
         if role == "worker" and lacking == "late worker":

@@ -3,13 +3,12 @@
 import json
 
 import pytest
-from click.testing import CliRunner
 
 from ruleproof.adapters.halide_xtensa import units
-from ruleproof.commands import main
 from ruleproof.ir.rule import ReadOptions
 from ruleproof.ir.source import InputError
 from tests.adapters.halide_xtensa.checkout import entry, read, results, write
+from tests.support.command_line import ruleproof
 
 RIGHT = entry("mean", "halving_add(wild_u16x, wild_u16x)")
 WRONG = entry("mean", "halving_add(wild_i16x, wild_i16x)")
@@ -212,7 +211,7 @@ def test_a_table_that_cannot_be_read_is_an_error(tmp_path):
 
 
 def verify(path):
-    result = CliRunner().invoke(main, ["verify", str(path), "--format", "json", "--jobs", "1"])
+    result = ruleproof("verify", path, "--format", "json", "--jobs", 1)
     return result.exit_code, [(rule["line"], rule["verdict"]) for rule in json.loads(result.stdout)["rules"]]
 
 

@@ -5,7 +5,6 @@ RULEPROOF_SAMPLES sets the number of random integer expressions. A tenth as many
 
 import os
 import random
-import subprocess
 
 import pytest
 
@@ -24,6 +23,7 @@ from tests.compiler.backend.random_programs import (
     random_samples,
     sample_of,
 )
+from tests.support.command_line import run_program
 
 COUNT = int(os.environ.get("RULEPROOF_SAMPLES", "30"))
 NARROW = [*MACHINE, *(type for type in ODD if type.bits < 64)]
@@ -108,5 +108,4 @@ def test_ptxas_accepts_the_ptx(rules, toolchain, tmp_path):
     kernels = {f"k{n}": compile_program(case.program, rules, "ptx") for n, case in enumerate(cases)}
     (tmp_path / "all.ptx").write_text(module_source(kernels))
     command = [toolchain(PTXAS.find(), PTXAS.package), "-arch=sm_75", "-O0", "all.ptx"]
-    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert (run.returncode, run.stderr) == (0, "")
+    assert run_program(*command, cwd=tmp_path).stderr == ""

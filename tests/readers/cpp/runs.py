@@ -1,7 +1,5 @@
 """Runs one C++ function by the executor and by g++. An outcome is a number, FAULTS, STOPS or UNDECIDED."""
 
-import subprocess
-
 from ruleproof.ir.expr import Expr, literal, variable
 from ruleproof.readers.cpp.checkout import Checkout
 from ruleproof.readers.cpp.executor import Executor
@@ -9,6 +7,7 @@ from ruleproof.readers.cpp.flow import FAULT, Gone
 from ruleproof.readers.cpp.library import Library
 from ruleproof.readers.cpp.scalars import I64
 from ruleproof.semantics.evaluate import Evaluator
+from tests.support.command_line import run_program
 
 FAULTS, STOPS, UNDECIDED = "faults", "stops", "undecided"
 HEADERS = (
@@ -48,14 +47,9 @@ def by_compiler(compiler, folder, text, calls):
     names = list(dict.fromkeys(name for name, _, _ in calls))
     headers = "".join(f"#include <{header}>\n" for header in HEADERS.split())
     (folder / "driver.cc").write_text(headers + text + _DRIVER % ", ".join(names))
-    built = subprocess.run(
-        [compiler, *_FLAGS, "driver.cc", "-o", "driver"], cwd=folder, capture_output=True, text=True
-    )
-    assert built.returncode == 0, built.stderr[:3000]
+    run_program(compiler, *_FLAGS, "driver.cc", "-o", "driver", cwd=folder)
     given = "".join(f"{names.index(name)} {x} {y}\n" for name, x, y in calls)
-    printed = subprocess.run(
-        [folder / "driver"], input=given, capture_output=True, text=True, check=True
-    ).stdout
+    printed = run_program(folder / "driver", input=given).stdout
     return [line if line in (FAULTS, STOPS) else int(line) for line in printed.split()]
 
 

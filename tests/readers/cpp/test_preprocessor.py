@@ -3,6 +3,7 @@ import pytest
 from ruleproof.ir.source import InputError
 from ruleproof.readers.cpp.checkout import MAX_OPEN_CONDITIONS, Checkout
 from tests.readers.cpp.runs import UNDECIDED, Run, program_of
+from tests.support.files import write_files
 
 
 def spelled(program):
@@ -10,9 +11,7 @@ def spelled(program):
 
 
 def write(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    write_files(folder, files)
     checkout = Checkout([folder / name for name in files])
     return checkout, folder / next(iter(files))
 

@@ -6,6 +6,7 @@ from ruleproof.ir.source import InputError
 from ruleproof.readers.language.files import shipped_module
 from ruleproof.semantics.evaluate import evaluate
 from ruleproof.support import shipped
+from tests.support.files import write_files
 from tests.support.reading import rules_in, rules_of
 
 RULE = "# Größe\nrule größe\n\tvar é: u8\n\té + 0\n\t\t=> é\n"
@@ -16,10 +17,7 @@ def read(tmp_path):
     """Writes the files, and reads the rules of `main`. A `_` in a name is a folder."""
 
     def write_and_read(**files):
-        for name, text in files.items():
-            path = tmp_path / f"{name.replace('_', '/')}.rules"
-            path.parent.mkdir(exist_ok=True)
-            path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        write_files(tmp_path, {f"{name.replace('_', '/')}.rules": text for name, text in files.items()})
         return rules_in(tmp_path / "main.rules")
 
     return write_and_read

@@ -1,7 +1,6 @@
 """docs/language.md says what the language does."""
 
 import re
-from pathlib import Path
 
 import pytest
 
@@ -16,9 +15,10 @@ from ruleproof.readers.language.parser import MAX_INSTANCES
 from ruleproof.readers.language.rules import MAX_TOTAL_EXPANSION
 from ruleproof.readers.language.scope import TYPE_FUNCTIONS
 from ruleproof.readers.language.tokens import MAX_NUMBER_LENGTH
+from tests.support.files import REPOSITORY
 from tests.support.reading import rules_of
 
-PAGE = (Path(__file__).parents[3] / "docs" / "language.md").read_text(encoding="utf-8")
+PAGE = (REPOSITORY / "docs" / "language.md").read_text(encoding="utf-8")
 BLOCKS = re.findall(r"```rules\n(.*?)```", PAGE, re.DOTALL)
 
 
