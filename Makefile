@@ -1,10 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: verify test lint upstream
+.PHONY: verify quick test lint upstream
 
 verify: .venv/installed
 	$(BIN)/ruleproof verify
+
+quick: .venv/installed-dev
+	$(BIN)/pytest --numprocesses auto --dist loadfile -m "not slow"
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses auto --dist loadfile

@@ -68,7 +68,7 @@ def tests_by_line() -> dict[tuple[str, int], list[str]]:
         assert _pytest(TESTS, survey) == 0, "the tests fail without any mutant"
     found = {}
     for path in FILES:
-        lines = survey.coverage.get_data().contexts_by_lineno(os.path.abspath(path))
+        lines = survey.coverage.get_data().contexts_by_lineno(os.path.realpath(path))
         lines[0] = [test for tests in lines.values() for test in tests]
         for line, tests in lines.items():
             found[path, line] = sorted(set(tests) - {""}, key=survey.seconds.__getitem__)
@@ -96,9 +96,9 @@ def killer(mutant: Mutant, tests: list[str], seconds: float) -> str | None:
     limit = int(seconds) + _HANG_SECONDS
     resource.setrlimit(resource.RLIMIT_CPU, (limit, limit))
     loader: Any = importlib.machinery.SourceFileLoader
-    original, real = loader.get_code, os.path.abspath(mutant.path)
+    original, real = loader.get_code, os.path.realpath(mutant.path)
     loader.get_code = lambda self, name: (
-        compile(mutant.source, real, "exec") if self.path == real else original(self, name)
+        compile(mutant.source, real, "exec") if os.path.realpath(self.path) == real else original(self, name)
     )
     trial = _Trial(tests, seconds)
     status = _pytest(list(dict.fromkeys(test.partition("::")[0] for test in tests)), trial)
