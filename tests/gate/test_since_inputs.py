@@ -1,10 +1,13 @@
 """--since sees a change in anything that a verdict depends on."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from ruleproof.gate import baseline, history
 from ruleproof.ir.rule import Unread
 from ruleproof.readers import discovery
+from ruleproof.support import shipped
 from tests.gate.test_since import EXAMPLE, NEEDS_IT, PRODUCT_DIVISION, changes
 from tests.support.project import OTHER_WRONG, RIGHT, TVM, WRONG, Project
 
@@ -68,12 +71,15 @@ def test_the_instruction_sets_whether_installed_or_in_the_repository(project, mo
     project.run("init", status=0)
     project.write("shipped/isa/mine.txt", TWICE)
     project.commit()
-    monkeypatch.setattr(history, "shipped_rules", lambda: project.root / "shipped")
+    monkeypatch.setattr(
+        history, "shipped", SimpleNamespace(CODE=shipped.CODE, RULES=project.root / "shipped")
+    )
     assert changes(project, status=0) == {}
     project.write("shipped/isa/mine.txt", SQUARE)
     assert changes(project, status=0) == {"add_zero": "affected"}
     project.commit()
-    monkeypatch.setattr(baseline, "shipped_rules", lambda: project.write("../new/isa/a.rules").parents[1])
+    upgraded = SimpleNamespace(RULES=project.write("../new/isa/a.rules").parents[1])
+    monkeypatch.setattr(baseline, "shipped", upgraded)
     assert changes(project, status=0) == {"add_zero": "affected"}
 
 

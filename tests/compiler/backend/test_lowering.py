@@ -1,6 +1,7 @@
 """`int`, odd widths and vectors, and the proofs of the rules that lower them."""
 
 import shutil
+from types import SimpleNamespace
 
 import pytest
 
@@ -72,7 +73,7 @@ def test_a_lowering_rule_that_is_wrong_at_one_width_makes_no_kernel(rules, tmp_p
     shutil.copytree(shipped.RULES / "lower", tmp_path / "lower")
     path = tmp_path / "lower" / "odd_widths.rules"
     path.write_text(path.read_text().replace("x & cast(W, maxval(T))", "x & 31"))
-    monkeypatch.setattr(templates, "shipped_rules", lambda: tmp_path)
+    monkeypatch.setattr(templates, "shipped", SimpleNamespace(RULES=tmp_path))
     templates.templates.cache_clear()
     try:
         assert value_of(kernel_of(rules, "x + y", "x: u5, y: u5"), x=31, y=2) == 1
