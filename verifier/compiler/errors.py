@@ -15,11 +15,9 @@ class RulesRefused(RuleFailure):
 class StepLimit(RuleFailure):
     """The rules did not stop rewriting."""
 
-    def __init__(self, message: str, steps: Sequence[Any] = ()) -> None:
-        super().__init__(message)
-        self.steps = steps
+    def __init__(self, what: str, hint: str, steps: Sequence[Any] = ()) -> None:
+        super().__init__(what, hint)
+        self.summary, self.steps = f"{what}; {hint}", steps
 
-    @property
-    def summary(self) -> str:
-        """The message on one line."""
-        return str(self).removeprefix("error: ").replace("\n  hint: ", "; ")
+    def __str__(self) -> str:
+        return "error: {}\n  hint: {}".format(*self.args)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ..ir.expr import Expr, bottom_up, literal, rebuilder, variables
+from ..ir.expr import Expr, NanBits, bottom_up, literal, rebuilder, variables
 from ..ir.printer import shown_operands
 from ..ir.types import Type
 from ..semantics.arithmetic import same_value
@@ -17,8 +17,7 @@ _MAX_LITERAL_BITS = 1300
 
 
 def is_nan_choice(e: Expr) -> bool:
-    """Whether `e` is the hidden variable that picks the bits of a NaN in a `bitcast`."""
-    return e.op == "var" and e.value.startswith("NaN bits ")
+    return isinstance(e.value, NanBits)
 
 
 def value_at(e: Expr, values: Mapping[str, Any]) -> Any:

@@ -14,9 +14,21 @@ from ...readers.cpp.scalars import DOUBLE, I32, I64, OPERATOR_OF, U64
 from ...readers.cpp.syntax import Node, TypeName
 from ...readers.cpp.values import CType, Items, Maybe, Pointer, Value, concrete, constant, unknown
 from ...readers.patterns import trees
-from ...readers.patterns.rewriting import UNDEFINED, Rewriting, fixed_type
+from ...readers.patterns.rewriting import UNDEFINED, Rewriting
 from ...readers.patterns.terms import kinds_of_code
-from ...readers.patterns.trees import TREE, TYPE, WORD, form, is_tree, is_type, lanes_of, node, test, word
+from ...readers.patterns.trees import (
+    TREE,
+    TYPE,
+    WORD,
+    fixed_type,
+    form,
+    is_tree,
+    is_type,
+    lanes_of,
+    node,
+    test,
+    word,
+)
 from . import intrinsics
 
 SYMBOLS = OPERATOR_OF | {"/": "totaldiv", "%": "totalmod"}
@@ -24,18 +36,15 @@ UNARY = {"!": "not", "-": "neg", "~": "bitnot"}
 # A bool is an unsigned integer of one bit.
 KINDS = {"is_int": "i", "is_uint": "u bool", "is_int_or_uint": "i u bool", "is_bool": "bool"}
 KINDS |= {"is_float": "f bf", "is_bfloat": "bf", "is_handle": "handle"}
-ON_BITS = {"bitwise_and": "bitand", "bitwise_or": "bitor", "bitwise_xor": "bitxor", "bitwise_not": "bitnot"}
 MARKS = ("likely", "likely_if_innermost")
 SHIFTS = {"shl": "shift_left", "shr": "shift_right"}
 _CODES = "i,u bool,f,handle,bf"
 _CODE_NAMES = ("int", "uint", "float", "handle", "bfloat")
-_TYPES = {"Int": "i", "UInt": "u", "Float": "f", "BFloat": "bf"}
 _PLAIN = ("Add", "Sub", "Mul", "Min", "Max", "And", "Or", "Not", "Select", "Ramp", "Broadcast", "Cast")
 _LITERAL_KINDS = {"IntImm": "i", "UIntImm": "u bool", "FloatImm": "f bf"}
 _AS_CONSTANT = {"as_const_int": "IntImm", "as_const_uint": "UIntImm", "as_const_float": "FloatImm"}
 _EQUALS = {"is_const_zero": 0, "is_zero": 0, "is_const_one": 1, "is_one": 1, "is_two": 2}
 _CALLEE, _NODE_TYPE = Type("callee"), Type("node type")
-_ONE = literal(1, I32)
 
 
 def named_type(name: str) -> Expr | None:
@@ -45,15 +54,15 @@ def named_type(name: str) -> Expr | None:
 
 
 def intrinsic(name: str, operands: list[Expr], type: Type = TREE) -> Expr | None:
-    if name in ON_BITS and len(operands) == 2 - (name == "bitwise_not"):
-        return node(ON_BITS[name], *operands, type=type)
+    if name in trees.ON_BITS and len(operands) == 2 - (name == "bitwise_not"):
+        return node(trees.ON_BITS[name], *operands, type=type)
     if name in MARKS and len(operands) == 1:
         return node("marked", name, *operands, type=type)
     is_known = name in intrinsics.NAMES and len(operands) == intrinsics.arity(name)
     return node("intrinsic", name, *operands, type=type) if is_known else None
 
 
-class Expressions(Rewriting):
+class HalideExpressions(Rewriting):
     NODES: ClassVar = {name: name.lower() for name in (*_PLAIN, "EQ", "NE", "LT", "LE", "GT", "GE")} | {
         "Div": "totaldiv",
         "Mod": "totalmod",
@@ -64,9 +73,6 @@ class Expressions(Rewriting):
     VARIABLE_NODES = frozenset({"Variable"})
     EXPRESSIONS = frozenset({"Expr", "BaseExprNode"})
     TYPES = frozenset({"Type", "halide_type_t"})
-
-    def owns(self, type: TypeName) -> bool:
-        return type.name in self.EXPRESSIONS | self.TYPES or self.is_node_type(CType(type.name))
 
     def name(self, name: TypeName, at: Node) -> Value:
         owner, own = name.parts[-2:-1], name.name
@@ -142,9 +148,8 @@ class Expressions(Rewriting):
 
     def on_expressions(self, symbol: str, values: list[Value], at: Node) -> Value:
         first = values[0]
-        if symbol == "[]" and isinstance(first, Expr) and first.op == "arguments":
-            position = concrete(values[1])
-            return None if position is None else self.call_operand(first.args[0], position)
+        if found := self.indexed(symbol, values):
+            return found
         if symbol in ("==", "!=") and (same := self._equal(first, values[1], at)):
             return same if symbol == "==" else negation(same)
         if symbol in ("<", ">") and all(isinstance(v, Expr) and v.type == _NODE_TYPE for v in values):
@@ -188,7 +193,7 @@ class Expressions(Rewriting):
     def method(self, call: Call) -> Value:
         owner, name, values, at = call.owner, call.name, call.values, call.node
         if is_type(owner):
-            return self._about_type(owner, name, values)
+            return self._type_method(owner, name, values)
         if isinstance(owner, Expr) and owner.op == "name of" and name == "compare":
             return self.flag(
                 "order of names", owner, *filter(lambda v: isinstance(v, Expr), values), type=I32
@@ -223,18 +228,8 @@ class Expressions(Rewriting):
             return test("match", subject, shape)
         return self.is_other(subject, f"a call of {name}") if name else unknown(at, subject, type=BOOL)
 
-    def _about_type(self, type: Expr, name: str, values: list[Value]) -> Value:
+    def _type_method(self, type: Expr, name: str, values: list[Value]) -> Value:
         match form(name, values):
-            case (kind,) if kind in KINDS:
-                return test("is", KINDS[kind], type)
-            case ("bits",):
-                return node("bits", type, type=I32)
-            case ("lanes",):
-                return lanes_of(type)
-            case ("code",):
-                return node("code", type, _CODES, type=I32)
-            case ("is_scalar" | "is_vector",):
-                return test("scalar", type) if name == "is_scalar" else negation(test("scalar", type))
             case ("min" | "max",):
                 return node("host", node("limit", "lowest" if name == "min" else "highest", type))
             case ("widen" | "narrow",):
@@ -242,20 +237,15 @@ class Expressions(Rewriting):
             case ("with_code", code) if (number := concrete(code)) in (0, 1, 2):
                 return node("with", "kind", type, kinds_of_code(_CODES)[number or 0][0], type=TYPE)
             case ("with_lanes", count) if scalars.is_scalar(count):
-                return node("with", "lanes", type, scalars.convert(I32, count), type=TYPE)
-            case ("element_of",):
-                return node("with", "lanes", type, _ONE, type=TYPE)
+                return trees.with_lanes(type, scalars.convert(I32, count))
             case ("can_represent", other) if is_type(other) or (
                 scalars.is_scalar(other) and not other.type.is_float
             ):
                 return test("holds", type, other)
             case ("is_max" | "is_min", number) if scalars.is_scalar(number):
-                return test(
-                    "eq",
-                    node("number", node("limit", "lowest" if name == "is_min" else "highest", type)),
-                    number,
-                )
-        return None
+                limit = node("limit", "lowest" if name == "is_min" else "highest", type)
+                return test("eq", node("number", limit), number)
+        return None if values else trees.about_type(type, name, KINDS, _CODES)
 
     def builder(self, call: Call) -> Value:
         """A function that makes or tests an expression, or makes a type."""
@@ -280,21 +270,19 @@ class Expressions(Rewriting):
             case ("Bool", *lanes) if all(map(scalars.is_scalar, lanes)):
                 return fixed_type("bool", 1, *lanes[:1])
             case (kind, bits, *lanes) if (
-                kind in _TYPES and (width := concrete(bits)) and all(map(scalars.is_scalar, lanes))
+                kind in trees.KINDS_OF_TYPES
+                and (width := concrete(bits))
+                and all(map(scalars.is_scalar, lanes))
             ):
-                return fixed_type("bool" if width == 1 else _TYPES[kind], width, *lanes[:1])
+                return fixed_type("bool" if width == 1 else trees.KINDS_OF_TYPES[kind], width, *lanes[:1])
             case ("cast", type, value) if is_type(type) and is_tree(value):
                 is_limit = value.op == "host" and value.args[0].op == "limit"
                 return node("host" if is_limit else "loosely", node("cast", type, value))
             case ("cast", value) if (
                 call.arguments and (type := named_type(call.arguments[0].name)) and is_tree(value)
             ):
-                return node(
-                    "loosely",
-                    node(
-                        "cast", node("with", "lanes", type, lanes_of(self.type_of(value)), type=TYPE), value
-                    ),
-                )
+                vector = trees.with_lanes(type, lanes_of(self.type_of(value)))
+                return node("loosely", node("cast", vector, value))
             case ("saturating_cast", type, value) if is_type(type) and is_tree(value):
                 return node("satcast", type, value)
             case ("min" | "max", _, _) | ("select", _, _, _) if any(map(is_tree, values)):
@@ -328,7 +316,7 @@ class Expressions(Rewriting):
     def _make(self, kind: str, values: list[Value], at: Node) -> Value:
         match form(kind, values):
             case (_, type, number) if kind in self.LITERALS and is_type(type):
-                return self.made(node("with", "lanes", type, _ONE, type=TYPE), number)
+                return self.made(trees.with_lanes(type), number)
             case ("Call", type, Expr() as callee, Items(_, operands), *_) if is_type(type):
                 return self._call_of(callee, [self.as_expression(each, at) for each in operands], at)
         if kind not in self.NODES or len(values) != len(self.shape(self.NODES[kind], None).args):
@@ -351,7 +339,7 @@ class Expressions(Rewriting):
             return None
         if callee.op == "built in":
             return intrinsic(callee.args[0].value, given)
-        for name in (*sorted(intrinsics.NAMES), *ON_BITS, *MARKS) if callee.op == "callee" else ():
+        for name in (*sorted(intrinsics.NAMES), *trees.ON_BITS, *MARKS) if callee.op == "callee" else ():
             if flow.known.truth(self._calls(callee.args[0], node("built in", name, type=_CALLEE), at)):
                 return intrinsic(name, given)
         return None

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import reduce
 from itertools import pairwise
 
-from ...ir.expr import TRUE, Expr
+from ...ir.expr import COMPARISONS, TRUE, Expr
 from ...ir.types import BOOL
 from ...readers.cpp import scalars
 from ...readers.cpp.library import Call, Fit
@@ -20,48 +20,22 @@ from ...readers.patterns.trees import (
     ROOT_TYPE,
     TREE,
     TYPE,
-    Attempt,
     Contents,
     Holds,
+    MatchAttempt,
     Name,
     form,
     is_pattern,
-    is_tree,
     is_type,
     lanes_of,
     node,
 )
-from .expressions import KINDS, SHIFTS, SYMBOLS, UNARY, Expressions, intrinsic, named_type
+from .expressions import KINDS, SHIFTS, SYMBOLS, UNARY, HalideExpressions, intrinsic, named_type
 
-_CONSTRUCTORS = {
-    name: name
-    for name in [
-        "add",
-        "sub",
-        "mul",
-        "min",
-        "max",
-        "lt",
-        "le",
-        "gt",
-        "ge",
-        "eq",
-        "ne",
-        "select",
-        "slice",
-        "transpose",
-        "fold",
-        "overflows",
-    ]
-}
-_CONSTRUCTORS |= {
-    "div": "totaldiv",
-    "mod": "totalmod",
-    "and_op": "and",
-    "or_op": "or",
-    "not_op": "not",
-    "negate": "neg",
-}
+_CONSTRUCTORS = {name: name for name in ("add", "sub", "mul", "min", "max", "select", *COMPARISONS)}
+_CONSTRUCTORS |= {name: name for name in ("slice", "transpose", "fold", "overflows")}
+_CONSTRUCTORS |= {f"{op}_op": op for op in ("and", "or", "not")}
+_CONSTRUCTORS |= {"div": "totaldiv", "mod": "totalmod", "negate": "neg"}
 _ARITY = {"select": 3, "slice": 4, "not": 1, "neg": 1, "fold": 1, "overflows": 1}
 _REDUCTIONS = ("h_add", "h_mul", "h_min", "h_max", "h_and", "h_or")
 # No function on expressions has one of these names.
@@ -77,7 +51,7 @@ def pattern(op: str, *parts: object) -> Expr:
     return node(op, *parts, type=PATTERN)
 
 
-class Matching(Expressions):
+class HalidePatterns(HalideExpressions):
     def __init__(self, *arguments: Value) -> None:
         super().__init__(*arguments)
         # Two names for one number are one wildcard.
@@ -121,9 +95,6 @@ class Matching(Expressions):
             if is_pattern(old) and is_unknown(value) and not old.args
             else super().stored(place, value, at)
         )
-
-    def overloads_logic(self, value: Value) -> bool:
-        return is_pattern(value) or is_tree(value)
 
     def may_overload_logic(self, operands: Sequence[Node]) -> bool:
         return operands[-1].kind == "name"
@@ -231,7 +202,7 @@ class Matching(Expressions):
         elif self.root.op == "cast":
             built = trees.as_written(node("cast", ROOT_TYPE, rhs), built)
         first = at.first
-        attempt = Attempt(at, (first.source, first.offset, max(first.end, at.last.end)), result=built)
+        attempt = MatchAttempt(at, (first.source, first.offset, max(first.end, at.last.end)), result=built)
         self.attempts.append(attempt)
         is_read = lhs.op != "unknown" and not is_unknown(fields["subject"])
         fires = (

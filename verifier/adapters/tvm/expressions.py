@@ -12,47 +12,31 @@ from ...readers.cpp.scalars import DOUBLE, I32, I64, OPERATOR_OF
 from ...readers.cpp.syntax import Node, TypeName
 from ...readers.cpp.values import CType, Items, Maybe, Pointer, Value, concrete, constant, is_unknown
 from ...readers.patterns import trees
-from ...readers.patterns.rewriting import UNDEFINED, Rewriting, fixed_type
+from ...readers.patterns.rewriting import UNDEFINED, Rewriting
 from ...readers.patterns.terms import kinds_of_code
-from ...readers.patterns.trees import TYPE, form, is_tree, is_type, lanes_of, node, test
+from ...readers.patterns.trees import fixed_type, form, is_tree, is_type, node, test
 from .nodes import NODES
 
 _CODES = "i,u,f,handle,bf,,bool"
 _CODE_NAMES = {"kDLInt": 0, "kDLUInt": 1, "kDLFloat": 2, "kDLOpaqueHandle": 3, "kDLBfloat": 4, "kDLBool": 6}
 _CODE_NAMES |= {"kInt": 0, "kUInt": 1, "kFloat": 2, "kHandle": 3, "kBFloat": 4}
-_KINDS = {
-    "is_int": "i",
-    "is_uint": "u",
-    "is_float": "f",
-    "is_bfloat16": "bf",
-    "is_bool": "bool",
-    "is_handle": "handle",
-}
-_TYPES = {"Int": "i", "UInt": "u", "Float": "f", "BFloat": "bf"}
+_KINDS = {"is_int": "i", "is_uint": "u", "is_float": "f", "is_bfloat16": "bf"}
+_KINDS |= {"is_bool": "bool", "is_handle": "handle"}
 SYMBOLS = OPERATOR_OF | {"/": "truncdiv", "%": "truncmod"}
 FUNCTIONS = {
     name: name for name in ("min", "max", "floordiv", "floormod", "truncdiv", "truncmod", "if_then_else")
 }
 FUNCTIONS |= {"div": "truncdiv", "indexdiv": "floordiv", "indexmod": "floormod", "abs": "abs"}
-FUNCTIONS |= {
-    "logical_and": "and",
-    "logical_or": "or",
-    "logical_not": "not",
+FUNCTIONS |= {f"logical_{op}": op for op in ("and", "or", "not")} | {
     "left_shift": "shl",
     "right_shift": "shr",
 }
 _BUILT_INS = {"shift_left": "shl", "shift_right": "shr", "if_then_else": "if_then_else", "likely": "marked"}
-_BUILT_INS |= {
-    "bitwise_and": "bitand",
-    "bitwise_or": "bitor",
-    "bitwise_xor": "bitxor",
-    "bitwise_not": "bitnot",
-}
+_BUILT_INS |= trees.ON_BITS
 ARITY = {"not": 1, "bitnot": 1, "abs": 1, "marked": 1, "select": 3, "if_then_else": 3, "ramp": 3}
-_ONE = literal(1, I32)
 
 
-class Expressions(Rewriting):
+class TvmExpressions(Rewriting):
     NODES: ClassVar = {**NODES, "Ramp": "ramp", "Broadcast": "broadcast", "Cast": "cast"}
     LITERALS: ClassVar = {"IntImm": ("const", I64), "FloatImm": ("fconst", DOUBLE)}
     OTHER_NODES = frozenset(
@@ -66,9 +50,6 @@ class Expressions(Rewriting):
         super().__init__(*arguments)
         # The pattern variables that stand for lane counts.
         self.counts: set[Expr] = set()
-
-    def owns(self, type: TypeName) -> bool:
-        return type.name in self.EXPRESSIONS | self.TYPES or self.is_node_type(CType(type.name))
 
     def name(self, name: TypeName, at: Node) -> Value:
         return literal(_CODE_NAMES[name.name], I32) if name.name in _CODE_NAMES else super().name(name, at)
@@ -92,7 +73,7 @@ class Expressions(Rewriting):
             return None
         number = scalars.convert(I32, number) if number.type == BOOL else number
         usual = node("like", number, type.args[0]) if type.op == "typeof" else number
-        type = node("with", "lanes", type, _ONE, type=TYPE) if is_scalar and type.op != "type" else type
+        type = trees.with_lanes(type) if is_scalar and type.op != "type" else type
         return Expr("as", trees.TREE, (usual, node("made", type, number)))
 
     def as_expression(self, value: Value, at: Node) -> Expr | None:
@@ -127,13 +108,8 @@ class Expressions(Rewriting):
 
     def member(self, owner: Value, name: str, at: Node) -> Value:
         if is_type(owner):
-            return (
-                owner
-                if name == "dtype"
-                else self._about_type(owner, name, [])
-                if name in ("code", "bits", "lanes")
-                else None
-            )
+            is_field = name in ("code", "bits", "lanes")
+            return owner if name == "dtype" else self._type_method(owner, name, []) if is_field else None
         if not is_tree(owner) or owner.op == "unknown":
             return None
         if name in ("dtype", "ty"):
@@ -157,9 +133,8 @@ class Expressions(Rewriting):
         first = values[0]
         if symbol == "->" and (is_tree(first) or is_type(first)):
             return first
-        if symbol == "[]" and isinstance(first, Expr) and first.op == "arguments":
-            position = concrete(values[1])
-            return None if position is None else self.call_operand(first.args[0], position)
+        if found := self.indexed(symbol, values):
+            return found
         if symbol in ("==", "!=") and all(map(is_type, values)):
             same = test("same type", *values)
             return same if symbol == "==" else negation(same)
@@ -190,7 +165,7 @@ class Expressions(Rewriting):
         if is_type(owner):
             if name == "as":
                 return Pointer(constant(owner))
-            return owner if name == "as_or_throw" else self._about_type(owner, name, values)
+            return owner if name == "as_or_throw" else self._type_method(owner, name, values)
         if isinstance(owner, Expr) and owner.op == "callee" and name == "same_as":
             return self._calls(owner.args[0], values[0])
         if not is_tree(owner) or owner.op == "unknown" or not (subject := self.tree(owner)):
@@ -230,25 +205,15 @@ class Expressions(Rewriting):
         operands = [self.call_operand(subject, k) for k in range(ARITY.get(op, 2))]
         return test("match", subject, node(op, *[name] * (op == "marked"), *operands))
 
-    def _about_type(self, type: Expr, name: str, values: list[Value]) -> Value:
+    def _type_method(self, type: Expr, name: str, values: list[Value]) -> Value:
         scalar, scalable = test("scalar", type), self.flag("is scalable", type)
         kinds = [
-            kinds_of_code(_CODES).get(concrete(value) or 0, "other")
-            for value in values
-            if concrete(value) is not None
+            kinds_of_code(_CODES).get(code, "other") for code in map(concrete, values) if code is not None
         ]
         match form(name, values):
-            case (kind,) if kind in _KINDS:
-                return test("is", _KINDS[kind], type)
-            case ("bits",):
-                return node("bits", type, type=I32)
-            case ("lanes",):
-                return lanes_of(type)
-            case ("code",):
-                return node("code", type, _CODES, type=I32)
-            case ("is_scalar" | "IsScalar",):
+            case ("IsScalar",):
                 return scalar
-            case ("is_vector" | "is_scalable_or_fixed_length_vector",):
+            case ("is_scalable_or_fixed_length_vector",):
                 return negation(scalar)
             case ("is_scalable_vector" | "IsScalableVector",):
                 return both(negation(scalar), scalable)
@@ -261,11 +226,9 @@ class Expressions(Rewriting):
             case ("MatchesElementType", _, bits) if kinds and scalars.is_scalar(bits):
                 width = scalars.binary("==", node("bits", type, type=I32), bits) or FALSE
                 return both(test("is", kinds[0], type), TRUE if kinds[0] == "bool" else width)
-            case ("element_of",):
-                return node("with", "lanes", type, _ONE, type=TYPE)
             case ("with_lanes" | "WithLanes", lanes) if scalars.is_scalar(lanes):
-                return node("with", "lanes", type, lanes, type=TYPE)
-        return None
+                return trees.with_lanes(type, lanes)
+        return None if values else trees.about_type(type, name, _KINDS, _CODES)
 
     def builder(self, call: Call) -> Value:
         """A function or a constructor that makes an expression or a type."""
@@ -361,4 +324,8 @@ def _type_named(name: str, values: list[Value]) -> Value:
     if name == "Bool":
         return fixed_type("bool", 1, *values[:1])
     bits = concrete(values[0]) if values else None
-    return fixed_type(_TYPES[name], bits, *values[1:2]) if name in _TYPES and bits else None
+    return (
+        fixed_type(trees.KINDS_OF_TYPES[name], bits, *values[1:2])
+        if name in trees.KINDS_OF_TYPES and bits
+        else None
+    )

@@ -10,11 +10,12 @@ from ...ir.types import BOOL, INT, REAL, Lanes, Type
 from ...semantics.evaluate import fold
 from ...semantics.floats import format_of
 from .dialect import assumes_no_overflow
-from .elements import ON_INTEGERS
+from .elements import BITWISE, ON_INTEGERS
 from .lanes import LaneMismatch, NoMatch
 from .numbers import on_bits
 
-_BIT = Type("u", 1)
+# Where bool is a number, a conversion to it keeps the lowest bit.
+BIT = Type("u", 1)
 
 
 class Value(NamedTuple):
@@ -33,7 +34,7 @@ class IllTyped(Unsupported):
     """No compiler would build it."""
 
 
-class Model(NamedTuple):
+class NumberModel(NamedTuple):
     """Which machine types are judged as unbounded integers or as reals."""
 
     exact_signed: bool
@@ -57,7 +58,7 @@ def number(value: int | float) -> Value:
     return Value(literal(value, REAL), None, True)
 
 
-def typed(value: Value, type: Type, model: Model) -> Value:
+def typed(value: Value, type: Type, model: NumberModel) -> Value:
     """A C++ number as a value of the type."""
     if value.type is not None:
         return value
@@ -90,7 +91,7 @@ def as_number(value: Value) -> Value:
     return Value(literal(e.value) if e.op == "lit" else cast(INT, e), None, value.constant)
 
 
-def limit(which: str, type: Type, model: Model) -> Value:
+def limit(which: str, type: Type, model: NumberModel) -> Value:
     if not type.is_float:
         return typed(number(getattr(type, which)), type, model)
     if model.exact_floats:
@@ -118,7 +119,7 @@ def aligned(values: list[Value]) -> list[Expr]:
     return [stretched(v, lanes) for v in values]
 
 
-def unified(values: list[Value], model: Model) -> tuple[list[Value], Type | None]:
+def unified(values: list[Value], model: NumberModel) -> tuple[list[Value], Type | None]:
     """The values at one type."""
     type = values[0].type or values[-1].type
     if type is None:
@@ -132,13 +133,13 @@ def unified(values: list[Value], model: Model) -> tuple[list[Value], Type | None
     return [typed(v, type, model) for v in values], type
 
 
-def operate(op: str, values: list[Value], model: Model) -> Value:
+def operate(op: str, values: list[Value], model: NumberModel) -> Value:
     """A lane-wise operator whose operands have one type."""
     values, type = unified(values, model)
     operands = aligned(values)
     kind = operands[0].type.kind
     if kind == "bool" and op not in ("eq", "ne"):
-        result = apply(op, *[_converted(e, _BIT) for e in operands])
+        result = apply(op, *[_converted(e, BIT) for e in operands])
         result = result if op in COMPARISONS else cast(BOOL, result)
     elif kind in ("real", "f", "bf"):
         result = _on_floats(op, operands)
@@ -146,7 +147,7 @@ def operate(op: str, values: list[Value], model: Model) -> Value:
         result = _shifted(op, operands[0], operands[1], type)
     elif kind == "int" and op == "bitnot":
         result = apply("sub", literal(-1, operands[0].type), operands[0])
-    elif kind == "int" and op.startswith("bit"):
+    elif kind == "int" and op in BITWISE:
         result = on_bits(op, *operands)
     else:
         result = apply(op, *operands)

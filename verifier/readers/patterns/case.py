@@ -6,7 +6,7 @@ from .exits import Excluded
 from .terms import Term
 
 
-class Case(NamedTuple):
+class RuleCase(NamedTuple):
     """The left side becomes the right where the guards hold, and nothing that is excluded does."""
 
     lhs: Term
@@ -22,3 +22,7 @@ class Case(NamedTuple):
     assumes: tuple[str, ...] = ()
     # Whether it is a helper's case, which the rule takes for granted.
     is_borrowed: bool = False
+
+    @property
+    def whole(self) -> Term:
+        return Term("and", (self.lhs, self.rhs, *self.guards))

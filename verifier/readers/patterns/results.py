@@ -10,23 +10,23 @@ from ..cpp.flow import FAULT, NULL_POINTER, STOP, Jump
 from ..cpp.logic import Known, is_choice
 from ..cpp.syntax import Node
 from . import terms, trees
-from .case import Case
+from .case import RuleCase
 from .digests import CodeDigests
-from .exits import Excluded, Exit, Exits, Subject, earlier_rules
-from .sites import Site, unreadable
+from .exits import EarlyExit, Excluded, Exits, MatchedNode, earlier_rules
+from .sites import RuleSite, unreadable
 from .splitting import Path, Requirement, Splitter
-from .terms import ROOT, VARIABLES, Term
+from .terms import ROOT, VARIABLES, Term, make, opaque
 from .translation import Translator
-from .trees import COMMUTATIVE, Attempt, Contents, Holds, bare
+from .trees import COMMUTATIVE, Contents, Holds, MatchAttempt, bare
 
 # Of one `return` that is written by hand.
 MAX_CODE_CASES = 400
 # That a deeper test of an analysis failed is not worth its cost to the prover.
 _MAX_CONTEXT_DEPTH = 10
-_UNUSABLE: Term = ("opaque", "")
+_UNUSABLE = opaque("")
 
 
-class Outcome(NamedTuple):
+class WayOut(NamedTuple):
     """The code replaces `current` by `result`, or leaves in another way if there is none."""
 
     jump: Jump
@@ -44,7 +44,7 @@ class Outcome(NamedTuple):
 class _Found:
     """A case that may arise under several decisions. It keeps what they have in common."""
 
-    case: Case
+    case: RuleCase
     decisions: list[tuple[Expr, Term]]
     excluded: list[Excluded]
 
@@ -60,20 +60,19 @@ class Results:
     root: Expr
     # False if only the exits are wanted.
     makes_cases: bool = True
-    found: list[tuple[Site, Case]] = field(default_factory=list)
+    found: list[tuple[RuleSite, RuleCase]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.exits = Exits()
-        self.exits.sees_through_broadcasts = self.sees_through_broadcasts
-        self._waiting: list[Exit] = []
+        self.exits = Exits((), self.sees_through_broadcasts)
+        self._waiting: list[EarlyExit] = []
         self._begin_way(0)
         self.splitter = Splitter(self.contents, self.sees_through_broadcasts)
         self._digests = CodeDigests()
         self._gives_up: set[Jump] = set()
         # The helpers whose own records a site's cases take for granted.
-        self.rests_on: dict[Site, set[object]] = {}
+        self.rests_on: dict[RuleSite, set[object]] = {}
 
-    def add(self, outcome: Outcome) -> None:
+    def add(self, outcome: WayOut) -> None:
         jump = outcome.jump
         if jump.target is STOP and self._holds(jump.guards) & (Holds.UNKNOWN | Holds.RULE):
             return
@@ -91,7 +90,7 @@ class Results:
             self.splitter.tried.update(e.value for e in nodes(*jump.guards) if e.op == "match")
             self.found.append((_site(outcome, ()), unreadable(f"cannot read `{unread.value.node}`", code)))
             return
-        found: dict[tuple[Site, object], _Found] = {}
+        found: dict[tuple[RuleSite, object], _Found] = {}
         earlier, doubted = self._requirements(outcome)
         values = [outcome.current, *([outcome.result] if outcome.result else [])]
         is_identity, last = True, _site(outcome, ())
@@ -120,15 +119,14 @@ class Results:
         """Control leaves whichever value is chosen, but one choice says nothing of the others beside it."""
         for exit in self._waiting:
             self.exits.add(exit)
-        self._way, self._waiting, self._choices = way, [], Exits()
-        self._choices.sees_through_broadcasts = self.sees_through_broadcasts
+        self._way, self._waiting, self._choices = way, [], Exits((), self.sees_through_broadcasts)
 
     def _can_show(self, fault: Jump) -> bool:
         """Whether the condition of the fault is modelled. Which class a leaf is of is only a flag."""
         vague = Holds.UNKNOWN | (Holds.CIRCUMSTANCE if fault.value == NULL_POINTER else 0)
         return not (self._holds(fault.guards[-1:]) & vague or _needs_no_lanes(fault))
 
-    def _sites_in(self, outcome: Outcome) -> list[Site]:
+    def _sites_in(self, outcome: WayOut) -> list[RuleSite]:
         atoms = [e for e in nodes(*outcome.jump.guards) if e.op == "match" and e.value and e.value.rule]
         return [_site(outcome, [atom]) for atom in atoms] or [_site(outcome, ())]
 
@@ -145,7 +143,7 @@ class Results:
             Holds.MATCH | Holds.ANALYSIS
         )
 
-    def _requirements(self, outcome: Outcome) -> tuple[list[Requirement], list[Expr]]:
+    def _requirements(self, outcome: WayOut) -> tuple[list[Requirement], list[Expr]]:
         """What the earlier exits show, and the conditions of those that give up and are not understood."""
         guards, found, doubted = outcome.jump.guards, [], list[Expr]()
         in_table = self._holds(guards) & Holds.RULE and outcome.jump.target is not FAULT
@@ -177,11 +175,11 @@ class Results:
 
     def _add_path(
         self,
-        outcome: Outcome,
+        outcome: WayOut,
         path: Path,
         doubted: list[Expr],
-        site: Site,
-        found: dict[tuple[Site, object], _Found],
+        site: RuleSite,
+        found: dict[tuple[RuleSite, object], _Found],
     ) -> bool:
         """Returns whether the result is the node as it was."""
         bindings = dict(path.bindings)
@@ -212,21 +210,21 @@ class Results:
         if not is_wanted:
             return is_identity
         settled = [e for e in path.missed if site.kind is Kind.CODE and _is_settled(e, path.known)]
-        context = [
-            (e, ("as", terms.TRUE, term)) for e, term in _conditions([*path.context, *settled], translator)
-        ]
+        context = _conditions([*path.context, *settled], translator)
         rhs = translator.bounded(result) if result else lhs
-        kept, doubt = _understood([term for _, term in (*guards, *context)], lhs)
+        kept, doubt = _understood(
+            [*(term for _, term in guards), *(make("as", terms.TRUE, term) for _, term in context)], lhs
+        )
         if doubted and not doubt:
             doubt = _understood([term for _, term in _conditions(doubted, translator)], lhs)[1]
-        if lhs[0] == "var" and not doubt and self.root.op == "var" and isinstance(self.root.value.owner, str):
+        if lhs.op == "var" and not doubt and self.root.op == "var" and isinstance(self.root.value.owner, str):
             doubt = f"it does not know what a {self.root.value.owner} node means"
         unknowns = [e for e in translator.unknowns if e not in in_decisions]
         fault = f"the compiler {jump.value}, in `{jump.node}`" if jump.target is FAULT else ""
         assumes = [
             text for text, answer in outcome.assumes if not answer or path.known.truth(answer, 0) is not None
         ]
-        case = Case(
+        case = RuleCase(
             lhs,
             rhs,
             kept,
@@ -236,7 +234,7 @@ class Results:
             fault,
             tuple(dict.fromkeys(assumes)),
         )
-        self.found += [(site, each) for each in translator.helpers if isinstance(each, Case)]
+        self.found += [(site, each) for each in translator.helpers if isinstance(each, RuleCase)]
         if translator.helpers:
             self.rests_on.setdefault(site, set()).update(translator.helpers)
         if known := found.get((site, case)):
@@ -246,7 +244,7 @@ class Results:
             found[site, case] = _Found(case, decisions, excluded)
         return False
 
-    def _finished(self, found: _Found) -> Case:
+    def _finished(self, found: _Found) -> RuleCase:
         case = found.case._replace(excluded=tuple(dict.fromkeys(found.excluded)))
         if not found.decisions:
             return case
@@ -259,7 +257,7 @@ class Results:
         jump: Jump,
         path: Path,
         lhs: Term,
-        subject: Subject,
+        subject: MatchedNode,
         conditions: list[tuple[Expr, Term]],
         translator: Translator,
     ) -> None:
@@ -270,7 +268,7 @@ class Results:
         idle = {e for e, matches in path.afterthoughts if matches == len(path.matched)} - decided
         meant = [(e, terms.as_meant(term)) for e, term in conditions]
         unusable = [(e, _UNUSABLE) for e in needed]
-        exit = Exit((*meant, *unusable), lhs if path.matched else None, subject)
+        exit = EarlyExit((*meant, *unusable), lhs if path.matched else None, subject)
         self._choices.add(exit)
         self._waiting.append(exit._replace(conditions=(*(p for p in meant if p[0] not in idle), *unusable)))
 
@@ -316,22 +314,22 @@ def _is_taken_earlier(missed: Expr, jump: Jump) -> bool:
     return any(earlier.guards == other_arm and earlier.target is jump.target for earlier in jump.earlier)
 
 
-def _rule_of(matched: Sequence[Expr]) -> Attempt:
-    return next(a for atom in reversed(matched) if isinstance(a := atom.value, Attempt) and a.rule)
+def _rule_of(matched: Sequence[Expr]) -> MatchAttempt:
+    return next(a for atom in reversed(matched) if isinstance(a := atom.value, MatchAttempt) and a.rule)
 
 
-def _site(outcome: Outcome, matched: Sequence[Expr]) -> Site:
+def _site(outcome: WayOut, matched: Sequence[Expr]) -> RuleSite:
     attempts = [atom.value for atom in matched if atom.op == "match" and atom.value]
     if rule := next((attempt for attempt in reversed(attempts) if attempt.rule), None):
-        return Site.of_rule(rule)
-    first, last = outcome.statement.first, outcome.statement.last
+        return RuleSite.of_rule(rule)
+    first, end = outcome.statement.first, outcome.statement.last.end
     above = [a.node.first.offset for a in attempts if a.node.first.source is first.source]
-    return Site(first.source, first.offset, max(first.end, last.end), 0, Kind.CODE, min(above, default=None))
+    return RuleSite(first.source, first.offset, max(first.end, end), 0, Kind.CODE, min(above, default=None))
 
 
 def _left_side(
     current: Expr, path: Path, bindings: dict[Expr, Expr], translator: Translator
-) -> tuple[Term, Subject]:
+) -> tuple[Term, MatchedNode]:
     """A match of a simplified operand gives the form of a value that equals the operand."""
     current = translator.settled(current)
     while current.op in ("loosely", "built") and current not in bindings:
@@ -354,25 +352,25 @@ def _left_side(
     for position, operand in enumerate(operands):
         form = operand if operand in path.bindings else seen_as.get(bare(operand))
         forms.append(form)
-        place = ROOT if is_whole else ("operand", position)
+        place = ROOT if is_whole else Term("operand", number=position)
         translator.typed_as.update(dict.fromkeys(filter(None, (operand, bare(operand), form)), place))
     translator.typed_as[current] = ROOT
     # The form of a part that was simplified again is not that of the node.
     is_exact = all(form in forms for form in seen_as.values())
-    subject = Subject(current.op if is_exact else "", tuple(map(bare, operands)), tuple(forms))
+    subject = MatchedNode(current.op if is_exact else "", tuple(map(bare, operands)), tuple(forms))
     return translator.bounded(current), subject
 
 
 def _is_same(result: Term, lhs: Term) -> bool:
-    return result == lhs or (lhs[0] in COMMUTATIVE and result == (lhs[0], *reversed(lhs[1:])))
+    return result == lhs or (lhs.op in COMMUTATIVE and result == lhs.with_args(lhs.args[::-1]))
 
 
 def _conditions(conditions: Sequence[Expr], translator: Translator) -> list[tuple[Expr, Term]]:
     found = []
     for condition in conditions:
         term = translator.bounded(condition)
-        if term[0] == "predicate":
-            found += [(condition, ("predicate", part)) for part in terms.conjuncts(term[1])]
+        if term.op == "predicate":
+            found += [(condition, make("predicate", part)) for part in terms.conjuncts(term.args[0])]
         else:
             found.append((condition, term))
     return found
@@ -390,7 +388,7 @@ def _understood(guards: list[Term], lhs: Term) -> tuple[tuple[Term, ...], str]:
 
 def _unread_parts(term: Term, bound: set[Term]) -> Iterator[str]:
     for part in terms.subterms(term):
-        if part[0] == "opaque":
-            yield f"cannot read `{part[1]}`"
-        elif part[0] in VARIABLES and part not in bound:
-            yield f"cannot read `{part[1]}, which the left side does not bind`"
+        if part.op == "opaque":
+            yield f"cannot read `{part.name}`"
+        elif part.op in VARIABLES and part not in bound:
+            yield f"cannot read `{part.name}, which the left side does not bind`"
