@@ -2,7 +2,8 @@
 
 import sys
 
-from ruleproof.support.toolchains import OPENCL_DEVICE, TBLGEN
+from ruleproof.adapters.llvm.programs import TBLGEN
+from ruleproof.support.toolchains import OPENCL_DEVICE
 from tests.support.files import fake_program
 
 
