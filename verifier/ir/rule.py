@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum, StrEnum
 from typing import ClassVar, NamedTuple, Protocol
 
-from .expr import Expr
+from .expr import TRUE, Expr
 from .source import bare_text
 from .types import Type
 
@@ -47,6 +47,15 @@ class MachineValue(NamedTuple):
     type: Type
 
 
+class Line(NamedTuple):
+    """A line of a counterexample: `text` with the value of each part in place of a `{}`."""
+
+    label: str
+    text: str
+    parts: tuple[Expr, ...] = ()
+    when: Expr = TRUE
+
+
 class Instance(NamedTuple):
     """A rule at one choice of types."""
 
@@ -78,6 +87,8 @@ class Instance(NamedTuple):
     fault: str = ""
     # Whether it only covers a corner of another instance, so that it need not be able to fire.
     is_corner: bool = False
+    # For a transfer function: how a counterexample is told, in place of its two sides.
+    lines: tuple[Line, ...] = ()
 
 
 class Example(NamedTuple):
@@ -229,6 +240,8 @@ class Rule:
     # The name of the adapter that read it, if one did.
     origin: str = ""
     kind: str = Kind.TABLE
+    # What an analysis is the transfer function of.
+    operator: str | None = None
 
     def constants_in(self, instance: Instance) -> frozenset[str]:
         return self.constants | self.meaning.constants(instance)

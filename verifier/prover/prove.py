@@ -8,6 +8,7 @@ from ..ir.rule import Instance
 from .hazards import overflowing_fold
 from .instance import InstanceProof
 from .outcome import DEFAULT_TIMEOUT, Cause, Outcome, Verdict, to_json
+from .paths import PathDecider
 from .solver import Budget
 from .strategies import EFFORTS, QUICK, Decider, latest
 from .unstated import CornerProof, machine_proofs
@@ -17,7 +18,8 @@ _WITHOUT = {Cause.OVERFLOW: "where its right side wraps", Cause.FLOAT: "where fl
 
 
 def prove(instances: Sequence[Instance], timeout: float = DEFAULT_TIMEOUT) -> Outcome:
-    decider = Decider(Budget(timeout))
+    is_transfer = any(instance.lines for instance in instances)
+    decider = (PathDecider if is_transfer else Decider)(Budget(timeout))
     proofs = [(CornerProof if each.is_corner else InstanceProof)(each, decider) for each in instances]
     if (number := _first_refuted(dict(enumerate(proofs)), decider)) is not None:
         return _refutation(proofs, number)

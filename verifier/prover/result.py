@@ -3,14 +3,14 @@
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from ..ir.expr import apply, literal
+from ..ir.expr import apply, literal, variables
 from ..ir.printer import show, show_value
 from ..ir.rule import Instance, Meaning, Unsupported
 from ..ir.types import BOOL
 from ..semantics.arithmetic import same_value
 from ..semantics.evaluate import Evaluator
 from .outcome import Cause, Outcome, Verdict, from_json, to_json
-from .problem import Problem
+from .problem import Problem, zero_of
 from .wrapping import on_machine
 
 # Stands in for the verdict of a rule that admits none of the types that were asked for.
@@ -89,6 +89,10 @@ def evaluator_at(instance: Instance, values: dict[str, Any]) -> Evaluator:
     conditions = (*instance.when, *(fact.condition for fact in instance.context))
     unknowns = Problem(conditions, instance.lhs, instance.rhs, instance.lane_symbols).unknowns()
     known = {v.value: from_json(values[v.value], v.type) for v in unknowns if v.value in values}
+    # What is only shown, and that nothing constrains, may be anything.
+    shown = [e for line in instance.lines for e in (*line.parts, line.when)]
+    for v in variables(*shown, *(e for _, e in instance.aliases)) if shown else ():
+        known.setdefault(v.value, values.get(v.value, zero_of(v.type)))
     return Evaluator({**{name: values[name] for name in instance.lane_symbols}, **known})
 
 
@@ -103,6 +107,12 @@ def _counterexample(instance: Instance, values: dict[str, Any]) -> dict[str, Any
         "lhs": to_json(left),
         "rhs": to_json(right),
     }
+    if instance.lines:
+        found["lines"] = [
+            [line.label, line.text.format(*(show_value(evaluator.value(e)) for e in line.parts))]
+            for line in instance.lines
+            if evaluator.holds(line.when)
+        ]
     if isinstance(left, tuple) and right is not None:
         found["lane"] = list(map(same_value, left, right)).index(False)
     return found

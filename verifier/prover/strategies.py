@@ -31,6 +31,8 @@ STRATEGIES = (
     "nested quotients",
     "nonlinear algebra",
     "case split",
+    "monotonicity",
+    "paths",
 )
 # The work that one check may do, in each round. Every strategy gets a turn before any gets more.
 EFFORTS = (20_000, 400_000, 3_000_000, 10**12)

@@ -48,6 +48,7 @@ def line_by_line(items: Iterable[Any]) -> str:
 def _rule(record: Record) -> dict[str, Any]:
     site, result = record.site, record.result
     optional = {
+        "operator": site.operator,
         "change": record.change,
         "sides": result.refuted and result.refuted[1:],
         "tree": record.tree,
@@ -118,6 +119,7 @@ def _parse_rule(fields: dict[str, Any]) -> Record:
         int(fields["last_line"]),
         str(fields["fingerprint"]),
         kind=Kind(fields.get("kind", Kind.TABLE)),
+        operator=fields.get("operator"),
     )
     left, right = fields["sides"] if fields["counterexample"] else ("", "")
     result = Result(

@@ -40,10 +40,12 @@ class Site(NamedTuple):
     kind: str = Kind.TABLE
     # The fingerprint that 0.1.0 gave the rule, if that differs.
     former: str | None = None
+    operator: str | None = None
 
     @staticmethod
     def of(rule: Rule) -> "Site":
-        return Site(rule.id, rule.file, rule.line, rule.text, rule.waiver, rule.last_line, kind=rule.kind)
+        place = rule.id, rule.file, rule.line, rule.text, rule.waiver, rule.last_line
+        return Site(*place, kind=rule.kind, operator=rule.operator)
 
     @property
     def name(self) -> str | None:

@@ -46,6 +46,8 @@ def source_lines(site: Site) -> list[str]:
 def remarks(record: Record) -> Iterator[str]:
     """What follows a verdict, in brackets."""
     result = record.result
+    if record.site.operator:
+        yield f"analysis of {record.site.operator}"
     if record.change:
         yield record.change
     yield from result.causes
@@ -75,11 +77,13 @@ def rows(record: Record) -> Iterator[Row]:
     yield from (("because", f"it is {_ONLY_IF[Cause(cause)]}") for cause in result.causes)
     if result.counterexample and result.refuted:
         found, (_, left, right) = result.counterexample, result.refuted
-        for label in ("with", "values"):
+        for label in ("with",) if "lines" in found else ("with", "values"):
             if found[label]:
                 yield label, show_assignment(found[label])
-        yield "left", f"{left} = {show_value(found['lhs'])}"
-        yield "right", f"{right} = {show_value(found['rhs'])}"
+        yield from ((label, text) for label, text in found.get("lines", ()))
+        if "lines" not in found:
+            yield "left", f"{left} = {show_value(found['lhs'])}"
+            yield "right", f"{right} = {show_value(found['rhs'])}"
         if (lane := found.get("lane")) is not None:
             right_value, wrong_value = (show_value(found[side][lane]) for side in ("lhs", "rhs"))
             yield "differ", f"first in lane {lane}: {right_value} became {wrong_value}"
@@ -95,9 +99,10 @@ def rows(record: Record) -> Iterator[Row]:
 def hints(record: Record, report: Report) -> Iterator[Row]:
     if record.status is Status.FAILED and record.result.verdict == Verdict.REFUTED:
         site = record.site
+        command = "explain" if site.kind == Kind.ANALYSIS else "repair"
         file = f"./{site.file}" if site.file.startswith("-") else site.file
         pattern = re.sub(r"[*?[]", r"[\g<0>]", site.id)
-        yield "hint", shlex.join(["ruleproof", "repair", file, "--only", pattern, *report.options])
+        yield "hint", shlex.join(["ruleproof", command, file, "--only", pattern, *report.options])
 
 
 def example_rows(example: ExampleResult) -> list[Row]:

@@ -97,6 +97,7 @@ OPERATORS = {
         _pow2_smt,
         lambda e: between(0, e.args[0], MAX_BITS),
     ),
+    "gcd": Operator(_plain(math.gcd), lambda e, a, b: f"(euclid (abs {a}) (abs {b}))"),
     "min": _extreme(smaller=True),
     "max": _extreme(smaller=False),
     "lt": _order(operator.lt, "<", "lt", "lt"),

@@ -13,6 +13,7 @@ from .table import OPERATORS
 
 # Longer terms get a name, so that the text grows with the number of distinct nodes.
 _INLINE_LENGTH = 24
+_EUCLID = "(define-fun-rec euclid ((a Int) (b Int)) Int (ite (= b 0) a (euclid b (mod a b))))\n"
 
 
 class Script(NamedTuple):
@@ -48,6 +49,8 @@ def script(facts: Sequence[Expr]) -> Script:
 
     body = " ".join([terms.get(fact) or term(fact) for fact in facts])
     declarations = "".join(f"(declare-const v{k} {_sort(v.type)})\n" for k, v in enumerate(variables))
+    if any(e.op == "gcd" for e in terms):
+        declarations += _EUCLID
     return Script(
         f"{declarations}(assert\n{''.join(lets)}(and true {body}){')' * len(lets)})\n", tuple(variables)
     )

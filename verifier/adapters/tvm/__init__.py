@@ -16,24 +16,32 @@ _HAS_RULES = re.compile(
     rb"TVM_TRY_|Expr\s+RewriteSimplifier::Impl::VisitExpr_"
     rb"|#[ \t]*define(?:[^\n]*\\\r?\n)*[^\n]*\.\s*Match\s*\("
 )
+_HAS_ANALYSIS = re.compile(rb"(?:class|struct)\s+(?:ConstIntBound|ModularSet)Analyzer::Impl\b[^;]*\{")
 
 
 def units(files: Listing) -> list[Unit]:
     paths = files.holding(
         _HAS_RULES, (b"TVM_TRY_", b"RewriteSimplifier", b"Match"), lambda name: name == SIMPLIFIER_FILE
     )
-    if not paths:
+    analyses = files.holding(_HAS_ANALYSIS, (b"ConstIntBoundAnalyzer::Impl", b"ModularSetAnalyzer::Impl"))
+    others = [path for path in files.asked if path not in analyses]
+    if not paths and not analyses:
         return []
-    read = partial(_read, files.checkout(), paths, files.asked)
-    return [Unit(read, tuple(files.checkout()), files.key(paths))]
+    read = partial(_read, files.checkout(), paths, analyses, others)
+    return [Unit(read, tuple(files.checkout()), files.key([*paths, *analyses]))]
 
 
 def _read(
-    checkout: Sequence[Path], paths: Sequence[Path], asked: Sequence[Path], options: ReadOptions
+    checkout: Sequence[Path], paths: Sequence[Path], analyses: Sequence[Path], asked: Sequence[Path], options: ReadOptions
 ) -> Reading:
+    from .analyses.reader import read_analysis
     from .reader import TvmReader
 
-    return TvmReader(checkout).read(paths, (), asked, options)
+    reader = TvmReader(checkout)
+    found = reader.read(paths, (), asked, options)
+    for path in analyses:
+        read_analysis(reader.checkout, path, options, found)
+    return found
 
 
 TOOLCHAIN = from_extra("TVM", "reproducing TVM's faults", "tvm", "apache-tvm")

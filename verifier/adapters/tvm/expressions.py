@@ -18,8 +18,8 @@ from ...readers.patterns.trees import TYPE, form, is_tree, is_type, lanes_of, no
 from .nodes import NODES
 
 _CODES = "i,u,f,handle,bf,,bool"
-_CODE_NAMES = {"kDLInt": 0, "kDLUInt": 1, "kDLFloat": 2, "kDLOpaqueHandle": 3, "kDLBfloat": 4, "kDLBool": 6}
-_CODE_NAMES |= {"kInt": 0, "kUInt": 1, "kFloat": 2, "kHandle": 3, "kBFloat": 4}
+CODE_NAMES = {"kDLInt": 0, "kDLUInt": 1, "kDLFloat": 2, "kDLOpaqueHandle": 3, "kDLBfloat": 4, "kDLBool": 6}
+CODE_NAMES |= {"kInt": 0, "kUInt": 1, "kFloat": 2, "kHandle": 3, "kBFloat": 4}
 _KINDS = {
     "is_int": "i",
     "is_uint": "u",
@@ -71,7 +71,7 @@ class Expressions(Rewriting):
         return type.name in self.EXPRESSIONS | self.TYPES or self.is_node_type(CType(type.name))
 
     def name(self, name: TypeName, at: Node) -> Value:
-        return literal(_CODE_NAMES[name.name], I32) if name.name in _CODE_NAMES else super().name(name, at)
+        return literal(CODE_NAMES[name.name], I32) if name.name in CODE_NAMES else super().name(name, at)
 
     def count(self, part: Callable[..., Expr]) -> Expr:
         self.counts.add(found := part("lanes"))

@@ -37,6 +37,15 @@ _EQUALITIES = ("ExprDeepEqual", "StructuralEqual")
 _INFINITY = 2**63 - 1
 
 
+def remark_of(name: str, at: Node) -> tuple[Remark, str] | None:
+    if not (found := CHECK.fullmatch(name)):
+        return None
+    if name == "TVM_FFI_THROW" or [each.text for each in at.children] == ["LOG", "FATAL"]:
+        return Remark.STOPS, ""
+    is_checked = found[1] in ("CHECK", "ICHECK")
+    return (Remark.ASSERTS if is_checked else Remark.LOGS), _COMPARISONS[found[2]]
+
+
 class Tvm(Matching):
     FACTS = frozenset({"literal_constraints_", "var_map_"})
 
@@ -99,12 +108,7 @@ class Tvm(Matching):
         super().reached(value, at)
 
     def remark(self, name: str, at: Node) -> tuple[Remark, str] | None:
-        if not (found := CHECK.fullmatch(name)):
-            return None
-        if name == "TVM_FFI_THROW" or [each.text for each in at.children] == ["LOG", "FATAL"]:
-            return Remark.STOPS, ""
-        is_checked = found[1] in ("CHECK", "ICHECK")
-        return (Remark.ASSERTS if is_checked else Remark.LOGS), _COMPARISONS[found[2]]
+        return remark_of(name, at)
 
     def construct(self, type: CType, values: list[Value], at: Node, name: str) -> Value:
         if type.name in _EQUALITIES:

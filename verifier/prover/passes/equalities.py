@@ -25,7 +25,7 @@ def _solve(query: Query, solved: Query, steps: int) -> list[Query]:
             if left.op in REMAINDERS:
                 dividend, divisor = left.args
                 multiple = apply("mul", variable(f"multiple {steps}", INT), divisor)
-                solution = _isolate(dividend, apply("add", multiple, right))
+                solution = isolate(dividend, apply("add", multiple, right))
                 if solution and left.op == "totalmod":
                     # A total remainder by zero is 0, and says nothing about the dividend.
                     is_zero = apply("eq", divisor, _ZERO)
@@ -33,7 +33,7 @@ def _solve(query: Query, solved: Query, steps: int) -> list[Query]:
                     cases = _solve(zero_case, solved, steps - 1)
                     rest = (apply("ne", divisor, _ZERO), *query)
             else:
-                solution = _isolate(left, right)
+                solution = isolate(left, right)
             if solution:
                 # The equation stays, unsubstituted, so that a model gives the variable its value.
                 equation = apply("eq", *solution)
@@ -45,15 +45,15 @@ def _solve(query: Query, solved: Query, steps: int) -> list[Query]:
     return [(*query, *solved)]
 
 
-def _isolate(left: Expr, right: Expr) -> tuple[Expr, Expr] | None:
+def isolate(left: Expr, right: Expr) -> tuple[Expr, Expr] | None:
     """Rearranges `left == right` as `variable == expression without that variable`."""
     if left.op == "var":
         return None if left in variables(right) else (left, right)
     if left.op == "neg":
-        return _isolate(left.args[0], apply("neg", right))
+        return isolate(left.args[0], apply("neg", right))
     if left.op not in ("add", "sub") or left.depth > _MAX_STEPS:
         return None
     a, b = left.args
     if left.op == "add":
-        return _isolate(a, apply("sub", right, b)) or _isolate(b, apply("sub", right, a))
-    return _isolate(a, apply("add", right, b)) or _isolate(b, apply("sub", a, right))
+        return isolate(a, apply("sub", right, b)) or isolate(b, apply("sub", right, a))
+    return isolate(a, apply("add", right, b)) or isolate(b, apply("sub", a, right))

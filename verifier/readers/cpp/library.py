@@ -5,7 +5,7 @@ A hook returns None for what it does not know. No value that it is given is a `C
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, IntEnum
 from typing import TYPE_CHECKING
@@ -82,6 +82,13 @@ class Library:
     def called(self, function: Function, call: Call, result: Value) -> Value:
         """What to make of the result of a function that was run."""
         return result
+
+    def computed(self, symbol: str, values: list[Expr], result: Expr, node: Node) -> Expr:
+        """What to make of the result of an operator on numbers that may overflow."""
+        return result
+
+    def repeat(self, once: Callable[[], None], node: Node) -> None:
+        """May take over a loop, and then ends in a jump. `once` runs one round with its test."""
 
     def operator(self, symbol: str, values: list[Value], node: Node) -> Value:
         """Also `()`, `[]`, and `->`, which gives the object whose member is wanted."""

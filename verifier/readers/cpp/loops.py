@@ -81,6 +81,7 @@ class Loops(Variables):
             elif node.children[2].kind != "block":
                 self.operand(node.children[2])
 
+        self.library.repeat(partial(self.scoped, once), node)
         open_iterations = 0
         for _ in range(MAX_ITERATIONS):
             pending, effects = len(self.flow.jumps), self.unknown_effects

@@ -38,6 +38,7 @@ from .values import (
     with_places,
 )
 
+_ARITHMETIC = frozenset({"+", "-", "*", "<<"})
 _ZERO, _ONE = literal(0, scalars.I32), literal(1, scalars.I32)
 
 
@@ -52,6 +53,8 @@ class Operators(Names):
             if len(values) == 2 and (fault := scalars.fault(symbol, *values)):
                 self.flow.fault(*fault, node)
             result = scalars.unary(symbol, values[0]) if len(values) == 1 else scalars.binary(symbol, *values)
+            if result is not None and symbol in _ARITHMETIC:
+                result = self.library.computed(symbol, values, result, node)
         elif (result := self.library.operator(symbol, values, node)) is None:
             if symbol == "!":
                 return negation(self.truth(operands[0], node))

@@ -1,0 +1,1 @@
+"""Reads `ConstIntBoundAnalyzer` and `ModularSetAnalyzer`."""

@@ -1,0 +1,160 @@
+"""Makes the questions about one run of an analysis, at each choice of types."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import NamedTuple
+
+from ....ir.expr import TRUE, Expr, all_of, any_of, apply, cast, implies, literal, negation
+from ....ir.rule import Line
+from ....ir.types import BOOL, INT, Type, scalar_type
+from ....readers.analyses.claim import Fact, Question
+from ....readers.cpp.logic import both
+from ....readers.cpp.scalars import I32
+from ....readers.patterns.digests import digest_of_code
+from ..expressions import CODE_NAMES
+from .expressions import type_part
+from .library import Told
+from .operands import LITERALS, Operand, Values
+from .runs import VARIABLE, Run
+
+# A counterexample is reported at the first type that has one. At 64 bits it tends to be huge.
+TYPES = tuple(Type(name[0], int(name[1:])) for name in "i32 i8 i16 u8 u16 u32 i64 u64".split())
+_SAME_BINDING = "lets: a variable that is bound already is bound to the same value"
+
+
+class About(NamedTuple):
+    """What it takes to ask the real analysis the same."""
+
+    method: str
+    role: str
+    # The expression, or the constraint, in the rule language. A vector stands for one of its lanes.
+    tree: Expr
+    kind: str
+    literals: tuple[str, ...]
+    # For each of the question's facts: its analysis, and what it is about.
+    given: tuple[tuple[str, Expr], ...]
+    claimed: tuple[Expr, ...]
+    answers: tuple[tuple[Expr, str, Expr, Expr], ...]
+
+
+def questions(run: Run) -> Iterator[tuple[Question, Sequence[Type]]]:
+    """Each with the types that it needs."""
+    library = run.library
+    told = [*library.given.values(), *run.result, *run.kept, *run.afterwards]
+    names = [*library.types, *(name for e in (run.root, *(t.operand for t in told)) for name in _types(run, e))]
+    letters = sorted({"T", *(name for name in names if name and not scalar_type(name))})
+    # Comparisons have no visitor of their own, and may be cast.
+    with_bool = run.function.name == "VisitExprDefault_"
+    choices = [(*TYPES, *[BOOL] * (with_bool or letter != "T")) for letter in letters]
+    if library.shapes.kind(run.root) == "Let":
+        chosen: list[tuple[Type, ...]] = [(type,) * len(letters) for type in TYPES]
+    else:
+        chosen = list(product(*choices))
+    trace = library.trace()
+    for types in chosen:
+        asking = _Asking(run, dict(zip(letters, types, strict=True)))
+        yield from ((question._replace(trace=trace), types) for question in asking.questions())
+
+
+def _types(run: Run, e: Operand) -> Iterator[str]:
+    yield e.type
+    for part in run.library.shapes.operands(e):
+        yield from _types(run, part)
+
+
+class _Asking:
+    def __init__(self, run: Run, types: dict[str, Type]) -> None:
+        self._run, self._types, self._library = run, types, run.library
+        self._values = Values(run.library.shapes, types)
+
+    def _number(self, e: Operand) -> Expr:
+        return cast(INT, self._values.value(e))
+
+    def _fact(self, told: Told, scope: Expr = TRUE) -> Fact:
+        values, e = self._values, told.operand
+        fact = told.domain.fact(values.name(e), self._number(e), values.type(e), told.fields)
+        return fact._replace(when=all_of([scope, told.when, values.value(told.scope) if told.scope else TRUE]))
+
+    def _scope_of(self, visited: Operand) -> Expr:
+        """What holds while an operand is visited."""
+        shapes, root = self._library.shapes, self._run.root
+        if shapes.kind(root) != "Let" or visited != shapes.part(root, "body"):
+            return TRUE
+        var, value, _ = shapes.operands(root)
+        return apply("eq", self._number(var), self._number(value))
+
+    def _premises(self) -> Iterator[tuple[Expr, Line | None]]:
+        run, library, values = self._run, self._library, self._values
+        for (a, b), same in library.same.items():
+            yield implies(same, apply("eq", self._number(a), self._number(b))), Line("given", f"{a.name} is {b.name}", when=same)
+        for proved, op, e, number in library.answers:
+            text = f"the analyzer proves {values.name(e)} {'>=' if op == 'ge' else '<'} {{}}"
+            yield implies(proved, apply(op, self._number(e), cast(INT, number))), Line("given", text, (number,), proved)
+        if run.role in ("bind", "update"):
+            # To bind a variable twice is the caller's fault.
+            yield from ((any_of([negation(has.initial), *run.flags]), None) for has, _ in library.bindings.values())
+        if run.role == "bind":
+            var, start, extent = (self._number(e) for e in (VARIABLE, Operand("min", "T"), Operand("extent", "T")))
+            yield both(apply("le", start, var), apply("lt", var, apply("add", start, extent))), None
+
+    def questions(self) -> Iterator[Question]:
+        run, library, values = self._run, self._library, self._values
+        root = values.value(run.root)
+        given = [self._fact(told) for told in library.given.values()]
+        claims = [(told, TRUE) for told in (*run.result, *run.kept)]
+        claims += [(told, self._scope_of(visited)) for visited, told in library.at_visits]
+        claimed = [self._fact(*claim) for claim in claims]
+        afterwards = [self._fact(told) for told in run.afterwards]
+        premises = list(self._premises())
+        lines = [line for _, line in premises if line]
+        shown = {fact.name for fact in given}
+        leaves = [e for e in self._leaves(run.root) if e.name not in shown and e != run.root]
+        lines += [Line("given", f"{e.name} = {{}}", (values.value(e),)) for e in leaves]
+        is_let = library.shapes.kind(run.root) == "Let"
+        visited = [function.span for function in library.executor.visited]
+        question = Question(
+            tuple((letter, str(type)) for letter, type in self._types.items()),
+            tuple(given),
+            tuple(claimed),
+            when=(*values.when, *(premise for premise, _ in premises)),
+            chosen=(*values.numbers.items(), *self._type_parts()),
+            assumes=(*values.assumes, *library.assumes, *[_SAME_BINDING] * is_let),
+            lines=tuple(lines),
+            doubt=values.doubt,
+            unread=library.unread and (f"cannot read `{library.unread}`", digest_of_code(*visited)),
+            about=self._about([told for told, _ in claims]),
+        )
+        if run.role != "constraint":
+            yield question
+            return
+        holds = Line("given", f"the constraint {values.name(run.root)}")
+        yield question._replace(when=(*question.when, root), lines=(holds, *lines))
+        if afterwards:
+            ended = holds._replace(text=f"{holds.text}, whose scope has ended")
+            yield question._replace(claimed=tuple(afterwards), lines=(ended, *lines), asks_faults=False, about=None)
+
+    def _leaves(self, e: Operand) -> list[Operand]:
+        parts = self._library.shapes.operands(e)
+        return [leaf for part in parts for leaf in self._leaves(part)] if parts else [e]
+
+    def _type_parts(self) -> Iterator[tuple[Expr, Expr]]:
+        # `bool` was once an unsigned type of one bit.
+        has_own_code = "kDLBool" in self._run.function.span.first.source.text
+        for name in self._library.types:
+            type = scalar_type(name) or self._types[name]
+            code = "kDLInt" if type.kind == "i" else "kDLBool" if type == BOOL and has_own_code else "kDLUInt"
+            yield type_part(name, "code"), literal(CODE_NAMES[code], I32)
+            yield type_part(name, "bits"), literal(8 if code == "kDLBool" else type.bits, I32)
+
+    def _about(self, claimed: list[Told]) -> About:
+        run, library, tree = self._run, self._library, self._values.tree
+        return About(
+            library.domain.method,
+            run.role or "visitor",
+            tree(run.root),
+            library.shapes.kind(run.root) or "",
+            tuple(e.name for e in self._leaves(run.root) if library.shapes.kind(e) in LITERALS),
+            tuple((told.domain.method, tree(told.operand)) for told in library.given.values()),
+            tuple(tree(told.operand) for told in claimed),
+            tuple((proved, op, tree(e), number) for proved, op, e, number in library.answers),
+        )

@@ -1,0 +1,183 @@
+"""Decides the queries of a transfer function, which have many branches and a few hard operations.
+
+A linear solver looks for a path through the branches. Algebra then rules that path out, and the search goes on.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import combinations
+from typing import Any
+
+from ..ir.expr import COMPARISONS, FALSE, Expr, any_of, apply, literal, negation, nodes, variable, variables
+from ..ir.types import BOOL, INT
+from ..semantics.division import OPERATORS as DIVISIONS
+from ..semantics.evaluate import Evaluator, fold
+from ..semantics.smtlib import script
+from .passes import Query, query_of
+from .passes.monotone import Monotone, is_hard
+from .passes.multiples import Multiples, solved, without_gcds
+from .passes.polynomial import TooLarge
+from .problem import zero_of
+from .solver import UNKNOWN, UNSAT, Answer, Budget, full_check
+from .strategies import EFFORTS, Decider, Decision
+
+# For each effort.
+_PATHS = (60, 200, 600, 2000)
+# A comparison with a number this large is about overflow, and seldom matters to the algebra.
+_LARGE = 127
+_LINEAR = {"bool", "int"}
+
+
+class PathDecider(Decider):
+    def __init__(self, budget: Budget) -> None:
+        super().__init__(budget)
+        self._linear = Monotone()
+        # For each path that is ruled out, a fact that holds at all values.
+        self._learnt: list[tuple[Expr, set[Expr]]] = []
+        self._refuted: dict[Query, bool] = {}
+
+    def _connected(self, query: Query, effort: int, may_split: bool = True) -> Decision:
+        parts = nodes(*query)
+        on_bits = sum(e.type.wraps and bool(e.args) for e in parts)
+        if on_bits > sum(e.type == INT and bool(e.args) for e in parts) and all(e.op != "gcd" for e in parts):
+            return super()._connected(query, effort, may_split)
+        linear = self._linear.query(query)
+        present = set(variables(*linear))
+        learnt = [fact for fact, names in self._learnt if names <= present]
+        work = EFFORTS[min(effort + 2, len(EFFORTS) - 1)]
+        for _ in range(_PATHS[effort]):
+            answer = full_check(script((*linear, *learnt)), _LINEAR, min(work, self._share()), self.budget)
+            if answer.model is None:
+                return Decision(answer, "paths" if learnt else "monotonicity")
+            values = {v.value: answer.model.get(v.value, zero_of(v.type)) for v in variables(*query)}
+            if all(map(Evaluator(values).holds, query)):
+                return Decision(Answer("sat", values), "paths")
+            path = _Path(self._linear, answer.model, query)
+            if not (tests := next((each for each in path.choices() if self._rules_out(path, each)), None)):
+                break
+            learnt.append(any_of(negation(self._linear(test)) for test in tests))
+            self._learnt.append((learnt[-1], set(variables(learnt[-1]))))
+        return Decision(UNKNOWN)
+
+    def _rules_out(self, path: "_Path", tests: list[Expr]) -> bool:
+        query = query_of(map(path.followed, tests))
+        if query not in self._refuted:
+            self._refuted[query] = False
+            with suppress(TooLarge):
+                algebra = Multiples(solved(without_gcds(query)))
+                self._refuted[query] = any(
+                    FALSE in each or full_check(script(each), _LINEAR, EFFORTS[1], self.budget) == UNSAT
+                    for each in _ever_stronger(algebra)
+                )
+        return self._refuted[query]
+
+
+def _ever_stronger(algebra: Multiples) -> Iterator[Query]:
+    yield algebra.linear
+    yield algebra.with_lemmas()
+
+
+class _Path:
+    """The comparisons that make a query true at a model of its linear form."""
+
+    def __init__(self, linear: Monotone, model: dict[str, Any], query: Query) -> None:
+        self._linear, self._query = linear, query
+        self._evaluator = Evaluator(_Values(model))
+        self._followed: dict[Expr, Expr] = {}
+
+    def _value(self, e: Expr) -> Any:
+        return self._evaluator.value(self._linear(e))
+
+    def _is_atom(self, e: Expr) -> bool:
+        if e.op in ("cast", "pow2") or any(x.type not in (INT, BOOL) for x in e.args):
+            return True
+        return e.op in DIVISIONS and not self._value(e.args[1])
+
+    def _tests(self, e: Expr) -> list[Expr]:
+        """Comparisons that hold, and that give the condition the truth that it has."""
+        if e.op == "not":
+            return self._tests(e.args[0])
+        truth = self._value(e)
+        if e.op in ("and", "or"):
+            if truth == (e.op == "and"):
+                return [test for arg in e.args for test in self._tests(arg)]
+            return self._tests(next(arg for arg in e.args if self._value(arg) == truth))
+        if e.op == "select":
+            return [*self._tests(e.args[0]), *self._tests(e.args[1 if self._value(e.args[0]) else 2])]
+        if e.op == "lit":
+            return []
+        if e.op == "require":
+            return self._tests(e.args[1])
+        if e.op in (*COMPARISONS, "same") and e.args[0].type == BOOL:
+            return [test for arg in e.args for test in self._tests(arg)]
+        if e.op == "ne":
+            return [negation(apply("eq", *e.args)) if truth else apply("eq", *e.args)]
+        return [e if truth else negation(e)]
+
+    def _closed(self, tests: list[Expr]) -> list[Expr]:
+        """With the tests that decide each choice in them."""
+        found, seen = dict.fromkeys(tests), set[Expr]()
+        waiting = list(found)
+        while waiting:
+            if (e := waiting.pop()) in seen or self._is_atom(e):
+                continue
+            seen.add(e)
+            if e.op == "select":
+                deciding = self._tests(e.args[0])
+                found |= dict.fromkeys(deciding)
+                waiting += [*deciding, e.args[1 if self._value(e.args[0]) else 2]]
+                continue
+            if e.op in DIVISIONS and is_hard(e):
+                # What is learnt must not rest on the value of a division by zero.
+                found[negation(apply("eq", e.args[1], literal(0)))] = None
+            waiting += e.args[1:] if e.op == "require" else e.args
+        return list(found)
+
+    def followed(self, e: Expr) -> Expr:
+        """Without its choices, and over `int` variables."""
+        if e not in self._followed:
+            if self._is_atom(e):
+                found = self._linear(e)
+                found = found if found.op == "var" else variable(f"term {len(self._followed)}", INT)
+            elif e.op in ("select", "require"):
+                found = self.followed(e.args[1 if e.op == "require" or self._value(e.args[0]) else 2])
+            else:
+                found = fold(e.with_args(tuple(map(self.followed, e.args))))
+            self._followed[e] = found
+        return self._followed[e]
+
+    def choices(self) -> Iterator[list[Expr]]:
+        """Ever more of the path. The less of it is needed, the more other paths go with it."""
+        tests = list(dict.fromkeys(test for fact in self._query for test in self._tests(fact)))
+        small = [test for test in tests if not _is_about_overflow(test)]
+        hard = [test for test in small if any(map(is_hard, nodes(test)))]
+        yield self._with_equal_terms(hard)
+        yield self._with_equal_terms(small)
+        yield self._with_equal_terms(tests)
+
+    def _with_equal_terms(self, tests: list[Expr]) -> list[Expr]:
+        """That two divisors are equal may follow from inequalities, where algebra would not see it."""
+        parts = [e for e in nodes(*tests) if is_hard(e) and e.op != "cast"]
+        terms = dict.fromkeys(x for e in parts for x in (e.args[1:] if e.op in DIVISIONS else e.args))
+        fixed = [test for test in self._equations if any(side in terms for side in test.args)]
+        equal = [
+            apply("eq", a, b)
+            for a, b in combinations(terms, 2)
+            if self._value(a) == self._value(b) and self.followed(a) is not self.followed(b)
+        ]
+        return self._closed([*tests, *fixed, *equal])
+
+    @property
+    def _equations(self) -> list[Expr]:
+        return [test for fact in self._query for test in self._tests(fact) if test.op == "eq"]
+
+
+class _Values(dict[str, Any]):
+    def __missing__(self, name: str) -> int:
+        return 0
+
+
+
+def _is_about_overflow(test: Expr) -> bool:
+    comparison = test.args[0] if test.op == "not" else test
+    return any(side.op == "lit" and abs(side.value) >= _LARGE for side in comparison.args)

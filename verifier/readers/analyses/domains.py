@@ -1,0 +1,67 @@
+"""Abstract values. Their fields are C++ numbers, and what they contain are `int`s."""
+
+from typing import NamedTuple
+
+from ...ir.expr import TRUE, Expr, all_of, apply, cast, implies, literal
+from ...ir.types import INT
+
+_ZERO = literal(0)
+# A template with a `{}` for each expression.
+Text = tuple[str, tuple[Expr, ...]]
+
+
+def whole(number: Expr) -> Expr:
+    return cast(INT, number)
+
+
+class Bounds(NamedTuple):
+    low: Expr
+    high: Expr
+    has_low: Expr = TRUE
+    has_high: Expr = TRUE
+
+    def contains(self, x: Expr) -> Expr:
+        above, below = apply("le", whole(self.low), whole(x)), apply("le", whole(x), whole(self.high))
+        return all_of([implies(self.has_low, above), implies(self.has_high, below)])
+
+    def text(self) -> Text:
+        """An end that is missing is undefined, which is shown as `unbounded`."""
+        ends = (self.has_low, self.low), (self.has_high, self.high)
+        return "[{}, {}]", tuple(apply("require", has, whole(end)) for has, end in ends)
+
+
+class Congruence(NamedTuple):
+    """With a modulus of zero, the remainder alone."""
+
+    modulus: Expr
+    remainder: Expr
+
+    def contains(self, x: Expr) -> Expr:
+        modulus, remainder = whole(self.modulus), whole(self.remainder)
+        divides = apply("eq", apply("floormod", apply("sub", whole(x), remainder), modulus), _ZERO)
+        return apply("select", apply("eq", modulus, _ZERO), apply("eq", whole(x), remainder), divides)
+
+    def is_reduced(self) -> Expr:
+        modulus, remainder = whole(self.modulus), whole(self.remainder)
+        is_below = all_of([apply("le", _ZERO, remainder), apply("lt", remainder, modulus)])
+        return all_of([apply("le", _ZERO, modulus), implies(apply("ne", modulus, _ZERO), is_below)])
+
+    def text(self) -> Text:
+        return "{} * k + {}", (whole(self.modulus), whole(self.remainder))
+
+
+class Bits(NamedTuple):
+    """The bits in `mask` are those of `value`."""
+
+    mask: Expr
+    value: Expr
+
+    def contains(self, x: Expr) -> Expr:
+        differs = apply("bitxor", cast(self.mask.type, x), self.value)
+        return apply("eq", apply("bitand", differs, self.mask), literal(0, self.mask.type))
+
+    def text(self) -> Text:
+        return "the values whose bits {} are those of {}", (self.mask, self.value)
+
+
+Abstract = Bounds | Congruence | Bits
