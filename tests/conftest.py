@@ -1,15 +1,16 @@
 import os
 import shutil
 import sysconfig
-from pathlib import Path
 
 import pytest
 
-from ruleproof.compiler.backend.kernel import TARGETS
 from ruleproof.compiler.loader import load
 from ruleproof.prover import solver
 from ruleproof.support import toolchains
+from ruleproof.support.limits import lift_limits
+from ruleproof.support.targets import TARGETS
 from tests.support import solving
+from tests.support.files import REPOSITORY
 from tests.support.project import HOSTILE, HOSTILE_FILE, OTHER_WRONG, RIGHT, WRONG, WRONG_IN_LANE_2, Project
 
 _NEEDS = {
@@ -17,6 +18,11 @@ _NEEDS = {
     "opencl": [toolchains.PYOPENCL, toolchains.OPENCL_DEVICE],
     "xtensa": [toolchains.XTENSA_GCC, toolchains.QEMU_XTENSA],
 }
+
+
+def pytest_sessionstart():
+    """Most tests call below the entries, which would do this."""
+    lift_limits()
 
 
 @pytest.fixture(autouse=True)
@@ -30,6 +36,11 @@ def private_cache(tmp_path_factory, monkeypatch):
 def shared_cache(private_cache, pytestconfig, monkeypatch):
     """For tests that load the shipped rules, so that those are proved once and not in each test."""
     monkeypatch.setenv("RULEPROOF_CACHE", str(pytestconfig.cache.mkdir("proofs")))
+
+
+@pytest.fixture
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture(scope="session")
@@ -80,7 +91,7 @@ def target(request, toolchain):
 @pytest.fixture(scope="session")
 def llc_18(toolchain):
     """It has the fault in byte comparisons."""
-    installed = shutil.which(Path(__file__).parents[1] / ".llvm18/bin/llc") or shutil.which("llc-18")
+    installed = shutil.which(REPOSITORY / ".llvm18/bin/llc") or shutil.which("llc-18")
     return toolchain(installed, "conda-forge's llvm-tools 18 in .llvm18, as .ci/run installs it")
 
 

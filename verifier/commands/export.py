@@ -75,9 +75,9 @@ def _print_rules(path: Path, compiler: str, accept: tuple[str, ...]) -> None:
 def _test(
     path: Path, form: str | None, programs: dict[str, str], rules: tuple[Path, ...], unproved: bool
 ) -> str:
-    from ..executors.interface import ExecutionError
     from ..replay.cases.reader import read_case
     from ..replay.export import TestWriter, cuda
+    from ..support.processes import ExecutionError
 
     case = read_case(path)
     form = form or (

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 import click
 
 from ..ir.source import InputError
+from ..support.targets import TARGETS
 from .adapters import AdapterChoice
 from .compiling import CompilerCommand, format_option, load_rules, loader_options, printable
-from .targets import TARGET_CHOICE
 
 if TYPE_CHECKING:
     from ..compiler.program import Program
@@ -35,7 +35,7 @@ def _seconds(context: click.Context, parameter: click.Parameter, value: float | 
     "--target",
     "targets",
     multiple=True,
-    type=TARGET_CHOICE,
+    type=click.Choice(TARGETS),
     help="Run the generated code there too. It may be repeated. [default: the targets of --rules]",
 )
 @click.option("--against", type=AdapterChoice("fuzzing"), help="Test that simplifier instead of ours.")
@@ -90,7 +90,7 @@ def fuzz(
       ruleproof fuzz --rules my.rules --target ptx --seed 1 --seconds 30
       ruleproof fuzz --against tvm
     """
-    from ..fuzz.bench import Subject
+    from ..fuzz.bench import FuzzPlan
     from ..fuzz.campaign import Campaign, Limits
     from ..fuzz.progress import progress
     from ..verification.results import ProofOptions, open_pool
@@ -105,7 +105,7 @@ def fuzz(
         seconds or (math.inf if rounds else _DEFAULT_SECONDS),
         rounds or sys.maxsize,
     )
-    campaign = Campaign(Subject(rules, tuple(dict.fromkeys(chosen)), against, programs), limits, save_cases)
+    campaign = Campaign(FuzzPlan(rules, tuple(dict.fromkeys(chosen)), against, programs), limits, save_cases)
     try:
         with (
             open_pool(ProofOptions(jobs=jobs, scheduler=scheduler), limits.rounds) as pool,

@@ -7,10 +7,10 @@ from ..ir.expr import Expr, variable
 from ..ir.printer import show_value
 from ..ir.source import InputError, Place, Source
 from ..ir.types import Type
-from ..readers.language.expressions import Checker
+from ..readers.language.expressions import Checker, Undeclared
 from ..readers.language.parser import parse_declarations, parse_expression
 from ..readers.language.scope import Module, Scope
-from ..readers.language.syntax import Declaration, Node
+from ..readers.language.syntax import Declaration, SyntaxNode
 from ..semantics.evaluate import lanes_of
 from .terms import value_at
 
@@ -52,9 +52,8 @@ def parse_program(text: str, declarations: Iterable[str] = (), module: Module | 
     declared = declare((d for line in declarations for d in parse_declarations(Source("--var", line))), scope)
     try:
         return declared.of(Checker().check(parse_expression(Source("EXPR", text)), scope))
-    except InputError as error:
-        if error.hint.startswith("declare it, as in `var "):
-            error.hint = f"declare it, as in --var '{error.hint.split()[-2]} int'"
+    except Undeclared as error:
+        error.hint = f"declare it, as in --var '{error.name}: int'"
         raise
 
 
@@ -73,7 +72,7 @@ def declare(declarations: Iterable[Declaration], scope: Scope) -> Declared:
     return Declared(tuple(declared), ranges)
 
 
-def constant_value(node: Node, type: Type) -> Any:
+def constant_value(node: SyntaxNode, type: Type) -> Any:
     """The value of a literal, or of an expression of literals."""
     value = value_at(Checker().check(node, Scope(Module()), type), {})
     if value is None:
@@ -93,7 +92,9 @@ def parse_inputs(program: Program, assignments: Iterable[str]) -> dict[str, Any]
     return build_inputs(program, nodes, None)
 
 
-def build_inputs(program: Program, nodes: Iterable[tuple[str, Node]], place: Place | None) -> dict[str, Any]:
+def build_inputs(
+    program: Program, nodes: Iterable[tuple[str, SyntaxNode]], place: Place | None
+) -> dict[str, Any]:
     declared = {v.value: v for v in program.variables}
     values: dict[str, Any] = {}
     for name, node in nodes:

@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..compiler import admission as gate
-from ..compiler.backend.targets import BY_NAME
+from ..compiler import admission
 from ..compiler.loader import RuleSet
 from ..compiler.matching import Rewrite
 from ..compiler.program import Program
 from ..support import shipped
 from ..support.registry import adapter_named
+from ..support.targets import TARGETS
 from .checks.simplifier import SIMPLIFIER, SimplifierCheck
 from .checks.target import TargetCheck
 from .checks.upstream import UpstreamCheck
@@ -20,7 +20,7 @@ from .generators.vocabulary import OURS, Vocabulary
 from .probe import Check
 
 
-class Subject(NamedTuple):
+class FuzzPlan(NamedTuple):
     rules: RuleSet
     targets: tuple[str, ...] = ()
     # The adapter whose compiler is tested in place of ours. The rules then only suggest shapes.
@@ -41,7 +41,7 @@ class RuleName(NamedTuple):
 class Catalog:
     """The rules that a run can fire."""
 
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: FuzzPlan) -> None:
         self.rewrites: dict[RuleName, list[Rewrite]] = defaultdict(list)
         # The simplifier, or the targets, where each can fire.
         self.places: dict[RuleName, list[str]] = defaultdict(list)
@@ -49,10 +49,10 @@ class Catalog:
         self._add(SIMPLIFIER, SIMPLIFIER, subject.rules.simplifier_passes()[-1].rewrites())
         lowering = _lowering_rules() if subject.targets else []
         for name in subject.targets:
-            target = BY_NAME[name]
+            target = TARGETS[name]
             self._add("lowering", name, lowering)
-            for index in (*target.indexes(subject.rules), target.tidying_index(subject.rules)):
-                self._add(target.emitter.LIBRARY, name, index.rewrites())
+            for index in (*subject.rules.selection(target), subject.rules.tidying(target)):
+                self._add(target.library, name, index.rewrites())
         added = {id(rewrite) for rewrites in subject.rules.added.values() for rewrite in rewrites}
         # The user's own rules, which get more attention than the shipped ones.
         self.added = {
@@ -75,11 +75,15 @@ class Catalog:
 
 def _lowering_rules() -> list[Rewrite]:
     """Only to aim at. The compiler builds and proves its own, at the types that it meets."""
-    return [rewrite for rule in gate.read([shipped.RULES / "lower"]) for rewrite in gate.rewrites(rule, None)]
+    return [
+        rewrite
+        for rule in admission.read([shipped.RULES / "lower"])
+        for rewrite in admission.rewrites(rule, None)
+    ]
 
 
 class Bench:
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: FuzzPlan) -> None:
         self.corpus, self.catalog = subject.corpus, Catalog(subject)
         self.simplifier: Check
         self.targets = [TargetCheck(subject.rules, target) for target in subject.targets]

@@ -11,11 +11,11 @@ from typing import Any
 from ..compiler.program import Program
 from ..compiler.terms import constant, value_at
 from ..ir.expr import Expr, variable
-from ..ir.printer import shown_operands
+from ..ir.printer import shown_nodes, shown_operands
 from ..ir.types import Type
 from ..prover.shrinking import simpler_values
 from ..semantics.evaluate import lanes_of
-from .editing import edited, parts, size
+from .editing import edited, size
 from .generators.builder import variable_name
 from .probe import Check, Fault, Probe, Row, program_of, row_size, sample_rows
 
@@ -33,7 +33,7 @@ class Shrinker:
     def localize(self) -> Fault:
         """Goes to the smallest part that has the fault by itself."""
         program, inputs = self.fault.program, self.fault.inputs
-        inner = sorted((e for e in parts(program.expr)[:-1] if e.args), key=size)
+        inner = sorted((e for e in shown_nodes(program.expr)[:-1] if e.args), key=size)
         self._take_first(_probe(program_of(e, program.ranges), inputs) for e in inner)
         return self.fault
 
@@ -62,7 +62,7 @@ class Shrinker:
 
 def _rank(fault: Fault) -> tuple[float, ...]:
     program = fault.program
-    literals = {str(k): e.value for k, e in enumerate(parts(program.expr)) if e.op == "lit"}
+    literals = {str(k): e.value for k, e in enumerate(shown_nodes(program.expr)) if e.op == "lit"}
     shape = size(program.expr), len(program.variables), len(program.ranges)
     return *shape, row_size(literals), row_size(fault.inputs)
 
@@ -79,7 +79,7 @@ def _replacing(program: Program, old: Expr, new: Expr, inputs: Row) -> Probe:
 
 def _simpler_expressions(program: Program, inputs: Row) -> Iterator[Probe]:
     fresh = next(name for name in map(variable_name, itertools.count()) if name not in inputs)
-    for e in reversed(parts(program.expr)):
+    for e in reversed(shown_nodes(program.expr)):
         is_root, value = e is program.expr, value_at(e, inputs)
         for operand in shown_operands(e):
             for inner in (operand, *shown_operands(operand)):
@@ -125,7 +125,7 @@ def _simpler_inputs(program: Program, inputs: Row) -> Iterator[Probe]:
 
 
 def _simpler_literals(program: Program, inputs: Row) -> Iterator[Probe]:
-    for e in parts(program.expr):
+    for e in shown_nodes(program.expr):
         for value in _nearer_zero(e.value, e.type) if e.op == "lit" else ():
             yield _replacing(program, e, constant(value, e.type), inputs)
 

@@ -1,12 +1,10 @@
 """Prints expressions and values in the syntax of the rule language."""
 
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Container
 from fractions import Fraction
 from typing import Any
 
-from .expr import Expr
+from .expr import Expr, nodes
 
 # Symbol to operator, loosest first.
 BINARY_LEVELS = (
@@ -44,6 +42,11 @@ def show_value(value: Any) -> str:
 
 def shown_operands(e: Expr) -> tuple[Expr, ...]:
     return e.args[1:] if e.op == "call" else e.args
+
+
+def shown_nodes(*roots: Expr, outside: Container[Expr] = ()) -> list[Expr]:
+    """As `nodes`, without the bodies of calls."""
+    return nodes(*roots, operands=shown_operands, outside=outside)
 
 
 def show(root: Expr, limit: int = _MAX_LENGTH) -> str:
@@ -84,14 +87,3 @@ def show(root: Expr, limit: int = _MAX_LENGTH) -> str:
         return f"{name}({', '.join(parts)})"
 
     return operand(root)
-
-
-@contextmanager
-def long_integers() -> Iterator[None]:
-    """Lifts Python's limit of 4,300 digits, which a product of a few literals can pass."""
-    limit = sys.get_int_max_str_digits()
-    sys.set_int_max_str_digits(0)
-    try:
-        yield
-    finally:
-        sys.set_int_max_str_digits(limit)

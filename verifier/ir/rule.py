@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum, StrEnum
 from typing import ClassVar, NamedTuple, Protocol
 
-from .expr import TRUE, Expr
+from .expr import TRUE, Expr, nodes
 from .source import bare_text
 from .types import Type
 
@@ -38,6 +38,8 @@ class Assumption(NamedTuple):
     basis: Basis
     text: str
     condition: Expr
+    # The pattern, as it is shown, of the earlier rule that did not fire.
+    pattern: str = ""
 
 
 class MachineValue(NamedTuple):
@@ -216,9 +218,9 @@ def structure(data: object) -> str:
     def write(item: object) -> str:
         if not isinstance(item, Expr):
             return f"({','.join(map(write, item))})" if isinstance(item, tuple) else repr(item)
-        if item not in numbers:
-            table.append(f"{item.op} {item.type} {item.value!r} {write(item.args)}")
-            numbers[item] = f"#{len(table)}"
+        for e in nodes(item, outside=numbers):
+            table.append(f"{e.op} {e.type} {e.value!r} ({','.join([numbers[arg] for arg in e.args])})")
+            numbers[e] = f"#{len(table)}"
         return numbers[item]
 
     return "\n".join([write(data), *table])

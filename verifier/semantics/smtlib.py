@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from ..ir.expr import Expr
+from ..ir.expr import Expr, nodes
 from ..ir.types import Type
 from .floats import format_of
 from .operator import smt_literal, to_fp
@@ -30,8 +30,7 @@ def script(facts: Sequence[Expr]) -> Script:
     terms: dict[Expr, str] = {}
     variables: list[Expr] = []
     lets: list[str] = []
-
-    def term(e: Expr) -> str:
+    for e in nodes(*facts):
         if e.op == "var":
             text = f"v{len(variables)}"
             variables.append(e)
@@ -40,14 +39,12 @@ def script(facts: Sequence[Expr]) -> Script:
         elif e.op == "lit":
             text = smt_literal(e.value, e.type)
         else:
-            text = OPERATORS[e.op].smt(e, *[terms.get(arg) or term(arg) for arg in e.args])
+            text = OPERATORS[e.op].smt(e, *[terms[arg] for arg in e.args])
             if len(text) > _INLINE_LENGTH:
                 lets.append(f"(let ((t{len(lets)} {text}))\n")
                 text = f"t{len(lets) - 1}"
         terms[e] = text
-        return text
-
-    body = " ".join([terms.get(fact) or term(fact) for fact in facts])
+    body = " ".join([terms[fact] for fact in facts])
     declarations = "".join(f"(declare-const v{k} {_sort(v.type)})\n" for k, v in enumerate(variables))
     if any(e.op == "gcd" for e in terms):
         declarations += _EUCLID

@@ -1,8 +1,6 @@
 """Finds the programs and libraries that only some commands need, and names the package of each."""
 
 import shutil
-import subprocess
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -10,6 +8,7 @@ from importlib import metadata
 from typing import NamedTuple
 
 from ..ir.source import InputError
+from .processes import ExecutionError, python_command, run_program
 
 _PROBE_SECONDS = 60
 
@@ -31,10 +30,8 @@ class Toolchain(NamedTuple):
 def output_of(*command: str) -> str:
     """What a program prints if it runs and succeeds."""
     try:
-        return subprocess.run(
-            command, capture_output=True, text=True, errors="replace", timeout=_PROBE_SECONDS, check=True
-        ).stdout.strip()
-    except (OSError, subprocess.SubprocessError):
+        return run_program(command, _PROBE_SECONDS).decode(errors="replace").strip()
+    except ExecutionError:
         return ""
 
 
@@ -56,10 +53,7 @@ def _library(*distributions: str) -> str | None:
 
 def _device(probe: str) -> str | None:
     """Asked in another process, since a broken driver can crash the one that loads it."""
-    # With our path, so that it finds the libraries that we would, and nothing in the current folder.
-    return (
-        output_of(sys.executable, "-c", f"import sys; sys.path[:] = sys.argv[1:]\n{probe}", *sys.path) or None
-    )
+    return output_of(*python_command(probe)) or None
 
 
 _OPENCL_PROBE = (

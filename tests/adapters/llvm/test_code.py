@@ -2,17 +2,18 @@
 
 import pytest
 
-from ruleproof.adapters.llvm.choices import Choices
-from ruleproof.adapters.llvm.code import Code
-from ruleproof.adapters.llvm.selection_dag import Subject
+from ruleproof.adapters.llvm.code import CppSnippets
+from ruleproof.adapters.llvm.modes import Modes
+from ruleproof.adapters.llvm.selection_dag import MatchedNode
 from ruleproof.ir.expr import variable
+from ruleproof.ir.paths import Choices
 from ruleproof.ir.rule import Unsupported
 from ruleproof.ir.types import scalar_type
 from ruleproof.semantics.evaluate import evaluate
 
 
 def code(type):
-    return Code(Subject(variable("n", scalar_type(type)), is_constant=True), Choices({}))
+    return CppSnippets(MatchedNode(variable("n", scalar_type(type)), is_constant=True), Modes(Choices([])))
 
 
 @pytest.mark.parametrize(

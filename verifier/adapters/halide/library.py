@@ -14,19 +14,11 @@ from ...readers.cpp.values import Ambient, Cell, CType, Location, Pointer, Struc
 from ...readers.patterns.facts import SCOPED_FACT
 from ...readers.patterns.rewriting import UNDEFINED
 from ...readers.patterns.trees import ROOT_TYPE, TREE, as_written, form, is_type, node, test
-from .matching import REWRITER, Matching
+from .matching import REWRITER, HalidePatterns
 
-REMARKS = {
-    "internal_assert": Remark.ASSERTS,
-    "user_assert": Remark.ASSERTS,
-    "halide_abort_if_false": Remark.LOGS,
-}
-REMARKS |= {
-    "internal_error": Remark.STOPS,
-    "user_error": Remark.STOPS,
-    "debug": Remark.LOGS,
-    "user_warning": Remark.LOGS,
-}
+REMARKS = dict.fromkeys(("internal_assert", "user_assert"), Remark.ASSERTS)
+REMARKS |= dict.fromkeys(("internal_error", "user_error"), Remark.STOPS)
+REMARKS |= dict.fromkeys(("halide_abort_if_false", "debug", "user_warning"), Remark.LOGS)
 _INFO, _BOUNDS, _ALIGNMENT = CType("ExprInfo"), Type("bounds"), Type("alignment")
 _ANALYSED = {"ConstantInterval": _BOUNDS, "ModulusRemainder": _ALIGNMENT}
 _ENDS = ("min", "max", "min_defined", "max_defined")
@@ -35,7 +27,7 @@ _LEARNS = {"scoped_truth": True, "scoped_falsehood": False}
 _INFINITIES = {"pos_inf": "highest", "neg_inf": "lowest"}
 
 
-class Halide(Matching):
+class HalideLibrary(HalidePatterns):
     FACTS = frozenset({"truths", "falsehoods", "bounds_and_alignment_info"})
 
     def owns(self, type: TypeName) -> bool:

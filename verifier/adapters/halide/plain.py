@@ -14,12 +14,14 @@ from ...readers.cpp.syntax import Node, TypeName
 from ...readers.cpp.tokens import Token, error_at, tokenize
 from ...readers.cpp.values import CType, Value
 from ...readers.patterns import terms, trees
-from ...readers.patterns.case import Case
+from ...readers.patterns.case import RuleCase
 from ...readers.patterns.digests import digest_of_code
-from ...readers.patterns.sites import Site, Sites, unreadable
+from ...readers.patterns.elements import unsupported
+from ...readers.patterns.sites import RuleSite, Sites, unreadable
 from ...readers.patterns.snippets import Snippet
+from ...readers.patterns.terms import make
 from ...readers.patterns.trees import PATTERN, ROOT_TYPE, TYPE, Name, is_pattern
-from .library import Halide
+from .library import HalideLibrary
 from .matching import pattern
 from .reader import SIMPLIFIER, HalideReader
 
@@ -30,7 +32,7 @@ _NUMBER = "number "
 _CAST = re.compile(r"(u?)int(8|16|32|64)|([iu])(8|16|32|64)")
 
 
-class _Rules(Halide):
+class _Rules(HalideLibrary):
     """No C++ compiler folds the numbers here, so each is given as a name, and is a pattern."""
 
     def __init__(self, *arguments: Value) -> None:
@@ -81,7 +83,7 @@ def read(path: Path, options: ReadOptions) -> Reading:
             node = parser.up_to(stop - position, parser.expression)
             if node.kind != "call" or not 3 <= len(node.children) <= 4:
                 raise _syntax_error(first)
-            sites.add(Site(source, first.offset, node.last.end), _case(node))
+            sites.add(RuleSite(source, first.offset, node.last.end), _case(node))
             position = stop - 1
         position += 1
     return Reading(list(sites.rules(lambda *_: PLAIN, options)))
@@ -102,18 +104,15 @@ def _end_of_rule(tokens: list[Token], start: int) -> int:
     raise _syntax_error(tokens[start])
 
 
-def _case(rule: Node) -> Case:
+def _case(rule: Node) -> RuleCase:
     snippet = Snippet(HalideReader, _Rules)
     lhs, rhs, *predicate = map(snippet.term, rule.children[1:])
     assert isinstance(snippet.library, _Rules)
     declared = map(snippet.translated, snippet.library.declared)
-    guards = (*declared, *(("predicate", part) for given in predicate for part in terms.conjuncts(given)))
-    unread = next(
-        (part[1] for part in terms.subterms(("and", lhs, rhs, *guards)) if part[0] == "opaque"), None
-    )
-    if unread is None:
-        return Case(lhs, rhs, guards, ())
-    return unreadable(f"cannot read `{unread}`", digest_of_code(rule))
+    guards = (*declared, *(make("predicate", part) for given in predicate for part in terms.conjuncts(given)))
+    case = RuleCase(lhs, rhs, guards, ())
+    is_read = not terms.contains(case.whole, "opaque")
+    return case if is_read else unreadable(str(unsupported(case.whole)), digest_of_code(rule))
 
 
 def _syntax_error(token: Token) -> InputError:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...ir.expr import Expr
+from ...ir.paths import NoFit
 from ...ir.rule import Unsupported
 from ...ir.source import InputError, Source
 from ...readers.cpp.executor import Executor
@@ -18,13 +19,12 @@ from ...readers.cpp.results import first_unknown, where_taken
 from ...readers.cpp.syntax import Function
 from ...readers.cpp.tokens import tokenize
 from ...readers.cpp.values import Value
-from .choices import NoFit
 from .compiler_library import cannot_read
 from .registers import Registers
 from .vision import Vision
 
 
-class Fault(NamedTuple):
+class UndefinedUse(NamedTuple):
     """Where a definition does something undefined."""
 
     condition: Expr
@@ -36,7 +36,7 @@ class Fault(NamedTuple):
 class Computed(NamedTuple):
     # A scalar, a Register, or a choice among them.
     value: Value
-    faults: tuple[Fault, ...]
+    faults: tuple[UndefinedUse, ...]
 
 
 def generated_file(templates: Sequence[Path], vision: Vision) -> Source:
@@ -84,7 +84,7 @@ class Runtime:
             if jump.target is STOP:
                 raise Unsupported(f"the generated code may stop at `{jump.node}`")
             if jump.target is FAULT:
-                faults.append(Fault(condition, jump.guards, f"`{jump.node}` {jump.value}"))
+                faults.append(UndefinedUse(condition, jump.guards, f"`{jump.node}` {jump.value}"))
             else:
                 values.append(library.whole(jump.value, jump.node))
         if len(values) != 1:

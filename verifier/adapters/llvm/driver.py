@@ -4,10 +4,10 @@ import shutil
 from collections.abc import Iterator
 
 from ...executors.interface import DEFAULT_SECONDS
-from ...executors.process import run_program
 from ...ir.source import InputError
 from ...replay.trials.generated import run_generated
 from ...replay.trials.trial import Answer, Run, Trial
+from ...support.processes import run_program
 from .kernels import ENTRY, kernel_text
 from .programs import LLC, llvm_release
 

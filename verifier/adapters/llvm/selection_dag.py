@@ -12,16 +12,16 @@ from ...readers.cpp.scalars import U32, U64
 from ...readers.cpp.syntax import Node, TypeName
 from ...readers.cpp.values import CType, Pointer, Value, concrete, constant
 from ...readers.ptx.values import lanes
-from .choices import Choices
 from .conditions import comparison_mode, is_signed
 from .constants import APFloat, APInt, is_integer, method, operator
 from .inference import value_type
+from .modes import Modes
 
 _SEMANTICS = {"IEEEhalf": "f16", "BFloat": "bf16", "IEEEsingle": "f32", "IEEEdouble": "f64"}
 _MAX_APINT_BITS = 128
 
 
-class Subject(NamedTuple):
+class MatchedNode(NamedTuple):
     """The node `N` that the code is about. Its value is an expression or a condition code."""
 
     value: Expr | str
@@ -55,8 +55,8 @@ _OBJECTS = {"SDLoc": _Object.PLACE, "SDNodeFlags": _Object.FLAGS}
 
 
 class SelectionDag(Library):
-    def __init__(self, subject: Subject, choices: Choices) -> None:
-        self.subject, self._choices = subject, choices
+    def __init__(self, subject: MatchedNode, modes: Modes) -> None:
+        self.subject, self._modes = subject, modes
         # Where one of these holds, the sign of a zero result does not matter.
         self.ignores_zero_sign: list[Expr] = []
 
@@ -118,7 +118,7 @@ class SelectionDag(Library):
 
     def _circumstance(self, name: str) -> Expr:
         """What holds of a node or of the compilation, whatever the values."""
-        return self._choices.unknown(name, BOOL)
+        return self._modes.unknown(name, BOOL)
 
     def _flag(self, name: str) -> Expr | None:
         value = self.subject.value
@@ -149,7 +149,7 @@ class SelectionDag(Library):
             case _, [] if name in _SEMANTICS:
                 return value_type(_SEMANTICS[name])
             case "useF32FTZ", []:
-                return literal(self._choices.flushes_to_zero(), BOOL)
+                return literal(self._modes.flushes_to_zero(), BOOL)
             case "allowFMA", []:
                 return self._circumstance(name)
             case "getDivF32Level", _:
@@ -158,7 +158,7 @@ class SelectionDag(Library):
                 return TargetConstant(cast(U32, x))
             case "isSignedIntSetCC", [_Enumerator(condition)]:
                 return literal(is_signed(condition), BOOL)
-            case "getPTXCmpMode", [Subject(str() as condition)]:
+            case "getPTXCmpMode", [MatchedNode(str() as condition)]:
                 return TargetConstant(literal(comparison_mode(condition), U32))
         return None
 

@@ -7,10 +7,9 @@ from typing import NamedTuple
 from ...compiler.matching import Rewrite, substitute
 from ...compiler.terms import with_operands
 from ...ir.expr import Expr, rebuilder, variable, variables
-from ...ir.printer import shown_operands
+from ...ir.printer import shown_nodes, shown_operands
 from ...prover.problem import Problem
 from ...prover.shapes import small_shapes
-from ..parts import shown_nodes
 
 _LONGEST_CHAIN = 4
 _DEEPEST = 12
@@ -61,7 +60,8 @@ class Chains:
                 parts = [substitute(e, {}, dict(shape)) for e in (rewrite.lhs, rewrite.rhs, *rewrite.when)]
                 suffix = f"_{position}" if position else ""
                 rename = rebuilder(
-                    lambda e: e, {v: variable(v.value + suffix, v.type) for v in variables(*parts)}
+                    lambda e: e,
+                    {v: variable(type(v.value)(v.value + suffix), v.type) for v in variables(*parts)},
                 )
                 lhs, rhs, *when = map(rename, parts)
                 constants = frozenset(name + suffix for name in rewrite.constants)

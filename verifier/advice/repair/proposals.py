@@ -71,7 +71,7 @@ def _rows(answer: Repair | str) -> Iterator[wording.Row]:
     if answer.guard:
         yield "guard", answer.guard
     else:
-        yield from (("add" if line.startswith("when") else "narrow", line) for line in answer.statements())
+        yield from zip(["narrow", "add"][not answer.types :], answer.statements(), strict=False)
     yield (
         "then",
         answer.verdict if answer.verdict == Verdict.PROVED else "conditional: it may still overflow or round",

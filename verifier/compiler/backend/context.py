@@ -4,12 +4,13 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from itertools import chain
 
-from ...ir.expr import MAX_DEPTH, Expr, variable
-from ...ir.printer import shown_operands
+from ...ir.expr import MAX_DEPTH, Expr, nodes, variable
+from ...ir.printer import shown_nodes, shown_operands
 from ...ir.rule import Rule, Unsupported
 from ...ir.types import Type
 from ...readers.definitions import call_definition
 from ...semantics.evaluate import fold
+from ...support.targets import Target
 from ..bounds import Analysis, Bounds
 from ..errors import StepLimit
 from ..loader import RuleSet
@@ -17,16 +18,15 @@ from ..matching import Rewrite, match
 from ..program import Range
 from ..simplifier import Step
 from ..terms import folded, with_operands
+from . import emitters
 from .kernel import CannotCompile, TargetLacks
-from .program import is_machine_type
-from .targets import Target
+from .program import Emitter, is_machine_type
 from .templates import templates
-from .traversal import operands_first, unseen
 
 
 @cache
 def _precedes_lowering(rewrite: Rewrite) -> bool:
-    return not all(is_machine_type(e.type) for e in unseen(rewrite.lhs, set()))
+    return not all(is_machine_type(e.type) for e in shown_nodes(rewrite.lhs))
 
 
 @cache
@@ -41,7 +41,7 @@ class _AfterGuards(Analysis):
     def bounds(self, e: Expr) -> Bounds:
         """Long division is too deep to recurse through."""
         if e.depth > MAX_DEPTH and e not in self._bounds:
-            for part in operands_first([e], lambda node: () if node in self._bounds else node.args):
+            for part in nodes(e, outside=self._bounds):
                 super().bounds(part)
         return super().bounds(e)
 
@@ -65,7 +65,8 @@ class Context:
         self.lowered: set[Expr] = set()
         self._added_definitions = rules.module.definitions
         self._selected: set[tuple[Rewrite, Expr]] = set()
-        self._indexes, self._tidying = target.indexes(rules), target.tidying_index(rules)
+        self.emitter: Emitter = target.module_in(emitters.__name__)
+        self._indexes, self._tidying = rules.selection(target), rules.tidying(target)
 
     def lower(self, file: str, e: Expr, **types: Type) -> Expr | None:
         """The result of the first rule of a lowering file that applies to `e`."""
@@ -105,9 +106,9 @@ class Context:
                 return found.result
         return None
 
-    def new_nodes(self, root: Expr) -> set[Expr]:
+    def new_nodes(self, root: Expr) -> list[Expr]:
         """Those that no rule has seen yet."""
-        return unseen(root, self.guarded)
+        return shown_nodes(root, outside=self.guarded)
 
     def is_row_load(self, e: Expr) -> bool:
         """Whether `e` reads all the lanes of an input as one integer, which the target loads at once."""
@@ -117,17 +118,17 @@ class Context:
         return e.args[1].has_vectors and all(type.wraps and is_machine_type(type) for type in types)
 
     def lacks(self, e: Expr) -> bool:
-        return e.op == "call" and self._is_of_library(e) and self.target.emitter.lacks(e)
+        return e.op == "call" and self._is_of_library(e) and self.emitter.lacks(e)
 
     def is_instruction(self, e: Expr) -> bool:
-        return e.op == "call" and self._is_of_library(e) and self.target.emitter.prints(e)
+        return e.op == "call" and self._is_of_library(e) and self.emitter.prints(e)
 
     def _is_of_library(self, call: Expr) -> bool:
         """An added file may give an instruction's name to a `def` that means something else."""
         if call.value not in self._added_definitions:
             return True
         operands = shown_operands(call)
-        known = _library_call(self.target.emitter.LIBRARY, call.value, tuple(arg.type for arg in operands))
+        known = _library_call(self.target.library, call.value, tuple(arg.type for arg in operands))
         return known is not None and with_operands(known, operands) is call
 
     def require_type(self, element: Type) -> None:
@@ -149,7 +150,7 @@ class Context:
         suspects = ", ".join(dict.fromkeys(step.rule for step in self.steps if step.rule in added))
         if not suspects:
             return CannotCompile("the expression is too deep to lower", hint="split it in two")
-        return StepLimit(f"error: selection did not settle\n  hint: these added rules may loop: {suspects}")
+        return StepLimit("selection did not settle", f"these added rules may loop: {suspects}")
 
 
 def folded_scalar(e: Expr) -> Expr:

@@ -1,7 +1,7 @@
 """Computes `int` in 32 or 64 bits, where the bounds show that every intermediate value fits."""
 
 from ...ir.expr import Expr, cast, literal, variables
-from ...ir.printer import show, shown_operands
+from ...ir.printer import show, shown_nodes, shown_operands
 from ...ir.types import INT, Type
 from ...semantics.division import OPERATORS as DIVISIONS
 from ..bounds import Bounds
@@ -9,7 +9,6 @@ from ..terms import with_operands
 from .context import Context, Pass
 from .guards import body_of
 from .kernel import CannotCompile
-from .traversal import operands_first
 
 _MACHINE_TYPES = (Type("i", 32), Type("i", 64))
 _SHOWN_CHARACTERS = 200
@@ -29,7 +28,7 @@ def machine_type(e: Expr, context: Context) -> Type:
 
 def check_bounds(root: Expr, context: Context) -> None:
     """Finds a value that does not fit while the expression still reads as the user wrote it."""
-    for e in operands_first([root], shown_operands):
+    for e in shown_nodes(root):
         if e.type.kind == "int" and e.op != "lit":
             machine_type(e, context)
 

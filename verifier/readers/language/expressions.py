@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from ...ir.expr import COMPARISONS, MAX_DEPTH, Expr, call, lanes_expr, variable
+from ...ir.expr import COMPARISONS, MAX_DEPTH, Expr, NanBits, call, lanes_expr, variable
 from ...ir.printer import BINARY_LEVELS, UNARY
 from ...ir.source import InputError, Place
 from ...ir.types import Lanes, Type, scalar_type
@@ -14,10 +14,16 @@ from .functions import FUNCTIONS, Arguments, checked, wrong_count
 from .literals import Open, Value, close, with_one_type
 from .parser import suggestion, too_deep
 from .scope import Module, Scope
-from .syntax import Definition, Node
+from .syntax import Definition, SyntaxNode
 
 MAX_EXPANSION = 200_000
 _BINARY = {symbol: op for level in BINARY_LEVELS for symbol, op in level.items()}
+
+
+class Undeclared(InputError):
+    def __init__(self, name: str, place: Place) -> None:
+        super().__init__(f"unknown name `{name}`", place, f"declare it, as in `var {name}: int`")
+        self.name = name
 
 
 class Checker:
@@ -36,17 +42,17 @@ class Checker:
         self._bitcasts = Counter()
 
     def nan_choice(self, operand: Expr, type: Type) -> Expr:
-        fresh = variable(f"NaN bits {len(self._choices) + 1}", type)
+        fresh = variable(NanBits(f"NaN bits {len(self._choices) + 1}"), type)
         # Before the sides, in a `let` or a `when`, each bitcast makes a choice of its own.
         if self._bitcasts is None:
             return self._choices.setdefault((fresh, 0), fresh)
         self._bitcasts[operand] += 1
         return self._choices.setdefault((operand, self._bitcasts[operand]), fresh)
 
-    def check(self, node: Node, scope: Scope, type: Type | None = None) -> Expr:
+    def check(self, node: SyntaxNode, scope: Scope, type: Type | None = None) -> Expr:
         return close(self.infer(node, scope), type, node.place)
 
-    def infer(self, node: Node, scope: Scope) -> Value:
+    def infer(self, node: SyntaxNode, scope: Scope) -> Value:
         self.steps += 1
         self._nesting += 1
         if self.steps > MAX_EXPANSION:
@@ -60,7 +66,7 @@ class Checker:
             raise too_deep(node.place)
         return value
 
-    def _infer(self, node: Node, scope: Scope) -> Value:
+    def _infer(self, node: SyntaxNode, scope: Scope) -> Value:
         match node.kind:
             case "number":
                 return literals.number(node.text, node.place)
@@ -83,7 +89,7 @@ class Checker:
             "expected a value, found a type or an index", node.place, "lane(v, i) reads one lane"
         )
 
-    def _name(self, node: Node, scope: Scope) -> Value:
+    def _name(self, node: SyntaxNode, scope: Scope) -> Value:
         meaning = scope.names.get(node.text)
         if isinstance(meaning, Expr | Open):
             return meaning
@@ -99,10 +105,11 @@ class Checker:
             return literals.truth(node.text == "true", node.place)
         if node.text in ("inf", "nan"):
             return literals.floating(node.text, node.place)
-        hint = suggestion(node.text, scope.names, f"declare it, as in `var {node.text}: int`")
-        raise InputError(f"unknown name `{node.text}`", node.place, hint)
+        if hint := suggestion(node.text, scope.names, ""):
+            raise InputError(f"unknown name `{node.text}`", node.place, hint)
+        raise Undeclared(node.text, node.place)
 
-    def _call(self, node: Node, scope: Scope) -> Expr:
+    def _call(self, node: SyntaxNode, scope: Scope) -> Expr:
         definition, module = scope.module.definitions[node.text]
         if len(node.args) != len(definition.parameters):
             names = ", ".join(parameter.name.text for parameter in definition.parameters)

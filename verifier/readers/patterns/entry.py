@@ -9,16 +9,16 @@ from ...ir.expr import Expr, literal
 from ...ir.rule import Form, Instance, Meaning
 from ...ir.types import Type
 from . import terms
-from .case import Case
-from .terms import Term
+from .case import RuleCase
+from .terms import Op, Term
 
 if TYPE_CHECKING:
     from .recipe import Recipe
 
 # What a pattern or a guard may ask that an instance does not record.
-_UNRECORDED = frozenset({"maybe", "is constant", "marked", "overflow", "analysis", "no wrap", "fconst"})
+_UNRECORDED = frozenset[Op]({"maybe", "is constant", "marked", "overflow", "analysis", "no wrap", "fconst"})
 # A guard that asks these is not about values alone, so a proof cannot show that it is idle.
-_NOT_ABOUT_VALUES = frozenset(
+_NOT_ABOUT_VALUES = frozenset[Op](
     {*terms.TYPE_QUERIES, "maybe", "is constant", "overflows", "no wrap", "analysis"}
 )
 
@@ -34,7 +34,7 @@ class PatternEntry:
     @cached_property
     def _variables(self) -> dict[str, Term]:
         each = [terms.variables(case.lhs) for case in self._recipe.cases]
-        return {v[1]: v for v in each[0] if v[1].isidentifier() and all(v in other for other in each)}
+        return {v.name: v for v in each[0] if v.name.isidentifier() and all(v in other for other in each)}
 
     def names(self) -> list[str]:
         return list(self._variables)
@@ -53,7 +53,7 @@ class PatternEntry:
         return any(e.op == op and e.args[position] is literal(number) for op, position, number in folded)
 
     def own_guards(self, text: str) -> list[str]:
-        return [terms.show(terms.rewritten(terms.as_written(guard), _plain)) for guard in self._own(text)]
+        return [terms.show(_plain(terms.as_written(guard))) for guard in self._own(text)]
 
     def without(self, text: str, guards: Collection[int]) -> Meaning:
         dropped = [guard for position, guard in enumerate(self._own(text)) if position in guards]
@@ -77,24 +77,23 @@ class PatternEntry:
             # That an analysis failed is no fact at all.
             and not (terms.contains(written, "not") and terms.contains(written, "proves"))
             and all(guard in case.guards for case in cases)
-            and _NOT_ABOUT_VALUES.isdisjoint(part[0] for part in terms.subterms(written))
+            and _NOT_ABOUT_VALUES.isdisjoint(part.op for part in terms.subterms(written))
         ]
 
 
-def _is_certain(case: Case) -> bool:
-    written = terms.as_written(("and", case.lhs, case.rhs, *case.guards))
-    return not (case.doubt or case.fault) and all(
-        part[0] not in _UNRECORDED for part in terms.subterms(written)
-    )
+def _is_certain(case: RuleCase) -> bool:
+    written = terms.subterms(terms.as_written(case.whole))
+    return not (case.doubt or case.fault) and all(part.op not in _UNRECORDED for part in written)
 
 
-def _form(case: Case) -> Form:
-    names = {v: (v[0], number) for number, v in enumerate(terms.variables(case.lhs))}
+def _form(case: RuleCase) -> Form:
+    names = {v: v._replace(name=str(number)) for number, v in enumerate(terms.variables(case.lhs))}
     lhs, rhs, *guards = (terms.replaced(term, names) for term in (case.lhs, case.rhs, *case.guards))
     return Form((lhs, rhs), frozenset(guards), terms.show(case.lhs), _is_certain(case))
 
 
 def _plain(term: Term) -> Term:
-    if term[0] in ("predicate", "number"):
-        return tuple(term[1])
-    return ("can_prove", *term[1:]) if term[0] == "proves" else term
+    if term.op in ("predicate", "number"):
+        return _plain(*term.args)
+    term = term.with_args(map(_plain, term.args))
+    return Term("marked", term.args, "can_prove") if term.op == "proves" else term

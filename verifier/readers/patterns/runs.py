@@ -7,27 +7,29 @@ from ...ir.rule import Unsupported
 from ..cpp.executor import Executor
 from ..cpp.flow import FAULT, STOP, Jump
 from ..cpp.program import Program
-from ..cpp.syntax import Function
+from ..cpp.syntax import Function, Node
 from ..cpp.values import AUTO, unknown
 from .facts import StandIn
-from .results import Outcome
-from .rewriting import Rewriting, Step
+from .results import WayOut
+from .rewriting import Reassignment, Rewriting
 from .trees import TREE
 
 
 @dataclass
-class Run:
+class FunctionRun:
     function: Function
     library: Rewriting
-    outcomes: list[Outcome] = field(default_factory=list)
+    outcomes: list[WayOut] = field(default_factory=list)
     visited: list[Function] = field(default_factory=list)
     why_not: str = ""
 
 
-def run(program: Program, library: Rewriting, is_alone: bool, names: dict[str, object] | None = None) -> Run:
+def run(
+    program: Program, library: Rewriting, is_alone: bool, names: dict[str, object] | None = None
+) -> FunctionRun:
     """`names` binds template parameters."""
     function, executor = library.entry, Executor(program, library)
-    found = Run(function, library, visited=[function])
+    found = FunctionRun(function, library, visited=[function])
     try:
         executor.frame.scope = function.scope
         executor.frame.names.update(names or {})
@@ -46,17 +48,17 @@ def _returns(jumps: tuple[Jump, ...] | list[Jump], last: Jump | None) -> int:
     return sum(last is not None and jump.target is last.target for jump in jumps)
 
 
-def _outcomes(jumps: list[Jump], library: Rewriting) -> list[Outcome]:
+def _outcomes(jumps: list[Jump], library: Rewriting) -> list[WayOut]:
     events = library.executor.flow.events
     stand_ins = [event for event in events if isinstance(event, StandIn)]
-    steps = [event for event in events if isinstance(event, Step)]
+    steps = [event for event in events if isinstance(event, Reassignment)]
     some_return = next((jump for jump in jumps if jump.target not in (STOP, FAULT)), None)
-    found: list[Outcome] = []
+    found: list[WayOut] = []
 
-    def add(jump: Jump, current: Expr | None, result: Expr | None, *rest: object) -> None:
+    def add(jump: Jump, current: Expr | None, result: Expr | None, at: Node, leaves: bool = True) -> None:
         if current:
             assumes = _assumed(stand_ins, jump, since=found[-1].jump if found else None)
-            found.append(Outcome(jump, current, result, *rest, assumes=assumes))  # type: ignore[arg-type,misc]
+            found.append(WayOut(jump, current, result, at, leaves, assumes))
 
     for position, jump in enumerate(jumps):
         # An assignment comes before all the exits that may have followed it.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ...ir.expr import Expr, all_of, any_of, apply, between, literal, negation, variable
+from ...ir.expr import Coefficient, Expr, all_of, any_of, apply, between, literal, negation, variable
 from ...ir.rule import Instance, Rule
 from ...ir.types import INT
 from ...prover.machine import is_exact, on_grid, range_facts
@@ -57,9 +57,9 @@ def counterexamples(rule: Rule, result: Result) -> Iterator[Counterexample]:
 def _ordinary(problem: Problem, constants: frozenset[str], decider: Decider) -> Iterator[dict[str, Any]]:
     """Solutions that meet as many of the wishes as they can, each with other constants than the last."""
     numbers = [v for v in problem.unknowns() if not v.type.lanes and v.type.kind in ("int", "real", "i", "u")]
-    literals = [v for v in numbers if v.value in constants or v.value.startswith("coeff(")]
+    literals = [v for v in numbers if v.value in constants or isinstance(v.value, Coefficient)]
     wishes = [
-        all_of(between(2, v, _REACH) for v in numbers if v.value.startswith("coeff(")),
+        all_of(between(2, v, _REACH) for v in numbers if isinstance(v.value, Coefficient)),
         all_of(between(-_REACH, v, _REACH) for v in numbers if not v.type.wraps),
         *(apply("eq", variable(name, INT), literal(_USUAL_LANES)) for name in problem.lane_symbols),
         *(negation(_trivial(v)) for v in literals),

@@ -2,18 +2,15 @@
 
 from collections.abc import Sequence
 
-from ....ir.expr import Expr
+from ....ir.expr import Expr, nodes
 from ....ir.printer import shown_operands
 from ....ir.types import Type
 from ....semantics.floats import format_of
-from ..program import REINTERPRETATIONS, Program, Word, word_type
-from ..traversal import operands_first
+from ..program import REINTERPRETATIONS, SelectedProgram, Word, word_type
 from . import c_syntax
 from .c_syntax import Statements, c_type
 from .opcodes import needs_newer_architecture, opcode
 from .ptx import immediate
-
-LIBRARY = "ptx"
 
 # {T} is the result's type, and {wrap} a cast to a type in which its arithmetic may overflow. The
 # assignment of the result narrows it.
@@ -120,9 +117,9 @@ def _value(body: Statements, e: Expr, operands: list[str]) -> str:
     return body.define(e.type, template.format(*operands, wrap=wrap, **fields))
 
 
-def emit(program: Program) -> tuple[Sequence[str], str]:
+def emit(program: SelectedProgram) -> tuple[Sequence[str], str]:
     body, values = Statements(program), dict[Expr, str]()
-    for e in operands_first(program.results):
+    for e in nodes(*program.results):
         values[e] = _value(body, e, [values[arg] for arg in e.args])
     stores = [f"{body.place(Word(program.output, k))} = {values[e]};" for k, e in enumerate(program.results)]
     start = ["size_t i = blockIdx.x * blockDim.x + threadIdx.x;", "if (i >= count) return;"]
