@@ -1,6 +1,6 @@
 """Decides the queries of a transfer function, which have many branches and a few hard operations.
 
-A linear solver looks for a path through the branches. Algebra then rules that path out, and the search goes on.
+A linear solver looks for a path through the branches. Algebra rules that path out, and the search goes on.
 """
 
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ from .passes.monotone import Monotone, is_hard
 from .passes.multiples import Multiples, solved, without_gcds
 from .passes.polynomial import TooLarge
 from .problem import zero_of
-from .solver import UNKNOWN, UNSAT, Answer, Budget, full_check
+from .solver import UNKNOWN, UNSAT, Budget, SolverAnswer, full_check
 from .strategies import EFFORTS, Decider, Decision
 
 # For each effort.
@@ -51,7 +51,7 @@ class PathDecider(Decider):
                 return Decision(answer, "paths" if learnt else "monotonicity")
             values = {v.value: answer.model.get(v.value, zero_of(v.type)) for v in variables(*query)}
             if all(map(Evaluator(values).holds, query)):
-                return Decision(Answer("sat", values), "paths")
+                return Decision(SolverAnswer("sat", values), "paths")
             path = _Path(self._linear, answer.model, query)
             if not (tests := next((each for each in path.choices() if self._rules_out(path, each)), None)):
                 break
@@ -175,7 +175,6 @@ class _Path:
 class _Values(dict[str, Any]):
     def __missing__(self, name: str) -> int:
         return 0
-
 
 
 def _is_about_overflow(test: Expr) -> bool:

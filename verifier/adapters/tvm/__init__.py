@@ -32,7 +32,11 @@ def units(files: Listing) -> list[Unit]:
 
 
 def _read(
-    checkout: Sequence[Path], paths: Sequence[Path], analyses: Sequence[Path], asked: Sequence[Path], options: ReadOptions
+    checkout: Sequence[Path],
+    paths: Sequence[Path],
+    analyses: Sequence[Path],
+    asked: Sequence[Path],
+    options: ReadOptions,
 ) -> Reading:
     from .analyses.reader import read_analysis
     from .reader import TvmReader

@@ -4,10 +4,22 @@ The lemmas give its sign and size, and order it against other operations of its 
 """
 
 from collections.abc import Iterator
-from itertools import permutations, product
+from itertools import pairwise, permutations, product
 
-from ...ir.expr import FALSE, TRUE, Expr, all_of, any_of, apply, between, implies, literal, negation
-from ...ir.expr import nodes, variable, variables
+from ...ir.expr import (
+    FALSE,
+    TRUE,
+    Expr,
+    all_of,
+    any_of,
+    apply,
+    between,
+    implies,
+    literal,
+    negation,
+    variable,
+    variables,
+)
 from ...ir.types import BOOL, INT, MAX_BITS
 from ...semantics.division import OPERATORS as DIVISIONS
 from ...semantics.division import REMAINDERS
@@ -23,7 +35,7 @@ def _apply(op: str, *args: Expr) -> Expr:
 
 
 def _le(*chain: Expr) -> Expr:
-    return all_of(_apply("le", a, b) for a, b in zip(chain, chain[1:], strict=False))
+    return all_of(_apply("le", a, b) for a, b in pairwise(chain))
 
 
 def _eq(a: Expr, b: Expr) -> Expr:
@@ -52,7 +64,9 @@ def product_lemmas(a: Expr, b: Expr, p: Expr) -> Iterator[Expr]:
         yield _if([_eq(x, _ZERO)], _eq(p, _ZERO))
         for size, signed in ((x, p), (_neg(x), _neg(p))):
             yield _if([_eq(size, _ONE)], _eq(signed, y))
-            yield _if([_le(_ONE, size), _le(_ONE, y)], _le(_apply("add", size, y), _apply("add", signed, _ONE)))
+            yield _if(
+                [_le(_ONE, size), _le(_ONE, y)], _le(_apply("add", size, y), _apply("add", signed, _ONE))
+            )
     yield _if([_le(a, _ZERO), _le(b, _ZERO)], _le(_ZERO, p))
     minus = _neg(_ONE)
     yield _if([_le(a, minus), _le(b, minus)], _le(_neg(_apply("add", a, b)), _apply("add", p, _ONE)))
@@ -154,7 +168,9 @@ class Monotone:
 
     def _name(self, key: object, e: Expr) -> Expr:
         if key not in self._names:
-            name = self._names[key] = variable(f"operation {len(self._names)}", BOOL if e.type == BOOL else INT)
+            name = self._names[key] = variable(
+                f"operation {len(self._names)}", BOOL if e.type == BOOL else INT
+            )
             self._sources[name] = frozenset(v.value for v in variables(e))
             self._lemmas[name] = []
         return self._names[key]
@@ -199,9 +215,11 @@ class Monotone:
             self._divisions[q] = a, b, q, r
             self._lemmas[q] = self._lemmas[r] = list(division_lemmas(a, b, q, r))
         is_negative = _apply("lt", b, _ZERO)
-        rounds_up = {"floor": FALSE, "ceil": TRUE, "trunc": _apply("ne", _apply("lt", a, _ZERO), is_negative)}.get(
-            e.op[:-3], is_negative
-        )
+        rounds_up = {
+            "floor": FALSE,
+            "ceil": TRUE,
+            "trunc": _apply("ne", _apply("lt", a, _ZERO), is_negative),
+        }.get(e.op[:-3], is_negative)
         rounds_up = all_of([rounds_up, negation(_eq(r, _ZERO))])
         floor, other = (r, apply("sub", r, b)) if e.op in REMAINDERS else (q, apply("add", q, _ONE))
         result = _apply("select", rounds_up, other, floor)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import combinations
 
-from ...ir.expr import Expr, any_of, apply, implies, literal, nodes, rebuilder, variable, variables
+from ...ir.expr import Expr, any_of, apply, implies, literal, rebuilder, variable
 from ...ir.types import INT
 from ...semantics.division import REMAINDERS
 from ...semantics.evaluate import fold
@@ -42,7 +42,9 @@ def solved(query: Query) -> Query:
     facts, used = query, Query()
     for step in range(_MAX_STEPS):
         # An equation between plain terms comes first, since it costs nothing.
-        equations = sorted((f for f in facts if f.op == "eq" and f.args[0].type == INT), key=lambda f: f.depth)
+        equations = sorted(
+            (f for f in facts if f.op == "eq" and f.args[0].type == INT), key=lambda f: f.depth
+        )
         found = next(((fact, each) for fact in equations for each in _solutions(fact, step)), None)
         if found is None:
             break
@@ -85,7 +87,9 @@ class Multiples(Algebra):
         """Two multiples of a number are equal, or at least that number apart."""
         forms, lemmas = self.forms, []
         compared = dict(forms.compared)
-        atoms = [Polynomial([((k,), 1)]) for e, k in forms.atoms.items() if str(e.value).startswith("divisor")]
+        atoms = [
+            Polynomial([((k,), 1)]) for e, k in forms.atoms.items() if str(e.value).startswith("divisor")
+        ]
         for d in dict.fromkeys([*atoms, *(divisor for _, divisor in self.quotients if divisor.degree)]):
             parts = [(p - p.divide(d)[1]) for p in compared]
             multiples = [p for p in dict.fromkeys(parts) if p.degree > d.degree][:_MAX_MULTIPLES]

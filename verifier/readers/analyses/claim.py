@@ -17,7 +17,6 @@ from ...ir.expr import (
     literal,
     negation,
     nodes,
-    rebuilder,
     variable,
 )
 from ...ir.rule import Instance, Line, Meaning, structure
@@ -96,7 +95,7 @@ class Unknowns:
         if not isinstance(data, tuple):
             return data
         parts = [self.replace(part) for part in data]
-        return data.__class__(*parts) if hasattr(data, "_fields") else tuple(parts)
+        return getattr(data, "_make", tuple)(parts)
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,13 @@ def _quotient(x: Expr, divisor: Expr) -> Expr:
 
 
 def _compared(op: str, a: Expr, b: Expr) -> Expr:
-    if op in ("eq", "ne") and b is _ZERO and a.op == "floordiv" and a.args[1].op == "lit" and a.args[1].value > 0:
+    if (
+        op in ("eq", "ne")
+        and b is _ZERO
+        and a.op == "floordiv"
+        and a.args[1].op == "lit"
+        and a.args[1].value > 0
+    ):
         is_zero = between(0, a.args[0], a.args[1].value - 1)
         return is_zero if op == "eq" else negation(is_zero)
     return (TRUE if op in ("eq", "le", "ge") else FALSE) if a is b else _apply(op, a, b)
@@ -160,5 +166,7 @@ class AsBits:
         if e.op == UNWRAPPED:
             inner = e.args[0]
             a, *rest = (fold(cast(INT, self(arg))) for arg in inner.args)
-            return _apply("mul", a, _apply("pow2", *rest)) if inner.op == "shl" else _apply(inner.op, a, *rest)
+            return (
+                _apply("mul", a, _apply("pow2", *rest)) if inner.op == "shl" else _apply(inner.op, a, *rest)
+            )
         return self(e.args[0]) if e.op == EXACT else fold(e.with_args(tuple(map(self, e.args))))

@@ -1,14 +1,14 @@
 """Runs a transfer function, and keeps each way in which it may misbehave."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import NamedTuple
 
-from ...ir.expr import FALSE, TRUE, Expr, apply, between, negation
+from ...ir.expr import TRUE, Expr, apply, between, negation
 from ...ir.types import INT
 from ...semantics.evaluate import fold
 from ..cpp import scalars
-from ..cpp.flow import FAULT, STOP, Jump
+from ..cpp.flow import FAULT, STOP
 from ..cpp.library import Call, Library
 from ..cpp.logic import both
 from ..cpp.syntax import Node

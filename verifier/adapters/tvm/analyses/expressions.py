@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ....ir.expr import FALSE, TRUE, Expr, any_of, apply, between, literal, negation, variable
+from ....ir.expr import FALSE, TRUE, Expr, any_of, apply, between, literal, variable
 from ....ir.types import BOOL, scalar_type
 from ....readers.analyses.tracing import Tracing
 from ....readers.cpp import scalars
@@ -10,12 +10,25 @@ from ....readers.cpp.library import Call, Fit, Remark
 from ....readers.cpp.logic import both
 from ....readers.cpp.scalars import I32, I64, U64
 from ....readers.cpp.syntax import Node, TypeName
-from ....readers.cpp.values import ABSENT, NULL, Cell, CType, Items, Maybe, Pointer, Struct, Value
-from ....readers.cpp.values import concrete, constant, type_argument, unknown
+from ....readers.cpp.values import (
+    ABSENT,
+    NULL,
+    Cell,
+    CType,
+    Maybe,
+    Pointer,
+    Struct,
+    Value,
+    concrete,
+    constant,
+    type_argument,
+    unknown,
+)
+from ....readers.patterns.trees import form
 from ..expressions import CODE_NAMES, FUNCTIONS, SYMBOLS
 from ..library import remark_of
 from ..nodes import NODES
-from .operands import COMPARISONS, LITERALS, PARTS, Operand, Shapes, kind_of, number_of
+from .operands import LITERALS, PARTS, Operand, Shapes, kind_of, number_of
 
 _ANY = frozenset({"PrimExpr", "Expr", "BaseExpr", "Object", "ObjectRef", "NodeRef", ""})
 _KINDS = frozenset({*PARTS, *LITERALS, "Var", "SizeVar", "Call", "FloatImm"})
@@ -96,7 +109,7 @@ class Expressions(Tracing):
 
     def construct(self, type: CType, values: list[Value], node: Node, name: str) -> Value:
         kind = kind_of(type.name)
-        match type.name, *values:
+        match form(type.name, values):
             case ("PVar",):
                 return Pattern(kind_of(type_argument(type).name), cell=Cell(name))
             case ("PMatchesOneOf", *patterns) if all(isinstance(each, Pattern) for each in patterns):
@@ -132,7 +145,7 @@ class Expressions(Tracing):
         return isinstance(value, Pattern)
 
     def operator(self, symbol: str, values: list[Value], node: Node) -> Value:
-        match symbol, *values:
+        match form(symbol, values):
             case ("->", Operand() | Word() as owner):
                 return owner
             case ("[]", Word("arguments", _, Operand() as call), index) if concrete(index) is not None:
@@ -162,7 +175,7 @@ class Expressions(Tracing):
         owner, name = call.owner, call.name
         if isinstance(owner, Operand):
             return self._on_operand(owner, call)
-        match owner, name, *call.values:
+        match (owner, *form(name, call.values)):
             case (Word("type", type), _, *_):
                 return self._on_type(type, call)
             case (Word("callee", _, Operand() as e), "same_as", Word("built in", builtin)):
@@ -176,7 +189,9 @@ class Expressions(Tracing):
             case (Pattern(_, _, Cell() as cell), "Eval"):
                 return self.executor.flow.get(cell) or unknown(call.node)
             case (None, "GetRef" | "Downcast", value) if call.arguments and self.operand(value):
-                return self.convert(type_argument(CType("", arguments=call.arguments)), self.operand(value), call.node)
+                return self.convert(
+                    type_argument(CType("", arguments=call.arguments)), self.operand(value), call.node
+                )
             case (None, "Get", str(text)) if call.qualifier[-1:] == ("Op",):
                 return Word("built in", text.rpartition(".")[2])
             case (None, _) if call.qualifier[-1:] == ("builtin",):
@@ -191,7 +206,7 @@ class Expressions(Tracing):
 
     def _on_operand(self, e: Operand, call: Call) -> Value:
         wanted = call.arguments[0].name if call.arguments and isinstance(call.arguments[0], CType) else None
-        match call.name, *call.values:
+        match form(call.name, call.values):
             case ("as" | "IsInstance" | "is_type",) if wanted:
                 is_one = kind_of(wanted) in _ANY or self.shapes.is_a(e, kind_of(wanted))
                 if call.name != "as":
@@ -214,7 +229,7 @@ class Expressions(Tracing):
     def _on_type(self, type: str, call: Call) -> Value:
         self.types[type] = None
         code, bits = type_part(type, "code"), type_part(type, "bits")
-        match call.name, *call.values:
+        match form(call.name, call.values):
             case ("as_or_throw" | "element_of",):
                 return call.owner
             case ("code" | "bits",):
@@ -222,7 +237,12 @@ class Expressions(Tracing):
             case (test,) if test in _TESTS:
                 return apply("eq", code, literal(CODE_NAMES[_TESTS[test]], I32))
             case ("is_bool",):
-                return any_of([apply("eq", code, literal(CODE_NAMES["kDLBool"], I32)), apply("eq", bits, literal(1, I32))])
+                return any_of(
+                    [
+                        apply("eq", code, literal(CODE_NAMES["kDLBool"], I32)),
+                        apply("eq", bits, literal(1, I32)),
+                    ]
+                )
             case ("MatchesCode", *codes) if all(map(scalars.is_scalar, codes)):
                 return any_of(apply("eq", code, scalars.convert(I32, each)) for each in codes)
         return None
@@ -245,7 +265,11 @@ class Expressions(Tracing):
     def _match(self, pattern: Value, e: Operand, bound: dict[Cell, Operand]) -> Expr:
         if not isinstance(pattern, Pattern):
             is_literal = self.shapes.is_a(e, "IntImm")
-            return apply("eq", self.member(e, "value", self.executor.current_code()), pattern) if is_literal else FALSE
+            return (
+                apply("eq", self.member(e, "value", self.executor.current_code()), pattern)
+                if is_literal
+                else FALSE
+            )
         if pattern.kind not in _ANY and not self.shapes.is_a(e, pattern.kind):
             return FALSE
         if pattern.cell:
@@ -261,7 +285,7 @@ def _pattern(op: str, values: list[Value]) -> Pattern | None:
     if kind is None or len(values) != len(PARTS[kind]):
         return None
     parts = [scalars.convert(I64, value) if scalars.is_scalar(value) else value for value in values]
-    fits = all(isinstance(p, Pattern) and p.kind != "one of" or scalars.is_scalar(p) for p in parts)
+    fits = all((isinstance(p, Pattern) and p.kind != "one of") or scalars.is_scalar(p) for p in parts)
     return Pattern(kind, tuple(parts)) if fits else None
 
 

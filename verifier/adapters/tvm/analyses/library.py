@@ -15,8 +15,24 @@ from ....readers.cpp.logic import both
 from ....readers.cpp.results import first_unknown
 from ....readers.cpp.scalars import I64
 from ....readers.cpp.syntax import Class, Node, TypeName
-from ....readers.cpp.values import NULL, Ambient, Cell, Choice, CType, Items, Location, Pointer, Struct, Value
-from ....readers.cpp.values import concrete, constant, merge, type_argument, unknown
+from ....readers.cpp.values import (
+    NULL,
+    Ambient,
+    Cell,
+    Choice,
+    CType,
+    Items,
+    Location,
+    Pointer,
+    Struct,
+    Value,
+    concrete,
+    constant,
+    merge,
+    type_argument,
+    unknown,
+)
+from ....readers.patterns.trees import form
 from .domains import DOMAINS, INFINITY, Domain
 from .expressions import Expressions, Word, is_expression_type
 from .operands import Operand, Shapes
@@ -87,26 +103,45 @@ class Analysis(Expressions):
             name, type = field.declarator.text, executor.resolve(field.declarator.type)
             if type.pointers and type.name in ("Analyzer", "AnalyzerObj"):
                 self._members[name] = Pointer(constant(_ANALYZER))
-            elif type.pointers and type.name == "unordered_map" or type.name == "BoundMapType":
+            elif (type.pointers and type.name == "unordered_map") or type.name == "BoundMapType":
                 self._members[name] = Word("memo")
-            elif type.name.endswith("map") and type_argument(type, 1) == self.entry and _TABLE not in self._members.values():
+            elif (
+                type.name.endswith("map")
+                and type_argument(type, 1) == self.entry
+                and _TABLE not in self._members.values()
+            ):
                 self._members[name] = _TABLE
-            elif type.name == "vector" and not type.pointers and self._record(type_argument(type), "", None, True):
+            elif (
+                type.name == "vector"
+                and not type.pointers
+                and self._record(type_argument(type), "", None, True)
+            ):
                 self._members[name] = Location(Cell(name, type), (), type)
                 self._lists.append(self._members[name])
 
     def _record(self, type: CType, name: str, scope: Operand | None, only_looks: bool = False) -> Value:
         """A struct of some expression and a fact about it."""
-        declarators = [f.declarator for f in type.definition.fields] if isinstance(type.definition, Class) else []
+        declarators = (
+            [f.declarator for f in type.definition.fields] if isinstance(type.definition, Class) else []
+        )
         kinds = {d.text: d.type.name for d in declarators if d.type}
-        if sorted(kind == "Entry" for kind in kinds.values() if kind == "Entry" or is_expression_type(kind)) != [False, True] or len(kinds) != 2:
+        if (
+            sorted(kind == "Entry" for kind in kinds.values() if kind == "Entry" or is_expression_type(kind))
+            != [False, True]
+            or len(kinds) != 2
+        ):
             return None
         if only_looks:
             return True
         e = Operand(name, "T")
-        return Struct(type, {field: self.fresh(e, scope=scope) if kind == "Entry" else e for field, kind in kinds.items()})
+        return Struct(
+            type,
+            {field: self.fresh(e, scope=scope) if kind == "Entry" else e for field, kind in kinds.items()},
+        )
 
-    def _numbers(self, e: Operand, domain: Domain, label: str = "", when: Expr = TRUE, scope: Operand | None = None) -> dict[str, Expr]:
+    def _numbers(
+        self, e: Operand, domain: Domain, label: str = "", when: Expr = TRUE, scope: Operand | None = None
+    ) -> dict[str, Expr]:
         fields = {field: variable(f"{e.name}.{label}{field}", I64) for field in domain.fields}
         self.given[e, domain.method, label] = Told(e, domain, fields, when, scope)
         return fields
@@ -167,7 +202,9 @@ class Analysis(Expressions):
                 return numbers[domain.fields.index(name)]
             case Word("found", _, Operand() as e), "second":
                 has, entry = self._binding(e)
-                self.executor.flow.fault(negation(self.executor.flow.get(has)), "reads past the end of a table", node)
+                self.executor.flow.fault(
+                    negation(self.executor.flow.get(has)), "reads past the end of a table", node
+                )
                 return Location(entry, (), self.entry)
             case Word("range"), "min" | "extent":
                 return Operand(name, "T")
@@ -186,7 +223,11 @@ class Analysis(Expressions):
         match symbol, *values:
             case ("->", Result() as owner):
                 return owner
-            case ("==" | "!=", Word("found", _, Operand() as e), Word("end")) | ("==" | "!=", Word("end"), Word("found", _, Operand() as e)):
+            case ("==" | "!=", Word("found", _, Operand() as e), Word("end")) | (
+                "==" | "!=",
+                Word("end"),
+                Word("found", _, Operand() as e),
+            ):
                 has = flow.get(self._binding(e)[0])
                 return negation(has) if symbol == "==" else has
             case ("[]", Word("table"), Operand() as e):
@@ -198,7 +239,7 @@ class Analysis(Expressions):
 
     def intercept(self, call: Call) -> Value:
         flow = self.executor.flow
-        match call.owner, call.name, *call.values:
+        match (call.owner, *form(call.name, call.values)):
             case (None | Ambient(), "VisitExpr", Operand() as e):
                 self.at_visits += [(e, told) for told in self.kept(self.here())]
                 # Under other facts, another visit may give another result.
@@ -211,11 +252,17 @@ class Analysis(Expressions):
                 return Items(type, (self._record(type_argument(type), f"part of {e.name}", e),))
             case (None, "make", _, _) if call.qualifier[-1:] == (f"{self.domain.result}Node",):
                 return self.construct(CType(self.domain.result), call.values, call.node, "")
-            case (Word("analyzer"), name, Operand() as e) if found := [d for d in DOMAINS if d.method == name]:
+            case (Word("analyzer"), name, Operand() as e) if found := [
+                d for d in DOMAINS if d.method == name
+            ]:
                 return self.asked(e, found[0])
-            case (Word("analyzer"), name, Operand() as e, number) if name in _QUERIES and scalars.is_scalar(number):
+            case (Word("analyzer"), name, Operand() as e, number) if name in _QUERIES and scalars.is_scalar(
+                number
+            ):
                 self.assumes[f"built-in meaning: the checkout's own {name} was not read"] = None
-                self.answers.append(Answer(variable(f"answer {len(self.answers) + 1}", BOOL), _QUERIES[name], e, number))
+                self.answers.append(
+                    Answer(variable(f"answer {len(self.answers) + 1}", BOOL), _QUERIES[name], e, number)
+                )
                 return self.answers[-1].proved
             case (Word("table"), "end"):
                 return _END
@@ -236,13 +283,19 @@ class Analysis(Expressions):
         """A function that finds the facts in a condition calls itself on a part, which is the induction."""
         frame = self.executor.frame
         is_again = frame.function is not None and frame.function.name == name and e.type == "bool"
-        return is_again and frame.result.name == "vector" and bool(self._record(type_argument(frame.result), "", None, True))
+        return (
+            is_again
+            and frame.result.name == "vector"
+            and bool(self._record(type_argument(frame.result), "", None, True))
+        )
 
     def _on_vector(self, call: Call, own: Items, place: Location) -> Value:
-        match call.name, *call.values:
+        match form(call.name, call.values):
             case ("begin" | "end",):
                 return _Position(own.items, len(own.items) * (call.name == "end"))
-            case ("insert", _Position(_, at) as where, _Position(items, start), _Position(same, stop)) if where.items is own.items and items is same:
+            case ("insert", _Position(_, at) as where, _Position(items, start), _Position(same, stop)) if (
+                where.items is own.items and items is same
+            ):
                 changed = (*own.items[:at], *items[start:stop], *own.items[at:])
             case ("resize", size) if (count := concrete(size)) is not None and count <= len(own.items):
                 changed = own.items[:count]
@@ -267,7 +320,9 @@ class Analysis(Expressions):
                 yield from self._listed(then, earlier, both(when, condition))
                 yield from self._listed(otherwise, earlier, both(when, negation(condition)))
             case Items(_, items):
-                yield from (told for item in items if item not in earlier for told in self._listed(item, (), when))
+                yield from (
+                    told for item in items if item not in earlier for told in self._listed(item, (), when)
+                )
             case Struct(_, fields):
                 entry, e = sorted(fields.values(), key=lambda part: not isinstance(part, Struct))
                 yield from self.told(e, entry, when)
@@ -277,14 +332,21 @@ class Analysis(Expressions):
     def told(self, e: Value, entry: Value, when: Expr = TRUE) -> Iterator[Told]:
         """What it is to say that the operand lies in the entry."""
         if isinstance(choice := e if isinstance(e, Choice) else entry, Choice):
-            for condition, arm in ((choice.condition, choice.then), (negation(choice.condition), choice.otherwise)):
+            for condition, arm in (
+                (choice.condition, choice.then),
+                (negation(choice.condition), choice.otherwise),
+            ):
                 yield from self.told(*((arm, entry) if choice is e else (e, arm)), both(when, condition))
             return
         if isinstance(entry, Result) and entry.domain == self.domain:
             fields = dict(zip(self.domain.fields, entry.numbers, strict=True))
         else:
             fields = dict(entry.fields) if isinstance(entry, Struct) else {}
-        if isinstance(e, Operand) and fields.keys() == set(self.domain.fields) and all(map(scalars.is_scalar, fields.values())):
+        if (
+            isinstance(e, Operand)
+            and fields.keys() == set(self.domain.fields)
+            and all(map(scalars.is_scalar, fields.values()))
+        ):
             yield Told(e, self.domain, {name: scalars.convert(I64, x) for name, x in fields.items()}, when)
         else:
             self.unread = self.unread or first_unknown(e, entry) or self.executor.current_code()

@@ -119,7 +119,11 @@ class Values:
 
     def type(self, e: Operand) -> Type:
         if e.made and e.type == "":
-            types = [self.type(part) for part in self._shapes.operands(e) if not part.made or part.made[0] != "IntImm"]
+            types = [
+                self.type(part)
+                for part in self._shapes.operands(e)
+                if not part.made or part.made[0] != "IntImm"
+            ]
             return max(types, key=lambda type: (type.bits, type.kind == "u"))
         return scalar_type(e.type) or self._types[e.type]
 
@@ -127,7 +131,8 @@ class Values:
         """As the rule language has it. A vector stands for any one of its lanes."""
         kind, type = self._shapes.kind(e), self.type(e)
         if e.made and kind == "IntImm":
-            assert isinstance(number := e.made[1][0], Expr)
+            number = e.made[1][0]
+            assert isinstance(number, Expr)
             return cast(type, number)
         parts = [self.tree(part) for part in self._shapes.operands(e)]
         op = CALLS.get(self._shapes.callee(e) or "") if kind == "Call" else NODES.get(kind or "")
@@ -157,7 +162,9 @@ class Values:
         own = cast(INT, variable(e.name, type))
         if kind in LITERALS:
             self.numbers |= {number_of(e): own, number_of(e, Type("u", 64)): own}
-            self.when[between(0, own, 2**64) if kind == "UIntImm" else apply("le", own, literal(I64.highest))] = None
+            self.when[
+                between(0, own, 2**64) if kind == "UIntImm" else apply("le", own, literal(I64.highest))
+            ] = None
         elif kind == "SizeVar":
             self.when[apply("ge", own, literal(0))] = None
         elif kind == "Ramp":
@@ -189,7 +196,9 @@ class Values:
         elif op in DIVISIONS:
             self.when[negation(apply("eq", args[1], literal(0)))] = None
             if type.kind == "i":
-                overflows = apply("and", apply("eq", args[0], literal(type.lowest)), apply("eq", args[1], literal(-1)))
+                overflows = apply(
+                    "and", apply("eq", args[0], literal(type.lowest)), apply("eq", args[1], literal(-1))
+                )
                 self.when[negation(overflows)] = None
         result = apply(op, *args)
         if op not in ("add", "sub", "mul") or type == BOOL:

@@ -18,7 +18,7 @@ from .operands import LITERALS, Operand, Values
 from .runs import VARIABLE, Run
 
 # A counterexample is reported at the first type that has one. At 64 bits it tends to be huge.
-TYPES = tuple(Type(name[0], int(name[1:])) for name in "i32 i8 i16 u8 u16 u32 i64 u64".split())
+TYPES = tuple(Type(name[0], int(name[1:])) for name in ["i32", "i8", "i16", "u8", "u16", "u32", "i64", "u64"])
 _SAME_BINDING = "lets: a variable that is bound already is bound to the same value"
 
 
@@ -41,7 +41,10 @@ def questions(run: Run) -> Iterator[tuple[Question, Sequence[Type]]]:
     """Each with the types that it needs."""
     library = run.library
     told = [*library.given.values(), *run.result, *run.kept, *run.afterwards]
-    names = [*library.types, *(name for e in (run.root, *(t.operand for t in told)) for name in _types(run, e))]
+    names = [
+        *library.types,
+        *(name for e in (run.root, *(t.operand for t in told)) for name in _types(run, e)),
+    ]
     letters = sorted({"T", *(name for name in names if name and not scalar_type(name))})
     # Comparisons have no visitor of their own, and may be cast.
     with_bool = run.function.name == "VisitExprDefault_"
@@ -73,7 +76,9 @@ class _Asking:
     def _fact(self, told: Told, scope: Expr = TRUE) -> Fact:
         values, e = self._values, told.operand
         fact = told.domain.fact(values.name(e), self._number(e), values.type(e), told.fields)
-        return fact._replace(when=all_of([scope, told.when, values.value(told.scope) if told.scope else TRUE]))
+        return fact._replace(
+            when=all_of([scope, told.when, values.value(told.scope) if told.scope else TRUE])
+        )
 
     def _scope_of(self, visited: Operand) -> Expr:
         """What holds while an operand is visited."""
@@ -86,15 +91,25 @@ class _Asking:
     def _premises(self) -> Iterator[tuple[Expr, Line | None]]:
         run, library, values = self._run, self._library, self._values
         for (a, b), same in library.same.items():
-            yield implies(same, apply("eq", self._number(a), self._number(b))), Line("given", f"{a.name} is {b.name}", when=same)
+            yield (
+                implies(same, apply("eq", self._number(a), self._number(b))),
+                Line("given", f"{a.name} is {b.name}", when=same),
+            )
         for proved, op, e, number in library.answers:
             text = f"the analyzer proves {values.name(e)} {'>=' if op == 'ge' else '<'} {{}}"
-            yield implies(proved, apply(op, self._number(e), cast(INT, number))), Line("given", text, (number,), proved)
+            yield (
+                implies(proved, apply(op, self._number(e), cast(INT, number))),
+                Line("given", text, (number,), proved),
+            )
         if run.role in ("bind", "update"):
             # To bind a variable twice is the caller's fault.
-            yield from ((any_of([negation(has.initial), *run.flags]), None) for has, _ in library.bindings.values())
+            yield from (
+                (any_of([negation(has.initial), *run.flags]), None) for has, _ in library.bindings.values()
+            )
         if run.role == "bind":
-            var, start, extent = (self._number(e) for e in (VARIABLE, Operand("min", "T"), Operand("extent", "T")))
+            var, start, extent = (
+                self._number(e) for e in (VARIABLE, Operand("min", "T"), Operand("extent", "T"))
+            )
             yield both(apply("le", start, var), apply("lt", var, apply("add", start, extent))), None
 
     def questions(self) -> Iterator[Question]:
@@ -121,7 +136,7 @@ class _Asking:
             assumes=(*values.assumes, *library.assumes, *[_SAME_BINDING] * is_let),
             lines=tuple(lines),
             doubt=values.doubt,
-            unread=library.unread and (f"cannot read `{library.unread}`", digest_of_code(*visited)),
+            unread=(f"cannot read `{library.unread}`", digest_of_code(*visited)) if library.unread else None,
             about=self._about([told for told, _ in claims]),
         )
         if run.role != "constraint":
@@ -131,7 +146,9 @@ class _Asking:
         yield question._replace(when=(*question.when, root), lines=(holds, *lines))
         if afterwards:
             ended = holds._replace(text=f"{holds.text}, whose scope has ended")
-            yield question._replace(claimed=tuple(afterwards), lines=(ended, *lines), asks_faults=False, about=None)
+            yield question._replace(
+                claimed=tuple(afterwards), lines=(ended, *lines), asks_faults=False, about=None
+            )
 
     def _leaves(self, e: Operand) -> list[Operand]:
         parts = self._library.shapes.operands(e)

@@ -57,7 +57,9 @@ def read_analysis(checkout: Checkout, path: Path, options: ReadOptions, found: R
         name = f"{Path(own.path).name}:{line}" + (f"#{seen[line]}" if starts.count(line) > 1 else "")
         text = Lines(own).text(line, last)
         meaning = record.meaning(source)
-        found.rules.append(Rule(name, own.path, line, last, text, meaning, kind=Kind.ANALYSIS, operator=operator))
+        found.rules.append(
+            Rule(name, own.path, line, last, text, meaning, kind=Kind.ANALYSIS, operator=operator)
+        )
 
 
 def _lines(function: Function) -> tuple[int, int]:
@@ -82,7 +84,11 @@ class _Reader:
 
     def _read_class(self, program: Program, domain: Domain, owner: Class) -> None:
         scopes = (owner.scope[-1:], owner.path[-2:])
-        own = [f for f in program.own.functions() if f.is_defined and any(f.scope[-len(s) :] == s for s in scopes)]
+        own = [
+            f
+            for f in program.own.functions()
+            if f.is_defined and any(f.scope[-len(s) :] == s for s in scopes)
+        ]
         has_run: set[Function] = set()
         for function in own:
             if function.name in (*VISITORS, *ROLES) and not _only_forwards(function):
@@ -98,7 +104,9 @@ class _Reader:
                 span = function.span
                 why = "it may change what the analysis knows, and no record runs it"
                 name = f"{function.scope[-1]}::{function.name}()"
-                self.unread[span.first.offset] = Unread(span.first.source.path, name, why, digest_of_code(span))
+                self.unread[span.first.offset] = Unread(
+                    span.first.source.path, name, why, digest_of_code(span)
+                )
         self._sweep(program)
 
     def _sweep(self, program: Program) -> None:
@@ -131,7 +139,11 @@ class _Reader:
 
 def _helpers(run: Run) -> Iterator[Function]:
     """Those to which a visitor hands its node."""
-    return (f for f in run.library.executor.visited if f is not run.function and f.signature[1] == run.function.signature[1])
+    return (
+        f
+        for f in run.library.executor.visited
+        if f is not run.function and f.signature[1] == run.function.signature[1]
+    )
 
 
 def _operator(function: Function) -> str:

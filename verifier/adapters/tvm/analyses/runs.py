@@ -22,7 +22,13 @@ MAX_FORMS = 120
 VARIABLE = Operand("var", "T")
 VISITORS = ("VisitExpr_", "VisitExprDefault_")
 # What each other function does, as a record names it.
-ROLES = {"VisitExpr": "any", "operator()": "any", "EnterConstraint": "constraint", "Bind": "bind", "Update": "update"}
+ROLES = {
+    "VisitExpr": "any",
+    "operator()": "any",
+    "EnterConstraint": "constraint",
+    "Bind": "bind",
+    "Update": "update",
+}
 
 
 @dataclass
