@@ -46,12 +46,12 @@ class Declared(NamedTuple):
         return Program(expr, *self)
 
 
-def parse_program(text: str, declarations: Iterable[str] = (), module: Module | None = None) -> Program:
+def parse_program(text: str, declarations: Iterable[str] = (), module: Module | None = None, type: Type | None = None) -> Program:
     """`declarations` look like `tx: int in [0, 64]`. `module` holds the definitions that `text` may call."""
     scope = Scope(module or Module())
     declared = declare((d for line in declarations for d in parse_declarations(Source("--var", line))), scope)
     try:
-        return declared.of(Checker().check(parse_expression(Source("EXPR", text)), scope))
+        return declared.of(Checker().check(parse_expression(Source("EXPR", text)), scope, type))
     except Undeclared as error:
         error.hint = f"declare it, as in --var '{error.name}: int'"
         raise

@@ -1,8 +1,8 @@
 """Runs kernels, many to a build."""
 
-from collections.abc import Mapping, Sequence
-from functools import cache
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
+from typing import Any, NamedTuple, TypeVar
 
 from ..compiler.backend.kernel import Kernel, module_source
 from ..support.processes import ExecutionError
@@ -10,6 +10,8 @@ from ..support.targets import TARGETS
 from .interface import DEFAULT_SECONDS, Executor, Launch
 
 KERNELS_PER_BUILD = 100
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
 
 
 class Job(NamedTuple):
@@ -32,23 +34,36 @@ def executor_for(target: str) -> Executor:
     return executor
 
 
+def in_batches(
+    run: Callable[[Sequence[Item]], list[Outcome]],
+    items: Sequence[Item],
+    size: int,
+    losses: tuple[type[Exception], ...],
+    lost: Callable[[Exception], Outcome],
+) -> list[Outcome]:
+    """An outcome for each item. A batch that fails is halved, so that one item does not spoil the others."""
+    outcomes = []
+    for first in range(0, len(items), size):
+        batch = items[first : first + size]
+        try:
+            outcomes += run(batch)
+        except losses as error:
+            outcomes += in_batches(run, batch, -(-len(batch) // 2), losses, lost) if batch[1:] else [lost(error)]
+    return outcomes
+
+
 def run_jobs(executor: Executor, jobs: Sequence[Job], seconds: float = DEFAULT_SECONDS) -> list[JobResult]:
-    """An outcome for each job. One kernel that fails to build or run does not spoil the others."""
-    batches = [jobs[k : k + KERNELS_PER_BUILD] for k in range(0, len(jobs), KERNELS_PER_BUILD)]
-    return [outcome for batch in batches for outcome in _run_batch(executor, batch, seconds)]
+    def lost(error: Exception) -> JobResult:
+        return JobResult(executor.name, error=str(error))
+
+    return in_batches(partial(_run_batch, executor, seconds), jobs, KERNELS_PER_BUILD, (ExecutionError,), lost)
 
 
-def _run_batch(executor: Executor, jobs: Sequence[Job], seconds: float) -> list[JobResult]:
+def _run_batch(executor: Executor, seconds: float, jobs: Sequence[Job]) -> list[JobResult]:
     kernels = dict.fromkeys(job.kernel for job in jobs)
     names = {kernel: f"compute_{number}" for number, kernel in enumerate(kernels)}
     source = module_source({name: kernel for kernel, name in names.items()})
-    try:
-        outputs = executor.execute(source, [_launch(names[job.kernel], job) for job in jobs], seconds)
-    except ExecutionError as error:
-        if len(jobs) == 1:
-            return [JobResult(executor.name, error=str(error))]
-        halves = jobs[: len(jobs) // 2], jobs[len(jobs) // 2 :]
-        return [outcome for half in halves for outcome in _run_batch(executor, half, seconds)]
+    outputs = executor.execute(source, [_launch(names[job.kernel], job) for job in jobs], seconds)
     return [
         JobResult(executor.name, tuple(job.kernel.output.unpack(output)))
         for job, output in zip(jobs, outputs, strict=True)

@@ -1,9 +1,15 @@
 """What an executor is."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
+
+from ..support.processes import ExecutionError
 
 DEFAULT_SECONDS = 120.0
+
+
+class CannotRun(ExecutionError):
+    """The executor lacks something that the code needs, which is no fault of the code."""
 
 
 class Launch(NamedTuple):
@@ -21,5 +27,8 @@ class Executor(Protocol):
     def name(self) -> str:
         """What results give as their executor."""
 
-    def execute(self, source: str, launches: Sequence[Launch], seconds: float) -> list[bytes]:
-        """Builds `source` once, and gives each launch's result. Building and running get `seconds` each."""
+    def execute(self, source: Any, launches: Sequence[Launch], seconds: float) -> list[bytes]:
+        """Builds `source` once, and gives each launch's result. Building and running get `seconds` each.
+
+        It is text. For Xtensa it may be the bytes of an object file.
+        """

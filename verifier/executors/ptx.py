@@ -8,7 +8,7 @@ from ..ir.rule import Unsupported
 from ..support.processes import ExecutionError
 from ..support.toolchains import GPU
 from .gpu import Gpu, first_that_loads, launch_shape
-from .interface import Executor, Launch
+from .interface import CannotRun, Executor, Launch
 from .interpreter.interpreter import LoadedModule
 from .interpreter.memory import KernelFault
 
@@ -21,7 +21,7 @@ class Interpreter:
             program = LoadedModule(source, deadline=time.monotonic() + seconds)
             return [_run(program, launch) for launch in launches]
         except Unsupported as error:
-            raise ExecutionError(f"the PTX interpreter cannot run {error}") from None
+            raise CannotRun(f"the PTX interpreter cannot run {error}") from None
         except KernelFault as error:
             raise ExecutionError(f"the PTX interpreter met {error}") from None
 

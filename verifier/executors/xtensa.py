@@ -1,13 +1,14 @@
 """Builds Xtensa code with GCC, and runs it under QEMU."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ..support.processes import ExecutionError, run_program
+from ..support.processes import ExecutionError, ProgramFailed, run_program
 from ..support.toolchains import QEMU_XTENSA, XTENSA_GCC
 from .arena import Arena
-from .interface import Executor, Launch
+from .interface import CannotRun, Executor, Launch
 
 # A call or a literal reaches only so far, so calls are long and each function has its literals beside it.
 _FLAGS = ["-O1", "-mabi=call0", "-mlongcalls", "-mauto-litpools", "-ffreestanding", "-nostdlib", "-static"]
@@ -79,19 +80,25 @@ class Qemu:
     name = "qemu"
 
     def __init__(self, gcc: str, qemu: str) -> None:
-        self._build = [gcc, *_FLAGS, "driver.c", "kernels.c", "-lgcc", "-o", "program"]
+        self._build = [gcc, *_FLAGS, "-o", "program", "driver.c"]
         self._run = [qemu, "-xtensa-abi-call0", "-cpu", "de233_fpu", "./program"]
 
-    def execute(self, source: str, launches: Sequence[Launch], seconds: float) -> list[bytes]:
+    def execute(self, source: str | bytes, launches: Sequence[Launch], seconds: float) -> list[bytes]:
         arena = Arena(launches)
         entries = [f"void {entry}();" for entry in dict.fromkeys(launch.entry for launch in launches)]
         driver = [_RUNTIME, _START, *entries, "static void launch_all(void) {", *arena.calls, "}"]
         with TemporaryDirectory(prefix="ruleproof-") as name:
             folder = Path(name)
-            (folder / "kernels.c").write_text(source, encoding="utf-8")
+            kernels, code = ("kernels.c", source.encode()) if isinstance(source, str) else ("kernels.o", source)
+            (folder / kernels).write_bytes(code)
             (folder / "driver.c").write_text("\n".join(driver), encoding="utf-8")
             (folder / "data.bin").write_bytes(arena.data)
-            run_program(self._build, seconds, folder)
+            try:
+                run_program([*self._build, kernels, "-lgcc"], seconds, folder)
+            except ProgramFailed as error:
+                if missing := re.search(r"undefined reference to `(__\w+)'", error.said):
+                    raise CannotRun(f"the Xtensa runtime lacks {missing[1]}") from None
+                raise
             data = run_program(self._run, seconds, folder)
         if len(data) != len(arena.data):
             raise ExecutionError("the Xtensa program stopped before it wrote its results")

@@ -70,6 +70,3 @@ def number_within(below: Below, type: Type, ends: Range | None, tame: bool = Fal
     return pick(below, (low, high, low + below(high - low + 1), low + below(high - low + 1)))
 
 
-def is_wide_signed(type: Type) -> bool:
-    """Whether compilers take overflow in this type to be absent."""
-    return type.kind == "i" and type.bits >= 32

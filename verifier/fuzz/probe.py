@@ -8,7 +8,8 @@ from ..compiler.program import Program, Range
 from ..compiler.terms import is_nan_choice, value_at
 from ..ir.expr import Expr, nodes, variables
 from ..semantics.evaluate import evaluate, lanes_of
-from .numbers import is_wide_signed, number_within
+from ..replay.trials.wrapping import is_wide_signed
+from .numbers import number_within
 
 Row = Mapping[str, Any]
 ROWS = 16

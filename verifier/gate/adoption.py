@@ -85,7 +85,8 @@ def update_baseline(
 
     # Pruning leaves the entry of a fault that has grown as it is, for when the growth is undone.
     staying = [*entries(kept), *(entry for _, entry in matching.grown if prune)]
-    baseline.write_baseline(path, [*staying, *entries(new)])
+    cases = baseline.read_baseline(path).cases if os.path.exists(path) else ()
+    baseline.write_baseline(path, baseline.Baseline([*staying, *entries(new)], baseline.tool(), cases))
     passing = [baseline.entry_of(f, config.root) for f in matching.excused if f.status is not Status.FAILED]
     outgrown = [entry for _, entry in matching.grown if not prune]
     return Update(report, entries(new), [*matching.unused, *passing, *outgrown], len(staying) + len(new))

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -29,10 +29,21 @@ KEYS: tuple[Callable[[BaselineEntry], Hashable], ...] = (
 )
 
 
+class CaseEntry(NamedTuple):
+    """Whether a case is expected to fail on a compiler. `case` is for people."""
+
+    case: str
+    identity: str
+    against: str
+    target: str
+    fails: bool
+
+
 class Baseline(NamedTuple):
     entries: list[BaselineEntry]
     # What `tool` gave when it was written.
     tool: str | None
+    cases: Sequence[CaseEntry] = ()
 
 
 def tool() -> str:
@@ -51,7 +62,8 @@ def read_baseline(path: Path) -> Baseline:
         data = json.loads(source.text)
         if data["version"] != VERSION:
             raise InputError(f"{path}: a baseline of version {data['version']!r}", hint="upgrade ruleproof")
-        return Baseline(list(map(_entry, data["findings"])), data.get("tool"))
+        cases = [CaseEntry(*(str(f[k]) for k in CaseEntry._fields[:-1]), f["fails"] is True) for f in data.get("cases", ())]
+        return Baseline(list(map(_entry, data["findings"])), data.get("tool"), cases)
     except json.JSONDecodeError as error:
         place = Place(source, error.lineno, error.colno)
         raise InputError(f"not a baseline: {error.msg}", place, _REWRITE) from None
@@ -66,9 +78,13 @@ def _entry(fields: dict[str, Any]) -> BaselineEntry:
     return entry._replace(extent=str(fields["extent"])) if "extent" in fields else entry
 
 
-def write_baseline(path: Path, entries: Iterable[BaselineEntry]) -> None:
-    findings = line_by_line(entry._asdict() for entry in sorted(entries))
-    write_atomically(path, f'{{"version": {VERSION}, "tool": "{tool()}", "findings": {findings}}}\n')
+def write_baseline(path: Path, baseline: Baseline) -> None:
+    def listed(entries: Iterable[BaselineEntry | CaseEntry]) -> str:
+        return line_by_line({k: v for k, v in e._asdict().items() if v is not None} for e in sorted(entries))
+
+    cases = f', "cases": {listed(baseline.cases)}' if baseline.cases else ""
+    head = f'"version": {VERSION}, "tool": {json.dumps(baseline.tool)}'
+    write_atomically(path, f'{{{head}, "findings": {listed(baseline.entries)}{cases}}}\n')
 
 
 def file_within(root: Path, file: str) -> str:

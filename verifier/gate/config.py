@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from ..ir.types import TYPE_NAMES, Type, scalar_type
 from ..prover.outcome import ACCEPTABLE, DEFAULT_TIMEOUT
 from ..readers.language.parser import suggestion
 from ..support.files import anchored
+from ..support.registry import OURS, Adapter, compiler_names, shipped_adapters
 from ..support.targets import TARGETS
 
 FILE_NAME = "ruleproof.toml"
@@ -48,6 +50,9 @@ class Config(NamedTuple):
     # Globs over absolute paths.
     exclude: tuple[str, ...] = ()
     accept: tuple[str, ...] = ()
+    # The adapter whose compiler `replay` and `fuzz` test, and the program that each adapter is to run.
+    against: str | None = None
+    programs: tuple[tuple[str, str], ...] = ()
 
     @property
     def root(self) -> Path:
@@ -70,7 +75,7 @@ class Config(NamedTuple):
     @property
     def other_options(self) -> dict[str, Any]:
         """Those that can change the outcome of a rule whose meaning is the same."""
-        apart = ("file", "sources", "exclude", "jobs", "baseline", "corpus", "targets", "waivers")
+        apart = ("file", "sources", "exclude", "jobs", "baseline", "corpus", "targets", "waivers", "against", "programs")
         return {k: v for k, v in self._asdict().items() if k not in (*apart, *VERDICT_OPTIONS)}
 
 
@@ -140,12 +145,37 @@ class _Reader:
             "corpus": self._path,
             "targets": self._targets,
             "waivers": self._waivers,
+            "against": self._against,
         }
+        runners = {a.runs_with.flag.lstrip("-"): a for a in shipped_adapters() if a.runs_with}
         self._need(isinstance(table, dict), "ruleproof", "a table")
         if (version := table.pop("version", VERSION)) != VERSION:
             raise self._error("version", f"this release reads version {VERSION}, not {version!r}")
-        self._check_keys(table, ["version", *readers])
-        return Config(self._file, **{k.replace("-", "_"): readers[k](k, v) for k, v in table.items()})
+        self._check_keys(table, ["version", *readers, *runners])
+        programs = {a: self._program(key, table.pop(key), a) for key, a in runners.items() if key in table}
+        config = Config(self._file, **{k.replace("-", "_"): readers[k](k, v) for k, v in table.items()})
+        # A command has no other use, so naming one chooses it.
+        command = next((a.name for a in programs if not a.units), None)
+        named = tuple((a.name, program) for a, program in programs.items())
+        return config._replace(against=config.against or command, programs=named)
+
+    def _against(self, key: str, value: Any) -> str:
+        self._check_keys([self._text(key, value)], [OURS, *compiler_names()], "compiler")
+        return compiler_names().get(value, OURS)
+
+    def _program(self, key: str, value: Any, adapter: Adapter) -> str:
+        """A word that names a file of the project does so from any folder."""
+
+        def placed(word: str) -> str:
+            path = self._file.parent / word
+            return os.path.abspath(path) if os.path.isfile(path) else word
+
+        if adapter.units:
+            return placed(self._text(key, value))
+        try:
+            return shlex.join(map(placed, shlex.split(self._text(key, value))))
+        except ValueError as error:
+            raise self._error(key, f"`{key}` is no command: {str(error).lower()}") from None
 
     def _error(self, word: str, message: str, hint: str = "") -> InputError:
         """tomllib keeps no positions, so this points at the word's first use in our part of the file."""

@@ -28,8 +28,12 @@ class Request(NamedTuple):
     accept: tuple[str, ...] | None = None
 
 
+def baseline_of(config: Config) -> baseline.Baseline:
+    return baseline.read_baseline(config.baseline) if config.baseline else baseline.Baseline([], None)
+
+
 def known_findings(config: Config) -> Sequence[BaselineEntry]:
-    return baseline.read_baseline(config.baseline).entries if config.baseline else []
+    return baseline_of(config).entries
 
 
 def waivers_of(run: Run, config: Config) -> Cover:

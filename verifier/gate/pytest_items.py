@@ -5,13 +5,13 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pytest
 
 from ..compiler.errors import RuleFailure
-from ..compiler.loader import RuleSet
 from ..ir.rule import ReadOptions
 from ..ir.source import InputError, is_rule_file
 from ..readers.language.files import units
@@ -25,7 +25,9 @@ from ..support.limits import lifted_limits
 from ..verification.results import ProofOptions
 from ..verification.run import Run
 from .config import Config, find_config
-from .judging import Request, judge, known_findings
+from .judging import Request, baseline_of, judge, known_findings
+from .known_cases import KnownCases
+from .project_cases import Replayer
 from .project_rules import project_rules
 
 _Name = tuple[Path, str]
@@ -37,7 +39,7 @@ class Collection:
     def __init__(self) -> None:
         self._configs: dict[Path, Config] = {}
         self._outcomes: dict[tuple[Path, ...], dict[_Name, list[Item]]] = {}
-        self._rule_sets: dict[Config, RuleSet] = {}
+        self._replayers: dict[Config, Replayer] = {}
         self._listings: dict[tuple[Path, ...], set[Path]] = {}
         # They are errors of their own, and must not fail the rules of every other file.
         self.broken: list[Path] = []
@@ -86,10 +88,14 @@ class Collection:
             self._outcomes[paths] = found
         return self._outcomes[paths][file, test.name]
 
-    def rule_set(self, config: Config) -> RuleSet:
-        if config not in self._rule_sets:
-            self._rule_sets[config] = project_rules(config)
-        return self._rule_sets[config]
+    def replayer(self, config: Config) -> Replayer:
+        if config not in self._replayers:
+            self._replayers[config] = Replayer(config, partial(project_rules, config))
+        return self._replayers[config]
+
+    def pytest_sessionfinish(self) -> None:
+        for replayer in self._replayers.values():
+            replayer.close()
 
 
 def _stale(entry: BaselineEntry) -> Item:
@@ -151,9 +157,12 @@ class CaseTest(_Test):
     def runtest(self) -> None:
         config = self.collection.config(self.path)
         cases = read_corpus(self.path)
-        results = replaying.replay(cases, config.targets or ("ptx",), self.collection.rule_set(config))
-        text = "\n".join(f"{r.status} on {r.target}: {r.message}" for r in results if r.message)
-        if any(result.status == replaying.FAILED for result in results):
+        known = KnownCases(baseline_of(config), cases)
+        results = list(map(known.judged, self.collection.replayer(config).replay(cases)))
+        text = "\n".join(f"{r.status} on {r.target or r.compiler}: {r.message}" for r in results if r.message)
+        if any(result.status in (replaying.FAILED, replaying.FIXED) for result in results):
             pytest.fail(text)
+        if any(result.status == replaying.KNOWN for result in results):
+            pytest.xfail(printable(text))
         if all(result.status == replaying.SKIPPED for result in results):
             pytest.skip(printable(text))

@@ -244,6 +244,8 @@ class Rule:
     kind: str = Kind.TABLE
     # What an analysis is the transfer function of.
     operator: str | None = None
+    # The pass of its compiler that holds it, as the driver names it. Empty for the first.
+    stage: str = ""
 
     def constants_in(self, instance: Instance) -> frozenset[str]:
         return self.constants | self.meaning.constants(instance)

@@ -30,8 +30,8 @@ def discover(path: Path, exclude: Sequence[str] = ()) -> list[Unit]:
     for is_greedy in (False, True):
         if not (is_greedy and found and listing.is_one_file):
             listing.taken = {file for unit in found for file in (unit.inputs or ())[:1]}
-            asked = [adapter for adapter in adapters() if adapter.is_greedy == is_greedy]
-            found += [_from(adapter.name, unit) for adapter in asked for unit in adapter.units(listing)]
+            asked = [(a.name, a.units) for a in adapters() if a.units and a.is_greedy == is_greedy]
+            found += [_from(name, unit) for name, units in asked for unit in units(listing)]
     if not found:
         raise no_rules(path)
     return found
@@ -42,10 +42,10 @@ def _from(origin: str, unit: Unit) -> Unit:
         found = unit.read(options)
         return replace(found, rules=[replace(rule, origin=origin) for rule in found.rules])
 
-    return Unit(read, unit.inputs, f"{origin} {unit.name}")
+    return Unit(read, unit.inputs, f"{origin} {unit.name}", origin)
 
 
 def no_rules(path: Path) -> InputError:
-    names = ", ".join(adapter.name for adapter in adapters())
+    names = ", ".join(adapter.name for adapter in adapters() if adapter.units)
     hint = f"give a .rules file, a folder of them, or the sources of a compiler: {names}"
     return NoRules(f"{path}: no rules found", hint=hint)

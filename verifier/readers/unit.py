@@ -16,3 +16,5 @@ class Unit(NamedTuple):
     inputs: tuple[Path, ...] | None
     # Tells apart units that have the same inputs.
     name: str = ""
+    # The adapter that found it, if one did.
+    origin: str = ""

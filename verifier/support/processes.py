@@ -6,15 +6,18 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from tempfile import TemporaryFile
+from typing import IO, Any, TypeVar
 
 from .limits import lift_limits
 
 T = TypeVar("T")
 _SHOWN_CHARACTERS = 2000
+MAX_LINE = 2**24
+_PARTING_SECONDS = 1
 
 
 class ExecutionError(Exception):
@@ -35,6 +38,22 @@ class ProgramFailed(ExecutionError):
         return f"{self.name} failed ({fate}){self.said and ': '}{self.said[-_SHOWN_CHARACTERS:]}"
 
 
+def _start(command: Sequence[str], name: str, has_session: bool, **options: Any) -> "subprocess.Popen[bytes]":
+    """A session of its own lets the passes of a compiler end with it."""
+    pipe = subprocess.PIPE
+    try:
+        return subprocess.Popen(command, stdin=pipe, stdout=pipe, start_new_session=has_session, **options)
+    except OSError as error:
+        raise ExecutionError(f"cannot start {name}: {error.strerror}") from None
+
+
+def _kill(child: "subprocess.Popen[bytes]", with_session: bool) -> None:
+    if with_session and sys.platform != "win32":
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(child.pid, signal.SIGKILL)
+    child.kill()
+
+
 def run_program(
     command: Sequence[str],
     seconds: float | None = None,
@@ -44,34 +63,71 @@ def run_program(
     name: str = "",
 ) -> bytes:
     """What the program writes to stdout."""
-    name, pipe = name or Path(command[0]).name, subprocess.PIPE
-    # So that the passes of a compiler end with it. Without a time limit it keeps the terminal, as git must.
-    has_session = seconds is not None and sys.platform != "win32"
-    try:
-        child = subprocess.Popen(
-            command,
-            cwd=folder,
-            env=environment,
-            stdin=pipe,
-            stdout=pipe,
-            stderr=pipe,
-            start_new_session=has_session,
-        )
-    except OSError as error:
-        raise ExecutionError(f"cannot start {name}: {error.strerror}") from None
+    # Without a time limit it keeps the terminal, as git must.
+    name, has_session = name or Path(command[0]).name, seconds is not None
+    child = _start(command, name, has_session, cwd=folder, env=environment, stderr=subprocess.PIPE)
     with child:
         try:
             output, errors = child.communicate(given, timeout=seconds)
         except subprocess.TimeoutExpired:
             raise TimedOut(f"{name} did not finish in {seconds:g} s") from None
         finally:
-            if has_session and child.returncode is None:
-                with suppress(ProcessLookupError):
-                    os.killpg(child.pid, signal.SIGKILL)
-            child.kill()
+            _kill(child, has_session and child.returncode is None)
     if child.returncode:
         raise ProgramFailed(name, child.returncode, errors.decode(errors="replace").strip())
     return output
+
+
+class Conversation:
+    """A program that answers each line with a line. After a failure it is started again."""
+
+    def __init__(self, command: Sequence[str], seconds: float) -> None:
+        self._command, self._seconds = command, seconds
+        self._name = Path(command[0]).name
+        self._running: tuple[subprocess.Popen[bytes], IO[bytes]] | None = None
+
+    def ask(self, line: bytes) -> bytes:
+        if not self._running:
+            # A pipe that nobody reads would fill, and stop the program.
+            errors = TemporaryFile()  # noqa: SIM115
+            self._running = _start(self._command, self._name, True, stderr=errors), errors
+        child, errors = self._running
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                answer = thread.submit(_exchange, child, line).result(self._seconds)
+                if answer and len(answer) < MAX_LINE:
+                    return answer
+                if answer:
+                    raise ExecutionError(f"{self._name} wrote a line of over {MAX_LINE:,} bytes")
+                status = child.wait(self._seconds)
+                errors.seek(max(0, errors.seek(0, os.SEEK_END) - _SHOWN_CHARACTERS))
+                raise ProgramFailed(self._name, status, errors.read().decode(errors="replace").strip())
+            except BaseException as error:
+                # This also ends the thread's wait.
+                _kill(child, True)
+                thread.shutdown()
+                self.close()
+                if isinstance(error, TimeoutError | subprocess.TimeoutExpired):
+                    raise TimedOut(f"{self._name} did not answer in {self._seconds:g} s") from None
+                raise
+
+    def close(self) -> None:
+        if self._running:
+            (child, errors), self._running = self._running, None
+            with suppress(OSError), errors, child:
+                with suppress(OSError, subprocess.TimeoutExpired):
+                    assert child.stdin
+                    child.stdin.close()
+                    child.wait(_PARTING_SECONDS)
+                _kill(child, True)
+
+
+def _exchange(child: "subprocess.Popen[bytes]", line: bytes) -> bytes:
+    assert child.stdin and child.stdout
+    with suppress(OSError):
+        child.stdin.write(line + b"\n")
+        child.stdin.flush()
+    return child.stdout.readline(MAX_LINE)
 
 
 def python_command(code: str) -> list[str]:

@@ -13,10 +13,12 @@ from ..ir.source import InputError
 from . import shipped
 from .toolchains import Toolchain
 
+# Our own compiler, where one is named.
+OURS = "ruleproof"
 ENTRY_POINTS = "ruleproof.adapters"
-# Each is defined where it is used: `advice.spelling.Spelling`, `replay.trials.trial.Compiler`,
-# `replay.export.TestWriter`, and the module and the `Vocabulary` that `fuzz.checks.upstream` asks for.
-Part = Literal["spelling", "driver", "test writer", "vocabulary", "fuzzing"]
+# Each is defined where it is used: `advice.spelling.Spelling`, `replay.trials.compiler.Compiler`,
+# `replay.export.TestWriter`, and a function from the stages under test to a `fuzz` `Vocabulary`.
+Part = Literal["spelling", "driver", "test writer", "vocabulary"]
 
 
 class ProgramOption(NamedTuple):
@@ -24,14 +26,15 @@ class ProgramOption(NamedTuple):
 
     flag: str
     help: str
+    metavar: str = "PROGRAM"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Adapter:
-    # As `--as`, `--against` and the origin of a rule or a case spell it.
+    # As `--as` and the origin of a rule or a case spell it.
     name: str
-    # From a `readers.sources.Listing` to the `Unit`s in it.
-    units: Callable[[Any], Sequence[Any]]
+    # From a `readers.sources.Listing` to the `Unit`s in it. None if it only drives a compiler.
+    units: Callable[[Any], Sequence[Any]] | None
     # Those of the files that it reads, besides C++. `--since` takes them from the earlier commit.
     suffixes: tuple[str, ...] = ()
     # `module:name`, which is imported on first use.
@@ -43,6 +46,8 @@ class Adapter:
     # Whether it takes any C++ that looks like its rules. It is then asked after the others.
     is_greedy: bool = False
     why_no_driver: str = "its adapter cannot run the compiler"
+    # As `--against` spells it, if that is not `name`.
+    compiler: str = ""
 
     def part(self, part: Part) -> Any:
         return resolve_name(self.parts[part])
@@ -79,6 +84,11 @@ def adapters() -> list[Adapter]:
 
 def adapter_named(name: str) -> Adapter:
     return {adapter.name: adapter for adapter in adapters()}[name]
+
+
+def compiler_names() -> dict[str, str]:
+    """From what `--against` takes to the adapter's name."""
+    return {a.compiler or a.name: a.name for a in adapters() if "driver" in a.parts and a.units}
 
 
 def names_with(part: Part) -> list[str]:

@@ -5,12 +5,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from importlib import metadata
+from importlib.util import find_spec
+from pathlib import Path
 from typing import NamedTuple
 
 from ..ir.source import InputError
 from .processes import ExecutionError, python_command, run_program
 
 _PROBE_SECONDS = 60
+OWN_BUILD = " from "
 
 
 class Toolchain(NamedTuple):
@@ -72,6 +75,22 @@ def _extra(name: str, wheel: str) -> str:
 
 def from_extra(name: str, purpose: str, extra: str, wheel: str) -> Toolchain:
     return Toolchain(name, purpose, _extra(extra, wheel), partial(_library, wheel))
+
+
+def _importable(package: str, wheel: str) -> str | None:
+    """A developer's own build comes before the wheel on Python's path, or is there without one."""
+    spec = find_spec(package)
+    if not (spec and spec.origin):
+        return None
+    with suppress(metadata.PackageNotFoundError):
+        if Path(str(metadata.distribution(wheel).locate_file(package))) == Path(spec.origin).parent:
+            return _library(wheel)
+    return f"{package}{OWN_BUILD}{Path(spec.origin).parent}"
+
+
+def python_compiler(name: str, package: str, wheel: str) -> Toolchain:
+    hint = f"{_extra(package, wheel)}, or put your own build on PYTHONPATH"
+    return Toolchain(name, f"testing {name}", hint, partial(_importable, package, wheel))
 
 
 PTXAS = Toolchain(

@@ -10,7 +10,7 @@ from ...ir.rule import Reading, ReadOptions
 from ...readers.sources import Listing
 from ...readers.unit import Unit
 from ...support.registry import Adapter
-from ...support.toolchains import Toolchain, from_extra
+from ...support.toolchains import Toolchain, python_compiler
 
 _SIMPLIFIER = re.compile(rb"\bSimplify::visit\s*\(|\bclass\s+Simplify\s*:")
 _MAKES_REWRITER = re.compile(rb"\brewriter\s*\(")
@@ -61,7 +61,7 @@ def _read_plain(path: Path, options: ReadOptions) -> Reading:
     return read(path, options)
 
 
-TOOLCHAIN = from_extra("Halide", "reproducing Halide's faults", "halide", "halide")
+TOOLCHAIN = python_compiler("Halide", "halide", "halide")
 CXX = Toolchain(
     "a C++ compiler",
     "building exported Halide tests",
@@ -74,9 +74,8 @@ ADAPTER = Adapter(
     parts={
         "spelling": f"{__name__}.spelling:HalideSpelling",
         "driver": f"{__name__}.driver:HalideDriver",
-        "test writer": f"{__name__}.regression_test:write_test",
-        "vocabulary": f"{__name__}.vocabulary:VOCABULARY",
-        "fuzzing": f"{__name__}.fuzzing",
+        "test writer": f"{__name__}.regression_test:write_tests",
+        "vocabulary": f"{__name__}.vocabulary:vocabulary",
     },
     toolchains=(TOOLCHAIN, CXX),
     is_greedy=True,

@@ -18,6 +18,7 @@ _CALLS = {
     **{"shift_left": "<<", "shift_right": ">>", "unsigned_abs": "abs", "mixed_widening_mul": "widening_mul"},
     "satcast": "saturating_cast",
 }
+REDUCTIONS = ("add", "mul", "min", "max", "and", "or")
 # These take the type of their result first.
 CONVERSIONS = ("cast", "saturating_cast")
 

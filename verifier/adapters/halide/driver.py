@@ -1,23 +1,31 @@
-"""The installed halide. Its Python bindings have no `simplify`, but its JIT compiler runs the simplifier."""
+"""The `halide` that Python imports. Its bindings have no `simplify`, but its JIT runs the simplifier."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from ...executors.interface import DEFAULT_SECONDS
 from ...ir.expr import Expr, literal, rebuilder
 from ...ir.rule import Unsupported
 from ...ir.types import Lanes
-from ...replay.trials.trial import Answer, Run, Trial, agree
-from ...replay.trials.worker import Worker
+from ...replay.trials.compiler import Answer, Task
+from ...replay.trials.plain import plain
+from ...replay.trials.trial import Trial, agree
+from ...replay.trials.worker import HostedCompiler
+from ...semantics.evaluate import evaluate
 from . import TOOLCHAIN
+from .constructors import REDUCTIONS
 
 _LANES = Lanes(16)
 
 
-class HalideDriver:
-    keeps_zero_sign = False
+class HalideDriver(HostedCompiler):
+    passes = ("compilation",)
+    keeps_floats, wide_overflow_undefined = False, True
 
-    def __init__(self) -> None:
-        self.version = TOOLCHAIN.require()
-        self._worker = Worker(f"{__package__}.in_process")
+    def __init__(self, program: str | None = None, seconds: float = DEFAULT_SECONDS) -> None:
+        super().__init__(TOOLCHAIN, f"{__package__}.in_process", seconds)
+
+    def restated(self, trial: Trial) -> Trial:
+        return plain(trial, ("euc",), REDUCTIONS)
 
     def variants(self, trial: Trial) -> Iterator[Trial]:
         yield trial
@@ -26,20 +34,16 @@ class HalideDriver:
             inputs = {name: (value,) * _LANES.factor for name, value in trial.inputs.items()}
             yield Trial(rebuilder(_as_vector, {})(trial.expr), inputs, {})
 
-    def answer(self, trial: Trial) -> Answer:
-        value = self._worker.call("run", trial, False)
-        if not agree(value, trial.right) and not agree(self._worker.call("run", trial, True), trial.right):
-            raise Unsupported("an expression whose value, node by node, is not the same in Halide as here")
-        return Answer(value)
-
-    def generates(self, trial: Trial) -> bool:
-        return True
-
-    def runs(self, trial: Trial) -> list[Run]:
-        return []
-
-    def close(self) -> None:
-        self._worker.close()
+    def run(self, tasks: Sequence[Task], stage: str) -> list[Answer]:
+        ((trial, rows),) = tasks
+        values = self.worker.call("run", trial, rows, False)
+        for row, value in zip(rows, values, strict=True):
+            if not agree(value, right := evaluate(trial.expr, row)):
+                # Node by node no rule can fire. If that differs too, Halide means something else by it.
+                if not agree(self.worker.call("run", trial, [row], True)[0], right):
+                    raise Unsupported("an expression whose value, node by node, is not the same in Halide as here")
+                break
+        return [Answer(tuple(values), "JIT")]
 
 
 def _as_vector(e: Expr) -> Expr:

@@ -22,13 +22,12 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
 }
 
 
-def run(trial: Trial, stepwise: bool) -> Any:
+def identity() -> str:
+    return str(getattr(hl, "__version__", "of unknown version"))
+
+
+def run(trial: Trial, rows: Sequence[Mapping[str, Any]], stepwise: bool) -> list[Any]:
     """Stepwise, each node is stored before the next reads it, so that no rule sees two operators."""
-    return run_rows(trial, [trial.inputs], stepwise)[0]
-
-
-def run_rows(trial: Trial, rows: Sequence[Mapping[str, Any]], stepwise: bool = False) -> list[Any]:
-    """The value at each row of inputs, from one build."""
     type, pipeline, values = trial.expr.type, _Pipeline(trial, stepwise), []
     function = pipeline.stage(trial.expr)
     for row in rows:
@@ -104,6 +103,10 @@ class _Pipeline:
         return self._node(e, lane)
 
     def _node(self, e: Expr, lane: Any) -> Any:
+        if e.op == "lane" and e.args[1].op == "lit":
+            return self._operand(e.args[0], hl.i32(e.args[1].value))
+        if e.op == "concat" and not any(part.type.lanes for part in e.args):
+            return hl.mux(lane, [self._operand(part, lane) for part in e.args])
         name, operands = spell(e)
         if name == "lit":
             return _constant(e.value, e.type)

@@ -1,48 +1,68 @@
-"""An installed llc, whose PTX runs on our executor."""
+"""An llc, whose PTX and Xtensa code run on our executors."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
+from ...executors import KERNELS_PER_BUILD
 from ...executors.interface import DEFAULT_SECONDS
+from ...ir.rule import Unsupported
 from ...ir.source import InputError
-from ...replay.trials.generated import run_generated
-from ...replay.trials.trial import Answer, Run, Trial
+from ...replay.trials.compiler import Answer, Compiler, Task
+from ...replay.trials.generated import Entry, run_generated
+from ...replay.trials.plain import plain
+from ...replay.trials.trial import Trial
 from ...support.processes import run_program
-from .kernels import ENTRY, kernel_text
+from .kernels import module_text
 from .programs import LLC, llvm_release
 
 TRIPLE = "-mtriple=nvptx64-nvidia-cuda"
 # Some patterns are only for processors that lack an instruction, or only for those that have it.
 PROCESSORS = (("-mcpu=sm_80", "-mattr=+ptx70"), ("-mcpu=sm_20",), ("-mcpu=sm_90", "-mattr=+ptx78"))
+# The options that QEMU's core has. It traps on the instructions of `mul32high`.
+_XTENSA = ("-mtriple=xtensa", "-mattr=+mul16,+mul32,+div32,+minmax,+sext,+nsa,+density", "-filetype=obj")
 
 
-class Llc:
-    keeps_zero_sign = True
+class Llc(Compiler):
+    targets = ("ptx", "xtensa")
 
-    def __init__(self, program: str | None = None) -> None:
+    def __init__(self, program: str | None = None, seconds: float = DEFAULT_SECONDS) -> None:
         found = shutil.which(program) if program else LLC.require()
         release = found and llvm_release(found)
         if not found or not release:
             raise InputError(f"--llc {program}: not an llc that runs", hint=f"install {LLC.package}")
-        self.program, self.version = found, f"llc {release}"
+        super().__init__(found, seconds)
+        self.version = f"llc {release}"
+
+    def restated(self, trial: Trial) -> Trial:
+        return in_llvm_words(trial)
 
     def variants(self, trial: Trial) -> Iterator[Trial]:
         return (trial._replace(options=options) for options in PROCESSORS)
 
-    def ptx(self, trial: Trial) -> str:
-        command = [self.program, TRIPLE, *trial.options]
-        return run_program(command, DEFAULT_SECONDS, given=kernel_text(trial).encode()).decode(
-            errors="replace"
-        )
+    def batch(self, stage: str) -> int:
+        return KERNELS_PER_BUILD
 
-    def answer(self, trial: Trial) -> Answer:
-        return Answer(self.runs(trial)[0].value)
+    def code(self, trials: dict[str, Trial], target: str, options: Sequence[str]) -> bytes:
+        command = [str(self.program), *((TRIPLE, *options) if target == "ptx" else _XTENSA), "-o", "-"]
+        return run_program(command, self.seconds, given=module_text(trials, target).encode())
 
-    def generates(self, trial: Trial) -> bool:
-        return True
+    def run(self, tasks: Sequence[Task], stage: str) -> list[Answer]:
+        answers = []
+        for options, group in groupby(tasks, lambda task: task.trial.options or PROCESSORS[0]):
+            alike = list(group)
+            trials = {f"compute_{k}": task.trial for k, task in enumerate(alike)}
+            code = self.code(trials, stage, options)
+            entries = [Entry(name, [*trial.variables, None]) for name, trial in trials.items()]
+            source = code.decode(errors="replace") if stage == "ptx" else code
+            answers += run_generated(alike, entries, stage, source, self.seconds)
+        return answers
 
-    def runs(self, trial: Trial) -> list[Run]:
-        return [run_generated(trial, "ptx", self.ptx(trial), ENTRY)]
 
-    def close(self) -> None:
-        """Nothing stays running."""
+def in_llvm_words(trial: Trial) -> Trial:
+    # A case may come from anyone, and llc has options that write files and load code.
+    if trial.options not in ((), *PROCESSORS):
+        raise Unsupported(f"the options {' '.join(trial.options)}")
+    trial = plain(trial, ("trunc",))
+    module_text({"compute": trial})
+    return trial

@@ -1,15 +1,15 @@
-"""Writes a trial as a kernel in LLVM IR."""
+"""Writes trials as kernels in LLVM IR."""
 
 import struct
+from collections.abc import Mapping
 
-from ...ir.expr import COMPARISONS, Expr, apply, cast, literal, nodes
+from ...ir.expr import COMPARISONS, Expr, apply, cast, literal
 from ...ir.rule import Unsupported
 from ...ir.types import Type
 from ...replay.trials.generated import stored_type
 from ...replay.trials.trial import Trial
-from ...semantics.evaluate import Evaluator, evaluate
+from ...semantics.evaluate import evaluate
 
-ENTRY = "compute"
 _FLOATS = {"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double"}
 # S is `s` or `u`, as the operands are signed or not.
 _ON_INTEGERS = {
@@ -33,17 +33,21 @@ _FLOAT_INTRINSICS = {"abs": "fabs", "floor": "floor", "sqrt": "sqrt", "fma": "fm
 _ROTATES = {"ISD_ROTL": "fshl", "ISD_ROTR": "fshr"}
 
 
-def kernel_text(trial: Trial) -> str:
-    """It takes a buffer for each variable, and then one for the result."""
-    evaluator = Evaluator(trial.inputs)
-    if any(e.op in ("truncdiv", "truncmod") and evaluator.value(e) is None for e in nodes(trial.expr)):
-        raise Unsupported("an undefined division in an arm that is not chosen")
-    writer = _Writer(trial.variables)
-    stored = cast(stored_type(trial.expr.type), trial.expr)
-    lines = [*writer.body(stored), "ret void"]
-    parameters = [*(f"%in{k}" for k in range(len(trial.variables))), "%out"]
-    header = f"define ptx_kernel void @{ENTRY}({', '.join(f'ptr addrspace(1) {p}' for p in parameters)}) {{"
-    return "\n".join([*writer.declarations, header, *(f"  {line}" for line in lines), "}", ""])
+def module_text(trials: Mapping[str, Trial], target: str = "ptx") -> str:
+    """A function for each name. It takes a buffer for each variable, and then one for the result."""
+    convention, pointer = ("ptx_kernel ", "ptr addrspace(1)") if target == "ptx" else ("", "ptr")
+    declarations: dict[str, None] = {}
+    lines = []
+    for name, trial in trials.items():
+        writer = _Writer(trial.variables, pointer)
+        body = [*writer.body(cast(stored_type(trial.expr.type), trial.expr)), "ret void"]
+        parameters = [*(f"%in{k}" for k in range(len(trial.variables))), "%out"]
+        header = f"define {convention}void @{name}({', '.join(f'{pointer} {p}' for p in parameters)}) {{"
+        lines += [header, *(f"  {line}" for line in body), "}", ""]
+        declarations |= writer.declarations
+    if target != "ptx" and (foreign := next((line for line in declarations if "@llvm.nvvm." in line), None)):
+        raise Unsupported(f"`{foreign}` for {target}")
+    return "\n".join([*declarations, *lines])
 
 
 def _type(type: Type) -> str:
@@ -51,10 +55,6 @@ def _type(type: Type) -> str:
         raise Unsupported(f"the type {type}")
     element = _FLOATS.get(str(type.element), f"i{type.bits}")
     return f"<{type.lanes} x {element}>" if type.lanes else element
-
-
-def _memory(type: Type, pointer: str) -> str:
-    return f"ptr addrspace(1) {pointer}, align {type.bits // 8}"
 
 
 def _conversion(source: Type, target: Type) -> str:
@@ -69,15 +69,18 @@ def _conversion(source: Type, target: Type) -> str:
 
 
 class _Writer:
-    def __init__(self, inputs: list[Expr]) -> None:
-        self._inputs = inputs
+    def __init__(self, inputs: list[Expr], pointer: str) -> None:
+        self._inputs, self._pointer = inputs, pointer
         self._lines: list[str] = []
         self._names: dict[Expr, str] = {}
         self.declarations: dict[str, None] = {}
 
     def body(self, result: Expr) -> list[str]:
-        self._lines.append(f"store {self._typed(result)}, {_memory(result.type, '%out')}")
+        self._lines.append(f"store {self._typed(result)}, {self._memory(result.type, '%out')}")
         return self._lines
+
+    def _memory(self, type: Type, name: str) -> str:
+        return f"{self._pointer} {name}, align {type.bits // 8}"
 
     def _emit(self, text: str) -> str:
         name = f"%v{len(self._lines)}"
@@ -95,6 +98,8 @@ class _Writer:
     def _value(self, e: Expr) -> str:
         type, args = e.type, e.args
         match e.op:
+            case "lit" if type.lanes:
+                return f"<{', '.join([self._typed(literal(e.value, type.element))] * type.lanes.factor)}>"
             case "lit" if type.is_float:
                 return f"0x{struct.pack('>d', e.value).hex().upper()}"
             case "lit":
@@ -124,7 +129,7 @@ class _Writer:
     def _load(self, v: Expr) -> str:
         # Volatile, or llc would load only the bits that are used, and so hide a pattern's fault.
         stored = stored_type(v.type).with_lanes(v.type.lanes)
-        name = self._emit(f"load volatile {_type(stored)}, {_memory(stored, f'%in{self._inputs.index(v)}')}")
+        name = self._emit(f"load volatile {_type(stored)}, {self._memory(stored, f'%in{self._inputs.index(v)}')}")
         return name if stored == v.type else self._emit(f"trunc {_type(stored)} {name} to {_type(v.type)}")
 
     def _cast(self, type: Type, x: Expr) -> str:

@@ -32,7 +32,7 @@ TBLGEN = Toolchain(
 )
 LLC = Toolchain(
     "llc",
-    "reproducing LLVM's faults",
+    "testing LLVM",
     "Debian's llvm-19 or conda-forge's llvm-tools",
     partial(llvm_program, "llc", 14),
 )

@@ -9,7 +9,7 @@ from ...ir.rule import Reading, ReadOptions
 from ...readers.sources import Listing
 from ...readers.unit import Unit
 from ...support.registry import Adapter
-from ...support.toolchains import from_extra
+from ...support.toolchains import python_compiler
 
 SIMPLIFIER_FILE = "rewrite_simplify.cc"
 _HAS_RULES = re.compile(
@@ -48,16 +48,15 @@ def _read(
     return found
 
 
-TOOLCHAIN = from_extra("TVM", "reproducing TVM's faults", "tvm", "apache-tvm")
+TOOLCHAIN = python_compiler("TVM", "tvm", "apache-tvm")
 ADAPTER = Adapter(
     "tvm",
     units,
     parts={
         "spelling": f"{__name__}.spelling:TvmSpelling",
         "driver": f"{__name__}.driver:TvmDriver",
-        "test writer": f"{__name__}.regression_test:write_test",
-        "vocabulary": f"{__name__}.vocabulary:VOCABULARY",
-        "fuzzing": f"{__name__}.fuzzing",
+        "test writer": f"{__name__}.regression_test:write_tests",
+        "vocabulary": f"{__name__}.vocabulary:vocabulary",
     },
     toolchains=(TOOLCHAIN,),
     is_greedy=True,

@@ -8,11 +8,15 @@ from ...ir.types import Type
 from .nodes import NODES
 
 CLASSES = {op: name for name, op in NODES.items()} | {"div": "Div"}
+FUNCTIONS = {
+    **{"bitand": "bitwise_and", "bitor": "bitwise_or", "bitxor": "bitwise_xor"},
+    **{"shl": "shift_left", "shr": "shift_right", "floor": "floor"},
+}
 KINDS = {"i": "int", "u": "uint", "f": "float", "bf": "bfloat"}
 
 
 class Node(NamedTuple):
-    """`tirx.<name>(*arguments)`. An argument is an expression or a plain value."""
+    """`tirx.<name>(*arguments)`. An argument is an expression, a plain value, or a list of them."""
 
     name: str
     arguments: tuple[Any, ...]
@@ -29,12 +33,20 @@ def spell(e: Expr) -> Node:
     """One level of an expression that is neither a variable nor a call."""
     if e.op == "neg" and e.type.wraps:
         return spell(apply("sub", literal(0, e.type), *e.args))
+    if e.op == "lit" and e.type.lanes:
+        return Node("Broadcast", (literal(e.value, e.type.element), e.type.lanes.factor))
     if e.op == "lit":
         return Node("const", (e.value, dtype(e.type)))
     if e.op == "cast":
         return Node("Cast", (dtype(e.type), *e.args))
     if e.op in ("ramp", "broadcast") and not e.args[0].type.lanes:
         return Node(e.op.capitalize(), (*e.args, e.type.lane_count.factor))
+    if e.op == "lane" and e.args[1].op == "lit":
+        return Node("Shuffle", ([e.args[0]], [e.args[1].value]))
+    if e.op == "concat":
+        return Node("Shuffle", (list(e.args), list(range(e.type.lane_count.factor))))
+    if e.op in FUNCTIONS:
+        return Node(FUNCTIONS[e.op], e.args)
     if e.op not in CLASSES:
         raise Unsupported(f"`{e.op}` of {e.args[0].type}")
     return Node(CLASSES[e.op], e.args)

@@ -1,92 +1,75 @@
 """What runs inside the process that holds TVM."""
 
 import re
-from math import inf
+from collections.abc import Sequence
 from typing import Any
 
 import tvm
 from tvm import tirx
 
-from ...ir.expr import Expr, apply, broadcast, cast, literal, ramp, variable
+from ...ir.expr import Expr, all_of, apply, broadcast, cast, literal, ramp, variable
 from ...ir.rule import Unsupported
-from ...ir.types import BOOL, Lanes, Type
+from ...ir.types import BOOL, INT, Lanes, Type
 from ...replay.trials.trial import Trial
-from .constructors import KINDS, dtype, spell
+from ...replay.trials.wrapping import in_every_lane
+from ...semantics.derived import concat, lane
+from . import harness
+from .constructors import FUNCTIONS, KINDS, dtype, spell
 from .nodes import NODES
 
-_TARGETS = {"cuda": {"kind": "cuda", "arch": "sm_75"}, "opencl": {"kind": "opencl"}}
 _FIELDS = {"not": ("a",), "select": ("condition", "true_value", "false_value")}
+_CALLS = {name: op for op, name in FUNCTIONS.items()} | {"bitwise_not": "bitnot", "if_then_else": "select"}
 
 
-def simplify(trial: Trial, method: str) -> tuple[Expr, str]:
-    """What `Analyzer.<method>` makes of the expression, and TVM's text for that."""
-    names = _variables(trial)
-    result = getattr(_analyzer(trial, names), method)(_build(trial.expr, names))
+def identity() -> str:
+    return str(tvm.__version__)
+
+
+def simplify(trial: Trial, name: str) -> tuple[Expr, str]:
+    """What the pass makes of the expression, and TVM's text for that."""
+    expr, _, ranges = _built(trial)
+    result = harness.simplified(name, expr, ranges)
     return _read(result), str(result)
 
 
-def facts(trial: Trial, parts: list[Expr]) -> list[dict[str, tuple[float, float, int, int]]]:
-    """What each analysis says of each part: its lowest and highest value, a modulus and a residue."""
-    names = _variables(trial)
-    analyzer, found = _analyzer(trial, names), []
-    for part in parts:
-        node = _build(part, names)
-        bound, modular = analyzer.const_int_bound(node), analyzer.modular_set(node)
-        low = -inf if bound.min_value == bound.NEG_INF else bound.min_value
-        high = inf if bound.max_value == bound.POS_INF else bound.max_value
-        found.append(
-            {"const_int_bound": (low, high, 1, 0), "modular_set": (-inf, inf, modular.coeff, modular.base)}
-        )
-    return found
+def analyse(trial: Trial, name: str) -> tuple[Expr, str]:
+    """`require(fact, expression)`, and the fact in words."""
+    expr, _, ranges = _built(trial)
+    said, value = harness.analysed(name, expr, ranges), cast(INT, trial.expr)
+
+    def number(item: Any) -> Expr:
+        found = literal(item) if isinstance(item, int) else cast(INT, _read(item))
+        return broadcast(found, value.type.lanes) if value.type.lanes and not found.type.lanes else found
+
+    facts = [apply(op, value, number(said[end])) for end, op in (("low", "ge"), ("high", "le")) if end in said]
+    words = f"[{said.get('low', '-inf')}, {said.get('high', 'inf')}]"
+    if "coeff" in said:
+        rest, step = apply("sub", value, number(said["base"])), said["coeff"]
+        facts.append(apply("eq", apply("floormod", rest, number(step)) if step else rest, number(0)))
+        words = f"{step} * k + {said['base']}"
+    return apply("require", all_of(map(in_every_lane, facts)), trial.expr), words
 
 
-def _analyzer(trial: Trial, names: dict[str, Any]) -> Any:
-    analyzer = tvm.arith.Analyzer()
-    for name, (low, high) in trial.ranges.items():
-        analyzer.update(names[name], tvm.arith.ConstIntBound(low, high))
-    return analyzer
+def generate(trials: Sequence[Trial], target: str) -> str:
+    """One source with `test0_kernel`, `test1_kernel` and so on."""
+    functions = {f"test{k}": harness.kernel(f"test{k}", *_built(trial)) for k, trial in enumerate(trials)}
+    module = tirx.build(tvm.IRModule(functions), target=harness.TARGETS[target])
+    return str(module.imports[0].inspect_source())
 
 
-def generate(trial: Trial, target: str) -> str:
-    """The source of `main_kernel`, which takes a buffer for each variable and then one for the result."""
-    names = _variables(trial)
-    types = [e.type for e in (*trial.variables, trial.expr)]
-    if any(type.kind == "bool" for type in types):
-        raise Unsupported("a buffer of bools")
-    *inputs, output = buffers = [
-        tirx.decl_buffer((type.lane_count.factor,), dtype(type.element), name=f"buffer{k}")
-        for k, type in enumerate(types)
-    ]
-    body = []
-    for v, buffer in zip(trial.variables, inputs, strict=True):
-        value = tirx.BufferLoad(buffer, [_every_lane(v.type)])
-        if v.value in trial.ranges:
-            low, high = (tirx.const(end, dtype(v.type)) for end in trial.ranges[v.value])
-            value = tirx.Max(tirx.Min(value, high), low)
-        body.append(tirx.Bind(names[v.value], value))
-    body.append(tirx.BufferStore(output, _build(trial.expr, names), [_every_lane(trial.expr.type)]))
-    thread = tirx.Var("thread", "int32")
-    binding = tirx.IterVar(None, thread, tirx.IterVar.ThreadIndex, "threadIdx.x")
-    loop = tirx.For(
-        thread, 0, 1, tirx.ForKind.THREAD_BINDING, tirx.SeqStmt(body) if inputs else body[0], binding
-    )
-    function = tirx.PrimFunc(buffers, loop).with_attr("global_symbol", "main")
-    return str(tirx.build(function, target=_TARGETS[target]).imports[0].inspect_source())
+def _built(trial: Trial) -> tuple[Any, list[Any], harness.Ranges]:
+    names = {v.value: tirx.Var(v.value, dtype(v.type)) for v in trial.variables}
+    ranges = {names[name]: ends for name, ends in trial.ranges.items() if name in names}
+    return _build(trial.expr, names), list(names.values()), ranges
 
 
-def _every_lane(type: Type) -> Any:
-    return tirx.Ramp(tirx.const(0), tirx.const(1), type.lanes.factor) if type.lanes else tirx.const(0)
-
-
-def _variables(trial: Trial) -> dict[str, Any]:
-    return {v.value: tirx.Var(v.value, dtype(v.type)) for v in trial.variables}
-
-
-def _build(e: Expr, names: dict[str, Any]) -> Any:
-    if e.op in ("var", "call"):
-        return _build(e.args[0], names) if e.args else names[e.value]
-    name, arguments = spell(e)
-    return getattr(tirx, name)(*(_build(a, names) if isinstance(a, Expr) else a for a in arguments))
+def _build(item: Any, names: dict[str, Any]) -> Any:
+    if not isinstance(item, Expr):
+        return [_build(each, names) for each in item] if isinstance(item, list) else item
+    if item.op in ("var", "call"):
+        return _build(item.args[0], names) if item.args else names[item.value]
+    name, arguments = spell(item)
+    return getattr(tirx, name)(*(_build(argument, names) for argument in arguments))
 
 
 def _type(name: str) -> Type:
@@ -111,10 +94,22 @@ def _read(node: Any) -> Expr:
             return broadcast(_read(node.value), type.lane_count)
         case "Ramp":
             return ramp(_read(node.base), _read(node.stride), type.lane_count)
-    if kind not in NODES:
-        raise Unsupported(f"TVM's node {kind}")
-    op = "div" if kind == "Div" and type.is_float else NODES[kind]
-    operands = [_read(getattr(node, field)) for field in _FIELDS.get(op, ("a", "b"))]
+        case "Shuffle":
+            vectors = [_read(vector) for vector in node.vectors]
+            lanes = [
+                lane(v, literal(k)) if v.type.lanes else v for v in vectors for k in range(v.type.lane_count.factor)
+            ]
+            chosen = [lanes[int(index)] for index in node.indices]
+            return concat(chosen) if type.lanes else chosen[0]
+        case "Call" if node.op.name.endswith("large_uint_imm"):
+            return literal(int(node.args[0]) + (int(node.args[1]) << 32), type)
+        case "Call" if name := _CALLS.get(node.op.name.rpartition(".")[2]):
+            op, operands = name, [_read(argument) for argument in node.args]
+        case _ if kind in NODES:
+            op = "div" if kind == "Div" and type.is_float else NODES[kind]
+            operands = [_read(getattr(node, field)) for field in _FIELDS.get(op, ("a", "b"))]
+        case _:
+            raise Unsupported(f"an expression whose result has TVM's node {kind}")
     if op == "select" and type.lanes and not operands[0].type.lanes:
         operands[0] = broadcast(operands[0], type.lanes)
     return apply(op, *operands)

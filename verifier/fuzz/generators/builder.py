@@ -14,7 +14,8 @@ from ...ir.expr import COMPARISONS, Expr, apply, broadcast, cast, literal, ramp,
 from ...ir.types import BOOL, INT, Lanes, Type
 from ...semantics import derived
 from ..editing import built_in_call, size
-from ..numbers import Item, is_wide_signed, number, pick
+from ...replay.trials.wrapping import is_wide_signed
+from ..numbers import Item, number, pick
 from ..probe import Probe, program_of, sample_rows
 from .vocabulary import Vocabulary
 
@@ -84,6 +85,9 @@ class RandomBuilder:
         return type.kind == "int" and self.vocabulary.bounded
 
     def any_range(self, type: Type) -> Range | None:
+        if self.vocabulary.iterators and type.wraps and type.bits > 4:
+            low = self.pick((0, 0, 0, 1, 3))
+            return low, min(type.highest, low + self.pick((1, 2, 3, 4, 5, 7, 8, 11, 15, 23, 63)))
         if type.kind == "bool" or (self.below(4 if type.is_float else 2) and not self.needs_range(type)):
             return None
         ends = [self.number(type), self.number(type)]
@@ -101,6 +105,8 @@ class RandomBuilder:
         return Probe(program, [{**rows[0], **hinted}, *rows[1:]])
 
     def free(self) -> Expr:
+        if self.vocabulary.iterators:
+            return self.operation(self.pick(self.vocabulary.types), 2 + self.below(4))
         type = self.pick(self.vocabulary.types).with_lanes(self.lanes() if self.one_in(5) else None)
         if self.one_in(5):
             type = BOOL.with_lanes(type.lanes)

@@ -19,6 +19,8 @@ class Vocabulary(NamedTuple):
     bounded: bool = False
     # Whether overflow is undefined in i32 and i64, so that large values of them are of no use.
     wide_overflow_undefined: bool = False
+    # Whether variables are scalars with short ranges, as the counters of loops are.
+    iterators: bool = False
 
     def operators_for(self, type: Type) -> tuple[str, ...]:
         return self.operators["wrapping" if type.wraps else "float" if type.is_float else type.kind]

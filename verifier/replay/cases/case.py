@@ -1,13 +1,16 @@
 """An expression, values for its variables, and the value that it must have there."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ...compiler.program import Program
 from ...ir.expr import Expr
+from ...support.registry import compiler_names
 
 # The wrong value, where a faulty rule made the expression undefined.
 UNDEFINED = "undefined"
+REPRODUCED, NOT_REPRODUCED = "reproduced", "not reproduced"
 
 
 class Firing(NamedTuple):
@@ -17,12 +20,16 @@ class Firing(NamedTuple):
 
 
 class CaseOrigin(NamedTuple):
-    """For information. Replaying never reads it."""
-
     # The name of an adapter, `rules` or `fuzz`.
     source: str
     # Such as a rule's id and file.
     detail: str = ""
+
+    @property
+    def adapter(self) -> str:
+        """The name of the one whose compiler had the fault. The fuzzer starts its detail with that compiler."""
+        found = re.split(r"[ :]", self.detail)[0] if self.source == "fuzz" else self.source
+        return compiler_names().get(found, found)
 
 
 class Case(NamedTuple):
@@ -35,3 +42,16 @@ class Case(NamedTuple):
     fires: tuple[Firing, ...] = ()
     # The exact form that the simplifier must give.
     simplified: Expr | None = None
+    # The pass or the target at fault in the origin's compiler, and then any options that it needs.
+    stage: tuple[str, ...] = ()
+    # Whether it was seen to fail on that compiler. It starts with REPRODUCED or NOT_REPRODUCED, or is empty.
+    status: str = ""
+    # The fingerprints of the rules whose counterexample it is.
+    faults: tuple[str, ...] = ()
+
+    @property
+    def adapter(self) -> str | None:
+        return self.origin and self.origin.adapter
+
+    def stage_in(self, adapter: str) -> tuple[str, ...]:
+        return self.stage if self.adapter == adapter else ()

@@ -47,7 +47,7 @@ def read_corpus(path: Path) -> dict[str, Case]:
 def add_cases(folder: Path, cases: Iterable[tuple[str, Case]]) -> list[Path]:
     """Writes each case that the folder does not hold yet, under a name that starts as given.
 
-    Returns the new files. No file is ever overwritten. Two names with one case each get a file.
+    Returns the new files. No file is ever overwritten. Equal cases become one, which names all their faults.
     """
     written = []
     try:
@@ -55,9 +55,13 @@ def add_cases(folder: Path, cases: Iterable[tuple[str, Case]]) -> list[Path]:
         held = set()
         for file in case_files(folder):
             with suppress(InputError):
-                held.add(_identity(read_case(file)))
+                held.add(identity_of(read_case(file)))
+        merged: dict[str, tuple[str, Case]] = {}
         for name, case in cases:
-            if (identity := _identity(case)) not in held:
+            name, first = merged.setdefault(identity := identity_of(case), (name, case))
+            merged[identity] = name, first._replace(faults=tuple(dict.fromkeys((*first.faults, *case.faults))))
+        for identity, (name, case) in merged.items():
+            if identity not in held:
                 stem = re.sub(r"\W+", "_", name).strip("_")[:_NAME_LENGTH]
                 path = folder / f"{stem}-{identity[:_DIGEST_LENGTH]}{SUFFIX}"
                 if not os.path.lexists(path):
@@ -68,6 +72,6 @@ def add_cases(folder: Path, cases: Iterable[tuple[str, Case]]) -> list[Path]:
     return written
 
 
-def _identity(case: Case) -> str:
+def identity_of(case: Case) -> str:
     """A rule that only moves to another line makes no new case."""
-    return digest(case_text(case._replace(origin=None)))
+    return digest(case_text(case._replace(origin=None, status="", faults=())))

@@ -14,15 +14,16 @@ from ...readers.language.scope import Module, Scope
 from ...readers.language.syntax import SyntaxNode
 from ...readers.language.tokens import Token
 from ...support.targets import TARGETS
-from .case import UNDEFINED, Case, CaseOrigin, Firing
+from .case import NOT_REPRODUCED, REPRODUCED, UNDEFINED, Case, CaseOrigin, Firing
 
 VERSION = 1
 SUFFIX = ".case"
-_ONCE = ("version", "origin", "expr", "right", "wrong", "simplified")
-_KEYS = (*_ONCE, "var", "let", "input", "fires")
-# An indented line continues the one before it, unless it starts with a key.
+_ONCE = ("version", "origin", "expr", "right", "wrong", "simplified", "pass", "status")
+_KEYS = (*_ONCE, "var", "let", "input", "fires", "fault")
+# An indented line continues the one before it, unless it starts with a key that cannot be a variable there.
+_OPENERS = [*_ONCE[:6], "var", "let", "input", "fires", r"(?:pass|status|fault)(?=[^\S\n]+\w)"]
 _STATEMENT = re.compile(
-    rf"^[^\S\n]*([^\s#]+)(.*(?:\n[^\S\n]+(?!\s|(?:{'|'.join(_KEYS)})\s).*)*)",
+    rf"^[^\S\n]*([^\s#]+)(.*(?:\n[^\S\n]+(?!\s|(?:{'|'.join(_OPENERS)})\s).*)*)",
     re.MULTILINE,
 )
 
@@ -73,6 +74,9 @@ def parse_case(source: Source) -> Case:
         next((_origin(s) for s in lines["origin"]), None),
         tuple(map(_firing, lines["fires"])),
         next((Checker().check(s.expression(), scope, type) for s in lines["simplified"]), None),
+        tuple(word for s in lines["pass"] for word in s.words()),
+        next(map(_status, lines["status"]), ""),
+        tuple(word for s in lines["fault"] for word in s.words()),
     )
 
 
@@ -114,6 +118,12 @@ def _wrong(statement: _Statement, type: Type) -> Any:
 def _origin(statement: _Statement) -> CaseOrigin:
     source, _, detail = " ".join(statement.text.split()).partition(" ")
     return CaseOrigin(source, detail)
+
+
+def _status(statement: _Statement) -> str:
+    if not (text := " ".join(statement.text.split())).startswith((REPRODUCED, NOT_REPRODUCED)):
+        raise InputError(f"expected `{REPRODUCED}` or `{NOT_REPRODUCED}`", statement.place)
+    return text
 
 
 def _firing(statement: _Statement) -> Firing:

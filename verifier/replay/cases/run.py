@@ -1,6 +1,7 @@
-"""Compiles cases, runs them, and compares."""
+"""Compiles cases with our own compiler, runs them, and compares."""
 
 from collections.abc import Mapping, Sequence
+from importlib.metadata import version
 from typing import Any, NamedTuple
 
 from ...compiler.backend.compiling import compile_program, simplify_for
@@ -14,15 +15,19 @@ from ...executors.interface import Executor
 from ...ir.printer import show, show_value
 from ...prover.outcome import to_json
 from ...semantics.arithmetic import same_value
+from ...support.registry import OURS
 from .case import Case
 
 PASSED, FAILED, SKIPPED = "passed", "failed", "skipped"
+# The baseline expects these to fail. The first do, and the second pass.
+KNOWN, FIXED = "known", "fixed"
 
 
 class Replayed(NamedTuple):
     id: str
-    target: str
-    executor: str
+    # None if only another compiler's own passes ran.
+    target: str | None
+    executor: str | None
     status: str
     # Why it failed or was skipped.
     message: str | None = None
@@ -30,9 +35,15 @@ class Replayed(NamedTuple):
     value: Any = None
     # The rules that the case says must fire, and that did not.
     unfired: tuple[str, ...] = ()
+    # The adapter that drove it, and the compiler's name and version.
+    against: str = OURS
+    compiler: str = f"{OURS} {version(OURS)}"
+    # Whether it failed with an error, and not with a wrong value.
+    is_error: bool = False
 
     def as_json(self) -> dict[str, Any]:
-        return {k: to_json(v) if k == "value" else v for k, v in self._asdict().items() if k != "unfired"}
+        fields = {k: v for k, v in self._asdict().items() if k not in ("unfired", "against", "is_error")}
+        return fields | {"value": to_json(self.value)}
 
 
 class _Stopped(NamedTuple):
@@ -99,10 +110,12 @@ def _wrong_value(case: Case, outcome: JobResult) -> list[str]:
     if outcome.error is not None:
         return [outcome.error]
     (value,) = outcome.values
-    if same_value(value, case.right):
-        return []
+    return [] if same_value(value, case.right) else [difference(case, value)]
+
+
+def difference(case: Case, value: Any) -> str:
     known = ", the known wrong value" if show_value(value) == show_value(case.wrong) else ""
-    return [f"it gives {show_value(value)}{known}, and the right value is {show_value(case.right)}"]
+    return f"it gives {show_value(value)}{known}, and the right value is {show_value(case.right)}"
 
 
 def _unfired(case: Case, simplified: Simplified, kernel: Kernel) -> tuple[str, ...]:

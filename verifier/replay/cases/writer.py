@@ -27,8 +27,9 @@ def _lines(case: Case) -> Iterator[str]:
     program = case.program
     yield f"version {VERSION}"
     if case.origin:
-        words = " ".join(case.origin).split()
-        yield f"origin {''.join(c if c.isprintable() else '?' for c in ' '.join(words))}"
+        yield f"origin {_one_line(' '.join(case.origin))}"
+    yield from (f"fault {fingerprint}" for fingerprint in case.faults)
+    yield from (f"{key} {_one_line(text)}" for key, text in (("status", case.status), ("pass", " ".join(case.stage))) if text)
     yield from (f"var {program.declaration(v)}" for v in program.variables)
     lets, expr = _named_parts(in_the_language(program.expr), {v.value for v in program.variables})
     yield from (f"let {name} = {full_text(part, typed=True)}" for name, part in lets)
@@ -40,6 +41,10 @@ def _lines(case: Case) -> Iterator[str]:
     yield from (f"fires {rule} on {target}" if target else f"fires {rule}" for rule, target in case.fires)
     if case.simplified:
         yield f"simplified {full_text(in_the_language(case.simplified))}"
+
+
+def _one_line(text: str) -> str:
+    return "".join(c if c.isprintable() else "?" for c in " ".join(text.split()))
 
 
 def _is_name(text: str) -> bool:

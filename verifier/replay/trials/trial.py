@@ -1,4 +1,4 @@
-"""An expression as a real compiler takes it, and what the compiler makes of it."""
+"""An expression as a real compiler takes it."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, Protocol
@@ -18,6 +18,8 @@ class Trial(NamedTuple):
     ranges: Mapping[str, tuple[int, int]]
     # For the compiler's command line.
     options: tuple[str, ...] = ()
+    # The pass or the target that it is meant for. Empty for the compiler's first.
+    stage: str = ""
 
     @property
     def variables(self) -> list[Expr]:
@@ -26,45 +28,6 @@ class Trial(NamedTuple):
     @property
     def right(self) -> Any:
         return evaluate(self.expr, self.inputs)
-
-
-class Answer(NamedTuple):
-    value: Any
-    # The compiler's own text for what it made of the expression, if it shows any.
-    form: str | None = None
-
-
-class Run(NamedTuple):
-    """A run of the code that a compiler generated. It has a value or an error."""
-
-    target: str
-    executor: str | None
-    value: Any = None
-    error: str | None = None
-
-
-class Compiler(Protocol):
-    """`answer` raises Unsupported for what the compiler has no words for, and ExecutionError if it fails.
-
-    It is made with no argument, or with the program that the user chose.
-    """
-
-    keeps_zero_sign: bool
-
-    @property
-    def version(self) -> str: ...
-
-    def variants(self, trial: Trial) -> Iterable[Trial]:
-        """The trial, and others around it that may reach a rule which it does not."""
-
-    def answer(self, trial: Trial) -> Answer: ...
-
-    def generates(self, trial: Trial) -> bool:
-        """Whether `runs` can be expected to get code for the trial."""
-
-    def runs(self, trial: Trial) -> list[Run]: ...
-
-    def close(self) -> None: ...
 
 
 def agree(a: Any, b: Any) -> bool:

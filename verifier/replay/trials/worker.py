@@ -7,7 +7,10 @@ from pebble import ProcessExpired
 
 from ...executors.interface import DEFAULT_SECONDS
 from ...ir.rule import Unsupported
+from ...ir.source import InputError
 from ...support.processes import ExecutionError, ProcessPool
+from ...support.toolchains import OWN_BUILD, Toolchain
+from .compiler import Compiler
 
 _MAX_MESSAGE = 300
 
@@ -29,6 +32,26 @@ class Worker:
 
     def close(self) -> None:
         self._pool.close()
+
+
+class HostedCompiler(Compiler):
+    """A compiler that is a Python package. `module` has `identity()`, which gives its version."""
+
+    def __init__(self, toolchain: Toolchain, module: str, seconds: float) -> None:
+        super().__init__(None, seconds)
+        self.version = toolchain.require()
+        self.worker = Worker(module, seconds)
+
+    def check(self) -> None:
+        try:
+            release = self.worker.call("identity")
+        except ExecutionError as error:
+            raise InputError(f"{self.version} does not load: {error}") from None
+        self.version = self.version.replace(OWN_BUILD, f" {release}{OWN_BUILD}", 1)
+        super().check()
+
+    def close(self) -> None:
+        self.worker.close()
 
 
 def _call(module: str, name: str, arguments: tuple[Any, ...]) -> Any:

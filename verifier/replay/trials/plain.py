@@ -1,31 +1,50 @@
-"""Restates a case with the few types and operators that every compiler has."""
+"""Restates an expression with the few types and operators that every compiler has."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 from functools import partial, reduce
 
+from ...compiler.program import Program
 from ...compiler.terms import is_nan_choice
-from ...ir.expr import Expr, apply, literal, nodes, rebuilder, variables
+from ...ir.expr import Expr, apply, bottom_up, cast, literal, nodes, rebuilder, variables
 from ...ir.rule import Unsupported
 from ...ir.types import INT, Type
 from ...semantics.derived import concat, lane
 from ...semantics.evaluate import Evaluator, evaluate, lanes_of
-from ..cases.case import Case
-from ..trials.trial import Trial, on_machine
+from .trial import Trial
 
 _ROUNDINGS = ("trunc", "floor", "euc", "ceil")
 
 
-def plain_trial(case: Case, roundings: Sequence[str], reductions: Sequence[str] = ()) -> Trial:
-    """Its shuffles are `lane` and a `concat` of scalars, and its divisions have one of the `roundings`."""
-    program = case.program
+def trial_of(program: Program, inputs: Mapping[str, Any]) -> Trial:
+    """With a machine type for `int`. Raises Unsupported."""
     nan_bits = {v: literal(0, v.type) for v in variables(program.expr) if is_nan_choice(v)}
-    expr = rebuilder(partial(_plain, roundings, reductions), nan_bits)(program.expr)
+    expr = rebuilder(lambda e: e, nan_bits)(program.expr)
     used = variables(expr)
     ranges = {v.value: ends for v, ends in program.ranges.items() if v in used and v.type.is_integer}
-    trial = Trial(expr, case.inputs, ranges)
+    trial = Trial(expr, inputs, ranges)
     if trial.right is None:
         raise Unsupported("an expression that is undefined at the case's inputs")
-    return trial._replace(expr=on_machine(expr, {"int": _index_type(trial)}, {}))
+    return trial._replace(expr=_with_machine_integers(expr, _index_type(trial)))
+
+
+def plain(trial: Trial, roundings: Sequence[str], reductions: Sequence[str] = ()) -> Trial:
+    """Its shuffles are `lane` and a `concat` of scalars, and its divisions have one of the `roundings`."""
+    return trial._replace(expr=rebuilder(partial(_plain, roundings, reductions), {})(trial.expr))
+
+
+def _with_machine_integers(root: Expr, index: Type) -> Expr:
+    """The position of a lane stays an `int`, as the language wants."""
+
+    def step(e: Expr, operands: list[Expr]) -> Expr:
+        type = index.with_lanes(e.type.lanes) if e.type.kind == "int" else e.type
+        if e.op in ("lane", "slice") or (e.op == "call" and e.value in ("lane", "slice", "shuffle")):
+            first = 2 if e.op == "call" else 1
+            pairs = zip(e.args[first:], operands[first:], strict=True)
+            operands[first:] = [cast(INT, new) if variables(old) else old for old, new in pairs]
+        return cast(type.element, operands[0]) if e.op == "cast" else Expr(e.op, type, tuple(operands), e.value)
+
+    return bottom_up(root, step)
 
 
 def _index_type(trial: Trial) -> Type:

@@ -1,0 +1,71 @@
+"""Replays a project's cases on the compilers that it gates."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+
+from ..compiler.loader import RuleSet
+from ..ir.source import InputError
+from ..readers.discovery import NoRules, discover
+from ..replay.cases.against import replay_against
+from ..replay.cases.case import Case
+from ..replay.cases.run import Replayed, replay
+from ..replay.trials.compiler import Compiler, open_compiler
+from ..support.registry import OURS, compiler_names
+from .config import Config
+
+
+def gated_compilers(config: Config) -> list[str]:
+    """The adapters that drive them, and OURS if the project has rule files or no other compiler."""
+    if config.against:
+        return [config.against]
+    origins: dict[str, None] = {}
+    for path in config.paths:
+        with suppress(NoRules):
+            origins |= {unit.origin or OURS: None for unit in discover(path, config.exclude)}
+    return [name for name in origins if name in (OURS, *compiler_names().values())] or [OURS]
+
+
+def check_targets(compiler: Compiler, targets: Sequence[str]) -> None:
+    if foreign := [target for target in targets if target not in compiler.targets]:
+        hint = f"its targets are {', '.join(compiler.targets)}" if compiler.targets else "leave out --target"
+        raise InputError(f"{compiler.version} has no code for {foreign[0]} that ruleproof can run", hint=hint)
+
+
+class Replayer:
+    """Keeps each compiler running until it is closed."""
+
+    def __init__(self, config: Config, rules: Callable[[], RuleSet], seconds: float | None = None) -> None:
+        self._config, self._rules, self._seconds = config, cache(rules), seconds
+        self.names = gated_compilers(config)
+        self._compilers: dict[str, Compiler] = {}
+
+    def replay(self, cases: Mapping[str, Case], targets: Sequence[str] = ()) -> list[Replayed]:
+        """Without `targets`, on those of the configured ones that each compiler has."""
+        results = []
+        for name in self.names:
+            if not (own := {id: case for id, case in cases.items() if name in self._testers(case)}):
+                continue
+            if name == OURS:
+                results += replay(own, targets or self._config.targets or ["ptx"], self._rules())
+                continue
+            compiler = self._compiler(name)
+            check_targets(compiler, targets)
+            chosen = targets or [target for target in self._config.targets if target in compiler.targets]
+            results += replay_against(own, chosen, name, compiler)
+        return results
+
+    def _testers(self, case: Case) -> list[str]:
+        """Where there are several, a case goes to the one that it came from."""
+        is_ours = case.origin is not None and case.adapter not in compiler_names().values()
+        origin = OURS if is_ours or case.fires or case.simplified else None
+        return [name for name in self.names if name in (case.adapter, origin)] or self.names
+
+    def _compiler(self, name: str) -> Compiler:
+        if name not in self._compilers:
+            self._compilers[name] = open_compiler(name, dict(self._config.programs).get(name), self._seconds)
+        return self._compilers[name]
+
+    def close(self) -> None:
+        for compiler in self._compilers.values():
+            compiler.close()
