@@ -58,6 +58,28 @@ class Line(NamedTuple):
     when: Expr = TRUE
 
 
+class Said(NamedTuple):
+    """What an analysis says of an expression of a machine type. A part that is undefined says nothing."""
+
+    subject: Expr
+    value: Expr
+    when: Expr = TRUE
+    low: Expr | None = None
+    high: Expr | None = None
+    modulus: Expr | None = None
+    remainder: Expr | None = None
+
+
+class Setting(NamedTuple):
+    """What it takes to ask a real analysis what a transfer function was asked."""
+
+    given: tuple[Said, ...]
+    claimed: tuple[Said, ...]
+    # The variables that stand for literals.
+    literals: tuple[str, ...] = ()
+    constraint: Expr | None = None
+
+
 class Instance(NamedTuple):
     """A rule at one choice of types."""
 
@@ -91,6 +113,7 @@ class Instance(NamedTuple):
     is_corner: bool = False
     # For a transfer function: how a counterexample is told, in place of its two sides.
     lines: tuple[Line, ...] = ()
+    setting: Setting | None = None
 
 
 class Example(NamedTuple):

@@ -90,8 +90,7 @@ def evaluator_at(instance: Instance, values: dict[str, Any]) -> Evaluator:
     unknowns = Problem(conditions, instance.lhs, instance.rhs, instance.lane_symbols).unknowns()
     known = {v.value: from_json(values[v.value], v.type) for v in unknowns if v.value in values}
     # What is only shown, and that nothing constrains, may be anything.
-    shown = [e for line in instance.lines for e in (*line.parts, line.when)]
-    for v in variables(*shown, *(e for _, e in instance.aliases)) if shown else ():
+    for v in variables(*(e for line in instance.lines for e in (*line.parts, line.when))):
         known.setdefault(v.value, values.get(v.value, zero_of(v.type)))
     return Evaluator({**{name: values[name] for name in instance.lane_symbols}, **known})
 
@@ -109,13 +108,17 @@ def _counterexample(instance: Instance, values: dict[str, Any]) -> dict[str, Any
     }
     if instance.lines:
         found["lines"] = [
-            [line.label, line.text.format(*(show_value(evaluator.value(e)) for e in line.parts))]
+            [line.label, line.text.format(*(_shown(evaluator.value(e)) for e in line.parts))]
             for line in instance.lines
             if evaluator.holds(line.when)
         ]
     if isinstance(left, tuple) and right is not None:
         found["lane"] = list(map(same_value, left, right)).index(False)
     return found
+
+
+def _shown(part: Any) -> str:
+    return "unbounded" if part is None else show_value(part)
 
 
 def _hazard(instance: Instance, position: int, values: dict[str, Any] | None) -> str:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..ir.expr import apply, literal, nodes, variable
 from ..ir.printer import show, show_value
-from ..ir.rule import Instance, Rule, Unsupported
+from ..ir.rule import Instance, Kind, Rule, Unsupported
 from ..ir.source import InputError
 from ..ir.types import Type
 from ..prover.outcome import Cause, to_json
@@ -20,7 +20,8 @@ from ..support.processes import ExecutionError
 from ..support.registry import adapter_named, names_with
 from .trials.counterexamples import Counterexample, counterexamples, problem_of
 from .trials.operands import trials
-from .trials.trial import Answer, Compiler, Trial, agree
+from .trials.trial import Answer, Compiler, Run, Trial, agree
+from .wrong_facts import wrong_fact
 
 REPRODUCED, NOT_REPRODUCED = "reproduced", "not reproduced"
 MAX_TRIALS = 24
@@ -63,10 +64,12 @@ def reproduce(report: Report, programs: Mapping[str, str] = {}) -> dict[Site, di
         advance = stack.enter_context(progress_bar(len(refuted), "Reproducing"))
         earlier: list[_Fault] = []
         for record, rule in refuted:
-            if compiler := compilers.get(rule.origin):
-                found[record.site] = _attempt(compiler, rule, record.result, earlier)
-            else:
+            if not (compiler := compilers.get(rule.origin)):
                 found[record.site] = _not_reproduced(None, 0, adapter_named(rule.origin).why_no_driver)
+            elif rule.kind == Kind.ANALYSIS:
+                found[record.site] = _attempt_analysis(compiler, rule, record.result)
+            else:
+                found[record.site] = _attempt(compiler, rule, record.result, earlier)
             advance(1)
     return found
 
@@ -116,7 +119,20 @@ def _attempt(compiler: Compiler, rule: Rule, result: Result, earlier: list[_Faul
         remark = remark if asked else "no operands were found that fit the machine types"
         return _not_reproduced(compiler.version, tried, remark)
     earlier.append(faults[-1] if compiler.generates(faults[-1].trial) else faults[0])
-    return _reproduced(compiler, earlier[-1], tried)
+    trial, answer = earlier[-1].trial, earlier[-1].answer
+    return _reproduced(compiler, trial, answer, tried, _difference(trial, answer), compiler.runs(trial))
+
+
+def _attempt_analysis(compiler: Compiler, rule: Rule, result: Result) -> dict[str, Any]:
+    found, tried, remark = wrong_fact(compiler, rule, result)
+    if not found:
+        return _not_reproduced(compiler.version, tried, remark)
+    trial, answer, text = found
+    if answer:
+        text = "; ".join(filter(None, [_difference(trial, answer), text]))
+    else:
+        text = f"{text} {_where(trial)}"
+    return _reproduced(compiler, trial, answer or Answer(None), tried, text, [])
 
 
 def _explains(earlier: _Fault, fault: _Fault, values: dict[str, Any]) -> bool:
@@ -129,11 +145,15 @@ def _explains(earlier: _Fault, fault: _Fault, values: dict[str, Any]) -> bool:
     return False
 
 
-def _difference(trial: Trial, answer: Answer) -> str:
+def _where(trial: Trial) -> str:
     given = ", ".join(f"{v.value}: {v.type} = {_brief(trial.inputs[v.value])}" for v in trial.variables)
     where = f"at {given}" if given else f"in {nodes(trial.expr)[0].type}"
     ranges = "".join(f", with {name} in {show_value(ends)}" for name, ends in trial.ranges.items())
-    return f"{show(trial.expr)} {where}{ranges} gives {_brief(answer.value)}, not {_brief(trial.right)}"
+    return where + ranges
+
+
+def _difference(trial: Trial, answer: Answer) -> str:
+    return f"{show(trial.expr)} {_where(trial)} gives {_brief(answer.value)}, not {_brief(trial.right)}"
 
 
 def _brief(value: Any) -> str:
@@ -148,9 +168,9 @@ def _not_reproduced(version: str | None, tried: int, remark: str) -> dict[str, A
     return {"status": NOT_REPRODUCED, "compiler": version, "tried": tried, "text": text}
 
 
-def _reproduced(compiler: Compiler, fault: _Fault, tried: int) -> dict[str, Any]:
-    trial, answer = fault.trial, fault.answer
-    runs = compiler.runs(trial)
+def _reproduced(
+    compiler: Compiler, trial: Trial, answer: Answer, tried: int, text: str, runs: list[Run]
+) -> dict[str, Any]:
     wrong_on = [run.target for run in runs if run.error is None and not agree(run.value, trial.right)]
     also = f"; its code for {' and '.join(wrong_on)} is wrong too" if wrong_on and answer.form else ""
     options = f" ({' '.join(trial.options)})" if trial.options else ""
@@ -158,7 +178,7 @@ def _reproduced(compiler: Compiler, fault: _Fault, tried: int) -> dict[str, Any]
         "status": REPRODUCED,
         "compiler": compiler.version,
         "tried": tried,
-        "text": f"{REPRODUCED} on {compiler.version}{options}: {_difference(trial, answer)}{also}",
+        "text": f"{REPRODUCED} on {compiler.version}{options}: {text}{also}",
         "expression": show(trial.expr),
         "types": {v.value: str(v.type) for v in trial.variables},
         "inputs": {name: to_json(value) for name, value in trial.inputs.items()},

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 from ...ir.expr import Expr, apply, literal
 from ...ir.rule import Unsupported
 from ...ir.types import Type
-from .nodes import NODES
+from .nodes import NODES, ON_BITS
 
 CLASSES = {op: name for name, op in NODES.items()} | {"div": "Div"}
+_BUILT_INS = {op: f"tirx.{name}" for name, op in ON_BITS.items()}
 KINDS = {"i": "int", "u": "uint", "f": "float", "bf": "bfloat"}
 
 
@@ -35,6 +36,8 @@ def spell(e: Expr) -> Node:
         return Node("Cast", (dtype(e.type), *e.args))
     if e.op in ("ramp", "broadcast") and not e.args[0].type.lanes:
         return Node(e.op.capitalize(), (*e.args, e.type.lane_count.factor))
+    if e.op in _BUILT_INS and e.type.wraps:
+        return Node("call_intrin", (dtype(e.type), _BUILT_INS[e.op], *e.args))
     if e.op not in CLASSES:
         raise Unsupported(f"`{e.op}` of {e.args[0].type}")
     return Node(CLASSES[e.op], e.args)

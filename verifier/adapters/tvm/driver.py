@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from ...compiler.bounds import Bounds
 from ...ir.expr import Expr, cast, nodes, rebuilder, variable
 from ...ir.rule import Unsupported
 from ...ir.source import InputError
 from ...ir.types import Type
+from ...replay.trials.analyses import Claim
 from ...replay.trials.generated import run_generated
 from ...replay.trials.trial import Answer, Run, Trial
 from ...replay.trials.worker import Worker
@@ -38,6 +40,11 @@ class TvmDriver:
     def answer(self, trial: Trial) -> Answer:
         result, text = self.simplified(trial)
         return Answer(evaluate(result, trial.inputs), text)
+
+    def says(self, claim: Claim) -> Bounds:
+        trial, analysis = claim.trial, "modular_set" if claim.is_congruence else "const_int_bound"
+        (facts,) = self._worker.call("facts", trial, [trial.expr], claim.constraint)
+        return Bounds(*facts[analysis])
 
     def generates(self, trial: Trial) -> bool:
         return all(e.type.lane_count.factor in _USUAL_LANES for e in nodes(trial.expr))

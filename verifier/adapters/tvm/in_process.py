@@ -7,12 +7,12 @@ from typing import Any
 import tvm
 from tvm import tirx
 
-from ...ir.expr import Expr, apply, broadcast, cast, literal, ramp, variable
+from ...ir.expr import TRUE, Expr, apply, broadcast, cast, literal, ramp, variable
 from ...ir.rule import Unsupported
 from ...ir.types import BOOL, Lanes, Type
 from ...replay.trials.trial import Trial
 from .constructors import KINDS, dtype, spell
-from .nodes import NODES
+from .nodes import NODES, ON_BITS
 
 _TARGETS = {"cuda": {"kind": "cuda", "arch": "sm_75"}, "opencl": {"kind": "opencl"}}
 _FIELDS = {"not": ("a",), "select": ("condition", "true_value", "false_value")}
@@ -25,13 +25,16 @@ def simplify(trial: Trial, method: str) -> tuple[Expr, str]:
     return _read(result), str(result)
 
 
-def facts(trial: Trial, parts: list[Expr]) -> list[dict[str, tuple[float, float, int, int]]]:
+def facts(
+    trial: Trial, parts: list[Expr], constraint: Expr | None = None
+) -> list[dict[str, tuple[float, float, int, int]]]:
     """What each analysis says of each part: its lowest and highest value, a modulus and a residue."""
-    names = _variables(trial)
+    names = _variables(trial) | (_variables(trial._replace(expr=constraint)) if constraint else {})
     analyzer, found = _analyzer(trial, names), []
     for part in parts:
         node = _build(part, names)
-        bound, modular = analyzer.const_int_bound(node), analyzer.modular_set(node)
+        with analyzer.constraint_scope(_build(constraint or TRUE, names)):
+            bound, modular = analyzer.const_int_bound(node), analyzer.modular_set(node)
         low = -inf if bound.min_value == bound.NEG_INF else bound.min_value
         high = inf if bound.max_value == bound.POS_INF else bound.max_value
         found.append(
@@ -43,7 +46,9 @@ def facts(trial: Trial, parts: list[Expr]) -> list[dict[str, tuple[float, float,
 def _analyzer(trial: Trial, names: dict[str, Any]) -> Any:
     analyzer = tvm.arith.Analyzer()
     for name, (low, high) in trial.ranges.items():
-        analyzer.update(names[name], tvm.arith.ConstIntBound(low, high))
+        bound = tvm.arith.ConstIntBound
+        if name in names:
+            analyzer.update(names[name], bound(max(low, bound.NEG_INF), min(high, bound.POS_INF)))
     return analyzer
 
 
@@ -111,6 +116,8 @@ def _read(node: Any) -> Expr:
             return broadcast(_read(node.value), type.lane_count)
         case "Ramp":
             return ramp(_read(node.base), _read(node.stride), type.lane_count)
+        case "Call" if (name := str(node.op.name).rpartition(".")[2]) in ON_BITS:
+            return apply(ON_BITS[name], *map(_read, node.args))
     if kind not in NODES:
         raise Unsupported(f"TVM's node {kind}")
     op = "div" if kind == "Div" and type.is_float else NODES[kind]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, cast
 
 from ...ir.expr import (
@@ -19,7 +20,7 @@ from ...ir.expr import (
     nodes,
     variable,
 )
-from ...ir.rule import Instance, Line, Meaning, structure
+from ...ir.rule import Instance, Line, Meaning, Said, Setting, structure
 from ...ir.types import Type
 from ..cpp.logic import both
 from ..patterns.digests import CodeDigests, digest_of_text
@@ -29,6 +30,8 @@ from .loops import Lemma
 from .tracing import Trace
 
 _NOT_KNOWN = "not known: "
+# The order in which findings are sought.
+_WRONG, _FAULT, _RARELY_WRONG, _DOUBT = range(4)
 
 
 class Fact(NamedTuple):
@@ -41,6 +44,11 @@ class Fact(NamedTuple):
     # What every abstract value that can arise is like. It is assumed of inputs, and proved of results.
     invariant: Expr = TRUE
     when: Expr = TRUE
+    # The value as an expression of machine types, from which a counterexample is reproduced. That of an
+    # operand is a variable.
+    subject: Expr | None = None
+    # Where the abstract value is one that arises in practice. A counterexample is sought there first.
+    is_usual: Expr = TRUE
 
 
 class Question(NamedTuple):
@@ -65,8 +73,9 @@ class Question(NamedTuple):
     unread: tuple[str, str] | None = None
     # False if another question about the same run asks whether it goes wrong.
     asks_faults: bool = True
-    # For the adapter, when it comes to reproduce a counterexample.
-    about: object = None
+    # For reproduction: the variables of the subjects that stand for literals, and the constraint in force.
+    literals: tuple[str, ...] = ()
+    constraint: Expr | None = None
 
 
 class Unknowns:
@@ -121,15 +130,11 @@ class Transfer(Meaning):
         return [self.code]
 
     def instances(self) -> tuple[Instance, ...]:
-        return tuple(instance for instance, _ in self.asked())
-
-    def asked(self) -> list[tuple[Instance, Question]]:
-        """A wrong value comes before a fault inside the analysis, and that before a doubt."""
-        ranked: dict[Instance, tuple[int, Question]] = {}
+        ranks: dict[Instance, int] = {}
         for number, question in enumerate(self.questions):
             for rank, instance in _Instances(question).ranked(must_arise=not number):
-                ranked.setdefault(instance, (rank, question))
-        return [(each, ranked[each][1]) for each in sorted(ranked, key=lambda each: ranked[each][0])]
+                ranks.setdefault(instance, rank)
+        return tuple(sorted(ranks, key=ranks.__getitem__))
 
 
 def _without_words(question: Question) -> tuple[object, ...]:
@@ -161,18 +166,27 @@ class _Instances:
         claims = [(f, exact(implies(f.when, f.abstract.contains(f.value)))) for f in question.claimed]
         lines = [line for fact, holds in claims for line in self._told(fact, negation(holds))]
         wrong = self._instance(passed, all_of(holds for _, holds in claims), lines)
-        yield 0, wrong._replace(is_corner=not must_arise)
+        usual = exact(all_of(fact.is_usual for fact in question.given))
+        yield _WRONG, _within(wrong, usual)._replace(is_corner=not must_arise)
+        if usual is not TRUE:
+            yield _RARELY_WRONG, _within(wrong, negation(usual))
         for (what, is_doubt), places in reached.items() if question.asks_faults else ():
             lines = [Line("at", _plain(f"`{code}`"), when=first) for code, first in places]
             instance = self._instance([any_of(first for _, first in places)], FALSE, lines)
             text = f"the analysis {what}"
-            yield 1 + is_doubt, instance._replace(fault=text, doubt=text if is_doubt else instance.doubt)
-        if (is_usual := exact(all_of(implies(f.when, f.invariant) for f in question.claimed))) is not TRUE:
+            yield (
+                _DOUBT if is_doubt else _FAULT,
+                instance._replace(fault=text, doubt=text if is_doubt else instance.doubt),
+            )
+        if (is_kept := exact(all_of(implies(f.when, f.invariant) for f in question.claimed))) is not TRUE:
             doubt = "its result may break an invariant that the proofs of the other operators assume"
-            yield 2, self._instance([*passed, *(h for _, h in claims)], is_usual, [])._replace(doubt=doubt)
+            yield (
+                _DOUBT,
+                self._instance([*passed, *(h for _, h in claims)], is_kept, [])._replace(doubt=doubt),
+            )
         if question.unread:
-            yield 2, self._instance([], FALSE, [])._replace(doubt=question.unread[0])
-        yield from ((2, _lemma(lemma)) for lemma in question.trace.lemmas)
+            yield _DOUBT, self._instance([], FALSE, [])._replace(doubt=question.unread[0])
+        yield from ((_DOUBT, _lemma(lemma)) for lemma in question.trace.lemmas)
 
     def _line(self, label: str, text: str, parts: Iterable[Expr], when: Expr) -> Line:
         return Line(label, text, tuple(map(self._exact, parts)), when)
@@ -201,7 +215,23 @@ class _Instances:
             doubt=f"cannot read {doubt.rstrip(chr(39))}" if doubt else question.doubt,
             is_corner=True,
             lines=(*shown, *lines) or (Line("given", "nothing"),),
+            setting=self._setting,
         )
+
+    @cached_property
+    def _setting(self) -> Setting | None:
+        question = self._question
+        given = tuple(self._said(fact.subject, fact) for fact in question.given if fact.subject)
+        claimed = tuple(self._said(fact.subject, fact) for fact in question.claimed if fact.subject)
+        return Setting(given, claimed, question.literals, question.constraint) if claimed else None
+
+    def _said(self, subject: Expr, fact: Fact) -> Said:
+        parts = {name: self._exact(part) for name, part in fact.abstract.parts().items()}
+        return Said(subject, self._exact(whole(fact.value)), self._exact(fact.when), **parts)
+
+
+def _within(instance: Instance, condition: Expr) -> Instance:
+    return instance if condition is TRUE else instance._replace(when=(*instance.when, condition))
 
 
 def _lemma(lemma: Lemma) -> Instance:

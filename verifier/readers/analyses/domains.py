@@ -24,10 +24,17 @@ class Bounds(NamedTuple):
         above, below = apply("le", whole(self.low), whole(x)), apply("le", whole(x), whole(self.high))
         return all_of([implies(self.has_low, above), implies(self.has_high, below)])
 
-    def text(self) -> Text:
-        """An end that is missing is undefined, which is shown as `unbounded`."""
+    def _ends(self) -> tuple[Expr, ...]:
+        """An end that is missing is undefined."""
         ends = (self.has_low, self.low), (self.has_high, self.high)
-        return "[{}, {}]", tuple(apply("require", has, whole(end)) for has, end in ends)
+        return tuple(apply("require", has, whole(end)) for has, end in ends)
+
+    def text(self) -> Text:
+        return "[{}, {}]", self._ends()
+
+    def parts(self) -> dict[str, Expr]:
+        """As `Said` names them."""
+        return dict(zip(("low", "high"), self._ends(), strict=True))
 
 
 class Congruence(NamedTuple):
@@ -49,6 +56,9 @@ class Congruence(NamedTuple):
     def text(self) -> Text:
         return "{} * k + {}", (whole(self.modulus), whole(self.remainder))
 
+    def parts(self) -> dict[str, Expr]:
+        return {"modulus": whole(self.modulus), "remainder": whole(self.remainder)}
+
 
 class Bits(NamedTuple):
     """The bits in `mask` are those of `value`."""
@@ -62,6 +72,9 @@ class Bits(NamedTuple):
 
     def text(self) -> Text:
         return "the values whose bits {} are those of {}", (self.mask, self.value)
+
+    def parts(self) -> dict[str, Expr]:
+        return {}
 
 
 Abstract = Bounds | Congruence | Bits

@@ -10,16 +10,17 @@ from ...compiler.bounds import Analysis
 from ...compiler.errors import StepLimit
 from ...compiler.index import RuleIndex, by_root
 from ...compiler.matching import substitute
-from ...compiler.program import Range
+from ...compiler.program import Program, Range
 from ...compiler.simplifier import Rewriter
 from ...compiler.terms import is_nan_choice, value_at
 from ...ir.expr import Expr, conjuncts, nodes, rebuilder, variables
-from ...ir.rule import Rule
+from ...ir.rule import Kind, Rule
 from ...ir.types import Type
 from ...prover.result import Result
 from ...semantics.arithmetic import same_value
 from ...semantics.evaluate import evaluate
 from ...semantics.floats import format_of
+from ..trials.analyses import claims
 from ..trials.counterexamples import Counterexample, counterexamples
 from ..trials.operands import trials
 from .case import UNDEFINED, Case, CaseOrigin
@@ -38,6 +39,8 @@ def origin_of(rule: Rule) -> CaseOrigin:
 
 def refutation_case(rule: Rule, result: Result) -> Case | None:
     """If it can, a case that fails when the rule is forced in. None if no values suit a machine."""
+    if rule.kind == Kind.ANALYSIS:
+        return _analysis_case(rule, result)
     fallback = None
     for counterexample in islice(counterexamples(rule, result), _TRIES):
         instance, values = counterexample
@@ -50,6 +53,20 @@ def refutation_case(rule: Rule, result: Result) -> Case | None:
                 return case
             fallback = fallback or case
     return fallback
+
+
+def _analysis_case(rule: Rule, result: Result) -> Case | None:
+    """A truth that the wrong fact denies. For a fault inside the analysis, an expression that leads to it."""
+    for instance, claim in claims(rule, result):
+        broken = None if instance.fault else claim.broken_at()
+        trial = claim._replace(trial=broken).test() if broken else claim.trial
+        if (broken or instance.fault) and trial.right is not None:
+            ranges = {v: trial.ranges[v.value] for v in trial.variables if v.value in trial.ranges}
+            program = Program(_with_eucdiv(trial.expr, trial.inputs), tuple(trial.variables), ranges)
+            inputs = {v.value: trial.inputs[v.value] for v in trial.variables}
+            wrong = False if broken and not trial.expr.type.lanes else None
+            return Case(program, inputs, trial.right, wrong, origin_of(rule))
+    return None
 
 
 def _catches(case: Case, rule: Rule) -> bool:

@@ -6,16 +6,15 @@ An operand is open until the code asks what it is. The answer is then no, and an
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ....ir.expr import Expr, apply, between, cast, literal, negation, variable
+from ....ir.expr import Expr, apply, between, cast, literal, negation, ramp, variable
 from ....ir.printer import show
-from ....ir.types import BOOL, INT, Type, scalar_type
+from ....ir.types import BOOL, INT, Lanes, Type, scalar_type
 from ....readers.analyses.integers import wrapped
 from ....readers.cpp.scalars import I64
 from ....semantics.division import OPERATORS as DIVISIONS
-from ..nodes import NODES
+from ..nodes import NODES, ON_BITS
 
-CALLS = {"shift_left": "shl", "shift_right": "shr", "if_then_else": "select", "likely": "likely"}
-CALLS |= {f"bitwise_{name}": f"bit{name}" for name in ("and", "or", "xor", "not")}
+CALLS = ON_BITS | {"if_then_else": "select", "likely": "likely"}
 LITERALS = ("IntImm", "UIntImm")
 COMPARISONS = ("EQ", "NE", "LT", "LE", "GT", "GE")
 TRUTHS = (*COMPARISONS, "And", "Or", "Not")
@@ -144,6 +143,13 @@ class Values:
         if op:
             return apply(op, *([cast(type, part) for part in parts] if e.made else parts))
         return variable(e.name, type)
+
+    def written(self, e: Operand) -> Expr:
+        """With a ramp as a vector."""
+        if self._shapes.kind(e) != "Ramp":
+            return self.tree(e)
+        base, stride, lanes = self._shapes.operands(e)
+        return ramp(self.tree(base), self.tree(stride), Lanes.symbol(lanes.name))
 
     def name(self, e: Operand) -> str:
         return show(self.tree(e))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import product
-from typing import NamedTuple
 
 from ....ir.expr import TRUE, Expr, all_of, any_of, apply, cast, implies, literal, negation
 from ....ir.rule import Line
@@ -20,21 +19,6 @@ from .runs import VARIABLE, Run
 # A counterexample is reported at the first type that has one. At 64 bits it tends to be huge.
 TYPES = tuple(Type(name[0], int(name[1:])) for name in ["i32", "i8", "i16", "u8", "u16", "u32", "i64", "u64"])
 _SAME_BINDING = "lets: a variable that is bound already is bound to the same value"
-
-
-class About(NamedTuple):
-    """What it takes to ask the real analysis the same."""
-
-    method: str
-    role: str
-    # The expression, or the constraint, in the rule language. A vector stands for one of its lanes.
-    tree: Expr
-    kind: str
-    literals: tuple[str, ...]
-    # For each of the question's facts: its analysis, and what it is about.
-    given: tuple[tuple[str, Expr], ...]
-    claimed: tuple[Expr, ...]
-    answers: tuple[tuple[Expr, str, Expr, Expr], ...]
 
 
 def questions(run: Run) -> Iterator[tuple[Question, Sequence[Type]]]:
@@ -69,6 +53,9 @@ class _Asking:
     def __init__(self, run: Run, types: dict[str, Type]) -> None:
         self._run, self._types, self._library = run, types, run.library
         self._values = Values(run.library.shapes, types)
+        self._is_reproducible = (
+            run.role in (None, "constraint") and run.library.shapes.kind(run.root) != "Let"
+        )
 
     def _number(self, e: Operand) -> Expr:
         return cast(INT, self._values.value(e))
@@ -76,9 +63,8 @@ class _Asking:
     def _fact(self, told: Told, scope: Expr = TRUE) -> Fact:
         values, e = self._values, told.operand
         fact = told.domain.fact(values.name(e), self._number(e), values.type(e), told.fields)
-        return fact._replace(
-            when=all_of([scope, told.when, values.value(told.scope) if told.scope else TRUE])
-        )
+        when = all_of([scope, told.when, values.value(told.scope) if told.scope else TRUE])
+        return fact._replace(when=when, subject=values.written(e) if self._is_reproducible else None)
 
     def _scope_of(self, visited: Operand) -> Expr:
         """What holds while an operand is visited."""
@@ -137,18 +123,18 @@ class _Asking:
             lines=tuple(lines),
             doubt=values.doubt,
             unread=(f"cannot read `{library.unread}`", digest_of_code(*visited)) if library.unread else None,
-            about=self._about([told for told, _ in claims]),
+            literals=tuple(e.name for e in self._leaves(run.root) if library.shapes.kind(e) in LITERALS),
         )
         if run.role != "constraint":
             yield question
             return
         holds = Line("given", f"the constraint {values.name(run.root)}")
-        yield question._replace(when=(*question.when, root), lines=(holds, *lines))
+        yield question._replace(
+            when=(*question.when, root), lines=(holds, *lines), constraint=values.tree(run.root)
+        )
         if afterwards:
             ended = holds._replace(text=f"{holds.text}, whose scope has ended")
-            yield question._replace(
-                claimed=tuple(afterwards), lines=(ended, *lines), asks_faults=False, about=None
-            )
+            yield question._replace(claimed=tuple(afterwards), lines=(ended, *lines), asks_faults=False)
 
     def _leaves(self, e: Operand) -> list[Operand]:
         parts = self._library.shapes.operands(e)
@@ -162,16 +148,3 @@ class _Asking:
             code = "kDLInt" if type.kind == "i" else "kDLBool" if type == BOOL and has_own_code else "kDLUInt"
             yield type_part(name, "code"), literal(CODE_NAMES[code], I32)
             yield type_part(name, "bits"), literal(8 if code == "kDLBool" else type.bits, I32)
-
-    def _about(self, claimed: list[Told]) -> About:
-        run, library, tree = self._run, self._library, self._values.tree
-        return About(
-            library.domain.method,
-            run.role or "visitor",
-            tree(run.root),
-            library.shapes.kind(run.root) or "",
-            tuple(e.name for e in self._leaves(run.root) if library.shapes.kind(e) in LITERALS),
-            tuple((told.domain.method, tree(told.operand)) for told in library.given.values()),
-            tuple(tree(told.operand) for told in claimed),
-            tuple((proved, op, tree(e), number) for proved, op, e, number in library.answers),
-        )
