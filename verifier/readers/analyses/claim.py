@@ -76,6 +76,8 @@ class Question(NamedTuple):
     # For reproduction: the variables of the subjects that stand for literals, and the constraint in force.
     literals: tuple[str, ...] = ()
     constraint: Expr | None = None
+    # Whether it takes other transfer functions at their word. If all such are proved, no other is asked.
+    is_sketch: bool = False
 
 
 class Unknowns:
@@ -130,8 +132,14 @@ class Transfer(Meaning):
         return [self.code]
 
     def instances(self) -> tuple[Instance, ...]:
+        return self._instances(of_sketches=False)
+
+    def sketch(self) -> tuple[Instance, ...]:
+        return self._instances(of_sketches=True)
+
+    def _instances(self, of_sketches: bool) -> tuple[Instance, ...]:
         ranks: dict[Instance, int] = {}
-        for number, question in enumerate(self.questions):
+        for number, question in enumerate(q for q in self.questions if q.is_sketch == of_sketches):
             for rank, instance in _Instances(question).ranked(must_arise=not number):
                 ranks.setdefault(instance, rank)
         return tuple(sorted(ranks, key=ranks.__getitem__))

@@ -1,6 +1,6 @@
 """Abstract values. Their fields are C++ numbers, and what they contain are `int`s."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from ...ir.expr import TRUE, Expr, all_of, apply, cast, implies, literal
 from ...ir.types import INT
@@ -12,6 +12,16 @@ Text = tuple[str, tuple[Expr, ...]]
 
 def whole(number: Expr) -> Expr:
     return cast(INT, number)
+
+
+class Abstract(Protocol):
+    """A tuple of expressions."""
+
+    def contains(self, x: Expr) -> Expr: ...
+
+    def text(self) -> Text: ...
+
+    def parts(self) -> dict[str, Expr]: ...
 
 
 class Bounds(NamedTuple):
@@ -75,6 +85,3 @@ class Bits(NamedTuple):
 
     def parts(self) -> dict[str, Expr]:
         return {}
-
-
-Abstract = Bounds | Congruence | Bits
