@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from ...ir.expr import Expr, apply, literal
 from ...ir.rule import Unsupported
 from ...ir.types import Type
-from .nodes import NODES
+from .nodes import NODES, ON_BITS
 
 CLASSES = {op: name for name, op in NODES.items()} | {"div": "Div"}
 FUNCTIONS = {

@@ -39,6 +39,11 @@ class TvmDriver(HostedCompiler):
     def restated(self, trial: Trial) -> Trial:
         return in_tvm_words(trial)
 
+    def says(self, claim: Claim) -> Bounds:
+        trial, analysis = claim.trial, "modular_set" if claim.is_congruence else "const_int_bound"
+        (facts,) = self._worker.call("facts", trial, [trial.expr], claim.constraint)
+        return Bounds(*facts[analysis])
+
     def generates(self, trial: Trial) -> bool:
         return all(e.type.lane_count.factor in _USUAL_LANES for e in nodes(trial.expr))
 

@@ -1,6 +1,6 @@
 """Abstract values. Their fields are C++ numbers, and what they contain are `int`s."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from ...ir.expr import TRUE, Expr, all_of, apply, cast, implies, literal
 from ...ir.types import INT
@@ -14,6 +14,16 @@ def whole(number: Expr) -> Expr:
     return cast(INT, number)
 
 
+class Abstract(Protocol):
+    """A tuple of expressions."""
+
+    def contains(self, x: Expr) -> Expr: ...
+
+    def text(self) -> Text: ...
+
+    def parts(self) -> dict[str, Expr]: ...
+
+
 class Bounds(NamedTuple):
     low: Expr
     high: Expr
@@ -24,10 +34,17 @@ class Bounds(NamedTuple):
         above, below = apply("le", whole(self.low), whole(x)), apply("le", whole(x), whole(self.high))
         return all_of([implies(self.has_low, above), implies(self.has_high, below)])
 
-    def text(self) -> Text:
-        """An end that is missing is undefined, which is shown as `unbounded`."""
+    def _ends(self) -> tuple[Expr, ...]:
+        """An end that is missing is undefined."""
         ends = (self.has_low, self.low), (self.has_high, self.high)
-        return "[{}, {}]", tuple(apply("require", has, whole(end)) for has, end in ends)
+        return tuple(apply("require", has, whole(end)) for has, end in ends)
+
+    def text(self) -> Text:
+        return "[{}, {}]", self._ends()
+
+    def parts(self) -> dict[str, Expr]:
+        """As `Said` names them."""
+        return dict(zip(("low", "high"), self._ends(), strict=True))
 
 
 class Congruence(NamedTuple):
@@ -49,6 +66,9 @@ class Congruence(NamedTuple):
     def text(self) -> Text:
         return "{} * k + {}", (whole(self.modulus), whole(self.remainder))
 
+    def parts(self) -> dict[str, Expr]:
+        return {"modulus": whole(self.modulus), "remainder": whole(self.remainder)}
+
 
 class Bits(NamedTuple):
     """The bits in `mask` are those of `value`."""
@@ -63,5 +83,5 @@ class Bits(NamedTuple):
     def text(self) -> Text:
         return "the values whose bits {} are those of {}", (self.mask, self.value)
 
-
-Abstract = Bounds | Congruence | Bits
+    def parts(self) -> dict[str, Expr]:
+        return {}
