@@ -5,6 +5,7 @@ python -m benchmarks.findings CHECKOUT... [--llc PROGRAM] [--page docs/findings.
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,7 +17,8 @@ from ruleproof.ir.printer import show_value
 from ruleproof.ir.rule import ReadOptions
 from ruleproof.ir.source import InputError, read_source
 from ruleproof.prover.outcome import Verdict
-from ruleproof.replay.reproduce import REPRODUCED, reproduce
+from ruleproof.replay.cases.case import REPRODUCED
+from ruleproof.replay.reproduce import Reproducer
 from ruleproof.report.record import Record
 from ruleproof.support.limits import lifted_limits
 from ruleproof.verification.results import ProofOptions
@@ -62,7 +64,8 @@ def examine(path: Path, llc: str | None, jobs: int | None) -> Iterator[Section]:
     report = run.report(run.matching(()))
     records = [record._replace(rule=run.rule(record.site)) for record in report.records]
     refuted = [record for record in records if record.result.verdict == Verdict.REFUTED]
-    reproductions = reproduce(report._replace(records=refuted), {"llvm": llc} if llc else {})
+    with closing(Reproducer({"llvm": llc} if llc else {})) as reproducer:
+        reproductions = reproducer.entries(refuted)
     repairs = dict(proposals(run, [r for r in refuted if r.site in reproductions and _wants_a_guard(r)]))
     for origin, title in _TITLES.items():
         if own := [record for record in records if record.rule and record.rule.origin == origin]:

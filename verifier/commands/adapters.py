@@ -24,7 +24,9 @@ class AdapterChoice(click.Choice[str]):
         return *self._names(), *self._others
 
 
-def program_options(use: Literal["reads_with", "runs_with"], keyword: str, with_commands: bool = False) -> Callable[[Command], Command]:
+def program_options(
+    use: Literal["reads_with", "runs_with"], keyword: str, with_commands: bool = False
+) -> Callable[[Command], Command]:
     """The command gets `keyword`: pairs of an adapter's name and the program that was chosen for it."""
 
     def collect(context: click.Context, parameter: click.Parameter, program: str | None) -> None:
@@ -37,7 +39,11 @@ def program_options(use: Literal["reads_with", "runs_with"], keyword: str, with_
             command = option(command)
         return command
 
-    options = {adapter.name: getattr(adapter, use) for adapter in shipped_adapters() if getattr(adapter, use) and (adapter.units or with_commands)}
+    options = {
+        adapter.name: getattr(adapter, use)
+        for adapter in shipped_adapters()
+        if getattr(adapter, use) and (adapter.units or with_commands)
+    }
     names = {option.flag: name for name, option in options.items()}
     return decorate
 

@@ -5,19 +5,26 @@ import math
 import os
 import secrets
 import sys
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from ..ir.source import InputError
+from ..ir.types import Type
+from ..support.registry import OURS
 from ..support.targets import TARGETS
-from .adapters import AdapterChoice
+from .adapters import compiler_options, with_compiler
 from .compiling import CompilerCommand, format_option, load_rules, loader_options, printable
+from .options import types_option
 
 if TYPE_CHECKING:
-    from ..compiler.program import Program
+    from ..fuzz.bench import FuzzPlan
     from ..fuzz.campaign import Campaign
+    from ..fuzz.rounds import Key
+    from ..gate.config import Config
+    from ..replay.cases.case import Case
 
 _DEFAULT_SECONDS = 60
 _FOLDER = click.Path(path_type=Path, file_okay=False)
@@ -38,7 +45,16 @@ def _seconds(context: click.Context, parameter: click.Parameter, value: float | 
     type=click.Choice(TARGETS),
     help="Run the generated code there too. It may be repeated. [default: the targets of --rules]",
 )
-@click.option("--against", type=AdapterChoice("fuzzing"), help="Test that simplifier instead of ours.")
+@compiler_options
+@click.option(
+    "--pass",
+    "passes",
+    metavar="NAME",
+    multiple=True,
+    help="Test this pass of another compiler. It may be repeated. [default: its simplifiers]",
+)
+@types_option
+@click.option("--wrong-only", is_flag=True, help="Report wrong values, and no crash, hang or refused code.")
 @click.option("--seed", metavar="N", type=int, help="Repeats a run. [default: a random one]")
 @click.option(
     "--seconds",
@@ -72,6 +88,11 @@ def fuzz(
     load_unproved: bool,
     targets: tuple[str, ...],
     against: str | None,
+    programs: tuple[tuple[str, str], ...],
+    timeout: float | None,
+    passes: tuple[str, ...],
+    types: frozenset[Type] | None,
+    wrong_only: bool,
     seed: int | None,
     seconds: float | None,
     rounds: int | None,
@@ -83,29 +104,41 @@ def fuzz(
 ) -> None:
     """Compares the evaluator with the simplifier, and with generated code, on random expressions.
 
-    Each finding is shrunk, blamed and saved as a case. Exits 0 if there is none, and 1 if there is one.
+    Each finding is shrunk, blamed and saved as a case. Exits 1 if there is one that is not known.
 
     \b
     Example:
       ruleproof fuzz --rules my.rules --target ptx --seed 1 --seconds 30
-      ruleproof fuzz --against tvm
+      ruleproof fuzz --against tvm --target cuda
     """
     from ..fuzz.bench import FuzzPlan
     from ..fuzz.campaign import Campaign, Limits
     from ..fuzz.progress import progress
+    from ..gate.config import Config, find_config
+    from ..gate.project_cases import gated_compilers
+    from ..support import shipped
     from ..verification.results import ProofOptions, open_pool
 
-    if against and targets:
-        raise click.UsageError("--against tests another compiler's simplifier, so it takes no --target.")
+    config = with_compiler(find_config() or Config(), against, programs, bool(rule_paths))
+    name = next((name for name in gated_compilers(config) if name != OURS), None)
+    if passes and not name:
+        raise click.UsageError("--pass is for another compiler, so it needs --against.")
     _need_writable(save_cases)
-    programs, rules = _programs(corpus), load_rules(rule_paths, load_unproved)
-    chosen = targets or (() if against else filter(None, rules.added))
+    corpus = corpus or config.corpus
+    cases, rules = _cases(corpus or shipped.CORPUS), load_rules(rule_paths, load_unproved)
+    chosen = tuple(dict.fromkeys(targets or (() if name else filter(None, rules.added))))
+    plan = FuzzPlan(rules, chosen, name, tuple(case.program for case in cases.values()))
+    plan = plan._replace(seconds=timeout, passes=passes, types=types, wrong_only=wrong_only)
+    known: dict[Key, str] = {}
+    if name:
+        # The shipped cases are not the project's, so they make nothing known.
+        plan, known = _against(plan, name, config, (cases if corpus else {}) | _cases(save_cases))
     limits = Limits(
         secrets.randbelow(10**6) if seed is None else seed,
         seconds or (math.inf if rounds else _DEFAULT_SECONDS),
         rounds or sys.maxsize,
     )
-    campaign = Campaign(FuzzPlan(rules, tuple(dict.fromkeys(chosen)), against, programs), limits, save_cases)
+    campaign = Campaign(plan, limits, save_cases, known)
     try:
         with (
             open_pool(ProofOptions(jobs=jobs, scheduler=scheduler), limits.rounds) as pool,
@@ -126,18 +159,33 @@ def _need_writable(folder: Path) -> None:
         raise InputError(f"{folder}: cannot save cases there", hint="choose a folder with --save-cases")
 
 
-def _programs(corpus: Path | None) -> tuple["Program", ...]:
-    from ..gate.config import find_config
-    from ..replay.cases.corpus import case_files, read_corpus
-    from ..support import shipped
+def _cases(path: Path) -> dict[str, "Case"]:
+    """By file. The fuzzer needs no case to start from."""
+    from ..replay.cases.corpus import case_files
+    from ..replay.cases.reader import read_case
 
-    if corpus is None:
-        config = find_config()
-        corpus = (config and config.corpus) or shipped.CORPUS
-    # The fuzzer needs no case to start from.
-    if not corpus.is_file() and not (corpus.is_dir() and case_files(corpus)):
-        return ()
-    return tuple(case.program for case in read_corpus(corpus).values())
+    files = case_files(path) if path.is_dir() else [path] * path.is_file()
+    return {str(file): read_case(file) for file in files}
+
+
+def _against(
+    plan: "FuzzPlan", name: str, config: "Config", cases: dict[str, "Case"]
+) -> tuple["FuzzPlan", dict["Key", str]]:
+    from ..fuzz.bench import Bench
+    from ..fuzz.checks.suspects import suspects
+    from ..fuzz.known import known_causes
+    from ..gate.project_cases import check_targets, recorded_rules
+    from ..replay.trials.compiler import open_compiler
+
+    program = dict(config.programs).get(name)
+    with closing(open_compiler(name, program, plan.seconds)) as compiler:
+        check_targets(compiler, plan.targets)
+        passes = tuple(dict.fromkeys(map(compiler.pass_named, plan.passes))) or compiler.passes
+        targets = plan.targets or (() if passes else compiler.usual_stages)
+        plan = plan._replace(program=program, passes=passes, targets=targets)
+        plan = plan._replace(suspects=suspects(recorded_rules(config, name)))
+        known = known_causes(plan, Bench(plan, compiler), cases)
+        return plan._replace(version=compiler.version), known
 
 
 def _print(campaign: "Campaign", form: str) -> None:

@@ -47,8 +47,11 @@ def _seconds(context: click.Context, parameter: click.Parameter, value: float) -
     return min(value, MAX_TIMEOUT)
 
 
+types_option = click.option(
+    "--types", metavar="LIST", callback=_types, help="Check only these types, such as i32,u8."
+)
 _OPTIONS = (
-    click.option("--types", metavar="LIST", callback=_types, help="Check only these types, such as i32,u8."),
+    types_option,
     click.option(
         "--strict-overflow", is_flag=True, help="Do not assume that the left side does not overflow."
     ),

@@ -102,7 +102,10 @@ def replay(
     if replayer.names == [OURS] and not config.against and (folder or config.corpus):
         for name, adapter in compiler_names().items():
             if count := sum(case.adapter == adapter and bool(case.status) for case in cases.values()):
-                click.echo(f"note: {name} was not tested; for its {counted(count, 'case')}, add --against {name}", err=True)
+                click.echo(
+                    f"note: {name} was not tested; for its {counted(count, 'case')}, add --against {name}",
+                    err=True,
+                )
     if not rule_paths and any(result.unfired for result in results):
         click.echo("hint: a rule that is not shipped fires only if --rules loads it", err=True)
     if any(result.status == run.FIXED for result in results):

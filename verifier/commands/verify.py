@@ -1,8 +1,9 @@
 """`ruleproof verify`."""
 
 import re
+from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -27,6 +28,9 @@ from .options import (
     rule_options,
 )
 from .reporting import Output, ReportingCommand, finish, report_options
+
+if TYPE_CHECKING:
+    from ..replay.reproduce import Reproducer
 
 
 def _shard(context: click.Context, parameter: click.Parameter, text: str) -> tuple[int, int]:
@@ -115,28 +119,40 @@ def verify(
     with_trees = not WITH_TREES.isdisjoint([form, *dict(outputs)])
     selection = Selection(only, shard, reproduce, kinds)
     report = judge(run, config, Request(selection, since, known, with_trees, accept))
-    if reproduce:
-        report = _reproduced(report, dict(compilers))
-    if cases:
-        _save_cases(report, run, cases, with_edges=not no_edge_cases)
+    if reproduce or cases:
+        from ..replay.reproduce import Reproducer
+
+        with closing(Reproducer(dict((*config.programs, *compilers)))) as reproducer:
+            if reproduce:
+                found = reproducer.entries(report.records)
+                report = report._replace(
+                    records=[r._replace(reproduction=found.get(r.site)) for r in report.records]
+                )
+            if cases:
+                _save_cases(report, run, cases, config.corpus, reproducer, with_edges=not no_edge_cases)
     finish(report, form, outputs, verbose)
 
 
-def _reproduced(report: Report, compilers: dict[str, str]) -> Report:
-    from ..replay.reproduce import reproduce
-
-    found = reproduce(report, compilers)
-    return report._replace(records=[r._replace(reproduction=found.get(r.site)) for r in report.records])
-
-
-def _save_cases(report: Report, run: Run, folder: Path, with_edges: bool) -> None:
+def _save_cases(
+    report: Report, run: Run, folder: Path, corpus: Path | None, reproducer: "Reproducer", with_edges: bool
+) -> None:
+    from ..replay.cases.case import NOT_REPRODUCED
+    from ..replay.cases.reader import read_case
     from ..replay.cases.saving import save_cases
 
+    # There a recorded fault's case is an expected failure. Any other folder is for what is new.
+    with_known = corpus is not None and folder.resolve().is_relative_to(corpus.resolve())
     # A proved imported rule gives no case, so a unit without a new fault is not read again.
     wanted = [
         r
         for r in report.records
-        if not (r.in_baseline or r.accepted) and (r.result.refuted or (with_edges and r.site.name))
+        if (with_known or not r.in_baseline)
+        and not r.accepted
+        and (r.result.refuted or (with_edges and r.site.name))
     ]
-    saved = save_cases([record._replace(rule=run.rule(record.site)) for record in wanted], folder)
+    saved = save_cases([record._replace(rule=run.rule(record.site)) for record in wanted], folder, reproducer)
     click.echo(f"saved {counted(len(saved), 'new case')} in {click.format_filename(folder)}", err=True)
+    if count := sum(read_case(path).status.startswith(NOT_REPRODUCED) for path in saved):
+        click.echo(
+            f"note: {count} of them may pass: their `status` says `{NOT_REPRODUCED}`, and why", err=True
+        )

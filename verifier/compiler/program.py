@@ -46,7 +46,9 @@ class Declared(NamedTuple):
         return Program(expr, *self)
 
 
-def parse_program(text: str, declarations: Iterable[str] = (), module: Module | None = None, type: Type | None = None) -> Program:
+def parse_program(
+    text: str, declarations: Iterable[str] = (), module: Module | None = None, type: Type | None = None
+) -> Program:
     """`declarations` look like `tx: int in [0, 64]`. `module` holds the definitions that `text` may call."""
     scope = Scope(module or Module())
     declared = declare((d for line in declarations for d in parse_declarations(Source("--var", line))), scope)

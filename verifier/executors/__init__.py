@@ -48,7 +48,9 @@ def in_batches(
         try:
             outcomes += run(batch)
         except losses as error:
-            outcomes += in_batches(run, batch, -(-len(batch) // 2), losses, lost) if batch[1:] else [lost(error)]
+            outcomes += (
+                in_batches(run, batch, -(-len(batch) // 2), losses, lost) if batch[1:] else [lost(error)]
+            )
     return outcomes
 
 
@@ -56,7 +58,9 @@ def run_jobs(executor: Executor, jobs: Sequence[Job], seconds: float = DEFAULT_S
     def lost(error: Exception) -> JobResult:
         return JobResult(executor.name, error=str(error))
 
-    return in_batches(partial(_run_batch, executor, seconds), jobs, KERNELS_PER_BUILD, (ExecutionError,), lost)
+    return in_batches(
+        partial(_run_batch, executor, seconds), jobs, KERNELS_PER_BUILD, (ExecutionError,), lost
+    )
 
 
 def _run_batch(executor: Executor, seconds: float, jobs: Sequence[Job]) -> list[JobResult]:

@@ -89,7 +89,9 @@ class Qemu:
         driver = [_RUNTIME, _START, *entries, "static void launch_all(void) {", *arena.calls, "}"]
         with TemporaryDirectory(prefix="ruleproof-") as name:
             folder = Path(name)
-            kernels, code = ("kernels.c", source.encode()) if isinstance(source, str) else ("kernels.o", source)
+            kernels, code = (
+                ("kernels.c", source.encode()) if isinstance(source, str) else ("kernels.o", source)
+            )
             (folder / kernels).write_bytes(code)
             (folder / "driver.c").write_text("\n".join(driver), encoding="utf-8")
             (folder / "data.bin").write_bytes(arena.data)

@@ -10,10 +10,14 @@ from ..compiler import admission
 from ..compiler.loader import RuleSet
 from ..compiler.matching import Rewrite
 from ..compiler.program import Program
+from ..ir.types import Type
+from ..replay.cases.run import OUR_VERSION
+from ..replay.trials.compiler import Compiler, open_compiler
 from ..support import shipped
 from ..support.registry import adapter_named
 from ..support.targets import TARGETS
 from .checks.simplifier import SIMPLIFIER, SimplifierCheck
+from .checks.suspects import Suspects
 from .checks.target import TargetCheck
 from .checks.upstream import UpstreamCheck
 from .generators.vocabulary import OURS, Vocabulary
@@ -27,9 +31,21 @@ class FuzzPlan(NamedTuple):
     against: str | None = None
     corpus: tuple[Program, ...] = ()
 
+    # The program that the adapter is to run, and its limit in seconds on one step.
+    program: str | None = None
+    seconds: float | None = None
+    passes: tuple[str, ...] = ()
+    types: frozenset[Type] | None = None
+    wrong_only: bool = False
+    suspects: Suspects = Suspects()
+    version: str = OUR_VERSION
+
     @property
     def places(self) -> tuple[str, ...]:
-        return self.against or SIMPLIFIER, *self.targets
+        if not self.against:
+            return SIMPLIFIER, *self.targets
+        name = adapter_named(self.against).compiler or self.against
+        return *[name] * bool(self.passes), *(f"{name} {target}" for target in self.targets)
 
 
 class RuleName(NamedTuple):
@@ -47,8 +63,9 @@ class Catalog:
         self.places: dict[RuleName, list[str]] = defaultdict(list)
         self._names: dict[tuple[str, str], RuleName] = {}
         self._add(SIMPLIFIER, SIMPLIFIER, subject.rules.simplifier_passes()[-1].rewrites())
-        lowering = _lowering_rules() if subject.targets else []
-        for name in subject.targets:
+        targets = () if subject.against else subject.targets
+        lowering = _lowering_rules() if targets else []
+        for name in targets:
             target = TARGETS[name]
             self._add("lowering", name, lowering)
             for index in (*subject.rules.selection(target), subject.rules.tidying(target)):
@@ -83,16 +100,28 @@ def _lowering_rules() -> list[Rewrite]:
 
 
 class Bench:
-    def __init__(self, subject: FuzzPlan) -> None:
+    def __init__(self, subject: FuzzPlan, compiler: Compiler | None = None) -> None:
         self.corpus, self.catalog = subject.corpus, Catalog(subject)
-        self.simplifier: Check
-        self.targets = [TargetCheck(subject.rules, target) for target in subject.targets]
+        # The first sees every expression, and the others those that it found right.
+        self.checks: list[Check]
         if subject.against:
-            self.vocabulary: Vocabulary = adapter_named(subject.against).part("vocabulary")
-            self.simplifier = UpstreamCheck(subject.against)
+            compiler = compiler or open_compiler(subject.against, subject.program, subject.seconds)
+            stages = [*[subject.passes] * bool(subject.passes), *((target,) for target in subject.targets)]
+            self.checks = [
+                UpstreamCheck(where, compiler, own, subject.suspects, subject.wrong_only)
+                for where, own in zip(subject.places, stages, strict=True)
+            ]
+            vocabulary = adapter_named(subject.against).part("vocabulary")(
+                (*subject.passes, *subject.targets)
+            )
         else:
-            self.vocabulary = OURS._replace(bounded=bool(subject.targets))
-            self.simplifier = SimplifierCheck(subject.rules)
+            self.checks = [
+                SimplifierCheck(subject.rules),
+                *(TargetCheck(subject.rules, t) for t in subject.targets),
+            ]
+            vocabulary = OURS._replace(bounded=bool(subject.targets))
+        self.vocabulary: Vocabulary = vocabulary.only(subject.types) if subject.types else vocabulary
+        self.types, self.wrong_only = subject.types, subject.wrong_only
 
 
 @lru_cache(maxsize=1)

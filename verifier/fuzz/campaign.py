@@ -3,13 +3,13 @@
 import pickle
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
 from typing import NamedTuple
 
 from ..prover.workers import Pool
-from ..replay.cases.case import UNDEFINED, Case, CaseOrigin
+from ..replay.cases.case import REPRODUCED, UNDEFINED, Case, CaseOrigin
 from ..replay.cases.corpus import add_cases
 from .bench import Catalog, FuzzPlan, RuleName
 from .probe import Fault
@@ -46,7 +46,11 @@ def basis(number: int) -> int:
 
 
 class Campaign:
-    def __init__(self, subject: FuzzPlan, limits: Limits, folder: Path) -> None:
+    def __init__(
+        self, subject: FuzzPlan, limits: Limits, folder: Path, known: Mapping[Key, str] = {}
+    ) -> None:
+        # Where each cause that is no news is known from.
+        self.known = known
         self.subject, self.limits, self._folder = subject, limits, folder
         self.rules = list(Catalog(subject).rewrites)
         self.tally = Tally()
@@ -111,13 +115,18 @@ class Campaign:
     def _case(self, fault: Fault) -> Case:
         wrong = UNDEFINED if fault.wrong is None and fault.error is None else fault.wrong
         origin = CaseOrigin("fuzz", f"{fault.where}: {fault.cause}, with seed {self.limits.seed}")
-        return Case(fault.program, fault.inputs, fault.right, wrong, origin)
+        case = Case(fault.program, fault.inputs, fault.right, wrong, origin)
+        return (
+            case._replace(stage=(fault.stage,), status=f"{REPRODUCED} on {self.subject.version}")
+            if fault.stage
+            else case
+        )
 
     def _round(self, number: int, seconds_left: float) -> Round:
         while self._steered < basis(number):
             self._steering.add(self._counted.pop(self._steered))
             self._steered += 1
-        known: frozenset[Key] = frozenset(self._steering.faults)
+        known: frozenset[Key] = frozenset([*self._steering.faults, *self.known])
         aims = steered(self.rules, self._steering.fired, self._aimed, _STEERED * len(self.subject.places))
         self._aimed.update(aims)
         return Round(self._pickled, self.limits.seed, number, aims, known, min(seconds_left, _LONGEST_ROUND))

@@ -68,5 +68,3 @@ def number_within(below: Below, type: Type, ends: Range | None, tame: bool = Fal
     if type.is_float:
         return pick(below, ends)
     return pick(below, (low, high, low + below(high - low + 1), low + below(high - low + 1)))
-
-

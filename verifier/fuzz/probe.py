@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Protocol
 from ..compiler.program import Program, Range
 from ..compiler.terms import is_nan_choice, value_at
 from ..ir.expr import Expr, nodes, variables
-from ..semantics.evaluate import evaluate, lanes_of
 from ..replay.trials.wrapping import is_wide_signed
+from ..semantics.evaluate import evaluate, lanes_of
 from .numbers import number_within
 
 Row = Mapping[str, Any]
@@ -21,7 +21,7 @@ class Probe(NamedTuple):
 
 
 class Fault(NamedTuple):
-    # simplifier, a target, or the name of an adapter.
+    # simplifier, a target, or another compiler with or without a target.
     where: str
     # Faults with one `where` and `cause` are one finding.
     cause: str
@@ -37,6 +37,8 @@ class Fault(NamedTuple):
     rule: str | None = None
     # That step, or what the compiler made of the expression.
     detail: str = ""
+    # The pass or the target of another compiler that shows it.
+    stage: str = ""
 
     @property
     def key(self) -> tuple[str, str]:

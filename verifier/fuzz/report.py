@@ -8,6 +8,7 @@ from ..ir.printer import show_value
 from ..prover.outcome import to_json
 from ..prover.result import show_assignment
 from .campaign import Campaign, SavedFault
+from .rounds import Key
 
 _NAMED_RULES = 12
 
@@ -46,7 +47,7 @@ def _finding_lines(finding: SavedFault, hits: int) -> Iterator[str]:
         "at": show_assignment(dict(fault.inputs)),
         "right": show_value(fault.right),
         **({"error": fault.error} if fault.error else {"wrong": show_value(fault.wrong)}),
-        "step" if fault.rule else "note": fault.detail,
+        "step" if fault.rule and not fault.stage else "note": fault.detail,
         "case": str(finding.file or "saved by an earlier run"),
     }
     yield f"FOUND {headline(finding)} ({_counted(hits, 'time')})"
@@ -54,10 +55,19 @@ def _finding_lines(finding: SavedFault, hits: int) -> Iterator[str]:
     yield ""
 
 
+def _known(campaign: Campaign) -> list[tuple[Key, int, str]]:
+    return [
+        (key, hits, source) for key, source in campaign.known.items() if (hits := campaign.tally.hits[key])
+    ]
+
+
 def text_lines(campaign: Campaign) -> Iterator[str]:
     tally, subject = campaign.tally, campaign.subject
     for finding in campaign.findings:
         yield from _finding_lines(finding, tally.hits[finding.fault.key])
+    for (where, cause), hits, source in _known(campaign):
+        yield f"known {where}: {cause} ({_counted(hits, 'time')}), from {source}"
+    yield f"compiler: {subject.version}"
     yield (
         f"seed {campaign.limits.seed}: {_counted(tally.expressions, 'expression')} in "
         f"{_counted(campaign.rounds, 'round')} and {campaign.seconds:.0f} s"
@@ -88,6 +98,7 @@ def _finding_json(finding: SavedFault, hits: int) -> dict[str, Any]:
         "where": fault.where,
         "cause": fault.cause,
         "rule": fault.rule,
+        "pass": fault.stage or None,
         "expr": full_text(program.expr, typed=True),
         "vars": list(map(program.declaration, program.variables)),
         "inputs": {name: to_json(value) for name, value in fault.inputs.items()},
@@ -105,6 +116,7 @@ def as_json(campaign: Campaign) -> dict[str, Any]:
     tally = campaign.tally
     return {
         "version": 1,
+        "compiler": campaign.subject.version,
         "seed": campaign.limits.seed,
         "rounds": campaign.rounds,
         "lost_rounds": campaign.lost,
@@ -113,6 +125,10 @@ def as_json(campaign: Campaign) -> dict[str, Any]:
         "compared": {place: tally.compared[place] for place in campaign.subject.places},
         "compared_at_all_inputs": tally.solved,
         "findings": [_finding_json(f, tally.hits[f.fault.key]) for f in campaign.findings],
+        "known": [
+            {"where": k[0], "cause": k[1], "count": hits, "from": source}
+            for k, hits, source in _known(campaign)
+        ],
         "coverage": {
             stage: {"rules": total, "fired": total - len(unfired), "not_fired": unfired}
             for stage, (total, unfired) in coverage(campaign).items()

@@ -7,7 +7,10 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import NamedTuple
 
+from ..ir.printer import shown_nodes
+from ..ir.types import BOOL, INT
 from .bench import Bench, RuleName, bench_for
+from .checks.simplifier import SIMPLIFIER
 from .generators import draw_each, free, instances_of, mutants_of
 from .probe import Check, Fault, Outcome, Probe
 from .shrinking import Shrinker
@@ -91,18 +94,23 @@ class _Run:
         probes = self._probes()
         # However short the run is, it tries a few expressions everywhere.
         if self._round.number == 0:
-            spread = slice(None, None, len(probes) // _AT_LEAST)
+            spread = slice(None, None, max(1, len(probes) // _AT_LEAST))
             self._try(probes[spread], stop=lambda: False)
             del probes[spread]
         self._try(probes, self._out_of_time)
         return self._tally
 
     def _try(self, probes: Sequence[tuple[Probe, str | None]], stop: Callable[[], bool]) -> None:
-        outcomes = self._examine(self._bench.simplifier, [probe for probe, _ in probes], stop)
+        first, *others = self._bench.checks
+        outcomes = self._examine(first, [probe for probe, _ in probes], stop)
         self._tally.expressions += len(outcomes)
         # A target would only show a fault of the simplifier again.
-        sound = [entry for entry, o in zip(probes, outcomes, strict=False) if o.compared and not o.fault]
-        for check in self._bench.targets:
+        sound = [
+            entry
+            for entry, o in zip(probes, outcomes, strict=False)
+            if (o.compared or first.where != SIMPLIFIER) and not o.fault
+        ]
+        for check in others:
             wanted = [probe for probe, only in sound if only in (None, check.where)]
             self._examine(check, _affordable(check, wanted), stop)
 
@@ -113,7 +121,7 @@ class _Run:
         others = [*self._round.aims, *random.choices(list(catalog.rewrites), k=_ANY_RULE)]
         rules = [*(catalog.added[name] for name in added), *(catalog.rewrites[name] for name in others)]
         places: list[str | None] = [random.choice(catalog.places[name]) for name in (*added, *others)]
-        places = [None if place == bench.simplifier.where else place for place in places]
+        places = [None if place == SIMPLIFIER else place for place in places]
         instances = [instances_of(bench.vocabulary, rule) for rule in rules]
         made = draw_each([*instances, *[free(bench.vocabulary)] * _FREE], random)
         # Half of the mutants come from this round, so that there are some without a corpus too.
@@ -121,7 +129,15 @@ class _Run:
         mutants = [mutants_of(bench.vocabulary, parents) for parents in (bench.corpus or recent, recent)]
         made += draw_each(mutants * (_MUTANTS // 2), random)
         places += [None] * (len(made) - len(places))
-        return [(probe, place) for probe, place in zip(made, places, strict=True) if probe]
+        return [
+            (probe, place) for probe, place in zip(made, places, strict=True) if probe and self._admits(probe)
+        ]
+
+    def _admits(self, probe: Probe) -> bool:
+        types = self._bench.types
+        # Comparisons give bools, and a lane's position is an `int`.
+        parts = [e for e in shown_nodes(probe.program.expr) if e.type != INT or e.op != "lit"]
+        return not types or all(e.type.element in (*types, BOOL) for e in parts)
 
     def _examine(self, check: Check, probes: Sequence[Probe], stop: Callable[[], bool]) -> list[Outcome]:
         """The outcomes of as many as there is time for."""
@@ -134,7 +150,7 @@ class _Run:
                 tally.compared.update([check.where] * outcome.compared)
                 tally.solved += outcome.solved
                 tally.fired.update(self._bench.catalog.named(check.where, outcome.fired))
-                if outcome.fault:
+                if outcome.fault and not (outcome.fault.error and self._bench.wrong_only):
                     self._record(check, outcome.fault)
         return outcomes
 

@@ -62,7 +62,7 @@ def read_baseline(path: Path) -> Baseline:
         data = json.loads(source.text)
         if data["version"] != VERSION:
             raise InputError(f"{path}: a baseline of version {data['version']!r}", hint="upgrade ruleproof")
-        cases = [CaseEntry(*(str(f[k]) for k in CaseEntry._fields[:-1]), f["fails"] is True) for f in data.get("cases", ())]
+        cases = list(map(_case_entry, data.get("cases", ())))
         return Baseline(list(map(_entry, data["findings"])), data.get("tool"), cases)
     except json.JSONDecodeError as error:
         place = Place(source, error.lineno, error.colno)
@@ -76,6 +76,11 @@ def read_baseline(path: Path) -> Baseline:
 def _entry(fields: dict[str, Any]) -> BaselineEntry:
     entry = BaselineEntry(*(str(fields[name]) for name in ("file", "rule", "verdict", "fingerprint")))
     return entry._replace(extent=str(fields["extent"])) if "extent" in fields else entry
+
+
+def _case_entry(fields: dict[str, Any]) -> CaseEntry:
+    case, identity, against, target = (str(fields[name]) for name in CaseEntry._fields[:-1])
+    return CaseEntry(case, identity, against, target, fields["fails"] is True)
 
 
 def write_baseline(path: Path, baseline: Baseline) -> None:

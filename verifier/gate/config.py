@@ -75,7 +75,18 @@ class Config(NamedTuple):
     @property
     def other_options(self) -> dict[str, Any]:
         """Those that can change the outcome of a rule whose meaning is the same."""
-        apart = ("file", "sources", "exclude", "jobs", "baseline", "corpus", "targets", "waivers", "against", "programs")
+        apart = (
+            "file",
+            "sources",
+            "exclude",
+            "jobs",
+            "baseline",
+            "corpus",
+            "targets",
+            "waivers",
+            "against",
+            "programs",
+        )
         return {k: v for k, v in self._asdict().items() if k not in (*apart, *VERDICT_OPTIONS)}
 
 

@@ -13,7 +13,7 @@ _Key = tuple[str, str, str]
 
 
 class KnownCases:
-    """A case is expected to fail while the baseline holds its rule, unless an entry for the case says otherwise."""
+    """A case is expected to fail while the baseline holds its rule, unless its own entry says otherwise."""
 
     def __init__(self, baseline: Baseline, cases: Mapping[str, Case]) -> None:
         self._cases = cases
@@ -40,7 +40,9 @@ class KnownCases:
         if result.status == FAILED and (is_recorded or (is_implied and not result.is_error)):
             return result._replace(status=KNOWN)
         stage = next(iter(case.stage_in(result.against)), None)
-        used_to_fail = not case.status.startswith(NOT_REPRODUCED) and (stage not in TARGETS or stage == result.target)
+        used_to_fail = not case.status.startswith(NOT_REPRODUCED) and (
+            stage not in TARGETS or stage == result.target
+        )
         if result.status == PASSED and (is_recorded or (is_implied and used_to_fail)):
             return result._replace(status=FIXED, message="it passes, and the baseline expects it to fail")
         return result
@@ -52,6 +54,8 @@ class KnownCases:
             key = self._key(result)
             if result.status == FIXED:
                 entries.pop(key, None)
-            if (result.status == FIXED and self._has_known_fault(result)) or (result.status == FAILED and not prune):
+            if (result.status == FIXED and self._has_known_fault(result)) or (
+                result.status == FAILED and not prune
+            ):
                 entries[key] = CaseEntry(result.id, *key, result.status == FAILED)
         return list(entries.values())

@@ -5,14 +5,19 @@ from contextlib import suppress
 from functools import cache
 
 from ..compiler.loader import RuleSet
+from ..ir.rule import Rule
 from ..ir.source import InputError
+from ..prover.outcome import Verdict
 from ..readers.discovery import NoRules, discover
 from ..replay.cases.against import replay_against
 from ..replay.cases.case import Case
 from ..replay.cases.run import Replayed, replay
 from ..replay.trials.compiler import Compiler, open_compiler
 from ..support.registry import OURS, compiler_names
+from ..verification.results import ProofOptions
+from ..verification.run import Run
 from .config import Config
+from .judging import known_findings
 
 
 def gated_compilers(config: Config) -> list[str]:
@@ -26,10 +31,25 @@ def gated_compilers(config: Config) -> list[str]:
     return [name for name in origins if name in (OURS, *compiler_names().values())] or [OURS]
 
 
+def recorded_rules(config: Config, adapter: str) -> list[Rule]:
+    """The rules of that compiler that the baseline holds to be wrong."""
+    wrong = {
+        e.fingerprint for e in known_findings(config) if e.verdict in (Verdict.REFUTED, Verdict.CONDITIONAL)
+    }
+    if not wrong:
+        return []
+    run = Run(config.paths, config.reading, ProofOptions(config.timeout))
+    rules = [run.rule(site) for site in run.sites if site.fingerprint in wrong]
+    return [rule for rule in rules if rule.origin == adapter]
+
+
 def check_targets(compiler: Compiler, targets: Sequence[str]) -> None:
     if foreign := [target for target in targets if target not in compiler.targets]:
         hint = f"its targets are {', '.join(compiler.targets)}" if compiler.targets else "leave out --target"
-        raise InputError(f"{compiler.version} has no code for {foreign[0]} that ruleproof can run", hint=hint)
+        raise InputError(
+            f"{compiler.version} has no code for {foreign[0]} that ruleproof can run",
+            hint=f"{hint}; --against {OURS} tests our own compiler",
+        )
 
 
 class Replayer:

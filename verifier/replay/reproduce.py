@@ -1,32 +1,35 @@
 """Tries the refutations of imported rules on the compilers that they come from."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ..ir.expr import apply, literal, nodes, variable
+from ..ir.expr import nodes
 from ..ir.printer import show, show_value
 from ..ir.rule import Instance, Kind, Rule, Unsupported
 from ..ir.source import InputError
-from ..ir.types import Type
 from ..prover.outcome import Cause, to_json
 from ..prover.result import Result
 from ..report.progress import progress_bar
-from ..report.record import Report, Site
+from ..report.record import Record, Site
 from ..semantics.arithmetic import same_value
 from ..semantics.evaluate import evaluate, lanes_of
 from ..support.processes import ExecutionError
 from ..support.registry import adapter_named, names_with
+from .cases.case import NOT_REPRODUCED, REPRODUCED
+from .trials.compiler import Answer, Compiler, Task, open_compiler
 from .trials.counterexamples import Counterexample, counterexamples, problem_of
 from .trials.operands import trials
-from .trials.trial import Answer, Compiler, Run, Trial, agree
+from .trials.trial import Trial, agree
 from .wrong_facts import wrong_fact
 
-REPRODUCED, NOT_REPRODUCED = "reproduced", "not reproduced"
-MAX_TRIALS = 24
-_I32 = Type("i", 32)
-_PROBE = Trial(apply("add", variable("x", _I32), literal(1, _I32)), {"x": 2}, {})
+
+class Reproduction(NamedTuple):
+    # For the report.
+    entry: dict[str, Any]
+    # The trials that went wrong, the best first. Unless it is reproduced, other code is to blame.
+    failing: Sequence[Trial] = ()
 
 
 class _Fault(NamedTuple):
@@ -39,58 +42,67 @@ class _Fault(NamedTuple):
     answer: Answer
 
 
-def open_compiler(name: str, program: str | None = None) -> Compiler:
-    """Raises InputError if the compiler is missing or cannot add two numbers."""
-    compiler: Compiler = adapter_named(name).part("driver")(*filter(None, [program]))
-    try:
-        if (value := compiler.answer(_PROBE).value) != _PROBE.right:
-            raise ExecutionError(f"it makes 2 + 1 {show_value(value)}")
-    except (ExecutionError, Unsupported) as error:
-        compiler.close()
-        raise InputError(f"{compiler.version} does not work: {error}") from None
-    return compiler
+class Reproducer:
+    """Opens each compiler once, and tries each record once. The records must have their rules."""
 
+    def __init__(self, programs: Mapping[str, str] = {}) -> None:
+        self._programs = programs
+        self._compilers: dict[str, Compiler] = {}
+        self._found: dict[Site, Reproduction] = {}
+        self._earlier: list[_Fault] = []
 
-def reproduce(report: Report, programs: Mapping[str, str] = {}) -> dict[Site, dict[str, Any]]:
-    """An entry for each refuted rule that is imported. The records must have their rules."""
-    refuted = [(r, r.rule) for r in report.records if r.result.refuted and r.rule and r.rule.origin]
-    found: dict[Site, dict[str, Any]] = {}
-    with ExitStack() as stack:
-        compilers = {
-            name: stack.enter_context(closing(open_compiler(name, programs.get(name))))
-            for name in names_with("driver")
-            if any(rule.origin == name for _, rule in refuted)
-        }
-        advance = stack.enter_context(progress_bar(len(refuted), "Reproducing"))
-        earlier: list[_Fault] = []
-        for record, rule in refuted:
-            if not (compiler := compilers.get(rule.origin)):
-                found[record.site] = _not_reproduced(None, 0, adapter_named(rule.origin).why_no_driver)
-            elif rule.kind == Kind.ANALYSIS:
-                found[record.site] = _attempt_analysis(compiler, rule, record.result)
-            else:
-                found[record.site] = _attempt(compiler, rule, record.result, earlier)
-            advance(1)
-    return found
+    def compiler(self, adapter: str) -> Compiler:
+        if adapter not in self._compilers:
+            self._compilers[adapter] = open_compiler(adapter, self._programs.get(adapter))
+        return self._compilers[adapter]
+
+    def attempt(self, record: Record) -> Reproduction:
+        """Raises InputError if its compiler is missing."""
+        if record.site not in self._found:
+            assert record.rule
+            self._found[record.site] = self._attempt(record.rule, record.result)
+        return self._found[record.site]
+
+    def _attempt(self, rule: Rule, result: Result) -> Reproduction:
+        if rule.origin not in names_with("driver"):
+            return Reproduction(not_reproduced(None, 0, adapter_named(rule.origin).why_no_driver))
+        if rule.kind == Kind.ANALYSIS:
+            return _attempt_analysis(self.compiler(rule.origin), rule, result)
+        return _attempt(self.compiler(rule.origin), rule, result, self._earlier)
+
+    def entries(self, records: Sequence[Record]) -> dict[Site, dict[str, Any]]:
+        """One for each refuted rule that is imported."""
+        refuted = [r for r in records if r.result.refuted and r.rule and r.rule.origin]
+        found = {}
+        with progress_bar(len(refuted), "Reproducing") as advance:
+            for record in refuted:
+                found[record.site] = self.attempt(record).entry
+                advance(1)
+        return found
+
+    def close(self) -> None:
+        for compiler in self._compilers.values():
+            compiler.close()
 
 
 def _candidates(compiler: Compiler, rule: Rule, result: Result) -> Iterator[tuple[Counterexample, Trial]]:
     seen: list[Trial] = []
     for counterexample in counterexamples(rule, result):
         for plain in trials(counterexample, rule.constants_in(counterexample.instance)):
-            for trial in compiler.variants(plain):
+            for trial in compiler.variants(plain._replace(stage=rule.stage)):
                 if trial not in seen:
                     seen.append(trial)
                     yield counterexample, trial
 
 
-def _attempt(compiler: Compiler, rule: Rule, result: Result, earlier: list[_Fault]) -> dict[str, Any]:
+def _attempt(compiler: Compiler, rule: Rule, result: Result, earlier: list[_Fault]) -> Reproduction:
     """A wrong value counts only if it is the one that this rule gives, and no earlier rule explains it."""
     tried, asked, remark = 0, 0, ""
     faults: list[_Fault] = []
+    failing: list[Trial] = []
     # The sign of a zero does not count where the rule was judged over the reals.
-    same = same_value if compiler.keeps_zero_sign or result.cause == Cause.FLOAT else agree
-    for counterexample, trial in islice(_candidates(compiler, rule, result), MAX_TRIALS):
+    same = same_value if compiler.keeps_floats or result.cause == Cause.FLOAT else agree
+    for counterexample, trial in islice(_candidates(compiler, rule, result), compiler.tries):
         asked += 1
         try:
             answer = compiler.answer(trial)
@@ -103,6 +115,7 @@ def _attempt(compiler: Compiler, rule: Rule, result: Result, earlier: list[_Faul
         tried += 1
         if same(answer.value, trial.right):
             continue
+        failing.append(trial)
         fault = _Fault(
             rule, counterexample.instance, rule.constants_in(counterexample.instance), trial, answer
         )
@@ -117,22 +130,33 @@ def _attempt(compiler: Compiler, rule: Rule, result: Result, earlier: list[_Faul
                 break
     if not faults:
         remark = remark if asked else "no operands were found that fit the machine types"
-        return _not_reproduced(compiler.version, tried, remark)
+        return Reproduction(not_reproduced(compiler.version, tried, remark), failing)
     earlier.append(faults[-1] if compiler.generates(faults[-1].trial) else faults[0])
     trial, answer = earlier[-1].trial, earlier[-1].answer
-    return _reproduced(compiler, trial, answer, tried, _difference(trial, answer), compiler.runs(trial))
+    entry = _reproduced(compiler, trial, answer, tried, _difference(trial, answer), _runs(compiler, trial))
+    return Reproduction(entry, [trial, *failing])
 
 
-def _attempt_analysis(compiler: Compiler, rule: Rule, result: Result) -> dict[str, Any]:
+def _runs(compiler: Compiler, trial: Trial) -> dict[str, Answer]:
+    runs = {}
+    for target in compiler.targets if compiler.passes else compiler.usual_stages:
+        try:
+            (runs[target],) = compiler.answers([Task(trial, [trial.inputs])], target)
+        except InputError as error:
+            runs[target] = Answer(error=f"{error.message}; {error.hint}")
+    return runs
+
+
+def _attempt_analysis(compiler: Compiler, rule: Rule, result: Result) -> Reproduction:
     found, tried, remark = wrong_fact(compiler, rule, result)
     if not found:
-        return _not_reproduced(compiler.version, tried, remark)
+        return Reproduction(not_reproduced(compiler.version, tried, remark))
     trial, answer, text = found
     if answer:
         text = "; ".join(filter(None, [_difference(trial, answer), text]))
     else:
         text = f"{text} {_where(trial)}"
-    return _reproduced(compiler, trial, answer or Answer(None), tried, text, [])
+    return Reproduction(_reproduced(compiler, trial, answer or Answer(), tried, text, {}), [trial])
 
 
 def _explains(earlier: _Fault, fault: _Fault, values: dict[str, Any]) -> bool:
@@ -161,7 +185,7 @@ def _brief(value: Any) -> str:
     return f"[{lanes[0]}, ...]" if len(lanes) > 4 and len(set(lanes)) == 1 else show_value(value)
 
 
-def _not_reproduced(version: str | None, tried: int, remark: str) -> dict[str, Any]:
+def not_reproduced(version: str | None, tried: int, remark: str) -> dict[str, Any]:
     text = f"{NOT_REPRODUCED} on {version}" if version else NOT_REPRODUCED
     text += f" in {tried} {'try' if tried == 1 else 'tries'}" if tried else ""
     text += f"; {remark}" if remark else ""
@@ -169,9 +193,9 @@ def _not_reproduced(version: str | None, tried: int, remark: str) -> dict[str, A
 
 
 def _reproduced(
-    compiler: Compiler, trial: Trial, answer: Answer, tried: int, text: str, runs: list[Run]
+    compiler: Compiler, trial: Trial, answer: Answer, tried: int, text: str, runs: Mapping[str, Answer]
 ) -> dict[str, Any]:
-    wrong_on = [run.target for run in runs if run.error is None and not agree(run.value, trial.right)]
+    wrong_on = [target for target, run in runs.items() if run.values and not agree(run.value, trial.right)]
     also = f"; its code for {' and '.join(wrong_on)} is wrong too" if wrong_on and answer.form else ""
     options = f" ({' '.join(trial.options)})" if trial.options else ""
     return {
@@ -187,5 +211,13 @@ def _reproduced(
         "right": to_json(trial.right),
         "wrong": to_json(answer.value),
         "rewritten": answer.form,
-        "runs": [run._replace(value=to_json(run.value))._asdict() for run in runs],
+        "runs": [
+            {
+                "target": target,
+                "executor": run.executor,
+                "value": to_json(run.value),
+                "error": run.error or run.skipped,
+            }
+            for target, run in runs.items()
+        ],
     }

@@ -10,7 +10,8 @@ from ..prover.result import Result
 from ..readers.analyses.tracing import FAILS_A_CHECK
 from ..support.processes import ExecutionError
 from .trials.analyses import Analyzer, Claim, claims
-from .trials.trial import Answer, Compiler, Trial, agree
+from .trials.compiler import Answer, Compiler
+from .trials.trial import Trial, agree
 
 _MAX_CLAIMS = 40
 

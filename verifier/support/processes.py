@@ -89,8 +89,8 @@ class Conversation:
     def ask(self, line: bytes) -> bytes:
         if not self._running:
             # A pipe that nobody reads would fill, and stop the program.
-            errors = TemporaryFile()  # noqa: SIM115
-            self._running = _start(self._command, self._name, True, stderr=errors), errors
+            log = TemporaryFile()  # noqa: SIM115
+            self._running = _start(self._command, self._name, True, stderr=log), log
         child, errors = self._running
         with ThreadPoolExecutor(1) as thread:
             try:

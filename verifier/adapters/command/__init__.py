@@ -6,5 +6,7 @@ ADAPTER = Adapter(
     "command",
     None,
     parts={"driver": f"{__name__}.driver:Command", "vocabulary": f"{__name__}.driver:vocabulary"},
-    runs_with=ProgramOption("--compiler", "Test the compiler behind this command, which answers in JSON.", "COMMAND"),
+    runs_with=ProgramOption(
+        "--compiler", "Test the compiler behind this command, which answers in JSON.", "COMMAND"
+    ),
 )

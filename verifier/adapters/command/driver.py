@@ -8,17 +8,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...compiler.backend.program import holder
-from ...compiler.program import constant_value, parse_program
+from ...compiler.program import parse_program
 from ...compiler.text import full_text, in_the_language
 from ...executors.interface import CannotRun
 from ...fuzz.generators.vocabulary import OURS, Vocabulary, types_named
-from ...ir.expr import Expr, bottom_up, variables
+from ...ir.expr import Expr, bottom_up
 from ...ir.printer import shown_operands
-from ...ir.source import InputError, Source
+from ...ir.source import InputError
 from ...prover.outcome import to_json
-from ...readers.language.expressions import Checker
-from ...readers.language.parser import parse_expression
-from ...readers.language.scope import Module, Scope
 from ...replay.trials.compiler import Answer, Compiler, Task, rewritten
 from ...replay.trials.generated import Entry, run_generated
 from ...replay.trials.trial import Trial
@@ -47,7 +44,9 @@ class Command(Compiler):
         except ValueError as error:
             raise InputError(f"--compiler {program}: {str(error).lower()}") from None
         if not words or not shutil.which(words[0]):
-            raise InputError(f"--compiler {program}: no such program", hint="give its path, and any arguments")
+            raise InputError(
+                f"--compiler {program}: no such program", hint="give its path, and any arguments"
+            )
         self.version, self._asked = shlex.join(words), 0
         self._conversation = Conversation(words, seconds)
 
@@ -94,7 +93,9 @@ class Command(Compiler):
             raise Nonsense(f"its answer is not JSON: {shown}") from None
         given = [kind for kind in _KINDS if isinstance(answer, dict) and answer.get(kind) is not None]
         if len(given) != 1 or not isinstance(answer[given[0]], str):
-            raise Nonsense(f"its answer needs one text, under {', '.join(_KINDS[:-1])} or {_KINDS[-1]}: {shown}")
+            raise Nonsense(
+                f"its answer needs one text, under {', '.join(_KINDS[:-1])} or {_KINDS[-1]}: {shown}"
+            )
         if answer.get("id", self._asked) != self._asked:
             raise Nonsense(f"it answers another question than {self._asked}: {shown}")
         if isinstance(name := answer.get("compiler"), str) and name.strip():
@@ -111,9 +112,13 @@ def _node(e: Expr, operands: list[dict[str, Any]]) -> dict[str, Any]:
 
 def _expression(text: str, trial: Trial) -> Expr:
     try:
-        return parse_program(text, [f"{v.value}: {v.type}" for v in trial.variables], type=trial.expr.type).expr
+        return parse_program(
+            text, [f"{v.value}: {v.type}" for v in trial.variables], type=trial.expr.type
+        ).expr
     except InputError as error:
-        raise ExecutionError(f"its answer `{text[:_SHOWN]}` is no {trial.expr.type}: {error.message}") from None
+        raise ExecutionError(
+            f"its answer `{text[:_SHOWN]}` is no {trial.expr.type}: {error.message}"
+        ) from None
 
 
 def _entry(source: str, trial: Trial) -> Entry:

@@ -41,7 +41,9 @@ class HalideDriver(HostedCompiler):
             if not agree(value, right := evaluate(trial.expr, row)):
                 # Node by node no rule can fire. If that differs too, Halide means something else by it.
                 if not agree(self.worker.call("run", trial, [row], True)[0], right):
-                    raise Unsupported("an expression whose value, node by node, is not the same in Halide as here")
+                    raise Unsupported(
+                        "an expression whose value, node by node, is not the same in Halide as here"
+                    )
                 break
         return [Answer(tuple(values), "JIT")]
 

@@ -1,23 +1,23 @@
-"""A C++ test for Halide's simplifier, as in its test/correctness."""
+"""C++ tests for Halide's simplifier, as in its test/correctness."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from string import Template
 from typing import Any
 
 from ...compiler.backend.emitters.c_syntax import integer_literal
 from ...ir.expr import Expr, literal
 from ...ir.types import Type
+from ...replay.cases.against import case_trial
 from ...replay.cases.case import Case
-from ...replay.export.plain import plain_trial
-from ...replay.export.text import heading, identifier, written
+from ...replay.export.text import heading, identifier, named, written
+from ...replay.trials.plain import plain
 from ...semantics.derived import concat
 from ...semantics.evaluate import lanes_of
-from .constructors import spell, type_name
+from .constructors import REDUCTIONS, spell, type_name
 
-_TEST = Template("""\
-// A regression test for Halide's simplifier.
-$heading
+_FILE = Template("""\
+// Regression tests for Halide's simplifier.
 
 #include "Halide.h"
 
@@ -37,7 +37,18 @@ auto simplify_within(const Expr &e, const Bounds &bounds) -> decltype(simplify(e
     return simplify(e, true, bounds);
 }
 
+$tests
 int main() {
+    int failures = 0;
+$calls
+    if (failures) return 1;
+    std::cout << "Success!\\n";
+    return 0;
+}
+""")
+_TEST = Template("""\
+$heading
+int $name() {
 $body
     Scope<Interval> bounds;$bounds
     Expr simplified = simplify_within(expr, bounds);
@@ -49,12 +60,11 @@ $body
         Expr value = values.type().is_scalar() ? values : extract_lane(values, lane);
         $c_type actual = evaluate<$c_type>(cast<$c_type>(value));
         if ($differs) {
-            std::cerr << expr << " became " << simplified << "\\n"
+            std::cerr << "$name: " << expr << " became " << simplified << "\\n"
                       << "lane " << lane << " is " << actual << " instead of " << expected[lane] << "\\n";
             return 1;
         }
     }
-    std::cout << "Success!\\n";
     return 0;
 }
 """)
@@ -63,11 +73,16 @@ _NODES = {
     **{"<=": "LE", ">": "GT", ">=": "GE", "&&": "And", "||": "Or", "!": "Not"},
     **{name: name.capitalize() for name in ("min", "max", "select")},
 }
-_REDUCTIONS = ("add", "mul", "min", "max", "and", "or")
 
 
-def write_test(case: Case) -> str:
-    trial = plain_trial(case, ("euc",), _REDUCTIONS)
+def write_tests(cases: Mapping[str, Case]) -> str:
+    tests = {name: _test(name, case) for name, case in named(cases).items()}
+    calls = "\n".join(f"    failures += {name}();" for name in tests)
+    return _FILE.substitute(tests="\n".join(tests.values()), calls=calls)
+
+
+def _test(function: str, case: Case) -> str:
+    trial = plain(case_trial(case, "halide"), ("euc",), REDUCTIONS)
     parts, root = written(trial.expr, _node)
     names = {v: identifier(v) for v in trial.variables}
     body = [f'Expr {name} = Variable::make({_type(v.type)}, "{name}");' for v, name in names.items()]
@@ -81,6 +96,7 @@ def write_test(case: Case) -> str:
     type = trial.expr.type
     both_nan = " && !(std::isnan(actual) && std::isnan(expected[lane]))" * type.is_float
     return _TEST.substitute(
+        name=function,
         heading=heading(case, "//"),
         body="\n".join(f"    {line}" for line in body),
         bounds="".join(bounds),

@@ -33,7 +33,11 @@ ADAPTER = Adapter(
     "llvm",
     units,
     suffixes=(".td",),
-    parts={"driver": f"{__name__}.driver:Llc", "test writer": f"{__name__}.regression_test:write_tests", "vocabulary": f"{__name__}.vocabulary:vocabulary"},
+    parts={
+        "driver": f"{__name__}.driver:Llc",
+        "test writer": f"{__name__}.regression_test:write_tests",
+        "vocabulary": f"{__name__}.vocabulary:vocabulary",
+    },
     toolchains=(LLC, TBLGEN),
     reads_with=ProgramOption("--tblgen", "The llvm-tblgen to read LLVM's patterns with."),
     runs_with=ProgramOption("--llc", "The llc to test."),

@@ -129,7 +129,9 @@ class _Writer:
     def _load(self, v: Expr) -> str:
         # Volatile, or llc would load only the bits that are used, and so hide a pattern's fault.
         stored = stored_type(v.type).with_lanes(v.type.lanes)
-        name = self._emit(f"load volatile {_type(stored)}, {self._memory(stored, f'%in{self._inputs.index(v)}')}")
+        name = self._emit(
+            f"load volatile {_type(stored)}, {self._memory(stored, f'%in{self._inputs.index(v)}')}"
+        )
         return name if stored == v.type else self._emit(f"trunc {_type(stored)} {name} to {_type(v.type)}")
 
     def _cast(self, type: Type, x: Expr) -> str:

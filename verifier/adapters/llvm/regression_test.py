@@ -1,38 +1,56 @@
-"""A lit test for llc's NVPTX back end."""
+"""A lit test for llc."""
 
 import re
+from collections.abc import Mapping
 
 from ...ir.printer import show_value
+from ...ir.rule import Unsupported
+from ...replay.cases.against import case_trial
 from ...replay.cases.case import Case
-from ...replay.export.plain import plain_trial
-from ...replay.export.text import heading
+from ...replay.export.text import heading, named
 from ...replay.trials.trial import Trial
 from ...semantics.arithmetic import same_value
-from .driver import PROCESSORS, TRIPLE, Llc
-from .kernels import ENTRY, kernel_text
+from .driver import PROCESSORS, TRIPLE, Llc, in_llvm_words
+from .kernels import module_text
 
 
-def write_test(case: Case, program: str | None = None) -> str:
+def write_tests(cases: Mapping[str, Case], program: str | None = None) -> str:
     """lit cannot run PTX. So that llc's code is run here, and if it is wrong the test rejects that code."""
     llc = Llc(program) if program else None
-    trial = plain_trial(case, ("trunc",))._replace(options=PROCESSORS[0])
-    checks = ["; CHECK: st.global"]
-    if llc:
-        answers = ((variant, llc.answer(variant).value) for variant in llc.variants(trial))
-        if wrong := next((each for each in answers if not same_value(each[1], case.right)), None):
-            trial, value = wrong
+    trials, lines = {}, []
+    prefixes: dict[tuple[str, ...], str] = {}
+    for name, case in named(cases).items():
+        trials[name], remark, checks = _checks(name, case, llc)
+        prefix = prefixes.setdefault(trials[name].options, f"CHECK{len(prefixes) or ''}")
+        buffers = [f"%in{k} points to {v.value}" for k, v in enumerate(trials[name].variables)]
+        lines += ["", heading(case, ";"), f"; {', '.join([*buffers, '%out points to the result'])}.", *remark]
+        lines += [f"; {prefix}{check}" for check in (f"-LABEL: .entry {name}(", *checks)]
+    runs = [
+        f"; RUN: llc < %s {' '.join((TRIPLE, *options))} | FileCheck %s"
+        + f" --check-prefix={prefix}" * (prefix != "CHECK")
+        for options, prefix in prefixes.items()
+    ]
+    return "\n".join([*runs, *lines, "", module_text(trials)])
+
+
+def _checks(name: str, case: Case, llc: Llc | None) -> tuple[Trial, list[str], list[str]]:
+    trial = in_llvm_words(case_trial(case, "llvm"))
+    if trial.stage not in ("", "ptx"):
+        raise Unsupported(f"code for {trial.stage}")
+    trial = trial._replace(options=trial.options or PROCESSORS[0])
+    if not llc:
+        return trial, ["; Only that it compiles is checked."], [": st.global"]
+    for variant in (trial, *llc.variants(trial)):
+        if not same_value(value := llc.answer(variant).value, case.right):
             said = f"; {llc.version} selects these instructions, which give {show_value(value)}."
-            checks = [said, f"; CHECK-NOT: {_instructions(llc, trial)}", "; CHECK: ret;"]
-        else:
-            checks.insert(0, f"; The code of {llc.version} gives the right value.")
-    run = f"; RUN: llc < %s {' '.join((TRIPLE, *trial.options))} | FileCheck %s"
-    buffers = [f"%in{k} points to {v.value}" for k, v in enumerate(trial.variables)]
-    lines = [run, "", heading(case, ";"), f"; {', '.join([*buffers, '%out points to the result'])}.", ""]
-    return "\n".join([*lines, f"; CHECK-LABEL: .entry {ENTRY}(", *checks, kernel_text(trial)])
+            return variant, [said], [f"-NOT: {_instructions(llc, name, variant)}", ": ret;"]
+    return trial, [f"; The code of {llc.version} gives the right value."], [": st.global"]
 
 
-def _instructions(llc: Llc, trial: Trial) -> str:
+def _instructions(llc: Llc, name: str, trial: Trial) -> str:
     """A FileCheck pattern for just the code that was run. A brace there would start a regular expression."""
-    body = llc.ptx(trial).rpartition("%bb.0:")[2].rpartition("ret;")[0]
+    code = llc.code({name: trial}, "ptx", trial.options).decode(errors="replace")
+    body = code.rpartition("%bb.0:")[2].rpartition("ret;")[0]
     lines = [" ".join(re.sub("[{}]", "{{.}}", line).split()) for line in body.strip().splitlines()]
-    return "{{[[:space:]]+}}".join(filter(None, lines))
+    # A label has the number of its function in the file.
+    return re.sub(r"BB0_", "BB{{[0-9]+}}_", "{{[[:space:]]+}}".join(filter(None, lines)))

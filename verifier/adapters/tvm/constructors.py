@@ -8,10 +8,7 @@ from ...ir.types import Type
 from .nodes import NODES, ON_BITS
 
 CLASSES = {op: name for name, op in NODES.items()} | {"div": "Div"}
-FUNCTIONS = {
-    **{"bitand": "bitwise_and", "bitor": "bitwise_or", "bitxor": "bitwise_xor"},
-    **{"shl": "shift_left", "shr": "shift_right", "floor": "floor"},
-}
+_BUILT_INS = {op: f"tirx.{name}" for name, op in ON_BITS.items()}
 KINDS = {"i": "int", "u": "uint", "f": "float", "bf": "bfloat"}
 
 
@@ -45,8 +42,10 @@ def spell(e: Expr) -> Node:
         return Node("Shuffle", ([e.args[0]], [e.args[1].value]))
     if e.op == "concat":
         return Node("Shuffle", (list(e.args), list(range(e.type.lane_count.factor))))
-    if e.op in FUNCTIONS:
-        return Node(FUNCTIONS[e.op], e.args)
+    if e.op in _BUILT_INS:
+        return Node("call_intrin", (dtype(e.type), _BUILT_INS[e.op], *e.args))
+    if e.op == "floor":
+        return Node("floor", e.args)
     if e.op not in CLASSES:
         raise Unsupported(f"`{e.op}` of {e.args[0].type}")
     return Node(CLASSES[e.op], e.args)

@@ -2,16 +2,22 @@
 
 import re
 from collections.abc import Sequence
+from math import inf
+from typing import Any
 
+from ...compiler.bounds import Bounds
 from ...executors.interface import DEFAULT_SECONDS, CannotRun
-from ...ir.expr import Expr, cast, nodes, rebuilder, variable
+from ...ir.expr import Expr, all_of, apply, broadcast, cast, literal, nodes, rebuilder, variable
+from ...ir.printer import show
 from ...ir.rule import Unsupported
-from ...ir.types import Type
+from ...ir.types import INT, Type
+from ...replay.trials.analyses import Claim
 from ...replay.trials.compiler import Answer, Task, rewritten
 from ...replay.trials.generated import Entry, run_generated
 from ...replay.trials.plain import plain
 from ...replay.trials.trial import Trial
 from ...replay.trials.worker import HostedCompiler
+from ...replay.trials.wrapping import in_every_lane
 from ...semantics.evaluate import lanes_of
 from ...support.processes import ExecutionError
 from . import TOOLCHAIN
@@ -31,6 +37,7 @@ _REFUSAL = re.compile(r"Cannot convert type|not (?:yet )?support|[Uu]nsupported|
 class TvmDriver(HostedCompiler):
     passes, other_passes, analyses, targets = PASSES, (ITER_MAP, *ANALYSES), ANALYSES, TARGETS
     keeps_floats, wide_overflow_undefined = False, True
+    relies_on = ANALYSES[:2]
     tries = 200
 
     def __init__(self, program: str | None = None, seconds: float = DEFAULT_SECONDS) -> None:
@@ -40,9 +47,9 @@ class TvmDriver(HostedCompiler):
         return in_tvm_words(trial)
 
     def says(self, claim: Claim) -> Bounds:
-        trial, analysis = claim.trial, "modular_set" if claim.is_congruence else "const_int_bound"
-        (facts,) = self._worker.call("facts", trial, [trial.expr], claim.constraint)
-        return Bounds(*facts[analysis])
+        name = "modular_set" if claim.is_congruence else "const_int_bound"
+        said = self.worker.call("analyse", claim.trial, name, claim.constraint)
+        return Bounds(said.get("low", -inf), said.get("high", inf), said.get("coeff", 1), said.get("base", 0))
 
     def generates(self, trial: Trial) -> bool:
         return all(e.type.lane_count.factor in _USUAL_LANES for e in nodes(trial.expr))
@@ -54,26 +61,32 @@ class TvmDriver(HostedCompiler):
         if stage in TARGETS:
             return self._run_code(tasks, stage)
         (task,) = tasks
-        call = "analyse" if stage in ANALYSES else "simplify"
-        return [rewritten(task, *self.worker.call(call, for_stage(task.trial, stage), stage))]
+        trial = for_stage(task.trial, stage)
+        if stage in ANALYSES:
+            return [rewritten(task, *_requiring(self.worker.call("analyse", trial, stage, None), trial.expr))]
+        return [rewritten(task, *self.worker.call("simplify", trial, stage))]
 
     def _run_code(self, tasks: Sequence[Task], target: str) -> list[Answer]:
         stored = [task._replace(trial=for_stage(task.trial, target)) for task in tasks]
         try:
             source = self.worker.call("generate", [task.trial for task in stored], target)
         except ExecutionError as error:
-            raise CannotRun(f"it has no code for this: {error}") if _REFUSAL.search(str(error)) else error from None
+            raise (
+                CannotRun(f"it has no code for this: {error}") if _REFUSAL.search(str(error)) else error
+            ) from None
         entries = [_entry(source, f"test{k}_kernel", task.trial) for k, task in enumerate(stored)]
         answers = run_generated(stored, entries, target, source, self.seconds)
-        return [_as_bools(a) if t.trial.expr.type.kind == "bool" else a for t, a in zip(tasks, answers, strict=True)]
+        return [
+            _as_bools(a) if t.trial.expr.type.kind == "bool" else a
+            for t, a in zip(tasks, answers, strict=True)
+        ]
 
 
 def in_tvm_words(trial: Trial) -> Trial:
     trial = plain(trial, ("floor", "trunc"))
     for e in nodes(trial.expr):
         dtype(e.type) if e.op == "var" else spell(e)
-    # Its bounds are 64-bit numbers, whose ends stand for the infinities.
-    return trial._replace(ranges={k: ends for k, ends in trial.ranges.items() if max(map(abs, ends)) < 2**63 - 1})
+    return trial
 
 
 def for_stage(trial: Trial, stage: str) -> Trial:
@@ -90,7 +103,30 @@ def for_stage(trial: Trial, stage: str) -> Trial:
         raise Unsupported(f"anything but a scalar index for {stage}")
     # An iterator's extent is a number of its type.
     highest = {v.value: v.type.highest for v in trial.variables}
-    return trial._replace(ranges={k: (a, b) for k, (a, b) in trial.ranges.items() if b - a < highest.get(k, 0)})
+    return trial._replace(
+        ranges={k: (a, b) for k, (a, b) in trial.ranges.items() if b - a < highest.get(k, 0)}
+    )
+
+
+def _requiring(said: dict[str, Any], e: Expr) -> tuple[Expr, str]:
+    """`require(fact, e)`, and the fact in words."""
+    value = cast(INT, e)
+
+    def number(item: int | Expr) -> Expr:
+        found = literal(item) if isinstance(item, int) else cast(INT, item)
+        return broadcast(found, e.type.lanes) if e.type.lanes and not found.type.lanes else found
+
+    if "coeff" in said:
+        rest, step = apply("sub", value, number(said["base"])), said["coeff"]
+        facts = [apply("eq", apply("floormod", rest, number(step)) if step else rest, number(0))]
+        words = f"{step} * k + {said['base']}"
+    else:
+        facts = [
+            apply(op, value, number(said[end])) for end, op in (("low", "ge"), ("high", "le")) if end in said
+        ]
+        ends = said.get("low", "-inf"), said.get("high", "inf")
+        words = f"[{', '.join(show(end) if isinstance(end, Expr) else str(end) for end in ends)}]"
+    return apply("require", all_of(map(in_every_lane, facts)), e), words
 
 
 def _entry(source: str, name: str, trial: Trial) -> Entry:

@@ -17,7 +17,9 @@ def constant(number: int, like: Any) -> Any:
 def analyzer_with(ranges: Ranges) -> Any:
     analyzer = tvm.arith.Analyzer()
     for var, (low, high) in ranges.items():
-        analyzer.update(var, tvm.arith.ConstIntBound(low, high))
+        bound = tvm.arith.ConstIntBound
+        if low < bound.POS_INF:
+            analyzer.update(var, bound(max(low, bound.NEG_INF), min(high, bound.POS_INF)))
     return analyzer
 
 
@@ -31,9 +33,14 @@ def simplified(name: str, expr: Any, ranges: Ranges) -> Any:
     return tvm.arith.iter_map_simplify([expr], iterators, check_level="nocheck")[0]
 
 
-def analysed(name: str, expr: Any, ranges: Ranges) -> dict[str, Any]:
+def analysed(name: str, expr: Any, ranges: Ranges, constraint: Any = None) -> dict[str, Any]:
     """What an analysis says: `low` and `high`, each a number or an expression, or `coeff` and `base`."""
     analyzer = analyzer_with(ranges)
+    with analyzer.constraint_scope(tirx.const(True) if constraint is None else constraint):
+        return _said(analyzer, name, expr, ranges)
+
+
+def _said(analyzer: Any, name: str, expr: Any, ranges: Ranges) -> dict[str, Any]:
     if name == "modular_set":
         modular = analyzer.modular_set(expr)
         return {"coeff": int(modular.coeff), "base": int(modular.base)}

@@ -7,18 +7,17 @@ from typing import Any
 import tvm
 from tvm import tirx
 
-from ...ir.expr import Expr, all_of, apply, broadcast, cast, literal, ramp, variable
+from ...ir.expr import Expr, apply, broadcast, cast, literal, ramp, variable, variables
 from ...ir.rule import Unsupported
-from ...ir.types import BOOL, INT, Lanes, Type
+from ...ir.types import BOOL, Lanes, Type
 from ...replay.trials.trial import Trial
-from ...replay.trials.wrapping import in_every_lane
 from ...semantics.derived import concat, lane
 from . import harness
-from .constructors import FUNCTIONS, KINDS, dtype, spell
-from .nodes import NODES
+from .constructors import KINDS, dtype, spell
+from .nodes import NODES, ON_BITS
 
 _FIELDS = {"not": ("a",), "select": ("condition", "true_value", "false_value")}
-_CALLS = {name: op for op, name in FUNCTIONS.items()} | {"bitwise_not": "bitnot", "if_then_else": "select"}
+_CALLS = ON_BITS | {"floor": "floor", "if_then_else": "select"}
 
 
 def identity() -> str:
@@ -32,22 +31,11 @@ def simplify(trial: Trial, name: str) -> tuple[Expr, str]:
     return _read(result), str(result)
 
 
-def analyse(trial: Trial, name: str) -> tuple[Expr, str]:
-    """`require(fact, expression)`, and the fact in words."""
-    expr, _, ranges = _built(trial)
-    said, value = harness.analysed(name, expr, ranges), cast(INT, trial.expr)
-
-    def number(item: Any) -> Expr:
-        found = literal(item) if isinstance(item, int) else cast(INT, _read(item))
-        return broadcast(found, value.type.lanes) if value.type.lanes and not found.type.lanes else found
-
-    facts = [apply(op, value, number(said[end])) for end, op in (("low", "ge"), ("high", "le")) if end in said]
-    words = f"[{said.get('low', '-inf')}, {said.get('high', 'inf')}]"
-    if "coeff" in said:
-        rest, step = apply("sub", value, number(said["base"])), said["coeff"]
-        facts.append(apply("eq", apply("floormod", rest, number(step)) if step else rest, number(0)))
-        words = f"{step} * k + {said['base']}"
-    return apply("require", all_of(map(in_every_lane, facts)), trial.expr), words
+def analyse(trial: Trial, name: str, constraint: Expr | None) -> dict[str, int | Expr]:
+    names = _variables(trial.expr, *filter(None, [constraint]))
+    built = [_build(e, names) for e in (trial.expr, constraint)]
+    said = harness.analysed(name, built[0], _ranges(trial, names), built[1])
+    return {key: item if isinstance(item, int) else _read(item) for key, item in said.items()}
 
 
 def generate(trials: Sequence[Trial], target: str) -> str:
@@ -57,10 +45,17 @@ def generate(trials: Sequence[Trial], target: str) -> str:
     return str(module.imports[0].inspect_source())
 
 
+def _variables(*roots: Expr) -> dict[str, Any]:
+    return {v.value: tirx.Var(v.value, dtype(v.type)) for v in variables(*roots)}
+
+
+def _ranges(trial: Trial, names: dict[str, Any]) -> harness.Ranges:
+    return {names[name]: ends for name, ends in trial.ranges.items() if name in names}
+
+
 def _built(trial: Trial) -> tuple[Any, list[Any], harness.Ranges]:
-    names = {v.value: tirx.Var(v.value, dtype(v.type)) for v in trial.variables}
-    ranges = {names[name]: ends for name, ends in trial.ranges.items() if name in names}
-    return _build(trial.expr, names), list(names.values()), ranges
+    names = _variables(trial.expr)
+    return _build(trial.expr, names), list(names.values()), _ranges(trial, names)
 
 
 def _build(item: Any, names: dict[str, Any]) -> Any:
@@ -97,7 +92,9 @@ def _read(node: Any) -> Expr:
         case "Shuffle":
             vectors = [_read(vector) for vector in node.vectors]
             lanes = [
-                lane(v, literal(k)) if v.type.lanes else v for v in vectors for k in range(v.type.lane_count.factor)
+                lane(v, literal(k)) if v.type.lanes else v
+                for v in vectors
+                for k in range(v.type.lane_count.factor)
             ]
             chosen = [lanes[int(index)] for index in node.indices]
             return concat(chosen) if type.lanes else chosen[0]

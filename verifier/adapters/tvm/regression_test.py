@@ -1,37 +1,67 @@
-"""A pytest for TVM's rewrite simplifier."""
+"""A pytest file for TVM."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from pathlib import Path
 from string import Template
 from typing import Any
 
 from ...ir.expr import Expr, nodes
 from ...ir.rule import Unsupported
+from ...replay.cases.against import case_trial
 from ...replay.cases.case import Case
-from ...replay.export.plain import plain_trial
-from ...replay.export.text import heading, identifier, written
+from ...replay.export.text import heading, identifier, named, written
 from ...semantics.evaluate import lanes_of
 from .constructors import dtype, spell
+from .driver import ANALYSES, ITER_MAP, PASSES, TARGETS, for_stage, in_tvm_words
 
-_TEST = Template('''\
-"""A regression test for TVM's rewrite simplifier."""
-
+_TEST = Template("""\
+def $name():
 $heading
+$body
+    inputs = {$inputs}
+    expected = np.array($expected, "$dtype")
+    np.testing.assert_array_equal(evaluate(expr, inputs), expected)
+$checks
+""")
+_FILE = Template('''\
+"""Regression tests for TVM."""
+
+import unittest
+from typing import Any
 
 import numpy as np
 import tvm
 from tvm import tirx
 
+$harness
 
-def test_rewrite_simplify_keeps_the_value():
-$body
-    analyzer = tvm.arith.Analyzer()$bounds
-    simplified = analyzer.rewrite_simplify(expr)
+$tests
 
-    inputs = $inputs
-    expected = np.array($expected, "$dtype")
-    np.testing.assert_array_equal(evaluate(expr, inputs), expected)
-    np.testing.assert_array_equal(evaluate(simplified, inputs), expected, f"{expr} became {simplified}")
+def check_pass(name, expr, ranges, inputs, expected):
+    result = simplified(name, expr, ranges)
+    np.testing.assert_array_equal(evaluate(result, inputs), expected, f"{name} made {result} of {expr}")
+
+
+def check_analysis(name, expr, ranges, inputs, expected):
+    said = analysed(name, expr, ranges)
+    numbers = {k: n if isinstance(n, int) else int(evaluate(n, inputs)[0]) for k, n in said.items()}
+    for value in map(int, expected):
+        rest, step = value - numbers.get("base", 0), numbers.get("coeff", 1)
+        is_within = numbers.get("low", value) <= value <= numbers.get("high", value)
+        is_congruent = not (rest % step if step else rest)
+        assert is_within and is_congruent, f"{name} says {said} of {expr}, which is {value}"
+
+
+def check_code(target, expr, ranges, inputs, expected):
+    built = tirx.build(kernel("main", expr, list(inputs), ranges), target=TARGETS[target])
+    device = tvm.device(target)
+    if not device.exist:
+        raise unittest.SkipTest(f"no {target} device")
+    arrays = [*(evaluate(var, inputs) for var in inputs), np.zeros_like(expected)]
+    tensors = [tvm.runtime.tensor(array, device) for array in arrays]
+    built(*tensors)
+    np.testing.assert_array_equal(tensors[-1].numpy(), expected, f"the {target} code of {expr}")
 
 
 @np.errstate(all="ignore")
@@ -54,7 +84,7 @@ def evaluate(node, inputs):
         return binary[kind](*operands("a", "b"))
     match kind:
         case "Var":
-            return np.array(inputs[node.name], dtype)
+            return np.array(inputs[node], dtype)
         case "IntImm" | "FloatImm":
             return np.array([node.value]).astype(dtype)
         case "Cast":
@@ -75,53 +105,71 @@ def evaluate(node, inputs):
             return np.array([int(node.args[0]) + (int(node.args[1]) << 32)], dtype)
         case "Call":
             name = node.op.name.rpartition(".")[2]
-            name = {"shift_left": "left_shift", "shift_right": "right_shift"}.get(name, name)
+            others = {"shift_left": "left_shift", "shift_right": "right_shift", "if_then_else": "where"}
+            name = others.get(name, name)
             return getattr(np, name)(*(evaluate(argument, inputs) for argument in node.args))
     raise NotImplementedError(kind)
 
 
 if __name__ == "__main__":
-    test_rewrite_simplify_keeps_the_value()
+$calls
 ''')
-_FUNCTIONS = {
-    **{"bitand": "bitwise_and", "bitor": "bitwise_or", "bitxor": "bitwise_xor"},
-    **{"shl": "shift_left", "shr": "shift_right", "floor": "floor"},
-}
 
 
-def write_test(case: Case) -> str:
-    trial = plain_trial(case, ("floor", "trunc"))
+def write_tests(cases: Mapping[str, Case]) -> str:
+    tests = {name: _test(name, case) for name, case in named(cases).items()}
+    harness = Path(__file__).with_name("harness.py").read_text(encoding="utf-8")
+    return _FILE.substitute(
+        harness=harness.partition("import tirx\n\n")[2],
+        tests="\n\n".join(tests.values()),
+        calls="\n".join(f"    {name}()" for name in tests),
+    )
+
+
+def _test(name: str, case: Case) -> str:
+    trial = in_tvm_words(case_trial(case, "tvm"))
+    if trial.stage not in ("", *PASSES, ITER_MAP, *ANALYSES, *TARGETS):
+        raise Unsupported(f"the pass {trial.stage}")
     if any(e.type.kind == "bf" for e in nodes(trial.expr)):
         raise Unsupported("the type bf16")
+    trial = for_stage(trial, trial.stage)
     parts, root = written(trial.expr, _node)
     names = {v: identifier(v) for v in trial.variables}
+    ranges = [f"{name}: {trial.ranges[v.value]}" for v, name in names.items() if v.value in trial.ranges]
     body = [f'{name} = tirx.Var("{name}", "{dtype(v.type)}")' for v, name in names.items()]
-    body += [f"{name} = {text}" for name, text in {**parts, "expr": root}.items()]
-    bounds = [
-        f"\n    analyzer.update({name}, tvm.arith.ConstIntBound{trial.ranges[v.value]})"
-        for v, name in names.items()
-        if v.value in trial.ranges and trial.ranges[v.value][1] < 2**63
+    body += [
+        f"{k} = {text}" for k, text in {**parts, "expr": root, "ranges": f"{{{', '.join(ranges)}}}"}.items()
     ]
-    inputs = [f'"{name}": {_lanes(trial.inputs[v.value])}' for v, name in names.items()]
+    check = (
+        "check_code"
+        if trial.stage in TARGETS
+        else "check_analysis"
+        if trial.stage in ANALYSES
+        else "check_pass"
+    )
+    checks = [
+        f'{check}("{stage}", expr, ranges, inputs, expected)'
+        for stage in ([trial.stage] if trial.stage else PASSES)
+    ]
     return _TEST.substitute(
-        heading=heading(case, "#"),
+        name=name,
+        heading=heading(case, "    #"),
         body="\n".join(f"    {line}" for line in body),
-        bounds="".join(bounds),
-        inputs=f"{{{', '.join(inputs)}}}",
+        inputs=", ".join(f"{name}: {_lanes(trial.inputs[v.value])}" for v, name in names.items()),
         expected=_lanes(case.right),
         dtype=dtype(trial.expr.type.element),
+        checks="\n".join(f"    {line}" for line in checks),
     )
 
 
 def _node(e: Expr, text: Callable[[Expr], str]) -> str:
-    if e.op == "lane":
-        return f"tirx.Shuffle([{text(e.args[0])}], [{e.args[1].value}])"
-    if e.op == "concat":
-        return f"tirx.Shuffle([{', '.join(map(text, e.args))}], {list(range(len(e.args)))})"
-    if e.op in _FUNCTIONS:
-        return f"tirx.{_FUNCTIONS[e.op]}({', '.join(map(text, e.args))})"
+    def argument(item: Any) -> str:
+        if isinstance(item, list):
+            return f"[{', '.join(map(argument, item))}]"
+        return text(item) if isinstance(item, Expr) else _value(item)
+
     name, arguments = spell(e)
-    return f"tirx.{name}({', '.join(text(a) if isinstance(a, Expr) else _value(a) for a in arguments)})"
+    return f"tirx.{name}({', '.join(map(argument, arguments))})"
 
 
 def _value(value: Any) -> str:

@@ -19,12 +19,16 @@ def vocabulary(stages: Sequence[str]) -> Vocabulary:
         # C promotes narrow types, and has few vectors.
         return _USUAL._replace(
             types=types_named("i32 i32 i64 i8 i8 u8 u8 i16 u16 u32 u64 bool"),
-            operators=operator_lists(bool=LOGIC, wrapping=f"{RING} {RING} {FLOORS} bitand bitor bitxor shl shr"),
+            operators=operator_lists(
+                bool=LOGIC, wrapping=f"{RING} {RING} {FLOORS} bitand bitor bitxor shl shr"
+            ),
             lanes=(2, 4),
         )
     if set(stages) <= {ITER_MAP, "int_set"}:
         indices = "add add add sub mul mul floordiv floordiv floormod floormod min max"
         return _USUAL._replace(
-            types=types_named("i32 i32 i32 i64"), operators=operator_lists(bool=LOGIC, wrapping=indices), iterators=True
+            types=types_named("i32 i32 i32 i64"),
+            operators=operator_lists(bool=LOGIC, wrapping=indices),
+            iterators=True,
         )
     return _USUAL

@@ -7,19 +7,15 @@ from ...compiler.errors import StepLimit
 from ...compiler.loader import RuleSet
 from ...compiler.program import Program
 from ...compiler.simplifier import simplify
-from ...compiler.terms import is_nan_choice, value_at
-from ...ir.expr import Expr, between, nodes
-from ...prover.problem import Problem
-from ...prover.search import SearchResult
+from ...compiler.terms import value_at
 from ...semantics.arithmetic import same_value
 from ..probe import Fault, Outcome, Probe, Row, defined_rows
-from ..solving import solve
+from ..solving import difference
 from .blame import blamed, failure
 
 SIMPLIFIER = "simplifier"
 # Far more than a generated expression needs, and few enough that a loop is cheap to shrink.
 _MAX_STEPS = 2000
-_SMALL_NODES, _SMALL_LANES = 16, 4
 _FOLDING = "constant folding"
 
 
@@ -54,21 +50,10 @@ class SimplifierCheck:
             return outcome
         inputs = next((row for row, right in rows if not same_value(right, value_at(result, row))), None)
         if inputs is None:
-            difference = _difference(program, result)
-            if difference.values is None:
-                return outcome._replace(solved=difference.impossible)
-            inputs = difference.values
+            found = difference(program, result)
+            if found.values is None:
+                return outcome._replace(solved=found.impossible)
+            inputs = found.values
         right, wrong = program.value(inputs), value_at(result, inputs)
         fault = Fault(self.where, _FOLDING, _FOLDING, program, inputs, right, wrong)
         return outcome._replace(fault=blamed(fault, steps))
-
-
-def _difference(program: Program, result: Expr) -> SearchResult:
-    """What Z3 says of inputs at which the two differ. It is asked only about a small expression."""
-    parts = nodes(program.expr)
-    if len(parts) > _SMALL_NODES or any(
-        e.type.lane_count.factor > _SMALL_LANES or is_nan_choice(e) for e in parts
-    ):
-        return SearchResult()
-    ranges = tuple(between(low, v, high) for v, (low, high) in program.ranges.items())
-    return solve(Problem(ranges, program.expr, result, ()))

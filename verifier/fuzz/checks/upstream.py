@@ -1,85 +1,146 @@
-"""Compares another compiler's simplifier with the evaluator, in a process that may crash or hang."""
+"""Compares another compiler with the evaluator: what its passes give, and the code that it generates."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from ...compiler.program import Program
-from ...ir.expr import Expr
+from ...ir.expr import Expr, nodes
 from ...ir.rule import Unsupported
-from ...ir.source import InputError
-from ...replay.trials.trial import Trial
-from ...replay.trials.worker import Worker
-from ...support.processes import ExecutionError
-from ...support.registry import adapter_named
-from ..probe import Fault, Outcome, Probe, Row, head
+from ...replay.trials.compiler import Answer, Compiler, Task
+from ...replay.trials.plain import trial_of
+from ...replay.trials.wrapping import Wrapping
+from ...semantics.evaluate import Evaluator
+from ..probe import Fault, Outcome, Probe, Row, defined_rows, head, program_of
+from ..solving import difference
 from .blame import without_numbers
-from .wrapping import promised_rows
+from .suspects import Suspects
 
-_SECONDS = 60
-# A compiler may keep a bound in an int64_t, whose ends stand for the infinities.
-_LARGEST_BOUND = 2**62
-_MESSAGE_LENGTH = 300
-# Each with the right value, and whether something wraps there.
-Rows = list[tuple[Row, Any, bool]]
+# What a build for a target costs, beside one call of a pass.
+_BUILD_COST = 8
+
+
+class Sample(NamedTuple):
+    row: Row
+    right: Any
+    wraps: bool
+
+
+def promised_rows(compiler: Compiler, probe: Probe) -> list[Sample]:
+    """Those where nothing wraps come first."""
+    wrapping, samples = Wrapping(probe.program.expr), []
+    for row, right in defined_rows(wrapping.root, probe.rows):
+        if not wrapping.unpromised(compiler, evaluator := Evaluator(row)):
+            samples.append(Sample(row, right, bool(wrapping.wrapped(evaluator))))
+    return sorted(samples, key=lambda sample: sample.wraps)
 
 
 class UpstreamCheck:
-    """The comparison itself is the function `examine` of the adapter's module for fuzzing."""
+    """Tries the stages in turn, and blames the first that goes wrong."""
 
-    batch = 24
-
-    def __init__(self, compiler: str) -> None:
-        adapter = adapter_named(compiler)
-        for toolchain in adapter.toolchains[:1]:
-            toolchain.require()
-        self.where = compiler
-        self._worker = Worker(adapter.parts["fuzzing"], _SECONDS)
-        try:
-            self._worker.call("examine", [])
-        except ExecutionError as error:
-            self.close()
-            raise InputError(f"the installed {compiler} does not load: {error}") from None
-
-    def close(self) -> None:
-        self._worker.close()
+    def __init__(
+        self,
+        where: str,
+        compiler: Compiler,
+        stages: Sequence[str],
+        suspects: Suspects,
+        wrong_only: bool = False,
+    ) -> None:
+        self.where, self.batch = where, compiler.batch(stages[0])
+        self._compiler, self._stages, self._suspects, self._wrong_only = (
+            compiler,
+            stages,
+            suspects,
+            wrong_only,
+        )
 
     def cost(self, probe: Probe) -> int:
-        return 1
+        return _BUILD_COST if self.batch > 1 else 1
 
     def examine(self, probes: Sequence[Probe]) -> list[Outcome]:
+        samples = [promised_rows(self._compiler, probe) for probe in probes]
+        tasks = {k: task for k, probe in enumerate(probes) if (task := self._task(probe.program, samples[k]))}
+        outcomes = [Outcome()] * len(probes)
+        # Each result that was found right already, and whether at all inputs.
+        seen: list[dict[Expr | None, bool]] = [{} for _ in probes]
+        for stage in self._stages:
+            waiting = {k: task for k, task in tasks.items() if not outcomes[k].fault}
+            for k, answer in zip(waiting, self._compiler.answers(list(waiting.values()), stage), strict=True):
+                if (
+                    answer.skipped
+                    or (answer.error and self._wrong_only)
+                    or (answer.expr and answer.expr in seen[k])
+                ):
+                    continue
+                fault, seen[k][answer.expr] = self._judged(probes[k].program, samples[k], stage, answer)
+                outcomes[k] = Outcome(True, fault, solved=not fault and all(seen[k].values()))
+        return outcomes
+
+    def _task(self, program: Program, samples: Sequence[Sample]) -> Task | None:
         try:
-            return list(self._worker.call("examine", probes))
-        except ExecutionError as error:
-            if len(probes) > 1:
-                return [outcome for probe in probes for outcome in self.examine([probe])]
-            rows = promised_rows(probes[0])
-            return [_failed(self.where, str(error), probes[0].program, rows) if rows else Outcome()]
+            trial = samples and self._compiler.restated(trial_of(program, samples[0].row))
+        except Unsupported:
+            return None
+        return Task(trial, [sample.row for sample in samples]) if trial else None
 
+    def _judged(
+        self, program: Program, samples: Sequence[Sample], stage: str, answer: Answer
+    ) -> tuple[Fault | None, bool]:
+        if answer.error:
+            cause = without_numbers(answer.error)
+            return Fault(
+                self.where, cause, cause, program, *samples[0][:2], error=answer.error, stage=stage
+            ), False
+        for sample, value in zip(samples, answer.values, strict=True):
+            if not self._compiler.agrees(value, sample.right):
+                return self._blamed(program, sample, stage, answer, value), False
+        if not answer.expr or any(e.type.kind == "int" and e.op != "lit" for e in nodes(program.expr)):
+            return None, False
+        found = difference(program, answer.expr, Wrapping(program.expr).promises(self._compiler))
+        rows = (
+            [{v.value: found.values[v.value] for v in program.variables}] if found.values is not None else []
+        )
+        for sample in promised_rows(self._compiler, Probe(program, rows)):
+            if not self._compiler.agrees(value := Evaluator(sample.row).value(answer.expr), sample.right):
+                return self._blamed(program, sample, stage, answer, value), False
+        return None, found.impossible
 
-def outcome_of(where: str, probe: Probe, compare: Callable[[Program, Rows], Fault | None]) -> Outcome:
-    if not (rows := promised_rows(probe)):
-        return Outcome()
-    try:
-        return Outcome(True, compare(probe.program, rows))
-    except Unsupported:
-        return Outcome()
-    except Exception as error:
-        message = f"{type(error).__name__}: {' '.join(str(error).split())[:_MESSAGE_LENGTH]}"
-        return _failed(where, message, probe.program, rows)
+    def _blamed(self, program: Program, sample: Sample, stage: str, answer: Answer, wrong: Any) -> Fault:
+        compiler, (row, right, wraps) = self._compiler, sample
+        detail = (
+            f"{stage} {'says' if stage in compiler.analyses else 'gives'} {answer.form}"
+            if answer.form
+            else ""
+        )
+        fault = Fault(
+            self.where, "", f"{stage} {wraps}", program, row, right, wrong, detail=detail, stage=stage
+        )
+        if rule := self._suspects.guilty(program, row, wrong):
+            return fault._replace(cause=f"rule {rule}", rule=rule)
+        if (
+            answer.expr
+            and compiler.wide_overflow_undefined
+            and Wrapping(answer.expr).overflows(Evaluator(row))
+        ):
+            return fault._replace(cause=f"{stage} introduces an overflow")
+        maker = "the code" if stage in compiler.targets else stage
+        false_fact = stage not in compiler.targets and self._false_fact(program, row)
+        return fault._replace(cause=false_fact or cause_at(maker, program.expr, wraps))
 
-
-def _failed(where: str, message: str, program: Program, rows: Rows) -> Outcome:
-    cause = without_numbers(message)
-    return Outcome(True, Fault(where, cause, cause, program, *rows[0][:2], error=message))
-
-
-def trial_of(program: Program) -> Trial:
-    told = {
-        v.value: ends
-        for v, ends in program.ranges.items()
-        if not v.type.lanes and max(map(abs, ends)) < _LARGEST_BOUND
-    }
-    return Trial(program.expr, {}, told)
+    def _false_fact(self, program: Program, row: Row) -> str | None:
+        """Names the innermost part whose value is not where an analysis says that it is."""
+        evaluator = Evaluator(row)
+        wrapped = Wrapping(program.expr).wrapped(evaluator)
+        # An analysis that no usual pass relies on is to blame only when it is itself under test.
+        asked = [
+            name for name in self._compiler.analyses if name in (*self._compiler.relies_on, *self._stages)
+        ]
+        for e in (e for e in nodes(program.expr) if asked and e.args and e.type.wraps):
+            if task := self._task(program_of(e, program.ranges), [Sample(row, None, False)]):
+                for name in asked:
+                    if self._compiler.answers([task], name)[0].values == (None,):
+                        kind = "a cast" if e.op == "cast" else "arithmetic"
+                        return f"{name} of {kind} that wraps" if e in wrapped else cause_at(name, e, False)
+        return None
 
 
 def cause_at(stage: str, e: Expr, wraps: bool) -> str:

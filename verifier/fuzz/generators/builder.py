@@ -12,9 +12,9 @@ from hypothesis import assume, strategies
 from ...compiler.program import Range
 from ...ir.expr import COMPARISONS, Expr, apply, broadcast, cast, literal, ramp, variable
 from ...ir.types import BOOL, INT, Lanes, Type
+from ...replay.trials.wrapping import is_wide_signed
 from ...semantics import derived
 from ..editing import built_in_call, size
-from ...replay.trials.wrapping import is_wide_signed
 from ..numbers import Item, number, pick
 from ..probe import Probe, program_of, sample_rows
 from .vocabulary import Vocabulary
@@ -126,7 +126,8 @@ class RandomBuilder:
 
     def through_another_type(self, e: Expr) -> Expr:
         """An integer cast there and back, which breaks what an analysis knew of it if it does not fit."""
-        other = self.pick([type for type in self.vocabulary.types if type.wraps and type != e.type.element])
+        others = [type for type in self.vocabulary.types if type.wraps and type != e.type.element]
+        other = self.pick(others or [e.type.element])
         return cast(e.type.element, cast(other, e)) if e.type.is_integer else e
 
     def leaf(self, type: Type) -> Expr:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from ...ir.source import InputError
 from ...ir.types import Type, scalar_type
 
 
@@ -21,6 +22,15 @@ class Vocabulary(NamedTuple):
     wide_overflow_undefined: bool = False
     # Whether variables are scalars with short ranges, as the counters of loops are.
     iterators: bool = False
+
+    def only(self, types: frozenset[Type]) -> "Vocabulary":
+        """Raises InputError for a type that it has no operators for."""
+        for type in sorted(types):
+            if ("wrapping" if type.wraps else "float" if type.is_float else type.kind) not in self.operators:
+                raise InputError(
+                    f"the fuzzer cannot give this compiler the type {type}", hint="leave it out of --types"
+                )
+        return self._replace(types=tuple(sorted(types)))
 
     def operators_for(self, type: Type) -> tuple[str, ...]:
         return self.operators["wrapping" if type.wraps else "float" if type.is_float else type.kind]

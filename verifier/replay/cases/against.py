@@ -1,4 +1,4 @@
-"""Puts cases through another compiler. A `fires` or `simplified` line is about our rules, and does not count."""
+"""Puts cases through another compiler. Their `fires` and `simplified` lines are about our rules alone."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -41,14 +41,16 @@ def replay_against(
     }
     results = []
     for id, trial in prepared.items():
-        for target, stages in plans[id].items():
+        for place, stages in plans[id].items():
             given = {stage: trial if isinstance(trial, Answer) else answers[id, stage] for stage in stages}
-            result = _judged(id, cases[id], target, given, compiler)
+            result = _judged(id, cases[id], place, given, compiler)
             results.append(result._replace(against=adapter, compiler=compiler.version))
     return results
 
 
-def _plan(case: Case, targets: Sequence[str], adapter: str, compiler: Compiler) -> dict[str | None, list[str]]:
+def _plan(
+    case: Case, targets: Sequence[str], adapter: str, compiler: Compiler
+) -> dict[str | None, list[str]]:
     """The stages for each record. A case always meets the stage that it names."""
     own = case.stage_in(adapter)[:1]
     passes = own if own and own[0] not in compiler.targets else compiler.passes
@@ -72,10 +74,14 @@ def _prepared(case: Case, adapter: str, compiler: Compiler) -> Trial | Answer:
     return Answer(skipped=f"{why}, so it promises no value") if why else trial
 
 
-def _judged(id: str, case: Case, target: str | None, answers: Mapping[str, Answer], compiler: Compiler) -> Replayed:
+def _judged(
+    id: str, case: Case, target: str | None, answers: Mapping[str, Answer], compiler: Compiler
+) -> Replayed:
     for stage, answer in answers.items():
         if fault := _fault(case, stage, answer, compiler):
-            return Replayed(id, target, answer.executor, FAILED, fault, answer.value, is_error=bool(answer.error))
+            return Replayed(
+                id, target, answer.executor, FAILED, fault, answer.value, is_error=bool(answer.error)
+            )
     # A pass whose result cannot be read leaves the case untested, however the others did.
     if skipped := next((answer for answer in answers.values() if answer.skipped), None):
         return Replayed(id, target, None, SKIPPED, skipped.skipped)

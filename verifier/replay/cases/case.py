@@ -27,7 +27,7 @@ class CaseOrigin(NamedTuple):
 
     @property
     def adapter(self) -> str:
-        """The name of the one whose compiler had the fault. The fuzzer starts its detail with that compiler."""
+        """The one whose compiler had the fault. The fuzzer starts its detail with that compiler."""
         found = re.split(r"[ :]", self.detail)[0] if self.source == "fuzz" else self.source
         return compiler_names().get(found, found)
 

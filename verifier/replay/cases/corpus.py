@@ -59,7 +59,10 @@ def add_cases(folder: Path, cases: Iterable[tuple[str, Case]]) -> list[Path]:
         merged: dict[str, tuple[str, Case]] = {}
         for name, case in cases:
             name, first = merged.setdefault(identity := identity_of(case), (name, case))
-            merged[identity] = name, first._replace(faults=tuple(dict.fromkeys((*first.faults, *case.faults))))
+            merged[identity] = (
+                name,
+                first._replace(faults=tuple(dict.fromkeys((*first.faults, *case.faults)))),
+            )
         for identity, (name, case) in merged.items():
             if identity not in held:
                 stem = re.sub(r"\W+", "_", name).strip("_")[:_NAME_LENGTH]

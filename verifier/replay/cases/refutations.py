@@ -23,6 +23,7 @@ from ...semantics.floats import format_of
 from ..trials.analyses import claims
 from ..trials.counterexamples import Counterexample, counterexamples
 from ..trials.operands import trials
+from ..trials.trial import Trial
 from .case import UNDEFINED, Case, CaseOrigin
 from .instances import case_at, has_one_value, literals
 from .ranges import program_around, wide_ranges
@@ -61,12 +62,15 @@ def _analysis_case(rule: Rule, result: Result) -> Case | None:
         broken = None if instance.fault else claim.broken_at()
         trial = claim._replace(trial=broken).test() if broken else claim.trial
         if (broken or instance.fault) and trial.right is not None:
-            ranges = {v: trial.ranges[v.value] for v in trial.variables if v.value in trial.ranges}
-            program = Program(_with_eucdiv(trial.expr, trial.inputs), tuple(trial.variables), ranges)
-            inputs = {v.value: trial.inputs[v.value] for v in trial.variables}
             wrong = False if broken and not trial.expr.type.lanes else None
-            return Case(program, inputs, trial.right, wrong, origin_of(rule))
+            return trial_case(trial)._replace(wrong=wrong, origin=origin_of(rule))
     return None
+
+
+def trial_case(trial: Trial) -> Case:
+    ranges = {v: trial.ranges[v.value] for v in trial.variables if v.value in trial.ranges}
+    program = Program(_with_eucdiv(trial.expr, trial.inputs), tuple(trial.variables), ranges)
+    return Case(program, {v.value: trial.inputs[v.value] for v in trial.variables}, trial.right)
 
 
 def _catches(case: Case, rule: Rule) -> bool:

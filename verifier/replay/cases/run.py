@@ -21,6 +21,7 @@ from .case import Case
 PASSED, FAILED, SKIPPED = "passed", "failed", "skipped"
 # The baseline expects these to fail. The first do, and the second pass.
 KNOWN, FIXED = "known", "fixed"
+OUR_VERSION = f"{OURS} {version(OURS)}"
 
 
 class Replayed(NamedTuple):
@@ -37,7 +38,7 @@ class Replayed(NamedTuple):
     unfired: tuple[str, ...] = ()
     # The adapter that drove it, and the compiler's name and version.
     against: str = OURS
-    compiler: str = f"{OURS} {version(OURS)}"
+    compiler: str = OUR_VERSION
     # Whether it failed with an error, and not with a wrong value.
     is_error: bool = False
 

@@ -10,21 +10,23 @@ from ...ir.rule import Unsupported
 from ...readers.language.scope import Module
 from ...report.progress import progress_bar
 from ...report.record import Record
+from ..reproduce import Reproducer
 from .case import Case
 from .corpus import add_cases
 from .edges import edge_cases
+from .failing import imported_case
 from .refutations import refutation_case
 from .writer import case_text
 
 _NAMED = 10
 
 
-def save_cases(records: Sequence[Record], folder: Path) -> list[Path]:
+def save_cases(records: Sequence[Record], folder: Path, reproducer: Reproducer) -> list[Path]:
     """Writes a case for each refuted rule, and edge cases for each loadable one. Returns the new files."""
-    return add_cases(folder, _cases(records))
+    return add_cases(folder, _cases(records, reproducer))
 
 
-def _cases(records: Sequence[Record]) -> Iterator[tuple[str, Case]]:
+def _cases(records: Sequence[Record], reproducer: Reproducer) -> Iterator[tuple[str, Case]]:
     loadable = [
         r for r in records if r.rule and admission.is_loadable(r.rule) and r.holds and not r.rule.waiver
     ]
@@ -35,7 +37,7 @@ def _cases(records: Sequence[Record]) -> Iterator[tuple[str, Case]]:
     unreached: list[str] = []
     with progress_bar(len(refuted) + len(loadable), "Making cases") as advance:
         for record in refuted:
-            yield from _refutation(record)
+            yield from _refutation(record, reproducer)
             advance(1)
         for record in loadable:
             assert record.rule
@@ -50,14 +52,18 @@ def _cases(records: Sequence[Record]) -> Iterator[tuple[str, Case]]:
         print(f"note: no edge case reaches {names}: other rules come first, or loop", file=sys.stderr)
 
 
-def _refutation(record: Record) -> Iterator[tuple[str, Case]]:
+def _refutation(record: Record, reproducer: Reproducer) -> Iterator[tuple[str, Case]]:
     assert record.rule
     try:
-        case = refutation_case(record.rule, record.result)
+        case = (
+            imported_case(record, reproducer)
+            if record.rule.origin
+            else refutation_case(record.rule, record.result)
+        )
         if case is None:
             raise Unsupported("no counterexample has one right value on a machine")
         case_text(case)
     except Unsupported as reason:
         print(f"warning: no case is saved for {record.site.id}: {reason}", file=sys.stderr)
     else:
-        yield record.site.id, case
+        yield record.site.id, case._replace(faults=(record.site.fingerprint,))

@@ -29,7 +29,11 @@ def _lines(case: Case) -> Iterator[str]:
     if case.origin:
         yield f"origin {_one_line(' '.join(case.origin))}"
     yield from (f"fault {fingerprint}" for fingerprint in case.faults)
-    yield from (f"{key} {_one_line(text)}" for key, text in (("status", case.status), ("pass", " ".join(case.stage))) if text)
+    yield from (
+        f"{key} {_one_line(text)}"
+        for key, text in (("status", case.status), ("pass", " ".join(case.stage)))
+        if text
+    )
     yield from (f"var {program.declaration(v)}" for v in program.variables)
     lets, expr = _named_parts(in_the_language(program.expr), {v.value for v in program.variables})
     yield from (f"let {name} = {full_text(part, typed=True)}" for name, part in lets)

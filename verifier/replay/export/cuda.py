@@ -1,24 +1,24 @@
-"""A CUDA program that runs the compiled kernel of a case and checks its result."""
+"""A CUDA program that runs the compiled kernels of cases, and checks their results."""
 
 import math
+from collections.abc import Mapping
 from string import Template
 from typing import Any
 
 from ...compiler.backend.compiling import compile_program
 from ...compiler.backend.emitters.c_syntax import c_type, integer_literal
-from ...compiler.backend.kernel import Buffer
+from ...compiler.backend.kernel import Buffer, Kernel, module_source
 from ...compiler.backend.program import word_type
 from ...compiler.loader import RuleSet
 from ...ir.types import Type
 from ..cases.case import Case
-from .text import heading
+from .text import heading, named
 
-_TEST = Template("""\
-// A self-checking CUDA test. Build it with nvcc. It exits with 0 if the result is right, with 1 if it is
-// wrong, and with 2 if the kernel cannot run.
-$heading
+_FILE = Template("""\
+// A self-checking CUDA test. Build it with nvcc. It exits with 0 if each result is right, with 1 if one is
+// wrong, and with 2 if a kernel cannot run.
 
-$kernel
+$kernels
 // NVRTC compiles device code only.
 #ifndef __CUDACC_RTC__
 #include <cstdio>
@@ -38,32 +38,52 @@ static T *on_device(const Word (&words)[N]) {
     return (T *)std::memcpy(memory, words, sizeof words);
 }
 
+$tests
 int main() {
-$arrays
-    const $word expected[] = {$expected};
-    $word actual[$count];
-    std::memset(actual, 0xa5, sizeof actual);
-    $result *out = on_device<$result>(actual);
-    compute<<<1, 1>>>($arguments);
-    check(cudaGetLastError());
-    check(cudaDeviceSynchronize());
-    std::memcpy(actual, out, sizeof actual);
-    for (int k = 0; k < $count; k++) {
-        if ($differs) {
-            std::printf("FAILED: element %d is $format, not $format\\n", k,
-                        ($shown)actual[k], ($shown)expected[k]);
-            return 1;
-        }
-    }
+    int failures = 0;
+$calls
+    if (failures) return 1;
     std::printf("passed\\n");
     return 0;
 }
 #endif
 """)
+_TEST = Template("""\
+$heading
+static int $name() {
+$arrays
+    const $word expected[] = {$expected};
+    $word actual[$count];
+    std::memset(actual, 0xa5, sizeof actual);
+    $result *out = on_device<$result>(actual);
+    $entry<<<1, 1>>>($arguments);
+    check(cudaGetLastError());
+    check(cudaDeviceSynchronize());
+    std::memcpy(actual, out, sizeof actual);
+    for (int k = 0; k < $count; k++) {
+        if ($differs) {
+            std::printf("FAILED: element %d is $format, not $format, in $name\\n", k,
+                        ($shown)actual[k], ($shown)expected[k]);
+            return 1;
+        }
+    }
+    return 0;
+}
+""")
 
 
-def write_test(case: Case, rules: RuleSet) -> str:
-    kernel = compile_program(case.program, rules, "cuda")
+def write_tests(cases: Mapping[str, Case], rules: RuleSet) -> str:
+    kernels: dict[str, Kernel] = {}
+    tests = {}
+    for name, case in named(cases).items():
+        entry = f"compute{len(kernels) or ''}"
+        kernels[entry] = compile_program(case.program, rules, "cuda")
+        tests[name] = _test(name, case, entry, kernels[entry])
+    calls = "\n".join(f"    failures += {name}();" for name in tests)
+    return _FILE.substitute(kernels=module_source(kernels), tests="\n".join(tests.values()), calls=calls)
+
+
+def _test(name: str, case: Case, entry: str, kernel: Kernel) -> str:
     arrays, arguments = [], []
     for k, buffer in enumerate(kernel.inputs):
         words = ", ".join(_words(buffer, case.inputs[buffer.name]))
@@ -78,7 +98,8 @@ def write_test(case: Case, rules: RuleSet) -> str:
         differs += f" && !(actual[k] << 1 > {infinity} * 2ull && expected[k] << 1 > {infinity} * 2ull)"
     return _TEST.substitute(
         heading=heading(case, "//"),
-        kernel=kernel.source,
+        name=name,
+        entry=entry,
         arrays="\n".join(arrays),
         word=c_type(_integer(output)),
         expected=", ".join(expected),

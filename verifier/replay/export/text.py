@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from itertools import count
 
 from ...ir.expr import Expr, nodes
 from ...ir.printer import show, show_value
-from ..cases.case import Case
+from ..cases.case import NOT_REPRODUCED, Case
 
 # A longer part gets a name, so that lines stay readable and shared parts are written once.
 _LONGEST_PART = 60
@@ -22,11 +23,22 @@ def heading(case: Case, marker: str) -> str:
         f"The value of {show(program.expr)}",
         f"{f'at {inputs} ' if inputs else ''}is {show_value(case.right)}.",
     ]
-    if case.wrong is not None:
-        lines.append(f"A faulty rule makes it {show_value(case.wrong)}.")
+    if case.status.startswith(NOT_REPRODUCED):
+        lines.append("The fault was not reproduced, so this test may pass while it is there.")
+    elif case.wrong is not None:
+        lines.append(f"The fault makes it {show_value(case.wrong)}.")
     if case.origin:
         lines.append(f"Origin: {_UNSAFE.sub('_', ' '.join(case.origin))}")
     return "\n".join(f"{marker} {line}".rstrip() for line in lines)
+
+
+def named(cases: Mapping[str, Case]) -> dict[str, Case]:
+    """Under distinct names of ASCII letters, digits and underscores."""
+    found: dict[str, Case] = {}
+    for id, case in cases.items():
+        stem = "_".join(["test", *re.findall(r"[A-Za-z0-9]+", id)])
+        found[next(name for n in count(1) if (name := stem + f"_{n}" * (n > 1)) not in found)] = case
+    return found
 
 
 def identifier(v: Expr) -> str:

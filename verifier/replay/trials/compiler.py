@@ -57,6 +57,8 @@ class Compiler:
     targets: tuple[str, ...] = ()
     # Those of the other passes that only state a fact. They answer `require(fact, expression)`.
     analyses: tuple[str, ...] = ()
+    # The analyses that its usual passes ask.
+    relies_on: tuple[str, ...] = ()
     # Whether it keeps infinities, NaN and the sign of a zero.
     keeps_floats = True
     # Whether it may compute an arm that is not chosen.
@@ -90,10 +92,11 @@ class Compiler:
 
     def check(self) -> None:
         """Raises InputError unless it can add two numbers."""
-        answer = self.answer(_SUM)
-        if answer.value != _SUM.right:
-            why = answer.error or answer.skipped or f"it makes 2 + 1 {show_value(answer.value)}"
-            raise InputError(f"{self.version} does not work: {why}")
+        try:
+            if (value := self.answer(_SUM).value) != _SUM.right:
+                raise ExecutionError(f"it makes 2 + 1 {show_value(value)}")
+        except (ExecutionError, Unsupported) as error:
+            raise InputError(f"{self.version} does not work: {error}") from None
 
     def close(self) -> None:
         """Ends what it keeps running."""
@@ -106,13 +109,23 @@ class Compiler:
     def stages(self) -> tuple[str, ...]:
         return *self.passes, *self.other_passes, *self.targets
 
+    def pass_named(self, start: str) -> str:
+        """The start of a name will do, as in `iter-map`. Raises InputError."""
+        names = *self.passes, *self.other_passes
+        fitting = [name for name in names if name.startswith(start.replace("-", "_"))]
+        if len(fitting) != 1:
+            hint = f"its passes are {', '.join(names)}" if names else "leave out --pass"
+            raise InputError(f"--pass {start}: it names no one pass of {self.version}", hint=hint)
+        return fitting[0]
+
     def answers(self, tasks: Sequence[Task], stage: str) -> list[Answer]:
         """One for each task. A task on which the compiler fails does not spoil the others."""
         losses = (ExecutionError, Unsupported)
         return in_batches(lambda some: self.run(some, stage), tasks, self.batch(stage), losses, failure)
 
     def answer(self, trial: Trial) -> Answer:
-        return self.answers([Task(trial, [trial.inputs])], trial.stage or self.usual_stages[0])[0]
+        """Raises as `run` does."""
+        return self.run([Task(trial, [trial.inputs])], trial.stage or self.usual_stages[0])[0]
 
     def agrees(self, a: Any, b: Any) -> bool:
         return same_value(a, b) if self.keeps_floats else agree(a, b)

@@ -1,8 +1,8 @@
 """Restates an expression with the few types and operators that every compiler has."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 from functools import partial, reduce
+from typing import Any
 
 from ...compiler.program import Program
 from ...compiler.terms import is_nan_choice
@@ -42,7 +42,9 @@ def _with_machine_integers(root: Expr, index: Type) -> Expr:
             first = 2 if e.op == "call" else 1
             pairs = zip(e.args[first:], operands[first:], strict=True)
             operands[first:] = [cast(INT, new) if variables(old) else old for old, new in pairs]
-        return cast(type.element, operands[0]) if e.op == "cast" else Expr(e.op, type, tuple(operands), e.value)
+        return (
+            cast(type.element, operands[0]) if e.op == "cast" else Expr(e.op, type, tuple(operands), e.value)
+        )
 
     return bottom_up(root, step)
 

@@ -1,7 +1,7 @@
 """An expression as a real compiler takes it."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from ...ir.expr import Expr, cast, literal, rebuilder, variables
 from ...ir.types import Lanes, Type
@@ -35,14 +35,18 @@ def agree(a: Any, b: Any) -> bool:
     return bool(a == b) or (a is not None and b is not None and same_value(a, b))
 
 
-def on_machine(root: Expr, types: Mapping[str, Type], lanes: Mapping[str, int]) -> Expr:
-    """`types` stand in for the kinds `int` and `real`, and `lanes` gives each symbolic count."""
+def on_machine(root: Expr, types: Mapping[str, Type], lanes: Mapping[str, int] | None) -> Expr:
+    """`types` stand in for the kinds `int` and `real`, and `lanes` gives each symbolic count, if any."""
 
     def step(e: Expr) -> Expr:
         element = types.get(e.type.kind, e.type.element)
-        type = element.with_lanes(e.type.lanes and Lanes(e.type.lanes.at(lanes)))
-        if e.op == "lit" or (e.op == "var" and e.value in lanes):
-            return literal(e.value if e.op == "lit" else lanes[e.value], type)
+        type = element.with_lanes(
+            e.type.lanes and (e.type.lanes if lanes is None else Lanes(e.type.lanes.at(lanes)))
+        )
+        if e.op == "var" and lanes and e.value in lanes:
+            return literal(lanes[e.value], type)
+        if e.op == "lit":
+            return literal(e.value, type)
         return cast(element, e.args[0]) if e.op == "cast" else Expr(e.op, type, e.args, e.value)
 
     return rebuilder(step, {})(root)

@@ -2,7 +2,7 @@
 
 from math import isfinite
 
-from ...ir.expr import Expr, all_of, apply, cast, nodes
+from ...ir.expr import Expr, apply, cast, nodes
 from ...ir.types import INT, Type
 from ...semantics.evaluate import Evaluator, lanes_of
 from .compiler import Compiler
@@ -39,9 +39,13 @@ class Wrapping:
 
     def promises(self, compiler: Compiler) -> tuple[Expr, ...]:
         """The same for the solver, of an expression without floats: a condition that holds is defined."""
-        pairs = [(e, e) for e in self._nodes if compiler.is_eager and e.op.endswith(("div", "mod", "shl", "shr"))]
+        pairs = [
+            (e, e) for e in self._nodes if compiler.is_eager and e.op.endswith(("div", "mod", "shl", "shr"))
+        ]
         if compiler.wide_overflow_undefined:
-            pairs += [(cast(b.type.element, a), b) for e, (a, b) in self._twins.items() if is_wide_signed(e.type)]
+            pairs += [
+                (cast(b.type.element, a), b) for e, (a, b) in self._twins.items() if is_wide_signed(e.type)
+            ]
         return tuple(in_every_lane(apply("eq", a, b)) for a, b in pairs)
 
 
