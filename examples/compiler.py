@@ -45,7 +45,9 @@ def text(tree: Tree) -> str:
         return f"({f' {INFIX[op]} '.join(operands)})"
     if op in PREFIX:
         return f"{PREFIX[op]}({operands[0]})"
-    arguments = [type] * op.endswith("cast") + operands + [lanes] * (op in ("broadcast", "ramp"))
+    arguments = (
+        [type] * (op in ("cast", "satcast", "bitcast")) + operands + [lanes] * (op in ("broadcast", "ramp"))
+    )
     return f"{op}({', '.join(arguments)})"
 
 

@@ -1,15 +1,16 @@
 """Compiles CUDA C with NVRTC, which needs no GPU: to a cubin for the GPU, or to PTX for the interpreter."""
 
 import os
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from ..support.processes import ExecutionError, call_as_program
+from ..support.processes import call_as_program
 from ..support.toolchains import GPU, NVRTC
 from . import ptx
 from .gpu import Gpu, capability, first_that_loads
-from .interface import Executor, Launch
+from .interface import BuildFailed, Executor, Launch
 
 # The oldest architecture that NVRTC 13 knows.
 _OLDEST = 75
@@ -17,6 +18,7 @@ _OLDEST = 75
 _OPTIONS = [b"--fmad=false", b"--device-int128"]
 _EMPTY = 'extern "C" __global__ void empty() {}'
 _MAX_LOG = 2000
+_ERROR = re.compile(r"kernel\.cu\((\d+)\): error: (.*)")
 
 
 class Cuda(NamedTuple):
@@ -77,7 +79,9 @@ def _compile(source: str, architecture: str) -> bytes:
     read(program, output)
     nvrtc.nvrtcDestroyProgram(program)
     if status:
-        raise ExecutionError(f"NVRTC reports {status.name}: {_text(bytes(output))[:_MAX_LOG].strip()}")
+        log = _text(bytes(output))
+        errors = {int(line): f"NVRTC reports: {text}" for line, text in _ERROR.findall(log)}
+        raise BuildFailed(f"NVRTC reports {status.name}: {log[:_MAX_LOG].strip()}", errors)
     return bytes(output)
 
 

@@ -12,6 +12,16 @@ class CannotRun(ExecutionError):
     """The executor lacks something that the code needs, which is no fault of the code."""
 
 
+class BuildFailed(ExecutionError):
+    def __init__(self, summary: str, errors: dict[int, str]) -> None:
+        super().__init__(summary, errors)
+        # By line of the source.
+        self.summary, self.errors = summary, errors
+
+    def __str__(self) -> str:
+        return self.summary
+
+
 class Launch(NamedTuple):
     entry: str
     # The entry's arguments in order: the contents of a buffer, or a u32.

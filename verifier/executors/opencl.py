@@ -1,12 +1,13 @@
 """Runs OpenCL C through pyopencl."""
 
 import os
+import re
 from collections.abc import Sequence
 
-from ..support.processes import ExecutionError, call_as_program
+from ..support.processes import call_as_program
 from ..support.toolchains import OPENCL_DEVICE, PYOPENCL
 from .arena import Arena
-from .interface import Executor, Launch
+from .interface import BuildFailed, Executor, Launch
 
 # PoCL links each kernel that is launched by itself, which is slow. So one kernel calls all the others.
 _DISPATCHER = """
@@ -18,6 +19,7 @@ __kernel void ruleproof_dispatch(__global uchar *data, uint launch) {{
 }}
 """
 _SHOWN_CHARACTERS = 2000
+_ERROR = re.compile(r"error: .*?\.cl:(\d+):\d+(?: <.*?>)?: (.*)")
 
 
 class OpenCL:
@@ -55,7 +57,8 @@ def _execute(source: str, data: bytearray, threads: list[int]) -> bytes:
                 dispatch(queue, (count,), (1,), buffer, memoryview(number.to_bytes(4, "little")))
         cl.enqueue_copy(queue, data, buffer)
     except cl.Error as error:
-        raise ExecutionError(f"OpenCL reports {str(error)[:_SHOWN_CHARACTERS].strip()}") from None
+        errors = {int(line): f"OpenCL reports: {text}" for line, text in _ERROR.findall(str(error))}
+        raise BuildFailed(f"OpenCL reports {str(error)[:_SHOWN_CHARACTERS].strip()}", errors) from None
     return bytes(data)
 
 

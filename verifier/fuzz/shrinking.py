@@ -46,7 +46,7 @@ class Shrinker:
 
     def _take_first(self, candidates: Iterable[Probe], last: bool = False) -> bool:
         # An early candidate often does, so the batches start small.
-        waiting, count = iter(candidates), 1
+        waiting, count = iter(candidates), -(-self._check.batch // 8)
         while (self._left > 0 or last) and not self._out_of_time():
             if not (probes := list(itertools.islice(waiting, count))):
                 break

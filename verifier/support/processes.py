@@ -10,6 +10,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
+from threading import Thread
 from typing import IO, Any, TypeVar
 
 from .limits import lift_limits
@@ -17,7 +18,7 @@ from .limits import lift_limits
 T = TypeVar("T")
 _SHOWN_CHARACTERS = 2000
 MAX_LINE = 2**24
-_PARTING_SECONDS = 1
+_PARTING_SECONDS, _CLOSING_SECONDS = 1, 15
 
 
 class ExecutionError(Exception):
@@ -184,7 +185,10 @@ class ProcessPool:
 
     def close(self) -> None:
         self._pool.stop()
-        self._pool.join()
+        # After Ctrl-C a thread of the pool may never wake. Its processes end before that wait.
+        ending = Thread(target=self._pool.join, daemon=True)
+        ending.start()
+        ending.join(_CLOSING_SECONDS)
 
 
 def _prepare(is_silent: bool) -> None:

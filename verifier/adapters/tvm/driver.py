@@ -6,13 +6,14 @@ from math import inf
 from typing import Any
 
 from ...compiler.bounds import Bounds
-from ...executors.interface import DEFAULT_SECONDS, CannotRun
+from ...executors import KERNELS_PER_BUILD, in_batches
+from ...executors.interface import DEFAULT_SECONDS, BuildFailed, CannotRun
 from ...ir.expr import Expr, all_of, apply, broadcast, cast, literal, nodes, rebuilder, variable
 from ...ir.printer import show
 from ...ir.rule import Unsupported
 from ...ir.types import INT, Type
 from ...replay.trials.analyses import Claim
-from ...replay.trials.compiler import Answer, Task, rewritten
+from ...replay.trials.compiler import Answer, Task, failure, rewritten
 from ...replay.trials.generated import Entry, run_generated
 from ...replay.trials.plain import plain
 from ...replay.trials.trial import Trial
@@ -30,7 +31,7 @@ ITER_MAP = "iter_map_simplify"
 _I32 = Type("i", 32)
 # The vectors that TVM can write in both CUDA C and OpenCL C.
 _USUAL_LANES = (1, 2, 4)
-_KERNELS_PER_BUILD = 16
+_DEFINITION = re.compile(r"test(\d+)_kernel\(.*\{")
 _REFUSAL = re.compile(r"Cannot convert type|not (?:yet )?support|[Uu]nsupported|[Oo]nly support|only works")
 
 
@@ -55,7 +56,7 @@ class TvmDriver(HostedCompiler):
         return all(e.type.lane_count.factor in _USUAL_LANES for e in nodes(trial.expr))
 
     def batch(self, stage: str) -> int:
-        return _KERNELS_PER_BUILD if stage in TARGETS else 1
+        return KERNELS_PER_BUILD if stage in TARGETS else 1
 
     def run(self, tasks: Sequence[Task], stage: str) -> list[Answer]:
         if stage in TARGETS:
@@ -67,25 +68,49 @@ class TvmDriver(HostedCompiler):
         return [rewritten(task, *self.worker.call("simplify", trial, stage))]
 
     def _run_code(self, tasks: Sequence[Task], target: str) -> list[Answer]:
+        """A build is slow, so what TVM or one build refuses is left out of the next."""
         stored = [task._replace(trial=for_stage(task.trial, target)) for task in tasks]
+
+        def accepted(some: Sequence[Task]) -> list[Answer | None]:
+            self._source(some, target)
+            return [None] * len(some)
+
+        answers = in_batches(accepted, stored, len(stored), (ExecutionError,), failure)
+        while left := [k for k, answer in enumerate(answers) if answer is None]:
+            for position, answer in self._built([stored[k] for k in left], target).items():
+                k = left[position]
+                answers[k] = _as_bools(answer) if tasks[k].trial.expr.type.kind == "bool" else answer
+        return list(filter(None, answers))
+
+    def _source(self, tasks: Sequence[Task], target: str) -> str:
         try:
-            source = self.worker.call("generate", [task.trial for task in stored], target)
+            return str(self.worker.call("generate", [task.trial for task in tasks], target))
         except ExecutionError as error:
-            raise (
-                CannotRun(f"it has no code for this: {error}") if _REFUSAL.search(str(error)) else error
-            ) from None
-        entries = [_entry(source, f"test{k}_kernel", task.trial) for k, task in enumerate(stored)]
-        answers = run_generated(stored, entries, target, source, self.seconds)
-        return [
-            _as_bools(a) if t.trial.expr.type.kind == "bool" else a
-            for t, a in zip(tasks, answers, strict=True)
-        ]
+            if _REFUSAL.search(str(error)):
+                raise CannotRun(f"it has no code for this: {error}") from None
+            raise
+
+    def _built(self, tasks: Sequence[Task], target: str) -> dict[int, Answer]:
+        """By position: all the answers, or the errors of the kernels that do not build."""
+        source = self._source(tasks, target)
+        entries = [_entry(source, f"test{k}_kernel", task.trial) for k, task in enumerate(tasks)]
+        try:
+            return dict(enumerate(run_generated(tasks, entries, target, source, self.seconds)))
+        except BuildFailed as error:
+            lines, refused = source.splitlines(), dict[int, Answer]()
+            for line, message in error.errors.items():
+                if line <= len(lines) and (opened := _DEFINITION.findall("\n".join(lines[:line]))):
+                    refused.setdefault(int(opened[-1]), Answer(error=message))
+            if not refused:
+                raise
+            return refused
 
 
 def in_tvm_words(trial: Trial) -> Trial:
     trial = plain(trial, ("floor", "trunc"))
     for e in nodes(trial.expr):
-        dtype(e.type) if e.op == "var" else spell(e)
+        if e.type != INT:
+            dtype(e.type) if e.op == "var" else spell(e)
     return trial
 
 

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ...compiler.program import Program
-from ...ir.expr import Expr, nodes
+from ...compiler.terms import value_at
+from ...ir.expr import Expr, bottom_up, cast, nodes
 from ...ir.rule import Unsupported
+from ...ir.types import Type
 from ...replay.trials.compiler import Answer, Compiler, Task
 from ...replay.trials.plain import trial_of
 from ...replay.trials.wrapping import Wrapping
@@ -16,7 +18,9 @@ from .blame import without_numbers
 from .suspects import Suspects
 
 # What a build for a target costs, beside one call of a pass.
-_BUILD_COST = 8
+_BUILD_COST = 4
+_C_INT = Type("i", 32)
+_UNWRAPPED = "the code does not wrap a narrow value"
 
 
 class Sample(NamedTuple):
@@ -122,6 +126,8 @@ class UpstreamCheck:
             and Wrapping(answer.expr).overflows(Evaluator(row))
         ):
             return fault._replace(cause=f"{stage} introduces an overflow")
+        if stage in compiler.targets and wraps and value_at(_promoted(program.expr), row) == wrong:
+            return fault._replace(cause=_UNWRAPPED, family=_UNWRAPPED)
         maker = "the code" if stage in compiler.targets else stage
         false_fact = stage not in compiler.targets and self._false_fact(program, row)
         return fault._replace(cause=false_fact or cause_at(maker, program.expr, wraps))
@@ -141,6 +147,24 @@ class UpstreamCheck:
                         kind = "a cast" if e.op == "cast" else "arithmetic"
                         return f"{name} of {kind} that wraps" if e in wrapped else cause_at(name, e, False)
         return None
+
+
+def _promoted(root: Expr) -> Expr:
+    """As C computes it if nothing says otherwise: a narrow scalar is an `int` until it is cast or stored."""
+
+    def step(e: Expr, operands: list[Expr]) -> Expr:
+        is_narrow = e.type.wraps and e.type.bits < _C_INT.bits and not e.type.lanes
+        if e.op in ("var", "lit", "cast", "call", "lane", "reduce") or e.type.lanes:
+            own = e.with_args(
+                tuple(
+                    a if e.op == "cast" else cast(b.type.element, a)
+                    for a, b in zip(operands, e.args, strict=True)
+                )
+            )
+            return cast(_C_INT, own) if is_narrow else own
+        return Expr(e.op, _C_INT if is_narrow else e.type, tuple(operands), e.value)
+
+    return cast(root.type.element, bottom_up(root, step))
 
 
 def cause_at(stage: str, e: Expr, wraps: bool) -> str:
