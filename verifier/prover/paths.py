@@ -12,26 +12,23 @@ from ..ir.expr import COMPARISONS, FALSE, Expr, any_of, apply, literal, negation
 from ..ir.types import BOOL, INT
 from ..semantics.division import OPERATORS as DIVISIONS
 from ..semantics.evaluate import Evaluator, fold
-from ..semantics.smtlib import script
 from .passes import Query, query_of
 from .passes.monotone import Monotone, is_hard
-from .passes.multiples import Multiples, solved, without_gcds
+from .passes.multiples import LARGE, Multiples, solved, without_gcds
 from .passes.polynomial import TooLarge
 from .problem import zero_of
-from .solver import UNKNOWN, UNSAT, Budget, SolverAnswer, full_check
+from .solver import UNKNOWN, UNSAT, Budget, Session, SolverAnswer
 from .strategies import EFFORTS, Decider, Decision
 
 # For each effort.
 _PATHS = (60, 200, 600, 2000)
-# A comparison with a number this large is about overflow, and seldom matters to the algebra.
-_LARGE = 127
-_LINEAR = {"bool", "int"}
 
 
 class PathDecider(Decider):
     def __init__(self, budget: Budget) -> None:
         super().__init__(budget)
         self._linear = Monotone()
+        self._search, self._algebra = Session(budget), Session(budget)
         # For each path that is ruled out, a fact that holds at all values.
         self._learnt: list[tuple[Expr, set[Expr]]] = []
         self._refuted: dict[Query, bool] = {}
@@ -45,8 +42,9 @@ class PathDecider(Decider):
         present = set(variables(*linear))
         learnt = [fact for fact, names in self._learnt if names <= present]
         work = EFFORTS[min(effort + 2, len(EFFORTS) - 1)]
+        self._search.start((*linear, *learnt))
         for _ in range(_PATHS[effort]):
-            answer = full_check(script((*linear, *learnt)), _LINEAR, min(work, self._share()), self.budget)
+            answer = self._search.check(min(work, self._share()))
             if answer.model is None:
                 return Decision(answer, "paths" if learnt else "monotonicity")
             values = {v.value: answer.model.get(v.value, zero_of(v.type)) for v in variables(*query)}
@@ -56,6 +54,7 @@ class PathDecider(Decider):
             if not (tests := next((each for each in path.choices() if self._rules_out(path, each)), None)):
                 break
             learnt.append(any_of(negation(self._linear(test)) for test in tests))
+            self._search.add(learnt[-1:])
             self._learnt.append((learnt[-1], set(variables(learnt[-1]))))
         return Decision(UNKNOWN)
 
@@ -65,11 +64,14 @@ class PathDecider(Decider):
             self._refuted[query] = False
             with suppress(TooLarge):
                 algebra = Multiples(solved(without_gcds(query)))
-                self._refuted[query] = any(
-                    FALSE in each or full_check(script(each), _LINEAR, EFFORTS[1], self.budget) == UNSAT
-                    for each in _ever_stronger(algebra)
-                )
+                self._refuted[query] = any(map(self._is_impossible, _ever_stronger(algebra)))
         return self._refuted[query]
+
+    def _is_impossible(self, query: Query) -> bool:
+        if FALSE in query:
+            return True
+        self._algebra.start(query)
+        return self._algebra.check(EFFORTS[1], wants_model=False) == UNSAT
 
 
 def _ever_stronger(algebra: Multiples) -> Iterator[Query]:
@@ -179,4 +181,4 @@ class _Values(dict[str, Any]):
 
 def _is_about_overflow(test: Expr) -> bool:
     comparison = test.args[0] if test.op == "not" else test
-    return any(side.op == "lit" and abs(side.value) >= _LARGE for side in comparison.args)
+    return any(side.op == "lit" and abs(side.value) >= LARGE for side in comparison.args)

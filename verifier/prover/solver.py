@@ -2,11 +2,12 @@
 
 import re
 import time
+from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 from ..ir.expr import Expr
-from ..semantics.smtlib import Script, read_value
+from ..semantics.smtlib import Script, read_value, script
 from .outcome import InternalError, clock_limit
 
 # About what Z3's resource counter reaches in a second on one core.
@@ -113,3 +114,46 @@ def _model(context: _Context, variables: tuple[Expr, ...]) -> dict[str, Any]:
         v.value: read_value(context.run(f"(eval v{k} :completion true)").strip(), v.type)
         for k, v in enumerate(variables)
     }
+
+
+class Session:
+    """Checks of integer facts that grow. Its context serves one rule, so no other can sway an answer."""
+
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
+        self._context: _Context | None = None
+        self._variables: tuple[Expr, ...] = ()
+        self._work = 0
+
+    def start(self, facts: Sequence[Expr]) -> None:
+        """Forgets the earlier facts."""
+        if self._context:
+            self._context.run("(pop)")
+        else:
+            self._context, self._work = _Context(), 0
+        self._context.run("(push)")
+        self._variables = ()
+        self.add(facts)
+
+    def add(self, facts: Sequence[Expr]) -> None:
+        assert self._context
+        text, self._variables = script(facts, self._variables)
+        self._context.run(text)
+
+    def check(self, work: int, wants_model: bool = True) -> SolverAnswer:
+        """After an unknown, it must be started again."""
+        context, budget = self._context, self._budget
+        if budget.spent or not context:
+            return UNKNOWN
+        milliseconds = _limit(int(budget.seconds_left * 1000) + 1)
+        limits = f"(set-option :rlimit {_limit(min(work, budget.work))})(set-option :timeout {milliseconds})"
+        status = context.run(f"{limits}(check-sat)(set-option :rlimit 0)").strip()
+        if status not in ("sat", "unsat"):
+            budget.work -= work
+            self._context = None
+            return UNKNOWN
+        before, self._work = self._work, int(re.sub(r"\D", "", context.run("(get-info :rlimit)")))
+        budget.work -= self._work - before
+        return SolverAnswer(
+            status, _model(context, self._variables) if status == "sat" and wants_model else None
+        )

@@ -26,14 +26,16 @@ def _sort(type: Type) -> str:
     return {"bool": "Bool", "int": "Int", "real": "Real"}.get(type.kind) or f"(_ BitVec {type.bits})"
 
 
-def script(facts: Sequence[Expr]) -> Script:
+def script(facts: Sequence[Expr], declared: Sequence[Expr] = ()) -> Script:
+    """`declared` are the variables of an earlier script, to which this one adds."""
     terms: dict[Expr, str] = {}
-    variables: list[Expr] = []
+    variables = list(declared)
     lets: list[str] = []
     for e in nodes(*facts):
         if e.op == "var":
-            text = f"v{len(variables)}"
-            variables.append(e)
+            is_new = e not in declared
+            text = f"v{len(variables) if is_new else declared.index(e)}"
+            variables += [e] * is_new
             if e.type.is_float:
                 text = f"({to_fp(e.type)} {text})"
         elif e.op == "lit":
@@ -45,7 +47,9 @@ def script(facts: Sequence[Expr]) -> Script:
                 text = f"t{len(lets) - 1}"
         terms[e] = text
     body = " ".join([terms[fact] for fact in facts])
-    declarations = "".join(f"(declare-const v{k} {_sort(v.type)})\n" for k, v in enumerate(variables))
+    declarations = "".join(
+        f"(declare-const v{k} {_sort(v.type)})\n" for k, v in enumerate(variables) if k >= len(declared)
+    )
     if any(e.op == "gcd" for e in terms):
         declarations += _EUCLID
     return Script(

@@ -14,6 +14,8 @@ from .lemmas import product_lemmas
 from .polynomial import Polynomial
 
 _ZERO = literal(0)
+# A comparison with a number this large is about overflow, and seldom matters to the algebra.
+LARGE = 127
 _MAX_STEPS = 40
 _MAX_MULTIPLES = 14
 
@@ -50,12 +52,17 @@ def solved(query: Query) -> Query:
             break
         fact, solution = found
         rebuild = rebuilder(fold, dict([solution]))
-        facts = query_of([rebuild(each) for each in facts if each is not fact])
+        # A remainder is known by the other side, wherever else it stands.
+        known = [sides for sides in (fact.args, fact.args[::-1]) if sides[0].op in REMAINDERS][:1]
+        name = rebuilder(fold, {left: right for left, right in known})
+        facts = query_of([rebuild(name(each)) for each in facts if each is not fact])
         used = query_of([rebuild(each) for each in (*used, fact)])
     return query_of([*facts, *used])
 
 
 def _solutions(fact: Expr, step: int) -> Iterator[tuple[Expr, Expr]]:
+    if any(side.op == "lit" and abs(side.value) >= LARGE for side in fact.args):
+        return
     sides = (fact.args, fact.args[::-1])
     yield from filter(None, (isolate(left, right) for left, right in sides))
     for left, right in sides:
