@@ -6,7 +6,7 @@ A linear solver looks for a path through the branches. Algebra rules that path o
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..ir.expr import COMPARISONS, FALSE, Expr, any_of, apply, literal, negation, nodes, variable, variables
 from ..ir.types import BOOL, INT
@@ -41,7 +41,7 @@ class PathDecider(Decider):
         linear = self._linear.query(query)
         present = set(variables(*linear))
         learnt = [fact for fact, names in self._learnt if names <= present]
-        work = EFFORTS[min(effort + 2, len(EFFORTS) - 1)]
+        work = EFFORTS[min(effort + 1, len(EFFORTS) - 1)]
         self._search.start((*linear, *learnt))
         for _ in range(_PATHS[effort]):
             answer = self._search.check(min(work, self._share()))
@@ -51,20 +51,20 @@ class PathDecider(Decider):
             if all(map(Evaluator(values).holds, query)):
                 return Decision(SolverAnswer("sat", values), "paths")
             path = _Path(self._linear, answer.model, query)
-            if not (tests := next((each for each in path.choices() if self._rules_out(path, each)), None)):
+            if not (part := next((each for each in path.parts() if self._rules_out(path, each)), None)):
                 break
-            learnt.append(any_of(negation(self._linear(test)) for test in tests))
+            learnt.append(any_of(negation(self._linear(test)) for test in (*part.tests, *part.choices)))
             self._search.add(learnt[-1:])
             self._learnt.append((learnt[-1], set(variables(learnt[-1]))))
         return Decision(UNKNOWN)
 
-    def _rules_out(self, path: "_Path", tests: list[Expr]) -> bool:
-        query = query_of(map(path.followed, tests))
+    def _rules_out(self, path: "_Path", part: "_Part") -> bool:
+        query = query_of(map(path.followed, part.tests))
         if query not in self._refuted:
             self._refuted[query] = False
             with suppress(TooLarge):
                 algebra = Multiples(solved(without_gcds(query)))
-                self._refuted[query] = any(map(self._is_impossible, _ever_stronger(algebra)))
+                self._refuted[query] = any(map(self._is_impossible, _ever_stronger(algebra, part)))
         return self._refuted[query]
 
     def _is_impossible(self, query: Query) -> bool:
@@ -74,9 +74,19 @@ class PathDecider(Decider):
         return self._algebra.check(EFFORTS[1], wants_model=False) == UNSAT
 
 
-def _ever_stronger(algebra: Multiples) -> Iterator[Query]:
+class _Part(NamedTuple):
+    """Some of a path."""
+
+    tests: list[Expr]
+    # The conditions of the choices in the tests, if the algebra is not told of them.
+    choices: tuple[Expr, ...] = ()
+    has_order: bool = True
+
+
+def _ever_stronger(algebra: Multiples, part: _Part) -> Iterator[Query]:
     yield algebra.linear
-    yield algebra.with_lemmas()
+    if part.has_order:
+        yield algebra.with_lemmas()
 
 
 class _Path:
@@ -116,16 +126,19 @@ class _Path:
             return [negation(apply("eq", *e.args)) if truth else apply("eq", *e.args)]
         return [e if truth else negation(e)]
 
-    def _closed(self, tests: list[Expr]) -> list[Expr]:
-        """With the tests that decide each choice in them."""
-        found, seen = dict.fromkeys(tests), set[Expr]()
+    def _closed(self, tests: list[Expr], has_order: bool = True) -> _Part:
+        """With what decides each choice in them."""
+        found, seen, choices = dict.fromkeys(tests), set[Expr](), []
         waiting = list(found)
         while waiting:
             if (e := waiting.pop()) in seen or self._is_atom(e):
                 continue
             seen.add(e)
             if e.op == "select":
-                deciding = self._tests(e.args[0])
+                condition = e.args[0] if self._value(e.args[0]) else negation(e.args[0])
+                is_told = condition.op != "or" if has_order else _comparison(condition).op == "eq"
+                deciding = self._tests(condition) if is_told else []
+                choices += [] if deciding else [condition]
                 found |= dict.fromkeys(deciding)
                 waiting += [*deciding, e.args[1 if self._value(e.args[0]) else 2]]
                 continue
@@ -133,7 +146,7 @@ class _Path:
                 # What is learnt must not rest on the value of a division by zero.
                 found[negation(apply("eq", e.args[1], literal(0)))] = None
             waiting += e.args[1:] if e.op == "require" else e.args
-        return list(found)
+        return _Part(list(found), tuple(choices), has_order)
 
     def followed(self, e: Expr) -> Expr:
         """Without its choices, and over `int` variables."""
@@ -148,16 +161,18 @@ class _Path:
             self._followed[e] = found
         return self._followed[e]
 
-    def choices(self) -> Iterator[list[Expr]]:
+    def parts(self) -> Iterator[_Part]:
         """Ever more of the path. The less of it is needed, the more other paths go with it."""
         tests = list(dict.fromkeys(test for fact in self._query for test in self._tests(fact)))
         small = [test for test in tests if not _is_about_overflow(test)]
         hard = [test for test in small if any(map(is_hard, nodes(test)))]
+        congruences = [test for test in small if test.op == "eq" or (test in hard and _comparison(test).op == "eq")]
+        yield self._closed(congruences, has_order=False)
         yield self._with_equal_terms(hard)
         yield self._with_equal_terms(small)
         yield self._with_equal_terms(tests)
 
-    def _with_equal_terms(self, tests: list[Expr]) -> list[Expr]:
+    def _with_equal_terms(self, tests: list[Expr]) -> _Part:
         """That two divisors are equal may follow from inequalities, where algebra would not see it."""
         parts = [e for e in nodes(*tests) if is_hard(e) and e.op != "cast"]
         terms = dict.fromkeys(x for e in parts for x in (e.args[1:] if e.op in DIVISIONS else e.args))
@@ -179,6 +194,9 @@ class _Values(dict[str, Any]):
         return 0
 
 
+def _comparison(test: Expr) -> Expr:
+    return test.args[0] if test.op == "not" else test
+
+
 def _is_about_overflow(test: Expr) -> bool:
-    comparison = test.args[0] if test.op == "not" else test
-    return any(side.op == "lit" and abs(side.value) >= LARGE for side in comparison.args)
+    return any(side.op == "lit" and abs(side.value) >= LARGE for side in _comparison(test).args)

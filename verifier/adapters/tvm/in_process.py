@@ -35,8 +35,8 @@ def facts(
         node = _build(part, names)
         with analyzer.constraint_scope(_build(constraint or TRUE, names)):
             bound, modular = analyzer.const_int_bound(node), analyzer.modular_set(node)
-        low = -inf if bound.min_value == bound.NEG_INF else bound.min_value
-        high = inf if bound.max_value == bound.POS_INF else bound.max_value
+        infinities = {bound.NEG_INF: -inf, bound.POS_INF: inf}
+        low, high = (infinities.get(end, end) for end in (bound.min_value, bound.max_value))
         found.append(
             {"const_int_bound": (low, high, 1, 0), "modular_set": (-inf, inf, modular.coeff, modular.base)}
         )

@@ -144,10 +144,6 @@ def bit_lemmas(op: str, a: Expr, b: Expr, r: Expr) -> Iterator[Expr]:
     yield _if([negation(a_up), negation(b_up)], _le(_apply("add", _apply("add", a, b), _ONE), r))
 
 
-def is_mask(x: Expr, bits: int) -> Expr:
-    return any_of(_eq(x, literal((1 << k) - 1)) for k in range(bits + 1))
-
-
 class Monotone:
     """Names stay the same from one query to the next, so that what is learnt of one serves the others."""
 

@@ -53,8 +53,8 @@ def solved(query: Query) -> Query:
         fact, solution = found
         rebuild = rebuilder(fold, dict([solution]))
         # A remainder is known by the other side, wherever else it stands.
-        known = [sides for sides in (fact.args, fact.args[::-1]) if sides[0].op in REMAINDERS][:1]
-        name = rebuilder(fold, {left: right for left, right in known})
+        known = [(a, b) for a, b in (fact.args, fact.args[::-1]) if a.op in REMAINDERS][:1]
+        name = rebuilder(fold, dict(known))
         facts = query_of([rebuild(name(each)) for each in facts if each is not fact])
         used = query_of([rebuild(each) for each in (*used, fact)])
     return query_of([*facts, *used])

@@ -31,7 +31,7 @@ from .tracing import Trace
 
 _NOT_KNOWN = "not known: "
 # The order in which findings are sought.
-_WRONG, _FAULT, _RARELY_WRONG, _DOUBT = range(4)
+_WRONG, _FAULT, _DOUBT = range(3)
 
 
 class Fact(NamedTuple):
@@ -47,8 +47,6 @@ class Fact(NamedTuple):
     # The value as an expression of machine types, from which a counterexample is reproduced. That of an
     # operand is a variable.
     subject: Expr | None = None
-    # Where the abstract value is one that arises in practice. A counterexample is sought there first.
-    is_usual: Expr = TRUE
 
 
 class Question(NamedTuple):
@@ -174,10 +172,7 @@ class _Instances:
         claims = [(f, exact(implies(f.when, f.abstract.contains(f.value)))) for f in question.claimed]
         lines = [line for fact, holds in claims for line in self._told(fact, negation(holds))]
         wrong = self._instance(passed, all_of(holds for _, holds in claims), lines)
-        usual = exact(all_of(fact.is_usual for fact in question.given))
-        yield _WRONG, _within(wrong, usual)._replace(is_corner=not must_arise)
-        if usual is not TRUE:
-            yield _RARELY_WRONG, _within(wrong, negation(usual))
+        yield _WRONG, wrong._replace(is_corner=not must_arise)
         for (what, is_doubt), places in reached.items() if question.asks_faults else ():
             lines = [Line("at", _plain(f"`{code}`"), when=first) for code, first in places]
             instance = self._instance([any_of(first for _, first in places)], FALSE, lines)
@@ -236,10 +231,6 @@ class _Instances:
     def _said(self, subject: Expr, fact: Fact) -> Said:
         parts = {name: self._exact(part) for name, part in fact.abstract.parts().items()}
         return Said(subject, self._exact(whole(fact.value)), self._exact(fact.when), **parts)
-
-
-def _within(instance: Instance, condition: Expr) -> Instance:
-    return instance if condition is TRUE else instance._replace(when=(*instance.when, condition))
 
 
 def _lemma(lemma: Lemma) -> Instance:

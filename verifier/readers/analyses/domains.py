@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, Protocol
 
-from ...ir.expr import TRUE, Expr, all_of, apply, cast, implies, literal
+from ...ir.expr import FALSE, TRUE, Expr, all_of, apply, cast, implies, literal, negation
 from ...ir.types import INT
 
 _ZERO = literal(0)
@@ -29,10 +29,11 @@ class Bounds(NamedTuple):
     high: Expr
     has_low: Expr = TRUE
     has_high: Expr = TRUE
+    is_empty: Expr = FALSE
 
     def contains(self, x: Expr) -> Expr:
         above, below = apply("le", whole(self.low), whole(x)), apply("le", whole(x), whole(self.high))
-        return all_of([implies(self.has_low, above), implies(self.has_high, below)])
+        return all_of([implies(self.has_low, above), implies(self.has_high, below), negation(self.is_empty)])
 
     def _ends(self) -> tuple[Expr, ...]:
         """An end that is missing is undefined."""

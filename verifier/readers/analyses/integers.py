@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ...ir.expr import COMPARISONS, FALSE, TRUE, Expr, apply, between, cast, literal, negation
+from ...ir.expr import COMPARISONS, FALSE, TRUE, Expr, all_of, any_of, apply, between, cast, literal, negation
 from ...ir.types import BOOL, INT, Type
 from ...semantics.division import OPERATORS as DIVISIONS
 from ...semantics.evaluate import fold
@@ -29,6 +29,12 @@ def wrapped(type: Type, x: Expr) -> Expr:
     lowest = literal(type.lowest)
     turned = apply("add", apply("floormod", apply("sub", x, lowest), literal(1 << type.bits)), lowest)
     return apply("select", between(type.lowest, x, type.highest), x, turned)
+
+
+def masked(type: Type, x: Expr, mask: Expr, otherwise: Expr) -> Expr:
+    """`x & mask`, as a remainder if the mask is all the low bits."""
+    is_low = any_of(apply("eq", mask, literal((1 << k) - 1)) for k in range(type.bits))
+    return apply("select", is_low, apply("floormod", x, apply("add", mask, literal(1))), otherwise)
 
 
 def _wrapped_once(type: Type, x: Expr) -> Expr:
@@ -68,6 +74,14 @@ def _gcd(a: Expr, b: Expr) -> Expr:
     return _apply("gcd", _unsigned(a), _unsigned(b))
 
 
+def _chosen(condition: Expr, then: Expr, otherwise: Expr) -> Expr:
+    """Code treats a gcd with zero apart. That is no new path, unless the other number is negative."""
+    is_of_zero = otherwise.op == "gcd" and condition.op == "eq" and condition.args[1] is _ZERO
+    if is_of_zero and _gcd(then, condition.args[0]) is otherwise:
+        condition = all_of([_apply("lt", then, _ZERO), condition])
+    return choose_number(condition, then, otherwise)
+
+
 def _unsigned(x: Expr) -> Expr:
     if x.op in ("neg", "abs"):
         return _unsigned(x.args[0])
@@ -103,7 +117,7 @@ class AsIntegers:
             return self._cast(type, e.args[0])
         args = [self(arg) for arg in e.args]
         if op == "select":
-            return choose(*args) if type == BOOL else choose_number(*args)
+            return choose(*args) if type == BOOL else _chosen(*args)
         if op == "not":
             return negation(args[0])
         if op in COMPARISONS and args[0].type == INT:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from ....ir.expr import TRUE, Expr, all_of, any_of, apply, literal, negation
+from ....ir.expr import TRUE, Expr, all_of, any_of, apply, literal
 from ....ir.types import Type
 from ....readers.analyses.claim import Fact
 from ....readers.analyses.domains import Bounds, Congruence
@@ -12,16 +12,18 @@ from ....readers.cpp.scalars import I64
 INFINITY = 2**63 - 1
 
 
+def is_crossed(fields: Mapping[str, Expr]) -> Expr:
+    """Whether an end of the bounds is at the other end's infinity, so that they hold no number."""
+    ends = (("min_value", INFINITY), ("max_value", -INFINITY))
+    return any_of(apply("eq", fields[end], literal(far, I64)) for end, far in ends if end in fields)
+
+
 def _bounds(name: str, value: Expr, type: Type, low: Expr, high: Expr) -> Fact:
     has_low, has_high = apply("ne", low, literal(-INFINITY, I64)), apply("ne", high, literal(INFINITY, I64))
     # Only a literal gives the one number that lies below the lower infinity.
-    invariant = (
-        TRUE if type == I64 else all_of(apply("ge", end, literal(-INFINITY, I64)) for end in (low, high))
-    )
-    # Arithmetic that saturates may leave an end at the other end's infinity.
-    crossed = apply("eq", low, literal(INFINITY, I64)), apply("le", high, literal(-INFINITY, I64))
-    is_usual = negation(any_of(crossed)) if type.bits == I64.bits else TRUE
-    return Fact(name, value, Bounds(low, high, has_low, has_high), invariant, is_usual=is_usual)
+    usual = TRUE if type == I64 else all_of(apply("ge", end, literal(-INFINITY, I64)) for end in (low, high))
+    is_empty = is_crossed({"min_value": low, "max_value": high})
+    return Fact(name, value, Bounds(low, high, has_low, has_high, is_empty), usual)
 
 
 def _congruence(name: str, value: Expr, type: Type, coeff: Expr, base: Expr) -> Fact:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from ....ir.expr import Expr, apply, between, cast, literal, negation, ramp, variable
 from ....ir.printer import show
 from ....ir.types import BOOL, INT, Lanes, Type, scalar_type
-from ....readers.analyses.integers import wrapped
+from ....readers.analyses.integers import masked, wrapped
 from ....readers.cpp.scalars import I64
 from ....semantics.division import OPERATORS as DIVISIONS
 from ..nodes import NODES, ON_BITS
@@ -194,6 +194,8 @@ class Values:
             source = e.args[0].type
             is_wider = type.lowest <= source.lowest and source.highest <= type.highest
             return args[0] if is_wider else wrapped(type, args[0])
+        if op == "bitand" and type != BOOL:
+            return masked(type, args[0], args[1], cast(INT, e))
         if op.startswith("bit"):
             return e if type == BOOL else cast(INT, e)
         if op in ("shl", "shr"):

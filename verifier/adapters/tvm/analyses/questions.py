@@ -11,6 +11,7 @@ from ....readers.cpp.logic import both
 from ....readers.cpp.scalars import I32
 from ....readers.patterns.digests import digest_of_code
 from ..expressions import CODE_NAMES
+from .domains import is_crossed
 from .expressions import type_part
 from .library import Told
 from .operands import LITERALS, Operand, Values
@@ -18,6 +19,7 @@ from .runs import VARIABLE, Run
 
 # A counterexample is reported at the first type that has one. At 64 bits it tends to be huge.
 TYPES = tuple(Type(name[0], int(name[1:])) for name in ["i32", "i8", "i16", "u8", "u16", "u32", "i64", "u64"])
+_CROSSED = "an end is at the other end's infinity, so the bounds that are claimed hold no number"
 _SAME_BINDING = "lets: a variable that is bound already is bound to the same value"
 
 
@@ -111,6 +113,7 @@ class _Asking:
         shown = {fact.name for fact in given}
         leaves = [e for e in self._leaves(run.root) if e.name not in shown and e != run.root]
         lines += [Line("given", f"{e.name} = {{}}", (values.value(e),)) for e in leaves]
+        lines += [Line("because", _CROSSED, when=both(t.when, is_crossed(t.fields))) for t, _ in claims]
         is_let = library.shapes.kind(run.root) == "Let"
         visited = [function.span for function in library.executor.visited]
         question = Question(
