@@ -30,7 +30,7 @@ SIGNATURES = [
     ("sqrt sqrt_rz sqrt_rm sqrt_rp", "T", FLOATS),
     (" ".join(f"{op}_{d}" for op in ("add", "mul", "div") for d in DIRECTIONS), "TT", FLOATS),
     ("pow2", "T", [INT]),
-    ("gcd", "TT", [INT]),
+    ("gcd bezout", "TT", [INT]),
     ("and or", "TT", [BOOL]),
     ("not", "T", [BOOL]),
     ("bitand bitor bitxor", "TT", [BOOL, *WRAPPING]),

@@ -13,15 +13,18 @@ from ..ir.types import BOOL, INT
 from ..semantics.division import OPERATORS as DIVISIONS
 from ..semantics.evaluate import Evaluator, fold
 from .passes import Query, query_of
-from .passes.monotone import Monotone, is_hard
+from .passes.lemmas import product_lemmas
+from .passes.monotone import EUCLIDEAN, Monotone, is_hard
 from .passes.multiples import LARGE, Multiples, solved, without_gcds
 from .passes.polynomial import TooLarge
-from .problem import zero_of
+from .pinning import Model, pinned_solution
 from .solver import UNKNOWN, UNSAT, Budget, Session, SolverAnswer
 from .strategies import EFFORTS, Decider, Decision
 
+_FEW_TESTS = 16
 # For each effort.
 _PATHS = (60, 200, 600, 2000)
+_TRIES = (2, 8, 30, 100)
 
 
 class PathDecider(Decider):
@@ -36,23 +39,28 @@ class PathDecider(Decider):
     def _connected(self, query: Query, effort: int, may_split: bool = True) -> Decision:
         parts = nodes(*query)
         on_bits = sum(e.type.wraps and bool(e.args) for e in parts)
-        if on_bits > sum(e.type == INT and bool(e.args) for e in parts) and all(e.op != "gcd" for e in parts):
+        if on_bits > sum(e.type == INT and bool(e.args) for e in parts) and all(
+            e.op not in EUCLIDEAN for e in parts
+        ):
             return super()._connected(query, effort, may_split)
         linear = self._linear.query(query)
         present = set(variables(*linear))
         learnt = [fact for fact, names in self._learnt if names <= present]
         work = EFFORTS[min(effort + 1, len(EFFORTS) - 1)]
+        end = self.budget.work - work
         self._search.start((*linear, *learnt))
         for _ in range(_PATHS[effort]):
+            if self.budget.work < end:
+                break
             answer = self._search.check(min(work, self._share()))
             if answer.model is None:
                 return Decision(answer, "paths" if learnt else "monotonicity")
-            values = {v.value: answer.model.get(v.value, zero_of(v.type)) for v in variables(*query)}
-            if all(map(Evaluator(values).holds, query)):
+            if (values := Model(answer.model).solution_of(query)) is not None:
                 return Decision(SolverAnswer("sat", values), "paths")
-            path = _Path(self._linear, answer.model, query)
+            path = _Path(self._linear, Model(answer.model), query)
             if not (part := next((each for each in path.parts() if self._rules_out(path, each)), None)):
-                break
+                values = pinned_solution(query, self._linear, self._search, _TRIES[effort], EFFORTS[1])
+                return Decision(SolverAnswer("sat", values), "paths") if values else Decision(UNKNOWN)
             learnt.append(any_of(negation(self._linear(test)) for test in (*part.tests, *part.choices)))
             self._search.add(learnt[-1:])
             self._learnt.append((learnt[-1], set(variables(learnt[-1]))))
@@ -87,14 +95,16 @@ def _ever_stronger(algebra: Multiples, part: _Part) -> Iterator[Query]:
     yield algebra.linear
     if part.has_order:
         yield algebra.with_lemmas()
+        if len(part.tests) <= _FEW_TESTS:
+            yield query_of([*algebra.linear, *product_lemmas(algebra, new_products=2)])
 
 
 class _Path:
     """The comparisons that make a query true at a model of its linear form."""
 
-    def __init__(self, linear: Monotone, model: dict[str, Any], query: Query) -> None:
+    def __init__(self, linear: Monotone, model: Model, query: Query) -> None:
         self._linear, self._query = linear, query
-        self._evaluator = Evaluator(_Values(model))
+        self._evaluator = Evaluator(model)
         self._followed: dict[Expr, Expr] = {}
 
     def _value(self, e: Expr) -> Any:
@@ -166,10 +176,14 @@ class _Path:
         tests = list(dict.fromkeys(test for fact in self._query for test in self._tests(fact)))
         small = [test for test in tests if not _is_about_overflow(test)]
         hard = [test for test in small if any(map(is_hard, nodes(test)))]
-        congruences = [test for test in small if test.op == "eq" or (test in hard and _comparison(test).op == "eq")]
+        congruences = [
+            test for test in small if test.op == "eq" or (test in hard and _comparison(test).op == "eq")
+        ]
         yield self._closed(congruences, has_order=False)
         yield self._with_equal_terms(hard)
         yield self._with_equal_terms(small)
+        if len(tests) <= _FEW_TESTS:
+            yield self._closed(tests)
         yield self._with_equal_terms(tests)
 
     def _with_equal_terms(self, tests: list[Expr]) -> _Part:
@@ -187,11 +201,6 @@ class _Path:
     @property
     def _equations(self) -> list[Expr]:
         return [test for fact in self._query for test in self._tests(fact) if test.op == "eq"]
-
-
-class _Values(dict[str, Any]):
-    def __missing__(self, name: str) -> int:
-        return 0
 
 
 def _comparison(test: Expr) -> Expr:

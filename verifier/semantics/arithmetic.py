@@ -78,6 +78,14 @@ def _equality(e: Expr, a: str, b: str) -> str:
     return f"({'fp.eq' if operand_type(e).is_float else '='} {a} {b})"
 
 
+def _bezout(a: int, b: int) -> int:
+    """The `u` of Euclid's extended algorithm, with which `u * a + v * b` is the greatest common divisor."""
+    a, b, u, following = abs(a), abs(b), -1 if a < 0 else 1, 0
+    while b:
+        a, b, u, following = b, a % b, following, u - a // b * following
+    return u
+
+
 OPERATORS = {
     "add": _ring(operator.add, "+", "add"),
     "sub": _ring(operator.sub, "-", "sub"),
@@ -98,6 +106,9 @@ OPERATORS = {
         lambda e: between(0, e.args[0], MAX_BITS),
     ),
     "gcd": Operator(_plain(math.gcd), lambda e, a, b: f"(euclid (abs {a}) (abs {b}))"),
+    "bezout": Operator(
+        _plain(_bezout), lambda e, a, b: f"(cofactor (abs {a}) (abs {b}) (ite (< {a} 0) (- 1) 1) 0)"
+    ),
     "min": _extreme(smaller=True),
     "max": _extreme(smaller=False),
     "lt": _order(operator.lt, "<", "lt", "lt"),

@@ -13,7 +13,11 @@ from .table import OPERATORS
 
 # Longer terms get a name, so that the text grows with the number of distinct nodes.
 _INLINE_LENGTH = 24
-_EUCLID = "(define-fun-rec euclid ((a Int) (b Int)) Int (ite (= b 0) a (euclid b (mod a b))))\n"
+_RECURSIVE = {
+    "gcd": "(define-fun-rec euclid ((a Int) (b Int)) Int (ite (= b 0) a (euclid b (mod a b))))\n",
+    "bezout": "(define-fun-rec cofactor ((a Int) (b Int) (u Int) (v Int)) Int"
+    " (ite (= b 0) u (cofactor b (mod a b) v (- u (* (div a b) v)))))\n",
+}
 
 
 class Script(NamedTuple):
@@ -50,8 +54,7 @@ def script(facts: Sequence[Expr], declared: Sequence[Expr] = ()) -> Script:
     declarations = "".join(
         f"(declare-const v{k} {_sort(v.type)})\n" for k, v in enumerate(variables) if k >= len(declared)
     )
-    if any(e.op == "gcd" for e in terms):
-        declarations += _EUCLID
+    declarations += "".join(dict.fromkeys(_RECURSIVE[e.op] for e in terms if e.op in _RECURSIVE))
     return Script(
         f"{declarations}(assert\n{''.join(lets)}(and true {body}){')' * len(lets)})\n", tuple(variables)
     )

@@ -28,6 +28,7 @@ from . import Query, query_of
 
 _ZERO, _ONE = literal(0), literal(1)
 _MAX_PAIRS = 150
+EUCLIDEAN = ("gcd", "bezout")
 
 
 def _apply(op: str, *args: Expr) -> Expr:
@@ -56,7 +57,7 @@ def is_hard(e: Expr) -> bool:
         return all(arg.op != "lit" for arg in e.args)
     if e.op == "cast":
         return e.args[0].op != "var" or not e.args[0].type.wraps
-    return e.op == "gcd" or (e.op in DIVISIONS and (e.args[1].op != "lit" or not e.args[1].value))
+    return e.op in EUCLIDEAN or (e.op in DIVISIONS and (e.args[1].op != "lit" or not e.args[1].value))
 
 
 def product_lemmas(a: Expr, b: Expr, p: Expr) -> Iterator[Expr]:
@@ -129,6 +130,12 @@ def gcd_lemmas(a: Expr, b: Expr, g: Expr) -> Iterator[Expr]:
         yield _if([negation(_eq(x, _ZERO))], _le(_ONE, g, _apply("abs", x)))
 
 
+def bezout_lemmas(a: Expr, b: Expr, u: Expr) -> Iterator[Expr]:
+    most = _apply("max", _apply("abs", b), _ONE)
+    yield _le(_neg(most), u, most)
+    yield _if([_eq(b, _ZERO), _le(_ZERO, a)], _eq(u, _ONE))
+
+
 def bit_lemmas(op: str, a: Expr, b: Expr, r: Expr) -> Iterator[Expr]:
     a_up, b_up = _le(_ZERO, a), _le(_ZERO, b)
     if op == "bitxor":
@@ -185,13 +192,15 @@ class Monotone:
             return fold(e.with_args(args))
         if e.op in DIVISIONS:
             return self._divided(e, *args)
-        name = self._name((e.op, frozenset(args)), e)
+        name = self._name((e.op, args if e.op == "bezout" else frozenset(args)), e)
         a, b = args
         if not self._lemmas[name]:
-            self._lemmas[name] += (gcd_lemmas if e.op == "gcd" else product_lemmas)(a, b, name)
+            self._lemmas[name] += {"gcd": gcd_lemmas, "bezout": bezout_lemmas, "mul": product_lemmas}[e.op](
+                a, b, name
+            )
             if e.op == "gcd":
                 self._gcds[name] = a, b
-            else:
+            elif e.op == "mul":
                 self._products[name] = a, b, name
         return name
 

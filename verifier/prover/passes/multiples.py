@@ -11,6 +11,7 @@ from . import Query, query_of
 from .algebra import Algebra
 from .equalities import isolate
 from .lemmas import product_lemmas
+from .monotone import EUCLIDEAN
 from .polynomial import Polynomial
 
 _ZERO = literal(0)
@@ -21,18 +22,33 @@ _MAX_MULTIPLES = 14
 
 
 def without_gcds(query: Query) -> Query:
-    """Each greatest common divisor becomes some common divisor."""
+    """Each greatest common divisor becomes some common divisor. A cofactor says that it is the greatest."""
     facts: list[Expr] = []
 
-    def step(e: Expr) -> Expr:
-        if e.op != "gcd":
-            return e
-        divisor = variable(f"divisor {len(facts)}", INT)
+    # For the operands of each: the divisor, and what it is multiplied by to give each of them.
+    factored: dict[frozenset[Expr], tuple[Expr, dict[Expr, Expr]]] = {}
+
+    def factor(operands: tuple[Expr, ...]) -> tuple[Expr, dict[Expr, Expr]]:
+        divisor, times = variable(f"divisor {len(facts)}", INT), {}
         facts.append(apply("ge", divisor, _ZERO))
-        for operand in e.args:
-            facts.append(apply("eq", operand, apply("mul", divisor, variable(f"times {len(facts)}", INT))))
+        for operand in dict.fromkeys(operands):
+            times[operand] = variable(f"times {len(facts)}", INT)
+            facts.append(apply("eq", operand, apply("mul", divisor, times[operand])))
             facts.append(any_of([apply("eq", operand, _ZERO), apply("gt", divisor, _ZERO)]))
-        return divisor
+        return divisor, times
+
+    def step(e: Expr) -> Expr:
+        if e.op not in EUCLIDEAN:
+            return e
+        if (key := frozenset(e.args)) not in factored:
+            factored[key] = factor(e.args)
+        divisor, times = factored[key]
+        if e.op == "gcd":
+            return divisor
+        u, v = (variable(f"cofactor {len(facts)} {name}", INT) for name in "uv")
+        p, q = (times[operand] for operand in e.args)
+        facts.append(apply("eq", apply("mul", u, p), apply("sub", literal(1), apply("mul", v, q))))
+        return u
 
     rebuild = rebuilder(step, {})
     rebuilt = [rebuild(fact) for fact in query]
@@ -75,9 +91,7 @@ class Multiples(Algebra):
     """A product that equals a multiple of a divisor is written as that multiple before it is divided."""
 
     def __init__(self, query: Query) -> None:
-        self._equations = [
-            fact.args for fact in query if fact.op == "eq" and all(side.op == "mul" for side in fact.args)
-        ]
+        self._equations = [fact.args for fact in query if fact.op == "eq" and fact.args[0].op == "mul"]
         super().__init__(query)
 
     def _floor(self, a: Polynomial, b: Polynomial) -> Polynomial:

@@ -1,14 +1,15 @@
 """What a loop may compute, as a function of the state in which any of its rounds starts."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import permutations
 from typing import NamedTuple
 
-from ...ir.expr import Expr, all_of, apply, literal
+from ...ir.expr import TRUE, Expr, all_of, any_of, apply, between, literal
+from .domains import whole
 
 _MAX_STATE = 5
-_TRIALS = 80
+_TRIALS = 200
 _NUMBERS = (0, 0, 1, 1, 2, 3, 4, 6, 9, 10, 12, 15, 35, -1, -2, 1000, 2**31 + 6, 2**40)
 
 
@@ -19,16 +20,45 @@ class Contract(NamedTuple):
     results: dict[Expr, Expr]
     # Each round makes it smaller, and the invariant keeps it from being negative.
     measure: Expr
+    # If the results are defined by a recurrence: its first state, its last, and each one's successor.
+    first: Expr = TRUE
+    last: Expr = TRUE
+    following: Mapping[Expr, Expr] = {}
 
 
 def contracts(state: Sequence[Expr]) -> Iterator[Contract]:
-    for a, b in permutations(state if len(state) <= _MAX_STATE else (), 2):
-        if a.type == b.type:
-            zero = literal(0, a.type)
-            # One form goes on until the divisor is zero, and one until it divides.
-            for result, op in ((a, "ge"), (b, "gt")):
-                invariant = all_of([apply("ge", a, zero), apply(op, b, zero)])
-                yield Contract("a greatest common divisor", invariant, {result: apply("gcd", a, b)}, b)
+    """The one that says most comes first."""
+    if len(state) > _MAX_STATE or len({v.type for v in state}) != 1:
+        return
+    zero = literal(0, state[0].type)
+    yield from (_extended_euclid(*each) for each in permutations(state, 4) if zero.type.kind == "i")
+    for a, b in permutations(state, 2):
+        # One form goes on until the divisor is zero, and one until it divides.
+        for result, op in ((a, "ge"), (b, "gt")):
+            invariant = all_of([apply("ge", a, zero), apply(op, b, zero)])
+            yield Contract("a greatest common divisor", invariant, {result: apply("gcd", a, b)}, b)
+
+
+def _extended_euclid(a: Expr, b: Expr, u: Expr, v: Expr) -> Contract:
+    type, zero = a.type, literal(0, a.type)
+    x, y, s, t = map(whole, (a, b, u, v))
+    # The cofactors alternate in sign, and this stays the same in size. So they do not overflow.
+    size = between(-type.highest, apply("sub", apply("mul", s, y), apply("mul", t, x)), type.highest)
+    signs = (all_of([apply("ge", p, zero), apply("le", q, zero)]) for p, q in ((u, v), (v, u)))
+    return Contract(
+        "Euclid's extended algorithm",
+        all_of([apply("ge", a, zero), apply("ge", b, zero), any_of(signs), size]),
+        {a: apply("gcd", a, b), u: apply("bezout", a, b)},
+        b,
+        first=all_of([apply("eq", u, literal(1, type)), apply("eq", v, zero)]),
+        last=apply("eq", b, zero),
+        following={
+            a: y,
+            b: apply("truncmod", x, y),
+            u: t,
+            v: apply("sub", s, apply("mul", apply("truncdiv", x, y), t)),
+        },
+    )
 
 
 def trials(state: Sequence[Expr]) -> Iterator[dict[str, int]]:

@@ -13,7 +13,7 @@ from ..cpp.scalars import holds_all
 EXACT = "exact"
 # The value of an operation before it wraps.
 UNWRAPPED = "unwrapped"
-_NEVER_WRAPS = frozenset({"min", "max", "gcd", *DIVISIONS})
+_NEVER_WRAPS = frozenset({"min", "max", "gcd", "bezout", *DIVISIONS})
 _WRAPS_ONCE = frozenset({"add", "sub", "neg", "abs"})
 _ZERO = literal(0)
 

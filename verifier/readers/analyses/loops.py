@@ -19,6 +19,7 @@ from ..cpp.loops import MAX_ITERATIONS
 from ..cpp.syntax import Node
 from ..cpp.values import Cell, unknown
 from .contracts import Contract, contracts, trials
+from .domains import whole
 from .integers import AsIntegers
 
 # Enough to shift every bit out of a number.
@@ -58,7 +59,7 @@ def run_loop(executor: Executor, once: Callable[[], None], node: Node, lemmas: l
         lemmas.append(Lemma(claim, f"the loop `{node}` is not proved to compute {contract.name}"))
         at_entry = rebuilder(lambda e: e, {v: flow.get(cell) for v, cell in step.cells.items()})
         why = Doubt(f"may enter a loop with numbers for which it is not known to compute {contract.name}")
-        flow.fault(negation(at_entry(contract.invariant)), why, node)
+        flow.fault(negation(at_entry(both(contract.first, contract.invariant))), why, node)
         for v, cell in step.cells.items():
             result = contract.results.get(v)
             flow.store[cell] = at_entry(result) if result else unknown(node, type=v.type)
@@ -126,12 +127,17 @@ def _induction(step: _Round, contract: Contract) -> Expr:
     def moved(state: Mapping[Expr, Expr], e: Expr) -> Expr:
         return rebuilder(lambda each: each, state)(e)
 
-    results = contract.results.items()
-    ends_well = all_of(apply("eq", step.at_exit[v], result) for v, result in results)
+    if contract.following:
+        ends_well = all_of([contract.last, *(apply("eq", step.at_exit[v], v) for v in contract.results)])
+        same = [apply("eq", whole(step.following[v]), e) for v, e in contract.following.items()]
+        same.insert(0, negation(contract.last))
+    else:
+        ends_well = all_of(apply("eq", step.at_exit[v], result) for v, result in contract.results.items())
+        same = [apply("eq", moved(step.following, result), result) for result in contract.results.values()]
     goes_on_well = [
+        *same,
         moved(step.following, contract.invariant),
         apply("lt", moved(step.following, contract.measure), contract.measure),
-        *(apply("eq", moved(step.following, result), result) for _, result in results),
     ]
     kept = all_of([negation(step.goes_wrong), choose(step.leaves, ends_well, all_of(goes_on_well))])
     return implies(contract.invariant, kept)
