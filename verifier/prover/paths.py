@@ -19,7 +19,7 @@ from .passes.multiples import LARGE, Multiples, solved, without_gcds
 from .passes.polynomial import TooLarge
 from .pinning import Model, pinned_solution
 from .solver import UNKNOWN, UNSAT, Budget, Session, SolverAnswer
-from .strategies import EFFORTS, Decider, Decision
+from .strategies import EFFORTS, QUICK, Decider, Decision
 
 _FEW_TESTS = 16
 # For each effort.
@@ -28,6 +28,8 @@ _TRIES = (2, 8, 30, 100)
 
 
 class PathDecider(Decider):
+    EFFORT_TO_SHRINK = QUICK
+
     def __init__(self, budget: Budget) -> None:
         super().__init__(budget)
         self._linear = Monotone()

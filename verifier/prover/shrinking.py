@@ -135,5 +135,5 @@ def smaller_solutions(problem: Problem, values: Assignment, decider: Decider) ->
             for op, limit in (("le", bound), ("ge", -bound)):
                 if not v.type.wraps or v.type.wrap(limit) == limit:
                     limits.append(apply(op, v, literal(limit, v.type)))
-        if (found := search(problem.given(*limits), decider, effort=1).values) is not None:
+        if (found := search(problem.given(*limits), decider, decider.EFFORT_TO_SHRINK).values) is not None:
             yield found

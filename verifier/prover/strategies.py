@@ -103,6 +103,8 @@ def attempts(query: Query, effort: int, bits_first: bool = True) -> Iterator[Ref
 class Decider:
     """Decides the queries of one rule."""
 
+    EFFORT_TO_SHRINK = 1
+
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
         # The problems on which samples have been tried in vain, with their number. Types share problems.

@@ -32,6 +32,7 @@ _SOLVER_SECONDS = 5.0
 _INSTANCES = 6
 _INPUTS = 64
 _REACH = 300
+_I32, _I64 = Type("i", 32), Type("i", 64)
 
 
 class Claim(NamedTuple):
@@ -80,7 +81,7 @@ class Analyzer(Protocol):
 
 def _widened(type: Type) -> Type:
     """Simplifiers do most with indices."""
-    return next((t for t in (Type("i", 32), Type("i", 64)) if type.highest <= t.highest), type)
+    return next((t for t in (_I32, _I64) if type.highest <= t.highest), type)
 
 
 def _overflows(e: Expr, inputs: Mapping[str, Any]) -> bool:
@@ -186,6 +187,9 @@ def _operand(v: Expr, value: Any, known: Bounds, is_split: bool) -> tuple[Expr, 
 
     is_open = known.interval == UNKNOWN.interval
     low, high = max(known.low, 2 * type.lowest - type.highest), min(known.high, 2 * type.highest)
+    if known.modulus > type.highest and type.bits < _I64.bits:
+        wide, parts = _operand(variable(name, _I64), value, known, is_split)
+        return cast(type, wide), parts
     if 1 < (step := known.modulus) <= type.highest:
         multiple, base = variable(f"{name}_multiple", type), known.residue
         e = apply("mul", multiple, literal(step, type))
