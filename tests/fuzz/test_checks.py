@@ -13,13 +13,14 @@ from ruleproof.compiler.loader import load
 from ruleproof.compiler.program import parse_program
 from ruleproof.compiler.terms import folded
 from ruleproof.fuzz.checks.simplifier import SimplifierCheck
+from ruleproof.fuzz.checks.suspects import Suspects
 from ruleproof.fuzz.checks.target import TargetCheck
-from ruleproof.fuzz.checks.upstream import UpstreamCheck
-from ruleproof.fuzz.checks.wrapping import promised_rows
+from ruleproof.fuzz.checks.upstream import UpstreamCheck, promised_rows
 from ruleproof.fuzz.editing import edited
 from ruleproof.fuzz.probe import Probe, defined_rows, sample_rows
 from ruleproof.fuzz.shrinking import Shrinker
 from ruleproof.ir.printer import show
+from ruleproof.replay.trials.compiler import Compiler, open_compiler
 
 
 def probe(text, *declarations, rows=None):
@@ -128,12 +129,15 @@ def test_what_a_target_may_refuse_is_not_compared():
     ],
 )
 def test_other_compilers_are_judged_only_where_they_promise_a_value(text, declaration, x, wraps):
-    assert [row[2] for row in promised_rows(probe(text, declaration, rows=[{"x": x}]))] == wraps
+    compiler = Compiler()
+    compiler.wide_overflow_undefined = True
+    assert [row.wraps for row in promised_rows(compiler, probe(text, declaration, rows=[{"x": x}]))] == wraps
 
 
 def test_tvm_faults_are_blamed_on_a_pass_or_an_analysis_and_a_crash_spoils_nothing(toolchain):
     toolchain(TVM.find(), TVM.package)
-    check = UpstreamCheck("tvm")
+    compiler = open_compiler("tvm")
+    check = UpstreamCheck("tvm", compiler, compiler.passes, Suspects())
     try:
         outcomes = check.examine(
             [
@@ -144,7 +148,7 @@ def test_tvm_faults_are_blamed_on_a_pass_or_an_analysis_and_a_crash_spoils_nothi
             ]
         )
     finally:
-        check.close()
+        compiler.close()
     assert [outcome.fault and outcome.fault.cause for outcome in outcomes] == [
         "modular_set of a cast that wraps",
         "it crashed with status N",
@@ -155,9 +159,10 @@ def test_tvm_faults_are_blamed_on_a_pass_or_an_analysis_and_a_crash_spoils_nothi
 
 def test_halide_agrees_where_it_is_right(toolchain):
     toolchain(HALIDE.find(), HALIDE.package)
-    check = UpstreamCheck("halide")
+    compiler = open_compiler("halide")
+    check = UpstreamCheck("halide", compiler, compiler.passes, Suspects())
     try:
         outcomes = check.examine([probe("eucdiv(x * 4 + 1, 2)", "x: u8"), probe("min(v, 3) - v", "v: i8[4]")])
     finally:
-        check.close()
+        compiler.close()
     assert [tuple(outcome[:2]) for outcome in outcomes] == [(True, None)] * 2

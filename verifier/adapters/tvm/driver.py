@@ -31,6 +31,7 @@ ITER_MAP = "iter_map_simplify"
 _I32 = Type("i", 32)
 # The vectors that TVM can write in both CUDA C and OpenCL C.
 _USUAL_LANES = (1, 2, 4)
+_TRAITS = re.compile(r"#include <cuda/std/type_traits>\s*namespace std \{[^{}]*\}")
 _DEFINITION = re.compile(r"test(\d+)_kernel\(.*\{")
 _REFUSAL = re.compile(r"Cannot convert type|not (?:yet )?support|[Uu]nsupported|[Oo]nly support|only works")
 
@@ -92,7 +93,7 @@ class TvmDriver(HostedCompiler):
 
     def _built(self, tasks: Sequence[Task], target: str) -> dict[int, Answer]:
         """By position: all the answers, or the errors of the kernels that do not build."""
-        source = self._source(tasks, target)
+        source = _without_unused_traits(self._source(tasks, target))
         entries = [_entry(source, f"test{k}_kernel", task.trial) for k, task in enumerate(tasks)]
         try:
             return dict(enumerate(run_generated(tasks, entries, target, source, self.seconds)))
@@ -152,6 +153,12 @@ def _requiring(said: dict[str, Any], e: Expr) -> tuple[Expr, str]:
         ends = said.get("low", "-inf"), said.get("high", "inf")
         words = f"[{', '.join(show(end) if isinstance(end, Expr) else str(end) for end in ends)}]"
     return apply("require", all_of(map(in_every_lane, facts)), e), words
+
+
+def _without_unused_traits(source: str) -> str:
+    """NVRTC takes forty times as long over that header as over a kernel."""
+    rest = _TRAITS.sub("", source)
+    return source if re.search(r"std::(?!u?int\d)", rest) else rest
 
 
 def _entry(source: str, name: str, trial: Trial) -> Entry:

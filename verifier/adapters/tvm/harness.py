@@ -46,8 +46,8 @@ def _said(analyzer: Any, name: str, expr: Any, ranges: Ranges) -> dict[str, Any]
         return {"coeff": int(modular.coeff), "base": int(modular.base)}
     if name == "const_int_bound":
         bound = analyzer.const_int_bound(expr)
-        ends = {"low": int(bound.min_value), "high": int(bound.max_value)}
-        return {key: end for key, end in ends.items() if abs(end) != bound.POS_INF}
+        ends = [("low", bound.min_value, bound.NEG_INF), ("high", bound.max_value, bound.POS_INF)]
+        return {key: int(end) for key, end, infinity in ends if end != infinity}
     domains = {
         var: tvm.arith.IntervalSet(constant(low, var), constant(high, var))
         for var, (low, high) in ranges.items()
