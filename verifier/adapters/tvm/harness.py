@@ -46,8 +46,8 @@ def _said(analyzer: Any, name: str, expr: Any, ranges: Ranges) -> dict[str, Any]
         return {"coeff": int(modular.coeff), "base": int(modular.base)}
     if name == "const_int_bound":
         bound = analyzer.const_int_bound(expr)
-        ends = [("low", bound.min_value, bound.NEG_INF), ("high", bound.max_value, bound.POS_INF)]
-        return {key: int(end) for key, end, infinity in ends if end != infinity}
+        limits = [("low", bound.min_value, bound.NEG_INF), ("high", bound.max_value, bound.POS_INF)]
+        return {key: int(end) for key, end, infinity in limits if end != infinity}
     domains = {
         var: tvm.arith.IntervalSet(constant(low, var), constant(high, var))
         for var, (low, high) in ranges.items()
