@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, product
+from math import isinf
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from ...compiler.bounds.domain import UNKNOWN, Bounds
@@ -31,7 +32,7 @@ from .trial import Trial, on_machine
 _SOLVER_SECONDS = 5.0
 _INSTANCES = 6
 _INPUTS = 64
-_REACH = 300
+_PLENTY, _REACH = 16, 300
 _I32, _I64 = Type("i", 32), Type("i", 64)
 
 
@@ -128,6 +129,7 @@ def _wishes(given: Sequence[Said]) -> Iterator[Expr]:
     yield all_of(between(said.subject.type.lowest, end, said.subject.type.highest) for said, end in ends)
     yield from (between(1, said.modulus, _REACH) for said in given if said.modulus)
     yield all_of(negation(apply("eq", said.low, said.high)) for said in given if said.low and said.high)
+    yield from (apply("ge", said.low, literal(_PLENTY)) for said in given[:1] if said.low)
     yield from (between(-_REACH, said.value, _REACH) for said in given)
 
 
@@ -147,7 +149,7 @@ def _claims(instance: Instance, evaluator: Evaluator) -> Iterator[Claim]:
     assert setting
     given = [said for said in setting.given if evaluator.holds(said.when)]
     values = {**evaluator.values, **{s.subject.value: evaluator.value(s.value) for s in given}}
-    for claimed, is_split in product(setting.claimed, (False, True)):
+    for claimed in setting.claimed:
         if not instance.fault and not evaluator.holds(claimed.when):
             continue
         roots = [on_machine(e, {}, _lanes(e, values)) for e in (claimed.subject, setting.constraint) if e]
@@ -159,7 +161,7 @@ def _claims(instance: Instance, evaluator: Evaluator) -> Iterator[Claim]:
             if v.value in setting.literals or known.modulus == 0:
                 operands[v] = literal(value, v.type)
             else:
-                operands[v], own = _operand(v, value, known, is_split)
+                operands[v], own = _operand(v, value, known)
                 parts |= own
         inputs = {name: part for name, (part, _) in parts.items()}
         ranges = {name: ends for name, (_, ends) in parts.items() if ends}
@@ -175,7 +177,7 @@ def _lanes(e: Expr, values: Mapping[str, Any]) -> dict[str, int]:
 _Parts = dict[str, tuple[Any, tuple[int, int] | None]]
 
 
-def _operand(v: Expr, value: Any, known: Bounds, is_split: bool) -> tuple[Expr, _Parts]:
+def _operand(v: Expr, value: Any, known: Bounds) -> tuple[Expr, _Parts]:
     """An expression of which an analysis knows this much, and the value and range of each variable in it."""
     type, name = v.type, v.value
     if not type.wraps:
@@ -188,7 +190,7 @@ def _operand(v: Expr, value: Any, known: Bounds, is_split: bool) -> tuple[Expr, 
     is_open = known.interval == UNKNOWN.interval
     low, high = max(known.low, 2 * type.lowest - type.highest), min(known.high, 2 * type.highest)
     if known.modulus > type.highest and type.bits < _I64.bits:
-        wide, parts = _operand(variable(name, _I64), value, known, is_split)
+        wide, parts = _operand(variable(name, _I64), value, known)
         return cast(type, wide), parts
     if 1 < (step := known.modulus) <= type.highest:
         multiple, base = variable(f"{name}_multiple", type), known.residue
@@ -197,7 +199,7 @@ def _operand(v: Expr, value: Any, known: Bounds, is_split: bool) -> tuple[Expr, 
         return apply("add", e, literal(base, type)) if base else e, {
             multiple.value: part((value - base) // step, *ends)
         }
-    if not is_split or is_open:
+    if all(isinf(end) or type.lowest <= end <= type.highest for end in known.interval):
         return v, {name: part(value, known.low, known.high)}
     # Only arithmetic gives bounds that reach past those of the type.
     other = variable(f"{name}_other", type)

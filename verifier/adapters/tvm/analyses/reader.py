@@ -101,13 +101,16 @@ class _Reader:
                     self._record(function, _operator(function)).why_not = str(error)
         for function in own:
             if function not in has_run and not _is_harmless(function):
-                span = function.span
-                why = "it may change what the analysis knows, and no record runs it"
-                name = f"{function.scope[-1]}::{function.name}()"
-                self.unread[span.first.offset] = Unread(
-                    span.first.source.path, name, why, digest_of_code(span)
-                )
+                self._leave(function, "it may change what the analysis knows, and no record runs it")
+        for made in program.own.functions():
+            if made.is_defined and made.result is None and made.name == domain.result:
+                why = "it is taken to keep the two numbers that it is given"
+                self._leave(made, why)
         self._sweep(program)
+
+    def _leave(self, function: Function, why: str) -> None:
+        span, name = function.span, f"{function.scope[-1]}::{function.name}()"
+        self.unread[span.first.offset] = Unread(span.first.source.path, name, why, digest_of_code(span))
 
     def _sweep(self, program: Program) -> None:
         """A visitor that did not parse as one is a record too."""
@@ -128,6 +131,9 @@ class _Reader:
             op = CALLS.get(callee, callee)
             operator = callee if op == "select" else _SYMBOLS.get(op, op)
             function = next(_helpers(run), function)
+        elif other := next(_other_callees(run), None):
+            # What it does with such a call must not hide the verdict on all other operands.
+            operator = f"{operator} of {other}"
         record = self._record(function, operator)
         for question, types in questions(run):
             # A form of which nothing is said needs no proof.
@@ -135,6 +141,11 @@ class _Reader:
             if not is_idle or run.library.shapes.forms.keys() <= {"var", run.root.name}:
                 record.questions.append(question)
                 record.admitted.append(all(map(self._options.admits, types)))
+
+
+def _other_callees(run: Run) -> Iterator[str]:
+    forms = run.library.shapes.forms
+    return (callee for name, callee in forms.items() if name.endswith("()") and callee not in CALLS)
 
 
 def _helpers(run: Run) -> Iterator[Function]:
