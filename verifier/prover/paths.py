@@ -21,7 +21,7 @@ from .pinning import Model, pinned_solution
 from .solver import UNKNOWN, UNSAT, Budget, Session, SolverAnswer
 from .strategies import EFFORTS, QUICK, Decider, Decision
 
-_FEW_TESTS = 16
+_FEW_TESTS, _FEW_QUOTIENTS = 16, 6
 # For each effort.
 _PATHS = (60, 200, 600, 2000)
 _TRIES = (2, 8, 30, 100)
@@ -37,6 +37,7 @@ class PathDecider(Decider):
         # For each path that is ruled out, a fact that holds at all values.
         self._learnt: list[tuple[Expr, set[Expr]]] = []
         self._refuted: dict[Query, bool] = {}
+        self._first_work = EFFORTS[1]
 
     def _connected(self, query: Query, effort: int, may_split: bool = True) -> Decision:
         parts = nodes(*query)
@@ -48,25 +49,27 @@ class PathDecider(Decider):
         linear = self._linear.query(query)
         present = set(variables(*linear))
         learnt = [fact for fact, names in self._learnt if names <= present]
-        work = EFFORTS[min(effort + 1, len(EFFORTS) - 1)]
-        end = self.budget.work - work
+        work = self._first_work if effort == QUICK else EFFORTS[min(effort + 1, len(EFFORTS) - 1)]
         self._search.start((*linear, *learnt))
         for _ in range(_PATHS[effort]):
-            if self.budget.work < end:
-                break
-            answer = self._search.check(min(work, self._share()))
-            if answer.model is None:
+            if (answer := self._search.check(min(work, self._share()))) == UNSAT:
                 return Decision(answer, "paths" if learnt else "monotonicity")
+            if answer.model is None:
+                if effort == QUICK:
+                    # The other types are likely to be as hard, and must leave time for the easy questions.
+                    self._first_work = max(self._first_work // 2, EFFORTS[1] // 8)
+                    return Decision(UNKNOWN)
+                break
             if (values := Model(answer.model).solution_of(query)) is not None:
                 return Decision(SolverAnswer("sat", values), "paths")
             path = _Path(self._linear, Model(answer.model), query)
             if not (part := next((each for each in path.parts() if self._rules_out(path, each)), None)):
-                values = pinned_solution(query, self._linear, self._search, _TRIES[effort], EFFORTS[1])
-                return Decision(SolverAnswer("sat", values), "paths") if values else Decision(UNKNOWN)
+                break
             learnt.append(any_of(negation(self._linear(test)) for test in (*part.tests, *part.choices)))
             self._search.add(learnt[-1:])
             self._learnt.append((learnt[-1], set(variables(learnt[-1]))))
-        return Decision(UNKNOWN)
+        values = pinned_solution(query, self._linear, self._search, _TRIES[effort], EFFORTS[1])
+        return Decision(SolverAnswer("sat", values), "paths") if values else Decision(UNKNOWN)
 
     def _rules_out(self, path: "_Path", part: "_Part") -> bool:
         query = query_of(map(path.followed, part.tests))
@@ -95,7 +98,7 @@ class _Part(NamedTuple):
 
 def _ever_stronger(algebra: Multiples, part: _Part) -> Iterator[Query]:
     yield algebra.linear
-    if part.has_order:
+    if part.has_order and len(algebra.quotients) <= _FEW_QUOTIENTS:
         yield algebra.with_lemmas()
         if len(part.tests) <= _FEW_TESTS:
             yield query_of([*algebra.linear, *product_lemmas(algebra, new_products=2)])

@@ -47,22 +47,18 @@ def choose_number(condition: Expr, then: Expr, otherwise: Expr) -> Expr:
     return then if then is otherwise else fold(apply("select", condition, then, otherwise))
 
 
-def _quotient(x: Expr, divisor: Expr) -> Expr:
-    """A loop that halves a number leaves one division, and not a chain of them."""
-    if divisor.op == "lit" and x.op == "floordiv" and x.args[1].op == "lit" and divisor.value > 0:
-        return apply("floordiv", x.args[0], literal(x.args[1].value * divisor.value))
-    return _apply("floordiv", x, divisor)
+def _as_one_quotient(x: Expr) -> tuple[Expr, int]:
+    """A loop that halves a number leaves a chain of divisions."""
+    divisor = 1
+    while x.op == "floordiv" and x.args[1].op == "lit" and x.args[1].value > 0:
+        x, divisor = x.args[0], divisor * x.args[1].value
+    return x, divisor
 
 
 def _compared(op: str, a: Expr, b: Expr) -> Expr:
-    if (
-        op in ("eq", "ne")
-        and b is _ZERO
-        and a.op == "floordiv"
-        and a.args[1].op == "lit"
-        and a.args[1].value > 0
-    ):
-        is_zero = between(0, a.args[0], a.args[1].value - 1)
+    dividend, divisor = _as_one_quotient(a)
+    if op in ("eq", "ne") and b is _ZERO and divisor > 1:
+        is_zero = between(0, dividend, divisor - 1)
         return is_zero if op == "eq" else negation(is_zero)
     return (TRUE if op in ("eq", "le", "ge") else FALSE) if a is b else _apply(op, a, b)
 
@@ -153,7 +149,7 @@ class AsIntegers:
     def _bitwise(self, e: Expr, args: list[Expr]) -> Expr:
         x, other = args[0], args[-1]
         if e.op == "shr":
-            return _quotient(x, _apply("pow2", other))
+            return _apply("floordiv", x, _apply("pow2", other))
         if e.op == "bitnot":
             return _apply("sub", literal(e.type.highest + e.type.lowest), x)
         if e.op == "bitand" and other.op == "lit" and other.value >= 0 and (other.value + 1).bit_count() == 1:

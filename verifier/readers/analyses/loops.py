@@ -25,7 +25,7 @@ from .integers import AsIntegers
 # Enough to shift every bit out of a number.
 _ROUNDS = 66
 # A round that divides or multiplies is far dearer.
-_DEAR_ROUNDS = 5
+_DEAR_ROUNDS = 4
 
 
 class Doubt(str):
