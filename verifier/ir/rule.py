@@ -163,6 +163,10 @@ class Meaning(ABC):
     def key(self) -> str:
         """Text that differs whenever `instances` would."""
 
+    def sketch(self) -> tuple[Instance, ...]:
+        """Easier instances, whose proof is one of the rule. A counterexample to them shows nothing."""
+        return ()
+
     def identity(self, text: str) -> Iterable[str]:
         """What baselines know the rule by. It has no layout, and stays the same from release to release."""
         return [bare_text(text, is_cpp=True)]

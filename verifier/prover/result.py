@@ -49,6 +49,8 @@ def decide(meaning: Meaning, timeout: float) -> Result:
     # A run that finds everything in the cache never needs the prover.
     from .prove import prove
 
+    if (sketch := meaning.sketch()) and (outcome := prove(sketch, timeout)).verdict == Verdict.PROVED:
+        return _describe(sketch, outcome)
     try:
         instances = meaning.instances()
     except Unsupported as error:

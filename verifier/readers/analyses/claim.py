@@ -67,6 +67,8 @@ class Question(NamedTuple):
     asks_faults: bool = True
     # For the adapter, when it comes to reproduce a counterexample.
     about: object = None
+    # Whether it takes other transfer functions at their word. If all such are proved, no other is asked.
+    is_sketch: bool = False
 
 
 class Unknowns:
@@ -123,10 +125,13 @@ class Transfer(Meaning):
     def instances(self) -> tuple[Instance, ...]:
         return tuple(instance for instance, _ in self.asked())
 
-    def asked(self) -> list[tuple[Instance, Question]]:
+    def sketch(self) -> tuple[Instance, ...]:
+        return tuple(instance for instance, _ in self.asked(sketches=True))
+
+    def asked(self, sketches: bool = False) -> list[tuple[Instance, Question]]:
         """A wrong value comes before a fault inside the analysis, and that before a doubt."""
         ranked: dict[Instance, tuple[int, Question]] = {}
-        for number, question in enumerate(self.questions):
+        for number, question in enumerate(q for q in self.questions if q.is_sketch == sketches):
             for rank, instance in _Instances(question).ranked(must_arise=not number):
                 ranked.setdefault(instance, (rank, question))
         return [(each, ranked[each][1]) for each in sorted(ranked, key=lambda each: ranked[each][0])]

@@ -1,6 +1,6 @@
 """Abstract values. Their fields are C++ numbers, and what they contain are `int`s."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from ...ir.expr import TRUE, Expr, all_of, apply, cast, implies, literal
 from ...ir.types import INT
@@ -12,6 +12,14 @@ Text = tuple[str, tuple[Expr, ...]]
 
 def whole(number: Expr) -> Expr:
     return cast(INT, number)
+
+
+class Abstract(Protocol):
+    """A tuple of expressions."""
+
+    def contains(self, x: Expr) -> Expr: ...
+
+    def text(self) -> Text: ...
 
 
 class Bounds(NamedTuple):
@@ -62,6 +70,3 @@ class Bits(NamedTuple):
 
     def text(self) -> Text:
         return "the values whose bits {} are those of {}", (self.mask, self.value)
-
-
-Abstract = Bounds | Congruence | Bits

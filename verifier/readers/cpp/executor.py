@@ -19,7 +19,7 @@ from .memory import Frame, writes_of
 from .program import Program, is_scoped
 from .syntax import Declarations, Function, Node
 from .tokens import is_macro_name, word_set
-from .values import AUTO, Ambient, Value, anywhere, circumstance, constant, unknown
+from .values import AUTO, Ambient, Location, Value, anywhere, circumstance, constant, unknown
 
 _INERT = frozenset({"name", "number", "string", "member", "binary", "chain"})
 _BEFORE_NAMES, _AFTER_NAMES = word_set("* & && > >> , } ["), word_set("= { ( ) [ ] , ;")
@@ -49,10 +49,10 @@ class Executor(Loops):
             raise Unsupported(f"`{function.name}` is too long or too deep to follow") from None
         return self.flow.jumps
 
-    def result(self, function: Function, operands: list[Value]) -> Value:
+    def result(self, function: Function, operands: list[Value], this: Location | None = None) -> Value:
         """What a call of the function gives. Raises Gone if it never returns, and Unsupported."""
         call = Call(function.name, operands, [self.read(each) for each in operands], function.span)
-        this = constant(Ambient(function.scope))
+        this = this or constant(Ambient(function.scope))
         try:
             with self.inside(Frame(self.frame.program, function.scope, function)):
                 value = self.call_best([function], call, this)

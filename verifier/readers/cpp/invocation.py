@@ -111,17 +111,22 @@ class Invocation(Overloads):
                 program.class_named(TypeName(definition.scope[-1:]), owner.path) if definition.scope else None
             )
             this = replace(this, type=CType(base.name, None, base)) if base and not base.template else this
-        frame = Frame(program, definition.scope, definition, ChainMap(names), this)
-        if program is not self.frame.program and not _is_small(definition):
+        if not (program is self.frame.program or self.library.follows_long_functions or _is_small(definition)):
             self._too_long.add(definition)
-        return self.library.called(definition, call, self._invoke(frame, candidate, call, this))
+
+        def run(given: Call) -> Value:
+            frame = Frame(program, definition.scope, definition, ChainMap(dict(names)), this)
+            return self._invoke(frame, candidate, given, this)
+
+        return self.library.called(definition, call, self.library.calling(definition, call, this, run))
 
     def _invoke(self, frame: Frame, candidate: Candidate, call: Call, this: Value) -> Value:
         function, flow = frame.function, self.flow
         assert function
         open_conditions = len(flow.guards) + len(flow.jumps)
         # Recursion is followed only while no condition is open.
-        recurs = any(f is function and size != open_conditions for f, size in self._running)
+        depth = sum(f is function and size != open_conditions for f, size in self._running)
+        recurs = depth > self.library.recursions
         is_readable = len(candidate.types) == len(function.parameters) and function not in self._too_long
         if flow.probing:
             # The declared type says all that is needed of a number.

@@ -61,6 +61,9 @@ class Library:
     unrolled = 2
     # Whether its primitives may throw.
     may_throw = False
+    # Whether a long function of another source runs, and how often one may call itself on an open condition.
+    follows_long_functions = False
+    recursions = 0
     executor: Executor
 
     def owns(self, type: TypeName) -> bool:
@@ -78,6 +81,10 @@ class Library:
 
     def primitive(self, call: Call) -> Value:
         """A call whose meaning is given, unless the source that is being read defines it, or its class."""
+
+    def calling(self, function: Function, call: Call, this: Location | None, run: Callable[[Call], Value]) -> Value:
+        """The result of a function that is about to be run."""
+        return run(call)
 
     def called(self, function: Function, call: Call, result: Value) -> Value:
         """What to make of the result of a function that was run."""

@@ -1,0 +1,166 @@
+"""The questions about one function on abstract values."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from ....ir.expr import Expr, cast, negation, variable
+from ....ir.printer import show
+from ....ir.rule import Line, Unsupported
+from ....ir.types import BOOL, INT, Type
+from ....readers.analyses.claim import Fact, Question
+from ....readers.analyses.domains import Abstract, Bounds, whole
+from ....readers.cpp import scalars
+from ....readers.cpp.executor import Executor
+from ....readers.cpp.flow import Gone
+from ....readers.cpp.program import Program
+from ....readers.cpp.syntax import Function, TypeName
+from ....readers.cpp.values import Cell, Location, Pointer, Value
+from ....readers.cpp.results import first_unknown
+from ....readers.cpp.scalars import I64
+from .arithmetic import is_at
+from .domains import WIDE, OnBits, Part, Said, only_if, parts_of
+from .library import Analysis, Summaries
+from .operators import Operator, Role, kind_of, powers_of, spelled
+from .promises import Promises, promised
+from .questions import Asked, About, with_faults_apart
+from .types import INTEGERS, ONE_LANE, OpenType
+
+_TYPE = OpenType.named("T")
+
+
+@dataclass
+class Run:
+    library: Analysis
+    # For each operand, its parts or its number.
+    operands: list[list[Part] | Expr] = field(default_factory=list)
+    result: Value = None
+    returns: bool = False
+
+
+def run(program: Program, function: Function, operator: Operator, library: Analysis) -> Run:
+    """Raises Unsupported."""
+    executor, found = Executor(program, library), Run(library)
+    executor.frame.scope = function.scope
+    names, this, place = iter("xy"), None, None
+    if operator.owner:
+        type = executor.resolve(TypeName((operator.owner,)))
+        this = place = Location(Cell("this", type, library.fresh(type, next(names))), (), type)
+        found.operands.append(parts_of(this.cell.initial) or [])
+    arguments: list[Value] = []
+    for parameter in function.parameters:
+        assert parameter.type
+        kind, type = kind_of(parameter.type), executor.resolve(parameter.type._replace(pointers=0))
+        if kind == "Type":
+            arguments.append(_TYPE)
+        elif kind == "place":
+            place = Location(Cell("info", type, library.fresh(type, "earlier")), (), type)
+            arguments.append(Pointer(place))
+        else:
+            arguments.append(variable(next(names), type.number) if type.number else library.fresh(type, next(names)))
+            found.operands.append(parts_of(arguments[-1]) or arguments[-1])
+    with suppress(Gone):
+        found.result = executor.result(function, arguments, this)
+        is_update = operator.op == "literal" or (function.result and function.result.name == "void")
+        found.result, found.returns = executor.read(place) if is_update else found.result, True
+    return found
+
+
+def questions(program: Program, function: Function, operator: Operator, summaries: Summaries) -> Asked:
+    """Raises Unsupported."""
+    first = run(program, function, operator, Analysis(not operator.is_on_bits, summaries))
+    exact = run(program, function, operator, Analysis(False, summaries)) if first.library.uses else first
+    asked = Asked(visited=list(exact.library.executor.visited))
+    for type in (*INTEGERS, BOOL) if operator.has_type else [None]:
+        for is_sketch in (False, True) if first is not exact or operator.is_on_bits else [False]:
+            asking = _Asking(first if is_sketch else exact, operator, type, is_sketch)
+            asked.add(with_faults_apart(asking.question(), asking.given_parts), [type] if type else [])
+    return asked
+
+
+class _Asking:
+    def __init__(self, found: Run, operator: Operator, type: Type | None, is_sketch: bool) -> None:
+        self._run, self._operator, self._type, self._is_sketch = found, operator, type, is_sketch
+        self._names = ["x" if operator.role is Role.MEETS else name for name in "xy"[: len(found.operands)]]
+        self._values = [self._value(*each) for each in zip(self._names, found.operands, strict=True)]
+        self.given_parts = [part for each in found.operands if isinstance(each, list) for part in each]
+
+    def _value(self, name: str, operand: list[Part] | Expr) -> Expr:
+        if self._operator.is_on_bits:
+            return cast(WIDE, variable(name, self._type or scalars.U64))
+        return whole(operand) if isinstance(operand, Expr) else variable(name, INT)
+
+    def _abstract(self, part: Part, is_claim: bool) -> Abstract:
+        if not self._operator.is_on_bits:
+            return part
+        return OnBits(tuple(part), type(part).__name__, self._is_sketch, is_claim)
+
+    def _results(self) -> Iterator[tuple[str, Expr, Expr]]:
+        operator, names = self._operator, self._names
+        results = operator.results(self._values, _TYPE if self._type else None)
+        symbol = spelled(operator.op)
+        if operator.role is Role.COMPUTES:
+            symbol = str(self._type) if operator.op in ("cast", "literal") else symbol
+            is_infix = len(names) == 2 and not symbol.isidentifier()
+            names = [f" {symbol} ".join(names) if is_infix else f"{symbol}({', '.join(names)})"]
+        yield from ((name, *result) for name, result in zip(names, results, strict=False))
+
+    def _claims(self) -> list[Fact]:
+        """Raises Unsupported."""
+        found, operator = self._run, self._operator
+        if not found.returns:
+            return []
+        if operator.role is Role.TESTS and scalars.is_scalar(found.result):
+            is_of_number = any(isinstance(each, Expr) for each in found.operands)
+            when, truth = operator.tested(self._values, scalars.convert(BOOL, found.result), is_of_number)
+            return [Fact(show(truth), cast(INT, truth), only_if(when))]
+        if (parts := parts_of(found.result)) is None:
+            raise Unsupported(f"cannot read `{first_unknown(found.result) or 'its result'}`")
+        return [
+            Fact(name, x, self._abstract(part, True), when=condition)
+            for name, condition, x in self._results()
+            for part in parts
+        ]
+
+    def question(self) -> Question:
+        found, library, type = self._run, self._run.library, self._type
+        rows = list(zip(self._names, self._values, found.operands, strict=True))
+        given = [
+            Fact(name, x, self._abstract(part, False))
+            for name, x, operand in rows
+            if isinstance(operand, list)
+            for part in operand
+        ]
+        claimed = self._claims()
+        when = [fact.when for fact in claimed] if self._operator.role is not Role.TESTS else []
+        if self._operator.op == "totaldiv" and not any(isinstance(p, Bounds) for p in self.given_parts):
+            when.append(negation(is_at((I64.lowest, -1), self._values)))
+        if self._is_sketch and library.uses:
+            given, claimed, when = [], *self._sketched(claimed, when)
+        return Question(
+            (("T", str(type)),) if type else (),
+            tuple(given),
+            tuple(claimed),
+            library.trace(),
+            tuple(dict.fromkeys(when)),
+            (*_TYPE.chosen(type), (_TYPE.lanes, ONE_LANE)) if type else (),
+            tuple(library.assumes),
+            tuple(Line("given", f"{name} = {{}}", (x,)) for name, x, each in rows if isinstance(each, Expr)),
+            on_bits=self._operator.is_on_bits,
+            is_sketch=self._is_sketch,
+        )
+
+    def _sketched(self, claimed: list[Fact], when: list[Expr]) -> tuple[list[Fact], list[Expr]]:
+        found, values = self._run, self._values
+        hints = powers_of(values[1]) if self._operator.op == "shl" else []
+
+        def build(promises: Promises) -> list[Fact]:
+            for x, operand in zip(values, found.operands, strict=True):
+                if isinstance(operand, list):
+                    promises.give(operand, [x])
+            for use in found.library.uses:
+                promises.take(use)
+            return [fact._replace(abstract=Said(promises.contains([fact.abstract], fact.value))) for fact in claimed]
+
+        said, facts = promised(list(dict.fromkeys(fact.value for fact in claimed)), hints, build)
+        return said, [*when, *facts]

@@ -1,0 +1,120 @@
+"""Finds Halide's transfer functions, and accounts for each with a record or as unread."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from ....ir.rule import Kind, Meaning, Reading, ReadOptions, Rule, Unread, Unreadable, Unsupported
+from ....ir.source import Lines, Source
+from ....readers.analyses.claim import Transfer
+from ....readers.cpp.checkout import Checkout
+from ....readers.cpp.program import Program
+from ....readers.cpp.syntax import Class, Function
+from ....readers.patterns.digests import digest_of_code, digest_of_text
+from . import functions, visitors
+from .domains import STRUCTS
+from .library import Summaries
+from .operators import operator_of, spelled
+from .questions import Asked
+
+_TABLES = ("bounds_and_alignment_info", "bounds_info", "alignment_info")
+_WHY_NO_RECORD = "it makes or keeps bounds or alignments, and no record runs it"
+
+
+@dataclass
+class _Record:
+    function: Function
+    asked: Asked = field(default_factory=Asked)
+    why_not: str = ""
+
+    def meaning(self, options: ReadOptions) -> Meaning:
+        if self.why_not:
+            return Unreadable(self.why_not, digest_of_code(self.function.span))
+        return Transfer.of(self.asked.questions, [all(map(options.admits, each)) for each in self.asked.types])
+
+
+class AnalysisReader:
+    def __init__(self, checkout: Checkout, options: ReadOptions) -> None:
+        self._checkout, self._options = checkout, options
+        self._summaries: Summaries = {}
+        # By file, offset, operator and what the record is about.
+        self._records: dict[tuple[str, int, str, str], _Record] = {}
+        self._left_out: dict[tuple[str, int], tuple[Function, str]] = {}
+        self._has_run: set[tuple[str, int]] = set()
+        self._unparsed: dict[tuple[Source, int], None] = {}
+
+    def read(self, paths: Sequence[Path]) -> Reading:
+        for path in paths:
+            source = self._checkout.source(path)
+            if isinstance(why := self._checkout.configurations(source, self._read), str):
+                for key, record in self._records.items():
+                    record.why_not = why if key[0] == source.path else record.why_not
+        unread = [
+            Unread(place[0], _name(function), why, digest_of_code(function.span))
+            for place, (function, why) in self._left_out.items()
+            if place not in self._has_run or why != _WHY_NO_RECORD
+        ]
+        return Reading(list(self._rules()), unread=unread)
+
+    def _read(self, program: Program) -> None:
+        known = {name for name in STRUCTS if any(isinstance(each, Class) for each in program.named(name))}
+        for function in program.own.functions():
+            words = {token.text for token in function.span.tokens} | set(function.scope[-1:])
+            if not function.is_defined or words.isdisjoint((*STRUCTS, *_TABLES)):
+                continue
+            if visitors.is_visitor(function):
+                self._read_visitor(program, function, "ExprInfo" in known)
+            elif operator := operator_of(function):
+                ask = partial(functions.questions, program, function, operator, self._summaries)
+                self._add(function, spelled(operator.op), lambda ask=ask, op=operator.op: [(spelled(op), "", ask())])
+            elif not _only_reads(function):
+                self._left_out[_place(function)] = function, _WHY_NO_RECORD
+
+    def _read_visitor(self, program: Program, function: Function, has_struct: bool) -> None:
+        if not has_struct or not (operator := visitors.operator_of(function)):
+            why = "what it tells of its result's bounds and alignment is not checked"
+            self._left_out[_place(function)] = function, why
+            return
+        self._add(function, operator, partial(visitors.questions, program, function, self._summaries))
+
+    def _add(self, function: Function, operator: str, ask: Callable[[], Sequence[tuple[str, str, Asked]]]) -> None:
+        place = _place(function)
+        try:
+            for own, about, asked in ask():
+                record = self._records.setdefault((*place, own, about), _Record(function))
+                record.asked.questions += asked.questions
+                record.asked.types += asked.types
+                self._has_run.update(map(_place, asked.visited))
+        except Unsupported as error:
+            self._records.setdefault((*place, operator, ""), _Record(function)).why_not = str(error)
+
+    def _rules(self) -> Iterator[Rule]:
+        for (path, offset, operator, about), record in sorted(self._records.items(), key=lambda r: r[0][:2]):
+            first, last = record.function.span.first, record.function.span.last
+            source = first.source
+            line = source.place(offset).line
+            end = source.place(last.end - 1).line if last.source is source else line
+            name = f"{Path(path).name}:{line}" + f"#{about}" * bool(about)
+            meaning = record.meaning(self._options)
+            text = Lines(source).text(line, end)
+            yield Rule(name, path, line, end, text, meaning, kind=Kind.ANALYSIS, operator=operator)
+
+
+def _place(function: Function) -> tuple[str, int]:
+    return function.span.first.source.path, function.span.first.offset
+
+
+def _name(function: Function) -> str:
+    first = function.parameters[0].type if function.parameters else None
+    return "::".join((*function.scope[-1:], function.name)) + f"({first.name if first else ''})"
+
+
+def _only_reads(function: Function) -> bool:
+    """Whether it can neither give an abstract value to its caller nor put one in a table."""
+    words = [token.text for token in function.span.tokens]
+    if any(word in _TABLES and "push" in words[k : k + 3] for k, word in enumerate(words)):
+        return False
+    given = [p.type for p in function.parameters if p.type and not p.type.const and (p.type.pointers or p.type.reference)]
+    is_method = bool(function.scope) and function.scope[-1] in STRUCTS
+    return not is_method and all(type.name not in STRUCTS for type in (*given, function.result) if type)

@@ -1,0 +1,189 @@
+"""The questions about what a visitor of the simplifier leaves in its `info`."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from itertools import product
+
+from ....ir.expr import FALSE, TRUE, Expr, all_of, apply, implies, literal, negation, nodes, variable
+from ....ir.printer import BINARY_LEVELS, UNARY
+from ....ir.rule import Line, Unsupported
+from ....ir.types import BOOL, Type
+from ....readers.analyses.claim import Fact, Question
+from ....readers.analyses.domains import Bounds
+from ....readers.analyses.integers import AsIntegers
+from ....readers.analyses.tracing import Trace
+from ....readers.cpp.flow import STOP, Gone
+from ....readers.cpp.logic import both, choose
+from ....readers.cpp.program import Program
+from ....readers.cpp.results import first_unknown
+from ....readers.cpp.scalars import I32
+from ....readers.cpp.syntax import Function
+from ....readers.cpp.values import Cell, Choice, Location, Pointer, Value, constant
+from .domains import Alignment, Part, Said, parts_of
+from .library import Summaries
+from .nodes import CALLS, OPERATORS, REDUCED_LANES, REDUCTIONS, Operand, Shape, T, U, call_of, reduction, shape_of
+from .operators import spelled
+from .promises import Promises, promised
+from .questions import Asked, with_faults_apart, with_forms_free
+from .types import INTEGERS, OpenType
+from .visiting import ABOUT_FORM, Visiting, VisitorExecutor
+
+_SYMBOLS = {op: symbol for level in (*BINARY_LEVELS, UNARY) for symbol, op in level.items()}
+_IS_ASKED = variable("info is asked for", BOOL)
+_DOMAINS = {"bounds": Bounds, "alignment": Alignment}
+_ASSUMES = (
+    "results: the expression that it returns equals the node, which other records prove",
+    "infos: one that is given to a visit holds nothing false yet",
+    "integers: what is told of floats is not checked",
+)
+_NO_OVERFLOW = "no overflow: Halide takes signed values of 32 and 64 bits to fit their type"
+
+
+def is_visitor(function: Function) -> bool:
+    kinds = [(p.type.name, p.type.pointers) for p in function.parameters if p.type]
+    return function.name == "visit" and kinds[1:] == [("ExprInfo", 1)] and kinds[0][1] == 1
+
+
+def _kind(function: Function) -> str:
+    type = function.parameters[0].type
+    return type.name if type else ""
+
+
+def _spelled(op: str) -> str:
+    return spelled(op) if op.startswith("total") else _SYMBOLS.get(op, op)
+
+
+def operator_of(function: Function) -> str | None:
+    return _spelled(OPERATORS[_kind(function)]) if _kind(function) in OPERATORS else None
+
+
+@dataclass
+class _Run:
+    library: Visiting
+    # What its info holds in the end, and that it has returned an expression of the node's value.
+    parts: list[Part] = field(default_factory=list)
+    is_right: Expr = FALSE
+    trace: Trace = field(default_factory=Trace)
+
+
+def _run(program: Program, function: Function, library: Visiting) -> _Run:
+    """Raises Unsupported."""
+    executor, found, root = VisitorExecutor(program, library), _Run(library), library.shape.root
+    executor.frame.scope = function.scope
+    pointer = function.parameters[1].type
+    assert pointer
+    type = library.info_type = executor.resolve(pointer._replace(pointers=0))
+    place = Location(Cell("info", type, library.tell(root)), (), type)
+    with suppress(Gone):
+        result = executor.result(function, [Pointer(constant(root)), Pointer(place, _IS_ASKED)])
+        if (parts := parts_of(info := executor.read(place))) is None:
+            raise Unsupported(f"cannot read `{first_unknown(info) or 'its info'}`")
+        found.parts, found.is_right = parts, _equals(result, library)
+    jumps = executor.flow.jumps
+    # A visitor checks the forms of expressions too, and its loops over them end.
+    assumed = [j for j in jumps if j.target is STOP and (j.value == ABOUT_FORM or j.node.kind in ("for", "do", "each"))]
+    found.is_right = all_of([*(negation(reduce(both, j.guards, TRUE)) for j in assumed), found.is_right])
+    executor.flow.jumps = [
+        replace(jump, guards=(*(negation(reduce(both, j.guards, TRUE)) for j in jumps[:k] if j in assumed), *jump.guards))
+        for k, jump in enumerate(jumps)
+        if jump not in assumed
+    ]
+    found.trace = library.trace()
+    return found
+
+
+def _equals(result: Value, library: Visiting) -> Expr:
+    """A constant that is made from an info must not vouch for that info."""
+    if isinstance(result, Choice):
+        return choose(result.condition, _equals(result.then, library), _equals(result.otherwise, library))
+    if not isinstance(result, Operand) or not library.fields.isdisjoint(nodes(result.value)):
+        return TRUE
+    return apply("eq", result.value, library.shape.root.value)
+
+
+def questions(program: Program, function: Function, summaries: Summaries) -> Iterator[tuple[str, str, Asked]]:
+    """For each record: its operator, what it is about, and its questions. Raises Unsupported."""
+    kind, operator = _kind(function), operator_of(function) or ""
+    forms = [*product(REDUCTIONS, REDUCED_LANES)] if kind == "VectorReduce" else [("", 0)]
+    for name, lanes in forms:
+        runs = []
+        for is_sketch in (True, False):
+            if kind == "Call":
+                shape = call_of(name, is_sketch)
+            else:
+                shape = reduction(name, lanes) if lanes else shape_of(kind, operator)
+            runs.append(_run(program, function, Visiting(is_sketch, summaries, shape, name)))
+        if kind == "Call":
+            forms += [(other, 0) for other in runs[0].library.sought if (other, 0) not in forms]
+        label = name.lower() if lanes or name in CALLS else ""
+        own = _spelled(CALLS[name]) if kind == "Call" and label else operator
+        for about in _DOMAINS:
+            asked = Asked(visited=list(runs[1].library.executor.visited))
+            for found in runs:
+                _ask(found, about, asked)
+            yield own, f"{label}.{about}".lstrip("."), asked
+
+
+def _ask(found: _Run, about: str, asked: Asked) -> None:
+    library = found.library
+    shape, root = library.shape, library.shape.root
+    parts = [part for part in found.parts if isinstance(part, _DOMAINS[about])]
+    claimed = [Fact(root.name, root.value, part, when=both(_IS_ASKED, found.is_right)) for part in parts]
+    given, when = _sketched(found, claimed) if library.is_sketch else _given(found)
+    typed = [(e.type, x) for e in shape.operands if e.type for x in e.values]
+    lanes = dict.fromkeys(type.lanes for type, _ in [*typed, (root.type, None)] if type and type.lanes.op == "var")
+    ranges = [*(type.holds(x) for type, x in typed), *(apply("ge", each, literal(1, I32)) for each in lanes)]
+    shown = {told.operand for told in library.told}
+    lines = [Line("given", f"{e.name} = {{}}", (e.value,)) for e in shape.operands if e not in shown]
+    lines += [Line("given", f"{hint.value} = {{}}", (hint,)) for hint in shape.hints]
+    question = Question(
+        (),
+        tuple(given),
+        tuple(claimed),
+        found.trace,
+        (*ranges, shape.when, *when),
+        assumes=(*_ASSUMES, *shape.assumes, *library.assumes),
+        lines=tuple(lines),
+        asks_faults=about == "bounds",
+        is_sketch=library.is_sketch,
+    )
+    question = with_forms_free(question, library.fields)
+    used = set(nodes(*ranges, shape.when))
+    letters = {letter: type for letter, type in (("T", T), ("U", U)) if type.bits in used}
+    for types in product((*INTEGERS, BOOL), repeat=len(letters)):
+        chosen = tuple(pair for own, type in zip(letters.values(), types, strict=True) for pair in own.chosen(type))
+        if AsIntegers(dict(chosen))(shape.when) is not FALSE:
+            is_wide = any(type.kind == "i" and type.bits >= 32 for type in types[:1])
+            typed_question = question._replace(
+                bindings=tuple(zip(letters, map(str, types), strict=True)),
+                chosen=chosen,
+                assumes=(*question.assumes, *[_NO_OVERFLOW] * is_wide),
+            )
+            asked.add(with_faults_apart(typed_question, [p for told in library.told for p in told.parts]), types)
+
+
+def _given(found: _Run) -> tuple[list[Fact], list[Expr]]:
+    given = [
+        Fact(e.name if len(e.values) == 1 else str(x.value), x, part, when=when)
+        for e, parts, when in found.library.told
+        for x in e.values
+        for part in parts
+    ]
+    return given, []
+
+
+def _sketched(found: _Run, claimed: list[Fact]) -> tuple[list[Fact], list[Expr]]:
+    """It replaces the claims."""
+    library = found.library
+
+    def build(promises: Promises) -> list[Fact]:
+        for e, parts, when in library.told:
+            promises.give(parts, e.values, when)
+        for use in library.uses:
+            promises.take(use)
+        return [fact._replace(abstract=Said(promises.contains([fact.abstract], fact.value))) for fact in claimed]
+
+    claimed[:], facts = promised([library.shape.root.value], library.shape.hints, build)
+    return [], facts
