@@ -111,7 +111,9 @@ class Invocation(Overloads):
                 program.class_named(TypeName(definition.scope[-1:]), owner.path) if definition.scope else None
             )
             this = replace(this, type=CType(base.name, None, base)) if base and not base.template else this
-        if not (program is self.frame.program or self.library.follows_long_functions or _is_small(definition)):
+        if not (
+            program is self.frame.program or self.library.follows_long_functions or _is_small(definition)
+        ):
             self._too_long.add(definition)
 
         def run(given: Call) -> Value:

@@ -82,7 +82,9 @@ class Library:
     def primitive(self, call: Call) -> Value:
         """A call whose meaning is given, unless the source that is being read defines it, or its class."""
 
-    def calling(self, function: Function, call: Call, this: Location | None, run: Callable[[Call], Value]) -> Value:
+    def calling(
+        self, function: Function, call: Call, this: Location | None, run: Callable[[Call], Value]
+    ) -> Value:
         """The result of a function that is about to be run."""
         return run(call)
 
