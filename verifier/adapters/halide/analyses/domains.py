@@ -131,7 +131,7 @@ class OnBits(NamedTuple):
         return self._part().text()
 
 
-class Said(NamedTuple):
+class Holds(NamedTuple):
     """Stands for an abstract value, by the condition under which it contains the value."""
 
     condition: Expr

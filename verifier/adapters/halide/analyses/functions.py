@@ -19,7 +19,7 @@ from ....readers.cpp.values import Cell, Location, Pointer, Value
 from ....readers.cpp.results import first_unknown
 from ....readers.cpp.scalars import I64
 from .arithmetic import is_at
-from .domains import WIDE, OnBits, Part, Said, only_if, parts_of
+from .domains import WIDE, OnBits, Part, Holds, only_if, parts_of
 from .library import Analysis, Summaries
 from .operators import Operator, Role, kind_of, powers_of, spelled
 from .promises import Promises, promised
@@ -160,7 +160,7 @@ class _Asking:
                     promises.give(operand, [x])
             for use in found.library.uses:
                 promises.take(use)
-            return [fact._replace(abstract=Said(promises.contains([fact.abstract], fact.value))) for fact in claimed]
+            return [fact._replace(abstract=Holds(promises.contains([fact.abstract], fact.value))) for fact in claimed]
 
         said, facts = promised(list(dict.fromkeys(fact.value for fact in claimed)), hints, build)
         return said, [*when, *facts]

@@ -21,7 +21,7 @@ from ....readers.cpp.results import first_unknown
 from ....readers.cpp.scalars import I32
 from ....readers.cpp.syntax import Function
 from ....readers.cpp.values import Cell, Choice, Location, Pointer, Value, constant
-from .domains import Alignment, Part, Said, parts_of
+from .domains import Alignment, Part, Holds, parts_of
 from .library import Summaries
 from .nodes import CALLS, OPERATORS, REDUCED_LANES, REDUCTIONS, Operand, Shape, T, U, call_of, reduction, shape_of
 from .operators import spelled
@@ -183,7 +183,7 @@ def _sketched(found: _Run, claimed: list[Fact]) -> tuple[list[Fact], list[Expr]]
             promises.give(parts, e.values, when)
         for use in library.uses:
             promises.take(use)
-        return [fact._replace(abstract=Said(promises.contains([fact.abstract], fact.value))) for fact in claimed]
+        return [fact._replace(abstract=Holds(promises.contains([fact.abstract], fact.value))) for fact in claimed]
 
     claimed[:], facts = promised([library.shape.root.value], library.shape.hints, build)
     return [], facts
