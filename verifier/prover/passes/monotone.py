@@ -4,7 +4,7 @@ The lemmas give its sign and size, and order it against other operations of its 
 """
 
 from collections.abc import Iterator
-from itertools import pairwise, permutations, product
+from itertools import combinations, pairwise, permutations, product
 
 from ...ir.expr import (
     FALSE,
@@ -252,6 +252,10 @@ class Monotone:
                 if d is division[1]:
                     yield from product_and_division(u, p, *division)
         gcds = [(*self._gcds[name], name) for name in names if name in self._gcds]
+        for (a, b, g), (x, y, h) in combinations(gcds, 2):
+            sizes = [_apply("abs", each) for each in (a, b, x, y)]
+            for other in (sizes[2:], sizes[:1:-1]):
+                yield _if([_eq(sizes[0], other[0]), _eq(sizes[1], other[1])], _eq(g, h))
         for (a, b, g), (n, d, _, r) in product(gcds, divisions):
             if {a, b} == {n, d}:
                 divides = [negation(_eq(d, _ZERO)), _eq(r, _ZERO)]

@@ -142,6 +142,11 @@ class AsIntegers:
             return _quotient(x, _apply("pow2", other))
         if e.op == "bitnot":
             return _apply("sub", literal(e.type.highest + e.type.lowest), x)
+        for mask, rest in ((other, x), (x, other)) if e.op in ("bitand", "bitor", "bitxor") else ():
+            if mask.op == "lit" and mask.value in (0, -1):
+                if e.op == "bitxor":
+                    return _apply("sub", mask, rest) if mask.value else rest
+                return mask if (e.op == "bitor") == bool(mask.value) else rest
         if e.op == "bitand" and other.op == "lit" and other.value >= 0 and (other.value + 1).bit_count() == 1:
             return _apply("floormod", x, literal(other.value + 1))
         return fold(cast(INT, _apply(e.op, *(_typed(e.type, arg) for arg in args))))

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from itertools import product
 from typing import NamedTuple
 
-from ....ir.expr import Expr, all_of, any_of, apply, between, implies, literal, negation, nodes, variable
+from ....ir.expr import FALSE, Expr, all_of, any_of, apply, between, implies, literal, negation, nodes, variable
 from ....ir.types import INT
 from ....readers.analyses.domains import whole
 from ....readers.analyses.integers import EXACT, UNWRAPPED, AsIntegers
@@ -25,23 +25,36 @@ class Summary(NamedTuple):
     corners: tuple[tuple[int | None, int | None], ...]
 
 
-def product_overflows(a: Expr, b: Expr) -> Expr:
-    return negation(between(I64.lowest, Expr(UNWRAPPED, INT, (apply("mul", a, b),)), I64.highest))
+def _gcd(a: Expr, b: Expr) -> Expr:
+    """It wraps at 2**63."""
+    divisor = apply("gcd", a, b)
+    fits = apply("le", whole(divisor), literal(I64.highest))
+    return apply("select", fits, divisor, Expr(EXACT, I64, (apply("neg", divisor),)))
 
 
 _LOWEST_BY_MINUS_ONE = (I64.lowest, -1)
 SUMMARIES = {
     "div_imp": Summary(lambda a, b: apply("eucdiv", a, b), ((None, 0), _LOWEST_BY_MINUS_ONE)),
     "mod_imp": Summary(lambda a, b: apply("eucmod", a, b), ((None, 0), _LOWEST_BY_MINUS_ONE)),
-    "gcd": Summary(
-        lambda a, b: apply("gcd", a, b), ((I64.lowest, 0), (0, I64.lowest), (I64.lowest, I64.lowest))
-    ),
+    "gcd": Summary(_gcd, ()),
 }
 
 
 def is_at(corner: tuple[int | None, ...], operands: list[Expr] | tuple[Expr, ...]) -> Expr:
     pairs = [(x, literal(n, x.type)) for x, n in zip(operands, corner, strict=True) if n is not None]
     return all_of(fold(apply("eq", x, n)) for x, n in pairs)
+
+
+def _at_signs(claim: Expr, signs: tuple[int, ...], divides: bool) -> Expr:
+    """The masks that the helpers make from the signs are then numbers."""
+    zero, known, tests = literal(0, I64), {}, []
+    for x, sign in zip(OPERANDS, signs, strict=True):
+        known[apply("shr", x, literal(I64.bits - 1, I64))] = literal(sign, I64)
+        tests.append(apply("lt" if sign else "ge", x, zero))
+    if divides:
+        known[apply("eq", OPERANDS[1], zero)] = FALSE
+        tests.append(apply("ne", OPERANDS[1], zero))
+    return implies(AsIntegers({})(all_of(tests)), AsIntegers(known)(claim))
 
 
 def lemma_for(name: str, result: Expr, faults: list[Expr]) -> Lemma | None:
@@ -52,8 +65,9 @@ def lemma_for(name: str, result: Expr, faults: list[Expr]) -> Lemma | None:
     claim = implies(is_usual, keeps)
     if any(e.op in ("unknown", "circumstance") for e in nodes(claim)):
         return None
-    test, names = AsIntegers({})(claim), [each.value for each in OPERANDS]
+    test = all_of(_at_signs(claim, signs, bool(summary.corners)) for signs in product((0, -1), repeat=2))
+    names = [each.value for each in OPERANDS]
     trials = (Evaluator(dict(zip(names, pair, strict=True))) for pair in product(_NUMBERS, repeat=2))
     if not all(trial.holds(test) for trial in trials):
         return None
-    return Lemma(claim, f"`{name}` is not proved to compute what it does on small numbers")
+    return Lemma(test, f"`{name}` is not proved to compute what it does on small numbers")

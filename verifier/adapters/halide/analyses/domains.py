@@ -1,9 +1,9 @@
 """What Halide's structs say of a value. They are known by their fields, since these have moved."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from typing import NamedTuple, cast as as_type
 
-from ....ir.expr import FALSE, TRUE, Expr, all_of, apply, cast, implies, literal, negation
+from ....ir.expr import FALSE, TRUE, Expr, all_of, any_of, apply, cast, implies, literal, negation
 from ....ir.types import BOOL, INT, Type
 from ....readers.analyses.domains import Bits, Bounds, Congruence, Text, whole
 from ....readers.cpp import scalars
@@ -31,8 +31,10 @@ class Alignment(NamedTuple):
         return all_of([self.is_reduced(), Congruence(*self).contains(x)])
 
     def text(self) -> Text:
-        text, parts = Congruence(*self).text()
-        return text, parts
+        return Congruence(*self).text()
+
+    def parts(self) -> dict[str, Expr]:
+        return Congruence(apply("abs", whole(self.modulus)), self.remainder).parts()
 
 
 Part = Bounds | Alignment | Bits
@@ -85,6 +87,12 @@ def _arm(part: Part, test: Expr, position: int) -> Part:
     return as_type(Part, type(part)(*map(arm, part)))
 
 
+def has_no_top_one(parts: Iterable[Part]) -> Expr:
+    """Nothing can tell the analysis that the top bit of an unsigned value is set."""
+    top = literal(1 << 63, U64)
+    return all_of(any_of(apply("lt", field, top) for field in part) for part in parts if isinstance(part, Bits))
+
+
 def consequences(part: Alignment | Bits, x: Expr) -> Expr:
     """What is linear, of all that follows if the part contains the `int` x."""
     if isinstance(part, Bits):
@@ -130,6 +138,9 @@ class OnBits(NamedTuple):
     def text(self) -> Text:
         return self._part().text()
 
+    def parts(self) -> dict[str, Expr]:
+        return self._part().parts()
+
 
 class Holds(NamedTuple):
     """Stands for an abstract value, by the condition under which it contains the value."""
@@ -141,6 +152,9 @@ class Holds(NamedTuple):
 
     def text(self) -> Text:
         return "what was said", ()
+
+    def parts(self) -> dict[str, Expr]:
+        return {}
 
 
 def only_if(answer: Expr) -> Bounds:

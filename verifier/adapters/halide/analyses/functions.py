@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from ....ir.expr import Expr, cast, negation, variable
+from ....ir.expr import TRUE, Expr, apply, cast, implies, negation, variable
 from ....ir.printer import show
 from ....ir.rule import Line, Unsupported
 from ....ir.types import BOOL, INT, Type
@@ -19,7 +19,7 @@ from ....readers.cpp.values import Cell, Location, Pointer, Value
 from ....readers.cpp.results import first_unknown
 from ....readers.cpp.scalars import I64
 from .arithmetic import is_at
-from .domains import WIDE, OnBits, Part, Holds, only_if, parts_of
+from .domains import WIDE, OnBits, Part, Holds, has_no_top_one, only_if, parts_of
 from .library import Analysis, Summaries
 from .operators import Operator, Role, kind_of, powers_of, spelled
 from .promises import Promises, promised
@@ -95,6 +95,10 @@ class _Asking:
             return part
         return OnBits(tuple(part), type(part).__name__, self._is_sketch, is_claim)
 
+    def _invariant(self, part: Part) -> Expr:
+        is_unsigned = negation(_TYPE.is_signed) if self._type else has_no_top_one(self.given_parts)
+        return implies(is_unsigned, has_no_top_one([part]))
+
     def _results(self) -> Iterator[tuple[str, Expr, Expr]]:
         operator, names = self._operator, self._names
         results = operator.results(self._values, _TYPE if self._type else None)
@@ -117,7 +121,7 @@ class _Asking:
         if (parts := parts_of(found.result)) is None:
             raise Unsupported(f"cannot read `{first_unknown(found.result) or 'its result'}`")
         return [
-            Fact(name, x, self._abstract(part, True), when=condition)
+            Fact(name, x, self._abstract(part, True), self._invariant(part), when=condition)
             for name, condition, x in self._results()
             for part in parts
         ]
@@ -126,7 +130,7 @@ class _Asking:
         found, library, type = self._run, self._run.library, self._type
         rows = list(zip(self._names, self._values, found.operands, strict=True))
         given = [
-            Fact(name, x, self._abstract(part, False))
+            Fact(name, x, self._abstract(part, False), self._invariant(part) if type else TRUE)
             for name, x, operand in rows
             if isinstance(operand, list)
             for part in operand
@@ -152,7 +156,9 @@ class _Asking:
 
     def _sketched(self, claimed: list[Fact], when: list[Expr]) -> tuple[list[Fact], list[Expr]]:
         found, values = self._run, self._values
-        hints = powers_of(values[1]) if self._operator.op == "shl" else []
+        subject = list(dict.fromkeys(fact.value for fact in claimed))
+        # A shift is made of two powers, and a division may start from the opposite quotient.
+        hints = {"shl": powers_of(values[-1]), "totaldiv": [apply("neg", x) for x in subject]}
 
         def build(promises: Promises) -> list[Fact]:
             for x, operand in zip(values, found.operands, strict=True):
@@ -162,5 +168,5 @@ class _Asking:
                 promises.take(use)
             return [fact._replace(abstract=Holds(promises.contains([fact.abstract], fact.value))) for fact in claimed]
 
-        said, facts = promised(list(dict.fromkeys(fact.value for fact in claimed)), hints, build)
+        said, facts = promised(subject, hints.get(self._operator.op, []), build)
         return said, [*when, *facts]

@@ -77,6 +77,8 @@ class Operator(NamedTuple):
     op: str
     # The struct of which it is a method, which is then its first argument.
     owner: str
+    # Whether it takes a `uint64_t` for a value of the type, which must then be unsigned.
+    is_unsigned: bool = False
 
     @property
     def has_type(self) -> bool:
@@ -94,6 +96,8 @@ class Operator(NamedTuple):
             return [(type.holds(xs[0]) if type and xs[0].type == INT else TRUE, xs[0])]
         if type is None:
             return [computed(self.op, xs)]
+        if self.is_unsigned:
+            return [(negation(type.is_signed), type.wrapped(xs[0]))]
         if self.op == "saturating_cast":
             return [(TRUE, type.clamped(xs[0]))]
         return [type.stored(xs[0]) if self.owner == "ExprInfo" else (TRUE, type.wrapped(xs[0]))]
@@ -128,4 +132,5 @@ def operator_of(function: Function) -> Operator | None:
         return None
     if len(operands) != 2 - (op in _UNARY) or ("abstract" in operands) == (op == "literal"):
         return None
-    return None if op == "contains" and "number" not in operands else Operator(role, op, owner)
+    is_unsigned = op == "literal" and any(p.type and p.type.name == "uint64_t" for p in function.parameters)
+    return None if op == "contains" and "number" not in operands else Operator(role, op, owner, is_unsigned)

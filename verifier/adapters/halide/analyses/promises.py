@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
 from typing import TypeVar
 
-from ....ir.expr import TRUE, Expr, all_of, apply, implies, nodes, variable
+from ....ir.expr import TRUE, Expr, all_of, apply, implies, negation, nodes, variable
 from ....ir.types import BOOL, INT
 from ....readers.analyses.domains import Bits, Bounds, whole
-from ....readers.cpp.logic import both
-from .domains import Alignment, Part, consequences, on_each_path
+from ....readers.cpp.logic import both, either
+from .domains import Alignment, Part, consequences, has_no_top_one, on_each_path
 from .library import Use
 from .operators import ON_BITS, Role
 
@@ -86,9 +86,11 @@ class Promises:
             also = self._subject if operator.op in ("intersect", "from_bits") else ()
             rows = ([x] * len(lists) for x in dict.fromkeys([*shared, *also]))
         promised = [each for xs in list(rows)[:_MAX_VALUES] for each in self._promised(use, xs)]
+        if operator.is_on_bits and operator.op != "from_bits":
+            self.facts.append(implies(both(use.when, _is_unsigned(use)), has_no_top_one(use.result)))
         self._note(use.result, list(dict.fromkeys(x for _, x in promised)))
         self.facts += [implies(when, self.contains(use.result, x)) for when, x in promised]
-        for x in self._values[use.result[0]] if operator.op in ("literal", "cast") else ():
+        for x in self._values[use.result[0]]:
             for other in self._subject:
                 if other is not x:
                     holds = all_of([use.when, apply("eq", x, other), self.contains(use.result, x)])
@@ -97,6 +99,8 @@ class Promises:
     def _promised(self, use: Use, xs: Sequence[Expr]) -> Iterator[tuple[Expr, Expr]]:
         pairs = zip(use.operands, xs, strict=True)
         given = all_of([use.when, *(self.contains(each, x) for each, x in pairs if isinstance(each, list))])
+        if use.operator.op == "from_bits" and use.type:
+            given = both(given, either(use.type.is_signed, _is_unsigned(use._replace(type=None))))
         if use.operator.op in ON_BITS.values():
             if all(x.op == "var" for x in xs):
                 yield given, on_bits_by_name(use.operator.op, xs)
@@ -114,6 +118,12 @@ def promised(
     if promises.computes_alignment:
         built = build(promises := Promises(subject, hints, is_opaque=False))
     return built, promises.facts
+
+
+def _is_unsigned(use: Use) -> Expr:
+    if use.type:
+        return negation(use.type.is_signed)
+    return has_no_top_one(part for each in use.operands if isinstance(each, list) for part in each)
 
 
 def _is_point(part: Part) -> bool:
