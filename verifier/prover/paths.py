@@ -12,7 +12,8 @@ from ..ir.expr import COMPARISONS, FALSE, Expr, any_of, apply, literal, negation
 from ..ir.types import BOOL, INT
 from ..semantics.division import OPERATORS as DIVISIONS
 from ..semantics.evaluate import Evaluator, fold
-from .passes import Query, query_of
+from .divisibility import Divisibility, pinned
+from .passes import Query, query_of, substituted
 from .passes.monotone import Monotone, is_hard
 from .passes.multiples import LARGE, Multiples, solved, without_gcds
 from .passes.polynomial import TooLarge
@@ -51,11 +52,26 @@ class PathDecider(Decider):
             if all(map(Evaluator(values).holds, query)):
                 return Decision(SolverAnswer("sat", values), "paths")
             path = _Path(self._linear, answer.model, query)
+            if fact := Divisibility(query, path._value).broken_fact():
+                learnt.append(self._linear(fact))
+                self._search.add([*learnt[-1:], *self._linear.lemmas_of(learnt[-1])])
+                continue
             if not (tests := next((each for each in path.choices() if self._rules_out(path, each)), None)):
-                break
+                return self._near(query, values)
             learnt.append(any_of(negation(self._linear(test)) for test in tests))
             self._search.add(learnt[-1:])
             self._learnt.append((learnt[-1], set(variables(learnt[-1]))))
+        return Decision(UNKNOWN)
+
+    def _near(self, query: Query, values: dict[str, Any]) -> Decision:
+        """A solution may have the divisors of a model that is none."""
+        numbers = pinned(query, values)
+        self._algebra.start(Monotone().query(substituted(query, numbers)))
+        if model := self._algebra.check(EFFORTS[1]).model:
+            values = {name: model.get(name, value) for name, value in values.items()}
+            values |= {v.value: number.value for v, number in numbers.items()}
+            if all(map(Evaluator(values).holds, query)):
+                return Decision(SolverAnswer("sat", values), "paths")
         return Decision(UNKNOWN)
 
     def _rules_out(self, path: "_Path", tests: list[Expr]) -> bool:

@@ -49,7 +49,7 @@ def decide(meaning: Meaning, timeout: float) -> Result:
     # A run that finds everything in the cache never needs the prover.
     from .prove import prove
 
-    if (sketch := meaning.sketch()) and (outcome := prove(sketch, timeout)).verdict == Verdict.PROVED:
+    if (sketch := meaning.sketch()) and (outcome := prove(sketch, timeout / 2)).verdict == Verdict.PROVED:
         return _describe(sketch, outcome)
     try:
         instances = meaning.instances()

@@ -17,6 +17,11 @@ _MAKES_REWRITER = re.compile(rb"\brewriter\s*\(")
 _USES_MATCHER = re.compile(rb"(?s)IRMatcher.*\brewriter\s*\(|\bSimplify::visit\s*\(")
 _HAS_RULES = re.compile(rb"\brewriter?\s*\(|" + _SIMPLIFIER.pattern)
 _PLAIN_RULE = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?\s*rewrite\s*\(")
+_HAS_ANALYSIS = re.compile(
+    rb"(?m)^\w[^\n(=]*\b(?:(?:ConstantInterval|ModulusRemainder|ExprInfo)::|(?:ConstantInterval|ModulusRemainder) operator)"
+    rb"|\bstruct\s+(?:ConstantInterval|ExprInfo)\s*\{|\bSimplify::visit\s*\([^()]*ExprInfo"
+)
+_ANALYSIS_WORDS = (b"ConstantInterval", b"ModulusRemainder", b"ExprInfo")
 _WORDS = (b"rewrite", b"Simplify")
 
 
@@ -28,31 +33,41 @@ def units(files: Listing) -> list[Unit]:
     is_halide = files.holding(
         _MAKES_REWRITER if files.is_one_file else _USES_MATCHER, _WORDS, is_simplifier_file
     )
-    if files.is_one_file and not (is_halide or files.holding(_SIMPLIFIER, _WORDS)):
+    analyses = files.holding(_HAS_ANALYSIS, _ANALYSIS_WORDS)
+    if files.is_one_file and not (is_halide or analyses or files.holding(_SIMPLIFIER, _WORDS)):
         return [
             Unit(partial(_read_plain, path), (path,), "plain") for path in files.holding(_PLAIN_RULE, _WORDS)
         ]
-    if not (is_halide or files.is_one_file):
+    if not (is_halide or analyses or files.is_one_file):
         return []
     paths = files.holding(_HAS_RULES, _WORDS, is_simplifier_file)
     # The other visitors say which operands never arrive.
     others = [path for path in files.checkout() if path not in paths]
-    context = files.holding(_SIMPLIFIER, _WORDS, among=others)
-    left_out = [path for path in files.asked if path not in files.taken]
-    read = partial(_read, files.checkout(), paths, context, left_out)
-    return [Unit(read, tuple(files.checkout()), files.key(paths))]
+    context = files.holding(_SIMPLIFIER, _WORDS, among=others) if paths else []
+    left_out = [path for path in files.asked if path not in files.taken and path not in analyses]
+    read = partial(_read, files.checkout(), paths, context, analyses, left_out)
+    return [Unit(read, tuple(files.checkout()), files.key([*paths, *analyses]))]
 
 
 def _read(
     checkout: Sequence[Path],
     paths: Sequence[Path],
     context: Sequence[Path],
+    analyses: Sequence[Path],
     left_out: Sequence[Path],
     options: ReadOptions,
 ) -> Reading:
+    from .analyses.reader import AnalysisReader
     from .reader import HalideReader
 
-    return HalideReader(checkout).read(paths, context, left_out, options)
+    reader = HalideReader(checkout)
+    told = AnalysisReader(reader.checkout, options).read(analyses)
+    reader.analysed = {(rule.file, rule.line) for rule in told.rules}
+    found = reader.read(paths, context, left_out, options)
+    named = {(each.file, each.function) for each in found.unread}
+    found.rules += told.rules
+    found.unread += [each for each in told.unread if (each.file, each.function) not in named]
+    return found
 
 
 def _read_plain(path: Path, options: ReadOptions) -> Reading:

@@ -95,6 +95,7 @@ class HalideReader(Reader):
         rb"expr_match\(|vector<Pattern>|"
         rb"\bvisit\(const (?:Add|Sub|Mul|Div|Mod|Min|Max|LT|EQ|And|Select|Cast|Ramp|Call|IfThenElse) ?\*"
         rb"|\b(?:ConstantInterval|ModulusRemainder) operator|\bExpr lossless_"
+        rb"|\nConstantInterval constant_integer_bounds\([^;]*\{"
     )
     SEES_THROUGH_BROADCASTS = True
 
@@ -112,6 +113,9 @@ class HalideReader(Reader):
         return gives_expression and function.name in ("visit", "mutate") and bool(function.parameters)
 
     def analysis_in(self, function: Function) -> list[Node]:
+        first = function.span.first
+        if (first.source.path, first.source.place(first.offset).line) in self.analysed:
+            return []
         told = {each.text for each in function.parameters if each.type and each.type.name == "ExprInfo"}
         return [
             statement
@@ -137,6 +141,8 @@ class HalideReader(Reader):
 
     def __init__(self, files: Sequence[Path]) -> None:
         super().__init__(files)
+        # The file and line of each visitor whose info has records of its own.
+        self.analysed: set[tuple[str, int]] = set()
         self._dialects: dict[Source, Dialect] = {}
         # Older versions let a pattern mix scalars and vectors.
         matchers = (self.checkout.source(path).text for path in files if path.name == "IRMatch.h")

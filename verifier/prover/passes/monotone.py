@@ -225,6 +225,9 @@ class Monotone:
         result = _apply("select", rounds_up, other, floor)
         return _apply("select", _eq(b, _ZERO), _ZERO, result) if e.op.startswith("total") else result
 
+    def lemmas_of(self, linear: Expr) -> list[Expr]:
+        return [lemma for v in variables(linear) for lemma in self._lemmas.get(v, ())]
+
     def query(self, query: Query) -> Query:
         """It has a solution if the query has."""
         facts = [self(fact) for fact in query]

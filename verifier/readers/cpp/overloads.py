@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import ChainMap
+from itertools import takewhile
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -120,6 +121,9 @@ class Overloads(Objects):
     def _candidate(self, function: Function, call: Call, this: Location | None) -> Candidate | None:
         parameters, given = function.parameters, len(call.operands)
         if any(parameter.type is None for parameter in parameters):
+            needed = takewhile(lambda parameter: parameter.type and not parameter.children, parameters)
+            if given < len(list(needed)):
+                return None
             return Candidate(function, {}, [], [Fit.UNSURE] * given)
         if given > len(parameters) or not all(parameter.children for parameter in parameters[given:]):
             return None

@@ -17,13 +17,13 @@ from ....readers.cpp.program import Program
 from ....readers.cpp.syntax import Function, TypeName
 from ....readers.cpp.values import Cell, Location, Pointer, Value
 from ....readers.cpp.results import first_unknown
-from ....readers.cpp.scalars import I64
+from ....readers.cpp.scalars import I64, U64
 from .arithmetic import is_at
 from .domains import WIDE, OnBits, Part, Holds, has_no_top_one, only_if, parts_of
 from .library import Analysis, Summaries
 from .operators import Operator, Role, kind_of, powers_of, spelled
 from .promises import Promises, promised
-from .questions import Asked, About, with_faults_apart
+from .questions import Asked, with_faults_apart
 from .types import INTEGERS, ONE_LANE, OpenType
 
 _TYPE = OpenType.named("T")
@@ -66,16 +66,17 @@ def run(program: Program, function: Function, operator: Operator, library: Analy
     return found
 
 
-def questions(program: Program, function: Function, operator: Operator, summaries: Summaries) -> Asked:
+def questions(program: Program, function: Function, operator: Operator, summaries: Summaries) -> Iterator[tuple[str, str, Asked]]:
     """Raises Unsupported."""
     first = run(program, function, operator, Analysis(not operator.is_on_bits, summaries))
     exact = run(program, function, operator, Analysis(False, summaries)) if first.library.uses else first
     asked = Asked(visited=list(exact.library.executor.visited))
-    for type in (*INTEGERS, BOOL) if operator.has_type else [None]:
+    types = [type for type in (*INTEGERS, BOOL) if type.kind != "i" or not operator.is_unsigned]
+    for type in types if operator.has_type else [None]:
         for is_sketch in (False, True) if first is not exact or operator.is_on_bits else [False]:
             asking = _Asking(first if is_sketch else exact, operator, type, is_sketch)
             asked.add(with_faults_apart(asking.question(), asking.given_parts), [type] if type else [])
-    return asked
+    yield spelled(operator.op), "", asked
 
 
 class _Asking:
@@ -87,7 +88,7 @@ class _Asking:
 
     def _value(self, name: str, operand: list[Part] | Expr) -> Expr:
         if self._operator.is_on_bits:
-            return cast(WIDE, variable(name, self._type or scalars.U64))
+            return cast(WIDE, operand if isinstance(operand, Expr) else variable(name, self._type or scalars.U64))
         return whole(operand) if isinstance(operand, Expr) else variable(name, INT)
 
     def _abstract(self, part: Part, is_claim: bool) -> Abstract:
@@ -99,9 +100,27 @@ class _Asking:
         is_unsigned = negation(_TYPE.is_signed) if self._type else has_no_top_one(self.given_parts)
         return implies(is_unsigned, has_no_top_one([part]))
 
+    def _operand(self, name: str) -> Expr:
+        """Only at `u64` has an expression no upper bound, and is never negative."""
+        return variable(name, U64 if self._operator.op in ("shl", "shr") else I64)
+
+    def _subject(self) -> Expr | None:
+        """An expression that the simplifier takes to this function."""
+        operator, operands = self._operator, [self._operand(name) for name in self._names]
+        if operator.role is Role.JOINS:
+            return apply("select", variable("c", BOOL), *operands)
+        if operator.role is not Role.COMPUTES or operator.is_on_bits:
+            return None
+        if operator.op == "cast" and self._type:
+            return cast(self._type, operands[0])
+        return None if self._type else apply(operator.op, *operands)
+
     def _results(self) -> Iterator[tuple[str, Expr, Expr]]:
         operator, names = self._operator, self._names
         results = operator.results(self._values, _TYPE if self._type else None)
+        if operator.op == "literal" and self._type:
+            bits = cast(Type("u", 1) if self._type == BOOL else self._type, self._values[0])
+            results = [(TRUE, cast(WIDE, bits))]
         symbol = spelled(operator.op)
         if operator.role is Role.COMPUTES:
             symbol = str(self._type) if operator.op in ("cast", "literal") else symbol
@@ -121,7 +140,7 @@ class _Asking:
         if (parts := parts_of(found.result)) is None:
             raise Unsupported(f"cannot read `{first_unknown(found.result) or 'its result'}`")
         return [
-            Fact(name, x, self._abstract(part, True), self._invariant(part), when=condition)
+            Fact(name, x, self._abstract(part, True), self._invariant(part), condition, self._subject())
             for name, condition, x in self._results()
             for part in parts
         ]
@@ -130,7 +149,7 @@ class _Asking:
         found, library, type = self._run, self._run.library, self._type
         rows = list(zip(self._names, self._values, found.operands, strict=True))
         given = [
-            Fact(name, x, self._abstract(part, False), self._invariant(part) if type else TRUE)
+            Fact(name, x, self._abstract(part, False), self._invariant(part) if type else TRUE, subject=self._operand(name))
             for name, x, operand in rows
             if isinstance(operand, list)
             for part in operand
@@ -141,6 +160,9 @@ class _Asking:
             when.append(negation(is_at((I64.lowest, -1), self._values)))
         if self._is_sketch and library.uses:
             given, claimed, when = [], *self._sketched(claimed, when)
+        given += [] if self._is_sketch or self._operator.is_on_bits else [
+            Fact(name, x, Bounds(x, x), subject=self._operand(name)) for name, x, each in rows if isinstance(each, Expr)
+        ]
         return Question(
             (("T", str(type)),) if type else (),
             tuple(given),
@@ -149,9 +171,10 @@ class _Asking:
             tuple(dict.fromkeys(when)),
             (*_TYPE.chosen(type), (_TYPE.lanes, ONE_LANE)) if type else (),
             tuple(library.assumes),
-            tuple(Line("given", f"{name} = {{}}", (x,)) for name, x, each in rows if isinstance(each, Expr)),
+            tuple(Line("given", f"x = {{}}", (x,)) for x in self._values[: self._operator.op == "literal"]),
             on_bits=self._operator.is_on_bits,
             is_sketch=self._is_sketch,
+            literals=tuple(name for name, _, each in rows if isinstance(each, Expr)),
         )
 
     def _sketched(self, claimed: list[Fact], when: list[Expr]) -> tuple[list[Fact], list[Expr]]:

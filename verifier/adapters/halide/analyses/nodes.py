@@ -1,6 +1,6 @@
 """The nodes that a visitor is given, and their values. A vector stands for any one of its lanes."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ....ir.expr import FALSE, TRUE, Expr, all_of, apply, between, cast, literal, negation, variable
@@ -55,6 +55,8 @@ class Shape:
     # Other numbers that its value is made from.
     hints: tuple[Expr, ...] = ()
     assumes: tuple[str, ...] = ()
+    # Makes it in the rule language, from its type and its operands.
+    build: Callable[..., Expr] | None = None
 
     @property
     def operands(self) -> list[Operand]:
@@ -79,7 +81,20 @@ def _stored(text: str, exact: Expr, members: Mapping[str, Value], when: Expr = T
     return Shape(Operand(text, (value,), T), members, all_of([when, is_defined]))
 
 
+def _applying(op: str) -> Callable[..., Expr]:
+    return lambda _, *operands: apply(op, *operands)
+
+
 def shape_of(kind: str, symbol: str) -> Shape:
+    found = _shape_of(kind, symbol)
+    if kind in _BINARY or kind == "Select":
+        found.build = _applying(OPERATORS[kind])
+    elif kind == "Cast":
+        found.build = cast
+    return found
+
+
+def _shape_of(kind: str, symbol: str) -> Shape:
     a, b = _operand("a"), _operand("b")
     text = f"{symbol}(a, b)" if symbol.isidentifier() else f"a {symbol} b"
     if kind in ("Mod", "Min", "Max"):
@@ -172,7 +187,22 @@ def call_of(name: str, is_sketch: bool) -> Shape:
     else:
         return Shape(root, when=T.holds(root.value))
     text = f"{name}({', '.join(each.name for each in args)})"
-    return Shape(Operand(text, (value,), T), {"args": _listed(args)}, all_of([when, T.holds(value)]))
+    found = Shape(Operand(text, (value,), T), {"args": _listed(args)}, all_of([when, T.holds(value)]))
+    found.build = _applying(op) if op.startswith("bit") else None
+    return found
+
+
+def made(op: str, operands: Sequence[Value]) -> Operand | None:
+    """An expression that a visitor builds, if it is of the few whose value may matter to an info."""
+    known = [e for e in operands if isinstance(e, Operand) and e.type and len(e.values) == 1]
+    if len(known) != len(operands) or len(known) != 2 - (op == "not") or not (type := known[0].type):
+        return None
+    values, name = [e.value for e in known], f"{op}({', '.join(e.name for e in known)})"
+    if op in ("add", "sub"):
+        return Operand(name, (type.stored(apply(op, *values))[1],), type)
+    if op == "not":
+        return Operand(name, (apply("sub", _ONE, *values),), type)
+    return Operand(name, (_number(apply(op, *values)),), _TRUTH) if op in _COMPARISONS.values() else None
 
 
 def _listed(operands: list[Operand]) -> Items:

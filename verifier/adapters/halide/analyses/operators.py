@@ -86,7 +86,7 @@ class Operator(NamedTuple):
 
     @property
     def is_on_bits(self) -> bool:
-        return self.op in ("to_bits", "from_bits", *ON_BITS.values())
+        return self.op in ("to_bits", "from_bits", "literal", *ON_BITS.values())
 
     def results(self, xs: Sequence[Expr], type: OpenType | None) -> list[tuple[Expr, Expr]]:
         """The values that its result contains, each under a condition."""

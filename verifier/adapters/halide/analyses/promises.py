@@ -86,7 +86,7 @@ class Promises:
             also = self._subject if operator.op in ("intersect", "from_bits") else ()
             rows = ([x] * len(lists) for x in dict.fromkeys([*shared, *also]))
         promised = [each for xs in list(rows)[:_MAX_VALUES] for each in self._promised(use, xs)]
-        if operator.is_on_bits and operator.op != "from_bits":
+        if operator.op in ("to_bits", *ON_BITS.values()):
             self.facts.append(implies(both(use.when, _is_unsigned(use)), has_no_top_one(use.result)))
         self._note(use.result, list(dict.fromkeys(x for _, x in promised)))
         self.facts += [implies(when, self.contains(use.result, x)) for when, x in promised]

@@ -14,12 +14,6 @@ from .domains import Alignment, Part
 _USUAL_MODULI = "moduli: what goes wrong inside the analysis is not sought at a modulus of -2**63"
 
 
-class About(NamedTuple):
-    """What it takes to ask the real compiler the same."""
-
-    op: str
-
-
 @dataclass
 class Asked:
     """The questions of one record."""

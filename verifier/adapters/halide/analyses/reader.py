@@ -1,6 +1,6 @@
 """Finds Halide's transfer functions, and accounts for each with a record or as unread."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -40,9 +40,8 @@ class AnalysisReader:
         self._summaries: Summaries = {}
         # By file, offset, operator and what the record is about.
         self._records: dict[tuple[str, int, str, str], _Record] = {}
-        self._left_out: dict[tuple[str, int], tuple[Function, str]] = {}
+        self._left_out: dict[tuple[str, int], Function] = {}
         self._has_run: set[tuple[str, int]] = set()
-        self._unparsed: dict[tuple[Source, int], None] = {}
 
     def read(self, paths: Sequence[Path]) -> Reading:
         for path in paths:
@@ -51,34 +50,29 @@ class AnalysisReader:
                 for key, record in self._records.items():
                     record.why_not = why if key[0] == source.path else record.why_not
         unread = [
-            Unread(place[0], _name(function), why, digest_of_code(function.span))
-            for place, (function, why) in self._left_out.items()
-            if place not in self._has_run or why != _WHY_NO_RECORD
+            Unread(place[0], _name(function), _WHY_NO_RECORD, digest_of_code(function.span))
+            for place, function in self._left_out.items()
+            if place not in self._has_run
         ]
         return Reading(list(self._rules()), unread=unread)
 
     def _read(self, program: Program) -> None:
-        known = {name for name in STRUCTS if any(isinstance(each, Class) for each in program.named(name))}
+        has_info = any(isinstance(each, Class) for each in program.named("ExprInfo"))
         for function in program.own.functions():
             words = {token.text for token in function.span.tokens} | set(function.scope[-1:])
-            if not function.is_defined or words.isdisjoint((*STRUCTS, *_TABLES)):
+            keeps_result = visitors.keeps_result(program, function)
+            if not function.is_defined or (words.isdisjoint((*STRUCTS, *_TABLES)) and not keeps_result):
                 continue
-            if visitors.is_visitor(function):
-                self._read_visitor(program, function, "ExprInfo" in known)
+            tells = keeps_result or (has_info and visitors.has_info(function))
+            if tells and (name := visitors.operator_of(function)):
+                self._add(function, name, partial(visitors.questions, program, function, self._summaries))
             elif operator := operator_of(function):
                 ask = partial(functions.questions, program, function, operator, self._summaries)
-                self._add(function, spelled(operator.op), lambda ask=ask, op=operator.op: [(spelled(op), "", ask())])
-            elif not _only_reads(function):
-                self._left_out[_place(function)] = function, _WHY_NO_RECORD
+                self._add(function, spelled(operator.op), ask)
+            elif tells or (not _only_reads(function) and not visitors.has_info(function)):
+                self._left_out[_place(function)] = function
 
-    def _read_visitor(self, program: Program, function: Function, has_struct: bool) -> None:
-        if not has_struct or not (operator := visitors.operator_of(function)):
-            why = "what it tells of its result's bounds and alignment is not checked"
-            self._left_out[_place(function)] = function, why
-            return
-        self._add(function, operator, partial(visitors.questions, program, function, self._summaries))
-
-    def _add(self, function: Function, operator: str, ask: Callable[[], Sequence[tuple[str, str, Asked]]]) -> None:
+    def _add(self, function: Function, operator: str, ask: Callable[[], Iterable[tuple[str, str, Asked]]]) -> None:
         place = _place(function)
         try:
             for own, about, asked in ask():

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
-from ....ir.expr import TRUE, Expr, apply, literal, nodes, variable
+from ....ir.expr import TRUE, Expr, apply, literal, negation, nodes, variable
 from ....ir.types import BOOL, INT
 from ....readers.analyses.domains import whole
 from ....readers.cpp import scalars
@@ -17,6 +17,7 @@ from ....readers.cpp.executor import Executor
 from ....readers.cpp.flow import STOP, Flow
 from ....readers.cpp.library import VOID, Call, Fit
 from ....readers.cpp.logic import both
+from ....readers.cpp.program import Program
 from ....readers.cpp.scalars import I32
 from ....readers.cpp.syntax import Function, Node, TypeName
 from ....readers.cpp.values import (
@@ -33,16 +34,16 @@ from ....readers.cpp.values import (
     within,
 )
 from ....readers.patterns.trees import form
+from ..expressions import SYMBOLS, UNARY
 from .domains import Part, is_abstract, parts_of
 from .library import Analysis, Summaries, Use
-from .nodes import REDUCTIONS, Operand, Shape
+from .nodes import OPERATORS, REDUCTIONS, Operand, Shape, made
 from .operators import operator_of
 from .types import OpenType
 
 ABOUT_FORM = "is about the form of an expression"
 _TABLE = "bounds_and_alignment_info"
 _TAGS = ("likely", "likely_if_innermost")
-_OPERATORS = {"+": "add", "-": "sub"}
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,11 @@ class Visiting(Analysis):
         # The intrinsics for which the code has looked.
         self.sought: dict[str, None] = {}
         self.info_type = CType("ExprInfo")
+        # Where a visitor that is given no info leaves what it finds.
+        self.result: Location | None = None
+        # The visitor's own info, and the expressions of unknown value for which it has been given on.
+        self.result_place: Location | None = None
+        self.unread: list[tuple[Operand, Node]] = []
         self._flags: dict[object, Expr] = {}
         self._made = 0
 
@@ -83,6 +89,11 @@ class Visiting(Analysis):
         self._made += 1
         return Operand(name := f"other {self._made}", (variable(name, INT),))
 
+    def is_about_others(self, condition: Expr) -> bool:
+        """Whether it is about a number that is not understood, and about no abstract value."""
+        parts = nodes(condition)
+        return self.fields.isdisjoint(parts) and any(e.op == "unknown" for e in parts)
+
     def tell(self, e: Operand, when: Expr = TRUE) -> Value:
         """Any info that is true of the expression."""
         is_first = e in self.shape.operands and all(told.operand != e for told in self.told)
@@ -96,7 +107,9 @@ class Visiting(Analysis):
             return literal(REDUCTIONS.index(name.name), I32)
         if owner == ("Call",) and name.name.islower() and not re.match("make|as_|get_", name.name):
             return _Word("intrinsic", name.name)
-        return _Word("table") if name.parts == (_TABLE,) else None
+        if self.result and name.parts == ("result",):
+            return self.result
+        return _Word("table") if name.parts == ("scope" if self.result else _TABLE,) else None
 
     def fit(self, type: CType, value: Value) -> Fit | None:
         if isinstance(value, Operand) and type.name != "auto":
@@ -125,8 +138,8 @@ class Visiting(Analysis):
         match form(symbol, values):
             case ("->", Operand() as owner):
                 return owner
-            case ("+" | "-", Operand(_, (a,), OpenType() as type), Operand(_, (b,), OpenType())):
-                return Operand("made", (type.stored(apply(_OPERATORS[symbol], a, b))[1],), type)
+        if found := made(SYMBOLS.get(symbol, "") if len(values) == 2 else UNARY.get(symbol, ""), values):
+            return found
         is_about_form = any(isinstance(value, Operand | _Word) for value in values)
         return unknown(node) if is_about_form else super().operator(symbol, values, node)
 
@@ -148,10 +161,15 @@ class Visiting(Analysis):
         match (owner, *form(name, call.values)):
             case (None | Ambient(), "mutate", e, Pointer() as place):
                 return self._visited(e if isinstance(e, Operand) else self._other(), place, call.node)
+            case (None, "analyze", Operand() as e) if self.result:
+                self.executor.write(self.result, found := self.tell(e), call.node)
+                return found
             case (None, "make_const", _, number, Pointer() as place) if not scalars.is_scalar(number):
                 return self._visited(self._other(), place, call.node)
             case (None, "make_const", OpenType() as type, number) if _is_integer(number):
                 return Operand("constant", (type.wrapped(whole(number)),), type)
+            case (None, "make", *parts) if call.qualifier and (new := made(OPERATORS.get(call.qualifier[-1], ""), parts)):
+                return new
             case (None, "rewriter", *_):
                 return _Word("rewriter")
             case (None, "as_tag", Pointer()) if self.convert(CType("Expr"), call.values[0], call.node) == self.shape.root:
@@ -188,6 +206,8 @@ class Visiting(Analysis):
         if place.target:
             flow = self.executor.flow
             writes = place.present if e in self.shape.operands else both(place.present, self.flag(node))
+            if e.type is None and place.target == self.result_place:
+                self.unread.append((e, node))
             info = self.tell(e, TRUE if e in self.shape.operands else self.here())
             flow.branch(writes, partial(self.executor.write, place.target, info, node), lambda: None)
         return e
@@ -248,14 +268,23 @@ def _is_integer(value: Value) -> bool:
     return scalars.is_scalar(value) and not value.type.is_float
 
 
+@dataclass(eq=False)
 class _Flow(Flow):
-    is_about_form: Callable[[Expr], bool]
+    """What goes wrong with the forms of expressions is no fault of the analysis."""
+
+    library: Visiting | None = None
 
     def require(self, condition: Expr, node: Node) -> None:
-        if not self.probing and condition is not TRUE and self.is_about_form(condition):
+        if self.library and not self.probing and self.library.is_about_form(condition):
             self.branch(condition, lambda: None, partial(self.jump, STOP, node, ABOUT_FORM))
         else:
             super().require(condition, node)
+
+    def fault(self, condition: Expr, why: str, node: Node) -> None:
+        if self.library and self.library.is_about_others(condition):
+            self.require(negation(condition), node)
+        else:
+            super().fault(condition, why, node)
 
 
 class VisitorExecutor(Executor):
@@ -263,10 +292,9 @@ class VisitorExecutor(Executor):
 
     library: Visiting
 
-    def __init__(self, program, library: Visiting) -> None:
+    def __init__(self, program: Program, library: Visiting) -> None:
         super().__init__(program, library)
-        self.flow = _Flow()
-        self.flow.is_about_form = library.is_about_form
+        self.flow = _Flow(library=library)
         self._test: Node | None = None
 
     def test(self, node: Node) -> Expr:

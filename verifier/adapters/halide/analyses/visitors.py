@@ -1,6 +1,6 @@
 """The questions about what a visitor of the simplifier leaves in its `info`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import reduce
@@ -19,7 +19,7 @@ from ....readers.cpp.logic import both, choose
 from ....readers.cpp.program import Program
 from ....readers.cpp.results import first_unknown
 from ....readers.cpp.scalars import I32
-from ....readers.cpp.syntax import Function
+from ....readers.cpp.syntax import Function, TypeName, Variable
 from ....readers.cpp.values import Cell, Choice, Location, Pointer, Value, constant
 from .domains import Alignment, Part, Holds, parts_of
 from .library import Summaries
@@ -38,12 +38,25 @@ _ASSUMES = (
     "infos: one that is given to a visit holds nothing false yet",
     "integers: what is told of floats is not checked",
 )
+_INDICES = tuple(type for type in INTEGERS if type.kind == "i" and type.bits >= 32)
+_OF_INDICES = ("indices: `modulus_remainder` is asked only of signed values of 32 and 64 bits",)
 _NO_OVERFLOW = "no overflow: Halide takes signed values of 32 and 64 bits to fit their type"
 
 
-def is_visitor(function: Function) -> bool:
+def has_info(function: Function) -> bool:
     kinds = [(p.type.name, p.type.pointers) for p in function.parameters if p.type]
     return function.name == "visit" and kinds[1:] == [("ExprInfo", 1)] and kinds[0][1] == 1
+
+
+def keeps_result(program: Program, function: Function) -> bool:
+    """Whether it is a visitor that leaves an alignment in a member of its class."""
+    if function.name != "visit" or len(function.parameters) != 1 or not function.is_defined:
+        return False
+    members = [each for each in program.named("result") if isinstance(each, Variable)]
+    types = [each.declarator.type for each in members if each.scope[-1:] == function.scope[-1:]]
+    is_kept = any(type and type.name == "ModulusRemainder" for type in types)
+    only_stops = [statement.first.text for statement in function.body.children] == ["internal_error"]
+    return is_kept and not only_stops
 
 
 def _kind(function: Function) -> str:
@@ -72,12 +85,16 @@ def _run(program: Program, function: Function, library: Visiting) -> _Run:
     """Raises Unsupported."""
     executor, found, root = VisitorExecutor(program, library), _Run(library), library.shape.root
     executor.frame.scope = function.scope
-    pointer = function.parameters[1].type
-    assert pointer
-    type = library.info_type = executor.resolve(pointer._replace(pointers=0))
-    place = Location(Cell("info", type, library.tell(root)), (), type)
+    arguments = [Pointer(constant(root))]
+    if has_info(function):
+        type = library.info_type = executor.resolve(TypeName(("ExprInfo",)))
+        place = library.result_place = Location(Cell("info", type, library.tell(root)), (), type)
+        arguments.append(Pointer(place, _IS_ASKED))
+    else:
+        type = library.info_type = executor.resolve(TypeName(("ModulusRemainder",)))
+        place = library.result = Location(Cell("result", type, library.fresh(type, "earlier")), (), type)
     with suppress(Gone):
-        result = executor.result(function, [Pointer(constant(root)), Pointer(place, _IS_ASKED)])
+        result = executor.result(function, arguments)
         if (parts := parts_of(info := executor.read(place))) is None:
             raise Unsupported(f"cannot read `{first_unknown(info) or 'its info'}`")
         found.parts, found.is_right = parts, _equals(result, library)
@@ -106,7 +123,7 @@ def _equals(result: Value, library: Visiting) -> Expr:
 def questions(program: Program, function: Function, summaries: Summaries) -> Iterator[tuple[str, str, Asked]]:
     """For each record: its operator, what it is about, and its questions. Raises Unsupported."""
     kind, operator = _kind(function), operator_of(function) or ""
-    forms = [*product(REDUCTIONS, REDUCED_LANES)] if kind == "VectorReduce" else [("", 0)]
+    forms = [*product(REDUCTIONS, REDUCED_LANES)] if kind == "VectorReduce" and has_info(function) else [("", 0)]
     for name, lanes in forms:
         runs = []
         for is_sketch in (True, False):
@@ -119,7 +136,7 @@ def questions(program: Program, function: Function, summaries: Summaries) -> Ite
             forms += [(other, 0) for other in runs[0].library.sought if (other, 0) not in forms]
         label = name.lower() if lanes or name in CALLS else ""
         own = _spelled(CALLS[name]) if kind == "Call" and label else operator
-        for about in _DOMAINS:
+        for about in _DOMAINS if has_info(function) else ["alignment"]:
             asked = Asked(visited=list(runs[1].library.executor.visited))
             for found in runs:
                 _ask(found, about, asked)
@@ -144,15 +161,16 @@ def _ask(found: _Run, about: str, asked: Asked) -> None:
         tuple(claimed),
         found.trace,
         (*ranges, shape.when, *when),
-        assumes=(*_ASSUMES, *shape.assumes, *library.assumes),
+        assumes=(*(_OF_INDICES if library.result else _ASSUMES), *shape.assumes, *library.assumes),
         lines=tuple(lines),
-        asks_faults=about == "bounds",
+        asks_faults=about == "bounds" or bool(library.result),
         is_sketch=library.is_sketch,
     )
     question = with_forms_free(question, library.fields)
     used = set(nodes(*ranges, shape.when))
     letters = {letter: type for letter, type in (("T", T), ("U", U)) if type.bits in used}
-    for types in product((*INTEGERS, BOOL), repeat=len(letters)):
+    choices = _INDICES if library.result else (*INTEGERS, BOOL)
+    for types in product(choices, repeat=len(letters)):
         chosen = tuple(pair for own, type in zip(letters.values(), types, strict=True) for pair in own.chosen(type))
         if AsIntegers(dict(chosen))(shape.when) is not FALSE:
             is_wide = any(type.kind == "i" and type.bits >= 32 for type in types[:1])
@@ -161,7 +179,35 @@ def _ask(found: _Run, about: str, asked: Asked) -> None:
                 chosen=chosen,
                 assumes=(*question.assumes, *[_NO_OVERFLOW] * is_wide),
             )
-            asked.add(with_faults_apart(typed_question, [p for told in library.told for p in told.parts]), types)
+            if not library.is_sketch:
+                typed_question = _with_subjects(typed_question, shape, dict(zip(letters.values(), types, strict=True)))
+            for each in _with_doubt_apart(typed_question, library):
+                asked.add(with_faults_apart(each, [p for told in library.told for p in told.parts]), types)
+
+
+def _with_doubt_apart(question: Question, library: Visiting) -> list[Question]:
+    """An expression that is not understood most likely equals the node. Only then is a wrong info sure."""
+    if library.is_sketch or not library.unread:
+        return [question]
+    are_equal = all_of(apply("eq", e.value, library.shape.root.value) for e, _ in library.unread)
+    doubt = "its info may be that of an expression which is not understood, and which it does not return"
+    return [
+        question._replace(when=(*question.when, are_equal)),
+        question._replace(when=(*question.when, negation(are_equal)), doubt=doubt),
+    ]
+
+
+def _with_subjects(question: Question, shape: Shape, types: Mapping[OpenType, Type]) -> Question:
+    """As machine expressions, from which a counterexample is reproduced."""
+    by_width = {own.bits: type for own, type in types.items()}
+    operands = {e.value: variable(e.name, by_width.get(e.type.bits, BOOL)) for e in shape.operands if e.type}
+    if shape.build is None:
+        return question
+    subject = shape.build(by_width.get(T.bits, BOOL), *operands.values())
+    return question._replace(
+        given=tuple(fact._replace(subject=operands.get(fact.value)) for fact in question.given),
+        claimed=tuple(fact._replace(subject=subject) for fact in question.claimed),
+    )
 
 
 def _given(found: _Run) -> tuple[list[Fact], list[Expr]]:
