@@ -55,6 +55,7 @@ class PathDecider(Decider):
             if fact := Divisibility(query, path._value).broken_fact():
                 learnt.append(self._linear(fact))
                 self._search.add([*learnt[-1:], *self._linear.lemmas_of(learnt[-1])])
+                self._learnt.append((learnt[-1], set(variables(learnt[-1]))))
                 continue
             if not (tests := next((each for each in path.choices() if self._rules_out(path, each)), None)):
                 return self._near(query, values)

@@ -93,6 +93,14 @@ def has_no_top_one(parts: Iterable[Part]) -> Expr:
     return all_of(any_of(apply("lt", field, top) for field in part) for part in parts if isinstance(part, Bits))
 
 
+def is_about_low_bits(part: Part) -> Expr:
+    """Whether its modulus, if it has one, is zero or a power of two."""
+    if not isinstance(part, Alignment):
+        return TRUE
+    size = apply("abs", cast(WIDE, part.modulus))
+    return apply("eq", apply("bitand", size, apply("neg", size)), size)
+
+
 def consequences(part: Alignment | Bits, x: Expr) -> Expr:
     """What is linear, of all that follows if the part contains the `int` x."""
     if isinstance(part, Bits):
@@ -110,9 +118,8 @@ class OnBits(NamedTuple):
 
     fields: tuple[Expr, ...]
     domain: str
-    # Whether to say of an alignment only what it says of the low bits. As a claim, that is all it may say.
+    # Whether to say of an alignment only what it says of the low bits.
     keeps_low_bits: bool
-    is_claim: bool
 
     def _part(self) -> Part:
         return as_type(Part, next(d for d in _FIELDS if d.__name__ == self.domain)(*self.fields))
@@ -129,7 +136,6 @@ class OnBits(NamedTuple):
         if self.keeps_low_bits:
             lowest_bit = apply("bitand", size, apply("neg", size))
             divides = apply("eq", apply("bitand", offset, apply("sub", lowest_bit, literal(1, WIDE))), zero)
-            divides = both(divides, apply("eq", lowest_bit, size) if self.is_claim else TRUE)
         else:
             divides = apply("eq", apply("truncmod", offset, size), zero)
         is_reduced = apply("lt", apply("abs", second), size)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from ....ir.expr import TRUE, Expr, apply, cast, implies, negation, variable
+from ....ir.expr import TRUE, Expr, all_of, apply, cast, implies, negation, nodes, variable
 from ....ir.printer import show
 from ....ir.rule import Line, Unsupported
 from ....ir.types import BOOL, INT, Type
@@ -19,7 +19,7 @@ from ....readers.cpp.values import Cell, Location, Pointer, Value
 from ....readers.cpp.results import first_unknown
 from ....readers.cpp.scalars import I64, U64
 from .arithmetic import is_at
-from .domains import WIDE, OnBits, Part, Holds, has_no_top_one, only_if, parts_of
+from .domains import WIDE, Alignment, OnBits, Part, Holds, has_no_top_one, is_about_low_bits, only_if, parts_of
 from .library import Analysis, Summaries
 from .operators import Operator, Role, kind_of, powers_of, spelled
 from .promises import Promises, promised
@@ -73,7 +73,7 @@ def questions(program: Program, function: Function, operator: Operator, summarie
     asked = Asked(visited=list(exact.library.executor.visited))
     types = [type for type in (*INTEGERS, BOOL) if type.kind != "i" or not operator.is_unsigned]
     for type in types if operator.has_type else [None]:
-        for is_sketch in (False, True) if first is not exact or operator.is_on_bits else [False]:
+        for is_sketch in (False, True) if first is not exact or operator.op == "to_bits" else [False]:
             asking = _Asking(first if is_sketch else exact, operator, type, is_sketch)
             asked.add(with_faults_apart(asking.question(), asking.given_parts), [type] if type else [])
     yield spelled(operator.op), "", asked
@@ -94,11 +94,14 @@ class _Asking:
     def _abstract(self, part: Part, is_claim: bool) -> Abstract:
         if not self._operator.is_on_bits:
             return part
-        return OnBits(tuple(part), type(part).__name__, self._is_sketch, is_claim)
+        return OnBits(tuple(part), type(part).__name__, self._is_sketch or is_claim)
 
     def _invariant(self, part: Part) -> Expr:
         is_unsigned = negation(_TYPE.is_signed) if self._type else has_no_top_one(self.given_parts)
         return implies(is_unsigned, has_no_top_one([part]))
+
+    def _kept(self, part: Part) -> Expr:
+        return all_of([self._invariant(part), is_about_low_bits(part)]) if self._operator.is_on_bits else TRUE
 
     def _operand(self, name: str) -> Expr:
         """Only at `u64` has an expression no upper bound, and is never negative."""
@@ -140,7 +143,7 @@ class _Asking:
         if (parts := parts_of(found.result)) is None:
             raise Unsupported(f"cannot read `{first_unknown(found.result) or 'its result'}`")
         return [
-            Fact(name, x, self._abstract(part, True), self._invariant(part), condition, self._subject())
+            Fact(name, x, self._abstract(part, True), self._kept(part), condition, self._subject())
             for name, condition, x in self._results()
             for part in parts
         ]
@@ -148,11 +151,15 @@ class _Asking:
     def question(self) -> Question:
         found, library, type = self._run, self._run.library, self._type
         rows = list(zip(self._names, self._values, found.operands, strict=True))
+        # One that is only overwritten would cost the solver a division.
+        results = (field for part in parts_of(found.result) or () for field in part)
+        used = set(nodes(*results, *(fault.condition for fault in library.trace().faults)))
         given = [
             Fact(name, x, self._abstract(part, False), self._invariant(part) if type else TRUE, subject=self._operand(name))
             for name, x, operand in rows
             if isinstance(operand, list)
             for part in operand
+            if not (self._operator.is_on_bits and isinstance(part, Alignment) and used.isdisjoint(part))
         ]
         claimed = self._claims()
         when = [fact.when for fact in claimed] if self._operator.role is not Role.TESTS else []

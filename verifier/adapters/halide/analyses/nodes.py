@@ -27,8 +27,8 @@ REDUCTIONS = ("Add", "SaturatingAdd", "Mul", "Min", "Max", "And", "Or")
 REDUCED_LANES = (1, 2, 3)
 _SHIFTS = {"shift_left": "shl", "shift_right": "shr"}
 CALLS = {f"bitwise_{name}": f"bit{name}" for name in ("and", "or", "xor", "not")} | _SHIFTS
-CALLS |= {name: name for name in ("abs", "likely", "require", "promise_clamped", "unsafe_promise_clamped")}
-CALLS |= {"if_then_else": "select"}
+CALLS |= {name: name for name in ("abs", "absd", "likely", "require", "promise_clamped", "unsafe_promise_clamped")}
+CALLS |= {"if_then_else": "select", "likely_if_innermost": "likely", "strict_float": "likely"}
 
 
 @dataclass(frozen=True)
@@ -175,9 +175,10 @@ def call_of(name: str, is_sketch: bool) -> Shape:
         args = [a, b := _operand("b", OpenType(variable("b is signed", BOOL), T.bits, T.lanes))]
         is_defined, value = T.stored(computed(op, [a.value, b.value])[1])
         when = all_of([apply("lt", apply("abs", b.value), whole(T.bits)), is_defined])
-    elif op == "abs":
+    elif op in ("abs", "absd"):
+        args, value = ([a], a.value) if op == "abs" else ([a, b], apply("sub", a.value, b.value))
         unsigned = OpenType(FALSE, T.bits, T.lanes)
-        return Shape(Operand("abs(a)", (apply("abs", a.value),), unsigned), {"args": _listed([a])})
+        return Shape(Operand(f"{op}({', '.join(e.name for e in args)})", (apply("abs", value),), unsigned), {"args": _listed(args)})
     elif op == "select":
         args, value = [c, a, b], apply("select", _is_true(c), a.value, b.value)
     elif op == "require":

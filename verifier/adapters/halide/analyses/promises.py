@@ -3,7 +3,7 @@
 Each promises something of all the values in its arguments. That is said of the values which the run is about.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from itertools import product
 from typing import TypeVar
 
@@ -25,16 +25,16 @@ def on_bits_by_name(op: str, xs: Sequence[Expr]) -> Expr:
 
 
 class Promises:
-    def __init__(self, subject: Sequence[Expr], hints: Sequence[Expr], is_opaque: bool) -> None:
-        """Where it `is_opaque`, that an alignment contains a value is a truth of its own."""
-        self._subject, self._hints, self._is_opaque = subject, hints, is_opaque
+    def __init__(self, subject: Sequence[Expr], hints: Sequence[Expr], inspected: Set[Part]) -> None:
+        """That an alignment contains a value is a truth of its own, unless it is `inspected`."""
+        self._subject, self._hints, self._inspected = subject, hints, inspected
         # For each part that is all variables, the values that it may be known to contain.
         self._values: dict[Part, list[Expr]] = {}
         self._owners: dict[Expr, Part] = {}
         self._truths: dict[tuple[Part, Expr], Expr] = {}
         self.facts: list[Expr] = []
-        # Whether the code has made an alignment from the numbers of another.
-        self.computes_alignment = False
+        # The alignments from whose numbers the code has made another.
+        self.sources: set[Part] = set()
 
     def contains(self, parts: Iterable[Part], x: Expr) -> Expr:
         return all_of(
@@ -45,9 +45,9 @@ class Promises:
     def _said(self, part: Part, x: Expr) -> Expr:
         if isinstance(part, Bounds) or part not in self._values:
             sources = (self._owners.get(e) for e in nodes(*part))
-            self.computes_alignment |= any(isinstance(each, Alignment) for each in sources)
+            self.sources.update(each for each in sources if isinstance(each, Alignment))
             return part.contains(x)
-        if isinstance(part, Alignment) and not self._is_opaque:
+        if part in self._inspected:
             return part.contains(x)
         truth = self._truths.setdefault((part, x), variable(f"contains {len(self._truths)}", BOOL))
         return both(truth, consequences(part, x))
@@ -113,10 +113,10 @@ def promised(
     subject: Sequence[Expr], hints: Sequence[Expr], build: Callable[[Promises], Built]
 ) -> tuple[Built, list[Expr]]:
     """What `build` makes, and the facts that go with it. Alignments are opaque if the code lets them be."""
-    promises = Promises(subject, hints, is_opaque=True)
+    promises = Promises(subject, hints, set())
     built = build(promises)
-    if promises.computes_alignment:
-        built = build(promises := Promises(subject, hints, is_opaque=False))
+    if promises.sources:
+        built = build(promises := Promises(subject, hints, promises.sources))
     return built, promises.facts
 
 
@@ -129,4 +129,4 @@ def _is_unsigned(use: Use) -> Expr:
 def _is_point(part: Part) -> bool:
     if isinstance(part, Bits):
         return False
-    return part[0] is part[1] if isinstance(part, Bounds) else part.modulus.op == "lit" and not part.modulus.value
+    return part.low is part.high and part.has_low is TRUE if isinstance(part, Bounds) else part.modulus.op == "lit" and not part.modulus.value

@@ -82,8 +82,12 @@ class Visiting(Analysis):
         return self._flags.setdefault(key, variable(f"form {len(self._flags) + 1}", BOOL))
 
     def is_about_form(self, condition: Expr) -> bool:
+        """Of a check: whether a visitor makes it, of anything but abstract values and types."""
+        function, parts = self.executor.frame.function, nodes(condition)
+        if not (function and function.name == "visit"):
+            return False
         flags = set(self._flags.values())
-        return any(e.op in ("unknown", "circumstance") or e in flags for e in nodes(condition))
+        return self.fields.isdisjoint(parts) or any(e.op in ("unknown", "circumstance") or e in flags for e in parts)
 
     def _other(self) -> Operand:
         self._made += 1
@@ -282,7 +286,7 @@ class _Flow(Flow):
 
     def fault(self, condition: Expr, why: str, node: Node) -> None:
         if self.library and self.library.is_about_others(condition):
-            self.require(negation(condition), node)
+            self.branch(condition, partial(self.jump, STOP, node, ABOUT_FORM), lambda: None)
         else:
             super().fault(condition, why, node)
 
