@@ -61,7 +61,9 @@ class Divisibility:
             return _Term(value, (test if self._value(test) else negation(test), *conditions))
         if op == "neg":
             return self._term(apply("sub", _ZERO, *e.args))
-        if op not in ("add", "sub", "mul", "gcd", *DIVISIONS) or (op in DIVISIONS and not self._value(e.args[1])):
+        if op not in ("add", "sub", "mul", "gcd", *DIVISIONS) or (
+            op in DIVISIONS and not self._value(e.args[1])
+        ):
             return _Term(self._atom(e))
         (a, first), (b, second) = map(self._term, e.args)
         if op == "gcd":
@@ -78,7 +80,9 @@ class Divisibility:
     def _candidates(self) -> Iterator[tuple[Expr, Expr]]:
         """A term that is not zero in the model, and a divisor of which it is no multiple there."""
         value = self._value
-        divisions = [e for e in self._nodes if e.op in DIVISIONS and e.type == INT and is_hard(e) and value(e.args[1])]
+        divisions = [
+            e for e in self._nodes if e.op in DIVISIONS and e.type == INT and is_hard(e) and value(e.args[1])
+        ]
         remainders = [apply(e.op[:-3] + "mod", *e.args) for e in divisions if e.op != "ceildiv"]
         yield from ((e, e.args[1]) for e in remainders)
         for a, b in combinations(dict.fromkeys(remainders), 2):
@@ -86,7 +90,9 @@ class Divisibility:
                 yield from ((apply(op, a, b), a.args[1]) for op in ("sub", "add"))
         for e in self._nodes:
             if e.op in COMPARISONS and e.args[0].type == INT and any(map(is_hard, nodes(e))):
-                divisors = dict.fromkeys(each.args[1] for each in divisions) if e.op not in ("eq", "ne") else []
+                divisors = (
+                    dict.fromkeys(each.args[1] for each in divisions) if e.op not in ("eq", "ne") else []
+                )
                 yield from ((apply("sub", *e.args), divisor) for divisor in (*divisors, _ZERO))
 
     def broken_fact(self) -> Expr | None:
@@ -119,10 +125,3 @@ class Divisibility:
         for each in sorted(zeros, key=lambda e: -e.depth):
             needed = fewer if suffice(fewer := [e for e in needed if e is not each]) else needed
         return [*own.conditions, *by.conditions, *(c for e in needed for c in (e, *zeros[e].conditions))]
-
-
-def pinned(query: Query, values: dict[str, Any]) -> dict[Expr, Expr]:
-    """Numbers for the variables that keep the query from being linear."""
-    hard = [e for e in nodes(*query) if is_hard(e) and e.op != "cast"]
-    fixed = variables(*(arg for e in hard for arg in (e.args if e.op == "gcd" else e.args[1:])))
-    return {v: literal(values[v.value], v.type) for v in fixed}

@@ -18,7 +18,8 @@ _USES_MATCHER = re.compile(rb"(?s)IRMatcher.*\brewriter\s*\(|\bSimplify::visit\s
 _HAS_RULES = re.compile(rb"\brewriter?\s*\(|" + _SIMPLIFIER.pattern)
 _PLAIN_RULE = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?\s*rewrite\s*\(")
 _HAS_ANALYSIS = re.compile(
-    rb"(?m)^\w[^\n(=]*\b(?:(?:ConstantInterval|ModulusRemainder|ExprInfo)::|(?:ConstantInterval|ModulusRemainder) operator)"
+    rb"(?m)^\w[^\n(=]*\b(?:(?:ConstantInterval|ModulusRemainder|ExprInfo)::"
+    rb"|(?:ConstantInterval|ModulusRemainder) operator)"
     rb"|\bstruct\s+(?:ConstantInterval|ExprInfo)\s*\{|\bSimplify::visit\s*\([^()]*ExprInfo"
 )
 _ANALYSIS_WORDS = (b"ConstantInterval", b"ModulusRemainder", b"ExprInfo")

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import ChainMap
-from itertools import takewhile
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from . import scalars

@@ -7,10 +7,20 @@ from collections.abc import Callable
 from itertools import product
 from typing import NamedTuple
 
-from ....ir.expr import FALSE, Expr, all_of, any_of, apply, between, implies, literal, negation, nodes, variable
-from ....ir.types import INT
+from ....ir.expr import (
+    FALSE,
+    Expr,
+    all_of,
+    any_of,
+    apply,
+    implies,
+    literal,
+    negation,
+    nodes,
+    variable,
+)
 from ....readers.analyses.domains import whole
-from ....readers.analyses.integers import EXACT, UNWRAPPED, AsIntegers
+from ....readers.analyses.integers import EXACT, AsIntegers
 from ....readers.analyses.loops import Lemma
 from ....readers.cpp.scalars import I64
 from ....semantics.evaluate import Evaluator, fold

@@ -1,9 +1,10 @@
 """What Halide's structs say of a value. They are known by their fields, since these have moved."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple, cast as as_type
+from typing import NamedTuple
+from typing import cast as as_type
 
-from ....ir.expr import FALSE, TRUE, Expr, all_of, any_of, apply, cast, implies, literal, negation
+from ....ir.expr import TRUE, Expr, all_of, any_of, apply, cast, implies, literal
 from ....ir.types import BOOL, INT, Type
 from ....readers.analyses.domains import Bits, Bounds, Congruence, Text, whole
 from ....readers.cpp import scalars
@@ -69,7 +70,9 @@ def on_each_path(part: Part, say: Callable[[Part], Expr]) -> Expr:
     def said(each: Part) -> Expr:
         if each not in done:
             test = _shared_choice(each)
-            done[each] = choose(test, said(_arm(each, test, 1)), said(_arm(each, test, 2))) if test else say(each)
+            done[each] = (
+                choose(test, said(_arm(each, test, 1)), said(_arm(each, test, 2))) if test else say(each)
+            )
         return done[each]
 
     return said(part)
@@ -90,7 +93,9 @@ def _arm(part: Part, test: Expr, position: int) -> Part:
 def has_no_top_one(parts: Iterable[Part]) -> Expr:
     """Nothing can tell the analysis that the top bit of an unsigned value is set."""
     top = literal(1 << 63, U64)
-    return all_of(any_of(apply("lt", field, top) for field in part) for part in parts if isinstance(part, Bits))
+    return all_of(
+        any_of(apply("lt", field, top) for field in part) for part in parts if isinstance(part, Bits)
+    )
 
 
 def is_about_low_bits(part: Part) -> Expr:
@@ -130,7 +135,10 @@ class OnBits(NamedTuple):
             return part.contains(x)
         first, second = (cast(WIDE, field) for field in part[:2])
         if isinstance(part, Bounds):
-            ends = implies(part.has_low, apply("le", first, x)), implies(part.has_high, apply("le", x, second))
+            ends = (
+                implies(part.has_low, apply("le", first, x)),
+                implies(part.has_high, apply("le", x, second)),
+            )
             return all_of(ends)
         zero, size, offset = literal(0, WIDE), apply("abs", first), apply("sub", x, second)
         if self.keeps_low_bits:

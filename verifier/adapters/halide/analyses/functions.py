@@ -14,12 +14,22 @@ from ....readers.cpp import scalars
 from ....readers.cpp.executor import Executor
 from ....readers.cpp.flow import Gone
 from ....readers.cpp.program import Program
-from ....readers.cpp.syntax import Function, TypeName
-from ....readers.cpp.values import Cell, Location, Pointer, Value
 from ....readers.cpp.results import first_unknown
 from ....readers.cpp.scalars import I64, U64
+from ....readers.cpp.syntax import Function, TypeName
+from ....readers.cpp.values import Cell, Location, Pointer, Value
 from .arithmetic import is_at
-from .domains import WIDE, Alignment, OnBits, Part, Holds, has_no_top_one, is_about_low_bits, only_if, parts_of
+from .domains import (
+    WIDE,
+    Alignment,
+    Holds,
+    OnBits,
+    Part,
+    has_no_top_one,
+    is_about_low_bits,
+    only_if,
+    parts_of,
+)
 from .library import Analysis, Summaries
 from .operators import Operator, Role, kind_of, powers_of, spelled
 from .promises import Promises, promised
@@ -57,7 +67,9 @@ def run(program: Program, function: Function, operator: Operator, library: Analy
             place = Location(Cell("info", type, library.fresh(type, "earlier")), (), type)
             arguments.append(Pointer(place))
         else:
-            arguments.append(variable(next(names), type.number) if type.number else library.fresh(type, next(names)))
+            arguments.append(
+                variable(next(names), type.number) if type.number else library.fresh(type, next(names))
+            )
             found.operands.append(parts_of(arguments[-1]) or arguments[-1])
     with suppress(Gone):
         found.result = executor.result(function, arguments, this)
@@ -66,7 +78,9 @@ def run(program: Program, function: Function, operator: Operator, library: Analy
     return found
 
 
-def questions(program: Program, function: Function, operator: Operator, summaries: Summaries) -> Iterator[tuple[str, str, Asked]]:
+def questions(
+    program: Program, function: Function, operator: Operator, summaries: Summaries
+) -> Iterator[tuple[str, str, Asked]]:
     """Raises Unsupported."""
     first = run(program, function, operator, Analysis(not operator.is_on_bits, summaries))
     exact = run(program, function, operator, Analysis(False, summaries)) if first.library.uses else first
@@ -88,7 +102,9 @@ class _Asking:
 
     def _value(self, name: str, operand: list[Part] | Expr) -> Expr:
         if self._operator.is_on_bits:
-            return cast(WIDE, operand if isinstance(operand, Expr) else variable(name, self._type or scalars.U64))
+            return cast(
+                WIDE, operand if isinstance(operand, Expr) else variable(name, self._type or scalars.U64)
+            )
         return whole(operand) if isinstance(operand, Expr) else variable(name, INT)
 
     def _abstract(self, part: Part, is_claim: bool) -> Abstract:
@@ -155,7 +171,13 @@ class _Asking:
         results = (field for part in parts_of(found.result) or () for field in part)
         used = set(nodes(*results, *(fault.condition for fault in library.trace().faults)))
         given = [
-            Fact(name, x, self._abstract(part, False), self._invariant(part) if type else TRUE, subject=self._operand(name))
+            Fact(
+                name,
+                x,
+                self._abstract(part, False),
+                self._invariant(part) if type else TRUE,
+                subject=self._operand(name),
+            )
             for name, x, operand in rows
             if isinstance(operand, list)
             for part in operand
@@ -167,9 +189,15 @@ class _Asking:
             when.append(negation(is_at((I64.lowest, -1), self._values)))
         if self._is_sketch and library.uses:
             given, claimed, when = [], *self._sketched(claimed, when)
-        given += [] if self._is_sketch or self._operator.is_on_bits else [
-            Fact(name, x, Bounds(x, x), subject=self._operand(name)) for name, x, each in rows if isinstance(each, Expr)
-        ]
+        given += (
+            []
+            if self._is_sketch or self._operator.is_on_bits
+            else [
+                Fact(name, x, Bounds(x, x), subject=self._operand(name))
+                for name, x, each in rows
+                if isinstance(each, Expr)
+            ]
+        )
         return Question(
             (("T", str(type)),) if type else (),
             tuple(given),
@@ -178,7 +206,7 @@ class _Asking:
             tuple(dict.fromkeys(when)),
             (*_TYPE.chosen(type), (_TYPE.lanes, ONE_LANE)) if type else (),
             tuple(library.assumes),
-            tuple(Line("given", f"x = {{}}", (x,)) for x in self._values[: self._operator.op == "literal"]),
+            tuple(Line("given", "x = {}", (x,)) for x in self._values[: self._operator.op == "literal"]),
             on_bits=self._operator.is_on_bits,
             is_sketch=self._is_sketch,
             literals=tuple(name for name, _, each in rows if isinstance(each, Expr)),
@@ -196,7 +224,10 @@ class _Asking:
                     promises.give(operand, [x])
             for use in found.library.uses:
                 promises.take(use)
-            return [fact._replace(abstract=Holds(promises.contains([fact.abstract], fact.value))) for fact in claimed]
+            return [
+                fact._replace(abstract=Holds(promises.contains([fact.abstract], fact.value)))
+                for fact in claimed
+            ]
 
         said, facts = promised(subject, hints.get(self._operator.op, []), build)
         return said, [*when, *facts]

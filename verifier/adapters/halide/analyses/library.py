@@ -69,7 +69,9 @@ class Analysis(Tracing):
             for each in type.definition.fields:
                 if "static" not in each.marks and (declarator := each.declarator).type:
                     own, path = executor.resolve(declarator.type), f"{name}.{declarator.text}"
-                    fields[declarator.text] = variable(path, own.number) if own.number else self.fresh(own, path)
+                    fields[declarator.text] = (
+                        variable(path, own.number) if own.number else self.fresh(own, path)
+                    )
         made = Struct(type.bare, fields)
         self.fields.update(filter(scalars.is_scalar, fields.values()))
         if parts_of(made) is None:
@@ -107,20 +109,24 @@ class Analysis(Tracing):
 
     def intercept(self, call: Call) -> Value:
         owner, name, values = call.owner, call.name, call.values
-        if owner is None and not call.qualifier and self._types and self.executor.frame.scope[-1:] == ("Type",):
-            if (found := self._on_type(self._types[-1], call)) is not None:
-                return found
+        is_in_type = self._types and self.executor.frame.scope[-1:] == ("Type",) and not call.qualifier
+        if owner is None and is_in_type and (found := self._on_type(self._types[-1], call)) is not None:
+            return found
         if isinstance(owner, OpenType):
             return self._on_type(owner, call)
         if owner is None and name == "type_of" and not values and call.arguments:
             number = call.arguments[0].number if isinstance(call.arguments[0], CType) else None
             return fixed(number) if number and number.wraps else None
         if owner is None and name in ("Int", "UInt") and values and all(map(scalars.is_scalar, values)):
-            return OpenType(TRUE if name == "Int" else negation(TRUE), *(scalars.convert(I32, v) for v in values))
+            return OpenType(
+                TRUE if name == "Int" else negation(TRUE), *(scalars.convert(I32, v) for v in values)
+            )
         if name in _COUNTS and len(values) == 1 and scalars.is_scalar(values[0]):
             x = scalars.convert(U64, values[0])
             if _COUNTS[name] != "popcount":
-                self.executor.flow.fault(apply("eq", x, literal(0, U64)), "counts the zeros of zero", call.node)
+                self.executor.flow.fault(
+                    apply("eq", x, literal(0, U64)), "counts the zeros of zero", call.node
+                )
             return scalars.convert(I32, apply(_COUNTS[name], x))
         if (checked := _CHECKED.fullmatch(name)) and len(values) == 3:
             return self._with_overflow(checked[1], call)
@@ -153,7 +159,9 @@ class Analysis(Tracing):
         self.executor.write(place.target, choose(fits, Expr(EXACT, I64, (operation,)), operation), call.node)
         return negation(fits)
 
-    def calling(self, function: Function, call: Call, this: Location | None, run: Callable[[Call], Value]) -> Value:
+    def calling(
+        self, function: Function, call: Call, this: Location | None, run: Callable[[Call], Value]
+    ) -> Value:
         flow = self.executor.flow
         if flow.probing:
             return run(call)
@@ -192,7 +200,15 @@ class Analysis(Tracing):
         if is_update and not this:
             return None
         made = self.fresh(values[0].type if is_update else result, f"result {len(self.uses) + 1}")
-        self.use(Use(operator, [each for each in operands if each], next(iter(types), None), parts_of(made) or [], self.here()))
+        self.use(
+            Use(
+                operator,
+                [each for each in operands if each],
+                next(iter(types), None),
+                parts_of(made) or [],
+                self.here(),
+            )
+        )
         if not is_update:
             return made
         executor.write(this, made, call.node)
@@ -217,7 +233,9 @@ class Analysis(Tracing):
             corner = summary.corners[position]
             values = [x if n is None else literal(n, I64) for x, n in zip(call.values, corner, strict=True)]
             there = partial(run, replace(call, operands=values, values=values))
-            return self.executor.flow.branch(is_at(corner, call.values), there, partial(from_corner, position + 1))
+            return self.executor.flow.branch(
+                is_at(corner, call.values), there, partial(from_corner, position + 1)
+            )
 
         return from_corner(0)
 

@@ -27,7 +27,9 @@ REDUCTIONS = ("Add", "SaturatingAdd", "Mul", "Min", "Max", "And", "Or")
 REDUCED_LANES = (1, 2, 3)
 _SHIFTS = {"shift_left": "shl", "shift_right": "shr"}
 CALLS = {f"bitwise_{name}": f"bit{name}" for name in ("and", "or", "xor", "not")} | _SHIFTS
-CALLS |= {name: name for name in ("abs", "absd", "likely", "require", "promise_clamped", "unsafe_promise_clamped")}
+CALLS |= {
+    name: name for name in ("abs", "absd", "likely", "require", "promise_clamped", "unsafe_promise_clamped")
+}
 CALLS |= {"if_then_else": "select", "likely_if_innermost": "likely", "strict_float": "likely"}
 
 
@@ -132,7 +134,11 @@ def _other(kind: str) -> Shape:
         a = _operand("a", U)
         value = apply("select", apply("eq", T.bits, U.bits), T.wrapped(a.value), e.value)
         sizes = (apply("mul", whole(type.bits), whole(type.lanes)) for type in (T, U))
-        return Shape(Operand("reinterpret(a)", (value,), T), {"value": a}, all_of([T.holds(e.value), apply("eq", *sizes)]))
+        return Shape(
+            Operand("reinterpret(a)", (value,), T),
+            {"value": a},
+            all_of([T.holds(e.value), apply("eq", *sizes)]),
+        )
     if kind == "Broadcast":
         return Shape(Operand("broadcast(a)", a.values, T), {"value": a, "lanes": lanes})
     if kind == "Ramp":
@@ -178,7 +184,10 @@ def call_of(name: str, is_sketch: bool) -> Shape:
     elif op in ("abs", "absd"):
         args, value = ([a], a.value) if op == "abs" else ([a, b], apply("sub", a.value, b.value))
         unsigned = OpenType(FALSE, T.bits, T.lanes)
-        return Shape(Operand(f"{op}({', '.join(e.name for e in args)})", (apply("abs", value),), unsigned), {"args": _listed(args)})
+        return Shape(
+            Operand(f"{op}({', '.join(e.name for e in args)})", (apply("abs", value),), unsigned),
+            {"args": _listed(args)},
+        )
     elif op == "select":
         args, value = [c, a, b], apply("select", _is_true(c), a.value, b.value)
     elif op == "require":

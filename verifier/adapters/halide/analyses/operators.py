@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from ....ir.expr import TRUE, Expr, all_of, any_of, apply, between, cast, literal, negation
+from ....ir.expr import TRUE, Expr, apply, between, cast, literal, negation
 from ....ir.types import INT
 from ....readers.cpp import scalars
 from ....readers.cpp.syntax import Function, TypeName
@@ -66,7 +66,9 @@ def computed(op: str, xs: Sequence[Expr]) -> tuple[Expr, Expr]:
         return computed("shl", [xs[0], apply("neg", xs[1])])
     if op == "shl":
         factor, divisor = powers_of(xs[1])
-        return between(-_MAX_SHIFT, xs[1], _MAX_SHIFT), apply("totaldiv", apply("mul", xs[0], factor), divisor)
+        return between(-_MAX_SHIFT, xs[1], _MAX_SHIFT), apply(
+            "totaldiv", apply("mul", xs[0], factor), divisor
+        )
     if op in ON_BITS.values() and xs[0].type == INT:
         return TRUE, cast(INT, apply(op, *(cast(WIDE, x) for x in xs)))
     return TRUE, apply(op, *xs)

@@ -38,7 +38,9 @@ class Promises:
 
     def contains(self, parts: Iterable[Part], x: Expr) -> Expr:
         return all_of(
-            part.contains(x) if isinstance(part, Bounds) else on_each_path(part, lambda own: self._said(own, x))
+            part.contains(x)
+            if isinstance(part, Bounds)
+            else on_each_path(part, lambda own: self._said(own, x))
             for part in parts
         )
 
@@ -129,4 +131,8 @@ def _is_unsigned(use: Use) -> Expr:
 def _is_point(part: Part) -> bool:
     if isinstance(part, Bits):
         return False
-    return part.low is part.high and part.has_low is TRUE if isinstance(part, Bounds) else part.modulus.op == "lit" and not part.modulus.value
+    return (
+        part.low is part.high and part.has_low is TRUE
+        if isinstance(part, Bounds)
+        else part.modulus.op == "lit" and not part.modulus.value
+    )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
-from typing import NamedTuple, cast
+from typing import cast
 
 from ....ir.expr import Expr, apply, literal, nodes, variable
 from ....ir.types import BOOL, Type

@@ -6,12 +6,12 @@ from functools import partial
 from pathlib import Path
 
 from ....ir.rule import Kind, Meaning, Reading, ReadOptions, Rule, Unread, Unreadable, Unsupported
-from ....ir.source import Lines, Source
+from ....ir.source import Lines
 from ....readers.analyses.claim import Transfer
 from ....readers.cpp.checkout import Checkout
 from ....readers.cpp.program import Program
 from ....readers.cpp.syntax import Class, Function
-from ....readers.patterns.digests import digest_of_code, digest_of_text
+from ....readers.patterns.digests import digest_of_code
 from . import functions, visitors
 from .domains import STRUCTS
 from .library import Summaries
@@ -31,7 +31,9 @@ class _Record:
     def meaning(self, options: ReadOptions) -> Meaning:
         if self.why_not:
             return Unreadable(self.why_not, digest_of_code(self.function.span))
-        return Transfer.of(self.asked.questions, [all(map(options.admits, each)) for each in self.asked.types])
+        return Transfer.of(
+            self.asked.questions, [all(map(options.admits, each)) for each in self.asked.types]
+        )
 
 
 class AnalysisReader:
@@ -72,7 +74,9 @@ class AnalysisReader:
             elif tells or (not _only_reads(function) and not visitors.has_info(function)):
                 self._left_out[_place(function)] = function
 
-    def _add(self, function: Function, operator: str, ask: Callable[[], Iterable[tuple[str, str, Asked]]]) -> None:
+    def _add(
+        self, function: Function, operator: str, ask: Callable[[], Iterable[tuple[str, str, Asked]]]
+    ) -> None:
         place = _place(function)
         try:
             for own, about, asked in ask():
@@ -109,6 +113,10 @@ def _only_reads(function: Function) -> bool:
     words = [token.text for token in function.span.tokens]
     if any(word in _TABLES and "push" in words[k : k + 3] for k, word in enumerate(words)):
         return False
-    given = [p.type for p in function.parameters if p.type and not p.type.const and (p.type.pointers or p.type.reference)]
+    given = [
+        p.type
+        for p in function.parameters
+        if p.type and not p.type.const and (p.type.pointers or p.type.reference)
+    ]
     is_method = bool(function.scope) and function.scope[-1] in STRUCTS
     return not is_method and all(type.name not in STRUCTS for type in (*given, function.result) if type)

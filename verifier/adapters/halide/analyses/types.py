@@ -45,7 +45,9 @@ class OpenType:
 
     def holds(self, x: Expr) -> Expr:
         lowest, size = self._ends()
-        return all_of([apply("le", lowest, x), apply("le", x, apply("add", lowest, apply("sub", size, _ONE)))])
+        return all_of(
+            [apply("le", lowest, x), apply("le", x, apply("add", lowest, apply("sub", size, _ONE)))]
+        )
 
     def wrapped(self, x: Expr) -> Expr:
         lowest, size = self._ends()

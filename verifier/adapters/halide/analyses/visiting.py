@@ -5,17 +5,17 @@ What form an expression has is left open. Its value is all that counts, and a re
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from ....ir.expr import TRUE, Expr, apply, literal, negation, nodes, variable
+from ....ir.expr import TRUE, Expr, apply, literal, nodes, variable
 from ....ir.types import BOOL, INT
 from ....readers.analyses.domains import whole
 from ....readers.cpp import scalars
 from ....readers.cpp.executor import Executor
 from ....readers.cpp.flow import STOP, Flow
-from ....readers.cpp.library import VOID, Call, Fit
+from ....readers.cpp.library import Call, Fit
 from ....readers.cpp.logic import both
 from ....readers.cpp.program import Program
 from ....readers.cpp.scalars import I32
@@ -87,7 +87,9 @@ class Visiting(Analysis):
         if not (function and function.name == "visit"):
             return False
         flags = set(self._flags.values())
-        return self.fields.isdisjoint(parts) or any(e.op in ("unknown", "circumstance") or e in flags for e in parts)
+        return self.fields.isdisjoint(parts) or any(
+            e.op in ("unknown", "circumstance") or e in flags for e in parts
+        )
 
     def _other(self) -> Operand:
         self._made += 1
@@ -172,12 +174,20 @@ class Visiting(Analysis):
                 return self._visited(self._other(), place, call.node)
             case (None, "make_const", OpenType() as type, number) if _is_integer(number):
                 return Operand("constant", (type.wrapped(whole(number)),), type)
-            case (None, "make", *parts) if call.qualifier and (new := made(OPERATORS.get(call.qualifier[-1], ""), parts)):
+            case (None, "make", *parts) if call.qualifier and (
+                new := made(OPERATORS.get(call.qualifier[-1], ""), parts)
+            ):
                 return new
             case (None, "rewriter", *_):
                 return _Word("rewriter")
-            case (None, "as_tag", Pointer()) if self.convert(CType("Expr"), call.values[0], call.node) == self.shape.root:
-                return call.values[0] if self._calls(Items(CType(""), tuple(_Word("intrinsic", t) for t in _TAGS))) else NULL
+            case (None, "as_tag", Pointer()) if (
+                self.convert(CType("Expr"), call.values[0], call.node) == self.shape.root
+            ):
+                return (
+                    call.values[0]
+                    if self._calls(Items(CType(""), tuple(_Word("intrinsic", t) for t in _TAGS)))
+                    else NULL
+                )
             case (Operand() as e, "is_intrinsic", which) if e == self.shape.root:
                 return literal(self._calls(which), BOOL)
             case (Operand(_, _, OpenType() as type), "type"):
@@ -220,11 +230,18 @@ class Visiting(Analysis):
         """Whether it is a call that has no abstract value in reach, and is given more than numbers."""
         if call.name in ("swap", "move") or call.name in self.executor.frame.names:
             return False
-        reached = [self.executor.read(v.target) if isinstance(v, Pointer) and v.target else v for v in call.values]
+        reached = [
+            self.executor.read(v.target) if isinstance(v, Pointer) and v.target else v for v in call.values
+        ]
         if any(map(is_abstract, within(reached))):
             return False
         if any(isinstance(v, Operand | _Word | Items | str) or is_unknown(v) for v in reached):
-            return call.name not in ("ModulusRemainder", "ConstantInterval", "single_point", "set_expr_info_to_constant")
+            return call.name not in (
+                "ModulusRemainder",
+                "ConstantInterval",
+                "single_point",
+                "set_expr_info_to_constant",
+            )
         found = self._declared(call)
         gives_expression = bool(found) and all(f.result and f.result.name == "Expr" for f in found)
         return gives_expression and call.name not in ("make_const", "const_true", "const_false")
@@ -241,7 +258,9 @@ class Visiting(Analysis):
             if parameter.type and parameter.type.reference == "&" and not parameter.type.const
         }
         for position, (operand, value) in enumerate(zip(call.operands, call.values, strict=True)):
-            place = value.target if isinstance(value, Pointer) else operand if position in by_reference else None
+            place = (
+                value.target if isinstance(value, Pointer) else operand if position in by_reference else None
+            )
             if isinstance(place, Location) and not place.const:
                 self.executor.write(place, self._anything(place, call.node), call.node)
         return unknown(call.node)
@@ -251,7 +270,9 @@ class Visiting(Analysis):
         number = place.type.number
         return variable(f"number {self._made}", number) if number and number.wraps else unknown(node)
 
-    def calling(self, function: Function, call: Call, this: Location | None, run: Callable[[Call], Value]) -> Value:
+    def calling(
+        self, function: Function, call: Call, this: Location | None, run: Callable[[Call], Value]
+    ) -> Value:
         operator = operator_of(function)
         if not (operator and operator.op == "literal"):
             return super().calling(function, call, this, run)
@@ -314,13 +335,16 @@ class VisitorExecutor(Executor):
         named = self.frame.names.get(callee.text) if callee.kind == "name" else None
         if named is None or self.read(named) != _Word("rewriter") or any(map(_may_write, arguments)):
             return super().call(node)
-        is_truth = len(arguments) > 1 and arguments[1].kind == "name" and arguments[1].text in ("true", "false")
+        is_truth = (
+            len(arguments) > 1 and arguments[1].kind == "name" and arguments[1].text in ("true", "false")
+        )
         return self.library.rewrites(self._test or node, self.value(arguments[1]) if is_truth else None)
 
 
 def _may_write(node: Node) -> bool:
     return any(
-        each.kind in ("assign", "lambda", "opaque", "postfix") or (each.kind == "unary" and each.text in ("&", "++", "--"))
+        each.kind in ("assign", "lambda", "opaque", "postfix")
+        or (each.kind == "unary" and each.text in ("&", "++", "--"))
         for each in node.walk()
     )
 
@@ -331,6 +355,8 @@ def _only_gains(node: Node) -> bool:
         return all(map(_only_gains, node.children))
     if node.kind == "call" and isinstance(function := node.children[0].definition, Function):
         statements = function.body.children
-        return [each.kind for each in statements] == ["return"] and all(map(_only_gains, statements[0].children))
+        return [each.kind for each in statements] == ["return"] and all(
+            map(_only_gains, statements[0].children)
+        )
     inner = node.tokens[1:] if node.kind == "call" else node.tokens
     return all(token.text != "rewrite" for token in inner)

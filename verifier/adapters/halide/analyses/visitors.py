@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import reduce
 from itertools import product
 
-from ....ir.expr import FALSE, TRUE, Expr, all_of, apply, implies, literal, negation, nodes, variable
+from ....ir.expr import FALSE, TRUE, Expr, all_of, apply, literal, negation, nodes, variable
 from ....ir.printer import BINARY_LEVELS, UNARY
 from ....ir.rule import Line, Unsupported
 from ....ir.types import BOOL, Type
@@ -21,9 +21,21 @@ from ....readers.cpp.results import first_unknown
 from ....readers.cpp.scalars import I32
 from ....readers.cpp.syntax import Function, TypeName, Variable
 from ....readers.cpp.values import Cell, Choice, Location, Pointer, Value, constant
-from .domains import Alignment, Part, Holds, parts_of
+from .domains import Alignment, Holds, Part, parts_of
 from .library import Summaries
-from .nodes import CALLS, OPERATORS, REDUCED_LANES, REDUCTIONS, Operand, Shape, T, U, call_of, reduction, shape_of
+from .nodes import (
+    CALLS,
+    OPERATORS,
+    REDUCED_LANES,
+    REDUCTIONS,
+    Operand,
+    Shape,
+    T,
+    U,
+    call_of,
+    reduction,
+    shape_of,
+)
 from .operators import spelled
 from .promises import Promises, promised
 from .questions import Asked, with_faults_apart, with_forms_free
@@ -100,10 +112,20 @@ def _run(program: Program, function: Function, library: Visiting) -> _Run:
         found.parts, found.is_right = parts, _equals(result, library)
     jumps = executor.flow.jumps
     # A visitor checks the forms of expressions too, and its loops over them end.
-    assumed = [j for j in jumps if j.target is STOP and (j.value == ABOUT_FORM or j.node.kind in ("for", "do", "each"))]
+    assumed = [
+        j
+        for j in jumps
+        if j.target is STOP and (j.value == ABOUT_FORM or j.node.kind in ("for", "do", "each"))
+    ]
     found.is_right = all_of([*(negation(reduce(both, j.guards, TRUE)) for j in assumed), found.is_right])
     executor.flow.jumps = [
-        replace(jump, guards=(*(negation(reduce(both, j.guards, TRUE)) for j in jumps[:k] if j in assumed), *jump.guards))
+        replace(
+            jump,
+            guards=(
+                *(negation(reduce(both, j.guards, TRUE)) for j in jumps[:k] if j in assumed),
+                *jump.guards,
+            ),
+        )
         for k, jump in enumerate(jumps)
         if jump not in assumed
     ]
@@ -123,7 +145,9 @@ def _equals(result: Value, library: Visiting) -> Expr:
 def questions(program: Program, function: Function, summaries: Summaries) -> Iterator[tuple[str, str, Asked]]:
     """For each record: its operator, what it is about, and its questions. Raises Unsupported."""
     kind, operator = _kind(function), operator_of(function) or ""
-    forms = [*product(REDUCTIONS, REDUCED_LANES)] if kind == "VectorReduce" and has_info(function) else [("", 0)]
+    forms = (
+        [*product(REDUCTIONS, REDUCED_LANES)] if kind == "VectorReduce" and has_info(function) else [("", 0)]
+    )
     for name, lanes in forms:
         runs = []
         for is_sketch in (True, False):
@@ -150,7 +174,9 @@ def _ask(found: _Run, about: str, asked: Asked) -> None:
     claimed = [Fact(root.name, root.value, part, when=both(_IS_ASKED, found.is_right)) for part in parts]
     given, when = _sketched(found, claimed) if library.is_sketch else _given(found)
     typed = [(e.type, x) for e in shape.operands if e.type for x in e.values]
-    lanes = dict.fromkeys(type.lanes for type, _ in [*typed, (root.type, None)] if type and type.lanes.op == "var")
+    lanes = dict.fromkeys(
+        type.lanes for type, _ in [*typed, (root.type, None)] if type and type.lanes.op == "var"
+    )
     ranges = [*(type.holds(x) for type, x in typed), *(apply("ge", each, literal(1, I32)) for each in lanes)]
     shown = {told.operand for told in library.told}
     lines = [Line("given", f"{e.name} = {{}}", (e.value,)) for e in shape.operands if e not in shown]
@@ -171,7 +197,9 @@ def _ask(found: _Run, about: str, asked: Asked) -> None:
     letters = {letter: type for letter, type in (("T", T), ("U", U)) if type.bits in used}
     choices = _INDICES if library.result else (*INTEGERS, BOOL)
     for types in product(choices, repeat=len(letters)):
-        chosen = tuple(pair for own, type in zip(letters.values(), types, strict=True) for pair in own.chosen(type))
+        chosen = tuple(
+            pair for own, type in zip(letters.values(), types, strict=True) for pair in own.chosen(type)
+        )
         if AsIntegers(dict(chosen))(shape.when) is not FALSE:
             is_wide = any(type.kind == "i" and type.bits >= 32 for type in types[:1])
             typed_question = question._replace(
@@ -180,7 +208,9 @@ def _ask(found: _Run, about: str, asked: Asked) -> None:
                 assumes=(*question.assumes, *[_NO_OVERFLOW] * is_wide),
             )
             if not library.is_sketch:
-                typed_question = _with_subjects(typed_question, shape, dict(zip(letters.values(), types, strict=True)))
+                typed_question = _with_subjects(
+                    typed_question, shape, dict(zip(letters.values(), types, strict=True))
+                )
             for each in _with_doubt_apart(typed_question, library):
                 asked.add(with_faults_apart(each, [p for told in library.told for p in told.parts]), types)
 
@@ -229,7 +259,9 @@ def _sketched(found: _Run, claimed: list[Fact]) -> tuple[list[Fact], list[Expr]]
             promises.give(parts, e.values, when)
         for use in library.uses:
             promises.take(use)
-        return [fact._replace(abstract=Holds(promises.contains([fact.abstract], fact.value))) for fact in claimed]
+        return [
+            fact._replace(abstract=Holds(promises.contains([fact.abstract], fact.value))) for fact in claimed
+        ]
 
     claimed[:], facts = promised([library.shape.root.value], library.shape.hints, build)
     return [], facts
