@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import combinations
 from typing import Any, NamedTuple
 
-from ..ir.expr import COMPARISONS, Expr, all_of, any_of, apply, implies, literal, negation, nodes, variables
+from ..ir.expr import COMPARISONS, Expr, all_of, any_of, apply, implies, literal, negation, nodes
 from ..ir.types import BOOL, INT
 from ..semantics.division import OPERATORS as DIVISIONS
 from ..semantics.division import REMAINDERS

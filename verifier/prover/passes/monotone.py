@@ -270,4 +270,5 @@ class Monotone:
                 yield _if(divides, _eq(g, _apply("abs", d)))
                 for x, y, h in gcds:
                     for same, rest in ((x, y), (y, x)) if h is not g else ():
-                        yield _if([divides[0], _eq(same, d), _eq(rest, r)], _eq(g, h))
+                        is_remainder = any_of([_eq(rest, r), _eq(rest, _apply("sub", r, d))])
+                        yield _if([divides[0], _eq(same, d), is_remainder], _eq(g, h))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import permutations
 from typing import NamedTuple
 
-from ...ir.expr import TRUE, Expr, all_of, any_of, apply, between, literal
+from ...ir.expr import TRUE, Expr, all_of, any_of, apply, between, literal, negation
 from .domains import whole
 
 _MAX_STATE = 5
@@ -24,19 +24,35 @@ class Contract(NamedTuple):
     first: Expr = TRUE
     last: Expr = TRUE
     following: Mapping[Expr, Expr] = {}
+    # Where this fails, each result may have the other sign. Every round keeps it.
+    is_positive: Expr = TRUE
 
 
-def contracts(state: Sequence[Expr]) -> Iterator[Contract]:
+def contracts(state: Sequence[Expr], of_any_sign: bool) -> Iterator[Contract]:
     """The one that says most comes first."""
     if len(state) > _MAX_STATE or len({v.type for v in state}) != 1:
         return
     zero = literal(0, state[0].type)
     yield from (_extended_euclid(*each) for each in permutations(state, 4) if zero.type.kind == "i")
     for a, b in permutations(state, 2):
+        if of_any_sign and zero.type.kind == "i":
+            yield _signed_euclid(a, b)
         # One form goes on until the divisor is zero, and one until it divides.
         for result, op in ((a, "ge"), (b, "gt")):
             invariant = all_of([apply("ge", a, zero), apply(op, b, zero)])
             yield Contract("a greatest common divisor", invariant, {result: apply("gcd", a, b)}, b)
+
+
+def _signed_euclid(a: Expr, b: Expr) -> Contract:
+    zero, lowest, minus_one = (literal(number, a.type) for number in (0, a.type.lowest, -1))
+    traps = (all_of([apply("eq", x, lowest), apply("eq", y, minus_one)]) for x, y in ((a, b), (b, a)))
+    return Contract(
+        "a greatest common divisor",
+        negation(any_of(traps)),
+        {a: apply("gcd", a, b)},
+        apply("abs", whole(b)),
+        is_positive=all_of([apply("ge", a, zero), apply("ge", b, zero)]),
+    )
 
 
 def _extended_euclid(a: Expr, b: Expr, u: Expr, v: Expr) -> Contract:

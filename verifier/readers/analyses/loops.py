@@ -9,18 +9,19 @@ from functools import reduce
 from typing import NamedTuple, NoReturn
 
 from ...ir.expr import TRUE, Expr, all_of, any_of, apply, implies, negation, nodes, rebuilder, variable
+from ...ir.types import BOOL
 from ...semantics.division import OPERATORS as DIVISIONS
 from ...semantics.evaluate import Evaluator
 from ..cpp import scalars
 from ..cpp.executor import Executor
 from ..cpp.flow import FAULT, STOP, Gone
-from ..cpp.logic import both, choose
+from ..cpp.logic import both, choose, either
 from ..cpp.loops import MAX_ITERATIONS
 from ..cpp.syntax import Node
-from ..cpp.values import Cell, unknown
+from ..cpp.values import Cell, circumstance, unknown
 from .contracts import Contract, contracts, trials
 from .domains import whole
-from .integers import AsIntegers
+from .integers import EXACT, AsIntegers
 
 # Enough to shift every bit out of a number.
 _ROUNDS = 66
@@ -51,10 +52,12 @@ class _Round(NamedTuple):
         return nodes(self.leaves, self.goes_wrong, *self.at_exit.values(), *self.following.values())
 
 
-def run_loop(executor: Executor, once: Callable[[], None], node: Node, lemmas: list[Lemma]) -> NoReturn:
+def run_loop(
+    executor: Executor, once: Callable[[], None], node: Node, lemmas: list[Lemma], of_any_sign: bool
+) -> NoReturn:
     flow = executor.flow
     step = _any_round(executor, once)
-    if step and (found := next(_kept(step), None)):
+    if step and (found := next(_kept(step, of_any_sign), None)):
         contract, claim = found
         lemmas.append(Lemma(claim, f"the loop `{node}` is not proved to compute {contract.name}"))
         at_entry = rebuilder(lambda e: e, {v: flow.get(cell) for v, cell in step.cells.items()})
@@ -62,6 +65,9 @@ def run_loop(executor: Executor, once: Callable[[], None], node: Node, lemmas: l
         flow.fault(negation(at_entry(both(contract.first, contract.invariant))), why, node)
         for v, cell in step.cells.items():
             result = contract.results.get(v)
+            if result and contract.is_positive is not TRUE:
+                is_positive = either(contract.is_positive, circumstance(node, BOOL))
+                result = choose(is_positive, result, Expr(EXACT, v.type, (apply("neg", result),)))
             flow.store[cell] = at_entry(result) if result else unknown(node, type=v.type)
         flow.jump(executor.frame.targets["break"], node)
     rounds = _DEAR_ROUNDS if step and any(map(_is_dear, step.parts())) else _ROUNDS
@@ -115,12 +121,17 @@ def _any_round(executor: Executor, once: Callable[[], None]) -> _Round | None:
     return found if is_closed else None
 
 
-def _kept(step: _Round) -> Iterator[tuple[Contract, Expr]]:
-    for contract in contracts(list(step.cells)):
+def _kept(step: _Round, of_any_sign: bool) -> Iterator[tuple[Contract, Expr]]:
+    for contract in contracts(list(step.cells), of_any_sign):
         claim = _induction(step, contract)
         test = AsIntegers({})(claim)
         if all(Evaluator(values).holds(test) for values in trials(list(step.cells))):
             yield contract, claim
+
+
+def _is_result(x: Expr, result: Expr, contract: Contract) -> Expr:
+    is_opposite = both(negation(contract.is_positive), apply("eq", apply("neg", whole(x)), whole(result)))
+    return either(apply("eq", x, result), is_opposite)
 
 
 def _induction(step: _Round, contract: Contract) -> Expr:
@@ -132,10 +143,13 @@ def _induction(step: _Round, contract: Contract) -> Expr:
         same = [apply("eq", whole(step.following[v]), e) for v, e in contract.following.items()]
         same.insert(0, negation(contract.last))
     else:
-        ends_well = all_of(apply("eq", step.at_exit[v], result) for v, result in contract.results.items())
+        ends_well = all_of(
+            _is_result(step.at_exit[v], each, contract) for v, each in contract.results.items()
+        )
         same = [apply("eq", moved(step.following, result), result) for result in contract.results.values()]
     goes_on_well = [
         *same,
+        implies(contract.is_positive, moved(step.following, contract.is_positive)),
         moved(step.following, contract.invariant),
         apply("lt", moved(step.following, contract.measure), contract.measure),
     ]

@@ -39,6 +39,9 @@ class Trace(NamedTuple):
 class Tracing(Library):
     """Signed overflow is a fault, and a loop is unrolled to its end or has a contract."""
 
+    # Whether Euclid's algorithm may be given negative numbers. The sign of its result is then left open.
+    has_negative_divisors = False
+
     def __init__(self) -> None:
         self.lemmas: list[Lemma] = []
 
@@ -72,7 +75,7 @@ class Tracing(Library):
         return None
 
     def repeat(self, once: Callable[[], None], node: Node) -> None:
-        run_loop(self.executor, once, node, self.lemmas)
+        run_loop(self.executor, once, node, self.lemmas, self.has_negative_divisors)
 
     def here(self) -> Expr:
         """When control is at this point."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
-from typing import cast as as_type
 
 from ....ir.expr import TRUE, Expr, all_of, any_of, apply, cast, implies, literal
 from ....ir.types import BOOL, INT, Type
@@ -87,7 +86,7 @@ def _arm(part: Part, test: Expr, position: int) -> Part:
     def arm(field: Expr) -> Expr:
         return field.args[position] if field.op == "select" and field.args[0] is test else field
 
-    return as_type(Part, type(part)(*map(arm, part)))
+    return type(part)(*map(arm, part))
 
 
 def has_no_top_one(parts: Iterable[Part]) -> Expr:
@@ -127,7 +126,7 @@ class OnBits(NamedTuple):
     keeps_low_bits: bool
 
     def _part(self) -> Part:
-        return as_type(Part, next(d for d in _FIELDS if d.__name__ == self.domain)(*self.fields))
+        return next(d for d in _FIELDS if d.__name__ == self.domain)(*self.fields)
 
     def contains(self, x: Expr) -> Expr:
         part = self._part()

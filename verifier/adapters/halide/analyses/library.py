@@ -46,6 +46,7 @@ class Use(NamedTuple):
 
 class Analysis(Tracing):
     follows_long_functions = True
+    has_negative_divisors = True
     recursions = _MAX_RECURSIONS
 
     def __init__(self, is_sketch: bool, summaries: Summaries) -> None:
@@ -73,7 +74,7 @@ class Analysis(Tracing):
                         variable(path, own.number) if own.number else self.fresh(own, path)
                     )
         made = Struct(type.bare, fields)
-        self.fields.update(filter(scalars.is_scalar, fields.values()))
+        self.fields.update(field for field in fields.values() if isinstance(field, Expr))
         if parts_of(made) is None:
             raise Unsupported(f"the fields of `{type.name}` have no meaning here")
         return made
@@ -187,7 +188,7 @@ class Analysis(Tracing):
         with executor.inside(replace(executor.frame, scope=function.scope)):
             wanted = [executor.resolve(p.type) for p in function.parameters if p.type]
             result = executor.resolve(function.result) if function.result else VOID
-        values = [executor.read(this)] * bool(operator.owner) + [
+        values: list[Value] = [executor.read(this)] * bool(operator.owner) + [
             scalars.convert(type.number, value) if type.number and scalars.is_scalar(value) else value
             for type, value in zip(wanted, call.values, strict=False)
         ]

@@ -171,7 +171,7 @@ def reduction(name: str, lanes: int) -> Shape:
 
 def call_of(name: str, is_sketch: bool) -> Shape:
     """A call of an intrinsic that has no meaning here may have any value."""
-    op, a, b, c = CALLS.get(name), _operand("a"), _operand("b"), _operand("c", _TRUTH)
+    op, a, b, c = CALLS.get(name, ""), _operand("a"), _operand("b"), _operand("c", _TRUTH)
     root, args, when = _operand("e"), [a, b], TRUE
     if op in ON_BITS.values():
         value = on_bits_by_name(op, [a.value, b.value]) if is_sketch else computed(op, [a.value, b.value])[1]

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from ....ir.expr import TRUE, Expr, all_of, apply, implies, negation, nodes, variable
 from ....ir.types import BOOL, INT
-from ....readers.analyses.domains import Bits, Bounds, whole
+from ....readers.analyses.domains import Abstract, Bits, Bounds, whole
 from ....readers.cpp.logic import both, either
 from .domains import Alignment, Part, consequences, has_no_top_one, on_each_path
 from .library import Use
@@ -36,11 +36,11 @@ class Promises:
         # The alignments from whose numbers the code has made another.
         self.sources: set[Part] = set()
 
-    def contains(self, parts: Iterable[Part], x: Expr) -> Expr:
+    def contains(self, parts: Iterable[Abstract], x: Expr) -> Expr:
         return all_of(
-            part.contains(x)
-            if isinstance(part, Bounds)
-            else on_each_path(part, lambda own: self._said(own, x))
+            on_each_path(part, lambda own: self._said(own, x))
+            if isinstance(part, Alignment | Bits)
+            else part.contains(x)
             for part in parts
         )
 

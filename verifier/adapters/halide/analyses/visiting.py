@@ -168,7 +168,10 @@ class Visiting(Analysis):
             case (None | Ambient(), "mutate", e, Pointer() as place):
                 return self._visited(e if isinstance(e, Operand) else self._other(), place, call.node)
             case (None, "analyze", Operand() as e) if self.result:
-                self.executor.write(self.result, found := self.tell(e), call.node)
+                found = self.tell(e)
+                # At first it holds anything, and a write would make the order of two visits matter.
+                if self.executor.flow.get(self.result.cell) is not self.result.cell.initial:
+                    self.executor.write(self.result, found, call.node)
                 return found
             case (None, "make_const", _, number, Pointer() as place) if not scalars.is_scalar(number):
                 return self._visited(self._other(), place, call.node)
