@@ -12,6 +12,7 @@ from ..ir.expr import COMPARISONS, FALSE, Expr, any_of, apply, literal, negation
 from ..ir.types import BOOL, INT
 from ..semantics.division import OPERATORS as DIVISIONS
 from ..semantics.evaluate import Evaluator, fold
+from .divisibility import Divisibility
 from .passes import Query, query_of
 from .passes.lemmas import product_lemmas
 from .passes.monotone import EUCLIDEAN, Monotone, is_hard
@@ -63,6 +64,11 @@ class PathDecider(Decider):
             if (values := Model(answer.model).solution_of(query)) is not None:
                 return Decision(SolverAnswer("sat", values), "paths")
             path = _Path(self._linear, Model(answer.model), query)
+            if fact := Divisibility(query, path.value).broken_fact():
+                learnt.append(self._linear(fact))
+                self._search.add([learnt[-1], *self._linear.lemmas_of(learnt[-1])])
+                self._learnt.append((learnt[-1], set(variables(learnt[-1]))))
+                continue
             if not (part := next((each for each in path.parts() if self._rules_out(path, each)), None)):
                 break
             learnt.append(any_of(negation(self._linear(test)) for test in (*part.tests, *part.choices)))
@@ -112,25 +118,25 @@ class _Path:
         self._evaluator = Evaluator(model)
         self._followed: dict[Expr, Expr] = {}
 
-    def _value(self, e: Expr) -> Any:
+    def value(self, e: Expr) -> Any:
         return self._evaluator.value(self._linear(e))
 
     def _is_atom(self, e: Expr) -> bool:
         if e.op in ("cast", "pow2") or any(x.type not in (INT, BOOL) for x in e.args):
             return True
-        return e.op in DIVISIONS and not self._value(e.args[1])
+        return e.op in DIVISIONS and not self.value(e.args[1])
 
     def _tests(self, e: Expr) -> list[Expr]:
         """Comparisons that hold, and that give the condition the truth that it has."""
         if e.op == "not":
             return self._tests(e.args[0])
-        truth = self._value(e)
+        truth = self.value(e)
         if e.op in ("and", "or"):
             if truth == (e.op == "and"):
                 return [test for arg in e.args for test in self._tests(arg)]
-            return self._tests(next(arg for arg in e.args if self._value(arg) == truth))
+            return self._tests(next(arg for arg in e.args if self.value(arg) == truth))
         if e.op == "select":
-            return [*self._tests(e.args[0]), *self._tests(e.args[1 if self._value(e.args[0]) else 2])]
+            return [*self._tests(e.args[0]), *self._tests(e.args[1 if self.value(e.args[0]) else 2])]
         if e.op == "lit":
             return []
         if e.op == "require":
@@ -150,12 +156,12 @@ class _Path:
                 continue
             seen.add(e)
             if e.op == "select":
-                condition = e.args[0] if self._value(e.args[0]) else negation(e.args[0])
+                condition = e.args[0] if self.value(e.args[0]) else negation(e.args[0])
                 is_told = condition.op != "or" if has_order else _comparison(condition).op == "eq"
                 deciding = self._tests(condition) if is_told else []
                 choices += [] if deciding else [condition]
                 found |= dict.fromkeys(deciding)
-                waiting += [*deciding, e.args[1 if self._value(e.args[0]) else 2]]
+                waiting += [*deciding, e.args[1 if self.value(e.args[0]) else 2]]
                 continue
             if e.op in DIVISIONS and is_hard(e):
                 # What is learnt must not rest on the value of a division by zero.
@@ -170,7 +176,7 @@ class _Path:
                 found = self._linear(e)
                 found = found if found.op == "var" else variable(f"term {len(self._followed)}", INT)
             elif e.op in ("select", "require"):
-                found = self.followed(e.args[1 if e.op == "require" or self._value(e.args[0]) else 2])
+                found = self.followed(e.args[1 if e.op == "require" or self.value(e.args[0]) else 2])
             else:
                 found = fold(e.with_args(tuple(map(self.followed, e.args))))
             self._followed[e] = found
@@ -199,7 +205,7 @@ class _Path:
         equal = [
             apply("eq", a, b)
             for a, b in combinations(terms, 2)
-            if self._value(a) == self._value(b) and self.followed(a) is not self.followed(b)
+            if self.value(a) == self.value(b) and self.followed(a) is not self.followed(b)
         ]
         return self._closed([*tests, *fixed, *equal])
 
