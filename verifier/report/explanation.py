@@ -31,7 +31,7 @@ def explanation_lines(record: Record, instances: Sequence[Instance]) -> Iterator
     yield from (Text(), Text("As understood", "bold"), *_understood(instance))
     if len(choices := dict.fromkeys(show_assignment(dict(i.bindings)) for i in instances)) > 1:
         yield row("checked", "; ".join(choices))
-    if found := result.counterexample:
+    if (found := result.counterexample) and not instance.lines:
         evaluator = evaluator_at(instance, found["with"] | found["values"])
         yield from ("", Text("Intermediate values", "bold"))
         conditions = [part for condition in instance.when for part in conjuncts(condition)]
@@ -46,6 +46,10 @@ def _understood(instance: Instance) -> Iterator[Text]:
         yield row("with", show_assignment(dict(instance.bindings)))
     names = variables(instance.lhs, instance.rhs, *instance.when)
     yield row("for all", ", ".join(f"{v.value}: {v.type}" for v in names))
+    if instance.lines:
+        # What the code computes is far too long to read. `--smt` has it.
+        yield row("claim", "if each operand lies in its abstract value, the result lies in the one given")
+        return
     yield from (row("let", f"{name} = {show(e)}") for name, e in instance.aliases)
     yield from (row("when", show(condition)) for condition in instance.when)
     yield from (row("context", f"{show(fact.condition)} ({fact.text})") for fact in instance.context)

@@ -97,12 +97,11 @@ def rows(record: Record) -> Iterator[Row]:
 
 
 def hints(record: Record, report: Report) -> Iterator[Row]:
-    if record.status is Status.FAILED and record.result.verdict == Verdict.REFUTED:
-        site = record.site
-        command = "explain" if site.kind == Kind.ANALYSIS else "repair"
+    site, is_refuted = record.site, record.result.verdict == Verdict.REFUTED
+    if record.status is Status.FAILED and is_refuted and site.kind != Kind.ANALYSIS:
         file = f"./{site.file}" if site.file.startswith("-") else site.file
         pattern = re.sub(r"[*?[]", r"[\g<0>]", site.id)
-        yield "hint", shlex.join(["ruleproof", command, file, "--only", pattern, *report.options])
+        yield "hint", shlex.join(["ruleproof", "repair", file, "--only", pattern, *report.options])
 
 
 def example_rows(example: ExampleResult) -> list[Row]:

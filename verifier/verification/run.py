@@ -81,7 +81,7 @@ class Run:
 
     def with_tree(self, record: Record) -> Record:
         result = record.result
-        if not (result.refuted and result.counterexample):
+        if not (result.refuted and result.counterexample) or "lines" in result.counterexample:
             return record
         key = digest("tree", record.site.state, json.dumps([result.refuted, result.counterexample]))
         if not (tree := self.store.get([key]).get(key)):

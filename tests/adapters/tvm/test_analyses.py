@@ -11,7 +11,7 @@ from ruleproof.prover.result import decide
 from ruleproof.readers.discovery import discover
 from ruleproof.replay.cases.corpus import read_corpus
 from tests.support.command_line import report, ruleproof
-from tests.support.verdicts import marked_verdicts, verdicts_by_line
+from tests.support.verdicts import marked_verdicts, results, verdicts_by_line
 
 FIXTURES = Path(__file__).with_name("analyses")
 BOUNDS, MODULAR = "const_int_bound.cc", "modular_set.cc"
@@ -165,3 +165,19 @@ def test_only_the_fault_that_tvm_shares_is_reproduced(toolchain):
     shared = reproduction("+", "u8")
     assert (shared["status"], shared["right"], shared["wrong"]) == ("reproduced", True, False)
     assert reproduction("-", "i32")["status"] == "not reproduced"
+
+
+@pytest.mark.slow
+def test_wide_types_wrap_too_if_overflow_is_strict():
+    found = results(FIXTURES / BOUNDS, "i32", strict_overflow=True)
+    assert next(each.verdict for rule, each in found if rule.operator == "+") == "refuted"
+
+
+@pytest.mark.slow
+def test_the_other_commands_take_these_records(tree):
+    path, line = tree / BOUNDS, rules(tree / BOUNDS)["-"].line
+    assert "claimed  a - b in" in ruleproof("explain", f"{path}:{line}", "--types", "i32").stdout
+    options = (path, "--types", "i32", "--jobs", 1)
+    assert "0 with a repair" in ruleproof("repair", *options).stdout
+    for format in ("html", "sarif"):
+        assert "a - b in" in ruleproof("verify", *options, "--format", format, status=1).stdout

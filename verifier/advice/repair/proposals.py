@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from ...ir.rule import Kind
 from ...prover.outcome import Verdict
 from ...report import wording
 from ...report.record import Record, Site
@@ -19,13 +20,17 @@ class Proposal(NamedTuple):
     repair: Repair | str
 
 
+_NOT_A_RULE = "an analysis must hold for all operands, so no precondition mends it"
+
+
 def proposals(run: Run, records: Sequence[Record]) -> list[Proposal]:
     failing = [record for record in records if not record.holds and not record.result.causes]
-    refuted = [record for record in failing if record.result.verdict == Verdict.REFUTED]
+    analyses = {r.site: _NOT_A_RULE for r in failing if r.site.kind == Kind.ANALYSIS}
+    refuted = [r for r in failing if r.result.verdict == Verdict.REFUTED and r.site not in analyses]
     timeout = run.proving.timeout
     tasks = [(run.rule(record.site), record.result, timeout, run.reading) for record in refuted]
     answers = each(repair, tasks, run.proving.jobs, time_limit(timeout))
-    found = {
+    found = analyses | {
         r.site: answer or "the solver hung or crashed" for r, answer in zip(refuted, answers, strict=True)
     }
     return [

@@ -109,8 +109,8 @@ def number_of(e: Operand, type: Type = I64) -> Expr:
 class Values:
     """The values of operands at one choice of types. `when` gathers what TVM takes to hold of them."""
 
-    def __init__(self, shapes: Shapes, types: Mapping[str, Type]) -> None:
-        self._shapes, self._types = shapes, types
+    def __init__(self, shapes: Shapes, types: Mapping[str, Type], all_wrap: bool) -> None:
+        self._shapes, self._types, self._all_wrap = shapes, types, all_wrap
         self.when: dict[Expr, None] = {}
         self.numbers: dict[Expr, Expr] = {}
         self.doubt = ""
@@ -211,7 +211,7 @@ class Values:
         result = apply(op, *args)
         if op not in ("add", "sub", "mul") or type == BOOL:
             return result
-        if type.kind == "u" or type.bits < 32:
+        if type.kind == "u" or type.bits < 32 or self._all_wrap:
             return wrapped(type, result)
         self.assumes["no overflow: TVM leaves signed overflow undefined at 32 and 64 bits"] = None
         self.when[between(type.lowest, result, type.highest)] = None

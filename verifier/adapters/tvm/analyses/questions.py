@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from ....ir.expr import TRUE, Expr, all_of, any_of, apply, cast, implies, literal, negation
-from ....ir.rule import Line
+from ....ir.rule import Line, ReadOptions
 from ....ir.types import BOOL, INT, Type, scalar_type
 from ....readers.analyses.claim import Fact, Question
 from ....readers.cpp.logic import both
@@ -23,7 +23,7 @@ _CROSSED = "an end is at the other end's infinity, so the bounds that are claime
 _SAME_BINDING = "lets: a variable that is bound already is bound to the same value"
 
 
-def questions(run: Run) -> Iterator[tuple[Question, Sequence[Type]]]:
+def questions(run: Run, options: ReadOptions) -> Iterator[tuple[Question, Sequence[Type]]]:
     """Each with the types that it needs."""
     library = run.library
     told = [*library.given.values(), *run.result, *run.kept, *run.afterwards]
@@ -41,7 +41,7 @@ def questions(run: Run) -> Iterator[tuple[Question, Sequence[Type]]]:
         chosen = list(product(*choices))
     trace = library.trace()
     for types in chosen:
-        asking = _Asking(run, dict(zip(letters, types, strict=True)))
+        asking = _Asking(run, dict(zip(letters, types, strict=True)), options)
         yield from ((question._replace(trace=trace), types) for question in asking.questions())
 
 
@@ -52,9 +52,9 @@ def _types(run: Run, e: Operand) -> Iterator[str]:
 
 
 class _Asking:
-    def __init__(self, run: Run, types: dict[str, Type]) -> None:
+    def __init__(self, run: Run, types: dict[str, Type], options: ReadOptions) -> None:
         self._run, self._types, self._library = run, types, run.library
-        self._values = Values(run.library.shapes, types)
+        self._values = Values(run.library.shapes, types, options.strict_overflow)
         self._is_reproducible = (
             run.role in (None, "constraint") and run.library.shapes.kind(run.root) != "Let"
         )

@@ -135,7 +135,7 @@ class _Reader:
             # What it does with such a call must not hide the verdict on all other operands.
             operator = f"{operator} of {other}"
         record = self._record(function, operator)
-        for question, types in questions(run):
+        for question, types in questions(run, self._options):
             # A form of which nothing is said needs no proof.
             is_idle = not (question.claimed or question.trace.faults or question.unread)
             if not is_idle or run.library.shapes.forms.keys() <= {"var", run.root.name}:
