@@ -12,7 +12,10 @@ inputs:
     description: Judge only the rules whose meaning differs from this git ref.
     default: ""
   extras:
-    description: The extras of the package that the configured targets need, such as opencl,cuda.
+    description: The extras of the package that the compiler and the configured targets need, such as tvm,cuda.
+    default: ""
+  python:
+    description: A Python, 3.11 or later, that imports your own build of the compiler.
     default: ""
   artifact:
     description: The name of the artifact with the reports and the new cases. Empty uploads nothing.
@@ -28,6 +31,7 @@ runs:
   using: composite
   steps:
     - id: python
+      if: ${{ inputs.python == '' }}
       uses: actions/setup-python@v7
       with:
         python-version: "3.11"
@@ -37,14 +41,21 @@ runs:
       id: install
       shell: bash
       env:
-        PYTHON: ${{ steps.python.outputs.python-path }}
+        PYTHON: ${{ inputs.python || steps.python.outputs.python-path }}
+        OWN_PYTHON: ${{ inputs.python }}
         EXTRAS: ${{ inputs.extras }}
       run: |
         # Without update-environment, nothing else tells this Python where its shared library is.
-        export LD_LIBRARY_PATH=${PYTHON%/*/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+        [[ $OWN_PYTHON ]] || export LD_LIBRARY_PATH=${PYTHON%/*/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
         echo "libraries=$LD_LIBRARY_PATH" >> "$GITHUB_OUTPUT"
         "$PYTHON" -m venv "$RUNNER_TEMP/ruleproof/venv"
         "$RUNNER_TEMP/ruleproof/venv/bin/pip" install --quiet "$GITHUB_ACTION_PATH${EXTRAS:+[$EXTRAS]}"
+        if [[ $OWN_PYTHON ]]; then
+          # Its packages come after ruleproof's, editable installs included.
+          packages=$("$RUNNER_TEMP/ruleproof/venv/bin/python" -c 'import site; print(site.getsitepackages()[0])')
+          "$OWN_PYTHON" -c 'import site
+        for folder in site.getsitepackages(): print(f"import site; site.addsitedir({folder!a})")' > "$packages/own.pth"
+        fi
 
     - name: Restore the proofs
       uses: actions/cache/restore@v5

@@ -24,7 +24,10 @@ def rewritten(tree: Tree) -> Tree:
     if "operands" not in tree:
         return tree
     op, operands = tree["op"], [rewritten(operand) for operand in tree["operands"]]
-    divisor = operands[-1].get("value")
+    constants = [operand.get("value") for operand in operands]
+    if op == "shl" and constants[0] == 1 and constants[1] in range(7):
+        return {**operands[0], "value": 1 << int(operands[1]["value"])}
+    divisor = constants[-1]
     if op in SHIFTS and isinstance(divisor, int) and divisor > 0 and divisor.bit_count() == 1:
         op, operands = "shr", [operands[0], {**operands[1], "value": divisor.bit_length() - 1}]
     return {**tree, "op": op, "operands": operands}

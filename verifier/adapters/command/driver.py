@@ -71,7 +71,11 @@ class Command(Compiler):
             raise CannotRun(text)
         if kind == "expression":
             return [rewritten(task, _expression(text, task.trial), text)]
-        return run_generated(tasks, [_entry(text, task.trial)], stage, text, self.seconds, holder)
+        try:
+            return run_generated(tasks, [_entry(text, task.trial)], stage, text, self.seconds, holder)
+        except CannotRun as error:
+            # Nothing tells code that the executor lacks from nonsense.
+            raise ExecutionError(str(error)) from None
 
     def _ask(self, trial: Trial, target: str) -> tuple[str, str]:
         self._asked += 1

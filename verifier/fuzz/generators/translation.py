@@ -2,7 +2,7 @@
 
 from hypothesis import assume
 
-from ...ir.expr import Expr, apply, cast, literal
+from ...ir.expr import Expr, apply, cast, literal, variables
 from ...ir.printer import shown_nodes, shown_operands
 from ...ir.types import INT, Type
 from ..editing import built_in_call
@@ -15,7 +15,9 @@ def translated(builder: RandomBuilder, root: Expr) -> Expr:
     if INT in vocabulary.types:
         return root
     # An index rule at a type that wraps is just where a simplifier goes wrong.
-    machine = builder.pick([type for type in vocabulary.types if type.wraps])
+    machines = [type for type in vocabulary.types if type.wraps]
+    assume(machines)
+    machine = builder.pick(machines)
     done: dict[Expr, Expr] = {}
     for e in shown_nodes(root):
         type = (e.type if e.type.element in vocabulary.types else machine).with_lanes(e.type.lanes)
@@ -35,7 +37,13 @@ def _node(builder: RandomBuilder, e: Expr, type: Type, operands: list[Expr]) -> 
     assume(op in builder.vocabulary.operators_for(type))
     if op == "cast":
         return cast(type.element, *operands)
-    return built_in_call(op, type, operands) if e.op == "call" else Expr(op, type, tuple(operands))
+    if op in ("lane", "slice", "shuffle"):
+        # A position stays an `int`.
+        positions = shown_operands(e)[1:]
+        assume(not variables(*positions))
+        operands = [operands[0], *positions]
+    assume(op != "bitcast" or (type, operands[0].type) == (e.type, e.args[1].type))
+    return built_in_call(op, type, operands) if e.op == "call" else Expr(op, type, tuple(operands), e.value)
 
 
 def _retyped(builder: RandomBuilder, v: Expr, type: Type) -> Expr:
