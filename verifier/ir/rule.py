@@ -78,6 +78,8 @@ class Setting(NamedTuple):
     # The variables that stand for literals.
     literals: tuple[str, ...] = ()
     constraint: Expr | None = None
+    # The compiler's name for it, unless the kind of fact tells.
+    analysis: str = ""
 
 
 class Instance(NamedTuple):

@@ -16,6 +16,7 @@ _HAS_RULES = re.compile(
     rb"TVM_TRY_|Expr\s+RewriteSimplifier::Impl::VisitExpr_"
     rb"|#[ \t]*define(?:[^\n]*\\\r?\n)*[^\n]*\.\s*Match\s*\("
 )
+_HAS_INTERVALS = re.compile(rb"IntervalSet\s+Combine\s*<")
 _HAS_ANALYSIS = re.compile(rb"(?:class|struct)\s+(?:ConstIntBound|ModularSet)Analyzer::Impl\b[^;]*\{")
 
 
@@ -24,6 +25,7 @@ def units(files: Listing) -> list[Unit]:
         _HAS_RULES, (b"TVM_TRY_", b"RewriteSimplifier", b"Match"), lambda name: name == SIMPLIFIER_FILE
     )
     analyses = files.holding(_HAS_ANALYSIS, (b"ConstIntBoundAnalyzer::Impl", b"ModularSetAnalyzer::Impl"))
+    analyses += files.holding(_HAS_INTERVALS, (b"IntervalSet",))
     others = [path for path in files.asked if path not in analyses]
     if not paths and not analyses:
         return []
@@ -38,13 +40,15 @@ def _read(
     asked: Sequence[Path],
     options: ReadOptions,
 ) -> Reading:
+    from .analyses.interval_reader import read_intervals
     from .analyses.reader import read_analysis
     from .reader import TvmReader
 
     reader = TvmReader(checkout)
     found = reader.read(paths, (), asked, options)
     for path in analyses:
-        read_analysis(reader.checkout, path, options, found)
+        read = read_analysis if _HAS_ANALYSIS.search(path.read_bytes()) else read_intervals
+        read(reader.checkout, path, options, found)
     return found
 
 

@@ -42,6 +42,8 @@ class TvmDriver:
         return Answer(evaluate(result, trial.inputs), text)
 
     def says(self, claim: Claim) -> Bounds:
+        if claim.analysis == "int_set":
+            return Bounds(*self._worker.call("interval", claim.trial))
         trial, analysis = claim.trial, "modular_set" if claim.is_congruence else "const_int_bound"
         (facts,) = self._worker.call("facts", trial, [trial.expr], claim.constraint)
         return Bounds(*facts[analysis])

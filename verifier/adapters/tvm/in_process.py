@@ -43,6 +43,18 @@ def facts(
     return found
 
 
+def interval(trial: Trial) -> tuple[float, float]:
+    """The ends of the `IntervalSet` of the expression, as far as they are numbers."""
+    names, analyzer, domains = _variables(trial), tvm.arith.Analyzer(), {}
+    for v in trial.variables:
+        low, high = trial.ranges.get(v.value, (v.type.lowest, v.type.highest))
+        ends = [tirx.const(end, dtype(v.type)) for end in dict.fromkeys([low, high])]
+        domains[names[v.value]] = tvm.arith.IntervalSet(ends[0], ends[-1])
+    found = analyzer.int_set(_build(trial.expr, names), domains)
+    low, high = (analyzer.simplify(end) for end in (found.min_value, found.max_value))
+    return getattr(low, "value", -inf), getattr(high, "value", inf)
+
+
 def _analyzer(trial: Trial, names: dict[str, Any]) -> Any:
     analyzer = tvm.arith.Analyzer()
     for name, (low, high) in trial.ranges.items():

@@ -114,11 +114,13 @@ def division_order(first: tuple[Expr, ...], second: tuple[Expr, ...]) -> Iterato
 
     below = any_of([is_below(x, y, a, b), is_below(*map(_neg, (x, y, a, b)))])
     yield _if([below], _le(p, q), _le(_ceiling(p, r), _ceiling(q, s)))
-    yield _if([_eq(x, a), _eq(y, b), negation(_eq(y, _ZERO))], _eq(r, s))
+    same = [_eq(y, b), negation(_eq(y, _ZERO)), _eq(p, q)]
+    yield _if(same, _eq(_apply("sub", x, r), _apply("sub", a, s)))
 
 
 def product_and_division(u: Expr, p: Expr, n: Expr, d: Expr, q: Expr, r: Expr) -> Iterator[Expr]:
     """`p` is u * d. Code tests whether it would overflow by comparing u with n / d."""
+    yield _if([negation(_eq(d, _ZERO)), _eq(u, q)], _eq(p, _apply("sub", n, r)))
     for sign, low, high in ((_le(_ONE, d), p, n), (_le(d, _neg(_ONE)), n, p)):
         yield _if([sign], _eq(_le(u, q), _le(low, high)), _eq(_le(_ceiling(q, r), u), _le(high, low)))
 

@@ -74,6 +74,7 @@ class Question(NamedTuple):
     # For reproduction: the variables of the subjects that stand for literals, and the constraint in force.
     literals: tuple[str, ...] = ()
     constraint: Expr | None = None
+    analysis: str = ""
     # Whether it takes other transfer functions at their word. If all such are proved, no other is asked.
     is_sketch: bool = False
 
@@ -226,7 +227,11 @@ class _Instances:
         question = self._question
         given = tuple(self._said(fact.subject, fact) for fact in question.given if fact.subject)
         claimed = tuple(self._said(fact.subject, fact) for fact in question.claimed if fact.subject)
-        return Setting(given, claimed, question.literals, question.constraint) if claimed else None
+        return (
+            Setting(given, claimed, question.literals, question.constraint, question.analysis)
+            if claimed
+            else None
+        )
 
     def _said(self, subject: Expr, fact: Fact) -> Said:
         parts = {name: self._exact(part) for name, part in fact.abstract.parts().items()}

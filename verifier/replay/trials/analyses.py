@@ -44,6 +44,7 @@ class Claim(NamedTuple):
     # The other kind of fact is left open.
     is_congruence: bool
     said: Bounds
+    analysis: str = ""
 
     def broken_at(self) -> Trial | None:
         """The trial at its own inputs if they break the claim, and else at others in its ranges."""
@@ -167,7 +168,13 @@ def _claims(instance: Instance, evaluator: Evaluator) -> Iterator[Claim]:
         ranges = {name: ends for name, (_, ends) in parts.items() if ends}
         subject, *constraint = map(rebuilder(lambda e: e, operands), roots)
         trial, is_congruence = Trial(subject, inputs, ranges), claimed.modulus is not None
-        yield Claim(trial, next(iter(constraint), None), is_congruence, _bounds([claimed], evaluator))
+        yield Claim(
+            trial,
+            next(iter(constraint), None),
+            is_congruence,
+            _bounds([claimed], evaluator),
+            setting.analysis,
+        )
 
 
 def _lanes(e: Expr, values: Mapping[str, Any]) -> dict[str, int]:

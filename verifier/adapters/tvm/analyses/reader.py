@@ -25,7 +25,7 @@ _COPIES = re.compile(r"\{(?: (\w+) = \w+ \. \1 ;)* \}")
 
 
 @dataclass
-class _Record:
+class Record:
     function: Function
     questions: list[Question] = field(default_factory=list)
     admitted: list[bool] = field(default_factory=list)
@@ -35,6 +35,10 @@ class _Record:
         if self.why_not:
             return Unreadable(self.why_not, digest_of_text(source.text.encode()))
         return Transfer.of(self.questions, self.admitted)
+
+
+# By file, offset and operator.
+Records = dict[tuple[str, int, str], Record]
 
 
 def read_analysis(checkout: Checkout, path: Path, options: ReadOptions, found: Reading) -> None:
@@ -48,18 +52,23 @@ def read_analysis(checkout: Checkout, path: Path, options: ReadOptions, found: R
         lost = Unreadable("cannot read this as a function of an analysis", digest_of_text(own.text.encode()))
         name, text = f"{Path(own.path).name}:{line}", Lines(own).text(line, line)
         found.rules.append(Rule(name, own.path, line, line, text, lost, kind=Kind.ANALYSIS, operator="other"))
-    placed = sorted(reader.records.items(), key=lambda item: item[0][:2])
+    found.rules += place_records(reader.records, source)
+
+
+def place_records(records: Records, source: Source) -> Iterator[Rule]:
+    placed = sorted(records.items(), key=lambda item: item[0][:2])
     starts = [_lines(record.function)[0] for _, record in placed]
     seen = Counter[int]()
     for ((_, _, operator), record), line in zip(placed, starts, strict=True):
         seen[line] += 1
         own, last = record.function.span.first.source, _lines(record.function)[1]
         name = f"{Path(own.path).name}:{line}" + (f"#{seen[line]}" if starts.count(line) > 1 else "")
-        text = Lines(own).text(line, last)
-        meaning = record.meaning(source)
-        found.rules.append(
-            Rule(name, own.path, line, last, text, meaning, kind=Kind.ANALYSIS, operator=operator)
-        )
+        text, meaning = Lines(own).text(line, last), record.meaning(source)
+        yield Rule(name, own.path, line, last, text, meaning, kind=Kind.ANALYSIS, operator=operator)
+
+
+def spelled(op: str) -> str:
+    return _SYMBOLS.get(op, op)
 
 
 def _lines(function: Function) -> tuple[int, int]:
@@ -71,7 +80,7 @@ def _lines(function: Function) -> tuple[int, int]:
 class _Reader:
     def __init__(self, options: ReadOptions) -> None:
         self._options = options
-        self.records: dict[tuple[str, int, str], _Record] = {}
+        self.records: Records = {}
         self.unread: dict[int, Unread] = {}
         self.lost: set[tuple[Source, int]] = set()
 
@@ -120,16 +129,16 @@ class _Reader:
             if token.text in (*VISITORS, *ROLES) and id(token) not in inside:
                 self.lost.add((token.source, token.source.place(token.offset).line))
 
-    def _record(self, function: Function, operator: str) -> _Record:
+    def _record(self, function: Function, operator: str) -> Record:
         first = function.span.first
-        return self.records.setdefault((first.source.path, first.offset, operator), _Record(function))
+        return self.records.setdefault((first.source.path, first.offset, operator), Record(function))
 
     def _add(self, run: Run) -> None:
         function, callee = run.function, run.library.shapes.callee(run.root)
         operator = _operator(function)
         if callee and operator == "call":
             op = CALLS.get(callee, callee)
-            operator = callee if op == "select" else _SYMBOLS.get(op, op)
+            operator = callee if op == "select" else spelled(op)
             function = next(_helpers(run), function)
         elif other := next(_other_callees(run), None):
             # What it does with such a call must not hide the verdict on all other operands.
@@ -162,7 +171,7 @@ def _operator(function: Function) -> str:
     if kind is None:
         return ROLES.get(function.name, "other")
     op = "literal" if kind in LITERALS else NODES.get(kind, kind.lower())
-    return _SYMBOLS.get(op, op)
+    return spelled(op)
 
 
 def _body(function: Function) -> str:
