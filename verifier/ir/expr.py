@@ -159,11 +159,16 @@ def between(low: Any, x: Expr, high: Any) -> Expr:
     return apply("and", apply("le", literal(low, x.type), x), apply("le", x, literal(high, x.type)))
 
 
-def conjuncts(condition: Expr) -> list[Expr]:
+def conjuncts(condition: Expr, seen: set[Expr] | None = None) -> list[Expr]:
+    """With `seen`, each is given once, so that shared parts cannot make the list exponentially long."""
+    if seen is not None:
+        if condition in seen:
+            return []
+        seen.add(condition)
     if condition.op == "and":
-        return [part for arg in condition.args for part in conjuncts(arg)]
+        return [part for arg in condition.args for part in conjuncts(arg, seen)]
     if condition.op == "not" and condition.args[0].op == "or":
-        return [part for arg in condition.args[0].args for part in conjuncts(negation(arg))]
+        return [part for arg in condition.args[0].args for part in conjuncts(negation(arg), seen)]
     return [] if condition is TRUE else [condition]
 
 

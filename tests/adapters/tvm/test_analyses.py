@@ -14,7 +14,7 @@ from tests.support.command_line import report, ruleproof
 from tests.support.verdicts import marked_verdicts, results, verdicts_by_line
 
 FIXTURES = Path(__file__).with_name("analyses")
-BOUNDS, MODULAR = "const_int_bound.cc", "modular_set.cc"
+BOUNDS, MODULAR, INTERVALS = "const_int_bound.cc", "modular_set.cc", "int_set.cc"
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def result(path, operator, type="i32"):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", [BOUNDS, MODULAR])
+@pytest.mark.parametrize("name", [BOUNDS, MODULAR, INTERVALS])
 def test_every_operator_gets_its_verdict(name):
     assert verdicts_by_line(FIXTURES / name, types="i32") == marked_verdicts(FIXTURES / name)
 
@@ -95,9 +95,13 @@ def test_a_type_that_wraps_is_judged_as_it_wraps():
         (MODULAR, "min", "rest = p - times * q", "rest = 0", "refuted"),
         (MODULAR, "broadcast", "count < 3", "count < 2", "proved"),
         (MODULAR, "broadcast", "++count", "count += 2", "refuted"),
+        (INTERVALS, "*", "(b->min_value, 0)", "(b->min_value, 1)", "proved"),
+        (INTERVALS, "*", "(b->min_value, 0)", "(b->min_value, -1)", "refuted"),
+        (INTERVALS, "*", " && !is_pos_inf(max_value)", "", "refuted"),
         (MODULAR, "literal", "Entry(0, op->value)", "Entry(4, op->value)", "proved"),
     ],
 )
+@pytest.mark.slow
 def test_only_an_unsound_edit_is_refuted(tree, name, operator, old, new, verdict):
     edit(tree, old, new)
     assert result(tree / name, operator).verdict == verdict

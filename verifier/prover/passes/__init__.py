@@ -14,7 +14,8 @@ Query = tuple[Expr, ...]
 
 
 def query_of(facts: Iterable[Expr]) -> Query:
-    parts = dict.fromkeys(part for fact in facts for part in conjuncts(fact))
+    seen: set[Expr] = set()
+    parts = dict.fromkeys(part for fact in facts for part in conjuncts(fact, seen))
     return (FALSE,) if FALSE in parts else tuple(parts)
 
 
