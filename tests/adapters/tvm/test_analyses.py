@@ -113,6 +113,25 @@ def test_a_loop_that_is_wrong_at_one_number_does_not_keep_its_contract(tree):
     assert result(tree / MODULAR, "select").verdict in ("refuted", "unsupported")
 
 
+def test_a_division_that_is_not_reached_takes_no_input_out_of_the_claim(tree):
+    helper = """static int64_t Checked(int64_t n) {
+      if (n == 0) return 0;
+      ICHECK_LE(100 / n, 100);
+      return n;
+    }
+    static Entry Meet("""
+    edit(tree, "static Entry Meet(", helper)
+    wrong = "if (Checked(a.min_value) == 0) return Entry{1, 0};"
+    edit(tree, "return Entry{std::min(a.min", f"{wrong} return Entry{{std::min(a.min")
+    assert result(tree / BOUNDS, "min").counterexample["values"]["a.min_value"] == 0
+
+
+def test_a_field_that_is_never_set_is_not_proved(tree):
+    meet = "return Entry{std::max(a.min_value, b.min_value), std::min(a.max_value, b.max_value)};"
+    edit(tree, meet, "Entry half; half.max_value = a.max_value; return half;")
+    assert result(tree / BOUNDS, "any").verdict == "unsupported"
+
+
 def test_a_result_that_breaks_what_the_other_proofs_assume_is_not_proved(tree):
     edit(tree, "if (step != 0 && base < 0) base += step;", "")
     found = result(tree / MODULAR, "broadcast"), result(tree / MODULAR, "literal")

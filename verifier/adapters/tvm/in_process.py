@@ -1,109 +1,70 @@
 """What runs inside the process that holds TVM."""
 
 import re
-from math import inf
+from collections.abc import Sequence
 from typing import Any
 
 import tvm
 from tvm import tirx
 
-from ...ir.expr import TRUE, Expr, apply, broadcast, cast, literal, ramp, variable
+from ...ir.expr import Expr, apply, broadcast, cast, literal, ramp, variable, variables
 from ...ir.rule import Unsupported
 from ...ir.types import BOOL, Lanes, Type
 from ...replay.trials.trial import Trial
+from ...semantics.derived import concat, lane
+from . import harness
 from .constructors import KINDS, dtype, spell
 from .nodes import NODES, ON_BITS
 
-_TARGETS = {"cuda": {"kind": "cuda", "arch": "sm_75"}, "opencl": {"kind": "opencl"}}
 _FIELDS = {"not": ("a",), "select": ("condition", "true_value", "false_value")}
+_CALLS = ON_BITS | {"floor": "floor", "if_then_else": "select"}
 
 
-def simplify(trial: Trial, method: str) -> tuple[Expr, str]:
-    """What `Analyzer.<method>` makes of the expression, and TVM's text for that."""
-    names = _variables(trial)
-    result = getattr(_analyzer(trial, names), method)(_build(trial.expr, names))
+def identity() -> str:
+    return str(tvm.__version__)
+
+
+def simplify(trial: Trial, name: str) -> tuple[Expr, str]:
+    """What the pass makes of the expression, and TVM's text for that."""
+    expr, _, ranges = _built(trial)
+    result = harness.simplified(name, expr, ranges)
     return _read(result), str(result)
 
 
-def facts(
-    trial: Trial, parts: list[Expr], constraint: Expr | None = None
-) -> list[dict[str, tuple[float, float, int, int]]]:
-    """What each analysis says of each part: its lowest and highest value, a modulus and a residue."""
-    names = _variables(trial) | (_variables(trial._replace(expr=constraint)) if constraint else {})
-    analyzer, found = _analyzer(trial, names), []
-    for part in parts:
-        node = _build(part, names)
-        with analyzer.constraint_scope(_build(constraint or TRUE, names)):
-            bound, modular = analyzer.const_int_bound(node), analyzer.modular_set(node)
-        infinities = {bound.NEG_INF: -inf, bound.POS_INF: inf}
-        low, high = (infinities.get(end, end) for end in (bound.min_value, bound.max_value))
-        found.append(
-            {"const_int_bound": (low, high, 1, 0), "modular_set": (-inf, inf, modular.coeff, modular.base)}
-        )
-    return found
+def analyse(trial: Trial, name: str, constraint: Expr | None) -> dict[str, int | Expr]:
+    names = _variables(trial.expr, *filter(None, [constraint]))
+    built = [_build(e, names) for e in (trial.expr, constraint)]
+    said = harness.analysed(name, built[0], _ranges(trial, names), built[1])
+    return {key: item if isinstance(item, int) else _read(item) for key, item in said.items()}
 
 
-def interval(trial: Trial) -> tuple[float, float]:
-    """The ends of the `IntervalSet` of the expression, as far as they are numbers."""
-    names, analyzer, domains = _variables(trial), tvm.arith.Analyzer(), {}
-    for v in trial.variables:
-        low, high = trial.ranges.get(v.value, (v.type.lowest, v.type.highest))
-        ends = [tirx.const(end, dtype(v.type)) for end in dict.fromkeys([low, high])]
-        domains[names[v.value]] = tvm.arith.IntervalSet(ends[0], ends[-1])
-    found = analyzer.int_set(_build(trial.expr, names), domains)
-    low, high = (analyzer.simplify(end) for end in (found.min_value, found.max_value))
-    return getattr(low, "value", -inf), getattr(high, "value", inf)
+def generate(trials: Sequence[Trial], target: str) -> str:
+    """One source with `test0_kernel`, `test1_kernel` and so on."""
+    functions = {f"test{k}": harness.kernel(f"test{k}", *_built(trial)) for k, trial in enumerate(trials)}
+    module = tirx.build(tvm.IRModule(functions), target=harness.TARGETS[target])
+    return str(module.imports[0].inspect_source())
 
 
-def _analyzer(trial: Trial, names: dict[str, Any]) -> Any:
-    analyzer = tvm.arith.Analyzer()
-    for name, (low, high) in trial.ranges.items():
-        bound = tvm.arith.ConstIntBound
-        if name in names:
-            analyzer.update(names[name], bound(max(low, bound.NEG_INF), min(high, bound.POS_INF)))
-    return analyzer
+def _variables(*roots: Expr) -> dict[str, Any]:
+    return {v.value: tirx.Var(v.value, dtype(v.type)) for v in variables(*roots)}
 
 
-def generate(trial: Trial, target: str) -> str:
-    """The source of `main_kernel`, which takes a buffer for each variable and then one for the result."""
-    names = _variables(trial)
-    types = [e.type for e in (*trial.variables, trial.expr)]
-    if any(type.kind == "bool" for type in types):
-        raise Unsupported("a buffer of bools")
-    *inputs, output = buffers = [
-        tirx.decl_buffer((type.lane_count.factor,), dtype(type.element), name=f"buffer{k}")
-        for k, type in enumerate(types)
-    ]
-    body = []
-    for v, buffer in zip(trial.variables, inputs, strict=True):
-        value = tirx.BufferLoad(buffer, [_every_lane(v.type)])
-        if v.value in trial.ranges:
-            low, high = (tirx.const(end, dtype(v.type)) for end in trial.ranges[v.value])
-            value = tirx.Max(tirx.Min(value, high), low)
-        body.append(tirx.Bind(names[v.value], value))
-    body.append(tirx.BufferStore(output, _build(trial.expr, names), [_every_lane(trial.expr.type)]))
-    thread = tirx.Var("thread", "int32")
-    binding = tirx.IterVar(None, thread, tirx.IterVar.ThreadIndex, "threadIdx.x")
-    loop = tirx.For(
-        thread, 0, 1, tirx.ForKind.THREAD_BINDING, tirx.SeqStmt(body) if inputs else body[0], binding
-    )
-    function = tirx.PrimFunc(buffers, loop).with_attr("global_symbol", "main")
-    return str(tirx.build(function, target=_TARGETS[target]).imports[0].inspect_source())
+def _ranges(trial: Trial, names: dict[str, Any]) -> harness.Ranges:
+    return {names[name]: ends for name, ends in trial.ranges.items() if name in names}
 
 
-def _every_lane(type: Type) -> Any:
-    return tirx.Ramp(tirx.const(0), tirx.const(1), type.lanes.factor) if type.lanes else tirx.const(0)
+def _built(trial: Trial) -> tuple[Any, list[Any], harness.Ranges]:
+    names = _variables(trial.expr)
+    return _build(trial.expr, names), list(names.values()), _ranges(trial, names)
 
 
-def _variables(trial: Trial) -> dict[str, Any]:
-    return {v.value: tirx.Var(v.value, dtype(v.type)) for v in trial.variables}
-
-
-def _build(e: Expr, names: dict[str, Any]) -> Any:
-    if e.op in ("var", "call"):
-        return _build(e.args[0], names) if e.args else names[e.value]
-    name, arguments = spell(e)
-    return getattr(tirx, name)(*(_build(a, names) if isinstance(a, Expr) else a for a in arguments))
+def _build(item: Any, names: dict[str, Any]) -> Any:
+    if not isinstance(item, Expr):
+        return [_build(each, names) for each in item] if isinstance(item, list) else item
+    if item.op in ("var", "call"):
+        return _build(item.args[0], names) if item.args else names[item.value]
+    name, arguments = spell(item)
+    return getattr(tirx, name)(*(_build(argument, names) for argument in arguments))
 
 
 def _type(name: str) -> Type:
@@ -128,12 +89,24 @@ def _read(node: Any) -> Expr:
             return broadcast(_read(node.value), type.lane_count)
         case "Ramp":
             return ramp(_read(node.base), _read(node.stride), type.lane_count)
-        case "Call" if (name := str(node.op.name).rpartition(".")[2]) in ON_BITS:
-            return apply(ON_BITS[name], *map(_read, node.args))
-    if kind not in NODES:
-        raise Unsupported(f"TVM's node {kind}")
-    op = "div" if kind == "Div" and type.is_float else NODES[kind]
-    operands = [_read(getattr(node, field)) for field in _FIELDS.get(op, ("a", "b"))]
+        case "Shuffle":
+            vectors = [_read(vector) for vector in node.vectors]
+            lanes = [
+                lane(v, literal(k)) if v.type.lanes else v
+                for v in vectors
+                for k in range(v.type.lane_count.factor)
+            ]
+            chosen = [lanes[int(index)] for index in node.indices]
+            return concat(chosen) if type.lanes else chosen[0]
+        case "Call" if node.op.name.endswith("large_uint_imm"):
+            return literal(int(node.args[0]) + (int(node.args[1]) << 32), type)
+        case "Call" if name := _CALLS.get(node.op.name.rpartition(".")[2]):
+            op, operands = name, [_read(argument) for argument in node.args]
+        case _ if kind in NODES:
+            op = "div" if kind == "Div" and type.is_float else NODES[kind]
+            operands = [_read(getattr(node, field)) for field in _FIELDS.get(op, ("a", "b"))]
+        case _:
+            raise Unsupported(f"an expression whose result has TVM's node {kind}")
     if op == "select" and type.lanes and not operands[0].type.lanes:
         operands[0] = broadcast(operands[0], type.lanes)
     return apply(op, *operands)
