@@ -8,7 +8,7 @@ from typing import Any
 from ...compiler.bounds import Bounds
 from ...executors import KERNELS_PER_BUILD, in_batches
 from ...executors.interface import DEFAULT_SECONDS, BuildFailed, CannotRun
-from ...ir.expr import Expr, Expr, all_of, apply, broadcast, cast, literal, nodes, rebuilder, variable
+from ...ir.expr import Expr, all_of, apply, broadcast, cast, literal, nodes, rebuilder, variable
 from ...ir.printer import show
 from ...ir.rule import Unsupported
 from ...ir.types import INT, Type
@@ -19,8 +19,7 @@ from ...replay.trials.plain import plain
 from ...replay.trials.trial import Trial
 from ...replay.trials.worker import HostedCompiler
 from ...replay.trials.wrapping import in_every_lane
-from ...semantics.evaluate import lanes_of
-from ...semantics.evaluate import evaluate
+from ...semantics.evaluate import evaluate, lanes_of
 from ...support.processes import ExecutionError
 from . import TOOLCHAIN
 from .constructors import dtype, spell

@@ -2,7 +2,20 @@
 
 from collections.abc import Mapping
 
-from ...ir.expr import COMPARISONS, FALSE, TRUE, Expr, all_of, any_of, apply, between, cast, literal, negation, rebuilder
+from ...ir.expr import (
+    COMPARISONS,
+    FALSE,
+    TRUE,
+    Expr,
+    all_of,
+    any_of,
+    apply,
+    between,
+    cast,
+    literal,
+    negation,
+    rebuilder,
+)
 from ...ir.types import BOOL, INT, Type
 from ...semantics.division import OPERATORS as DIVISIONS
 from ...semantics.evaluate import fold
@@ -24,11 +37,13 @@ def _apply(op: str, *args: Expr) -> Expr:
 
 
 def _total(e: Expr, is_code: bool = True) -> Expr:
-    """What C++ leaves undefined is a fault apart. Left undefined here, it would take inputs out of the claim."""
+    """What C++ leaves undefined is a fault apart. If it stayed so, it would take inputs out of the claim."""
     domain = OPERATORS[e.op].domain if is_code and e.op in OPERATORS and e.op != "require" else None
     if domain is None or e.type.lanes:
         return e
-    return choose_number(rebuilder(fold, {arg: arg for arg in e.args})(domain(e)), e, literal(e.op == "pow2", e.type))
+    return choose_number(
+        rebuilder(fold, {arg: arg for arg in e.args})(domain(e)), e, literal(e.op == "pow2", e.type)
+    )
 
 
 def _power(count: Expr) -> Expr:
@@ -196,7 +211,9 @@ class AsBits:
         if e.op == UNWRAPPED:
             inner = e.args[0]
             a, *rest = (fold(cast(INT, self(arg))) for arg in inner.args)
-            return (
-                _apply("mul", a, _power(*rest)) if inner.op == "shl" else _apply(inner.op, a, *rest)
-            )
-        return self(e.args[0]) if e.op == EXACT else _total(fold(e.with_args(tuple(map(self, e.args)))), e.type != INT)
+            return _apply("mul", a, _power(*rest)) if inner.op == "shl" else _apply(inner.op, a, *rest)
+        return (
+            self(e.args[0])
+            if e.op == EXACT
+            else _total(fold(e.with_args(tuple(map(self, e.args)))), e.type != INT)
+        )
