@@ -3,7 +3,7 @@
 A contract is chosen by trying it on numbers. It is then proved by induction on the loop's own round.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import reduce
 from typing import NamedTuple, NoReturn
@@ -84,11 +84,12 @@ def _is_dear(e: Expr) -> bool:
     return (e.op == "mul" or e.op in DIVISIONS) and all(arg.op != "lit" for arg in e.args)
 
 
-def _any_round(executor: Executor, once: Callable[[], None]) -> _Round | None:
+def _any_round(executor: Executor, once: Callable[[], None], also: Collection[Cell] = ()) -> _Round | None:
     """None unless it only changes integers, depends on nothing else, and leaves only at its end."""
     flow, end = executor.flow, executor.frame.targets["break"]
     with executor.unevaluated(probing=False), flow.trial() as changed:
         once()
+    changed |= {cell: [] for cell in also}
     if not all(scalars.is_scalar(flow.get(cell)) and flow.get(cell).type.wraps for cell in changed):
         return None
     ordered = sorted(changed, key=lambda cell: cell.age)
@@ -112,7 +113,10 @@ def _any_round(executor: Executor, once: Callable[[], None]) -> _Round | None:
                     at_exit = {v: choose(guard, jump.store[cell], at_exit[v]) for v, cell in cells.items()}
                 following = {v: flow.get(cell) for v, cell in cells.items()}
                 found = _Round(cells, any_of(g for g, _ in exits), any_of(wrong), at_exit, following)
-    if not found or again.keys() - changed.keys():
+    if again.keys() - changed.keys():
+        # The first round happened to leave a variable as it was.
+        return _any_round(executor, once, changed.keys() | again.keys())
+    if not found:
         return None
     values = (*found.at_exit.values(), *found.following.values())
     is_closed = all(map(scalars.is_scalar, values)) and all(
