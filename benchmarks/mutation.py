@@ -31,7 +31,7 @@ from ruleproof.support.limits import lifted_limits
 SAMPLES = 600
 _SOURCES = ("rewrite_simplify.cc", "Simplify_*")
 _PAIRS = (("+", "-"), ("min", "max"), ("<", "<="), ("==", "!="), ("&&", "||"), ("true", "false"), ("0", "1"))
-_SWAPS = {
+SWAPS = {
     **{a: b for pair in _PAIRS for a, b in (pair, pair[::-1])},
     **{"*": "+", "/": "%", "%": "/", "2": "3", "floordiv": "floormod", "truncdiv": "floordiv"},
     **{"floormod": "truncmod", "truncmod": "floormod"},
@@ -61,7 +61,7 @@ def spoil(path: Path, copy: Path, generator: random.Random) -> set[int]:
     text, lines, spoiled = source.text, Lines(source), set()
     for first, (left, *rest) in reversed(list(arguments(tokenize(source)))):
         names = sorted({token.text for token in left} & set("xyzwuv"))
-        edits = [(t, _SWAPS[t.text]) for t in rest[0] if t.text in _SWAPS] if rest else []
+        edits = [(t, SWAPS[t.text]) for t in rest[0] if t.text in SWAPS] if rest else []
         edits += [(t, n) for side in rest[:1] for t in side for n in names if t.text in names and n != t.text]
         # Halide has no unary plus.
         edits = [(t, new) for t, new in edits if t.text != "-" or text[t.end] == " "]
