@@ -91,6 +91,10 @@ class Instance(NamedTuple):
     is_corner: bool = False
     # For a transfer function: how a counterexample is told, in place of its two sides.
     lines: tuple[Line, ...] = ()
+    # Whether it is one of many paths through some code, so that it need not be able to fire.
+    is_path: bool = False
+    # The lengths up to which lists were followed. A proof is then only `bounded`.
+    bounds: tuple[tuple[str, int], ...] = ()
 
 
 class Example(NamedTuple):
@@ -174,6 +178,10 @@ class Meaning(ABC):
     def constants(self, instance: Instance) -> frozenset[str]:
         """The variables that match only literals in this instance, besides those of the whole rule."""
         return frozenset()
+
+    def as_given(self, expr: Expr) -> tuple[Expr, tuple[str, ...]]:
+        """What to give the real compiler so that a left side comes to this rule, and with which options."""
+        return expr, ()
 
     def in_table(self) -> TableEntry | None:
         return None

@@ -43,7 +43,7 @@ class InstanceProof:
         self.used: list[Assumption] = []
         self._earlier = [fact for fact in instance.context if fact.basis is Basis.EARLIER_RULE]
         self._witness: Values | None = None
-        self._needs_witness = not (instance.fault or instance.is_corner)
+        self._needs_witness = not (instance.fault or instance.is_corner or instance.is_path)
 
     @cached_property
     def _ranges(self) -> list[Assumption]:

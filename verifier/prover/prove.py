@@ -5,6 +5,7 @@ from typing import Any
 
 from ..ir.expr import Expr
 from ..ir.rule import Instance
+from .factors import FactorDecider
 from .hazards import overflowing_fold
 from .instance import InstanceProof
 from .outcome import DEFAULT_TIMEOUT, Cause, Outcome, Verdict, to_json
@@ -18,8 +19,7 @@ _WITHOUT = {Cause.OVERFLOW: "where its right side wraps", Cause.FLOAT: "where fl
 
 
 def prove(instances: Sequence[Instance], timeout: float = DEFAULT_TIMEOUT) -> Outcome:
-    is_transfer = any(instance.lines for instance in instances)
-    decider = (PathDecider if is_transfer else Decider)(Budget(timeout))
+    decider = _decider(instances)(Budget(timeout))
     proofs = [(CornerProof if each.is_corner else InstanceProof)(each, decider) for each in instances]
     if (number := _first_refuted(dict(enumerate(proofs)), decider)) is not None:
         return _refutation(proofs, number)
@@ -53,6 +53,12 @@ def prove(instances: Sequence[Instance], timeout: float = DEFAULT_TIMEOUT) -> Ou
         counterexample=(number, _json(proof.counterexample)),
         causes=tuple(dict.fromkeys([first, *faults])),
     )
+
+
+def _decider(instances: Sequence[Instance]) -> type[Decider]:
+    if any(instance.lines for instance in instances):
+        return PathDecider
+    return FactorDecider if any(instance.is_path for instance in instances) else Decider
 
 
 def _first_refuted(proofs: Mapping[int, InstanceProof], decider: Decider) -> int | None:
@@ -111,9 +117,11 @@ def _combine(proofs: list[InstanceProof], further: list[InstanceProof], decider:
         return Outcome(
             Verdict.UNKNOWN, reason="there is no lane count at which all its instances were proved"
         )
+    if lengths := dict(bound for proof in proofs for bound in proof.instance.bounds):
+        shapes = ({f"most {name}": length for name, length in lengths.items()},)
     used = (fact.text for proof in held for fact in proof.instance.context if fact in proof.used)
     return Outcome(
-        Verdict.BOUNDED if bounded else Verdict.PROVED,
+        Verdict.BOUNDED if shapes else Verdict.PROVED,
         strategy=latest(*(proof.strategy for proof in held)),
         shadowed=all(proof.shadowed for _, proof in live),
         used=tuple(dict.fromkeys(filter(None, used))),

@@ -31,6 +31,7 @@ STRATEGIES = (
     "nested quotients",
     "nonlinear algebra",
     "case split",
+    "normal forms",
     "monotonicity",
     "paths",
 )

@@ -17,6 +17,7 @@ _HAS_RULES = re.compile(
     rb"|#[ \t]*define(?:[^\n]*\\\r?\n)*[^\n]*\.\s*Match\s*\("
 )
 _HAS_ANALYSIS = re.compile(rb"(?:class|struct)\s+(?:ConstIntBound|ModularSet)Analyzer::Impl\b[^;]*\{")
+_HAS_CANONICAL_FORMS = re.compile(rb"(?:class|struct)\s+CanonicalSimplifier::Impl\b[^;]*\{")
 
 
 def units(files: Listing) -> list[Unit]:
@@ -24,27 +25,32 @@ def units(files: Listing) -> list[Unit]:
         _HAS_RULES, (b"TVM_TRY_", b"RewriteSimplifier", b"Match"), lambda name: name == SIMPLIFIER_FILE
     )
     analyses = files.holding(_HAS_ANALYSIS, (b"ConstIntBoundAnalyzer::Impl", b"ModularSetAnalyzer::Impl"))
-    others = [path for path in files.asked if path not in analyses]
-    if not paths and not analyses:
+    canonical = files.holding(_HAS_CANONICAL_FORMS, (b"CanonicalSimplifier::Impl",))
+    others = [path for path in files.asked if path not in (*analyses, *canonical)]
+    if not (paths or analyses or canonical):
         return []
-    read = partial(_read, files.checkout(), paths, analyses, others)
-    return [Unit(read, tuple(files.checkout()), files.key([*paths, *analyses]))]
+    read = partial(_read, files.checkout(), paths, analyses, canonical, others)
+    return [Unit(read, tuple(files.checkout()), files.key([*paths, *analyses, *canonical]))]
 
 
 def _read(
     checkout: Sequence[Path],
     paths: Sequence[Path],
     analyses: Sequence[Path],
+    canonical: Sequence[Path],
     asked: Sequence[Path],
     options: ReadOptions,
 ) -> Reading:
     from .analyses.reader import read_analysis
+    from .canonical.reader import read_canonical
     from .reader import TvmReader
 
     reader = TvmReader(checkout)
     found = reader.read(paths, (), asked, options)
     for path in analyses:
         read_analysis(reader.checkout, path, options, found)
+    for path in canonical:
+        read_canonical(reader.checkout, path, options, found)
     return found
 
 

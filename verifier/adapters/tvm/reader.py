@@ -49,15 +49,15 @@ TVM = Dialect(
 _ARITHMETIC = ("Add", "Sub", "Mul", "Div", "Mod", "FloorDiv", "FloorMod")
 
 
-class _Checks:
+class _BuiltIn:
     def __contains__(self, name: object) -> bool:
-        return bool(CHECK.fullmatch(str(name)))
+        return name == "TVM_DEFINE_OBJECT_REF_COW_METHOD" or bool(CHECK.fullmatch(str(name)))
 
 
 class TvmReader(Reader):
     LIBRARY = TvmLibrary
     STAND_INS = stand_ins.TEXT
-    RESERVED = _Checks()
+    RESERVED = _BuiltIn()
     LOOKS_LIKE_REWRITING = re.compile(
         rb"\.Match\(|::CanProve\(|Visit\w*_\(const (?:\w+::)*"
         rb"(?:Add|Sub|Mul|(?:Floor)?(?:Div|Mod)|Min|Max|LT|EQ|And|Select|Cast|Ramp)Node"

@@ -61,6 +61,8 @@ class Executor(Loops):
             raise Unsupported(f"`{function.name}` is too long or too deep to follow") from None
 
     def run_body(self, function: Function) -> None:
+        if (result := self.library.summary(function)) is not None:
+            self.flow.jump(self.frame.targets["return"], function.span, result)
         self.run(function.body)
 
     def run(self, node: Node) -> None:
@@ -214,9 +216,7 @@ class Executor(Loops):
         # A log line may be switched off, and so may an assertion for debugging.
         acts = [n for n in (*arguments, *streamed) if any(p.kind not in _INERT for p in n.walk())]
         if acts:
-            self.flow.branch(
-                circumstance(head, BOOL), lambda: [self.operand(n) for n in acts] and None, lambda: None
-            )
+            self.flow.perhaps(circumstance(head, BOOL), lambda: [self.operand(n) for n in acts] and None)
 
     def _unknown_statement(self, node: Node) -> None:
         self.may_leave(node, self.not_understood(node))

@@ -145,6 +145,10 @@ class Flow:
         self._merge_in(condition, after_first)
         return merge(condition, first[0], second[0])
 
+    def perhaps(self, condition: Expr, run: Callable[[], Value]) -> None:
+        """Code that seldom changes anything, so that its state always merges with that of skipping it."""
+        Flow.branch(self, condition, run, lambda: None)
+
     def _arm(self, condition: Expr, run: Callable[[], Value]) -> tuple[Value] | None:
         size = len(self.guards)
         self.guards.append(condition)

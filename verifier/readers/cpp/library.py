@@ -79,6 +79,9 @@ class Library:
     def primitive(self, call: Call) -> Value:
         """A call whose meaning is given, unless the source that is being read defines it, or its class."""
 
+    def summary(self, function: Function) -> Value:
+        """What a function returns whose body need not run. Its frame is the current one."""
+
     def called(self, function: Function, call: Call, result: Value) -> Value:
         """What to make of the result of a function that was run."""
         return result

@@ -210,7 +210,7 @@ class Memory:
         """A value that has no such part becomes unknown, and is added to the `lost`."""
         if not path:
             return value
-        step, rest = path[0], path[1:]
+        whole, step, rest = self.flow.settle(whole), path[0], path[1:]
         match whole, step:
             case Struct(type, fields), str() if step in fields:
                 return Struct(type, {**fields, step: self._with(fields[step], rest, value, lost, node)})

@@ -1,0 +1,197 @@
+"""Accounts for each function of the canonical simplifier, with records or as unread."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from ....ir.expr import Expr, nodes, variable
+from ....ir.rule import Instance, Instances, Kind, Meaning, Reading, ReadOptions, Rule, Unread, Unreadable, Unsupported
+from ....ir.rule import MachineValue, structure
+from ....ir.source import Lines, Source
+from ....ir.types import INT
+from ....prover.outcome import Verdict
+from ....prover.prove import prove
+from ....readers.cpp.checkout import Checkout
+from ....readers.cpp.program import Program
+from ....readers.cpp.scalars import I64
+from ....readers.cpp.syntax import Function, Node
+from ....readers.patterns.digests import digest_of_code, digest_of_text
+from .cases import CANDIDATES, Case, as_written, instance
+from .contracts import CommonDivisor
+from .divisors import divisor_instances
+from .library import VISITORS
+from .path import INDEX_TYPES
+from .runs import Found, Results, Runner, returns_of, visited_kind
+
+_NO_OVERFLOW = "no overflow: in the expression, in its canonical form or in a factor"
+_FORWARDS = re.compile(r"\{ (return )?impl_ -> \w+ \([\w ,*.]*\) ; \}")
+_SECONDS_FOR_INVARIANT = 5.0
+
+
+@dataclass(frozen=True)
+class Paths(Meaning):
+    listed: tuple[Instance, ...]
+    # The code of the function, which tells apart results that read alike.
+    code: str
+
+    def instances(self) -> tuple[Instance, ...]:
+        return self.listed
+
+    def key(self) -> str:
+        return structure(self.listed)
+
+    def identity(self, text: str) -> list[str]:
+        return [*super().identity(text), self.code]
+
+    def as_given(self, expr: Expr) -> tuple[Expr, tuple[str, ...]]:
+        return as_written(expr), ("canonical_simplify",)
+
+
+@dataclass
+class _Record:
+    node: Node
+    function: Function
+    instances: list[Instance] = field(default_factory=list)
+    constants: set[str] = field(default_factory=set)
+    why_not: str = ""
+
+
+def read_canonical(checkout: Checkout, path: Path, options: ReadOptions, found: Reading) -> None:
+    source, reader = checkout.source(path), _Reader()
+    why = checkout.configurations(source, reader.read)
+    why = why if isinstance(why, str) else ""
+    if options.strict_overflow:
+        why = "canonical forms are judged only where nothing overflows"
+    found.unread += reader.unread.values()
+    for own, line in sorted(reader.lost) or [(source, 1)] * (not reader.records):
+        lost = Unreadable("cannot read this as a visitor", digest_of_text(own.text.encode()))
+        name, text = f"{Path(own.path).name}:{line}", Lines(own).text(line, line)
+        found.rules.append(Rule(name, own.path, line, line, text, lost, kind=Kind.CODE))
+    records = [reader.records[place] for place in sorted(reader.records)]
+    places = [(each.node.first.source, _lines(each.node)[0]) for each in records]
+    seen = Counter[tuple[Source, int]]()
+    for record, place in zip(records, places, strict=True):
+        seen[place] += 1
+        own, (line, last) = place[0], _lines(record.node)
+        name = f"{Path(own.path).name}:{line}" + (f"#{seen[place]}" if places.count(place) > 1 else "")
+        is_admitted = any(map(options.admits, INDEX_TYPES))
+        meaning = _meaning(record, why or record.why_not, bool(why)) if is_admitted else Instances(())
+        text, constants = Lines(own).text(line, last), frozenset(record.constants)
+        found.rules.append(Rule(name, own.path, line, last, text, meaning, constants, kind=Kind.CODE))
+
+
+def _lines(node: Node) -> tuple[int, int]:
+    first, last = node.first, node.last
+    start = first.source.place(first.offset).line
+    return start, last.source.place(last.end - 1).line if last.source is first.source else start
+
+
+def _meaning(record: _Record, why_not: str, is_void: bool) -> Meaning:
+    code = digest_of_code(record.function.span)
+    if is_void or not record.instances:
+        return Unreadable(why_not or "no path that can be followed comes to it", code)
+    listed = list(dict.fromkeys(record.instances))
+    if why_not:
+        # The paths that were read may still refute it.
+        listed.append(Instance(variable("x", INT), variable("y", INT), doubt=why_not, is_path=True))
+    return Paths(tuple(listed), code)
+
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.records: dict[tuple[str, int], _Record] = {}
+        self.unread: dict[int, Unread] = {}
+        self.lost: set[tuple[Source, int]] = set()
+
+    def read(self, program: Program) -> None:
+        runner = Runner(program)
+        own = [f for f in program.own.functions() if f.is_defined]
+        entries = [f for f in own if f.name in VISITORS or runner.contract(f)]
+        results: dict[Function, Results] = {}
+        try:
+            runner.learn_model()
+        except Unsupported as error:
+            results = {function: Results(why_not=str(error)) for function in entries}
+        while waiting := [f for f in dict.fromkeys([*entries, *runner.relied_on]) if f not in results]:
+            for function in waiting:
+                is_loop = isinstance(runner.contract(function), CommonDivisor)
+                results[function] = Results() if is_loop else runner.results(function)
+        kept = _kept(runner, [found for each in results.values() for found in each.found.values()])
+        for function, each in results.items():
+            if isinstance(runner.contract(function), CommonDivisor):
+                self._record(returns_of(function)[-1], function).instances += divisor_instances(program, function)
+            else:
+                self._add(function, each, runner, kept)
+        for function in own:
+            if function not in results and function not in runner.executor.visited and _may_rewrite(function):
+                self._name(function, "no visitor that is read calls it")
+        self._sweep(program)
+
+    def _record(self, node: Node, function: Function) -> _Record:
+        return self.records.setdefault((node.first.source.path, node.first.offset), _Record(node, function))
+
+    def _add(self, function: Function, results: Results, runner: Runner, kept: Sequence[str]) -> None:
+        if function.name in VISITORS and visited_kind(function) == "Reduce":
+            self._name(function, "reductions are not modelled")
+            return
+        exits = [*returns_of(function), *results.found]
+        for node in dict.fromkeys(exits or [function.span]):
+            found = results.found.get(node)
+            if found and not found.rewrites and not results.why_not:
+                continue
+            record = self._record(_last_statement(function) if node is function.span else node, function)
+            record.why_not = record.why_not or results.why_not
+            if found:
+                record.instances += _instances(found, runner, kept)
+                record.constants |= found.constants
+
+    def _name(self, function: Function, why: str) -> None:
+        span, kind = function.span, visited_kind(function) if function.name in VISITORS else ""
+        name = "::".join((*function.scope[-1:], function.name)) + f"({kind and kind + 'Node'})"
+        self.unread[span.first.offset] = Unread(span.first.source.path, name, why, digest_of_code(span))
+
+    def _sweep(self, program: Program) -> None:
+        """A visitor that did not parse as one is a record too."""
+        tokens = program.file.tokens
+        inside = {id(token) for f in program.own.functions() for token in f.span.tokens}
+        for token, after in zip(tokens, tokens[1:], strict=False):
+            if token.text in VISITORS and after.text == "(" and id(token) not in inside:
+                self.lost.add((token.source, token.source.place(token.offset).line))
+
+
+def _last_statement(function: Function) -> Node:
+    return function.body.children[-1] if function.body.children else function.span
+
+
+def _may_rewrite(function: Function) -> bool:
+    body = " ".join(token.text for token in function.body.tokens)
+    return function.result is not None and function.result.name.endswith("Expr") and not _FORWARDS.fullmatch(body)
+
+
+def _instances(found: Found, runner: Runner, kept: Sequence[str]) -> Iterator[Instance]:
+    """The smallest come first, and a wrong value before a broken invariant."""
+    made = filter(None, (instance(case, runner.model, kept) for case in found.cases))
+    relied = [f"each split keeps the invariant that is proved of all results: {', '.join(['Verify()', *kept])}"]
+    assumes = (_NO_OVERFLOW, *relied, *found.assumes)
+    for each in sorted(made, key=lambda each: (bool(each.fault), len(nodes(each.lhs, *each.when)))):
+        narrowed = [e.args[0] for e in nodes(each.lhs, each.rhs) if e.op == "cast" and e.type.wraps]
+        wide = tuple(MachineValue(e, I64) for e in narrowed[:1])
+        yield each._replace(assumes=assumes, is_path=True, bounds=tuple(found.bounds.items()), machine_values=wide)
+
+
+def _kept(runner: Runner, results: Sequence[Found]) -> list[str]:
+    """The most candidates that no result is found to break. The records then prove that none does."""
+    owed = list(dict.fromkeys(case for found in results for case in found.cases if case.owed))
+    kept = list(CANDIDATES)
+    while broken := [name for name in kept if _is_broken(name, kept, owed, runner)][:1]:
+        kept.remove(broken[0])
+    return kept
+
+
+def _is_broken(name: str, kept: Sequence[str], owed: Sequence[Case], runner: Runner) -> bool:
+    made = (instance(case, runner.model, kept, name) for case in owed)
+    instances = [each._replace(is_path=True) for each in dict.fromkeys(made) if each]
+    return bool(instances) and prove(instances, _SECONDS_FOR_INVARIANT).verdict == Verdict.REFUTED
