@@ -4,7 +4,7 @@ import random
 from contextlib import suppress
 from typing import Any
 
-from ..ir.expr import FALSE, nodes, variables
+from ..ir.expr import FALSE, Expr, apply, nodes, variables
 from ..ir.types import BOOL, INT
 from ..semantics.evaluate import Evaluator
 from .passes import Query
@@ -14,8 +14,9 @@ from .solver import UNKNOWN, UNSAT, SolverAnswer
 from .strategies import QUICK, Decider, Decision
 
 # For each effort.
-_SAMPLES = (60, 600, 4000, 4000)
+_SAMPLES = (300, 1000, 4000, 4000)
 _NUMBERS = (0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 4, 5, 6, 7, 11, -1, -1, -1, -2, -2, -3, -5)
+_RESTART = 40
 _LARGE = (2**31 - 1, 2**31, 2**31 + 1, 2**32 + 2, -(2**31) - 1, 2**33)
 
 
@@ -53,15 +54,27 @@ def _sampled(query: Query, simpler: Query, way_back: Solved, count: int) -> dict
     facts = [(fact, variables(fact)) for fact in sorted(simpler, key=lambda fact: fact.depth)]
     numbers = _NUMBERS + _LARGE * any(e.op == "cast" for e in nodes(*simpler))
     values: dict[str, Any] = {}
-    changed = free
-    for step in range(count):
+    changed = list(free)
+    for step in range(1, count):
         values |= {v.value: choose(numbers if v.type == INT else (False, True)) for v in changed}
         evaluator = Evaluator(values)
-        failed = next((own for fact, own in facts if not evaluator.holds(fact)), None)
+        failed, own = next(((fact, own) for fact, own in facts if not evaluator.holds(fact)), (None, []))
         if failed is None:
             for v, value in reversed(way_back):
                 values[v.value] = Evaluator(values).value(value) or 0
             if all(map(Evaluator(values).holds, query)):
                 return {v.value: values[v.value] for v in variables(*query)}
-        changed = [choose(failed)] if failed and step % 40 != 39 else free
+        changed = [choose(own)] if own and step % _RESTART else list(free)
+        if failed and changed[1:] == [] and (root := _root(failed, changed[0], values)) is not None:
+            values[changed.pop().value] = root
     return None
+
+
+def _root(fact: Expr, v: Expr, values: dict[str, Any]) -> int | None:
+    """Where an equation would hold, if it were linear in the variable."""
+    if fact.op != "eq" or v.type != INT or fact.args[0].type != INT:
+        return None
+    at_0, at_1 = (Evaluator({**values, v.value: k}).value(apply("sub", *fact.args)) for k in (0, 1))
+    if at_0 is None or at_1 in (None, at_0) or at_0 % (at_0 - at_1):
+        return None
+    return int(at_0 // (at_0 - at_1))

@@ -19,7 +19,7 @@ _WITHOUT = {Cause.OVERFLOW: "where its right side wraps", Cause.FLOAT: "where fl
 
 
 def prove(instances: Sequence[Instance], timeout: float = DEFAULT_TIMEOUT) -> Outcome:
-    decider = _decider(instances)(Budget(timeout))
+    decider = decider_for(instances)(Budget(timeout))
     proofs = [(CornerProof if each.is_corner else InstanceProof)(each, decider) for each in instances]
     if (number := _first_refuted(dict(enumerate(proofs)), decider)) is not None:
         return _refutation(proofs, number)
@@ -55,7 +55,7 @@ def prove(instances: Sequence[Instance], timeout: float = DEFAULT_TIMEOUT) -> Ou
     )
 
 
-def _decider(instances: Sequence[Instance]) -> type[Decider]:
+def decider_for(instances: Sequence[Instance]) -> type[Decider]:
     if any(instance.lines for instance in instances):
         return PathDecider
     return FactorDecider if any(instance.is_path for instance in instances) else Decider

@@ -4,8 +4,9 @@ Equations are solved, `a % b == 0` among them. All division becomes that which r
 signs that matter, and a quotient of a quotient becomes one. Most identities then hold term by term.
 """
 
+from collections import Counter
 from collections.abc import Iterator
-from functools import reduce
+from functools import lru_cache, reduce
 from math import gcd, prod
 
 from ...ir.expr import COMPARISONS, FALSE, TRUE, Expr, apply, conjuncts, literal, negation, nodes, variable, variables
@@ -102,12 +103,12 @@ def _times(sign: int, p: Polynomial) -> Polynomial:
     return p if sign > 0 else -p
 
 
+@lru_cache(maxsize=4096)
 def _factors(p: Polynomial) -> tuple[int, list[Polynomial]]:
     """The sign of its leading term, and the atoms that all its terms share, with what is left."""
     shared = list(p.terms[0][0])
     for monomial, _ in p.terms[1:]:
-        left = list(monomial)
-        shared = [atom for atom in shared if atom in left and not left.remove(atom)]  # type: ignore[func-returns-value]
+        shared = sorted((Counter(shared) & Counter(monomial)).elements())
     sign = 1 if p.leading > 0 else -1
     found = list(map(_atom, shared))
     if p.terms[1:]:
@@ -132,6 +133,7 @@ class _Forms:
         self._signs: dict[Polynomial, int] = {}
         self._nonzero: set[Polynomial] = set()
         self._zeros: list[Polynomial] = []
+        self._true: set[Expr] = set()
         # Each is at least 0.
         self._facts: list[Polynomial] = []
 
@@ -143,6 +145,7 @@ class _Forms:
         for fact in ordered:
             try:
                 found += self._learnt(fact)
+                self._true.add(fact)
             except _Undecided:
                 postponed.append(fact)
             if FALSE in found:
@@ -189,12 +192,12 @@ class _Forms:
                         raise _Solution(v, value)
 
     def _at_least(self, p: Polynomial, is_strict: bool) -> None:
-        if is_strict or p.constant < 0 and len(p.terms) == 2:
-            self._facts.append(p.plus(-is_strict))
-            positive = p if is_strict and not p.constant < 0 else p.plus(-p.constant) if len(p.terms) == 2 else p
+        least = p.plus(-is_strict)
+        self._facts += [p, least]
+        positives = [p] * is_strict + [least.plus(-least.constant)] * (least.constant < 0)
+        for positive in positives:
             self._nonzero.update(_factors(positive)[1])
             self._facts.append(positive)
-        self._facts.append(p)
 
     def _is_contradictory(self) -> bool:
         return any(p.terms and self._known_sign(p) == -1 and self._is_nonzero(p) for p in self._facts)
@@ -237,6 +240,8 @@ class _Forms:
         return self._sign(self._value(e))
 
     def _truth(self, e: Expr) -> Expr:
+        if e in self._true:
+            return TRUE
         if (e.op in COMPARISONS or e.op == "same") and e.args[0].type == INT:
             difference = self._value(e.args[0]) - self._value(e.args[1])
             op = "eq" if e.op == "same" else e.op

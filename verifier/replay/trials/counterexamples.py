@@ -9,6 +9,7 @@ from ...ir.rule import Instance, Rule
 from ...ir.types import INT
 from ...prover.machine import is_exact, on_grid, range_facts
 from ...prover.problem import Problem
+from ...prover.prove import decider_for
 from ...prover.result import Result, as_judged, evaluator_at
 from ...prover.sampling import extreme_samples, guided_samples
 from ...prover.search import search
@@ -46,7 +47,7 @@ def counterexamples(rule: Rule, result: Result) -> Iterator[Counterexample]:
         extreme = extreme_samples(problem, small_shapes(problem), instances[0].machine_values, _EXTREME)
         yield from (Counterexample(instances[0], values) for values in extreme if problem.solved_by(values))
         return
-    decider = Decider(Budget(_SOLVER_SECONDS))
+    decider = decider_for(instances)(Budget(_SOLVER_SECONDS))
     for instance in [instance for instance in instances if not instance.doubt][:_INSTANCES]:
         problem = problem_of(instance)
         sampled = filter(problem.solved_by, guided_samples(problem, small_shapes(problem), _SAMPLES))

@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from ...ir.expr import Expr, apply, literal, rebuilder, variable, variables
-from ...ir.rule import Instance
+from ...ir.rule import Instance, Rule
 from ...ir.types import Type
 from ...semantics.derived import concat
 from ...semantics.evaluate import evaluate, lanes_of
@@ -45,6 +45,12 @@ def trials(counterexample: Counterexample, constants: frozenset[str]) -> Iterato
     yield trial
     for reach in _REACHES if bounded else ():
         yield trial._replace(ranges={v.value: _range(v, inputs[v.value], reach, values) for v in bounded})
+
+
+def as_given(rule: Rule, trial: Trial) -> Trial:
+    """In the form, and with the options, that bring the real compiler to the rule."""
+    expr, options = rule.meaning.as_given(trial.expr)
+    return trial._replace(expr=expr, options=(*trial.options, *options))
 
 
 def _machine_types(instance: Instance) -> dict[str, Type]:
