@@ -115,8 +115,8 @@ class Instance(NamedTuple):
     lines: tuple[Line, ...] = ()
     # Whether it is one of many paths through some code, so that it need not be able to fire.
     is_path: bool = False
-    # The lengths up to which lists were followed. A proof is then only `bounded`.
-    bounds: tuple[tuple[str, int], ...] = ()
+    # The length up to which lists were followed, if any were. A proof is then only `bounded`.
+    longest_list: int = 0
     setting: Setting | None = None
 
 

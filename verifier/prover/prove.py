@@ -117,8 +117,8 @@ def _combine(proofs: list[InstanceProof], further: list[InstanceProof], decider:
         return Outcome(
             Verdict.UNKNOWN, reason="there is no lane count at which all its instances were proved"
         )
-    if lengths := dict(bound for proof in proofs for bound in proof.instance.bounds):
-        shapes = ({f"most {name}": length for name, length in lengths.items()},)
+    if lengths := [proof.instance.longest_list for proof in proofs if proof.instance.longest_list]:
+        shapes = tuple({"list length": length} for length in range(min(lengths) + 1))
     used = (fact.text for proof in held for fact in proof.instance.context if fact in proof.used)
     return Outcome(
         Verdict.BOUNDED if shapes else Verdict.PROVED,

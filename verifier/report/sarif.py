@@ -15,7 +15,7 @@ _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sa
 _KINDS: dict[str, str] = {
     Verdict.REFUTED: "The rewrite rule has a counterexample.",
     Verdict.CONDITIONAL: "The rewrite rule is wrong where its result overflows or rounds.",
-    Verdict.BOUNDED: "The rewrite rule was proved only at some lane counts.",
+    Verdict.BOUNDED: "The rewrite rule was proved only at some lane counts or list lengths.",
     Verdict.VACUOUS: "The rewrite rule's precondition never holds.",
     Verdict.UNKNOWN: "The rewrite rule was not decided within the budget.",
     Verdict.UNSUPPORTED: "The rewrite rule was not understood.",

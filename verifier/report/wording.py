@@ -134,7 +134,7 @@ def _open_needs(records: Sequence[Record]) -> Iterator[str]:
     kinds = [(cause, Verdict.CONDITIONAL, text) for cause, text in _ONLY_IF.items()]
     for need, verdict, text in (
         *kinds,
-        (Verdict.BOUNDED, Verdict.BOUNDED, "proved only at some lane counts"),
+        (Verdict.BOUNDED, Verdict.BOUNDED, "proved only at some lane counts or list lengths"),
     ):
         if needing := [record for record in records if need in record.result.needs]:
             fails = any(record.status is Status.FAILED for record in needing)

@@ -4,12 +4,25 @@ Equations are solved, `a % b == 0` among them. All division becomes that which r
 signs that matter, and a quotient of a quotient becomes one. Most identities then hold term by term.
 """
 
+import operator
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache, reduce
 from math import gcd, prod
 
-from ...ir.expr import COMPARISONS, FALSE, TRUE, Expr, apply, conjuncts, literal, negation, nodes, variable, variables
+from ...ir.expr import (
+    COMPARISONS,
+    FALSE,
+    TRUE,
+    Expr,
+    apply,
+    conjuncts,
+    literal,
+    negation,
+    nodes,
+    variable,
+    variables,
+)
 from ...ir.types import BOOL, INT
 from ...semantics.evaluate import fold
 from . import Query, query_of, substituted
@@ -21,6 +34,9 @@ Solved = tuple[tuple[Expr, Expr], ...]
 _REMAINDERS = ("floormod", "truncmod")
 _DIVISIONS = ("floordiv", "truncdiv", *_REMAINDERS)
 _ZERO = literal(0)
+_RING: dict[str, Callable[..., Polynomial]] = {
+    op: getattr(operator, op) for op in ("add", "sub", "mul", "neg")
+}
 _MAX_STEPS = 24
 _MAX_SPLITS = 14
 
@@ -141,7 +157,9 @@ class _Forms:
         """Raises _Undecided."""
         found, postponed = [], []
         # Simple facts first: they give the signs that the others need.
-        ordered = sorted(query, key=lambda fact: (fact.op == "not" and fact.args[0].op in ("and", "same"), fact.depth))
+        ordered = sorted(
+            query, key=lambda fact: (fact.op == "not" and fact.args[0].op in ("and", "same"), fact.depth)
+        )
         for fact in ordered:
             try:
                 found += self._learnt(fact)
@@ -263,25 +281,25 @@ class _Forms:
         return self._values[e]
 
     def _expand(self, e: Expr) -> Polynomial:
-        match e.op, *e.args:
-            case ("lit",):
-                return Polynomial.number(e.value)
-            case ("add", a, b):
-                return self._value(a) + self._value(b)
-            case ("sub", a, b):
-                return self._value(a) - self._value(b)
-            case ("mul", a, b):
-                return self._value(a) * self._value(b)
-            case ("neg", a):
-                return -self._value(a)
-            case ("abs", a):
-                return _times(self._sign(self._value(a)), self._value(a))
-            case (op, a, b) if op in _DIVISIONS:
-                quotient = self._floor(self._value(a), self._value(b)) if "floor" in op else self._truncated(a, b)
-                return self._value(a) - self._value(b) * quotient if op in _REMAINDERS else quotient
-            case ("cast", narrow) if narrow.op == "cast" and narrow.type.wraps and narrow.args[0].type == INT:
-                whole, size = self._value(narrow.args[0]), Polynomial.number(1 << narrow.type.bits)
-                return whole - size * self._floor(whole.plus(-narrow.type.lowest), size)
+        op, args = e.op, e.args
+        if op == "lit":
+            return Polynomial.number(e.value)
+        if op in _RING:
+            return _RING[op](*map(self._value, args))
+        if op == "abs":
+            return _times(self._sign(self._value(args[0])), self._value(args[0]))
+        if op in _DIVISIONS:
+            a, b = map(self._value, args)
+            quotient = self._floor(a, b) if op.startswith("floor") else self._truncated(*args)
+            return a - b * quotient if op in _REMAINDERS else quotient
+        if (
+            op == "cast"
+            and args[0].op == "cast"
+            and (type := args[0].type).wraps
+            and args[0].args[0].type == INT
+        ):
+            whole, size = self._value(args[0].args[0]), Polynomial.number(1 << type.bits)
+            return whole - size * self._floor(whole.plus(-type.lowest), size)
         return self._named(e)
 
     def _named(self, e: Expr) -> Polynomial:
@@ -292,7 +310,10 @@ class _Forms:
 
     def _expr(self, p: Polynomial) -> Expr:
         terms = [
-            reduce(lambda a, b: apply("mul", a, b), [*[literal(c)] * (c != 1 or not m), *(self._atoms[k] for k in m)])
+            reduce(
+                lambda a, b: apply("mul", a, b),
+                [*[literal(c)] * (c != 1 or not m), *(self._atoms[k] for k in m)],
+            )
             for m, c in p.terms
         ]
         return reduce(lambda a, b: apply("add", a, b), terms) if terms else _ZERO

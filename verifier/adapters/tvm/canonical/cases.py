@@ -4,7 +4,20 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from ....ir.expr import FALSE, TRUE, Expr, all_of, apply, conjuncts, literal, negation, nodes, rebuilder, variables
+from ....ir.expr import (
+    FALSE,
+    TRUE,
+    Expr,
+    all_of,
+    apply,
+    conjuncts,
+    literal,
+    negation,
+    nodes,
+    rebuilder,
+    variable,
+    variables,
+)
 from ....ir.rule import Instance
 from ....ir.types import BOOL, INT
 from ....prover.passes.equalities import isolate
@@ -15,6 +28,7 @@ from .path import INFINITY, Path, compared
 BREAKS_INVARIANT = "it makes a split whose factors break the invariant that other code relies on"
 # More choices than these are left to the prover, which seldom needs to make them.
 _MAX_OPEN_CHOICES = 2
+_NEUTRAL = {"add": 0, "sub": 0, "mul": 1, "floordiv": 1, "truncdiv": 1}
 _ZERO, _ONE = literal(0), literal(1)
 # What may hold of all factors, besides what `Verify` says. Those that every function keeps are relied on.
 CANDIDATES = {
@@ -52,17 +66,15 @@ class Case(NamedTuple):
 
 def tidied(e: Expr) -> Expr:
     """Each of these keeps where the expression is defined."""
-    match e.op, *e.args:
-        case ("mul" | "floordiv" | "truncdiv", a, b) if b is _ONE:
-            return a
-        case ("add" | "sub", a, b) if b is _ZERO:
-            return a
-        case ("add", a, b) if a is _ZERO:
-            return b
-        case ("mul", a, b) if a is _ONE:
-            return b
-        case ("eq" | "lt", a, b) if a is b and not any(x.op.endswith(("div", "mod")) for x in nodes(a)):
-            return compared(e.op, a, b)
+    if len(e.args) != 2:
+        return fold(e)
+    a, b = e.args
+    if e.op in _NEUTRAL and b is literal(_NEUTRAL[e.op], e.type):
+        return a
+    if e.op in ("add", "mul") and a is literal(_NEUTRAL[e.op], e.type):
+        return b
+    if e.op in ("eq", "lt") and a is b and not any(x.op.endswith(("div", "mod")) for x in nodes(a)):
+        return compared(e.op, a, b)
     return fold(e)
 
 
@@ -75,6 +87,8 @@ def shortened(case: Case, path: Path) -> Iterator[Case]:
         case = case.changed(dict([solution]))
     if FALSE in case.when:
         return
+    literals = [v for v in variables(*case.roots) if v in path.constants and is_operand(v)]
+    case = case.changed({v: variable(f"k{v.value[1:]}", INT) for v in literals}) if literals else case
     present = set(variables(*case.roots))
     case = case._replace(given=tuple(each for each in case.given if _matters(each, present)))
     choices = [v for v in variables(*case.roots) if v.type == BOOL]
@@ -83,6 +97,11 @@ def shortened(case: Case, path: Path) -> Iterator[Case]:
         return
     for truths in product((FALSE, TRUE), repeat=len(choices)):
         yield case.changed(dict(zip(choices, truths, strict=True)))
+
+
+def is_operand(e: Expr) -> bool:
+    """Every other variable stands for a literal, or for what an analysis says."""
+    return e.op == "var" and e.value.startswith("x")
 
 
 def _matters(factors: Factors, present: set[Expr]) -> bool:
@@ -103,11 +122,11 @@ def _without_parts(case: Case, path: Path) -> Case:
 def _solution(fact: Expr) -> tuple[Expr, Expr] | None:
     if fact.op == "eq" and fact.args[0].type == INT:
         left, right = fact.args
-        if left.op == "sub" and all(x.op == "var" and x.value.startswith("x") for x in left.args):
+        if left.op == "sub" and all(map(is_operand, left.args)):
             return isolate(left, right)
         for v, value in (fact.args, fact.args[::-1]):
             # A constant stays one, and a division keeps saying that it is defined.
-            is_free = v.op == "var" and (v.value.startswith("x") or not value.args)
+            is_free = v.op == "var" and (is_operand(v) or not value.args)
             if is_free and v not in variables(value):
                 return v, value
     return None
@@ -132,7 +151,8 @@ def instance(case: Case, model: Model, kept: Sequence[str], only: str = "") -> I
     if case.owed:
         owed = invariant(model, kept, case.owed)
         if only:
-            owed = by_cases(case.owed[1], lambda u: filled(CANDIDATES[only], {LOWER: case.owed[0], UPPER: u}))
+            lower, upper = case.owed
+            owed = by_cases(upper, lambda factor: filled(CANDIDATES[only], {LOWER: lower, UPPER: factor}))
         if owed is TRUE or owed in assumed:
             return None
         when.append(negation(owed))
@@ -148,9 +168,10 @@ def as_written(e: Expr) -> Expr:
     def step(e: Expr) -> Expr:
         if e.op.startswith(("floor", "trunc")) and e.args[1].op == "lit" and e.args[1].value < 0:
             minus = literal(-1, e.type)
-            made = apply(e.op, apply("mul", e.args[0], minus), literal(-e.args[1].value, e.type))
+            # A sum would take the scale into its terms, unless another visitor hands it on.
+            index = apply("min", e.args[0], e.args[0]) if e.args[0].op == "add" else e.args[0]
+            made = apply(e.op, apply("mul", index, minus), literal(-e.args[1].value, e.type))
             return made if e.op.endswith("div") else apply("mul", made, minus)
-        is_idle = e.op in ("mul", "floordiv", "truncdiv") and e.args[1] is literal(1, e.type)
-        return e.args[0] if is_idle else fold(e) if e.op == "select" else e
+        return tidied(e) if e.op == "select" or variables(e) else e
 
     return rebuilder(step, {})(e)

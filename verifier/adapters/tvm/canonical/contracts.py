@@ -14,8 +14,24 @@ from .library import VISITS, Simplifier
 from .path import Dtype, as_int64, compared, exact
 from .terms import EXPRESSIONS, TYPES, Term
 
-PLAIN, LIST, NUMBER, MODE, TYPE, SLOT, ANALYSES = "PrimExpr", "list", "number", "mode", "type", "slot", "analyses"
-_SORTS = {SPLIT: SPLIT, SUM: SUM, "vector": LIST, "int64_t": NUMBER, "DivMode": MODE, "bool": "bool", "void": "void"}
+PLAIN, LIST, NUMBER, MODE, TYPE, SLOT, ANALYSES = (
+    "PrimExpr",
+    "list",
+    "number",
+    "mode",
+    "type",
+    "slot",
+    "analyses",
+)
+_SORTS = {
+    SPLIT: SPLIT,
+    SUM: SUM,
+    "vector": LIST,
+    "int64_t": NUMBER,
+    "DivMode": MODE,
+    "bool": "bool",
+    "void": "void",
+}
 _SORTS |= dict.fromkeys(EXPRESSIONS, PLAIN) | dict.fromkeys(TYPES, TYPE)
 _POINTED = dict.fromkeys(EXPRESSIONS, SLOT) | dict.fromkeys(("Analyzer", "AnalyzerObj"), ANALYSES)
 _ZERO = literal(0)
@@ -70,7 +86,11 @@ class Use:
 
     def divided(self, op: str) -> Expr:
         """Before there were modes, all division truncated."""
-        mode = self.library.executor.flow.settle(self.library.executor.read(self.arguments[2])) if self.arguments[2:] else None
+        mode = (
+            self.library.executor.flow.settle(self.library.executor.read(self.arguments[2]))
+            if self.arguments[2:]
+            else None
+        )
         floors = mode is not None and mode is self.library.model.modes.get("kFloorDiv")
         return apply(f"floor{op}" if floors else f"trunc{op}", self[0], self[1])
 
@@ -218,7 +238,10 @@ class CommonDivisor(Contract):
             return as_int64(_ZERO)
         divisor = path.constant("gcd")
         path.assume(compared("gt", divisor, _ZERO))
-        path.multiples[divisor] = [*numbers, *(x for number in numbers for x in path.multiples.get(number, ()))]
+        path.multiples[divisor] = [
+            *numbers,
+            *(x for number in numbers for x in path.multiples.get(number, ())),
+        ]
         for x in path.multiples[divisor]:
             path.assume(compared("eq", apply("truncmod", x, divisor), _ZERO))
         return as_int64(divisor)

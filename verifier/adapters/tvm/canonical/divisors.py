@@ -1,6 +1,6 @@
 """The proof of a function that gives a greatest common divisor, whose loop no path can follow to its end."""
 
-from ....ir.expr import TRUE, Expr, all_of, any_of, apply, between, literal, negation, variable
+from ....ir.expr import TRUE, Expr, all_of, any_of, apply, between, negation, variable, variables
 from ....ir.rule import Instance, Line, Unsupported
 from ....ir.types import INT
 from ....readers.analyses.integers import AsIntegers
@@ -11,7 +11,6 @@ from ....readers.cpp.program import Program
 from ....readers.cpp.results import first_unknown
 from ....readers.cpp.scalars import I64, is_scalar
 from ....readers.cpp.syntax import Function
-from ....ir.expr import variables
 
 
 def divisor_instances(program: Program, function: Function) -> list[Instance]:
@@ -23,7 +22,9 @@ def divisor_instances(program: Program, function: Function) -> list[Instance]:
     trace = library.trace()
     conditions = [fault.condition for fault in trace.faults]
     if not is_scalar(result) or first_unknown(result, *conditions):
-        return [Instance(variable("x", INT), variable("y", INT), doubt=f"cannot read all of `{function.name}`")]
+        return [
+            Instance(variable("x", INT), variable("y", INT), doubt=f"cannot read all of `{function.name}`")
+        ]
     a, b = (variable(v.value, INT) for v in given)
     exact = AsIntegers(dict(zip(given, (a, b), strict=True)))
     fit = tuple(between(-I64.highest, x, I64.highest) for x in (a, b))

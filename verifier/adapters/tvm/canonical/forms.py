@@ -26,10 +26,9 @@ from ....readers.cpp.values import (
     unknown,
 )
 from ....semantics.evaluate import fold
-from .path import INFINITY, Dtype, Part, Path, as_int64, exact
+from .path import INFINITY, MAX_LENGTH, Dtype, Part, Path, as_int64, exact
 from .terms import TYPE_FIELDS, UNDEFINED, Term, Terms
 
-MAX_TERMS = 2
 SPLIT, SUM = "SplitExpr", "SumExpr"
 INDEX, LOWER, UPPER = (variable(name, INT) for name in ("index", "lower", "upper"))
 _SPLIT_FIELDS = ("index", "lower_factor", "upper_factor", "scale", "div_mode")
@@ -107,7 +106,9 @@ class Forms(Terms):
             with executor.inside(executor.frame_of(constant(None, type))):
                 for declarator in (each.declarator for each in type.definition.fields):
                     assert declarator.type
-                    fields[declarator.text] = executor.initial_value(executor.resolve(declarator.type), declarator)
+                    fields[declarator.text] = executor.initial_value(
+                        executor.resolve(declarator.type), declarator
+                    )
             if not fields.keys() >= set(_SPLIT_FIELDS[:-1] if kind == SPLIT else _SUM_FIELDS):
                 raise Unsupported(f"`{kind}` lacks a field that it is known by")
             self.model.blank[kind] = Struct(type, fields)
@@ -118,7 +119,9 @@ class Forms(Terms):
         blank = self.blank(kind)
         given |= dict.fromkeys(TYPE_FIELDS, type)
         code = self.executor.current_code()
-        return Struct(blank.type, {name: given[name] if name in given else unknown(code) for name in blank.fields})
+        return Struct(
+            blank.type, {name: given[name] if name in given else unknown(code) for name in blank.fields}
+        )
 
     def held(self, node: Struct, term: Term | None = None) -> Term:
         term = term or replace(UNDEFINED)
@@ -146,16 +149,18 @@ class Forms(Terms):
 
     def any_list(self, type: Dtype) -> Value:
         vector = self.blank(SUM).fields["args"].type
-        items = tuple(self.held(self.any_split(type)) for _ in range(MAX_TERMS))
+        items = tuple(self.held(self.any_split(type)) for _ in range(MAX_LENGTH))
         found: Value = Items(vector, items)
-        for size in reversed(range(MAX_TERMS)):
+        for size in reversed(range(MAX_LENGTH)):
             found = Choice(self.path.constant("longer", BOOL), found, Items(vector, items[:size]))
-        self.path.bounds["terms of a sum"] = MAX_TERMS
+        self.path.is_bounded = True
         self._may_be_anything(self.total(found), self.path.fresh("x"))
         return found
 
     def any_sum(self, type: Dtype) -> Struct:
-        node = self.with_fields(SUM, type, args=self.any_list(type), base=as_int64(self.path.constant("base")))
+        node = self.with_fields(
+            SUM, type, args=self.any_list(type), base=as_int64(self.path.constant("base"))
+        )
         self._may_be_anything(self.meaning(node), self.path.fresh("x"))
         return node
 
@@ -283,14 +288,16 @@ class Forms(Terms):
                 return self._cells[target.cell]
             case (Term(node=Location() as place), "CopyOnWrite") if is_variable(call.place):
                 return self._writable(place, call)
-            case (None, "stable_sort" | "sort", _Position(vector, 0), _Position(same, size), _) if vector == same:
+            case (None, "stable_sort" | "sort", _Position(vector, 0), _Position(same, size), _) if (
+                vector == same
+            ):
                 return self._shuffle(vector, size, call)
             case (Items(), _, *_) if call.place:
                 return self._on_vector(call, call.owner, call.place)
         return super().primitive(call)
 
     def _writable(self, old: Location, call: Call) -> Pointer:
-        """A copy. A pointer to the old node is lost, since it would follow a node that nothing else shares."""
+        """A copy. Pointers to the old node are lost: they would see the change if nothing shared it."""
         executor = self.executor
         for frame in executor.frames:
             for place in (each for each in (frame.this, *frame.names.values()) if isinstance(each, Location)):
@@ -305,7 +312,11 @@ class Forms(Terms):
     def _shuffle(self, vector: Location, size: int, call: Call) -> Value:
         """Any order, whatever the comparison says. That must have nothing which it could change."""
         own, comparison = self.executor.read(vector), call.values[-1]
-        written = [token.text for token in comparison.function.span.tokens] if hasattr(comparison, "function") else []
+        written = (
+            [token.text for token in comparison.function.span.tokens]
+            if hasattr(comparison, "function")
+            else []
+        )
         if size != len(own.items) or written[:2] != ["[", "]"] or "CopyOnWrite" in written:
             return None
         left = list(own.items)
@@ -317,7 +328,9 @@ class Forms(Terms):
         match call.name, *call.values:
             case ("begin" | "end",):
                 return _Position(place, len(own.items) * (call.name == "end"))
-            case ("insert", _Position(vector, at), Term() as item) if vector == place and at <= len(own.items):
+            case ("insert", _Position(vector, at), Term() as item) if vector == place and at <= len(
+                own.items
+            ):
                 changed = (*own.items[:at], item, *own.items[at:])
             case ("Set", index, item) if (k := concrete(index)) is not None and 0 <= k < len(own.items):
                 item = self.executor.convert(type_argument(own.type), item, call.node)

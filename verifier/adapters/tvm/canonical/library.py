@@ -119,7 +119,9 @@ class Simplifier(Forms):
         match call.name, *call.values:
             case (name, Term() as term) if name in VISITS:
                 return self._visited(term, may_be_canonical=True)
-            case (name, Pointer(target), *_) if name in VISITORS and isinstance(own := self.executor.read(target), Term):
+            case (name, Pointer(target), *_) if name in VISITORS and isinstance(
+                own := self.executor.read(target), Term
+            ):
                 self.delegated[result := self._visited(own)] = own
                 return result
             case ("Enabled",) if call.qualifier[-1] == "uint_as_index":
@@ -132,15 +134,21 @@ class Simplifier(Forms):
         return Term(self.plain(term).value, term.type, may_be_canonical=may_be_canonical)
 
     def primitive(self, call: Call) -> Value:
-        owner = None if isinstance(call.owner, Ambient) else call.owner
-        match owner, call.name, *call.values:
+        owner: Value = None if isinstance(call.owner, Ambient) else call.owner
+        parts: list[Value] = [owner, call.name, *call.values]
+        match parts:
             case (None, "VisitPrimExpr" | "operator()", Term() as term):
                 return self._visited(term)
             case (None, "TryConstFold", Term() as a, Term() as b):
                 return self._folded(kind_of(call.arguments[0].name), a, b)
             case (None, "TryCompare", Term() as term, number) if scalars.is_scalar(number):
                 return self._comparison(self.plain(term).value, exact(number), call)
-            case (Word("equal"), "operator()", Term() as a, Term() as b) | (None, "Equal", Term() as a, Term() as b):
+            case (Word("equal"), "operator()", Term() as a, Term() as b) | (
+                None,
+                "Equal",
+                Term() as a,
+                Term() as b,
+            ):
                 return literal(self.are_equal(self.plain(a), self.plain(b), "deep"), BOOL)
             case (_Wildcard(), "Match", Term() as term):
                 owner.matched = term if self.is_a(term, LITERAL) else None
@@ -174,10 +182,13 @@ class Simplifier(Forms):
     def _analysis(self, name: str, term: Term, others: list[Value]) -> Value:
         path, value = self.path, term.value
         self.promise(f"what {name} says is true")
-        match name, *others:
+        parts: list[Value] = [name, *others]
+        match parts:
             case ("const_int_bound",):
                 bound = _Bound(path.constant("min"), path.constant("max"))
-                path.facts.append(all_of([compared("le", bound.min_value, value), compared("le", value, bound.max_value)]))
+                path.facts.append(
+                    all_of([compared("le", bound.min_value, value), compared("le", value, bound.max_value)])
+                )
                 return bound
             case ("Simplify",):
                 return self._visited(term)

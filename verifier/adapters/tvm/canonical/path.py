@@ -16,6 +16,7 @@ T = TypeVar("T")
 
 INFINITY = literal(I64.highest)
 _ZERO, _LOWEST = literal(0), literal(I64.lowest)
+MAX_LENGTH = 2
 INDEX_TYPES = (I32, I64)
 # One of each sort that a guard may tell apart.
 ALL_TYPES = (
@@ -86,7 +87,7 @@ def exact(e: Expr) -> Expr:
 
 
 def compared(op: str, a: Expr, b: Expr) -> Expr:
-    """With only `eq` and `lt`, so that a test is known again. No computed number is at a limit of `int64_t`."""
+    """With only `eq` and `lt`, so that a test is known again. No number reaches a limit of `int64_t`."""
     if op in ("ne", "ge", "le"):
         return negation(compared({"ne": "eq", "ge": "lt", "le": "gt"}[op], a, b))
     if op == "gt":
@@ -118,8 +119,8 @@ class Path:
         self.parts: list[Part] = []
         self.constants: set[Expr] = set()
         self.assumes: dict[str, None] = {}
-        # The most items that a list of each name was given.
-        self.bounds: dict[str, int] = {}
+        # Whether it has met a sum or a product, of which only short ones are followed.
+        self.is_bounded = False
         self.types: dict[Dtype, tuple[Type, ...]] = {}
         # The numbers that each common divisor is known to divide.
         self.multiples: dict[Expr, list[Expr]] = {}

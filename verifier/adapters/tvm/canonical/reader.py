@@ -3,12 +3,25 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
-from ....ir.expr import Expr, nodes, variable
-from ....ir.rule import Instance, Instances, Kind, Meaning, Reading, ReadOptions, Rule, Unread, Unreadable, Unsupported
-from ....ir.rule import MachineValue, structure
+from ....ir.expr import Expr, nodes, variable, variables
+from ....ir.rule import (
+    Instance,
+    Instances,
+    Kind,
+    MachineValue,
+    Meaning,
+    Reading,
+    ReadOptions,
+    Rule,
+    Unread,
+    Unreadable,
+    Unsupported,
+    structure,
+)
 from ....ir.source import Lines, Source
 from ....ir.types import INT
 from ....prover.outcome import Verdict
@@ -18,11 +31,11 @@ from ....readers.cpp.program import Program
 from ....readers.cpp.scalars import I64
 from ....readers.cpp.syntax import Function, Node
 from ....readers.patterns.digests import digest_of_code, digest_of_text
-from .cases import CANDIDATES, Case, as_written, instance
+from .cases import CANDIDATES, Case, as_written, instance, is_operand
 from .contracts import CommonDivisor
 from .divisors import divisor_instances
 from .library import VISITORS
-from .path import INDEX_TYPES
+from .path import INDEX_TYPES, MAX_LENGTH
 from .runs import Found, Results, Runner, returns_of, visited_kind
 
 _NO_OVERFLOW = "no overflow: in the expression, in its canonical form or in a factor"
@@ -45,6 +58,9 @@ class Paths(Meaning):
     def identity(self, text: str) -> list[str]:
         return [*super().identity(text), self.code]
 
+    def constants(self, instance: Instance) -> frozenset[str]:
+        return frozenset(v.value for v in variables(instance.lhs) if not is_operand(v))
+
     def as_given(self, expr: Expr) -> tuple[Expr, tuple[str, ...]]:
         return as_written(expr), ("canonical_simplify",)
 
@@ -54,7 +70,6 @@ class _Record:
     node: Node
     function: Function
     instances: list[Instance] = field(default_factory=list)
-    constants: set[str] = field(default_factory=set)
     why_not: str = ""
 
 
@@ -78,8 +93,8 @@ def read_canonical(checkout: Checkout, path: Path, options: ReadOptions, found: 
         name = f"{Path(own.path).name}:{line}" + (f"#{seen[place]}" if places.count(place) > 1 else "")
         is_admitted = any(map(options.admits, INDEX_TYPES))
         meaning = _meaning(record, why or record.why_not, bool(why)) if is_admitted else Instances(())
-        text, constants = Lines(own).text(line, last), frozenset(record.constants)
-        found.rules.append(Rule(name, own.path, line, last, text, meaning, constants, kind=Kind.CODE))
+        text = Lines(own).text(line, last)
+        found.rules.append(Rule(name, own.path, line, last, text, meaning, kind=Kind.CODE))
 
 
 def _lines(node: Node) -> tuple[int, int]:
@@ -97,7 +112,6 @@ def _meaning(record: _Record, why_not: str, is_void: bool) -> Meaning:
         # The paths that were read may still refute it.
         listed.append(Instance(variable("x", INT), variable("y", INT), doubt=why_not, is_path=True))
     return Paths(tuple(listed), code)
-
 
 
 class _Reader:
@@ -122,7 +136,9 @@ class _Reader:
         kept = _kept(runner, [found for each in results.values() for found in each.found.values()])
         for function, each in results.items():
             if isinstance(runner.contract(function), CommonDivisor):
-                self._record(returns_of(function)[-1], function).instances += divisor_instances(program, function)
+                self._record(returns_of(function)[-1], function).instances += divisor_instances(
+                    program, function
+                )
             else:
                 self._add(function, each, runner, kept)
         for function in own:
@@ -146,7 +162,6 @@ class _Reader:
             record.why_not = record.why_not or results.why_not
             if found:
                 record.instances += _instances(found, runner, kept)
-                record.constants |= found.constants
 
     def _name(self, function: Function, why: str) -> None:
         span, kind = function.span, visited_kind(function) if function.name in VISITORS else ""
@@ -157,7 +172,7 @@ class _Reader:
         """A visitor that did not parse as one is a record too."""
         tokens = program.file.tokens
         inside = {id(token) for f in program.own.functions() for token in f.span.tokens}
-        for token, after in zip(tokens, tokens[1:], strict=False):
+        for token, after in pairwise(tokens):
             if token.text in VISITORS and after.text == "(" and id(token) not in inside:
                 self.lost.add((token.source, token.source.place(token.offset).line))
 
@@ -168,18 +183,30 @@ def _last_statement(function: Function) -> Node:
 
 def _may_rewrite(function: Function) -> bool:
     body = " ".join(token.text for token in function.body.tokens)
-    return function.result is not None and function.result.name.endswith("Expr") and not _FORWARDS.fullmatch(body)
+    return (
+        function.result is not None
+        and function.result.name.endswith("Expr")
+        and not _FORWARDS.fullmatch(body)
+    )
 
 
 def _instances(found: Found, runner: Runner, kept: Sequence[str]) -> Iterator[Instance]:
-    """The smallest come first, and a wrong value before a broken invariant."""
     made = filter(None, (instance(case, runner.model, kept) for case in found.cases))
-    relied = [f"each split keeps the invariant that is proved of all results: {', '.join(['Verify()', *kept])}"]
+    relied = [
+        f"each split keeps the invariant that is proved of all results: {', '.join(['Verify()', *kept])}"
+    ]
     assumes = (_NO_OVERFLOW, *relied, *found.assumes)
-    for each in sorted(made, key=lambda each: (bool(each.fault), len(nodes(each.lhs, *each.when)))):
+    for each in sorted(made, key=_plainness):
         narrowed = [e.args[0] for e in nodes(each.lhs, each.rhs) if e.op == "cast" and e.type.wraps]
         wide = tuple(MachineValue(e, I64) for e in narrowed[:1])
-        yield each._replace(assumes=assumes, is_path=True, bounds=tuple(found.bounds.items()), machine_values=wide)
+        yield each._replace(
+            assumes=assumes, is_path=True, longest_list=MAX_LENGTH * found.is_bounded, machine_values=wide
+        )
+
+
+def _plainness(each: Instance) -> tuple[bool, bool, int]:
+    """A wrong value comes before a broken invariant, and an expression of literals comes late."""
+    return bool(each.fault), not any(map(is_operand, variables(each.lhs))), len(nodes(each.lhs, *each.when))
 
 
 def _kept(runner: Runner, results: Sequence[Found]) -> list[str]:

@@ -1,6 +1,6 @@
 """Runs a visitor, or a helper that has a contract, on each of its paths, and notes what each must prove."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -21,7 +21,7 @@ from ....readers.cpp.values import Ambient, Cell, CType, Items, Location, Pointe
 from . import contracts
 from .cases import Case, shortened, tidied
 from .contracts import Claim, Contract, Use, contract_of
-from .forms import INDEX, LOWER, SPLIT, SUM, UPPER, Factors, Model, filled
+from .forms import INDEX, LOWER, SPLIT, UPPER, Factors, Model, filled
 from .library import ANALYZER, Simplifier
 from .path import ALL_TYPES, INDEX_TYPES, INFINITY, Dtype, Path, as_int64, wrapped
 from .terms import BINARY, UNDEFINED, Term, kind_of
@@ -37,9 +37,8 @@ class Found:
     """What all the paths to one result claim."""
 
     cases: dict[Case, None] = field(default_factory=dict)
-    constants: set[str] = field(default_factory=set)
     assumes: dict[str, None] = field(default_factory=dict)
-    bounds: dict[str, int] = field(default_factory=dict)
+    is_bounded: bool = False
     # Whether some path does more than hand the node to the base class.
     rewrites: bool = False
 
@@ -113,7 +112,9 @@ class Runner:
 
     def _call(self, function: Function, arguments: Sequence[Value], this: Location | None) -> Value:
         executor = self.executor
-        call = Call(function.name, list(arguments), [executor.read(each) for each in arguments], function.span)
+        call = Call(
+            function.name, list(arguments), [executor.read(each) for each in arguments], function.span
+        )
         result = executor.call_best([function], call, this or constant(Ambient(function.scope)))
         if result is None or executor.unknown_effects:
             raise Unsupported(f"cannot read `{self.library.not_understood or function.name}`")
@@ -138,7 +139,8 @@ class Runner:
             result = self._call(function, [], library.held(node).node)
             return all_of(path.facts), result
 
-        for mode in list(self.model.modes.values()) or [None]:
+        modes: list[Expr | None] = [*self.model.modes.values()]
+        for mode in modes or [None]:
             for upper in (INFINITY, UPPER):
                 paths = fitting(partial(self._on_path, normalize, partial(run, normalize, mode, upper)))
                 values = [(test, library.plain(term).value) for test, term in paths]
@@ -199,9 +201,8 @@ class Runner:
             found = results.found.setdefault(self._exit if claims else self._next_exit(function), Found())
             found.rewrites |= bool(cases)
             found.cases |= dict.fromkeys(short for case in cases for short in shortened(case, path))
-            found.constants.update(v.value for v in path.constants)
             found.assumes |= path.assumes
-            found.bounds |= path.bounds
+            found.is_bounded |= path.is_bounded
 
     def _next_exit(self, function: Function) -> Node:
         """What goes wrong on the way belongs to the result that follows it."""
@@ -221,7 +222,10 @@ class Runner:
         self.relied_on[function] = None
         self.library.promise(f"{function.name} keeps its contract, as its own records must show")
         places = [frame.names[parameter.text] for parameter in function.parameters]
-        arguments = [*([frame.this] if contract.owner else []), *(executor.flow.get(p.cell) if not p.path else executor.read(p) for p in places)]
+        arguments = [
+            *([frame.this] if contract.owner else []),
+            *(executor.flow.get(p.cell) if not p.path else executor.read(p) for p in places),
+        ]
         self._owe(arguments)
         use = Use(self.library, arguments)
         why = f"gives {function.name} a divisor that it does not take"
@@ -247,7 +251,11 @@ class Runner:
                 case contracts.MODE:
                     return constant(library.any_mode(), self.executor.resolve(TypeName(("DivMode",))))
                 case contracts.TYPE:
-                    return _INDEX if contract.result != "bool" else Dtype("U", INDEX_TYPES if contract.owner else ALL_TYPES)
+                    return (
+                        _INDEX
+                        if contract.result != "bool"
+                        else Dtype("U", INDEX_TYPES if contract.owner else ALL_TYPES)
+                    )
                 case contracts.ANALYSES:
                     return ANALYZER
                 case contracts.LIST:
@@ -266,7 +274,9 @@ class Runner:
         kind, type = visited_kind(function) or "", Dtype("T", ALL_TYPES)
         if kind == "Cast":
             value = Term(path.fresh("x"), Dtype("S", ALL_TYPES))
-            node = Term(Expr("conversion", value.value.type, (value.value,)), type, kind, operands={"value": value})
+            node = Term(
+                Expr("conversion", value.value.type, (value.value,)), type, kind, operands={"value": value}
+            )
         elif kind in BINARY:
             a, b = (Term(path.fresh("x"), type) for _ in "ab")
             node = self.library.built(BINARY[kind], a, b)
@@ -294,8 +304,14 @@ class Runner:
     def _check_type(self, use: Use, result: Value, contract: Contract) -> None:
         types = [use.type_of(result)] if contract.result != "void" else []
         if contract.result != "bool" or contracts.SLOT in contract.parameters:
-            types += [use.type_of(each) for each in use.arguments if getattr(each, "target", None) or isinstance(each, Location)]
-        if not all(self.library.path.are_alike(type, _INDEX) for type in types if type and type is not UNDEFINED.type):
+            types += [
+                use.type_of(each)
+                for each in use.arguments
+                if getattr(each, "target", None) or isinstance(each, Location)
+            ]
+        if not all(
+            self.library.path.are_alike(type, _INDEX) for type in types if type and type is not UNDEFINED.type
+        ):
             self._fault = "gives a result of another type"
 
 
@@ -305,7 +321,9 @@ def _one_value(paths: Sequence[tuple[Expr, Expr]]) -> Expr:
         raise Unsupported("`Normalize` gives no result for some splits")
     *others, (_, value) = sorted(paths, key=lambda path: path[1].depth)
     for test, own in others:
-        is_spared = test is apply("eq", LOWER, literal(1)) and _tidy(filled(value, {LOWER: literal(1)})) is own
+        is_spared = (
+            test is apply("eq", LOWER, literal(1)) and _tidy(filled(value, {LOWER: literal(1)})) is own
+        )
         value = value if is_spared else apply("select", test, own, value)
     return value
 

@@ -12,18 +12,29 @@ from ....readers.cpp import scalars
 from ....readers.cpp.library import Call, Fit, Library, Remark
 from ....readers.cpp.scalars import I32, holds_all
 from ....readers.cpp.syntax import Node, TypeName
-from ....readers.cpp.values import ABSENT, NULL, CType, Location, Maybe, Pointer, Value, constant, type_argument
+from ....readers.cpp.values import (
+    ABSENT,
+    NULL,
+    CType,
+    Location,
+    Maybe,
+    Pointer,
+    Value,
+    constant,
+    type_argument,
+)
 from ....semantics.evaluate import fold
 from ..library import CHECK, remark_of
 from ..nodes import NODES
 from .path import Dtype, Path, as_int64, exact, fixed, wrapped
 
-MAX_FACTORS = 2
 EXPRESSIONS = ("PrimExpr", "Expr")
 TYPES = ("PrimType", "DataType", "DLDataType", "Type")
 TYPE_FIELDS = ("ty", "dtype", "type")
 LITERAL = "IntImm"
-ARITHMETIC = {kind: op for kind, op in NODES.items() if kind in ("Add", "Sub", "Mul") or kind[-3:] in "DivMod"}
+ARITHMETIC = {
+    kind: op for kind, op in NODES.items() if kind in ("Add", "Sub", "Mul") or kind[-3:] in "DivMod"
+}
 COMPARED = {kind: NODES[kind] for kind in ("EQ", "NE", "LT", "LE", "GT", "GE")}
 BINARY = ARITHMETIC | COMPARED | {"Min": "min", "Max": "max"}
 _OWNED = frozenset({*EXPRESSIONS, *TYPES, *BINARY, LITERAL, "Integer", "ObjectRef", "NodeRef"})
@@ -111,7 +122,7 @@ class Terms(Library):
         if kind == LITERAL:
             self.path.constants.update(variables(term.value))
             return
-        self.path.bounds["operands of a product" if kind == "Mul" else f"operands of `{kind}`"] = MAX_FACTORS
+        self.path.is_bounded = True
         term.operands = {name: Term(self.path.fresh("x"), term.type, is_leaf=True) for name in "ab"}
         self.path.equate(term.value, apply(ARITHMETIC[kind], *(x.value for x in term.operands.values())))
 
@@ -238,11 +249,15 @@ class Terms(Library):
                 return Term(literal(own.lowest if _LOW[name] else own.highest), type, LITERAL)
             case (name, Term(), _) | (name, _, Term()) if name in _FUNCTIONS:
                 return self.built(_FUNCTIONS[name], *call.values)
-            case ("GetRef", Pointer(Location() as target)) if isinstance(own := self.executor.read(target), Term):
+            case ("GetRef", Pointer(Location() as target)) if isinstance(
+                own := self.executor.read(target), Term
+            ):
                 return own
             case ("Downcast", Term() as term):
                 return self._narrowed(term, call)
-            case ("IsIndexType" | "IsIndexTypedExpr", Dtype() | Term() as own) if call.qualifier == ("usual",):
+            case ("IsIndexType" | "IsIndexTypedExpr", Dtype() | Term() as own) if call.qualifier == (
+                "usual",
+            ):
                 self.path.assumes[f"built-in meaning: the checkout has no {call.name}"] = None
                 return literal(self.path.is_index(own if isinstance(own, Dtype) else own.type), BOOL)
         return None
