@@ -12,6 +12,7 @@ from ..ir.expr import COMPARISONS, FALSE, Expr, any_of, apply, literal, negation
 from ..ir.types import BOOL, INT
 from ..semantics.division import OPERATORS as DIVISIONS
 from ..semantics.evaluate import Evaluator, fold
+from .divisibility import Divisibility
 from .passes import Query, query_of
 from .passes.lemmas import product_lemmas
 from .passes.monotone import EUCLIDEAN, Monotone, is_hard
@@ -21,7 +22,7 @@ from .pinning import Model, pinned_solution
 from .solver import UNKNOWN, UNSAT, Budget, Session, SolverAnswer
 from .strategies import EFFORTS, QUICK, Decider, Decision
 
-_FEW_TESTS = 16
+_FEW_TESTS, _FEW_QUOTIENTS = 16, 6
 # For each effort.
 _PATHS = (60, 200, 600, 2000)
 _TRIES = (2, 8, 30, 100)
@@ -37,6 +38,7 @@ class PathDecider(Decider):
         # For each path that is ruled out, a fact that holds at all values.
         self._learnt: list[tuple[Expr, set[Expr]]] = []
         self._refuted: dict[Query, bool] = {}
+        self._first_work = EFFORTS[1]
 
     def _connected(self, query: Query, effort: int, may_split: bool = True) -> Decision:
         parts = nodes(*query)
@@ -48,25 +50,32 @@ class PathDecider(Decider):
         linear = self._linear.query(query)
         present = set(variables(*linear))
         learnt = [fact for fact, names in self._learnt if names <= present]
-        work = EFFORTS[min(effort + 1, len(EFFORTS) - 1)]
-        end = self.budget.work - work
+        work = self._first_work if effort == QUICK else EFFORTS[min(effort + 1, len(EFFORTS) - 1)]
         self._search.start((*linear, *learnt))
         for _ in range(_PATHS[effort]):
-            if self.budget.work < end:
-                break
-            answer = self._search.check(min(work, self._share()))
-            if answer.model is None:
+            if (answer := self._search.check(min(work, self._share()))) == UNSAT:
                 return Decision(answer, "paths" if learnt else "monotonicity")
+            if answer.model is None:
+                if effort == QUICK:
+                    # The other types are likely to be as hard, and must leave time for the easy questions.
+                    self._first_work = max(self._first_work // 2, EFFORTS[1] // 8)
+                    return Decision(UNKNOWN)
+                break
             if (values := Model(answer.model).solution_of(query)) is not None:
                 return Decision(SolverAnswer("sat", values), "paths")
             path = _Path(self._linear, Model(answer.model), query)
+            if fact := Divisibility(query, path.value).broken_fact():
+                learnt.append(self._linear(fact))
+                self._search.add([learnt[-1], *self._linear.lemmas_of(learnt[-1])])
+                self._learnt.append((learnt[-1], set(variables(learnt[-1]))))
+                continue
             if not (part := next((each for each in path.parts() if self._rules_out(path, each)), None)):
-                values = pinned_solution(query, self._linear, self._search, _TRIES[effort], EFFORTS[1])
-                return Decision(SolverAnswer("sat", values), "paths") if values else Decision(UNKNOWN)
+                break
             learnt.append(any_of(negation(self._linear(test)) for test in (*part.tests, *part.choices)))
             self._search.add(learnt[-1:])
             self._learnt.append((learnt[-1], set(variables(learnt[-1]))))
-        return Decision(UNKNOWN)
+        values = pinned_solution(query, self._linear, self._search, _TRIES[effort], EFFORTS[1])
+        return Decision(SolverAnswer("sat", values), "paths") if values else Decision(UNKNOWN)
 
     def _rules_out(self, path: "_Path", part: "_Part") -> bool:
         query = query_of(map(path.followed, part.tests))
@@ -95,7 +104,7 @@ class _Part(NamedTuple):
 
 def _ever_stronger(algebra: Multiples, part: _Part) -> Iterator[Query]:
     yield algebra.linear
-    if part.has_order:
+    if part.has_order and len(algebra.quotients) <= _FEW_QUOTIENTS:
         yield algebra.with_lemmas()
         if len(part.tests) <= _FEW_TESTS:
             yield query_of([*algebra.linear, *product_lemmas(algebra, new_products=2)])
@@ -109,25 +118,25 @@ class _Path:
         self._evaluator = Evaluator(model)
         self._followed: dict[Expr, Expr] = {}
 
-    def _value(self, e: Expr) -> Any:
+    def value(self, e: Expr) -> Any:
         return self._evaluator.value(self._linear(e))
 
     def _is_atom(self, e: Expr) -> bool:
         if e.op in ("cast", "pow2") or any(x.type not in (INT, BOOL) for x in e.args):
             return True
-        return e.op in DIVISIONS and not self._value(e.args[1])
+        return e.op in DIVISIONS and not self.value(e.args[1])
 
     def _tests(self, e: Expr) -> list[Expr]:
         """Comparisons that hold, and that give the condition the truth that it has."""
         if e.op == "not":
             return self._tests(e.args[0])
-        truth = self._value(e)
+        truth = self.value(e)
         if e.op in ("and", "or"):
             if truth == (e.op == "and"):
                 return [test for arg in e.args for test in self._tests(arg)]
-            return self._tests(next(arg for arg in e.args if self._value(arg) == truth))
+            return self._tests(next(arg for arg in e.args if self.value(arg) == truth))
         if e.op == "select":
-            return [*self._tests(e.args[0]), *self._tests(e.args[1 if self._value(e.args[0]) else 2])]
+            return [*self._tests(e.args[0]), *self._tests(e.args[1 if self.value(e.args[0]) else 2])]
         if e.op == "lit":
             return []
         if e.op == "require":
@@ -147,12 +156,12 @@ class _Path:
                 continue
             seen.add(e)
             if e.op == "select":
-                condition = e.args[0] if self._value(e.args[0]) else negation(e.args[0])
+                condition = e.args[0] if self.value(e.args[0]) else negation(e.args[0])
                 is_told = condition.op != "or" if has_order else _comparison(condition).op == "eq"
                 deciding = self._tests(condition) if is_told else []
                 choices += [] if deciding else [condition]
                 found |= dict.fromkeys(deciding)
-                waiting += [*deciding, e.args[1 if self._value(e.args[0]) else 2]]
+                waiting += [*deciding, e.args[1 if self.value(e.args[0]) else 2]]
                 continue
             if e.op in DIVISIONS and is_hard(e):
                 # What is learnt must not rest on the value of a division by zero.
@@ -167,7 +176,7 @@ class _Path:
                 found = self._linear(e)
                 found = found if found.op == "var" else variable(f"term {len(self._followed)}", INT)
             elif e.op in ("select", "require"):
-                found = self.followed(e.args[1 if e.op == "require" or self._value(e.args[0]) else 2])
+                found = self.followed(e.args[1 if e.op == "require" or self.value(e.args[0]) else 2])
             else:
                 found = fold(e.with_args(tuple(map(self.followed, e.args))))
             self._followed[e] = found
@@ -196,7 +205,7 @@ class _Path:
         equal = [
             apply("eq", a, b)
             for a, b in combinations(terms, 2)
-            if self._value(a) == self._value(b) and self.followed(a) is not self.followed(b)
+            if self.value(a) == self.value(b) and self.followed(a) is not self.followed(b)
         ]
         return self._closed([*tests, *fixed, *equal])
 

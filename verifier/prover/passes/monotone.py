@@ -4,7 +4,7 @@ The lemmas give its sign and size, and order it against other operations of its 
 """
 
 from collections.abc import Iterator
-from itertools import pairwise, permutations, product
+from itertools import combinations, pairwise, permutations, product
 
 from ...ir.expr import (
     FALSE,
@@ -230,6 +230,9 @@ class Monotone:
         result = _apply("select", rounds_up, other, floor)
         return _apply("select", _eq(b, _ZERO), _ZERO, result) if e.op.startswith("total") else result
 
+    def lemmas_of(self, linear: Expr) -> list[Expr]:
+        return [lemma for v in variables(linear) for lemma in self._lemmas.get(v, ())]
+
     def query(self, query: Query) -> Query:
         """It has a solution if the query has."""
         facts = [self(fact) for fact in query]
@@ -257,10 +260,15 @@ class Monotone:
                 if d is division[1]:
                     yield from product_and_division(u, p, *division)
         gcds = [(*self._gcds[name], name) for name in names if name in self._gcds]
+        for (a, b, g), (x, y, h) in combinations(gcds, 2):
+            sizes = [_apply("abs", each) for each in (a, b, x, y)]
+            for other in (sizes[2:], sizes[:1:-1]):
+                yield _if([_eq(sizes[0], other[0]), _eq(sizes[1], other[1])], _eq(g, h))
         for (a, b, g), (n, d, _, r) in product(gcds, divisions):
             if {a, b} == {n, d}:
                 divides = [negation(_eq(d, _ZERO)), _eq(r, _ZERO)]
                 yield _if(divides, _eq(g, _apply("abs", d)))
                 for x, y, h in gcds:
                     for same, rest in ((x, y), (y, x)) if h is not g else ():
-                        yield _if([divides[0], _eq(same, d), _eq(rest, r)], _eq(g, h))
+                        is_remainder = any_of([_eq(rest, r), _eq(rest, _apply("sub", r, d))])
+                        yield _if([divides[0], _eq(same, d), is_remainder], _eq(g, h))
