@@ -198,7 +198,8 @@ def _instances(found: Found, runner: Runner, kept: Sequence[str]) -> Iterator[In
     assumes = (_NO_OVERFLOW, *relied, *found.assumes)
     for each in sorted(made, key=_plainness):
         narrowed = [e.args[0] for e in nodes(each.lhs, each.rhs) if e.op == "cast" and e.type.wraps]
-        wide = tuple(MachineValue(e, I64) for e in narrowed[:1])
+        numbers = [v for v in variables(each.lhs, each.rhs) if v.type == INT] if narrowed else []
+        wide = tuple(MachineValue(e, I64) for e in dict.fromkeys((*narrowed, *numbers)))
         yield each._replace(
             assumes=assumes, is_path=True, longest_list=MAX_LENGTH * found.is_bounded, machine_values=wide
         )

@@ -1,0 +1,120 @@
+"""A canonical simplifier that is right passes, and no slip in it does."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.support.command_line import report, ruleproof
+
+pytestmark = pytest.mark.usefixtures("shared_cache")
+
+SOURCE = (Path(__file__).parent / "canonical/canonical_simplify.cc").read_text()
+NEGATIVE_SCALE = "split->scale > 0 &&", "split->scale != 0 &&"
+
+
+def written(folder, old="", new=""):
+    assert old in SOURCE
+    path = folder / "canonical_simplify.cc"
+    path.write_text(SOURCE.replace(old, new, 1))
+    return path
+
+
+def verdicts(found):
+    return {record["text"].strip(): record["verdict"] for record in found["rules"]}
+
+
+def verdict_of(path, words):
+    (verdict,) = (v for text, v in verdicts(report(path)).items() if words in text)
+    return verdict
+
+
+def test_each_result_is_a_record_and_holds(tmp_path):
+    found = report(written(tmp_path), "--accept", "bounded", status=0)
+    assert {record["kind"] for record in found["rules"]} == {"code"}
+    assert verdicts(found) == {
+        "return e * make_const(this->dtype, scale);": "proved",
+        "return total;": "bounded",
+        "return split;  // folded": "proved",
+        "return outer;": "proved",
+        "return sum;": "bounded",
+        "return Plain(a) * op->b;": "bounded",
+        "if (is_below) return make_zero(op->dtype);": "bounded",
+        "return SplitDivConst(split, divisor->value, kFloorDiv);": "bounded",
+    }
+    assert [each["function"] for each in found["unread"]] == ["Impl::VisitExpr_(ReduceNode)"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "result"),
+    [
+        (*NEGATIVE_SCALE, "folded"),
+        ("split->div_mode == mode &&", "", "folded"),
+        ("node->scale = 1;", "", "folded"),
+        ("outer.CopyOnWrite()->div_mode = mode;", "", "return outer"),
+        ("size_t k = 0", "size_t k = 1", "return sum"),
+        ("base *= by", "base += by", "return sum"),
+        ("total + term", "total - term", "return total"),
+        ("max_value < divisor", "max_value <= divisor", "make_zero"),
+        ("divisor->value <= 0", "divisor->value == 0", "return SplitDivConst"),
+        ("node->dtype = e.dtype();", "node->dtype = e.dtype(); node->scale = 2;", "return outer"),
+        ("by % split->scale == 0", "by % (split->scale - 1) == 0", "folded"),
+    ],
+)
+def test_a_slip_is_refuted_at_its_result(old, new, result, tmp_path):
+    assert verdict_of(written(tmp_path, old, new), result) == "refuted"
+
+
+def test_a_result_must_keep_the_invariant_even_if_its_value_is_right(tmp_path):
+    path = written(tmp_path, "split->upper_factor % lower == 0", "true")
+    (record,) = (each for each in report(path)["rules"] if each["verdict"] == "refuted")
+    assert "folded" in record["text"]
+    assert "invariant" in record["reason"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "result"),
+    [
+        ("node->scale = 1;", "node->scale = 1; Adjust(node);", "folded"),
+        ("node->scale = 1;", "node->scale = Mystery();", "folded"),
+        ("node->scale = 1;", "split.CopyOnWrite(); node->scale = 1;", "folded"),
+        ("if (!IsIndexType(op->dtype)) return Rewriter::VisitExpr_(op);", "", "return Plain"),
+        ("return Plain(a) * op->b;", "return a * op->b;", "return a *"),
+        ("return sum;", "if (sum->args.size() == 3) return op->b;\nreturn sum;", "== 3"),
+    ],
+)
+def test_what_is_not_followed_does_not_pass(old, new, result, tmp_path):
+    assert verdict_of(written(tmp_path, old, new), result) == "unsupported"
+
+
+def test_overflow_is_not_judged(tmp_path):
+    assert set(verdicts(report(written(tmp_path), "--strict-overflow")).values()) == {"unsupported"}
+
+
+@pytest.mark.slow
+def test_other_commands_take_the_records(tmp_path):
+    path = written(tmp_path, *NEGATIVE_SCALE)
+    (name,) = (each["id"] for each in report(path)["rules"] if each["verdict"] == "refuted")
+    assert "floordiv" in ruleproof("explain", tmp_path / name).stdout
+    assert ruleproof("repair", path, "--only", name).exit_code in (0, 1)
+    assert ruleproof("lint", path).exit_code in (0, 1)
+    ruleproof("verify", path, "--save-cases", tmp_path / "cases", status=1)
+    (case,) = (tmp_path / "cases").iterdir()
+    assert "floordiv(x1, 2) * -1" in case.read_text()
+
+
+@pytest.mark.slow
+def test_a_baseline_knows_the_fault_after_it_has_moved(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    path = written(tmp_path, *NEGATIVE_SCALE)
+    (tmp_path / "ruleproof.toml").write_text('version = 1\nsources = ["."]\nbaseline = "known"\n')
+    ruleproof("init", "--baseline")
+    path.write_text("\n\n" + path.read_text())
+    ruleproof("verify", status=0)
+
+
+@pytest.mark.slow
+def test_the_real_canonical_simplifier_has_the_fault(tmp_path):
+    pytest.importorskip("tvm")
+    found = report(written(tmp_path, *NEGATIVE_SCALE), "--reproduce")
+    (tried,) = (each["reproduction"] for each in found["rules"] if each["verdict"] == "refuted")
+    assert (tried["status"], tried["options"]) == ("reproduced", ["canonical_simplify"])
