@@ -8,7 +8,8 @@ from tests.support.command_line import report, ruleproof
 
 pytestmark = pytest.mark.usefixtures("shared_cache")
 
-SOURCE = (Path(__file__).parent / "canonical/canonical_simplify.cc").read_text()
+FOLDER = Path(__file__).parent / "canonical"
+SOURCE = (FOLDER / "canonical_simplify.cc").read_text()
 NEGATIVE_SCALE = "split->scale > 0 &&", "split->scale != 0 &&"
 
 
@@ -106,8 +107,7 @@ def test_other_commands_take_the_records(tmp_path):
 def test_a_baseline_knows_the_fault_after_it_has_moved(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     path = written(tmp_path, *NEGATIVE_SCALE)
-    (tmp_path / "ruleproof.toml").write_text('version = 1\nsources = ["."]\nbaseline = "known"\n')
-    ruleproof("init", "--baseline")
+    ruleproof("init", ".")
     path.write_text("\n\n" + path.read_text())
     ruleproof("verify", status=0)
 
@@ -118,3 +118,20 @@ def test_the_real_canonical_simplifier_has_the_fault(tmp_path):
     found = report(written(tmp_path, *NEGATIVE_SCALE), "--reproduce")
     (tried,) = (each["reproduction"] for each in found["rules"] if each["verdict"] == "refuted")
     assert (tried["status"], tried["options"]) == ("reproduced", ["canonical_simplify"])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "wanted"),
+    [
+        ("", "", ["bounded", "proved"]),
+        ("sum->args.Set(k, term);", "", ["refuted", "proved"]),
+        ("!CanProveDivisible(split->extent, by)", "false", ["bounded", "refuted"]),
+        ("node->extent = count", "node->extent = lower", ["bounded", "refuted"]),
+    ],
+)
+def test_the_splits_of_an_iterator_map(old, new, wanted, tmp_path):
+    path = tmp_path / "iter_affine_map.cc"
+    path.write_text((FOLDER / path.name).read_text().replace(old, new))
+    found = report(path)
+    assert [each["verdict"] for each in found["rules"] if "PrimExpr()" not in each["text"]] == wanted
+    assert [each["function"] for each in found["unread"]] == ["IterMapRewriter::VisitExpr_(VarNode)"]

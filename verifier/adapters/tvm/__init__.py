@@ -17,7 +17,7 @@ _HAS_RULES = re.compile(
     rb"|#[ \t]*define(?:[^\n]*\\\r?\n)*[^\n]*\.\s*Match\s*\("
 )
 _HAS_ANALYSIS = re.compile(rb"(?:class|struct)\s+(?:ConstIntBound|ModularSet)Analyzer::Impl\b[^;]*\{")
-_HAS_CANONICAL_FORMS = re.compile(rb"(?:class|struct)\s+CanonicalSimplifier::Impl\b[^;]*\{")
+_HAS_CANONICAL_FORMS = re.compile(rb"(?:class|struct)\s+(?:CanonicalSimplifier::Impl|IterMapRewriter)\b[^;]*\{")
 
 
 def units(files: Listing) -> list[Unit]:
@@ -25,7 +25,7 @@ def units(files: Listing) -> list[Unit]:
         _HAS_RULES, (b"TVM_TRY_", b"RewriteSimplifier", b"Match"), lambda name: name == SIMPLIFIER_FILE
     )
     analyses = files.holding(_HAS_ANALYSIS, (b"ConstIntBoundAnalyzer::Impl", b"ModularSetAnalyzer::Impl"))
-    canonical = files.holding(_HAS_CANONICAL_FORMS, (b"CanonicalSimplifier::Impl",))
+    canonical = files.holding(_HAS_CANONICAL_FORMS, (b"CanonicalSimplifier::Impl", b"IterMapRewriter"))
     others = [path for path in files.asked if path not in (*analyses, *canonical)]
     if not (paths or analyses or canonical):
         return []

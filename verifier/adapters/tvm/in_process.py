@@ -1,13 +1,13 @@
 """What runs inside the process that holds TVM."""
 
 import re
-from math import inf
+from math import inf, prod
 from typing import Any
 
 import tvm
 from tvm import tirx
 
-from ...ir.expr import TRUE, Expr, apply, broadcast, cast, literal, ramp, variable
+from ...ir.expr import TRUE, Expr, apply, broadcast, cast, literal, nodes, ramp, variable
 from ...ir.rule import Unsupported
 from ...ir.types import BOOL, Lanes, Type
 from ...replay.trials.trial import Trial
@@ -21,8 +21,18 @@ _FIELDS = {"not": ("a",), "select": ("condition", "true_value", "false_value")}
 def simplify(trial: Trial, method: str) -> tuple[Expr, str]:
     """What `Analyzer.<method>` makes of the expression, and TVM's text for that."""
     names = _variables(trial)
-    result = getattr(_analyzer(trial, names), method)(_build(trial.expr, names))
+    built = _build(trial.expr, names)
+    if method == "iter_map_simplify":
+        (result,) = tvm.arith.iter_map_simplify([built], _iterators(trial, names))
+    else:
+        result = getattr(_analyzer(trial, names), method)(built)
     return _read(result), str(result)
+
+
+def _iterators(trial: Trial, names: dict[str, Any]) -> dict[Any, Any]:
+    """Each runs past its input, to a multiple of every divisor, so that none is padded."""
+    step = prod(abs(e.args[1].value) or 1 for e in nodes(trial.expr) if e.op.startswith("floor") and e.args[1].op == "lit")
+    return {v: tvm.ir.Range(0, step * (trial.inputs[name] + 2)) for name, v in names.items()}
 
 
 def facts(

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from ....ir.expr import FALSE, TRUE, Expr, all_of, apply, between, literal
 from ....ir.types import BOOL
 from ....readers.cpp.library import VOID
-from ....readers.cpp.syntax import Function, TypeName
-from ....readers.cpp.values import Location, Pointer, Value
+from ....readers.cpp.syntax import Class, Function, TypeName
+from ....readers.cpp.values import CType, Location, Pointer, Value
 from .forms import SPLIT, SUM
 from .library import VISITS, Simplifier
 from .path import Dtype, as_int64, compared, exact
@@ -57,6 +57,8 @@ class Use:
         match given:
             case Location():
                 return library.meaning(library.stored_in(given))
+            case Pointer(Location(type=CType(definition=Class())) as target):
+                return self.value(target)
             case Pointer(target):
                 return library.plain(library.executor.read(target)).value
             case Term():
@@ -104,7 +106,7 @@ class Contract:
     result: str
 
     def requires(self, use: Use) -> Expr:
-        """What its callers must see to, of the divisor."""
+        """What its callers must see to."""
         return TRUE
 
     def before(self, use: Use) -> Sequence[Expr]:

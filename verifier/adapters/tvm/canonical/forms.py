@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, reduce
+from typing import ClassVar
 
 from ....ir.expr import Expr, apply, literal, rebuilder, variable, variables
 from ....ir.rule import Unsupported
@@ -30,9 +31,8 @@ from .path import INFINITY, MAX_LENGTH, Dtype, Part, Path, as_int64, exact
 from .terms import TYPE_FIELDS, UNDEFINED, Term, Terms
 
 SPLIT, SUM = "SplitExpr", "SumExpr"
-INDEX, LOWER, UPPER = (variable(name, INT) for name in ("index", "lower", "upper"))
+OPERAND, LOWER, UPPER = (variable(name, INT) for name in ("index", "lower", "upper"))
 _SPLIT_FIELDS = ("index", "lower_factor", "upper_factor", "scale", "div_mode")
-_SUM_FIELDS = ("args", "base")
 _POINTERS = ("ObjectPtr", "NodePtr")
 Factors = tuple[Expr, Expr]
 
@@ -87,6 +87,9 @@ def _number(value: Value) -> Expr:
 
 
 class Forms(Terms):
+    # Each kind of form, with the fields that it must have.
+    KINDS: ClassVar[Mapping[str, tuple[str, ...]]] = {SPLIT: _SPLIT_FIELDS[:-1], SUM: ("args", "base")}
+
     def __init__(self) -> None:
         self.model = Model()
 
@@ -109,7 +112,7 @@ class Forms(Terms):
                     fields[declarator.text] = executor.initial_value(
                         executor.resolve(declarator.type), declarator
                     )
-            if not fields.keys() >= set(_SPLIT_FIELDS[:-1] if kind == SPLIT else _SUM_FIELDS):
+            if not fields.keys() >= set(self.KINDS[kind]):
                 raise Unsupported(f"`{kind}` lacks a field that it is known by")
             self.model.blank[kind] = Struct(type, fields)
         return self.model.blank[kind]
@@ -179,7 +182,7 @@ class Forms(Terms):
 
     def _unscaled(self, node: Struct) -> Expr:
         index, lower, upper, _, mode = map(node.fields.get, _SPLIT_FIELDS)
-        known = {INDEX: self.plain(index).value, LOWER: _number(lower)}
+        known = {OPERAND: self.plain(index).value, LOWER: _number(lower)}
 
         def at(mode: Value, upper: Expr) -> Expr:
             if (mode, upper is INFINITY) not in self.model.unscaled:
@@ -239,7 +242,7 @@ class Forms(Terms):
     def is_a(self, term: Term, kind: str) -> bool:
         if kind == "CanonicalExpr":
             return self.is_canonical(term)
-        if kind not in (SPLIT, SUM):
+        if kind not in self.KINDS:
             return super().is_a(term, kind)
         if term.may_be_canonical and term.kind is None and kind not in term.is_not:
             if self.path.is_index(term.type) and self.path.pick((False, True)):
@@ -250,12 +253,12 @@ class Forms(Terms):
         return term.kind == kind
 
     def owns(self, type: TypeName) -> bool:
-        return type.name in (SPLIT, SUM, *_POINTERS) or super().owns(type)
+        return type.name in (*self.KINDS, *_POINTERS) or super().owns(type)
 
     def fit(self, type: CType, value: Value) -> Fit | None:
-        if isinstance(value, Term) and type.name in (SPLIT, SUM) and not type.pointers:
+        if isinstance(value, Term) and type.name in self.KINDS and not type.pointers:
             return Fit.EXACT if value.kind == type.name else Fit.NONE
-        return Fit.NONE if type.name in (SPLIT, SUM) and isinstance(value, Expr) else super().fit(type, value)
+        return Fit.NONE if type.name in self.KINDS and isinstance(value, Expr) else super().fit(type, value)
 
     def convert(self, type: CType, value: Value, node: Node) -> Value:
         if isinstance(value, Pointer) and value.target and value.target.cell in self._cells and type.pointers:
@@ -264,7 +267,7 @@ class Forms(Terms):
 
     def construct(self, type: CType, values: list[Value], node: Node, name: str) -> Value:
         match values:
-            case [] if type.name in (SPLIT, SUM):
+            case [] if type.name in self.KINDS:
                 return UNDEFINED
             case [Term() as term] if type.name == term.kind and term.node:
                 return term
@@ -282,7 +285,7 @@ class Forms(Terms):
     def primitive(self, call: Call) -> Value:
         asked = type_argument(CType("", arguments=call.arguments)).name.removesuffix("Node")
         match call.owner, call.name, *call.values:
-            case (None, "make_object" | "make_node") if asked in (SPLIT, SUM):
+            case (None, "make_object" | "make_node") if asked in self.KINDS:
                 return self.held(self.blank(asked))
             case (None, "GetRef", Pointer(Location() as target)) if target.cell in self._cells:
                 return self._cells[target.cell]

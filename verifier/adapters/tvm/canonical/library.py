@@ -190,7 +190,7 @@ class Simplifier(Forms):
                     all_of([compared("le", bound.min_value, value), compared("le", value, bound.max_value)])
                 )
                 return bound
-            case ("Simplify",):
+            case ("Simplify", *_):
                 return self._visited(term)
             case ("CanProve",) if value.type == BOOL:
                 claim = value

@@ -118,6 +118,8 @@ class Path:
         self.consequences: dict[Expr, Expr] = {}
         self.parts: list[Part] = []
         self.constants: set[Expr] = set()
+        # Why a proof of this path does not count for its result.
+        self.doubt = ""
         self.assumes: dict[str, None] = {}
         # Whether it has met a sum or a product, of which only short ones are followed.
         self.is_bounded = False
@@ -157,6 +159,9 @@ class Path:
 
     def assume(self, fact: Expr) -> None:
         test, truth = (fact.args[0], False) if fact.op == "not" else (fact, True)
+        if test.op == "lit":
+            self.facts.append(fact)
+            return
         self.truths[test] = truth
         self.facts += [fact] * (test.op != "circumstance")
         if truth and test in self.consequences:

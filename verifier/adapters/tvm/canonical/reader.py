@@ -34,12 +34,14 @@ from ....readers.patterns.digests import digest_of_code, digest_of_text
 from .cases import CANDIDATES, Case, as_written, instance, is_operand
 from .contracts import CommonDivisor
 from .divisors import divisor_instances
+from .iterator_runs import IteratorRunner
 from .library import VISITORS
 from .path import INDEX_TYPES, MAX_LENGTH
 from .runs import Found, Results, Runner, returns_of, visited_kind
 
 _NO_OVERFLOW = "no overflow: in the expression, in its canonical form or in a factor"
 _FORWARDS = re.compile(r"\{ (return )?impl_ -> \w+ \([\w ,*.]*\) ; \}")
+_REWRITES = re.compile("Expr|Iter|Optional|Array|Map")
 _SECONDS_FOR_INVARIANT = 5.0
 
 
@@ -48,6 +50,7 @@ class Paths(Meaning):
     listed: tuple[Instance, ...]
     # The code of the function, which tells apart results that read alike.
     code: str
+    method: str
 
     def instances(self) -> tuple[Instance, ...]:
         return self.listed
@@ -62,19 +65,21 @@ class Paths(Meaning):
         return frozenset(v.value for v in variables(instance.lhs) if not is_operand(v))
 
     def as_given(self, expr: Expr) -> tuple[Expr, tuple[str, ...]]:
-        return as_written(expr), ("canonical_simplify",)
+        return as_written(expr), (self.method,)
 
 
 @dataclass
 class _Record:
     node: Node
     function: Function
+    method: str
     instances: list[Instance] = field(default_factory=list)
     why_not: str = ""
 
 
 def read_canonical(checkout: Checkout, path: Path, options: ReadOptions, found: Reading) -> None:
-    source, reader = checkout.source(path), _Reader()
+    source = checkout.source(path)
+    reader = _Reader(Runner if "CanonicalSimplifier::Impl" in source.text else IteratorRunner)
     why = checkout.configurations(source, reader.read)
     why = why if isinstance(why, str) else ""
     if options.strict_overflow:
@@ -111,19 +116,20 @@ def _meaning(record: _Record, why_not: str, is_void: bool) -> Meaning:
     if why_not:
         # The paths that were read may still refute it.
         listed.append(Instance(variable("x", INT), variable("y", INT), doubt=why_not, is_path=True))
-    return Paths(tuple(listed), code)
+    return Paths(tuple(listed), code, record.method)
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, runner: type[Runner]) -> None:
+        self._runner = runner
         self.records: dict[tuple[str, int], _Record] = {}
         self.unread: dict[int, Unread] = {}
         self.lost: set[tuple[Source, int]] = set()
 
     def read(self, program: Program) -> None:
-        runner = Runner(program)
+        runner = self._runner(program)
         own = [f for f in program.own.functions() if f.is_defined]
-        entries = [f for f in own if f.name in VISITORS or runner.contract(f)]
+        entries = [f for f in own if runner.is_entry(f)]
         results: dict[Function, Results] = {}
         try:
             runner.learn_model()
@@ -143,11 +149,12 @@ class _Reader:
                 self._add(function, each, runner, kept)
         for function in own:
             if function not in results and function not in runner.executor.visited and _may_rewrite(function):
-                self._name(function, "no visitor that is read calls it")
+                self._name(function, runner.WHY_UNREAD)
         self._sweep(program)
 
     def _record(self, node: Node, function: Function) -> _Record:
-        return self.records.setdefault((node.first.source.path, node.first.offset), _Record(node, function))
+        place = node.first.source.path, node.first.offset
+        return self.records.setdefault(place, _Record(node, function, self._runner.METHOD))
 
     def _add(self, function: Function, results: Results, runner: Runner, kept: Sequence[str]) -> None:
         if function.name in VISITORS and visited_kind(function) == "Reduce":
@@ -159,7 +166,7 @@ class _Reader:
             if found and not found.rewrites and not results.why_not:
                 continue
             record = self._record(_last_statement(function) if node is function.span else node, function)
-            record.why_not = record.why_not or results.why_not
+            record.why_not = record.why_not or results.why_not or (found.doubt if found else "")
             if found:
                 record.instances += _instances(found, runner, kept)
 
@@ -185,17 +192,14 @@ def _may_rewrite(function: Function) -> bool:
     body = " ".join(token.text for token in function.body.tokens)
     return (
         function.result is not None
-        and function.result.name.endswith("Expr")
+        and _REWRITES.search(function.result.name) is not None
         and not _FORWARDS.fullmatch(body)
     )
 
 
 def _instances(found: Found, runner: Runner, kept: Sequence[str]) -> Iterator[Instance]:
     made = filter(None, (instance(case, runner.model, kept) for case in found.cases))
-    relied = [
-        f"each split keeps the invariant that is proved of all results: {', '.join(['Verify()', *kept])}"
-    ]
-    assumes = (_NO_OVERFLOW, *relied, *found.assumes)
+    assumes = (_NO_OVERFLOW, runner.invariant(kept), *found.assumes)
     for each in sorted(made, key=_plainness):
         narrowed = [e.args[0] for e in nodes(each.lhs, each.rhs) if e.op == "cast" and e.type.wraps]
         numbers = [v for v in variables(each.lhs, each.rhs) if v.type == INT] if narrowed else []

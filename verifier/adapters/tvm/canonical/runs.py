@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import ClassVar, NamedTuple, TypeVar
 
 from ....ir.expr import Expr, all_of, any_of, apply, literal, negation
 from ....ir.paths import Choices, NoFit, explore, fitting
@@ -21,15 +21,15 @@ from ....readers.cpp.values import Ambient, Cell, CType, Items, Location, Pointe
 from . import contracts
 from .cases import Case, shortened, tidied
 from .contracts import Claim, Contract, Use, contract_of
-from .forms import INDEX, LOWER, SPLIT, UPPER, Factors, Model, filled
-from .library import ANALYZER, Simplifier
+from .forms import OPERAND, LOWER, SPLIT, UPPER, Factors, Model, filled
+from .library import ANALYZER, VISITORS, Simplifier
 from .path import ALL_TYPES, INDEX_TYPES, INFINITY, Dtype, Path, as_int64, wrapped
 from .terms import BINARY, UNDEFINED, Term, kind_of
 
 T = TypeVar("T")
 
 MAX_PATHS = 4000
-_INDEX = Dtype("T", INDEX_TYPES)
+INDEX = Dtype("T", INDEX_TYPES)
 
 
 @dataclass
@@ -39,6 +39,7 @@ class Found:
     cases: dict[Case, None] = field(default_factory=dict)
     assumes: dict[str, None] = field(default_factory=dict)
     is_bounded: bool = False
+    doubt: str = ""
     # Whether some path does more than hand the node to the base class.
     rewrites: bool = False
 
@@ -67,8 +68,13 @@ def returns_of(function: Function) -> list[Node]:
 
 
 class Runner:
+    LIBRARY: ClassVar[type[Simplifier]] = Simplifier
+    # What the installed TVM is asked, to reproduce a fault.
+    METHOD = "canonical_simplify"
+    WHY_UNREAD = "no visitor that is read calls it"
+
     def __init__(self, program: Program) -> None:
-        self.library = Simplifier()
+        self.library = self.LIBRARY()
         self.executor = Executor(program, self.library)
         self.program = program
         # The functions whose contracts some path has relied on.
@@ -78,6 +84,15 @@ class Runner:
     @property
     def model(self) -> Model:
         return self.library.model
+
+    def invariant(self, kept: Sequence[str]) -> str:
+        return f"each split keeps the invariant that is proved of all results: {', '.join(['Verify()', *kept])}"
+
+    def is_entry(self, function: Function) -> bool:
+        return function.name in VISITORS or self.contract(function) is not None
+
+    def relies_on(self, function: Function) -> Contract | None:
+        return self.contract(function)
 
     def contract(self, function: Function) -> Contract | None:
         if function not in self._contracts:
@@ -135,7 +150,7 @@ class Runner:
         def run(function: Function, mode: Expr | None, upper: Expr, path: Path) -> tuple[Expr, Value]:
             numbers = {"lower_factor": LOWER, "upper_factor": upper, "scale": literal(1)}
             fields = {name: as_int64(number) for name, number in numbers.items()}
-            node = library.with_fields(SPLIT, _INDEX, index=Term(INDEX, _INDEX), div_mode=mode, **fields)
+            node = library.with_fields(SPLIT, INDEX, index=Term(OPERAND, INDEX), div_mode=mode, **fields)
             result = self._call(function, [], library.held(node).node)
             return all_of(path.facts), result
 
@@ -172,7 +187,7 @@ class Runner:
     def _check(self, function: Function, results: Results, path: Path) -> None:
         contract, library = self.contract(function), self.library
         library.replacement = partial(self._replace, function)
-        use = Use(library, self._arguments(contract) if contract else self._node(function, path))
+        use = Use(library, self.arguments(contract) if contract else self._node(function, path))
         this = use.arguments[0] if contract and contract.owner else None
         before = contract.before(use) if contract else [self.executor.read(use.arguments[0].target).value]
         if contract:
@@ -182,10 +197,11 @@ class Runner:
         self._last = function.span
         with suppress(Gone):
             result = self._call(function, use.arguments[bool(this) :], this)
-            self._owe([result, this])
+            self.owe([result, this])
             if contract:
                 claims = contract.claims(use, before, result)
-                self._check_type(use, result, contract)
+                self.check_type(use, result, contract)
+                is_delegated = not claims
             else:
                 is_delegated = library.delegated.get(result) is self.executor.read(use.arguments[0].target)
                 claims = [] if is_delegated else [self._visit_claim(use, result, shown)]
@@ -202,6 +218,7 @@ class Runner:
             found.rewrites |= bool(cases)
             found.cases |= dict.fromkeys(short for case in cases for short in shortened(case, path))
             found.assumes |= path.assumes
+            found.doubt = found.doubt or path.doubt
             found.is_bounded |= path.is_bounded
 
     def _next_exit(self, function: Function) -> Node:
@@ -217,7 +234,7 @@ class Runner:
         if function is checked and self._end is None:
             self._end = frame.targets["return"]
             return None
-        if not (contract := self.contract(function)):
+        if not (contract := self.relies_on(function)):
             return None
         self.relied_on[function] = None
         self.library.promise(f"{function.name} keeps its contract, as its own records must show")
@@ -226,13 +243,13 @@ class Runner:
             *([frame.this] if contract.owner else []),
             *(executor.flow.get(p.cell) if not p.path else executor.read(p) for p in places),
         ]
-        self._owe(arguments)
+        self.owe(arguments)
         use = Use(self.library, arguments)
-        why = f"gives {function.name} a divisor that it does not take"
+        why = f"gives {function.name} a number that it does not take"
         executor.flow.fault(negation(contract.requires(use)), why, function.span)
         return contract.effect(use)
 
-    def _owe(self, values: Sequence[Value]) -> None:
+    def owe(self, values: Sequence[Value]) -> None:
         library = self.library
         for value in values:
             form = library.stored_in(value) if isinstance(value, Location) else value
@@ -241,7 +258,7 @@ class Runner:
                     if factors not in library.given:
                         self._owed.append(_Owed(factors, len(library.path.facts), len(library.given)))
 
-    def _arguments(self, contract: Contract) -> list[Value]:
+    def arguments(self, contract: Contract) -> list[Value]:
         library, path = self.library, self.library.path
 
         def argument(sort: str, position: int) -> Value:
@@ -252,20 +269,20 @@ class Runner:
                     return constant(library.any_mode(), self.executor.resolve(TypeName(("DivMode",))))
                 case contracts.TYPE:
                     return (
-                        _INDEX
+                        INDEX
                         if contract.result != "bool"
                         else Dtype("U", INDEX_TYPES if contract.owner else ALL_TYPES)
                     )
                 case contracts.ANALYSES:
                     return ANALYZER
                 case contracts.LIST:
-                    return library.any_list(_INDEX)
+                    return library.any_list(INDEX)
                 case contracts.SLOT:
-                    held = Term(path.fresh("x"), _INDEX) if position < 2 else UNDEFINED
+                    held = Term(path.fresh("x"), INDEX) if position < 2 else UNDEFINED
                     return Pointer(Location(Cell("slot", CType("PrimExpr"), held), (), CType("PrimExpr")))
                 case contracts.PLAIN:
-                    return Term(path.fresh("x"), _INDEX)
-            return library.held(library.any_form(sort, _INDEX))
+                    return Term(path.fresh("x"), INDEX)
+            return library.held(library.any_form(sort, INDEX))
 
         this = [argument(contract.owner, 0).node] if contract.owner else []
         return [*this, *(argument(sort, k) for k, sort in enumerate(contract.parameters))]
@@ -301,7 +318,7 @@ class Runner:
             wanted = operand.value if is_wider else wrapped(path.type(node.type), operand.value)
         return Claim(wanted, library.value_of(result))
 
-    def _check_type(self, use: Use, result: Value, contract: Contract) -> None:
+    def check_type(self, use: Use, result: Value, contract: Contract) -> None:
         types = [use.type_of(result)] if contract.result != "void" else []
         if contract.result != "bool" or contracts.SLOT in contract.parameters:
             types += [
@@ -310,7 +327,7 @@ class Runner:
                 if getattr(each, "target", None) or isinstance(each, Location)
             ]
         if not all(
-            self.library.path.are_alike(type, _INDEX) for type in types if type and type is not UNDEFINED.type
+            self.library.path.are_alike(type, INDEX) for type in types if type and type is not UNDEFINED.type
         ):
             self._fault = "gives a result of another type"
 
