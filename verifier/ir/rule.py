@@ -1,10 +1,10 @@
 """Rules, as every front end hands them to the prover."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum
-from typing import ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 from .expr import TRUE, Expr, nodes
 from .source import bare_text
@@ -206,9 +206,9 @@ class Meaning(ABC):
         """The variables that match only literals in this instance, besides those of the whole rule."""
         return frozenset()
 
-    def as_given(self, expr: Expr) -> tuple[Expr, tuple[str, ...]]:
-        """What to give the real compiler so that a left side comes to this rule, and with which options."""
-        return expr, ()
+    def as_given(self, expr: Expr, values: Mapping[str, Any]) -> tuple[Expr, dict[str, tuple[int, int]]]:
+        """What brings the real compiler to this rule at a counterexample: an expression, and ranges."""
+        return expr, {}
 
     def in_table(self) -> TableEntry | None:
         return None
@@ -279,6 +279,8 @@ class Rule:
     kind: str = Kind.TABLE
     # What an analysis is the transfer function of.
     operator: str | None = None
+    # The pass of its compiler that holds it, as the driver names it. Empty for the first.
+    stage: str = ""
 
     def constants_in(self, instance: Instance) -> frozenset[str]:
         return self.constants | self.meaning.constants(instance)

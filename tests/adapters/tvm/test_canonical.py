@@ -117,7 +117,7 @@ def test_the_real_canonical_simplifier_has_the_fault(tmp_path):
     pytest.importorskip("tvm")
     found = report(written(tmp_path, *NEGATIVE_SCALE), "--reproduce")
     (tried,) = (each["reproduction"] for each in found["rules"] if each["verdict"] == "refuted")
-    assert (tried["status"], tried["options"]) == ("reproduced", ["canonical_simplify"])
+    assert tried["status"] == "reproduced"
 
 
 @pytest.mark.parametrize(

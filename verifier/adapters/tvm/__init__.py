@@ -9,7 +9,7 @@ from ...ir.rule import Reading, ReadOptions
 from ...readers.sources import Listing
 from ...readers.unit import Unit
 from ...support.registry import Adapter
-from ...support.toolchains import from_extra
+from ...support.toolchains import python_compiler
 
 SIMPLIFIER_FILE = "rewrite_simplify.cc"
 _HAS_RULES = re.compile(
@@ -17,7 +17,9 @@ _HAS_RULES = re.compile(
     rb"|#[ \t]*define(?:[^\n]*\\\r?\n)*[^\n]*\.\s*Match\s*\("
 )
 _HAS_ANALYSIS = re.compile(rb"(?:class|struct)\s+(?:ConstIntBound|ModularSet)Analyzer::Impl\b[^;]*\{")
-_HAS_CANONICAL_FORMS = re.compile(rb"(?:class|struct)\s+(?:CanonicalSimplifier::Impl|IterMapRewriter)\b[^;]*\{")
+_HAS_CANONICAL_FORMS = re.compile(
+    rb"(?:class|struct)\s+(?:CanonicalSimplifier::Impl|IterMapRewriter)\b[^;]*\{"
+)
 
 
 def units(files: Listing) -> list[Unit]:
@@ -54,16 +56,15 @@ def _read(
     return found
 
 
-TOOLCHAIN = from_extra("TVM", "reproducing TVM's faults", "tvm", "apache-tvm")
+TOOLCHAIN = python_compiler("TVM", "tvm", "apache-tvm")
 ADAPTER = Adapter(
     "tvm",
     units,
     parts={
         "spelling": f"{__name__}.spelling:TvmSpelling",
         "driver": f"{__name__}.driver:TvmDriver",
-        "test writer": f"{__name__}.regression_test:write_test",
-        "vocabulary": f"{__name__}.vocabulary:VOCABULARY",
-        "fuzzing": f"{__name__}.fuzzing",
+        "test writer": f"{__name__}.regression_test:write_tests",
+        "vocabulary": f"{__name__}.vocabulary:vocabulary",
     },
     toolchains=(TOOLCHAIN,),
     is_greedy=True,

@@ -47,10 +47,10 @@ def trials(counterexample: Counterexample, constants: frozenset[str]) -> Iterato
         yield trial._replace(ranges={v.value: _range(v, inputs[v.value], reach, values) for v in bounded})
 
 
-def as_given(rule: Rule, trial: Trial) -> Trial:
-    """In the form, and with the options, that bring the real compiler to the rule."""
-    expr, options = rule.meaning.as_given(trial.expr)
-    return trial._replace(expr=expr, options=(*trial.options, *options))
+def as_given(rule: Rule, trial: Trial, values: dict[str, Any]) -> Trial:
+    """In the form, and for the pass, that bring the real compiler to the rule."""
+    expr, ranges = rule.meaning.as_given(trial.expr, values)
+    return trial._replace(expr=expr, ranges={**trial.ranges, **ranges}, stage=rule.stage)
 
 
 def _machine_types(instance: Instance) -> dict[str, Type]:

@@ -26,7 +26,9 @@ class _Arithmetic(Contract):
     def requires(self, use: Use) -> Expr:
         if self.result != "void":
             return compared("gt", use[2], literal(0))
-        return any_of(compared("eq", use[2], literal(sign)) for sign in (1, -1) ) if use.arguments[2:] else TRUE
+        return (
+            any_of(compared("eq", use[2], literal(sign)) for sign in (1, -1)) if use.arguments[2:] else TRUE
+        )
 
     def before(self, use: Use) -> Sequence[Expr]:
         return [self.wanted(use)]
@@ -57,8 +59,13 @@ def _divided(op: str) -> Callable[[Use], Expr]:
 
 _DIVISION = (ITER_SPLIT, "PrimExpr", "PrimExpr")
 _CONTRACTS = (
-    *(_Arithmetic(("AddToLhs",), None, (_SUM_NODE, other, "int"), "void", _added) for other in (ITER_SPLIT, ITER_SUM)),
-    _Arithmetic(("MulToLhs",), None, (_SUM_NODE, "PrimExpr"), "void", lambda use: apply("mul", use[0], use[1])),
+    *(
+        _Arithmetic(("AddToLhs",), None, (_SUM_NODE, other, "int"), "void", _added)
+        for other in (ITER_SPLIT, ITER_SUM)
+    ),
+    _Arithmetic(
+        ("MulToLhs",), None, (_SUM_NODE, "PrimExpr"), "void", lambda use: apply("mul", use[0], use[1])
+    ),
     _Arithmetic(("SplitFloorDivConst",), None, _DIVISION, "PrimExpr", _divided("floordiv")),
     _Arithmetic(("SplitFloorModConst",), None, _DIVISION, "PrimExpr", _divided("floormod")),
 )
@@ -68,7 +75,7 @@ class IteratorRunner(Runner):
     """The visitors, which call these functions, are not read."""
 
     LIBRARY = Iterators
-    METHOD = "iter_map_simplify"
+    STAGE = "iter_map_simplify"
     WHY_UNREAD = "of an iterator map, only the arithmetic on splits and sums is read"
 
     def invariant(self, kept: Sequence[str]) -> str:

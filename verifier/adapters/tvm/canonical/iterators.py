@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 from functools import reduce
 from typing import ClassVar
 
-from ....ir.expr import FALSE, TRUE, Expr, apply, literal
+from ....ir.expr import FALSE, TRUE, Expr, apply, literal, variable
 from ....ir.rule import Unsupported
+from ....ir.types import INT
 from ....readers.cpp import scalars
 from ....readers.cpp.library import Call, Fit
 from ....readers.cpp.syntax import Function, Node, TypeName
@@ -20,6 +21,10 @@ _ZERO, _ONE = literal(0), literal(1)
 _LOG = Word("log")
 _TESTS = {"is_zero": _ZERO, "is_one": _ONE}
 _PADS = "it pads its dividend, which was followed only where no padding is needed"
+
+
+def size_name(iterator: Expr) -> str:
+    return f"size({iterator.value})"
 
 
 class Iterators(Simplifier):
@@ -40,7 +45,8 @@ class Iterators(Simplifier):
 
     def any_split(self, type: Dtype) -> Struct:
         path = self.path
-        source, size = Term(path.fresh("x"), type), self._positive("size", type)
+        source = Term(path.fresh("x"), type)
+        size = Term(variable(size_name(source.value), INT), type)
         path.facts += [compared("ge", source.value, _ZERO), compared("lt", source.value, size.value)]
         mark = self.held(self.with_fields(MARK, type, source=source, extent=size))
         lower, extent = self._positive("lower", type), self._positive("extent", type)
@@ -126,7 +132,12 @@ class Iterators(Simplifier):
             case ("CanProveDivisible", Term() as a, Term() as b):
                 self.promise("what CanProveDivisible says is true")
                 return self._perhaps(_divides(self.plain(b).value, self.plain(a).value))
-            case ("PadDividendToDivisor", Term(node=Location() as place) as split, Term() as base, Term() as by):
+            case (
+                "PadDividendToDivisor",
+                Term(node=Location() as place) as split,
+                Term() as base,
+                Term() as by,
+            ):
                 return self._unpadded(split, self.stored_in(place), base.value, by.value)
         return super().intercept(call)
 
@@ -154,7 +165,9 @@ class Iterators(Simplifier):
             case (None, "is_const_int", Term() as term, number) if scalars.is_scalar(number):
                 return self._perhaps(compared("eq", self.plain(term).value, exact(number)))
             case (None, "ceildiv", Term() as a, Term() as b):
-                return self.built("floordiv", self.built("sub", self.built("add", a, b), literal(1, scalars.I32)), b)
+                return self.built(
+                    "floordiv", self.built("sub", self.built("add", a, b), literal(1, scalars.I32)), b
+                )
             case (Word("analyzer"), "CanProveEqual", Term() as a, Term() as b):
                 self.promise("what CanProveEqual says is true")
                 return self._perhaps(compared("eq", self.plain(a).value, self.plain(b).value))

@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from ....ir.expr import Expr, nodes, variable, variables
 from ....ir.rule import (
@@ -35,6 +36,7 @@ from .cases import CANDIDATES, Case, as_written, instance, is_operand
 from .contracts import CommonDivisor
 from .divisors import divisor_instances
 from .iterator_runs import IteratorRunner
+from .iterators import size_name
 from .library import VISITORS
 from .path import INDEX_TYPES, MAX_LENGTH
 from .runs import Found, Results, Runner, returns_of, visited_kind
@@ -50,7 +52,6 @@ class Paths(Meaning):
     listed: tuple[Instance, ...]
     # The code of the function, which tells apart results that read alike.
     code: str
-    method: str
 
     def instances(self) -> tuple[Instance, ...]:
         return self.listed
@@ -64,22 +65,23 @@ class Paths(Meaning):
     def constants(self, instance: Instance) -> frozenset[str]:
         return frozenset(v.value for v in variables(instance.lhs) if not is_operand(v))
 
-    def as_given(self, expr: Expr) -> tuple[Expr, tuple[str, ...]]:
-        return as_written(expr), (self.method,)
+    def as_given(self, expr: Expr, values: Mapping[str, Any]) -> tuple[Expr, dict[str, tuple[int, int]]]:
+        sizes = {v.value: values.get(size_name(v)) for v in variables(expr)}
+        return as_written(expr), {name: (0, size - 1) for name, size in sizes.items() if size}
 
 
 @dataclass
 class _Record:
     node: Node
     function: Function
-    method: str
     instances: list[Instance] = field(default_factory=list)
     why_not: str = ""
 
 
 def read_canonical(checkout: Checkout, path: Path, options: ReadOptions, found: Reading) -> None:
     source = checkout.source(path)
-    reader = _Reader(Runner if "CanonicalSimplifier::Impl" in source.text else IteratorRunner)
+    runner = Runner if "CanonicalSimplifier::Impl" in source.text else IteratorRunner
+    reader = _Reader(runner)
     why = checkout.configurations(source, reader.read)
     why = why if isinstance(why, str) else ""
     if options.strict_overflow:
@@ -99,7 +101,7 @@ def read_canonical(checkout: Checkout, path: Path, options: ReadOptions, found: 
         is_admitted = any(map(options.admits, INDEX_TYPES))
         meaning = _meaning(record, why or record.why_not, bool(why)) if is_admitted else Instances(())
         text = Lines(own).text(line, last)
-        found.rules.append(Rule(name, own.path, line, last, text, meaning, kind=Kind.CODE))
+        found.rules.append(Rule(name, own.path, line, last, text, meaning, kind=Kind.CODE, stage=runner.STAGE))
 
 
 def _lines(node: Node) -> tuple[int, int]:
@@ -116,7 +118,7 @@ def _meaning(record: _Record, why_not: str, is_void: bool) -> Meaning:
     if why_not:
         # The paths that were read may still refute it.
         listed.append(Instance(variable("x", INT), variable("y", INT), doubt=why_not, is_path=True))
-    return Paths(tuple(listed), code, record.method)
+    return Paths(tuple(listed), code)
 
 
 class _Reader:
@@ -154,7 +156,7 @@ class _Reader:
 
     def _record(self, node: Node, function: Function) -> _Record:
         place = node.first.source.path, node.first.offset
-        return self.records.setdefault(place, _Record(node, function, self._runner.METHOD))
+        return self.records.setdefault(place, _Record(node, function))
 
     def _add(self, function: Function, results: Results, runner: Runner, kept: Sequence[str]) -> None:
         if function.name in VISITORS and visited_kind(function) == "Reduce":

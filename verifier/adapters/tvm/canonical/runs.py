@@ -21,7 +21,7 @@ from ....readers.cpp.values import Ambient, Cell, CType, Items, Location, Pointe
 from . import contracts
 from .cases import Case, shortened, tidied
 from .contracts import Claim, Contract, Use, contract_of
-from .forms import OPERAND, LOWER, SPLIT, UPPER, Factors, Model, filled
+from .forms import LOWER, OPERAND, SPLIT, UPPER, Factors, Model, filled
 from .library import ANALYZER, VISITORS, Simplifier
 from .path import ALL_TYPES, INDEX_TYPES, INFINITY, Dtype, Path, as_int64, wrapped
 from .terms import BINARY, UNDEFINED, Term, kind_of
@@ -69,8 +69,8 @@ def returns_of(function: Function) -> list[Node]:
 
 class Runner:
     LIBRARY: ClassVar[type[Simplifier]] = Simplifier
-    # What the installed TVM is asked, to reproduce a fault.
-    METHOD = "canonical_simplify"
+    # The pass of the installed TVM that runs this code.
+    STAGE = "canonical_simplify"
     WHY_UNREAD = "no visitor that is read calls it"
 
     def __init__(self, program: Program) -> None:
@@ -86,7 +86,9 @@ class Runner:
         return self.library.model
 
     def invariant(self, kept: Sequence[str]) -> str:
-        return f"each split keeps the invariant that is proved of all results: {', '.join(['Verify()', *kept])}"
+        return (
+            f"each split keeps the invariant that is proved of all results: {', '.join(['Verify()', *kept])}"
+        )
 
     def is_entry(self, function: Function) -> bool:
         return function.name in VISITORS or self.contract(function) is not None
