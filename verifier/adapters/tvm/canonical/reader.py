@@ -101,7 +101,9 @@ def read_canonical(checkout: Checkout, path: Path, options: ReadOptions, found: 
         is_admitted = any(map(options.admits, INDEX_TYPES))
         meaning = _meaning(record, why or record.why_not, bool(why)) if is_admitted else Instances(())
         text = Lines(own).text(line, last)
-        found.rules.append(Rule(name, own.path, line, last, text, meaning, kind=Kind.CODE, stage=runner.STAGE))
+        found.rules.append(
+            Rule(name, own.path, line, last, text, meaning, kind=Kind.CODE, stage=runner.STAGE)
+        )
 
 
 def _lines(node: Node) -> tuple[int, int]:
