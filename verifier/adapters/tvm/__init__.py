@@ -18,6 +18,9 @@ _HAS_RULES = re.compile(
 )
 _HAS_INTERVALS = re.compile(rb"IntervalSet\s+Combine\s*<")
 _HAS_ANALYSIS = re.compile(rb"(?:class|struct)\s+(?:ConstIntBound|ModularSet)Analyzer::Impl\b[^;]*\{")
+_HAS_CANONICAL_FORMS = re.compile(
+    rb"(?:class|struct)\s+(?:CanonicalSimplifier::Impl|IterMapRewriter)\b[^;]*\{"
+)
 
 
 def units(files: Listing) -> list[Unit]:
@@ -26,22 +29,25 @@ def units(files: Listing) -> list[Unit]:
     )
     analyses = files.holding(_HAS_ANALYSIS, (b"ConstIntBoundAnalyzer::Impl", b"ModularSetAnalyzer::Impl"))
     analyses += files.holding(_HAS_INTERVALS, (b"IntervalSet",))
-    others = [path for path in files.asked if path not in analyses]
-    if not paths and not analyses:
+    canonical = files.holding(_HAS_CANONICAL_FORMS, (b"CanonicalSimplifier::Impl", b"IterMapRewriter"))
+    others = [path for path in files.asked if path not in (*analyses, *canonical)]
+    if not (paths or analyses or canonical):
         return []
-    read = partial(_read, files.checkout(), paths, analyses, others)
-    return [Unit(read, tuple(files.checkout()), files.key([*paths, *analyses]))]
+    read = partial(_read, files.checkout(), paths, analyses, canonical, others)
+    return [Unit(read, tuple(files.checkout()), files.key([*paths, *analyses, *canonical]))]
 
 
 def _read(
     checkout: Sequence[Path],
     paths: Sequence[Path],
     analyses: Sequence[Path],
+    canonical: Sequence[Path],
     asked: Sequence[Path],
     options: ReadOptions,
 ) -> Reading:
     from .analyses.interval_reader import read_intervals
     from .analyses.reader import read_analysis
+    from .canonical.reader import read_canonical
     from .reader import TvmReader
 
     reader = TvmReader(checkout)
@@ -49,6 +55,8 @@ def _read(
     for path in analyses:
         read = read_analysis if _HAS_ANALYSIS.search(path.read_bytes()) else read_intervals
         read(reader.checkout, path, options, found)
+    for path in canonical:
+        read_canonical(reader.checkout, path, options, found)
     return found
 
 

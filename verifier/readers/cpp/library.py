@@ -82,6 +82,9 @@ class Library:
     def primitive(self, call: Call) -> Value:
         """A call whose meaning is given, unless the source that is being read defines it, or its class."""
 
+    def summary(self, function: Function) -> Value:
+        """What a function returns whose body need not run. Its frame is the current one."""
+
     def calling(
         self, function: Function, call: Call, this: Location | None, run: Callable[[Call], Value]
     ) -> Value:
