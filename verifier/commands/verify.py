@@ -122,7 +122,7 @@ def verify(
     if reproduce or cases:
         from ..replay.reproduce import Reproducer
 
-        with closing(Reproducer(dict((*config.programs, *compilers)))) as reproducer:
+        with closing(Reproducer(dict((*config.programs, *compilers)), reproduce)) as reproducer:
             if reproduce:
                 found = reproducer.entries(report.records)
                 report = report._replace(

@@ -45,8 +45,9 @@ class _Fault(NamedTuple):
 class Reproducer:
     """Opens each compiler once, and tries each record once. The records must have their rules."""
 
-    def __init__(self, programs: Mapping[str, str] = {}) -> None:
-        self._programs = programs
+    def __init__(self, programs: Mapping[str, str] = {}, with_runs: bool = True) -> None:
+        """`with_runs` also runs the code that is generated for a fault, which takes longest."""
+        self._programs, self._with_runs = programs, with_runs
         self._compilers: dict[str, Compiler] = {}
         self._found: dict[Site, Reproduction] = {}
         self._earlier: list[_Fault] = []
@@ -68,7 +69,7 @@ class Reproducer:
             return Reproduction(not_reproduced(None, 0, adapter_named(rule.origin).why_no_driver))
         if rule.kind == Kind.ANALYSIS:
             return _attempt_analysis(self.compiler(rule.origin), rule, result)
-        return _attempt(self.compiler(rule.origin), rule, result, self._earlier)
+        return _attempt(self.compiler(rule.origin), rule, result, self._earlier, self._with_runs)
 
     def entries(self, records: Sequence[Record]) -> dict[Site, dict[str, Any]]:
         """One for each refuted rule that is imported."""
@@ -95,7 +96,7 @@ def _candidates(compiler: Compiler, rule: Rule, result: Result) -> Iterator[tupl
                     yield counterexample, trial
 
 
-def _attempt(compiler: Compiler, rule: Rule, result: Result, earlier: list[_Fault]) -> Reproduction:
+def _attempt(compiler: Compiler, rule: Rule, result: Result, earlier: list[_Fault], with_runs: bool) -> Reproduction:
     """A wrong value counts only if it is the one that this rule gives, and no earlier rule explains it."""
     tried, asked, remark = 0, 0, ""
     faults: list[_Fault] = []
@@ -133,7 +134,8 @@ def _attempt(compiler: Compiler, rule: Rule, result: Result, earlier: list[_Faul
         return Reproduction(not_reproduced(compiler.version, tried, remark), failing)
     earlier.append(faults[-1] if compiler.generates(faults[-1].trial) else faults[0])
     trial, answer = earlier[-1].trial, earlier[-1].answer
-    entry = _reproduced(compiler, trial, answer, tried, _difference(trial, answer), _runs(compiler, trial))
+    runs = _runs(compiler, trial) if with_runs else {}
+    entry = _reproduced(compiler, trial, answer, tried, _difference(trial, answer), runs)
     return Reproduction(entry, [trial, *failing])
 
 
