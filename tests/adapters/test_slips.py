@@ -31,6 +31,12 @@ def halide(tmp_path, body, above=""):
 @pytest.mark.parametrize(
     ("node", "body", "above", "verdict"),
     [
+        (
+            "Min",
+            "bool ok; if (analyzer_->CanProve(op->a > op->b)) ok = false; if (ok) return op->a;",
+            "",
+            "unsupported",
+        ),
         ("Min", f"auto g = With<ConstraintContext>(analyzer_, op->a < op->b); {PROVES_ORDER}", "", "refuted"),
         (
             "Min",

@@ -96,7 +96,9 @@ def _candidates(compiler: Compiler, rule: Rule, result: Result) -> Iterator[tupl
                     yield counterexample, trial
 
 
-def _attempt(compiler: Compiler, rule: Rule, result: Result, earlier: list[_Fault], with_runs: bool) -> Reproduction:
+def _attempt(
+    compiler: Compiler, rule: Rule, result: Result, earlier: list[_Fault], with_runs: bool
+) -> Reproduction:
     """A wrong value counts only if it is the one that this rule gives, and no earlier rule explains it."""
     tried, asked, remark = 0, 0, ""
     faults: list[_Fault] = []

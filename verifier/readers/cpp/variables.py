@@ -26,6 +26,7 @@ from .values import (
     is_unknown,
     place_of,
     type_argument,
+    unknown,
     with_places,
     within,
 )
@@ -107,14 +108,16 @@ class Variables(Evaluation):
         return (self.bind if type.reference else self.convert)(type, self.operand(initialiser), declarator)
 
     def _default(self, type: CType, declarator: Node) -> Value:
-        """None for a number or a pointer, which has no value yet."""
+        """A number is unknown until it is set, also if another path sets it. A pointer is None."""
         if type.reference:
             return anywhere()
         if type.number or type.pointers:
-            return None
+            return unknown(declarator, type=type.number) if type.number else None
         size = concrete(type.arguments[1]) if type.name in ARRAYS and type.arguments[1:] else None
         if size is not None and 0 <= size <= MAX_ITEMS and type_argument(type).number:
-            return Items(type.bare, (None,) * size)
+            return Items(
+                type.bare, tuple(self._default(type_argument(type), declarator) for _ in range(size))
+            )
         return self.construct(type.bare, [], declarator, name=declarator.text)
 
     def _binding(self, node: Node, type: CType, operand: Value) -> None:

@@ -14,7 +14,7 @@ from ....readers.cpp.library import VOID, Call, Fit
 from ....readers.cpp.logic import both
 from ....readers.cpp.results import first_unknown
 from ....readers.cpp.scalars import I64
-from ....readers.cpp.syntax import Class, Function, Node, TypeName
+from ....readers.cpp.syntax import Class, Node, TypeName
 from ....readers.cpp.values import (
     NULL,
     Ambient,
@@ -174,13 +174,6 @@ class Analysis(Expressions):
     def undeclared(self, name: TypeName, node: Node) -> Value:
         number = {"kPosInf": INFINITY, "kNegInf": -INFINITY}.get(name.name)
         return number and literal(number, I64)
-
-    def called(self, function: Function, call: Call, result: Value) -> Value:
-        """A field that was never set must not pass for that of another path."""
-        if not isinstance(result, Struct):
-            return result
-        unset = {name: unknown(call.node, type=I64) for name, value in result.fields.items() if value is None}
-        return Struct(result.type, {**result.fields, **unset}) if unset else result
 
     def reached(self, value: Value, node: Node) -> None:
         if isinstance(value, Ambient) or value in (_TABLE, _ANALYZER) or isinstance(value, Items):
