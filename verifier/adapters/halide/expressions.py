@@ -5,11 +5,11 @@ from collections.abc import Callable
 from functools import reduce
 from typing import ClassVar
 
-from ...ir.expr import FALSE, TRUE, Expr, literal, negation
+from ...ir.expr import FALSE, TRUE, Expr, literal, negation, nodes
 from ...ir.types import BOOL, Type
 from ...readers.cpp import scalars
 from ...readers.cpp.library import Call
-from ...readers.cpp.logic import both, either
+from ...readers.cpp.logic import both, choose, either
 from ...readers.cpp.scalars import DOUBLE, I32, I64, OPERATOR_OF, U64
 from ...readers.cpp.syntax import Node, TypeName
 from ...readers.cpp.values import CType, Items, Maybe, Pointer, Value, concrete, constant, unknown
@@ -163,6 +163,10 @@ class HalideExpressions(Rewriting):
         if a.type is TYPE:
             usual = both(both(test("holds", a, b), test("holds", b, a)), self.flag("has those lanes", a, b))
             return trees.as_written(usual, test("same type", a, b))
+        if "either" in (a.op, b.op) and a.type == _CALLEE:
+            whole, other = (a, b) if a.op == "either" else (b, a)
+            arms = [self._equal(arm, other, at) for arm in whole.args[1:]]
+            return choose(whole.args[0], arms[0], arms[1]) if arms[0] and arms[1] else None
         a, b = (b, a) if a.op in ("word", "built in", "kind of node") else (a, b)
         if a is b or a.op == b.op in ("word", "built in", "kind of node"):
             return TRUE if a is b else FALSE
@@ -224,6 +228,8 @@ class HalideExpressions(Rewriting):
         count = 1 if name in (*MARKS, "bitwise_not") else intrinsics.arity(name)
         shape = intrinsic(name, [self.call_operand(subject, k) for k in range(count)])
         shape = node("overflow") if name == "signed_integer_overflow" else shape
+        if name == "saturating_cast" and trees.bare(subject) is self.root:
+            shape = node("satcast", trees.ROOT_TYPE, self.call_operand(subject, 0))
         if shape:
             return test("match", subject, shape)
         return self.is_other(subject, f"a call of {name}") if name else unknown(at, subject, type=BOOL)
@@ -236,6 +242,8 @@ class HalideExpressions(Rewriting):
                 return node("with", "bits", type, 2.0 if name == "widen" else 0.5, type=TYPE)
             case ("with_code", code) if (number := concrete(code)) in (0, 1, 2):
                 return node("with", "kind", type, kinds_of_code(_CODES)[number or 0][0], type=TYPE)
+            case ("with_code", Expr(op="code") as code):
+                return node("with", "kind of", type, code.args[0], type=TYPE)
             case ("with_lanes", count) if scalars.is_scalar(count):
                 return trees.with_lanes(type, scalars.convert(I32, count))
             case ("can_represent", other) if is_type(other) or (
@@ -275,6 +283,10 @@ class HalideExpressions(Rewriting):
                 and all(map(scalars.is_scalar, lanes))
             ):
                 return fixed_type("bool" if width == 1 else trees.KINDS_OF_TYPES[kind], width, *lanes[:1])
+            case ("Int" | "UInt" as kind, Expr(op="bits") as bits):
+                return trees.with_lanes(node("with", "kind", bits.args[0], kind[0].lower(), type=TYPE))
+            case ("cast", type, value) if is_type(type) and scalars.is_scalar(value) and value.type == I32:
+                return self.made(type, value)
             case ("cast", type, value) if is_type(type) and is_tree(value):
                 is_limit = value.op == "host" and value.args[0].op == "limit"
                 return node("host" if is_limit else "loosely", node("cast", type, value))
@@ -337,9 +349,15 @@ class HalideExpressions(Rewriting):
         given, flow = [each for each in operands if each], self.executor.flow
         if len(given) < len(operands):
             return None
+        if callee.op == "either":
+            return flow.split(callee, lambda arm: self._call_of(arm, operands, at) or unknown(at, type=TREE))
         if callee.op == "built in":
             return intrinsic(callee.args[0].value, given)
+        asked, found = set(nodes(*flow.guards)), unknown(at, callee, *given, type=TREE)
         for name in (*sorted(intrinsics.NAMES), *trees.ON_BITS, *MARKS) if callee.op == "callee" else ():
-            if flow.known.truth(self._calls(callee.args[0], node("built in", name, type=_CALLEE), at)):
+            is_it = self._calls(callee.args[0], node("built in", name, type=_CALLEE), at)
+            if (truth := flow.known.truth(is_it)) is True:
                 return intrinsic(name, given)
-        return None
+            if truth is None and is_it in asked and (built := intrinsic(name, given)):
+                found = choose(is_it, built, found)
+        return None if found.op == "unknown" else found

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...ir.expr import Expr, apply
+from ...ir.expr import Expr, apply, call
 from ...ir.rule import Unsupported
 from ...ir.types import Type
 
@@ -18,11 +18,12 @@ _SHIFTS = ("shift_left", "shift_right", "rounding_shift_left", "rounding_shift_r
 _WIDEN_RIGHT = ("widen_right_add", "widen_right_sub", "widen_right_mul")
 _MULTIPLY_SHIFT = ("mul_shift_right", "rounding_mul_shift_right")
 _WIDENING = ("widening_add", "widening_sub", "widening_mul", "widening_shift_left", "widening_shift_right")
-NAMES = frozenset((*_SAME, *_SHIFTS, *_WIDEN_RIGHT, *_MULTIPLY_SHIFT, *_WIDENING, "abs", "absd"))
+_COUNTS = {"popcount": "popcount", "count_leading_zeros": "clz", "count_trailing_zeros": "ctz"}
+NAMES = frozenset((*_SAME, *_SHIFTS, *_WIDEN_RIGHT, *_MULTIPLY_SHIFT, *_WIDENING, *_COUNTS, "abs", "absd"))
 
 
 def arity(name: str) -> int:
-    return 1 if name == "abs" else 3 if name in _MULTIPLY_SHIFT else 2
+    return 1 if name in ("abs", *_COUNTS) else 3 if name in _MULTIPLY_SHIFT else 2
 
 
 def signatures(name: str, type: Type) -> Sequence[tuple[Type, ...]]:
@@ -31,8 +32,8 @@ def signatures(name: str, type: Type) -> Sequence[tuple[Type, ...]]:
         takes_floats = name in ("abs", "absd", *_WIDENING[:3])
         return [(type,) * arity(name)] if type.is_float and takes_floats else []
     either_sign = [Type(kind, type.bits) for kind in "ui"]
-    if name in _SAME:
-        return [(type, type)]
+    if name in (*_SAME, *_COUNTS):
+        return [(type,) * arity(name)]
     if name in _SHIFTS:
         return [(type, count) for count in either_sign]
     if name in _MULTIPLY_SHIFT:
@@ -58,9 +59,11 @@ def meaning(name: str, operands: Sequence[Expr]) -> Expr:
     from ...readers.definitions import call_definition
 
     if any(not operand.type.wraps for operand in operands):
-        if name != "abs":
+        if name not in ("abs", "absd"):
             raise Unsupported(f"it does not know what `{name}` means on {operands[0].type.element}")
-        return apply("abs", *operands)
+        return apply("abs", apply("sub", *operands) if name == "absd" else operands[0])
+    if name in _COUNTS:
+        return call(name, apply(_COUNTS[name], *operands), *operands)
     if name == "widening_mul" and operands[0].type != operands[-1].type:
         name = "mixed_widening_mul"
     return call_definition("halide", "unsigned_abs" if name == "abs" else name, *operands)

@@ -13,25 +13,24 @@ from ...readers.cpp.syntax import Function, Node, TypeName
 from ...readers.cpp.values import Ambient, Cell, CType, Location, Pointer, Struct, Value, unknown
 from ...readers.patterns.facts import SCOPED_FACT
 from ...readers.patterns.rewriting import UNDEFINED
-from ...readers.patterns.trees import ROOT_TYPE, TREE, as_written, form, is_type, node, test
-from .matching import REWRITER, HalidePatterns
+from ...readers.patterns.trees import ROOT_TYPE, TREE, as_written, form, is_type, lanes_of, node, test, with_lanes
+from .bounds import BOUNDS, INFO, HalideBounds, is_analysed
+from .matching import REWRITER
 
 REMARKS = dict.fromkeys(("internal_assert", "user_assert"), Remark.ASSERTS)
 REMARKS |= dict.fromkeys(("internal_error", "user_error"), Remark.STOPS)
 REMARKS |= dict.fromkeys(("halide_abort_if_false", "debug", "user_warning"), Remark.LOGS)
-_INFO, _BOUNDS, _ALIGNMENT = CType("ExprInfo"), Type("bounds"), Type("alignment")
-_ANALYSED = {"ConstantInterval": _BOUNDS, "ModulusRemainder": _ALIGNMENT}
-_ENDS = ("min", "max", "min_defined", "max_defined")
 _VISITS = frozenset({"mutate", "dispatch"})
 _LEARNS = {"scoped_truth": True, "scoped_falsehood": False}
+_FACTS = {"truths": True, "falsehoods": False}
 _INFINITIES = {"pos_inf": "highest", "neg_inf": "lowest"}
 
 
-class HalideLibrary(HalidePatterns):
+class HalideLibrary(HalideBounds):
     FACTS = frozenset({"truths", "falsehoods", "bounds_and_alignment_info"})
 
     def owns(self, type: TypeName) -> bool:
-        return type.name in (_INFO.name, *_ANALYSED, "ScopedFact") or super().owns(type)
+        return type.name == "ScopedFact" or super().owns(type)
 
     def remark(self, name: str, at: Node) -> tuple[Remark, str] | None:
         return (REMARKS[name], "") if name in REMARKS else None
@@ -47,11 +46,17 @@ class HalideLibrary(HalidePatterns):
         return not is_alone
 
     def extra_argument(self, type: CType, parameter: Node) -> Value:
-        if type.name == _INFO.name and type.pointers == 1:
+        if type.name == INFO.name and type.pointers == 1:
             return Pointer(
-                Location(Cell("info", _INFO, unknown(parameter)), (), _INFO), self.flag(parameter.text)
+                Location(Cell("info", INFO, unknown(parameter)), (), INFO), self.flag(parameter.text)
             )
         return super().extra_argument(type, parameter)
+
+    def name(self, name: TypeName, at: Node) -> Value:
+        following = [token.text for token in at.everything[at.stop : at.stop + 2]]
+        if name.name in _FACTS and following == [".", "count"]:
+            return node("facts", name.name, type=Type("facts"))
+        return super().name(name, at)
 
     def undeclared(self, name: TypeName, at: Node) -> Value:
         if name.parts in (("a",), ("b",)) and (operand := self.part(self.root, name.name)):
@@ -59,89 +64,17 @@ class HalideLibrary(HalidePatterns):
             return Expr("simplified", TREE, (operand, TRUE), (name.name,))
         return self.flag(name.name) if name.name == "no_float_simplify" else super().undeclared(name, at)
 
-    def _info(self, e: Expr, at: Node) -> Struct:
-        """Older versions keep the ends in it, and newer ones in its `bounds`."""
-        bounds = node("bounds", e, type=_BOUNDS)
-        ends = {name: self.member(bounds, name, at) for name in _ENDS}
-        return Struct(_INFO, {"bounds": bounds, "alignment": node("alignment", e, type=_ALIGNMENT), **ends})
-
-    def construct(self, type: CType, values: list[Value], at: Node, name: str) -> Value:
-        if type.pointers or type.name not in (_INFO.name, *_ANALYSED):
-            return super().construct(type, values, at, name)
-        if not values:
-            return (
-                self._info(UNDEFINED, at)
-                if type.name == _INFO.name
-                else node("nothing", UNDEFINED, type=_ANALYSED[type.name])
-            )
-        return (len(values) == 1 and self.convert(type, values[0], at)) or unknown(at, *values)
-
     def convert(self, type: CType, value: Value, at: Node) -> Value:
-        if isinstance(value, Expr) and not type.pointers and value.type == _ANALYSED.get(type.name):
-            return value
         is_fact = isinstance(value, Expr) and value.type == SCOPED_FACT and not type.scalar
         return value if is_fact else super().convert(type, value, at)
-
-    def fit(self, type: CType, value: Value) -> Fit | None:
-        if isinstance(value, Expr) and value.type in _ANALYSED.values():
-            return Fit.EXACT if value.type == _ANALYSED.get(type.name) else Fit.NONE
-        return super().fit(type, value)
-
-    def member(self, owner: Value, name: str, at: Node) -> Value:
-        if not (isinstance(owner, Expr) and owner.type in _ANALYSED.values()) or owner.op == "unknown":
-            return super().member(owner, name, at)
-        if owner.op == "either":
-            return self.executor.flow.split(owner, lambda arm: self.member(arm, name, at))
-        (subject,) = owner.args
-        if name in ("modulus", "remainder") and owner.type == _ALIGNMENT:
-            if subject is UNDEFINED:
-                return literal(name == "modulus", I64)
-            return node("analysis", "coeff" if name == "modulus" else "base", subject, type=I64)
-        if name not in _ENDS or owner.type != _BOUNDS:
-            return None
-        if subject is UNDEFINED:
-            return FALSE if name.endswith("defined") else literal(0, I64)
-        flag = self.flag(f"{name[:3]}_defined", subject)
-        is_defined = as_written(flag, both(negation(test("is", "f bf", self.type_of(subject))), flag))
-        if name.endswith("defined"):
-            return is_defined
-        return choose(
-            is_defined,
-            node("analysis", name, subject, type=I64),
-            self.flag(f"undefined {name}", subject, type=I64),
-        )
-
-    def operator(self, symbol: str, values: list[Value], at: Node) -> Value:
-        if not any(isinstance(value, Expr) and value.type == _BOUNDS for value in values):
-            return super().operator(symbol, values, at)
-        if symbol not in ("<", "<=", ">", ">="):
-            return None
-        answer = self._for_subjects(values, lambda a, b: self.proves(node(OPERATOR_OF[symbol], a, b)))
-        if answer:
-            self.stand_in(f"ConstantInterval operator{symbol}", answer)
-        return answer
-
-    def _for_subjects(self, values: list[Value], ask: Callable[..., Expr]) -> Value:
-        """Asks of the values that some bounds are of. Nothing is known where they are of none."""
-        for position, value in enumerate(values):
-            if isinstance(value, Expr) and value.op == "either":
-                return self.executor.split_operands(
-                    values, position, lambda arms: self._for_subjects(arms, ask)
-                )
-        if not all(
-            scalars.is_scalar(v) or (isinstance(v, Expr) and v.type == _BOUNDS and v.op != "unknown")
-            for v in values
-        ):
-            return None
-        if any(value.type == _BOUNDS and value.args[0] is UNDEFINED for value in values):
-            return FALSE
-        return ask(*[node("number", value.args[0]) if value.type == _BOUNDS else value for value in values])
 
     def intercept(self, call: Call) -> Value:
         owner, name, values, at = call.owner, call.name, call.values, call.node
         if name.startswith("learn_"):
             self.assume_anything(at)
             return VOID
+        if isinstance(owner, Struct) and owner.type is INFO:
+            return self.refine(call)
         if isinstance(owner, Struct):
             return self.rewrite(call) if owner.type is REWRITER and name == "operator()" else None
         tree = (
@@ -166,7 +99,7 @@ class HalideLibrary(HalidePatterns):
         result, executor = self.simplified(tree), self.executor
         for info in call.values[1:]:
             if isinstance(info, Pointer) and info.target:
-                tell = partial(executor.write, info.target, self._info(result, call.node), call.node)
+                tell = partial(executor.write, info.target, self.info(result, call.node), call.node)
                 executor.flow.branch(info.present, tell, lambda: None)
             elif not isinstance(info, Pointer):
                 executor.forget_reachable([info], call.node)
@@ -196,7 +129,7 @@ class HalideLibrary(HalidePatterns):
     def primitive(self, call: Call) -> Value:
         owner, name, values, _at = call.owner, call.name, call.values, call.node
         if isinstance(owner, Expr):
-            return self._about_bounds(call) if owner.type == _BOUNDS else self._method(call)
+            return self.about_bounds(call) if owner.type == BOUNDS else self._method(call)
         if owner is not None and not isinstance(owner, Ambient):
             return None
         if (found := self.on_patterns(call)) is not None:
@@ -211,38 +144,34 @@ class HalideLibrary(HalidePatterns):
         if name == "can_prove" and tree and len(values) == 1:
             self.stand_in(name, answer := self.proves(tree))
             return answer
-        if name == "constant_integer_bounds" and tree and len(values) == 1:
-            return node("bounds", tree, type=_BOUNDS)
-        return self.builder(call)
+        if name == "constant_integer_bounds" and tree:
+            self.stand_in(name)
+            return node("bounds", tree, type=BOUNDS)
+        if name == "lossless_cast" and len(values) > 1 and is_type(values[0]) and (given := self.tree(values[1])):
+            self.stand_in(name)
+            return self._losslessly(values[0], given)
+        return self.on_analysed(call) if any(map(is_analysed, values)) else self.builder(call)
+
+    def _losslessly(self, type: Expr, e: Expr) -> Expr:
+        """The same number at another type, or else nothing."""
+        if e.op == "either":
+            found: Expr = self.executor.flow.split(e, partial(self._losslessly, type))
+            return found
+        if e is UNDEFINED:
+            return e
+        converted = node("cast", with_lanes(type, lanes_of(self.type_of(e))), e)
+        return choose(self.proves(node("holds", type, e)), self.equal_to(converted, None), UNDEFINED)
 
     def _method(self, call: Call) -> Value:
         owner, values = call.owner, call.values
-        if (
-            is_type(owner)
-            and call.name == "can_represent"
-            and isinstance(values[0], Expr)
-            and values[0].type == _BOUNDS
-        ):
-            return self._for_subjects(
-                values, lambda number: self.proves(node("holds", owner, number.args[0]))
-            )
+        if owner.op == "facts" and len(values) == 1 and (tree := self.tree(values[0])):
+            self.stand_in(f"{owner.args[0].value}.count")
+            fact = tree if _FACTS[owner.args[0].value] else node("not", tree)
+            return scalars.convert(scalars.U64, self.proves(fact))
+        if is_type(owner) and call.name == "can_represent" and is_analysed(values[0]):
+            return self.ask(values, lambda number: node("holds", owner, _unwrapped(number)), call.node)
         return self.method(call)
 
-    def _about_bounds(self, call: Call) -> Value:
-        bounds, at = call.owner, call.node
-        low, high, has_low, has_high = (self.member(bounds, name, at) for name in _ENDS)
-        if low is None:
-            return None
-        match form(call.name, call.values):
-            case ("contains", number) if scalars.is_scalar(number):
-                excluded = self._for_subjects([bounds, number], lambda a, b: self.proves(node("ne", a, b)))
-                return excluded and negation(excluded)
-            case ("is_bounded",):
-                return both(has_low, has_high)
-            case ("is_single_point", *point) if all(map(scalars.is_scalar, point)):
-                equal = (scalars.binary("==", low, other) or FALSE for other in (high, *point))
-                found = both(has_low, has_high)
-                for each in equal:
-                    found = both(found, each)
-                return found
-        return None
+
+def _unwrapped(number: Expr) -> Expr:
+    return number.args[0] if number.op == "number" else number

@@ -16,6 +16,7 @@ from ...readers.cpp.tokens import Token
 from ...readers.patterns import terms, trees
 from ...readers.patterns.case import RuleCase
 from ...readers.patterns.dialect import FLOATS, INTEGERS, Dialect, Intrinsics
+from ...readers.patterns.elements import BITWISE
 from ...readers.patterns.exits import EarlyExit
 from ...readers.patterns.reader import Reader
 from ...readers.patterns.results import Results
@@ -131,9 +132,11 @@ class HalideReader(Reader):
             )
             self._dialects[source] = _INTRINSICS if finds_intrinsics else SIMPLIFIER
         dialect = self._dialects[source] if site.kind is Kind.TABLE else SIMPLIFIER
-        if dialect is SIMPLIFIER and any(terms.contains(c.whole, "intrinsic") for c in cases):
+        is_by_hand = site.kind is Kind.CODE
+        on_bits = {"intrinsic", *(BITWISE | {"satcast"} if is_by_hand else ())}
+        if dialect is SIMPLIFIER and any(p.op in on_bits for c in cases for p in terms.subterms(c.whole)):
             dialect = _CALLS
-        return dialect._replace(broadcasts=True) if self._broadcasts else dialect
+        return dialect._replace(broadcasts=self._broadcasts, is_by_hand=is_by_hand)
 
     def __init__(self, files: Sequence[Path]) -> None:
         super().__init__(files)

@@ -13,7 +13,7 @@ from ...support.toolchains import from_extra
 
 SIMPLIFIER_FILE = "rewrite_simplify.cc"
 _HAS_RULES = re.compile(
-    rb"TVM_TRY_|Expr\s+RewriteSimplifier::Impl::VisitExpr_"
+    rb"TVM_TRY_|template\s*<>[^;{}]*\bTryConstFold\s*<|Expr\s+RewriteSimplifier::Impl::VisitExpr_"
     rb"|#[ \t]*define(?:[^\n]*\\\r?\n)*[^\n]*\.\s*Match\s*\("
 )
 _HAS_ANALYSIS = re.compile(rb"(?:class|struct)\s+(?:ConstIntBound|ModularSet)Analyzer::Impl\b[^;]*\{")
@@ -21,7 +21,7 @@ _HAS_ANALYSIS = re.compile(rb"(?:class|struct)\s+(?:ConstIntBound|ModularSet)Ana
 
 def units(files: Listing) -> list[Unit]:
     paths = files.holding(
-        _HAS_RULES, (b"TVM_TRY_", b"RewriteSimplifier", b"Match"), lambda name: name == SIMPLIFIER_FILE
+        _HAS_RULES, (b"TVM_TRY_", b"RewriteSimplifier", b"Match", b"TryConstFold"), lambda name: name == SIMPLIFIER_FILE
     )
     analyses = files.holding(_HAS_ANALYSIS, (b"ConstIntBoundAnalyzer::Impl", b"ModularSetAnalyzer::Impl"))
     others = [path for path in files.asked if path not in analyses]

@@ -3,17 +3,20 @@
 import re
 from collections.abc import Sequence
 
-from ...ir.expr import TRUE, Expr, apply, literal, negation
+from ...ir.expr import FALSE, TRUE, Expr, apply, literal, negation
+from ...ir.rule import Unsupported
 from ...ir.types import BOOL, Type
 from ...readers.cpp import scalars
 from ...readers.cpp.library import Call, Remark
-from ...readers.cpp.logic import both
+from ...readers.cpp.logic import both, choose
+from ...readers.cpp.flow import Jump
 from ...readers.cpp.program import STAND_INS
 from ...readers.cpp.scalars import I32, I64
 from ...readers.cpp.syntax import Class, Function, Node, TypeName
-from ...readers.cpp.values import Ambient, CType, Pointer, Value, circumstance, constant, unknown
+from ...readers.cpp.values import Ambient, CType, Maybe, Pointer, Value, circumstance, constant, unknown
 from ...readers.patterns import terms, trees
 from ...readers.patterns.case import RuleCase
+from ...readers.patterns.rewriting import UNDEFINED
 from ...readers.patterns.terms import Term, make
 from ...readers.patterns.translation import term_of
 from ...readers.patterns.trees import ROOT_TYPE, TREE, Name, as_written, form, is_tree, is_type, node, test
@@ -45,6 +48,13 @@ def remark_of(name: str, at: Node) -> tuple[Remark, str] | None:
         return Remark.STOPS, ""
     is_checked = found[1] in ("CHECK", "ICHECK")
     return (Remark.ASSERTS if is_checked else Remark.LOGS), _COMPARISONS[found[2]]
+
+
+def folded_node(function: Function) -> str:
+    """The class of node that a specialisation of `TryConstFold` is for."""
+    (argument, *_) = function.specialises or (None,)
+    is_fold = function.name == "TryConstFold"
+    return argument.name.removesuffix("Node") if is_fold and isinstance(argument, TypeName) else ""
 
 
 class TvmLibrary(TvmPatterns):
@@ -98,6 +108,27 @@ class TvmLibrary(TvmPatterns):
             if type.name.endswith(("Analyzer", "Simplifier"))
             else None
         )
+
+    def arguments(self, types: Sequence[CType], is_alone: bool) -> list[Value]:
+        """A fold is given the operands of the node."""
+        if not (kind := folded_node(self.entry)):
+            return super().arguments(types, is_alone)
+        operands = [trees.variable("var", Name(each.text, None, True)) for each in self.entry.parameters]
+        if kind not in self.NODES or len(operands) != len(self.shape(self.NODES[kind], None).args):
+            raise Unsupported(f"it does not know what a {kind} node means")
+        self.root = self.current.initial = node(self.NODES[kind], *operands)
+        self.claims_its_results = True
+        return list(operands)
+
+    def returned(self, jump: Jump) -> Expr | None:
+        """A fold that gives nothing leaves the node as it is."""
+        if not folded_node(self.entry):
+            return super().returned(jump)
+        given = jump.value if isinstance(jump.value, Maybe) else Maybe(TRUE, jump.value)
+        if given.present is FALSE or given.value is UNDEFINED:
+            return self.root
+        result = self.as_expression(given.value, jump.node)
+        return result and choose(given.present, result, self.root)
 
     def extra_argument(self, type: CType, parameter: Node) -> Value:
         return self._analyzer() if type.name in _ANALYZERS else super().extra_argument(type, parameter)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from ...ir.rule import Kind
 from ...ir.source import Source
 from ...ir.types import BOOL
 from ...readers.cpp.parser import parse_expression
@@ -22,7 +23,7 @@ from ...readers.patterns.sites import RuleSite
 from ...readers.patterns.snippets import Snippet
 from ...readers.patterns.terms import Term
 from . import SIMPLIFIER_FILE, stand_ins
-from .library import CHECK, VISITS, TvmLibrary
+from .library import CHECK, VISITS, TvmLibrary, folded_node
 from .matching import bound_variable
 
 
@@ -46,6 +47,7 @@ TVM = Dialect(
     folded=stand_ins.FOLDED,
     is_strict=True,
 )
+_BY_HAND = TVM._replace(name="tvm by hand", is_by_hand=True)
 _ARITHMETIC = ("Add", "Sub", "Mul", "Div", "Mod", "FloorDiv", "FloorMod")
 
 
@@ -59,7 +61,7 @@ class TvmReader(Reader):
     STAND_INS = stand_ins.TEXT
     RESERVED = _Checks()
     LOOKS_LIKE_REWRITING = re.compile(
-        rb"\.Match\(|::CanProve\(|Visit\w*_\(const (?:\w+::)*"
+        rb"\.Match\(|^[^;{}]*\bTryConstFold<|::CanProve\(|Visit\w*_\(const (?:\w+::)*"
         rb"(?:Add|Sub|Mul|(?:Floor)?(?:Div|Mod)|Min|Max|LT|EQ|And|Select|Cast|Ramp)Node"
     )
     SEES_THROUGH_BROADCASTS = False
@@ -79,7 +81,10 @@ class TvmReader(Reader):
         return "RewriteSimplifier" in scope or Path(source.path).name == SIMPLIFIER_FILE
 
     def dialect_of(self, site: RuleSite, cases: Sequence[RuleCase], all_cases: Sequence[RuleCase]) -> Dialect:
-        return TVM
+        return TVM if site.kind is Kind.TABLE else _BY_HAND
+
+    def stands_alone(self, function: Function) -> bool:
+        return bool(folded_node(function))
 
     def removals(
         self, simplifier: Sequence[tuple[FunctionRun, Results]], programs: Sequence[Program]

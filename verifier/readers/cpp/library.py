@@ -102,7 +102,10 @@ class Library:
         return False
 
     def member(self, owner: Value, name: str, node: Node) -> Value:
-        """A data member. To write to one makes its owner unknown."""
+        """A data member."""
+
+    def with_member(self, owner: Value, name: str, value: Value, node: Node) -> Value:
+        """The owner once a data member has been assigned. Without one, it becomes unknown."""
 
     def construct(self, type: CType, values: list[Value], node: Node, name: str) -> Value:
         """A value of a type that it owns. `name` is that of the variable, if there is one."""

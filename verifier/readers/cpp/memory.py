@@ -224,6 +224,8 @@ class Memory:
                 return merge(
                     condition, *(self._with(arm, path, value, lost, node) for arm in (then, otherwise))
                 )
+            case _, str() if not rest and (new := self.library.with_member(whole, step, value, node)):
+                return new
         lost.append(whole)
         return unknown(node)
 

@@ -14,6 +14,7 @@ from .memory import Frame
 from .program import Program
 from .resolution import template_names
 from .syntax import Class, Declarations, Declared, Enum, Enumerator, Function, Node, TypeName, Variable
+from .traits import trait
 from .values import (
     AUTO,
     NULL,
@@ -59,7 +60,7 @@ class Names(Calls):
         written = self.imported(written)
         if any(isinstance(each, Function) for each in self.lookup(written, self.owner_of(written))):
             return Named(written)
-        found = standard.constant_named(written.name)
+        found = standard.constant_named(written.name) or trait(written, self.resolve)
         if found is None and (found := self.library.undeclared(written, node)) is None:
             return self.shared(written.parts, written.name, AUTO, node)
         return found

@@ -6,12 +6,14 @@ from collections import ChainMap
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ...ir.expr import FALSE
 from . import scalars
 from .library import Call, Fit
 from .memory import Frame
 from .objects import Objects
 from .resolution import is_settled, template_names
 from .syntax import Class, Function, TypeName
+from .traits import enabling_condition
 from .values import AUTO, UNDEDUCED, CType, Items, Location, Pointer, Struct, Value, is_place, is_variable
 
 
@@ -130,6 +132,9 @@ class Overloads(Objects):
         scope = self.frame.scope if function.name == "lambda" else function.scope
         with self.inside(Frame(self.frame.program, scope, names=outer.new_child(names))):
             if function.template and not self._add_template_names(function, call, names):
+                return None
+            conditions = filter(None, (enabling_condition(each.type) for each in function.template or ()))
+            if any(self._template_argument(condition) is FALSE for condition in conditions):
                 return None
             types = [self.resolve(parameter.type) for parameter in parameters if parameter.type]
         fits = [self._fit(type, operand) for type, operand in zip(types, call.operands, strict=False)]

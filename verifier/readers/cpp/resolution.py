@@ -21,6 +21,7 @@ from .syntax import (
     TemplateParameter,
     TypeName,
 )
+from .traits import trait
 from .values import (
     AUTO,
     UNDEDUCED,
@@ -67,6 +68,8 @@ class Resolution(Memory):
     def _template_argument(self, argument: TypeName | Node) -> Value:
         if isinstance(argument, Node):
             return unknown(argument) if argument.kind == "opaque" else self.value(argument)
+        if found := trait(argument, self.resolve):
+            return found
         type = self.resolve(argument)
         # The name of a constant reads as that of a type.
         if not (type.scalar or type.definition or type.arguments or type.name == "auto"):

@@ -49,6 +49,7 @@ _LOOKING = word_set(
 )
 _COPYING = word_set("at emplace emplace_back erase insert push push_back reserve resize")
 _CHECKED = re.compile(r"__builtin_(add|sub|mul)_overflow")
+_COUNTS = re.compile(r"__builtin_(popcount|clz|ctz)(l{0,2})")
 # C has only one of each of these, which would convert its argument to this type.
 _IN_C = {"abs": scalars.I32, **dict.fromkeys(("fabs", "floor", "ceil"), scalars.DOUBLE)}
 _LARGEST = {32: 3.4028234663852886e38, 64: sys.float_info.max}
@@ -113,6 +114,13 @@ def function(executor: Calls, call: Call, is_standard: bool) -> Value:
             values = list(items)
         case (_, a, b, Pointer(Location() as target)) if found := _CHECKED.fullmatch(name):
             return _checked(executor, found[1], a, b, target, node)
+        case ("memcpy", Pointer(Location() as target), Pointer(Location() as source), size):
+            return _copy_bits(executor, target, executor.read(source), size, node) and values[0]
+        case (_, x) if (found := _COUNTS.fullmatch(name)) and scalars.is_scalar(x) and x.type.wraps:
+            x = scalars.convert(scalars.U64 if found[2] else scalars.U32, x)
+            if found[1] != "popcount":
+                executor.flow.fault(_apply("eq", x, literal(0, x.type)), "counts the zeros of 0", node)
+            return scalars.convert(scalars.I32, _apply(found[1], x))
     if not values or not all(map(scalars.is_scalar, values)):
         return None
     if call.arguments:
@@ -136,6 +144,17 @@ def _checked(executor: Calls, op: str, a: Value, b: Value, target: Location, nod
     stored = fold(apply(op, scalars.convert(type, a), scalars.convert(type, b)))
     executor.write(target, stored, node)
     return fold(apply("ne", exact, fold(cast(INT, stored))))
+
+
+def _copy_bits(executor: Calls, target: Location, x: Value, size: Value, node: Node) -> Value:
+    """From one whole integer to another of its size."""
+    type = (executor.type_of(target) or AUTO).number
+    if not (type and type.wraps and scalars.is_scalar(x) and x.type.wraps):
+        return None
+    if not type.bits == x.type.bits == 8 * (concrete(size) or 0):
+        return None
+    executor.write(target, scalars.convert(type, x), node)
+    return VOID
 
 
 def _on_numbers(name: str, values: list[Expr]) -> Value:

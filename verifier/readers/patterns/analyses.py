@@ -2,12 +2,13 @@
 
 import math
 
-from ...ir.expr import Coefficient, Expr, all_of, apply, between, cast, implies, literal, variable
+from ...ir.expr import Coefficient, Expr, all_of, apply, between, call, cast, implies, literal, negation, variable
 from ...ir.printer import show
 from ...ir.types import BOOL, INT, REAL, Type
 from .numbers import Range, value_range
 
 _ZERO = literal(0)
+_WORD = Type("i", 64)
 # A bound that stands for none.
 _INFINITY = 2**63 - 1
 
@@ -50,6 +51,20 @@ class Analyses:
             )
         )
         return result
+
+    def derived(self, field: str, subject: Expr, version: int) -> Expr:
+        """The same of an exact value, which may lie beyond any end. `min_defined` says if `min` holds."""
+        # Two analyses of one value need not agree.
+        subject = call(f"value{version}", subject, subject)
+        if field in ("coeff", "base"):
+            return self.field(field, subject, _WORD)
+        end = self._result(field[:3], subject)
+        self._ranges[end] = (_WORD.lowest, _WORD.highest)
+        self._promise(between(_WORD.lowest, end, _WORD.highest))
+        is_defined = variable(f"{end.value} is defined", BOOL)
+        holds = apply("le" if field[:3] == "min" else "ge", _like(end, subject), subject)
+        self._promise(apply("or", _like(negation(is_defined), holds), holds))
+        return is_defined if field.endswith("defined") else end
 
     def common_divisor(self, a: Expr, b: Expr) -> Expr:
         """Any common divisor stands for the greatest."""

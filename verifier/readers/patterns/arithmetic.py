@@ -34,6 +34,10 @@ class IllTyped(Unsupported):
     """No compiler would build it."""
 
 
+class NotReal(Unsupported):
+    """It has a meaning only over IEEE floats."""
+
+
 class NumberModel(NamedTuple):
     """Which machine types are judged as unbounded integers or as reals."""
 
@@ -42,6 +46,8 @@ class NumberModel(NamedTuple):
     exact_floats: bool
     # Whether the numbers of C++ wrap.
     wraps_numbers: bool = False
+    # Whether they are bit-vectors.
+    has_bits: bool = False
 
     def of(self, type: Type) -> Type:
         if type.is_float:
@@ -54,7 +60,7 @@ def number(value: int | float) -> Value:
     if isinstance(value, int):
         return Value(literal(value), None, True)
     if not math.isfinite(value):
-        raise Unsupported(f"cannot read the literal {value}")
+        raise NotReal(f"cannot read the literal {value}")
     return Value(literal(value, REAL), None, True)
 
 
@@ -168,6 +174,8 @@ def _shifted(op: str, x: Expr, count: Expr, type: Type | None) -> Expr:
 
 
 def _on_floats(op: str, operands: list[Expr]) -> Expr:
+    if op == "floordiv":
+        return apply("floor", apply("div", *operands))
     if op in ON_INTEGERS:
         raise Unsupported(f"`{op}` is applied to floats")
     if op == "totalmod":

@@ -1,8 +1,9 @@
 """Turns terms into expressions, at one typing of a rule's left side."""
 
+import math
 from collections.abc import Sequence
 
-from ...ir.expr import COMPARISONS, Expr, any_of, apply, broadcast, call, cast, nodes, ramp, variable
+from ...ir.expr import COMPARISONS, Expr, any_of, apply, broadcast, call, cast, literal, nodes, ramp, variable
 from ...ir.rule import MachineValue
 from ...ir.types import BOOL, ONE_LANE, Type
 from ...semantics.evaluate import fold
@@ -21,6 +22,7 @@ from .arithmetic import (
     typed,
     unified,
 )
+from .bit_vectors import ON_WORDS, on_words
 from .dialect import assumes_no_overflow
 from .elements import ARITHMETIC, unsupported
 from .folding import folded, narrowed
@@ -30,6 +32,7 @@ from .questions import Questions
 from .terms import ROOT, Op, Term, make, opaque
 
 _LANE_WISE = ARITHMETIC | COMPARISONS | {"div"}
+_DOUBLE = Type("f", 64)
 _AT_MOST_ONE_BIT = (0, *(1 << k for k in range(63)), -(1 << 63))
 _CAN_OVERFLOW = frozenset[Op](
     {"add", "sub", "mul", "neg", "abs", "shl", "ramp", "reduce", "totaldiv", "truncdiv", "floordiv"}
@@ -42,7 +45,8 @@ class ExprBuilder(Questions):
         if op in terms.VARIABLES:
             value = self._variable(term)
         elif op == "lit":
-            return number(term.number)
+            is_infinite = abs(term.number) == math.inf and not self.model.exact_floats
+            return Value(literal(term.number, _DOUBLE), None, True) if is_infinite else number(term.number)
         elif op in _LANE_WISE:
             value = self._lane_wise(term)
         elif op in terms.VECTOR_OPS:
@@ -140,6 +144,8 @@ class ExprBuilder(Questions):
         operands = self._agreeing(term.args, is_loose)
         if self.mode.folds and (wide := folded(term.op, operands)):
             return wide
+        if self.model.has_bits and term.op in ON_WORDS and not any(v.type for v in operands):
+            return on_words(term.op, operands, None)
         value = operate(term.op, operands, self.model)
         e = value.expr
         return value._replace(expr=fold(e)) if value.type in (None, BOOL) and not e.has_vectors else value
@@ -192,10 +198,15 @@ class ExprBuilder(Questions):
                 while value.constant and value.expr.op == "broadcast":
                     value = value._replace(expr=value.expr.args[0])
                 value = as_number(value)
-                is_double = args[0].op in terms.CONSTANTS and value.expr.type.kind in ("f", "bf")
-                return self._as_type(Type("f", 64), value) if is_double else value
+                is_double = value.constant and value.expr.type.is_float
+                return self._as_type(_DOUBLE, value) if is_double else value
             case "wrapped":
+                if args[0].op in ON_WORDS and (self.model.has_bits or args[0].op not in _LANE_WISE):
+                    return on_words(args[0].op, [self.value(part) for part in args[0].args], term.type)
                 return self._as_type(term.type, self.value(*args))
+            case "floor":
+                value = self.value(*args)
+                return value._replace(expr=apply("floor", value.expr))
             case "like":
                 return self._made(make("typeof", args[1]), args[0])
             case "made":
@@ -224,7 +235,7 @@ class ExprBuilder(Questions):
                 e = self._dialect.intrinsics.meaning(
                     name, aligned([typed(v, type, self.model) for v in values])
                 )
-                return Value(e, e.type.element, all(v.constant for v in values))
+                return Value(e, type if e.type.kind == "real" else e.type.element, all(v.constant for v in values))
             case "overflow":
                 type = self._typing[ROOT]
                 return Value(variable("overflow", self.model.of(type)), type, True)

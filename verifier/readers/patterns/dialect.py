@@ -47,6 +47,8 @@ class Dialect(NamedTuple):
     broadcasts: bool = False
     # Whether `select`, `&&` and `||` may evaluate every operand.
     is_strict: bool = False
+    # Whether it is for hand-written code, which may compute with the bits of C++ numbers, and with its floats.
+    is_by_hand: bool = False
 
 
 def assumes_no_overflow(type: Type) -> bool:

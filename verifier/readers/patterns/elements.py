@@ -59,8 +59,10 @@ def type_value(term: Term, type_of: Callable[[Term], Type]) -> Type:
     if term.op not in terms.TYPES:
         raise unsupported(term)
     type = type_value(term.args[0], type_of)
-    if term.op == "with kind":
-        return Type(term.name, type.bits)
+    if term.op in ("with kind", "with kind of"):
+        kind = term.name or type_value(term.args[1], type_of).kind
+        kind = "u" if kind == "bool" else kind
+        return BOOL if (kind, type.bits) == ("u", 1) else Type(kind, type.bits)
     return Type(type.kind, int(type.bits * term.number)) if term.op == "with bits" else type
 
 
@@ -74,6 +76,7 @@ class Typings:
 
     def __init__(self, choices: Sequence[Type], allowed: Sequence[Type], dialect: Dialect) -> None:
         self._choices, self._allowed, self._bool_arithmetic = choices, allowed, dialect.untyped_constants
+        self._on_integers = ON_INTEGERS - {"floordiv"} if dialect.is_by_hand else ON_INTEGERS
         self._signatures = dialect.intrinsics and dialect.intrinsics.signatures
         # No cast of a type to itself is left by the time that intrinsics are sought.
         self._casts_to_itself = not (dialect.intrinsics and dialect.intrinsics.in_vectors)
@@ -125,7 +128,7 @@ class Typings:
         op = term.op
         if op in ARITHMETIC or op == "ramp" or (op == "reduce" and term.name not in LOGIC):
             if (type == BOOL and (op not in ARITHMETIC or not (self._bool_arithmetic or op in BITWISE))) or (
-                type.is_float and op in ON_INTEGERS
+                type.is_float and op in self._on_integers
             ):
                 return []
         elif (op in LOGIC or op in COMPARISONS or op == "reduce") and type != BOOL:

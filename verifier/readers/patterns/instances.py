@@ -21,7 +21,8 @@ from ...ir.types import BOOL, ONE_LANE, Type
 from ...semantics.division import OPERATORS as DIVISIONS
 from ...semantics.evaluate import fold
 from . import terms
-from .arithmetic import IllTyped, NumberModel
+from .arithmetic import IllTyped, NotReal, NumberModel
+from .bit_vectors import on_bit_vectors
 from .builder import ExprBuilder
 from .case import RuleCase
 from .conditions import certain, known
@@ -85,12 +86,24 @@ class InstanceMaker:
 
     def _instances(self, typing: Typing) -> Iterator[tuple[bool, Instance]]:
         """Each with whether control can reach it."""
-        options = self._options
+        is_by_hand = self._dialect.is_by_hand
         model = NumberModel(
-            not self._on_bits, NO_WRAP in self._case.guards, not (options.strict_float or self._on_bits)
+            exact_signed=not self._on_bits,
+            exact_unsigned=NO_WRAP in self._case.guards,
+            exact_floats=not (self._options.strict_float or (self._on_bits and not is_by_hand)),
+            has_bits=self._on_bits and is_by_hand,
         )
+        try:
+            yield from self._under(model, typing)
+        except NotReal:
+            if not is_by_hand:
+                raise
+            yield from self._under(NumberModel(False, False, False, has_bits=True), typing)
+
+    def _under(self, model: NumberModel, typing: Typing) -> Iterator[tuple[bool, Instance]]:
+        options = self._options
         models = [model]
-        if options.strict_overflow and not self._on_bits:
+        if options.strict_overflow and model.exact_signed:
             models.append(model._replace(exact_signed=False, exact_unsigned=False))
         for model in models:
             for vectors in self._as_vectors:
@@ -149,7 +162,7 @@ class InstanceMaker:
         # An analysis reasons without overflow, but the constants of a condition are computed.
         builder.unchecked = [entry for entry in builder.unchecked if entry[1]]
         in_guard = len(builder.unchecked)
-        builder.trap_overflow = self._on_bits and not strict
+        builder.trap_overflow = (self._on_bits or builder.model.has_bits) and not strict
         lhs = builder.left()
         builder.trap_overflow = False
         machine = tuple(dict.fromkeys(value for value, _ in builder.unchecked))
@@ -221,12 +234,12 @@ class InstanceMaker:
             fault=fault,
             is_corner=builder.model.wraps_numbers or case.is_borrowed,
         )
-        return reached, instance, mismatch
+        return reached, _on_bit_vectors(instance) if builder.model.has_bits else instance, mismatch
 
     def _doubt_of_floats(self, typing: Typing) -> str:
         """On bits a float is exact, which is more than fast maths asks."""
         is_stricter = self._on_bits and self._dialect.fast_maths and not self._options.strict_float
-        has_floats = any(type.is_float for type in typing.values())
+        has_floats = any(type.is_float for type in typing.values()) and not self._dialect.is_by_hand
         return "cannot judge an intrinsic on floats under fast maths" if is_stricter and has_floats else ""
 
     def _constants_fit(self, typing: Typing, builder: ExprBuilder) -> Iterator[Expr]:
@@ -258,6 +271,15 @@ class InstanceMaker:
         if self._on_bits and any(e.op == "call" and e.value == "no_overflow" for e in nodes(lhs)):
             texts.append(NO_OVERFLOW)
         return tuple(dict.fromkeys(texts))
+
+
+def _on_bit_vectors(instance: Instance) -> Instance:
+    return instance._replace(
+        lhs=on_bit_vectors(instance.lhs),
+        rhs=on_bit_vectors(instance.rhs),
+        when=tuple(map(on_bit_vectors, instance.when)),
+        context=tuple(fact._replace(condition=on_bit_vectors(fact.condition)) for fact in instance.context),
+    )
 
 
 def _with_likely_values(instance: Instance) -> list[Instance]:

@@ -83,7 +83,7 @@ class LaneCounts:
         return a.times(b) if op == "mul" else a.over(b)
 
     def of_type(self, type: Term) -> Lanes | None:
-        if type.op in ("with kind", "with bits", "with lanes"):
+        if type.op in ("with kind", "with kind of", "with bits", "with lanes"):
             return self.count(type.args[1]) if type.op == "with lanes" else self.of_type(type.args[0])
         return self.of(*type.args) if type.op == "typeof" else ONE_LANE if type.op == "type" else None
 
@@ -139,6 +139,8 @@ class LaneCounts:
                 self.equate(inner, count.times(self._new()))
 
     def _learn(self, test: Term) -> None:
+        if test.op == "scalar" and (lanes := self.of_type(test.args[0])):
+            self.equate(lanes, ONE_LANE)
         if test.op != "eq":
             return
         remainder = test.args[0].op in ("totalmod", "truncmod") and test.args[1] == terms.FALSE

@@ -10,9 +10,11 @@ from ...ir.rule import MachineValue
 from ...ir.types import BOOL, INT, ONE_LANE, REAL, Lanes, Type
 from ...semantics.derived import saturating_cast
 from ...semantics.evaluate import fold
+from ...semantics.floats import format_of
 from . import terms
 from .analyses import Analyses
-from .arithmetic import BIT, NumberModel, Value, as_number, typed
+from .arithmetic import BIT, NotReal, NumberModel, Value, as_number, typed
+from .bit_vectors import wrapped_to
 from .dialect import Dialect
 from .elements import Typing, type_value, unsupported
 from .lanes import LaneCounts
@@ -130,7 +132,7 @@ class Leaves:
         match type:
             case Term("with lanes", (_, Term("lanes", (other,)))) | Term("choice", (_, other, _)):
                 return self._lanes_of_type(other)
-            case Term("with kind" | "with bits", (other,)):
+            case Term("with kind" | "with kind of" | "with bits", (other, *_)):
                 return self._lanes_of_type(other)
             case Term("type") | Term("with lanes", (_, terms.TRUE)):
                 return None, True
@@ -182,10 +184,12 @@ class Leaves:
         if type.is_float:
             if self.model.exact_floats:
                 return Value(e if e.type.kind == "real" else self._as_real(e, type), None, value.constant)
-            return Value(cast(type, e), type, value.constant)
+            return Value(_rounded(e, type), type, value.constant)
         if e.type.kind == "real" or e.type.is_float:
             e = self.analyses.whole_part(e) if e.type.kind == "real" else cast(INT, cast(type, e))
             return Value(e, None, value.constant)
+        if self.model.has_bits:
+            return Value(wrapped_to(type, as_number(value).expr), None, value.constant)
         return Value(self.numbers.as_type(as_number(value).expr, type), None, value.constant)
 
     def _as_real(self, whole: Expr, type: Type) -> Expr:
@@ -193,6 +197,8 @@ class Leaves:
         exact = 1 << (53 if type.bits == 64 else 24)
         low, high = value_range(whole, self.numbers.ranges)
         if max(-low, high) > exact:
+            if self._dialect.is_by_hand:
+                raise NotReal(f"cannot read the rounding of an integer to {type}")
             return self.analyses.nearest_float(whole, exact)
         return literal(whole.value, REAL) if whole.op == "lit" else cast(REAL, whole)
 
@@ -209,7 +215,9 @@ class Leaves:
         if e.type.kind == target.kind == "real":
             return Value(e, type, value.constant)
         if e.type.kind == "real" or (e.type.is_float and target.kind == "real"):
-            raise unsupported(opaque(f"a cast from {value.type} to {type}"))
+            raise NotReal(f"cannot read `a cast from {value.type} to {type}`")
+        if e.type.is_float and target.is_float:
+            return Value(_rounded(e, target), type, value.constant)
         if target == INT and not (type.lowest <= value.type.lowest and value.type.highest <= type.highest):
             e = cast(type, e)
         if target == BOOL and self._dialect.untyped_constants and not e.type.is_float:
@@ -218,6 +226,15 @@ class Leaves:
             e = cast(INT, e)
         e = cast(target, e)
         return Value(e if e.has_vectors else fold(e), type, value.constant)
+
+
+def _rounded(e: Expr, type: Type) -> Expr:
+    """A float that has been widened is still the same number."""
+    if e.op == "lit":
+        return literal(format_of(type).round(e.value), type)
+    while e.op == "cast" and e.args[0].type.is_float and e.type.is_float and e.type.bits > e.args[0].type.bits:
+        e = e.args[0]
+    return cast(type, e)
 
 
 @lru_cache(maxsize=64)

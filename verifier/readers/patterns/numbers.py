@@ -12,6 +12,7 @@ from ...semantics.evaluate import fold
 
 Range = tuple[float, float]
 _ANY: Range = (-math.inf, math.inf)
+_SIGN_BIT = literal(-(1 << 63))
 MAX_LANES_IN_A_TYPE = 2**16 - 1
 
 
@@ -93,6 +94,8 @@ def _of_division(op: str, dividend: Range, divisor: Range) -> Range:
 def on_bits(op: str, a: Expr, b: Expr) -> Expr:
     """A mask of the low bits, and a flip of one bit, need no bit-vectors."""
     a, b = (b, a) if a.op == "lit" else (a, b)
+    if op == "bitxor" and b is _SIGN_BIT and a.op != "lit":
+        return apply("select", apply("lt", a, literal(0)), apply("sub", a, b), apply("add", a, b))
     if b.op == "lit" and a.op != "lit" and b.value > 0:
         if op == "bitand" and not b.value & (b.value + 1):
             return apply("floormod", a, literal(b.value + 1))

@@ -72,6 +72,13 @@ class Questions(Leaves):
                 return operate("eq", [value, limit(term.name, self._type_of(x), self.model)], self.model)
             case "overflows", (x,):
                 return Value(self.overflows(x), BOOL, True)
+            case "analysis", (x,) if term.number:
+                with self.within(checks=False):
+                    subject = as_number(self.value(x)).expr
+                if subject.type.kind != "int":
+                    raise unsupported(term)
+                found = self.analyses.derived(term.name, subject, int(term.number))
+                return Value(found, BOOL if found.type == BOOL else None, False)
             case "analysis", (x,) if not self._type_of(x).is_float:
                 with self.within(checks=False):
                     subject = as_number(self.value(x)).expr

@@ -79,6 +79,10 @@ class Reader(ABC):
     ) -> Iterable[EarlyExit]:
         """The exits that keep some operands from ever arriving."""
 
+    def stands_alone(self, function: Function) -> bool:
+        """Whether its results are claims of their own, although it is no visitor."""
+        return False
+
     def analysis_in(self, function: Function) -> list[Node]:
         """The code in a visitor that gives facts to its caller."""
         return []
@@ -117,8 +121,11 @@ class Reader(ABC):
             visitors = [
                 f
                 for f in functions
-                if self.is_visitor(f)
-                and (f.scope[-1:] in holders or self.is_simplifier(f.scope, file.source))
+                if self.stands_alone(f)
+                or (
+                    self.is_visitor(f)
+                    and (f.scope[-1:] in holders or self.is_simplifier(f.scope, file.source))
+                )
             ]
             if not file.is_reported:
                 visitors = [f for f in visitors if any(self.written_rules(f.span.tokens))]
@@ -248,7 +255,7 @@ class Reader(ABC):
                 text = first.source.text[first.offset : function.span.last.end].encode()
                 has_run = (first.source, first.offset) in self._has_run and not file.why_not
                 if not has_run and self.LOOKS_LIKE_REWRITING.search(text):
-                    if file.why_not and self.is_visitor(function):
+                    if file.why_not and (self.is_visitor(function) or self.stands_alone(function)):
                         site = RuleSite(first.source, first.offset, first.end, kind=Kind.CODE)
                         self._sites.add(site, unreadable(why, digest_of_code(function.span)))
                     else:

@@ -247,7 +247,11 @@ class Splitter:
             elif self._sees_through_broadcasts and subject.op == "broadcast" and _is_number(pattern):
                 pairs.append((subject.args[0], pattern))
             elif self._sees_through_broadcasts and pattern.op == "broadcast" and _is_number(subject):
-                raise Unsupported("cannot follow a match of a broadcast against a constant")
+                if subject.op != "const":
+                    raise Unsupported("cannot follow a match of a broadcast against a constant")
+                # It is a broadcast of another constant.
+                path.bindings[subject] = pattern
+                pairs.append((pattern.args[0], trees.part_of(subject, "value", "const")))
             elif (subject.op, len(subject.args), subject.value) != (
                 pattern.op,
                 len(pattern.args),

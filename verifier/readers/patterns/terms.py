@@ -11,11 +11,13 @@ Results     made(type, number), like(number, x), loosely(x), which promotes x's 
             anything[name](x) of x's type, undefined
 The node    root, operand[position], and chosen[n] for the n-th free choice of a type
 Types       type[kind, bits], typeof(x), with kind[kind](type), with bits[factor](type),
-            with lanes(type, count), and as an x, type of[name]: that of a cast inside the node
+            with kind of(type, other), with lanes(type, count),
+            and as an x, type of[name]: that of a cast inside the node
 About types is[kinds](type), bits(type), lanes(type), scalar(type), code[table](type),
             limit[lowest or highest](type), holds(type, type or x), same type(a, b)
-C++ numbers number(x), wrapped[kind, bits](number), choice(condition, a, b), any number[name](type)
-Analyses    proves(condition), analysis[field](x), common divisor(a, b), same(a, b)
+C++ numbers number(x), wrapped[kind, bits](number), choice(condition, a, b), any number[name](type),
+            floor(x), popcount(x), clz(x), ctz(x)
+Analyses    proves(condition), analysis[field, which of those of x](x), common divisor(a, b), same(a, b)
 Conditions  equal(a, b) for literals that must match, is constant(x), at limit[lowest or highest](x),
             predicate(condition), overflows(x), maybe[name], which can go either way, no wrap
 The rest    as(written, meant): a helper's usual meaning, and what its definition makes of it
@@ -36,7 +38,7 @@ Op = Literal[
     "fold", "if_then_else", "made", "like", "loosely", "anything", "undefined", "root", "operand", "chosen",
     "type", "typeof", "with kind", "with bits", "with lanes", "type of",
     "is", "bits", "lanes", "scalar", "code", "limit", "holds", "same type",
-    "number", "wrapped", "choice", "any number", "proves", "analysis", "common divisor", "same",
+    "floor", "popcount", "clz", "ctz", "with kind of", "number", "wrapped", "choice", "any number", "proves", "analysis", "common divisor", "same",
     "equal", "is constant", "at limit", "predicate", "overflows", "maybe", "no wrap", "as", "opaque",
 ]  # fmt: skip
 _T = TypeVar("_T")
@@ -69,7 +71,7 @@ ROOT, MAYBE, NO_WRAP = Term("root"), Term("maybe"), Term("no wrap")
 CONSTANTS = frozenset[Op]({"const", "fconst"})
 VARIABLES = frozenset[Op]({*CONSTANTS, "var"})
 VECTOR_OPS = frozenset[Op]({"ramp", "broadcast", "reduce", "slice", "transpose"})
-TYPES = frozenset[Op]({"type", "typeof", "with kind", "with bits", "with lanes"})
+TYPES = frozenset[Op]({"type", "typeof", "with kind", "with kind of", "with bits", "with lanes"})
 TYPE_QUERIES = frozenset[Op]({"is", "bits", "lanes", "scalar", "limit", "code", "same type"})
 _INFIX = {op: symbol for level in BINARY_LEVELS for symbol, op in level.items()}
 _INFIX |= {"totaldiv": "/", "totalmod": "%"}

@@ -178,12 +178,14 @@ class Translator:
             source = e.args[0].type
             if source == BOOL:
                 return make("choice", parts[0], TRUE, FALSE)
-            exact = holds_all(type, source) or (_is_small(parts[0]) and type.bits >= 16 and not type.is_float)
+            exact = not type.is_float and (holds_all(type, source) or (_is_small(parts[0]) and type.bits >= 16))
             return parts[0] if exact else Term("wrapped", parts[:1], type.kind, type.bits)
         if op in COMPARISONS:
             return _comparison(op, *parts)
         if op in ("truncdiv", "truncmod") and self._marks_host:
             return make("host", found)
+        if op in ("popcount", "clz", "ctz"):
+            return Term("wrapped", (found,), type.kind, type.bits)
         if op not in _WRAPPING and not (op in BITWISE and type.kind == "u"):
             return None
         if not (type.kind == "i" and op in ("add", "sub", "mul") and all(map(_is_small, parts))):
