@@ -17,16 +17,17 @@ from ...ir.types import BOOL, Type
 from ...readers.cpp import scalars
 from ...readers.cpp.library import VOID, Call, Fit
 from ...readers.cpp.logic import both, choose, either
-from ...readers.cpp.scalars import I32, I64, OPERATOR_OF
+from ...readers.cpp.scalars import I32, I64, OPERATOR_OF, U64
 from ...readers.cpp.syntax import Node, TypeName
 from ...readers.cpp.values import CType, Struct, Value, concrete, unknown
 from ...readers.patterns.rewriting import UNDEFINED
-from ...readers.patterns.trees import as_written, form, is_type, node, test
+from ...readers.patterns.trees import ROOT_TYPE, as_written, form, is_type, node, test
 from .expressions import SYMBOLS
 from .matching import HalidePatterns
 
 INFO, BOUNDS, _ALIGNMENT = CType("ExprInfo"), Type("bounds"), Type("alignment")
 _ANALYSED = {"ConstantInterval": BOUNDS, "ModulusRemainder": _ALIGNMENT}
+_BITS = _ANALYSED["BitsKnown"] = Type("known bits")
 _CLASSES = {type: name for name, type in _ANALYSED.items()}
 _ENDS = ("min", "max", "min_defined", "max_defined")
 _REFINEMENTS = ("cast_to", "trim_bounds_using_alignment")
@@ -89,6 +90,9 @@ class HalideBounds(HalidePatterns):
             return super().member(owner, name, at)
         if owner.op == "either":
             return self.executor.flow.split(owner, lambda arm: self.member(arm, name, at))
+        if owner.type == _BITS:
+            field = {"mask": "mask", "value": "known bits"}.get(name)
+            return field and node("analysis", field, owner.value, owner.args[1], type=U64)
         if name not in (_ENDS if owner.type == BOUNDS else ("modulus", "remainder")):
             return None
         if owner.op == "altered":
@@ -154,6 +158,16 @@ class HalideBounds(HalidePatterns):
 
         return self._each_way(values, answer, at)
 
+    def can_represent(self, type: Expr, bounds: Expr, at: Node) -> Value:
+        def answer(given: list[Expr]) -> Value:
+            shown = self.ask(given, lambda n: node("holds", type, n.args[0] if n.op == "number" else n), at)
+            if shown in (None, FALSE):
+                return shown
+            of_integers = both(negation(test("is", "f bf", self._source(given))), shown)
+            return choose(test("is", "f bf", type), self.flag("can represent", type, *given), of_integers)
+
+        return self._each_way([bounds], answer, at)
+
     def _computed(self, op: str, shown: str, values: list[Value], at: Node) -> Value:
         def result(given: list[Expr]) -> Value:
             kinds, each = {v.type for v in given if is_analysed(v)}, list(map(_numbers, given))
@@ -169,7 +183,8 @@ class HalideBounds(HalidePatterns):
     def operator(self, symbol: str, values: list[Value], at: Node) -> Value:
         if not any(map(is_analysed, values)):
             return super().operator(symbol, values, at)
-        if symbol in ("+", "-", "*", "/", "%") and len(values) == 2:
+        on_bits = all(is_analysed(value) and value.type == _BITS for value in values)
+        if symbol in (("&", "|", "^") if on_bits else ("+", "-", "*", "/", "%")) and len(values) == 2:
             return self._computed(SYMBOLS[symbol], f"operator{symbol}", values, at)
         if symbol not in ("<", "<=", ">", ">=") or any(is_analysed(v) and v.type != BOUNDS for v in values):
             return None
@@ -186,7 +201,22 @@ class HalideBounds(HalidePatterns):
                 return self._computed(call.name, call.name, call.values, call.node)
         return None
 
-    def refine(self, call: Call) -> Value:
+    def on_info(self, call: Call) -> Value:
+        if call.name != "to_bits_known":
+            return self._refine(call)
+
+        def known_bits(given: list[Expr]) -> Value:
+            if not all(map(_numbers, given)):
+                return None
+            self.stand_in(f"ExprInfo::{call.name}")
+            number = self._true_of_both(given[0], _numbers(given[0])[0], _numbers(given[1]), call.node)
+            return self._derived(_BITS, self._source(given), [number])
+
+        parts = [call.owner.fields["bounds"], call.owner.fields["alignment"]]
+        is_of_node = call.values == [ROOT_TYPE]
+        return self._each_way(parts, known_bits, call.node) if is_of_node else None
+
+    def _refine(self, call: Call) -> Value:
         """A method of an `ExprInfo` that sharpens its bounds and its alignment, each by the other."""
         words = pairwise(token.text for token in self.entry.span.tokens)
         keeps_interval = any(dot in (".", "->") and name == "bounds" for dot, name in words)
@@ -230,6 +260,9 @@ class HalideBounds(HalidePatterns):
 
     def about_bounds(self, call: Call) -> Value:
         bounds, at = call.owner, call.node
+        if bounds.type == _BITS:
+            mask = call.name == "all_bits_known" and self.member(bounds, "mask", at)
+            return scalars.binary("==", mask, literal(U64.highest, U64)) if scalars.is_scalar(mask) else None
         low, high, has_low, has_high = (self.member(bounds, name, at) for name in _ENDS)
         if low is None:
             return None

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import reduce
 from typing import ClassVar
 
-from ...ir.expr import FALSE, TRUE, Expr, literal, negation, nodes
+from ...ir.expr import FALSE, TRUE, Expr, apply, literal, negation, nodes
 from ...ir.types import BOOL, Type
 from ...readers.cpp import scalars
 from ...readers.cpp.library import Call
@@ -317,6 +317,8 @@ class HalideExpressions(Rewriting):
                 return Maybe(
                     self.is_literal(tree, kind, True), node("number", tree, type=self.LITERALS[kind][1])
                 )
+            case ("is_const_power_of_two_integer", *out) if all(isinstance(each, Pointer) for each in out):
+                return self._power_of_two(tree, out, at)
             case ("equal" | "graph_equal", other) if (second := self.tree(other)) and second.op != "unknown":
                 return self.is_same(tree, second)
             case ("as_intrinsic", which):
@@ -324,6 +326,18 @@ class HalideExpressions(Rewriting):
                     constant(node("call node", tree, "Call"), CType("Call")), self._calls(tree, which, at)
                 )
         return None
+
+    def _power_of_two(self, tree: Expr, out: list[Pointer], at: Node) -> Value:
+        """Older versions give the exponent through a pointer."""
+        self.stand_in("is_const_power_of_two_integer")
+        number, type = node("number", tree, type=U64), self.type_of(tree)
+        is_integer = both(test("is", "i u bool", type), test("is constant", tree, "const"))
+        has_one_bit = apply("eq", apply("bitand", number, apply("sub", number, literal(1, U64))), literal(0, U64))
+        is_power = both(is_integer, both(apply("gt", number, literal(0, U64)), has_one_bit))
+        exponent = scalars.convert(I32, apply("ctz", number))
+        for pointer in out:
+            self.executor.write(pointer.target, choose(is_power, exponent, unknown(at, type=I32)), at)
+        return is_power if out else Maybe(is_power, exponent)
 
     def _make(self, kind: str, values: list[Value], at: Node) -> Value:
         match form(kind, values):

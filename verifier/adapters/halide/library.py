@@ -73,8 +73,11 @@ class HalideLibrary(HalideBounds):
         if name.startswith("learn_"):
             self.assume_anything(at)
             return VOID
+        if name == "from_bits_known" and call.place:
+            self.executor.forget(call.place, at)
+            return VOID
         if isinstance(owner, Struct) and owner.type is INFO:
-            return self.refine(call)
+            return self.on_info(call)
         if isinstance(owner, Struct):
             return self.rewrite(call) if owner.type is REWRITER and name == "operator()" else None
         tree = (
@@ -129,7 +132,7 @@ class HalideLibrary(HalideBounds):
     def primitive(self, call: Call) -> Value:
         owner, name, values, _at = call.owner, call.name, call.values, call.node
         if isinstance(owner, Expr):
-            return self.about_bounds(call) if owner.type == BOUNDS else self._method(call)
+            return self.about_bounds(call) if is_analysed(owner) else self._method(call)
         if owner is not None and not isinstance(owner, Ambient):
             return None
         if (found := self.on_patterns(call)) is not None:
@@ -169,9 +172,5 @@ class HalideLibrary(HalideBounds):
             fact = tree if _FACTS[owner.args[0].value] else node("not", tree)
             return scalars.convert(scalars.U64, self.proves(fact))
         if is_type(owner) and call.name == "can_represent" and is_analysed(values[0]):
-            return self.ask(values, lambda number: node("holds", owner, _unwrapped(number)), call.node)
+            return self.can_represent(owner, values[0], call.node)
         return self.method(call)
-
-
-def _unwrapped(number: Expr) -> Expr:
-    return number.args[0] if number.op == "number" else number

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from ...ir.expr import FALSE, Expr, apply, conjuncts, literal, negation, nodes, variables
 from ...ir.types import MAX_BITS
 from ...semantics.division import OPERATORS as DIVISIONS
+from ...semantics.evaluate import evaluate
 from . import Query, query_of, substituted
 
 _MAX_VALUES = 260
@@ -45,6 +46,11 @@ def _likely_values(query: Query) -> dict[Expr, Sequence[int]]:
     hard = [e for e in nodes(*query) if e.op in ("mul", "shl", "shr", "pow2") or e.op in DIVISIONS]
     involved = [v for v in variables(*(e for e in hard if is_nonlinear(e))) if v.type.is_integer]
     choices: dict[Expr, Sequence[int]] = {}
+    for e in nodes(*query):
+        if (x := _tested_for_one_bit(e)) and len(named := variables(x)) == 1 and named[0] in involved:
+            v, offset = named[0], evaluate(x, {named[0].value: 0}) or 0
+            guesses = (power - offset for power in (0, *(1 << k for k in range(x.type.bits))))
+            choices[v] = [guess for guess in guesses if not v.type.wraps or _fits(v, guess)]
     for fact in query:
         if fact.op in _MIRRORED:
             for op, (v, bound) in ((fact.op, fact.args), (_MIRRORED[fact.op], fact.args[::-1])):
@@ -70,6 +76,12 @@ def _likely_values(query: Query) -> dict[Expr, Sequence[int]]:
         if v in low and v in high and 0 <= high[v] - low[v] < _MAX_VALUES:
             choices.setdefault(v, range(low[v], high[v] + 1))
     return choices
+
+
+def _tested_for_one_bit(e: Expr) -> Expr | None:
+    """The x of `x & (x - 1)`."""
+    is_test = e.op == "bitand" and e.type.wraps and e.args[1] is apply("sub", e.args[0], literal(1, e.type))
+    return e.args[0] if is_test else None
 
 
 def _fits(v: Expr, value: int) -> bool:

@@ -186,7 +186,11 @@ class Cursor:
         found: list[TypeName | Node] = []
         while self.texts[self.position] not in (">", ">>"):
             is_condition = not found and self.texts[opening - 1].startswith("enable_if")
-            found.append(self.skip_argument() if is_condition else self.template_argument())
+            if is_condition:
+                is_trait = self.texts[self.position + 2].startswith("is_")
+                found.append((is_trait and self.attempt(self._whole_type)) or self.skip_argument())
+            else:
+                found.append(self.template_argument())
             self.accept("...")
             if self.texts[self.position] not in (">", ">>"):
                 self.expect(",")

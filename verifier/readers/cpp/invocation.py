@@ -38,6 +38,8 @@ MAX_CALL_DEPTH = 48
 MAX_STEPS_IN_CALL = 20_000
 # So does a call into another source, of a function that is longer than this or calls itself.
 MAX_TOKENS_ELSEWHERE = 300
+# One that calls its own name may only hand on to another overload.
+MAX_TOKENS_OF_A_FORWARDER = 40
 
 
 class Invocation(Overloads):
@@ -275,4 +277,4 @@ def _cannot_write(parameter: CType) -> bool:
 def _is_small(function: Function) -> bool:
     texts = [token.text for token in function.span.tokens]
     calls = [k for k, text in enumerate(texts) if text == function.name and texts[k - 1] not in (".", "->")]
-    return len(texts) <= MAX_TOKENS_ELSEWHERE and len(calls) <= 1
+    return len(texts) <= (MAX_TOKENS_ELSEWHERE if len(calls) <= 1 else MAX_TOKENS_OF_A_FORWARDER)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Container, Mapping
+from itertools import takewhile
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -101,10 +102,21 @@ def _word(token: Token) -> str:
     return found[1] if found else ""
 
 
+def _choice_of_system_headers(tokens: list[Token]) -> int:
+    """How many directives come first, in an `#if` that only decides how `<assert.h>` or the like is read."""
+    words = [_word(token) for token in takewhile(lambda token: token.kind == "directive", tokens)]
+    if words[:1] != ["ifdef"] or "endif" not in words:
+        return 0
+    flag, size = tokens[0].text.split()[-1], words.index("endif") + 1
+    allowed = re.compile(rf"#\s*(else|endif|include\s*<.*>|(undef|define)\s+{re.escape(flag)})\s*")
+    return size if all(allowed.fullmatch(token.text) for token in tokens[1:size]) else 0
+
+
 def _guard(tokens: list[Token]) -> Token | None:
     """The directive that keeps a header from being read twice."""
     if tokens and re.match(r"#\s*pragma\s+once", tokens[0].text):
         return tokens[0]
+    tokens = tokens[_choice_of_system_headers(tokens) :]
     if len(tokens) > 2 and [_word(tokens[k]) for k in (0, 1, -1)] == ["ifndef", "define", "endif"]:
         asked, defined = ([t.text for t in tokenize(token.source, token)[1:3]] for token in tokens[:2])
         # With a value, it gives a default to a macro that the build may set.

@@ -34,6 +34,7 @@ from .values import (
     is_unknown,
     is_variable,
     place_of,
+    scalar_ctype,
     type_argument,
     with_places,
     within,
@@ -218,6 +219,7 @@ def method(executor: Calls, call: Call) -> Value:
             return place.part("value", type_argument(place.type))
         case (Maybe(present, held), "value_or", other):
             type = type_argument(executor.type_of(place) or AUTO)
+            type = scalar_ctype(held.type) if type == AUTO and scalars.is_scalar(held) else type
             value = executor.flow.branch(present, lambda: held, lambda: executor.convert(type, other, node))
             return executor.typed(value, type)
         case (Maybe(_, held), "reset"):

@@ -2,13 +2,13 @@
 
 import math
 
-from ...ir.expr import Coefficient, Expr, all_of, apply, between, call, cast, implies, literal, negation, variable
+from ...ir.expr import Coefficient, Expr, all_of, apply, between, cast, implies, literal, negation, variable
 from ...ir.printer import show
 from ...ir.types import BOOL, INT, REAL, Type
 from .numbers import Range, value_range
 
 _ZERO = literal(0)
-_WORD = Type("i", 64)
+_WORD, _BITS = Type("i", 64), Type("u", 64)
 # A bound that stands for none.
 _INFINITY = 2**63 - 1
 
@@ -31,18 +31,20 @@ class Analyses:
 
     def field(self, field: str, subject: Expr, type: Type) -> Expr:
         """`min` or `max` of the bounds of an `int`, or `coeff` or `base` of its congruence."""
+        if field not in ("min", "max"):
+            return self._congruence(field, subject, subject, min(1 << type.bits, _INFINITY))
         result = self._result(field, subject)
-        if field in ("min", "max"):
-            self._ranges[result] = (-_INFINITY, _INFINITY)
-            self._promise(apply("le" if field == "min" else "ge", _like(result, subject), subject))
-            return result
-        coeff, base = self._result("coeff", subject), self._result("base", subject)
-        size = min(1 << type.bits, _INFINITY)
+        self._ranges[result] = (-_INFINITY, _INFINITY)
+        self._promise(apply("le" if field == "min" else "ge", _like(result, subject), subject))
+        return result
+
+    def _congruence(self, field: str, subject: Expr, label: Expr, size: int) -> Expr:
+        result, coeff, base = (self._result(name, label) for name in (field, "coeff", "base"))
         self._ranges.update({coeff: (0, size), base: (-size, size)})
         self._promise(apply("ge", coeff, _ZERO))
         in_range = all_of([apply("le", _ZERO, base), apply("lt", base, coeff)])
         self._promise(implies(apply("gt", coeff, _ZERO), in_range))
-        multiple = variable(self._result("multiple", subject).value, subject.type)
+        multiple = variable(self._result("multiple", label).value, subject.type)
         self._promise(
             apply(
                 "eq",
@@ -55,10 +57,15 @@ class Analyses:
     def derived(self, field: str, subject: Expr, version: int) -> Expr:
         """The same of an exact value, which may lie beyond any end. `min_defined` says if `min` holds."""
         # Two analyses of one value need not agree.
-        subject = call(f"value{version}", subject, subject)
+        label = variable(f"step {version}", INT)
         if field in ("coeff", "base"):
-            return self.field(field, subject, _WORD)
-        end = self._result(field[:3], subject)
+            return self._congruence(field, subject, label, _INFINITY)
+        if field in ("mask", "known bits"):
+            mask, bits = (variable(self._result(name, label).value, _BITS) for name in ("mask", "known bits"))
+            masked = apply("bitand", (word := cast(_BITS, subject)), _like(mask, word))
+            self._promise(apply("eq", masked, _like(bits, word)))
+            return cast(INT, mask if field == "mask" else bits)
+        end = self._result(field[:3], label)
         self._ranges[end] = (_WORD.lowest, _WORD.highest)
         self._promise(between(_WORD.lowest, end, _WORD.highest))
         is_defined = variable(f"{end.value} is defined", BOOL)

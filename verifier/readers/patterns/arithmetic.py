@@ -174,6 +174,8 @@ def _shifted(op: str, x: Expr, count: Expr, type: Type | None) -> Expr:
 
 
 def _on_floats(op: str, operands: list[Expr]) -> Expr:
+    if op in COMPARISONS and (narrow := _before_widening(operands)):
+        return apply(op, *narrow)
     if op == "floordiv":
         return apply("floor", apply("div", *operands))
     if op in ON_INTEGERS:
@@ -182,6 +184,16 @@ def _on_floats(op: str, operands: list[Expr]) -> Expr:
         a, b = operands
         return apply("sub", a, apply("mul", b, apply("floor", apply("div", a, b))))
     return apply("div" if op in ("totaldiv", "truncdiv") else op, *operands)
+
+
+def _before_widening(operands: list[Expr]) -> list[Expr] | None:
+    """Floats compare alike in any type that holds them, and the narrowest is the easiest to prove with."""
+    sources = {e.args[0].type if e.op == "cast" else e.type for e in operands if e.op != "lit"}
+    if len(sources) != 1 or not (type := sources.pop()).is_float or type.bits >= operands[0].type.bits:
+        return None
+    if any(e.op == "lit" and format_of(type).round(e.value) != e.value for e in operands):
+        return None
+    return [literal(e.value, type) if e.op == "lit" else e.args[0] for e in operands]
 
 
 def is_exact_literal(value: Value, type: Type) -> bool:

@@ -7,7 +7,7 @@ from ...ir.expr import COMPARISONS, Expr, apply, cast, literal, rebuilder
 from ...ir.types import INT, Type
 from ...semantics.division import OPERATORS as DIVISIONS
 from ...semantics.evaluate import fold
-from .arithmetic import Value, as_number
+from .arithmetic import Value, aligned, as_number
 from .numbers import value_range
 
 # The low bits of their results depend only on the low bits of their operands.
@@ -22,17 +22,21 @@ class _Unbounded(Exception):
 
 def on_words(op: str, values: list[Value], type: Type | None) -> Value:
     """An operator on the bits of C++ numbers. Without a type, it is one that cannot wrap."""
-    operands = [as_number(value).expr for value in values]
+    operands = aligned([as_number(value) for value in values])
     if type is None:
         is_natural = all(value_range(e, {})[0] >= 0 for e in operands[: 1 if op == "shr" else 2])
         type = Type("u" if is_natural and op != "bitnot" else "i", 64)
-    result = fold(apply(op, *(fold(cast(type, e)) for e in operands)))
-    return Value(fold(cast(INT, result)), None, all(value.constant for value in values))
+    result = _folded(apply(op, *(_folded(cast(type, e)) for e in operands)))
+    return Value(_folded(cast(INT, result)), None, all(value.constant for value in values))
 
 
 def wrapped_to(type: Type, e: Expr) -> Expr:
     low, high = value_range(e, {})
-    return e if type.lowest <= low and high <= type.highest else fold(cast(INT, fold(cast(type, e))))
+    return e if type.lowest <= low and high <= type.highest else _folded(cast(INT, _folded(cast(type, e))))
+
+
+def _folded(e: Expr) -> Expr:
+    return e if e.has_vectors else fold(e)
 
 
 def on_bit_vectors(e: Expr) -> Expr:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ...ir.expr import COMPARISONS, Expr, any_of, apply, broadcast, call, cast, literal, nodes, ramp, variable
 from ...ir.rule import MachineValue
 from ...ir.types import BOOL, ONE_LANE, Type
-from ...semantics.evaluate import fold
+from ...semantics.evaluate import evaluate, fold
 from ...semantics.table import OPERATORS
 from . import terms
 from .arithmetic import (
@@ -251,6 +251,8 @@ class ExprBuilder(Questions):
         e = apply("not", first) if op == "not" else first
         for operand in rest:
             e = self._strictly(apply(op, e, operand), [operand])
+        if all(part.op == "lit" for part in (first, *rest)):
+            e = literal(evaluate(e, {}), BOOL)
         return Value(e, BOOL, all(operand.constant for operand in operands), are_scalars(operands))
 
     def _select(self, op: Op, test: Term, arms: tuple[Term, ...]) -> Value:

@@ -75,7 +75,8 @@ def known(builder: ExprBuilder, term: Term, truth: bool = True) -> list[Expr]:
     if op == "overflows" and not truth and builder.model.exact_signed:
         builder.value(term.args[0])
         return []
-    if op in _UNDECIDED:
+    # Hand-written code may choose a value by the same flag.
+    if op in _UNDECIDED and not (op == "maybe" and term.name and builder.is_by_hand):
         return []
     fact = builder.truth(term).expr
     fact = fact if truth else negation(fact)

@@ -58,6 +58,10 @@ class InstanceMaker:
             f for f in case.excluded if not (options.strict_context and f.basis is Basis.SIMPLIFIED_OPERANDS)
         ]
         self._may_wrap = False
+        # The mark of an overflow is right just if it never replaces a value, so it need not be able to.
+        self._gives_up_on_overflow = (
+            dialect.is_by_hand and case.rhs.op == "overflow" and not terms.contains(case.lhs, "overflow")
+        )
 
     def every_instance(self, typings: Typings) -> Iterator[tuple[bool, Instance]]:
         """Raises Unsupported after those that can be made."""
@@ -67,6 +71,8 @@ class InstanceMaker:
         if self._is_trivial():
             yield True, Instance(TRUE, TRUE, assumes=case.assumes)
             return
+        if self._gives_up_on_overflow:
+            yield True, Instance(TRUE, TRUE, assumes=case.assumes)
         for number, typing in enumerate(typings.of(case.lhs)):
             if number == MAX_INSTANCES:
                 raise Unsupported(f"it matches at more than the limit of {MAX_INSTANCES} choices of types")
@@ -232,7 +238,7 @@ class InstanceMaker:
             computed=() if fault else computed,
             doubt=case.doubt or self._doubt_of_floats(typing),
             fault=fault,
-            is_corner=builder.model.wraps_numbers or case.is_borrowed,
+            is_corner=builder.model.wraps_numbers or case.is_borrowed or self._gives_up_on_overflow,
         )
         return reached, _on_bit_vectors(instance) if builder.model.has_bits else instance, mismatch
 

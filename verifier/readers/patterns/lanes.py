@@ -39,7 +39,7 @@ class LaneCounts:
         self._counts: dict[Term, Lanes] = {}
         # The counts of the pattern's ramps and broadcasts, which are never 1.
         self._repeats: list[Lanes] = []
-        # For each constant, the lanes of each place in which it stands.
+        # For each constant and operation, the lanes of each place in which it stands.
         self._places: dict[Term, list[Lanes]] = {}
         self._assign(lhs, self._of[ROOT], at_root=True)
         for guard in guards:
@@ -49,9 +49,9 @@ class LaneCounts:
     def of(self, term: Term) -> Lanes | None:
         return self._resolve(self._of[term]) if term in self._of else None
 
-    def matched_by(self, constant: Term) -> Lanes | None:
+    def matched_by(self, term: Term) -> Lanes | None:
         """None unless all its places have the same lanes."""
-        found = set(map(self._resolve, self._places.get(constant, ())))
+        found = set(map(self._resolve, self._places.get(term, ())))
         return found.pop() if len(found) == 1 else None
 
     def counts(self) -> dict[Term, Lanes]:
@@ -85,7 +85,9 @@ class LaneCounts:
     def of_type(self, type: Term) -> Lanes | None:
         if type.op in ("with kind", "with kind of", "with bits", "with lanes"):
             return self.count(type.args[1]) if type.op == "with lanes" else self.of_type(type.args[0])
-        return self.of(*type.args) if type.op == "typeof" else ONE_LANE if type.op == "type" else None
+        if type.op == "typeof":
+            return self.of(*type.args) or self.matched_by(*type.args)
+        return ONE_LANE if type.op == "type" else None
 
     def _new(self) -> Lanes:
         self._fresh += 1
@@ -102,8 +104,8 @@ class LaneCounts:
             self._of[term.args[0].args[0]] = lanes
         if op in ("made", "like"):
             return
+        self._places.setdefault(term, []).append(lanes)
         if op in VARIABLES or op in ("lit", "host"):
-            self._places.setdefault(term, []).append(lanes)
             if not self._nested:
                 self.equate(lanes, ONE_LANE)
             return

@@ -50,6 +50,7 @@ class Leaves:
     ) -> None:
         self._lhs, self._typing, self._lanes, self._vectors = lhs, typing, lanes, vectors
         self._dialect, self.model = dialect, model
+        self.is_by_hand = dialect.is_by_hand
         self._counts = lanes.counts() if lanes else {}
         self._marks_overflow = OVERFLOW in lhs.args
         self.numbers = Numbers(model.wraps_numbers)
@@ -138,6 +139,8 @@ class Leaves:
                 return None, True
             case Term("with lanes", (_, count)):
                 return plural(self._count(count)), False
+        if self._lanes and self.is_by_hand and (matched := self._lanes.matched_by(type.args[0])):
+            return plural(matched), False
         if type.args[0] in self._typing:
             return self._lanes_of(type.args[0]), False
         with self.within(checks=False):
@@ -186,7 +189,7 @@ class Leaves:
                 return Value(e if e.type.kind == "real" else self._as_real(e, type), None, value.constant)
             return Value(_rounded(e, type), type, value.constant)
         if e.type.kind == "real" or e.type.is_float:
-            e = self.analyses.whole_part(e) if e.type.kind == "real" else cast(INT, cast(type, e))
+            e = self.analyses.whole_part(e) if e.type.kind == "real" else cast(INT, cast(type, _unwidened(e)))
             return Value(e, None, value.constant)
         if self.model.has_bits:
             return Value(wrapped_to(type, as_number(value).expr), None, value.constant)
@@ -196,8 +199,9 @@ class Leaves:
         """A float holds every integer only up to the size of its significand."""
         exact = 1 << (53 if type.bits == 64 else 24)
         low, high = value_range(whole, self.numbers.ranges)
-        if max(-low, high) > exact:
-            if self._dialect.is_by_hand:
+        may_round = self.is_by_hand and self._dialect.fast_maths and self.mode.is_run
+        if max(-low, high) > exact and not may_round:
+            if self.is_by_hand:
                 raise NotReal(f"cannot read the rounding of an integer to {type}")
             return self.analyses.nearest_float(whole, exact)
         return literal(whole.value, REAL) if whole.op == "lit" else cast(REAL, whole)
@@ -220,7 +224,7 @@ class Leaves:
             return Value(_rounded(e, target), type, value.constant)
         if target == INT and not (type.lowest <= value.type.lowest and value.type.highest <= type.highest):
             e = cast(type, e)
-        if target == BOOL and self._dialect.untyped_constants and not e.type.is_float:
+        if target == BOOL and self._dialect.untyped_constants:
             e = cast(BIT, e)
         if target.kind == "real":
             e = cast(INT, e)
@@ -229,12 +233,14 @@ class Leaves:
 
 
 def _rounded(e: Expr, type: Type) -> Expr:
+    return literal(format_of(type).round(e.value), type) if e.op == "lit" else cast(type, _unwidened(e))
+
+
+def _unwidened(e: Expr) -> Expr:
     """A float that has been widened is still the same number."""
-    if e.op == "lit":
-        return literal(format_of(type).round(e.value), type)
     while e.op == "cast" and e.args[0].type.is_float and e.type.is_float and e.type.bits > e.args[0].type.bits:
         e = e.args[0]
-    return cast(type, e)
+    return e
 
 
 @lru_cache(maxsize=64)

@@ -57,12 +57,7 @@ class Questions(Leaves):
                 outer, inner = self.type(type), self.type(other)
                 return answer(_can_represent(outer, inner))
             case "holds", (type, x):
-                outer, value = self.type(type), self.value(x)
-                inner = value.type or outer
-                if outer.is_float or inner.is_float:
-                    raise unsupported(term)
-                low, high = max(outer.lowest, inner.lowest), min(outer.highest, inner.highest)
-                return Value(between(low, value.expr, high), BOOL, value.constant)
+                return self._holds(self.type(type), self.value(x), term)
             case "equal", (a, b):
                 return self._equal(self.value(a), self.value(b))
             case "at limit", (x,):
@@ -90,6 +85,14 @@ class Questions(Leaves):
             case "proves", (condition,) if not (holds := self.claim(condition)).type.lanes:
                 return Value(self.analyses.proof_of(holds), BOOL, False)
         raise unsupported(term)
+
+    def _holds(self, outer: Type, value: Value, term: Term) -> Value:
+        inner = value.type or outer
+        if outer.is_float or inner.is_float or value.expr.type.kind == "real":
+            raise unsupported(term)
+        low, high = max(outer.lowest, inner.lowest), min(outer.highest, inner.highest)
+        number = as_number(value).expr if inner == BOOL else value.expr
+        return Value(between(low, number, high), BOOL, value.constant)
 
     def _same_type(self, a: Term, b: Term) -> Value:
         (first, is_scalar), (second, is_other_scalar) = map(self._lanes_of_type, (a, b))

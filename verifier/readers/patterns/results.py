@@ -161,7 +161,7 @@ class Results:
                 doubted += own
             if holds & Holds.MATCH:
                 if self.splitter.needs_match(own[-1], False) and (
-                    gives_up or jump.target in (STOP, FAULT) or not in_table
+                    gives_up or jump.target in (STOP, FAULT) or not (in_table or self._lifts_broadcast(own))
                 ):
                     found.append(Requirement(own, True))
             elif holds & Holds.NODE and not holds & Holds.UNKNOWN:
@@ -173,6 +173,11 @@ class Results:
                     found.append(Requirement(own, is_stated))
         return found, doubted
 
+    def _lifts_broadcast(self, conditions: Sequence[Expr]) -> bool:
+        """That an operand is no broadcast says nothing of one lane, and would multiply the cases."""
+        patterns = {e.args[1].op for e in nodes(conditions[-1]) if e.op == "match"}
+        return self.sees_through_broadcasts and patterns == {"broadcast"}
+
     def _add_path(
         self,
         outcome: WayOut,
@@ -182,6 +187,8 @@ class Results:
         found: dict[tuple[RuleSite, object], _Found],
     ) -> bool:
         """Returns whether the result is the node as it was."""
+        if site.kind is Kind.CODE:
+            self.splitter.rule_out_other_forms()
         bindings = dict(path.bindings)
         translator = Translator(path.known, bindings, self.contents, self.fixed, self.sees_through_broadcasts)
         lhs, subject = _left_side(outcome.current, path, bindings, translator)

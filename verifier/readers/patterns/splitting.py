@@ -5,18 +5,20 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ...ir.expr import Expr, literal, negation
+from ...ir.expr import Expr, literal, negation, nodes
 from ...ir.rule import Unsupported
 from ...ir.types import BOOL
 from ..cpp.logic import Known, is_choice
 from ..cpp.scalars import I32
 from . import trees
+from .elements import ARITHMETIC
 from .terms import CONSTANTS, VARIABLES
 from .trees import Contents, Holds, Name
 
 MAX_CASES = 20_000
 _MATCH = int(Holds.MATCH)
 _CHOICE = int(Holds.CHOICE)
+_FORMS = frozenset({"intrinsic", "marked", "cast", "satcast", "opaque", "overflow", *ARITHMETIC}) - {"neg"}
 _LEAVES = CONSTANTS | {"lit"}
 
 
@@ -150,6 +152,15 @@ class Splitter:
             kept.append(condition)
             yield
 
+    def rule_out_other_forms(self) -> None:
+        """A value whose form has been found has no other."""
+        path, known = self.path, self.path.known
+        for atom in nodes(*filter(self._has_match, (*path.missed, *path.guards, *path.decisions, *path.context))):
+            if atom.op == "match" and known.truth(atom) is None:
+                subject, pattern = map(self._walk, atom.args)
+                if {subject.op, pattern.op} <= _FORMS and _head(subject) != _head(pattern):
+                    known.learn(atom, False)
+
     def _has_match(self, e: Expr) -> bool:
         return bool(self._contents.of(e) & _MATCH)
 
@@ -179,7 +190,8 @@ class Splitter:
                 return self._open_choice(e.args[1 if truth else 2], wanted, seen)
             is_understood = not self._contents.of(condition) & (Holds.UNKNOWN | Holds.CIRCUMSTANCE)
             if self._has_match(condition) or (
-                e.op == "either" and (wanted == _CHOICE or not is_understood or self._has_match(e))
+                e.op == "either"
+                and (wanted == _CHOICE or not is_understood or self._has_match(e) or _may_differ_in_type(e))
             ):
                 return condition
         # What a helper asks of an operand's form does not change the left side.
@@ -247,11 +259,7 @@ class Splitter:
             elif self._sees_through_broadcasts and subject.op == "broadcast" and _is_number(pattern):
                 pairs.append((subject.args[0], pattern))
             elif self._sees_through_broadcasts and pattern.op == "broadcast" and _is_number(subject):
-                if subject.op != "const":
-                    raise Unsupported("cannot follow a match of a broadcast against a constant")
-                # It is a broadcast of another constant.
-                path.bindings[subject] = pattern
-                pairs.append((pattern.args[0], trees.part_of(subject, "value", "const")))
+                raise Unsupported("cannot follow a match of a broadcast against a constant")
             elif (subject.op, len(subject.args), subject.value) != (
                 pattern.op,
                 len(pattern.args),
@@ -311,6 +319,15 @@ class Splitter:
                         yield from self._settle()
                 return
         yield
+
+
+def _head(e: Expr) -> tuple[object, ...]:
+    return e.op, *(arg.value for arg in e.args if arg.op == "word")
+
+
+def _may_differ_in_type(e: Expr) -> bool:
+    e = trees.bare(e)
+    return e.op in ("cast", "undefined") or (e.op in ("either", "loosely") and any(map(_may_differ_in_type, e.args)))
 
 
 def _is_free(e: Expr) -> bool:

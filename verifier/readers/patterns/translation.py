@@ -108,6 +108,8 @@ class Translator:
             case "typeof":
                 subject = self.settled(args[0])
                 place = self.typed_as.get(subject) or self.typed_as.get(trees.bare(subject))
+                # A visit may give it another form, but keeps its type.
+                subject = subject if trees.can_be_bound(subject) else trees.bare(subject)
                 return make("typeof", place or self.term(subject))
             case "unknown":
                 self.unknowns[e] = None
