@@ -6,32 +6,34 @@ A linear solver looks for a path through the branches. Algebra rules that path o
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..ir.expr import COMPARISONS, FALSE, Expr, any_of, apply, literal, negation, nodes, variable, variables
 from ..ir.types import BOOL, INT
 from ..semantics.division import OPERATORS as DIVISIONS
 from ..semantics.evaluate import Evaluator, fold
-from ..semantics.smtlib import script
 from .passes import Query, query_of
-from .passes.monotone import Monotone, is_hard
-from .passes.multiples import Multiples, solved, without_gcds
+from .passes.lemmas import product_lemmas
+from .passes.monotone import EUCLIDEAN, Monotone, is_hard
+from .passes.multiples import LARGE, Multiples, solved, without_gcds
 from .passes.polynomial import TooLarge
-from .problem import zero_of
-from .solver import UNKNOWN, UNSAT, Budget, SolverAnswer, full_check
-from .strategies import EFFORTS, Decider, Decision
+from .pinning import Model, pinned_solution
+from .solver import UNKNOWN, UNSAT, Budget, Session, SolverAnswer
+from .strategies import EFFORTS, QUICK, Decider, Decision
 
+_FEW_TESTS = 16
 # For each effort.
 _PATHS = (60, 200, 600, 2000)
-# A comparison with a number this large is about overflow, and seldom matters to the algebra.
-_LARGE = 127
-_LINEAR = {"bool", "int"}
+_TRIES = (2, 8, 30, 100)
 
 
 class PathDecider(Decider):
+    EFFORT_TO_SHRINK = QUICK
+
     def __init__(self, budget: Budget) -> None:
         super().__init__(budget)
         self._linear = Monotone()
+        self._search, self._algebra = Session(budget), Session(budget)
         # For each path that is ruled out, a fact that holds at all values.
         self._learnt: list[tuple[Expr, set[Expr]]] = []
         self._refuted: dict[Query, bool] = {}
@@ -39,50 +41,72 @@ class PathDecider(Decider):
     def _connected(self, query: Query, effort: int, may_split: bool = True) -> Decision:
         parts = nodes(*query)
         on_bits = sum(e.type.wraps and bool(e.args) for e in parts)
-        if on_bits > sum(e.type == INT and bool(e.args) for e in parts) and all(e.op != "gcd" for e in parts):
+        if on_bits > sum(e.type == INT and bool(e.args) for e in parts) and all(
+            e.op not in EUCLIDEAN for e in parts
+        ):
             return super()._connected(query, effort, may_split)
         linear = self._linear.query(query)
         present = set(variables(*linear))
         learnt = [fact for fact, names in self._learnt if names <= present]
-        work = EFFORTS[min(effort + 2, len(EFFORTS) - 1)]
+        work = EFFORTS[min(effort + 1, len(EFFORTS) - 1)]
+        end = self.budget.work - work
+        self._search.start((*linear, *learnt))
         for _ in range(_PATHS[effort]):
-            answer = full_check(script((*linear, *learnt)), _LINEAR, min(work, self._share()), self.budget)
+            if self.budget.work < end:
+                break
+            answer = self._search.check(min(work, self._share()))
             if answer.model is None:
                 return Decision(answer, "paths" if learnt else "monotonicity")
-            values = {v.value: answer.model.get(v.value, zero_of(v.type)) for v in variables(*query)}
-            if all(map(Evaluator(values).holds, query)):
+            if (values := Model(answer.model).solution_of(query)) is not None:
                 return Decision(SolverAnswer("sat", values), "paths")
-            path = _Path(self._linear, answer.model, query)
-            if not (tests := next((each for each in path.choices() if self._rules_out(path, each)), None)):
-                break
-            learnt.append(any_of(negation(self._linear(test)) for test in tests))
+            path = _Path(self._linear, Model(answer.model), query)
+            if not (part := next((each for each in path.parts() if self._rules_out(path, each)), None)):
+                values = pinned_solution(query, self._linear, self._search, _TRIES[effort], EFFORTS[1])
+                return Decision(SolverAnswer("sat", values), "paths") if values else Decision(UNKNOWN)
+            learnt.append(any_of(negation(self._linear(test)) for test in (*part.tests, *part.choices)))
+            self._search.add(learnt[-1:])
             self._learnt.append((learnt[-1], set(variables(learnt[-1]))))
         return Decision(UNKNOWN)
 
-    def _rules_out(self, path: "_Path", tests: list[Expr]) -> bool:
-        query = query_of(map(path.followed, tests))
+    def _rules_out(self, path: "_Path", part: "_Part") -> bool:
+        query = query_of(map(path.followed, part.tests))
         if query not in self._refuted:
             self._refuted[query] = False
             with suppress(TooLarge):
                 algebra = Multiples(solved(without_gcds(query)))
-                self._refuted[query] = any(
-                    FALSE in each or full_check(script(each), _LINEAR, EFFORTS[1], self.budget) == UNSAT
-                    for each in _ever_stronger(algebra)
-                )
+                self._refuted[query] = any(map(self._is_impossible, _ever_stronger(algebra, part)))
         return self._refuted[query]
 
+    def _is_impossible(self, query: Query) -> bool:
+        if FALSE in query:
+            return True
+        self._algebra.start(query)
+        return self._algebra.check(EFFORTS[1], wants_model=False) == UNSAT
 
-def _ever_stronger(algebra: Multiples) -> Iterator[Query]:
+
+class _Part(NamedTuple):
+    """Some of a path."""
+
+    tests: list[Expr]
+    # The conditions of the choices in the tests, if the algebra is not told of them.
+    choices: tuple[Expr, ...] = ()
+    has_order: bool = True
+
+
+def _ever_stronger(algebra: Multiples, part: _Part) -> Iterator[Query]:
     yield algebra.linear
-    yield algebra.with_lemmas()
+    if part.has_order:
+        yield algebra.with_lemmas()
+        if len(part.tests) <= _FEW_TESTS:
+            yield query_of([*algebra.linear, *product_lemmas(algebra, new_products=2)])
 
 
 class _Path:
     """The comparisons that make a query true at a model of its linear form."""
 
-    def __init__(self, linear: Monotone, model: dict[str, Any], query: Query) -> None:
+    def __init__(self, linear: Monotone, model: Model, query: Query) -> None:
         self._linear, self._query = linear, query
-        self._evaluator = Evaluator(_Values(model))
+        self._evaluator = Evaluator(model)
         self._followed: dict[Expr, Expr] = {}
 
     def _value(self, e: Expr) -> Any:
@@ -114,16 +138,19 @@ class _Path:
             return [negation(apply("eq", *e.args)) if truth else apply("eq", *e.args)]
         return [e if truth else negation(e)]
 
-    def _closed(self, tests: list[Expr]) -> list[Expr]:
-        """With the tests that decide each choice in them."""
-        found, seen = dict.fromkeys(tests), set[Expr]()
+    def _closed(self, tests: list[Expr], has_order: bool = True) -> _Part:
+        """With what decides each choice in them."""
+        found, seen, choices = dict.fromkeys(tests), set[Expr](), []
         waiting = list(found)
         while waiting:
             if (e := waiting.pop()) in seen or self._is_atom(e):
                 continue
             seen.add(e)
             if e.op == "select":
-                deciding = self._tests(e.args[0])
+                condition = e.args[0] if self._value(e.args[0]) else negation(e.args[0])
+                is_told = condition.op != "or" if has_order else _comparison(condition).op == "eq"
+                deciding = self._tests(condition) if is_told else []
+                choices += [] if deciding else [condition]
                 found |= dict.fromkeys(deciding)
                 waiting += [*deciding, e.args[1 if self._value(e.args[0]) else 2]]
                 continue
@@ -131,7 +158,7 @@ class _Path:
                 # What is learnt must not rest on the value of a division by zero.
                 found[negation(apply("eq", e.args[1], literal(0)))] = None
             waiting += e.args[1:] if e.op == "require" else e.args
-        return list(found)
+        return _Part(list(found), tuple(choices), has_order)
 
     def followed(self, e: Expr) -> Expr:
         """Without its choices, and over `int` variables."""
@@ -146,16 +173,22 @@ class _Path:
             self._followed[e] = found
         return self._followed[e]
 
-    def choices(self) -> Iterator[list[Expr]]:
+    def parts(self) -> Iterator[_Part]:
         """Ever more of the path. The less of it is needed, the more other paths go with it."""
         tests = list(dict.fromkeys(test for fact in self._query for test in self._tests(fact)))
         small = [test for test in tests if not _is_about_overflow(test)]
         hard = [test for test in small if any(map(is_hard, nodes(test)))]
+        congruences = [
+            test for test in small if test.op == "eq" or (test in hard and _comparison(test).op == "eq")
+        ]
+        yield self._closed(congruences, has_order=False)
         yield self._with_equal_terms(hard)
         yield self._with_equal_terms(small)
+        if len(tests) <= _FEW_TESTS:
+            yield self._closed(tests)
         yield self._with_equal_terms(tests)
 
-    def _with_equal_terms(self, tests: list[Expr]) -> list[Expr]:
+    def _with_equal_terms(self, tests: list[Expr]) -> _Part:
         """That two divisors are equal may follow from inequalities, where algebra would not see it."""
         parts = [e for e in nodes(*tests) if is_hard(e) and e.op != "cast"]
         terms = dict.fromkeys(x for e in parts for x in (e.args[1:] if e.op in DIVISIONS else e.args))
@@ -172,11 +205,9 @@ class _Path:
         return [test for fact in self._query for test in self._tests(fact) if test.op == "eq"]
 
 
-class _Values(dict[str, Any]):
-    def __missing__(self, name: str) -> int:
-        return 0
+def _comparison(test: Expr) -> Expr:
+    return test.args[0] if test.op == "not" else test
 
 
 def _is_about_overflow(test: Expr) -> bool:
-    comparison = test.args[0] if test.op == "not" else test
-    return any(side.op == "lit" and abs(side.value) >= _LARGE for side in comparison.args)
+    return any(side.op == "lit" and abs(side.value) >= LARGE for side in _comparison(test).args)

@@ -13,7 +13,11 @@ from .table import OPERATORS
 
 # Longer terms get a name, so that the text grows with the number of distinct nodes.
 _INLINE_LENGTH = 24
-_EUCLID = "(define-fun-rec euclid ((a Int) (b Int)) Int (ite (= b 0) a (euclid b (mod a b))))\n"
+_RECURSIVE = {
+    "gcd": "(define-fun-rec euclid ((a Int) (b Int)) Int (ite (= b 0) a (euclid b (mod a b))))\n",
+    "bezout": "(define-fun-rec cofactor ((a Int) (b Int) (u Int) (v Int)) Int"
+    " (ite (= b 0) u (cofactor b (mod a b) v (- u (* (div a b) v)))))\n",
+}
 
 
 class Script(NamedTuple):
@@ -26,14 +30,16 @@ def _sort(type: Type) -> str:
     return {"bool": "Bool", "int": "Int", "real": "Real"}.get(type.kind) or f"(_ BitVec {type.bits})"
 
 
-def script(facts: Sequence[Expr]) -> Script:
+def script(facts: Sequence[Expr], declared: Sequence[Expr] = ()) -> Script:
+    """`declared` are the variables of an earlier script, to which this one adds."""
     terms: dict[Expr, str] = {}
-    variables: list[Expr] = []
+    variables = list(declared)
     lets: list[str] = []
     for e in nodes(*facts):
         if e.op == "var":
-            text = f"v{len(variables)}"
-            variables.append(e)
+            is_new = e not in declared
+            text = f"v{len(variables) if is_new else declared.index(e)}"
+            variables += [e] * is_new
             if e.type.is_float:
                 text = f"({to_fp(e.type)} {text})"
         elif e.op == "lit":
@@ -45,9 +51,10 @@ def script(facts: Sequence[Expr]) -> Script:
                 text = f"t{len(lets) - 1}"
         terms[e] = text
     body = " ".join([terms[fact] for fact in facts])
-    declarations = "".join(f"(declare-const v{k} {_sort(v.type)})\n" for k, v in enumerate(variables))
-    if any(e.op == "gcd" for e in terms):
-        declarations += _EUCLID
+    declarations = "".join(
+        f"(declare-const v{k} {_sort(v.type)})\n" for k, v in enumerate(variables) if k >= len(declared)
+    )
+    declarations += "".join(dict.fromkeys(_RECURSIVE[e.op] for e in terms if e.op in _RECURSIVE))
     return Script(
         f"{declarations}(assert\n{''.join(lets)}(and true {body}){')' * len(lets)})\n", tuple(variables)
     )
