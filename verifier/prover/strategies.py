@@ -70,6 +70,10 @@ def attempts(query: Query, effort: int, bits_first: bool = True) -> Iterator[Ref
         cases = chosen_cases(query, flags)
         if "f" in kinds or "bf" in kinds or all(FALSE in case for case in cases):
             yield Reformulation("case split" if flags else "algebra", cases, exact=True)
+    if wraps and "real" in kinds and kinds <= {"bool", "int", "real", "i", "u"}:
+        with suppress(TooLarge):
+            integers, exact = as_integers(query)
+            yield Reformulation("algebra", [integers], exact)
     if not kinds <= {"bool", "int", "i", "u"} or not (wraps or any(map(is_nonlinear, parts))):
         yield direct
         return

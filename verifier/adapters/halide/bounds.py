@@ -4,7 +4,7 @@ A `ConstantInterval` or a `ModulusRemainder` is kept as the exact value that it 
 analyses, which have records of their own, so here each is only taken to keep its promise.
 
 bounds (x), alignment (x)    as the visit of x gave them
-derived (type, *numbers)     true of each number. `type` is that of the operands, and `value` tells them apart.
+derived (type, *numbers)     true of each number. `type` is the operands', and `value` tells them apart.
 altered (bounds, name, end)  with one member assigned
 """
 
@@ -70,7 +70,9 @@ class HalideBounds(HalidePatterns):
             return super().construct(type, values, at, name)
         if not values:
             is_info = type.name == INFO.name
-            return self.info(UNDEFINED, at) if is_info else node("nothing", UNDEFINED, type=_ANALYSED[type.name])
+            return (
+                self.info(UNDEFINED, at) if is_info else node("nothing", UNDEFINED, type=_ANALYSED[type.name])
+            )
         if _ANALYSED.get(type.name) == _ALIGNMENT and len(values) == 2 and concrete(values[0]) == 0:
             return self._derived(_ALIGNMENT, node("type", "i", 64), values[1:])
         return (len(values) == 1 and self.convert(type, values[0], at)) or unknown(at, *values)
@@ -144,7 +146,9 @@ class HalideBounds(HalidePatterns):
                     values, position, lambda arms: self._each_way(arms, run, at) or unknown(at, *arms)
                 )
         is_whole = [scalars.is_scalar(v) and not v.type.is_float for v in values]
-        is_known = all(whole or (is_analysed(v) and v.op != "unknown") for v, whole in zip(values, is_whole, strict=True))
+        is_known = all(
+            whole or (is_analysed(v) and v.op != "unknown") for v, whole in zip(values, is_whole, strict=True)
+        )
         return run(values) if is_known else None
 
     def ask(self, values: list[Value], claim: Callable[..., Expr], at: Node) -> Value:
@@ -261,7 +265,7 @@ class HalideBounds(HalidePatterns):
     def about_bounds(self, call: Call) -> Value:
         bounds, at = call.owner, call.node
         if bounds.type == _BITS:
-            mask = call.name == "all_bits_known" and self.member(bounds, "mask", at)
+            mask: Value = self.member(bounds, "mask", at) if call.name == "all_bits_known" else None
             return scalars.binary("==", mask, literal(U64.highest, U64)) if scalars.is_scalar(mask) else None
         low, high, has_low, has_high = (self.member(bounds, name, at) for name in _ENDS)
         if low is None:

@@ -62,6 +62,12 @@ def intrinsic(name: str, operands: list[Expr], type: Type = TREE) -> Expr | None
     return node("intrinsic", name, *operands, type=type) if is_known else None
 
 
+def _type_with_code(code: Expr) -> Expr | None:
+    if code.op == "cast" and code.type.bits >= 8:
+        return _type_with_code(code.args[0])
+    return code.args[0] if code.op == "code" else None
+
+
 class HalideExpressions(Rewriting):
     NODES: ClassVar = {name: name.lower() for name in (*_PLAIN, "EQ", "NE", "LT", "LE", "GT", "GE")} | {
         "Div": "totaldiv",
@@ -242,8 +248,8 @@ class HalideExpressions(Rewriting):
                 return node("with", "bits", type, 2.0 if name == "widen" else 0.5, type=TYPE)
             case ("with_code", code) if (number := concrete(code)) in (0, 1, 2):
                 return node("with", "kind", type, kinds_of_code(_CODES)[number or 0][0], type=TYPE)
-            case ("with_code", Expr(op="code") as code):
-                return node("with", "kind of", type, code.args[0], type=TYPE)
+            case ("with_code", Expr() as code) if (other := _type_with_code(code)):
+                return node("with", "kind of", type, other, type=TYPE)
             case ("with_lanes", count) if scalars.is_scalar(count):
                 return trees.with_lanes(type, scalars.convert(I32, count))
             case ("can_represent", other) if is_type(other) or (
@@ -332,7 +338,9 @@ class HalideExpressions(Rewriting):
         self.stand_in("is_const_power_of_two_integer")
         number, type = node("number", tree, type=U64), self.type_of(tree)
         is_integer = both(test("is", "i u bool", type), test("is constant", tree, "const"))
-        has_one_bit = apply("eq", apply("bitand", number, apply("sub", number, literal(1, U64))), literal(0, U64))
+        has_one_bit = apply(
+            "eq", apply("bitand", number, apply("sub", number, literal(1, U64))), literal(0, U64)
+        )
         is_power = both(is_integer, both(apply("gt", number, literal(0, U64)), has_one_bit))
         exponent = scalars.convert(I32, apply("ctz", number))
         for pointer in out:

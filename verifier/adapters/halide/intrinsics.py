@@ -30,7 +30,8 @@ def signatures(name: str, type: Type) -> Sequence[tuple[Type, ...]]:
     """The operand types at which the intrinsic has this type."""
     if not type.wraps:
         takes_floats = name in ("abs", "absd", *_WIDENING[:3])
-        return [(type,) * arity(name)] if type.is_float and takes_floats else []
+        operand = Type("f", type.bits // 2) if name in _WIDENING else type
+        return [(operand,) * arity(name)] if type.is_float and takes_floats and operand.bits >= 16 else []
     either_sign = [Type(kind, type.bits) for kind in "ui"]
     if name in (*_SAME, *_COUNTS):
         return [(type,) * arity(name)]
@@ -55,10 +56,16 @@ def signatures(name: str, type: Type) -> Sequence[tuple[Type, ...]]:
     return [(narrow, unsigned), (narrow, signed)] if "shift" in name else [(narrow, narrow)]
 
 
+def float_type(name: str, operand: Type) -> Type:
+    return Type("f", 2 * operand.bits) if name in _WIDENING else operand
+
+
 def meaning(name: str, operands: Sequence[Expr]) -> Expr:
     from ...readers.definitions import call_definition
 
     if any(not operand.type.wraps for operand in operands):
+        if name in _WIDENING[:3] and all(operand.type.kind == "real" for operand in operands):
+            return apply(name.removeprefix("widening_"), *operands)
         if name not in ("abs", "absd"):
             raise Unsupported(f"it does not know what `{name}` means on {operands[0].type.element}")
         return apply("abs", apply("sub", *operands) if name == "absd" else operands[0])

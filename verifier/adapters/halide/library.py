@@ -1,19 +1,27 @@
 """What the calls of Halide's simplifier mean: visits of operands, what is known of them, and checks."""
 
-from collections.abc import Callable
 from functools import partial
 
-from ...ir.expr import FALSE, TRUE, Expr, apply, literal, negation
+from ...ir.expr import TRUE, Expr, apply, literal
 from ...ir.types import BOOL, Type
 from ...readers.cpp import scalars
-from ...readers.cpp.library import VOID, Call, Fit, Remark
+from ...readers.cpp.library import VOID, Call, Remark
 from ...readers.cpp.logic import both, choose, either
-from ...readers.cpp.scalars import I32, I64, OPERATOR_OF
+from ...readers.cpp.scalars import I32
 from ...readers.cpp.syntax import Function, Node, TypeName
 from ...readers.cpp.values import Ambient, Cell, CType, Location, Pointer, Struct, Value, unknown
 from ...readers.patterns.facts import SCOPED_FACT
 from ...readers.patterns.rewriting import UNDEFINED
-from ...readers.patterns.trees import ROOT_TYPE, TREE, as_written, form, is_type, lanes_of, node, test, with_lanes
+from ...readers.patterns.trees import (
+    ROOT_TYPE,
+    TREE,
+    as_written,
+    is_type,
+    lanes_of,
+    node,
+    test,
+    with_lanes,
+)
 from .bounds import BOUNDS, INFO, HalideBounds, is_analysed
 from .matching import REWRITER
 
@@ -150,9 +158,17 @@ class HalideLibrary(HalideBounds):
         if name == "constant_integer_bounds" and tree:
             self.stand_in(name)
             return node("bounds", tree, type=BOUNDS)
-        if name == "lossless_cast" and len(values) > 1 and is_type(values[0]) and (given := self.tree(values[1])):
+        if (
+            name == "lossless_cast"
+            and len(values) > 1
+            and is_type(values[0])
+            and (given := self.tree(values[1]))
+        ):
             self.stand_in(name)
             return self._losslessly(values[0], given)
+        if name == "lossless_negate" and tree and len(values) == 1:
+            self.stand_in(name)
+            return self.executor.flow.split(tree, self._negated)
         return self.on_analysed(call) if any(map(is_analysed, values)) else self.builder(call)
 
     def _losslessly(self, type: Expr, e: Expr) -> Expr:
@@ -162,8 +178,17 @@ class HalideLibrary(HalideBounds):
             return found
         if e is UNDEFINED:
             return e
-        converted = node("cast", with_lanes(type, lanes_of(self.type_of(e))), e)
-        return choose(self.proves(node("holds", type, e)), self.equal_to(converted, None), UNDEFINED)
+        converted = node("lossless", type, e)
+        return choose(self.proves(node("holds", type, converted)), self.equal_to(converted, None), UNDEFINED)
+
+    def _negated(self, e: Expr) -> Expr:
+        """Exactly the opposite number, or else nothing."""
+        if e is UNDEFINED:
+            return e
+        type = self.type_of(e)
+        is_exact = test("holds", type, node("neg", node("number", e)))
+        fits = node("choice", test("is", "f bf", type), TRUE, is_exact)
+        return choose(self.proves(fits), self.equal_to(node("neg", e), None), UNDEFINED)
 
     def _method(self, call: Call) -> Value:
         owner, values = call.owner, call.values

@@ -50,14 +50,13 @@ SIMPLIFIER = Dialect(
     fast_maths=True,
     checks_folds=True,
 )
-_CALLS = SIMPLIFIER._replace(
-    name="halide calls", intrinsics=Intrinsics(intrinsics.signatures, intrinsics.meaning)
-)
+_MEANINGS = Intrinsics(intrinsics.signatures, intrinsics.meaning, intrinsics.float_type)
+_CALLS = SIMPLIFIER._replace(name="halide calls", intrinsics=_MEANINGS)
 # Intrinsics are sought only in vectors of integers.
 _INTRINSICS = SIMPLIFIER._replace(
     name="halide intrinsics",
     types=INTEGERS,
-    intrinsics=Intrinsics(intrinsics.signatures, intrinsics.meaning, True),
+    intrinsics=_MEANINGS._replace(in_vectors=True),
 )
 _STAND_INS = """
 #define EVAL_IN_LAMBDA(x) (x)

@@ -21,7 +21,9 @@ _HAS_ANALYSIS = re.compile(rb"(?:class|struct)\s+(?:ConstIntBound|ModularSet)Ana
 
 def units(files: Listing) -> list[Unit]:
     paths = files.holding(
-        _HAS_RULES, (b"TVM_TRY_", b"RewriteSimplifier", b"Match", b"TryConstFold"), lambda name: name == SIMPLIFIER_FILE
+        _HAS_RULES,
+        (b"TVM_TRY_", b"RewriteSimplifier", b"Match", b"TryConstFold"),
+        lambda name: name == SIMPLIFIER_FILE,
     )
     analyses = files.holding(_HAS_ANALYSIS, (b"ConstIntBoundAnalyzer::Impl", b"ModularSetAnalyzer::Impl"))
     others = [path for path in files.asked if path not in analyses]

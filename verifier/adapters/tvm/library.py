@@ -7,9 +7,9 @@ from ...ir.expr import FALSE, TRUE, Expr, apply, literal, negation
 from ...ir.rule import Unsupported
 from ...ir.types import BOOL, Type
 from ...readers.cpp import scalars
+from ...readers.cpp.flow import Jump
 from ...readers.cpp.library import Call, Remark
 from ...readers.cpp.logic import both, choose
-from ...readers.cpp.flow import Jump
 from ...readers.cpp.program import STAND_INS
 from ...readers.cpp.scalars import I32, I64
 from ...readers.cpp.syntax import Class, Function, Node, TypeName

@@ -188,7 +188,8 @@ class Cursor:
             is_condition = not found and self.texts[opening - 1].startswith("enable_if")
             if is_condition:
                 is_trait = self.texts[self.position + 2].startswith("is_")
-                found.append((is_trait and self.attempt(self._whole_type)) or self.skip_argument())
+                trait = self.attempt(self._whole_type) if is_trait else None
+                found.append(trait or self.skip_argument())
             else:
                 found.append(self.template_argument())
             self.accept("...")

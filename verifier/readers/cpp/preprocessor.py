@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Container, Mapping
-from itertools import takewhile
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import NamedTuple
 
 from ...ir.expr import Expr, literal

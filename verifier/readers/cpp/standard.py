@@ -117,7 +117,7 @@ def function(executor: Calls, call: Call, is_standard: bool) -> Value:
             return _checked(executor, found[1], a, b, target, node)
         case ("memcpy", Pointer(Location() as target), Pointer(Location() as source), size):
             return _copy_bits(executor, target, executor.read(source), size, node) and values[0]
-        case (_, x) if (found := _COUNTS.fullmatch(name)) and scalars.is_scalar(x) and x.type.wraps:
+        case (_, Expr() as x) if (found := _COUNTS.fullmatch(name)) and scalars.is_scalar(x) and x.type.wraps:
             x = scalars.convert(scalars.U64 if found[2] else scalars.U32, x)
             if found[1] != "popcount":
                 executor.flow.fault(_apply("eq", x, literal(0, x.type)), "counts the zeros of 0", node)

@@ -92,6 +92,10 @@ class Analyses:
         self._promise(between(type.lowest, result, type.highest))
         return result
 
+    def as_integer(self, real: Expr, type: Type) -> Expr:
+        """Any value of the type, but always the same one."""
+        return variable(self._result(str(type), real).value, type.with_lanes(real.type.lanes))
+
     def whole_part(self, real: Expr) -> Expr:
         result, zero = self._result("whole part", real), literal(0, real.type)
         up = apply("neg", apply("floor", apply("neg", real)))

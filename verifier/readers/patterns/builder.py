@@ -229,13 +229,14 @@ class ExprBuilder(Questions):
                 if args[0].op == "with lanes" and self._lanes and value.expr.type.lanes:
                     stretched(value, plural(self._lanes.of_type(args[0])))
                 return self._convert(op, self.type(args[0]), value)
-            case "intrinsic" if self._dialect.intrinsics:
+            case "lossless":
+                return self._lossless(self.type(args[0]), self.value(args[1]))
+            case "intrinsic" if intrinsics := self._dialect.intrinsics:
                 values = [narrowed(self.value(operand)) for operand in args]
                 type = next((v.type for v in values if v.type), self._typing[ROOT])
-                e = self._dialect.intrinsics.meaning(
-                    name, aligned([typed(v, type, self.model) for v in values])
-                )
-                return Value(e, type if e.type.kind == "real" else e.type.element, all(v.constant for v in values))
+                e = intrinsics.meaning(name, aligned([typed(v, type, self.model) for v in values]))
+                type = intrinsics.float_type(name, type) if e.type.kind == "real" else e.type.element
+                return Value(e, type, all(v.constant for v in values))
             case "overflow":
                 type = self._typing[ROOT]
                 return Value(variable("overflow", self.model.of(type)), type, True)

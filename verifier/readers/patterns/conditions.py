@@ -1,5 +1,8 @@
 """Reads C++ conditions in which an analysis may have failed, or a flag may be set either way."""
 
+from collections.abc import Sequence
+from contextlib import suppress
+
 from ...ir.expr import COMPARISONS, FALSE, TRUE, Expr, all_of, any_of, negation
 from ...ir.rule import Unsupported
 from ...semantics.evaluate import fold
@@ -37,6 +40,18 @@ def _without_bounds(term: Term) -> Term:
         case Term("not", (failed,)) if terms.contains(failed, "analysis"):
             return term if terms.contains(failed, "not") else terms.MAYBE
     return term
+
+
+def known_of_all(builder: ExprBuilder, guards: Sequence[Term]) -> list[Expr]:
+    """Hand-written code may only later test what makes sense of a guard, so one that fails comes first."""
+    try:
+        return known(builder, make("and", *guards))
+    except Unsupported:
+        for guard in guards if builder.is_by_hand else ():
+            with suppress(Unsupported):
+                if FALSE in map(fold, known(builder, guard)):
+                    return [FALSE]
+        raise
 
 
 def known(builder: ExprBuilder, term: Term, truth: bool = True) -> list[Expr]:

@@ -19,6 +19,8 @@ class Intrinsics(NamedTuple):
     # The operand types at which the intrinsic has the given type.
     signatures: Callable[[str, Type], Sequence[tuple[Type, ...]]]
     meaning: Callable[[str, Sequence[Expr]], Expr]
+    # Its type, given that of a float operand.
+    float_type: Callable[[str, Type], Type]
     # Whether they are sought only in vectors.
     in_vectors: bool = False
 
@@ -47,7 +49,7 @@ class Dialect(NamedTuple):
     broadcasts: bool = False
     # Whether `select`, `&&` and `||` may evaluate every operand.
     is_strict: bool = False
-    # Whether it is for hand-written code, which may compute with the bits of C++ numbers, and with its floats.
+    # Whether it is for hand-written code, which may compute with the bits and the floats of C++.
     is_by_hand: bool = False
 
 

@@ -25,7 +25,7 @@ from .arithmetic import IllTyped, NotReal, NumberModel
 from .bit_vectors import on_bit_vectors
 from .builder import ExprBuilder
 from .case import RuleCase
-from .conditions import certain, known
+from .conditions import certain, known_of_all
 from .dialect import Dialect, assumes_no_overflow
 from .elements import Typing, Typings, unsupported
 from .lanes import LaneCounts, LaneMismatch, NoMatch
@@ -162,7 +162,7 @@ class InstanceMaker:
         when = [apply("ge", lanes_expr(count), literal(2)) for count in lanes.repeats()] if lanes else []
         if lanes and self._dialect.intrinsics and self._dialect.intrinsics.in_vectors:
             when.append(apply("ge", lanes_expr(lanes.of(ROOT) or ONE_LANE), literal(2)))
-        when = [fold(fact) for fact in when] + known(builder, make("and", *case.guards))
+        when = [fold(fact) for fact in when] + known_of_all(builder, case.guards)
         if FALSE in when:
             raise NoMatch
         # An analysis reasons without overflow, but the constants of a condition are computed.

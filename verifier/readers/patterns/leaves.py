@@ -211,6 +211,13 @@ class Leaves:
             return typed(value, type, self.model)
         return self._converted(op, type, value)._replace(is_scalar=value.is_scalar)
 
+    def _lossless(self, type: Type, value: Value) -> Value:
+        """Of a real, an integer is only told apart by `holds`, which says that the two are equal."""
+        if value.expr.type.kind != "real" or type.is_float:
+            return self._convert("cast", type, value)
+        whole = self.analyses.as_integer(value.expr, self.model.of(type))
+        return Value(whole, type, value.constant, value.is_scalar)
+
     def _converted(self, op: str, type: Type, value: Value) -> Value:
         assert value.type
         e, target = value.expr, self.model.of(type)
@@ -238,7 +245,9 @@ def _rounded(e: Expr, type: Type) -> Expr:
 
 def _unwidened(e: Expr) -> Expr:
     """A float that has been widened is still the same number."""
-    while e.op == "cast" and e.args[0].type.is_float and e.type.is_float and e.type.bits > e.args[0].type.bits:
+    while (
+        e.op == "cast" and e.args[0].type.is_float and e.type.is_float and e.type.bits > e.args[0].type.bits
+    ):
         e = e.args[0]
     return e
 

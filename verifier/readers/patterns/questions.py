@@ -1,7 +1,7 @@
 """What a guard asks of types, constants and analyses."""
 
 from ...ir.expr import Expr, any_of, apply, between, cast, lanes_expr, negation, rebuilder, variable
-from ...ir.types import BOOL, INT, ONE_LANE, Lanes, Type
+from ...ir.types import BOOL, INT, ONE_LANE, REAL, Lanes, Type
 from ...semantics.evaluate import fold
 from . import terms
 from .arithmetic import IllTyped, Value, as_number, is_exact_literal, limit, number, operate, typed
@@ -56,6 +56,13 @@ class Questions(Leaves):
             case "holds", (type, other) if other.op in terms.TYPES:
                 outer, inner = self.type(type), self.type(other)
                 return answer(_can_represent(outer, inner))
+            case "holds", (type, Term("lossless", (_, x)) as converted):
+                value = self.value(x)
+                if value.expr.type.kind != "real":
+                    return self._holds(self.type(type), value, term)
+                whole = self.value(converted).expr
+                same = whole if whole.type.kind == "real" else cast(REAL, cast(INT, whole))
+                return Value(apply("eq", same, value.expr), BOOL, value.constant)
             case "holds", (type, x):
                 return self._holds(self.type(type), self.value(x), term)
             case "equal", (a, b):

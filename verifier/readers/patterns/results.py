@@ -23,6 +23,7 @@ from .trees import COMMUTATIVE, Contents, Holds, MatchAttempt, bare
 MAX_CODE_CASES = 400
 # That a deeper test of an analysis failed is not worth its cost to the prover.
 _MAX_CONTEXT_DEPTH = 10
+_UNBOUND = "which the left side does not bind"
 _UNUSABLE = opaque("")
 
 
@@ -73,6 +74,16 @@ class Results:
         self.rests_on: dict[RuleSite, set[object]] = {}
 
     def add(self, outcome: WayOut) -> None:
+        """What looks behind a value that is `given` is judged again, on the node as it first was."""
+        start = len(self.found)
+        self._add(outcome, self.given, None)
+        kept = {value: name for value, name in self.given.items() if value.type is not trees.TREE}
+        again = {site for site, case in self.found[start:] if _looks_behind(case)}
+        if again and len(kept) < len(self.given):
+            self.found[start:] = [each for each in self.found[start:] if each[0] not in again]
+            self._add(outcome._replace(current=self.root), kept, again)
+
+    def _add(self, outcome: WayOut, given: Mapping[Expr, Expr], only: set[RuleSite] | None) -> None:
         jump = outcome.jump
         if jump.target is STOP and self._holds(jump.guards) & (Holds.UNKNOWN | Holds.RULE):
             return
@@ -93,15 +104,17 @@ class Results:
         found: dict[tuple[RuleSite, object], _Found] = {}
         earlier, doubted = self._requirements(outcome)
         values = [outcome.current, *([outcome.result] if outcome.result else [])]
-        is_identity, last = True, _site(outcome, ())
+        is_identity, count = only is None, 0
         try:
-            paths = self.splitter.cases(jump.guards, values, earlier, self.given)
-            for count, path in enumerate(paths):
+            paths = self.splitter.cases(jump.guards, values, earlier, given)
+            for path in paths:
                 if path.way != self._way:
                     self._begin_way(path.way)
                 last = _site(outcome, path.matched)
+                if only is not None and last not in only:
+                    continue
                 is_identity &= self._add_path(outcome, path, doubted, last, found)
-                if last.kind is Kind.CODE and count == MAX_CODE_CASES:
+                if last.kind is Kind.CODE and (count := count + 1) > MAX_CODE_CASES:
                     raise Unsupported(f"it has more than the limit of {MAX_CODE_CASES} cases")
         except Unsupported as error:
             if jump.target is STOP:
@@ -161,7 +174,7 @@ class Results:
                 doubted += own
             if holds & Holds.MATCH:
                 if self.splitter.needs_match(own[-1], False) and (
-                    gives_up or jump.target in (STOP, FAULT) or not (in_table or self._lifts_broadcast(own))
+                    gives_up or jump.target in (STOP, FAULT) or not (in_table or self._is_idle(own))
                 ):
                     found.append(Requirement(own, True))
             elif holds & Holds.NODE and not holds & Holds.UNKNOWN:
@@ -173,8 +186,10 @@ class Results:
                     found.append(Requirement(own, is_stated))
         return found, doubted
 
-    def _lifts_broadcast(self, conditions: Sequence[Expr]) -> bool:
-        """That an operand is no broadcast says nothing of one lane, and would multiply the cases."""
+    def _is_idle(self, conditions: Sequence[Expr]) -> bool:
+        """Whether an exit only multiplies the cases: it is not understood, or only takes broadcasts."""
+        if self._holds(conditions[-1:]) & Holds.UNKNOWN:
+            return True
         patterns = {e.args[1].op for e in nodes(conditions[-1]) if e.op == "match"}
         return self.sees_through_broadcasts and patterns == {"broadcast"}
 
@@ -241,6 +256,7 @@ class Results:
             fault,
             tuple(dict.fromkeys(assumes)),
         )
+        case = _with_any_reduction(case)
         self.found += [(site, each) for each in translator.helpers if isinstance(each, RuleCase)]
         if translator.helpers:
             self.rests_on.setdefault(site, set()).update(translator.helpers)
@@ -368,6 +384,23 @@ def _left_side(
     return translator.bounded(current), subject
 
 
+def _with_any_reduction(case: RuleCase) -> RuleCase:
+    """An operand that is only known to be some reduction, and is not taken apart, may be any value."""
+    used = terms.variables(make("and", case.rhs, *case.guards))
+    vague = [
+        part
+        for part in case.lhs.args
+        if part.op == "reduce" and part.args[0].op == "opaque" and set(terms.variables(part)).isdisjoint(used)
+    ]
+    names = {part: Term("var", name=f"reduction {number}") for number, part in enumerate(vague, 1)}
+    return case._replace(lhs=terms.replaced(case.lhs, names)) if names else case
+
+
+def _looks_behind(case: RuleCase) -> bool:
+    """Whether it mentions a variable that its left side lacks."""
+    return _UNBOUND in case.doubt or not set(terms.variables(case.rhs)) <= set(terms.variables(case.lhs))
+
+
 def _is_same(result: Term, lhs: Term) -> bool:
     return result == lhs or (lhs.op in COMMUTATIVE and result == lhs.with_args(lhs.args[::-1]))
 
@@ -398,4 +431,4 @@ def _unread_parts(term: Term, bound: set[Term]) -> Iterator[str]:
         if part.op == "opaque":
             yield f"cannot read `{part.name}`"
         elif part.op in VARIABLES and part not in bound:
-            yield f"cannot read `{part.name}, which the left side does not bind`"
+            yield f"cannot read `{part.name}, {_UNBOUND}`"

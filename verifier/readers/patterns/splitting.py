@@ -155,7 +155,9 @@ class Splitter:
     def rule_out_other_forms(self) -> None:
         """A value whose form has been found has no other."""
         path, known = self.path, self.path.known
-        for atom in nodes(*filter(self._has_match, (*path.missed, *path.guards, *path.decisions, *path.context))):
+        for atom in nodes(
+            *filter(self._has_match, (*path.missed, *path.guards, *path.decisions, *path.context))
+        ):
             if atom.op == "match" and known.truth(atom) is None:
                 subject, pattern = map(self._walk, atom.args)
                 if {subject.op, pattern.op} <= _FORMS and _head(subject) != _head(pattern):
@@ -327,7 +329,9 @@ def _head(e: Expr) -> tuple[object, ...]:
 
 def _may_differ_in_type(e: Expr) -> bool:
     e = trees.bare(e)
-    return e.op in ("cast", "undefined") or (e.op in ("either", "loosely") and any(map(_may_differ_in_type, e.args)))
+    return e.op in ("cast", "lossless", "intrinsic", "undefined") or (
+        e.op in ("either", "loosely") and any(map(_may_differ_in_type, e.args))
+    )
 
 
 def _is_free(e: Expr) -> bool:

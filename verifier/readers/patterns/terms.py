@@ -8,7 +8,7 @@ Patterns    var[name], const[name], fconst[name], lit[number], overflow, the IR'
             intrinsic[name](*operands), marked[name](x), host(number), fold(x),
             if_then_else(condition, a, b), which evaluates only one arm
 Results     made(type, number), like(number, x), loosely(x), which promotes x's operands,
-            anything[name](x) of x's type, undefined
+            anything[name](x) of x's type, undefined, lossless(type, x), which is x if the type holds it
 The node    root, operand[position], and chosen[n] for the n-th free choice of a type
 Types       type[kind, bits], typeof(x), with kind[kind](type), with bits[factor](type),
             with kind of(type, other), with lanes(type, count),
@@ -38,7 +38,8 @@ Op = Literal[
     "fold", "if_then_else", "made", "like", "loosely", "anything", "undefined", "root", "operand", "chosen",
     "type", "typeof", "with kind", "with bits", "with lanes", "type of",
     "is", "bits", "lanes", "scalar", "code", "limit", "holds", "same type",
-    "floor", "popcount", "clz", "ctz", "with kind of", "number", "wrapped", "choice", "any number", "proves", "analysis", "common divisor", "same",
+    "floor", "popcount", "clz", "ctz", "with kind of", "lossless",
+    "number", "wrapped", "choice", "any number", "proves", "analysis", "common divisor", "same",
     "equal", "is constant", "at limit", "predicate", "overflows", "maybe", "no wrap", "as", "opaque",
 ]  # fmt: skip
 _T = TypeVar("_T")

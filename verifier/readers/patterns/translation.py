@@ -180,7 +180,9 @@ class Translator:
             source = e.args[0].type
             if source == BOOL:
                 return make("choice", parts[0], TRUE, FALSE)
-            exact = not type.is_float and (holds_all(type, source) or (_is_small(parts[0]) and type.bits >= 16))
+            exact = not type.is_float and (
+                holds_all(type, source) or (_is_small(parts[0]) and type.bits >= 16)
+            )
             return parts[0] if exact else Term("wrapped", parts[:1], type.kind, type.bits)
         if op in COMPARISONS:
             return _comparison(op, *parts)
