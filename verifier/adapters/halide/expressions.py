@@ -248,7 +248,7 @@ class HalideExpressions(Rewriting):
                 return node("with", "bits", type, 2.0 if name == "widen" else 0.5, type=TYPE)
             case ("with_code", code) if (number := concrete(code)) in (0, 1, 2):
                 return node("with", "kind", type, kinds_of_code(_CODES)[number or 0][0], type=TYPE)
-            case ("with_code", Expr() as code) if (other := _type_with_code(code)):
+            case ("with_code", Expr() as code) if other := _type_with_code(code):
                 return node("with", "kind of", type, other, type=TYPE)
             case ("with_lanes", count) if scalars.is_scalar(count):
                 return trees.with_lanes(type, scalars.convert(I32, count))

@@ -17,10 +17,8 @@ from ...readers.patterns.trees import (
     TREE,
     as_written,
     is_type,
-    lanes_of,
     node,
     test,
-    with_lanes,
 )
 from .bounds import BOUNDS, INFO, HalideBounds, is_analysed
 from .matching import REWRITER
