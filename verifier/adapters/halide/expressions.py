@@ -72,10 +72,11 @@ class HalideExpressions(Rewriting):
     NODES: ClassVar = {name: name.lower() for name in (*_PLAIN, "EQ", "NE", "LT", "LE", "GT", "GE")} | {
         "Div": "totaldiv",
         "Mod": "totalmod",
+        "Reinterpret": "reinterpret",
         "VectorReduce": "reduce",
     }
     LITERALS: ClassVar = {"IntImm": ("const", I64), "UIntImm": ("const", U64), "FloatImm": ("const", DOUBLE)}
-    OTHER_NODES = frozenset({"Call", "Let", "Load", "Shuffle", "Reinterpret", "StringImm"})
+    OTHER_NODES = frozenset({"Call", "Let", "Load", "Shuffle", "StringImm"})
     VARIABLE_NODES = frozenset({"Variable"})
     EXPRESSIONS = frozenset({"Expr", "BaseExprNode"})
     TYPES = frozenset({"Type", "halide_type_t"})
@@ -301,6 +302,8 @@ class HalideExpressions(Rewriting):
             ):
                 vector = trees.with_lanes(type, lanes_of(self.type_of(value)))
                 return node("loosely", node("cast", vector, value))
+            case ("reinterpret", type, value) if is_type(type) and is_tree(value):
+                return node("reinterpret", type, value)
             case ("saturating_cast", type, value) if is_type(type) and is_tree(value):
                 return node("satcast", type, value)
             case ("min" | "max", _, _) | ("select", _, _, _) if any(map(is_tree, values)):

@@ -32,8 +32,9 @@ FUNCTIONS |= {f"logical_{op}": op for op in ("and", "or", "not")} | {
     "right_shift": "shr",
 }
 _BUILT_INS = {"shift_left": "shl", "shift_right": "shr", "if_then_else": "if_then_else", "likely": "marked"}
-_BUILT_INS |= trees.ON_BITS
+_BUILT_INS |= trees.ON_BITS | {"ceil": "ceil"}
 ARITY = {"not": 1, "bitnot": 1, "abs": 1, "marked": 1, "select": 3, "if_then_else": 3, "ramp": 3}
+ARITY["ceil"] = 1
 
 
 class TvmExpressions(Rewriting):
@@ -199,6 +200,10 @@ class TvmExpressions(Rewriting):
         if not (isinstance(callee, Expr) and callee.op == "built in"):
             return None
         name = callee.args[0].value
+        if name == "clz" and trees.bare(subject) is self.root:
+            # Its type is its own.
+            count = node("leading zeros", self.call_operand(subject, 0))
+            return test("match", subject, node("cast", trees.ROOT_TYPE, count))
         if name not in _BUILT_INS:
             return self.is_other(subject, f"a call of {name}")
         op = _BUILT_INS[name]

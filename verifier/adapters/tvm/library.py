@@ -38,6 +38,7 @@ _DIVISIONS = ("floordiv", "floormod", "truncdiv", "truncmod")
 # It must keep the value of its argument. It calls itself, so that is proved by induction.
 _KEEPS_VALUE = "NormalizeBooleanOperators"
 _EQUALITIES = ("ExprDeepEqual", "StructuralEqual")
+_CONSTRAINTS, _CONSTRAINT = Expr("constraints", Type("facts")), node("opaque", "a constraint")
 _INFINITY = 2**63 - 1
 
 
@@ -77,7 +78,20 @@ class TvmLibrary(TvmPatterns):
     def name(self, name: TypeName, at: Node) -> Value:
         if name.name in ("kPosInf", "kNegInf") and "ConstIntBound" in "".join(name.parts):
             return literal(_INFINITY if name.name == "kPosInf" else -_INFINITY, I64)
+        if name.name == "literal_constraints_" and at.everything[at.start - 1].text == ":":
+            return _CONSTRAINTS
         return circumstance(at, I32) if name.parts[-2:-1] == ("CallEffectKind",) else super().name(name, at)
+
+    def any_item(self, value: Value) -> Value:
+        return _CONSTRAINT if value is _CONSTRAINTS else None
+
+    def is_same(self, a: Expr, b: Expr) -> Expr:
+        """Whatever equals a constraint holds."""
+        if a is b or _CONSTRAINT not in (a, b):
+            return super().is_same(a, b)
+        self.stand_in("literal_constraints_")
+        other = a if b is _CONSTRAINT else b
+        return both(test("is", "bool", self.type_of(other)), self.proves(other))
 
     def undeclared(self, name: TypeName, at: Node) -> Value:
         if name.name in ("analyzer_", "parent_"):

@@ -135,6 +135,9 @@ class Library:
         """What a `for` loop finds in it."""
         return None
 
+    def any_item(self, value: Value) -> Value:
+        """What may be any one of them, if they cannot be listed."""
+
     def remark(self, name: str, node: Node) -> tuple[Remark, str] | None:
         """For an assertion of two arguments, the string is the comparison between them."""
         return None

@@ -18,6 +18,7 @@ from .values import (
     Struct,
     Value,
     anywhere,
+    circumstance,
     is_place,
     type_argument,
     unknown,
@@ -132,6 +133,10 @@ class Loops(Variables):
                 self._any_more(partial(self.scoped, partial(any_item, value)), node)
 
         def any_item(value: Value) -> None:
+            if (item := self.library.any_item(value)) is not None:
+                self._leave_unless(circumstance(given, BOOL), node)
+                once(item)
+                return
             self._leave_unless(unknown(given, value, type=BOOL), node)
             step = partial(Location.part, step=Element(None, None))
             once(with_places(operand, step) if is_place(operand) else anywhere(self.lose(given, value)))

@@ -16,6 +16,7 @@ from .numbers import on_bits
 
 # Where bool is a number, a conversion to it keeps the lowest bit.
 BIT = Type("u", 1)
+_FLOATS = ("real", "f", "bf")
 
 
 class Value(NamedTuple):
@@ -144,10 +145,14 @@ def operate(op: str, values: list[Value], model: NumberModel) -> Value:
     values, type = unified(values, model)
     operands = aligned(values)
     kind = operands[0].type.kind
-    if kind == "bool" and op not in ("eq", "ne"):
+    if op == "ceil":
+        result = operands[0] if kind not in _FLOATS else apply("neg", apply("floor", apply("neg", *operands)))
+    elif op == "leading zeros" and type:
+        result = cast(operands[0].type.element, apply("clz", cast(type, *operands)))
+    elif kind == "bool" and op not in ("eq", "ne"):
         result = apply(op, *[_converted(e, BIT) for e in operands])
         result = result if op in COMPARISONS else cast(BOOL, result)
-    elif kind in ("real", "f", "bf"):
+    elif kind in _FLOATS:
         result = _on_floats(op, operands)
     elif kind == "int" and op in ("shl", "shr"):
         result = _shifted(op, operands[0], operands[1], type)
@@ -176,6 +181,8 @@ def _shifted(op: str, x: Expr, count: Expr, type: Type | None) -> Expr:
 def _on_floats(op: str, operands: list[Expr]) -> Expr:
     if op in COMPARISONS and (narrow := _before_widening(operands)):
         return apply(op, *narrow)
+    if op in ("neg", "floor") and (narrow := _before_widening(operands)):
+        return cast(operands[0].type.element, apply(op, *narrow))
     if op == "floordiv":
         return apply("floor", apply("div", *operands))
     if op in ON_INTEGERS:
@@ -187,7 +194,7 @@ def _on_floats(op: str, operands: list[Expr]) -> Expr:
 
 
 def _before_widening(operands: list[Expr]) -> list[Expr] | None:
-    """Floats compare alike in any type that holds them, and the narrowest is the easiest to prove with."""
+    """Floats compare and negate alike in any type that holds them, and the narrowest is the easiest to prove with."""
     sources = {e.args[0].type if e.op == "cast" else e.type for e in operands if e.op != "lit"}
     if len(sources) != 1 or not (type := sources.pop()).is_float or type.bits >= operands[0].type.bits:
         return None

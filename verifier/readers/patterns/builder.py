@@ -205,8 +205,7 @@ class ExprBuilder(Questions):
                     return on_words(args[0].op, [self.value(part) for part in args[0].args], term.type)
                 return self._as_type(term.type, self.value(*args))
             case "floor":
-                value = self.value(*args)
-                return value._replace(expr=apply("floor", value.expr))
+                return operate(op, [self.value(*args)], self.model)
             case "like":
                 return self._made(make("typeof", args[1]), args[0])
             case "made":
@@ -229,6 +228,12 @@ class ExprBuilder(Questions):
                 if args[0].op == "with lanes" and self._lanes and value.expr.type.lanes:
                     stretched(value, plural(self._lanes.of_type(args[0])))
                 return self._convert(op, self.type(args[0]), value)
+            case "reinterpret":
+                type, value = self.type(args[0]), self.value(args[1])
+                source = value.type or type
+                if source != type and not (source.wraps and type.wraps and source.bits == type.bits):
+                    raise unsupported(opaque(f"{source} reinterpreted as {type}"))
+                return self._convert("cast", type, value)
             case "lossless":
                 return self._lossless(self.type(args[0]), self.value(args[1]))
             case "intrinsic" if intrinsics := self._dialect.intrinsics:

@@ -16,8 +16,8 @@ Typing = dict[Term, Type]
 LOGIC = frozenset[Op]({"and", "or", "not"})
 BITWISE = frozenset[Op]({"bitand", "bitor", "bitxor", "bitnot"})
 ON_BITS = frozenset[Op]({*BITWISE, "shl", "shr"})
-ARITHMETIC = frozenset({"add", "sub", "mul", "neg", "abs", "min", "max", *DIVISIONS, *ON_BITS})
-ON_INTEGERS = frozenset[Op]({"floordiv", "floormod", "truncmod", *ON_BITS})
+ARITHMETIC = frozenset({"add", "sub", "mul", "neg", "abs", "min", "max", "ceil", "leading zeros", *DIVISIONS, *ON_BITS})
+ON_INTEGERS = frozenset[Op]({"floordiv", "floormod", "truncmod", "leading zeros", *ON_BITS})
 _SELECTS: tuple[Op, ...] = ("select", "if_then_else")
 # How many leading parts have the node's own type. The others are counts.
 _SAME_TYPE: dict[Op, int] = {"ramp": 2, "broadcast": 1, "slice": 1, "transpose": 1, "reduce": 1, "marked": 1}
@@ -139,15 +139,17 @@ class Typings:
             return [((chosen, chosen), more) for chosen, more in self._choose(operands, typing)]
         if op in _SELECTS:
             return [((BOOL, type, type), typing)]
-        if op in ("cast", "satcast"):
+        if op in terms.CONVERSIONS:
             if term.args[0].op == "typeof" and term.args[0].args[0].op == "type of":
                 typing = {**typing, term.args[0].args[0]: type}
+            if operands[0].op == "leading zeros" and not type.wraps:
+                return []
             if type_value(term.args[0], lambda of: _known(typing, of)) != type:
                 return []
             return [
                 ((source,), typing)
                 for source in self._allowed
-                if source != type or self._casts_to_itself or op == "satcast" or term.args[0].op == "type"
+                if source != type or self._casts_to_itself or op != "cast" or term.args[0].op == "type"
             ]
         if op == "intrinsic" and self._signatures:
             return [

@@ -100,6 +100,8 @@ class LaneCounts:
             self._own.add(name := f"lanes_of({term.name})")
             self.equate(self._of.setdefault(term, Lanes.symbol(name)), lanes)
             return
+        if op == "reinterpret":
+            raise unsupported(term)
         if op == "cast" and term.args[0].op == "typeof" and term.args[0].args[0].op == "type of":
             self._of[term.args[0].args[0]] = lanes
         if op in ("made", "like"):

@@ -48,6 +48,8 @@ class Questions(Leaves):
                 return number(self.type(type).bits)
             case "lanes", (type,) if self._lanes or not self._vectors:
                 return Value(lanes_expr(self._count(term) if self._lanes else ONE_LANE), None, True)
+            case "scalar", (type,) if self._has_more_lanes(type):
+                return answer(False)
             case "scalar", (type,):
                 lanes, is_scalar = self._lanes_of_type(type)
                 return (
@@ -92,6 +94,15 @@ class Questions(Leaves):
             case "proves", (condition,) if not (holds := self.claim(condition)).type.lanes:
                 return Value(self.analyses.proof_of(holds), BOOL, False)
         raise unsupported(term)
+
+    def _has_more_lanes(self, type: Term) -> bool:
+        """Of the two sides of a reinterpretation, the one with narrower elements is a vector."""
+        if not terms.contains(self._lhs, "reinterpret"):
+            return False
+        sides = [terms.ROOT, *terms.by_operand([None])]
+        if self._lhs.op != "reinterpret" or type.op != "typeof" or type.args[0] not in sides:
+            raise unsupported(type)
+        return self.type(type).bits < max(self._typing[side].bits for side in sides)
 
     def _holds(self, outer: Type, value: Value, term: Term) -> Value:
         inner = value.type or outer

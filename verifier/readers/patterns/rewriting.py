@@ -34,6 +34,7 @@ UNDEFINED = Expr("undefined", TREE)
 _FIELDS = {"not": ("a",), "select": ("condition", "true_value", "false_value"), "cast": ("type", "value")}
 _FIELDS |= {
     "ramp": ("base", "stride", "lanes"),
+    "reinterpret": ("type", "value"),
     "broadcast": ("value", "lanes"),
     "reduce": ("op", "value", "count"),
 }
@@ -254,7 +255,7 @@ class Rewriting(Facts):
         )
         if is_node or bare(e) is self.root or e is self.executor.flow.get(self.current):
             return ROOT_TYPE if self.current.initial else node("typeof", e, type=TYPE)
-        return e.args[0] if e.op == "cast" else node("typeof", e, type=TYPE)
+        return e.args[0] if e.op in ("cast", "reinterpret") else node("typeof", e, type=TYPE)
 
     def with_operands_simplified(self, e: Expr) -> Expr:
         """What the base class's visitor gives."""

@@ -268,7 +268,7 @@ class Splitter:
                 pattern.value,
             ):
                 return
-            elif subject.op == "cast":
+            elif subject.op in ("cast", "reinterpret"):
                 pairs.append((subject.args[1], pattern.args[1]))
                 path.equal.append(trees.test("same type", subject.args[0], pattern.args[0]))
             else:

@@ -5,6 +5,7 @@ Below, a term's `name` and `number` are in brackets, and its `args` in parenthes
 Patterns    var[name], const[name], fconst[name], lit[number], overflow, the IR's lane-wise operators, and:
             ramp(base, stride, count), broadcast(x, count), reduce[operator](x, count),
             slice(x, start, stride, count), transpose(x, count), cast(type, x), satcast(type, x),
+            reinterpret(type, x), ceil(x), leading zeros(x),
             intrinsic[name](*operands), marked[name](x), host(number), fold(x),
             if_then_else(condition, a, b), which evaluates only one arm
 Results     made(type, number), like(number, x), loosely(x), which promotes x's operands,
@@ -39,6 +40,7 @@ Op = Literal[
     "type", "typeof", "with kind", "with bits", "with lanes", "type of",
     "is", "bits", "lanes", "scalar", "code", "limit", "holds", "same type",
     "floor", "popcount", "clz", "ctz", "with kind of", "lossless",
+    "ceil", "leading zeros", "reinterpret",
     "number", "wrapped", "choice", "any number", "proves", "analysis", "common divisor", "same",
     "equal", "is constant", "at limit", "predicate", "overflows", "maybe", "no wrap", "as", "opaque",
 ]  # fmt: skip
@@ -59,7 +61,7 @@ class Term(NamedTuple):
     @property
     def operands(self) -> tuple["Term", ...]:
         """Its `args`, without the type of a cast."""
-        return self.args[self.op in ("cast", "satcast") :]
+        return self.args[self.op in CONVERSIONS :]
 
     def with_args(self, args: Iterable["Term"]) -> "Term":
         new = tuple(args)
@@ -71,6 +73,7 @@ ROOT, MAYBE, NO_WRAP = Term("root"), Term("maybe"), Term("no wrap")
 
 CONSTANTS = frozenset[Op]({"const", "fconst"})
 VARIABLES = frozenset[Op]({*CONSTANTS, "var"})
+CONVERSIONS = frozenset[Op]({"cast", "satcast", "reinterpret"})
 VECTOR_OPS = frozenset[Op]({"ramp", "broadcast", "reduce", "slice", "transpose"})
 TYPES = frozenset[Op]({"type", "typeof", "with kind", "with kind of", "with bits", "with lanes"})
 TYPE_QUERIES = frozenset[Op]({"is", "bits", "lanes", "scalar", "limit", "code", "same type"})
