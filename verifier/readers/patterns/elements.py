@@ -16,7 +16,9 @@ Typing = dict[Term, Type]
 LOGIC = frozenset[Op]({"and", "or", "not"})
 BITWISE = frozenset[Op]({"bitand", "bitor", "bitxor", "bitnot"})
 ON_BITS = frozenset[Op]({*BITWISE, "shl", "shr"})
-ARITHMETIC = frozenset({"add", "sub", "mul", "neg", "abs", "min", "max", "ceil", "leading zeros", *DIVISIONS, *ON_BITS})
+ARITHMETIC = frozenset(
+    {"add", "sub", "mul", "neg", "abs", "min", "max", "ceil", "leading zeros", *DIVISIONS, *ON_BITS}
+)
 ON_INTEGERS = frozenset[Op]({"floordiv", "floormod", "truncmod", "leading zeros", *ON_BITS})
 _SELECTS: tuple[Op, ...] = ("select", "if_then_else")
 # How many leading parts have the node's own type. The others are counts.
