@@ -194,7 +194,7 @@ def _on_floats(op: str, operands: list[Expr]) -> Expr:
 
 
 def _before_widening(operands: list[Expr]) -> list[Expr] | None:
-    """Floats compare and negate alike in any type that holds them, and the narrowest is the easiest to prove with."""
+    """The same floats in the type that they were widened from, which is easier to prove with."""
     sources = {e.args[0].type if e.op == "cast" else e.type for e in operands if e.op != "lit"}
     if len(sources) != 1 or not (type := sources.pop()).is_float or type.bits >= operands[0].type.bits:
         return None

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ...ir.expr import Expr, negation, nodes
+from ...ir.expr import Expr, any_of, negation, nodes
 from ...ir.rule import Kind, Unsupported
 from ..cpp.flow import FAULT, NULL_POINTER, STOP, Jump
 from ..cpp.logic import Known, is_choice
@@ -218,9 +218,10 @@ class Results:
         translator.forget()
         translator.decided.clear()
         flags = [e for e in path.decisions if self._is_flag(e)]
-        guards = _conditions(
-            [e for e in (*path.guards, *path.equal, *path.decisions) if e not in flags], translator
-        )
+        stated = [e for e in (*path.guards, *path.equal, *path.decisions) if e not in flags]
+        if site.kind is Kind.CODE:
+            stated = [_what_is_left(e, path.known) for e in stated]
+        guards = _conditions(stated, translator)
         in_guards = set(translator.unknowns)
         decisions = _conditions(flags, translator)
         in_decisions = translator.unknowns.keys() - in_guards
@@ -321,6 +322,14 @@ def _unknown_in(e: Expr) -> Expr | None:
         if e.depth < _MAX_CONTEXT_DEPTH or e.type is trees.TREE
         else None
     )
+
+
+def _what_is_left(condition: Expr, known: Known) -> Expr:
+    """Without the alternatives that failed. That an analysis failed cannot be said in a term."""
+    if condition.op != "or":
+        return condition
+    left = [_what_is_left(part, known) for part in condition.args if known.truth(part) is not False]
+    return any_of(left) if left else condition
 
 
 def _is_settled(missed: Expr, known: Known) -> bool:
