@@ -70,6 +70,8 @@ def attempts(query: Query, effort: int, bits_first: bool = True) -> Iterator[Ref
         cases = chosen_cases(query, flags)
         if "f" in kinds or "bf" in kinds or all(FALSE in case for case in cases):
             yield Reformulation("case split" if flags else "algebra", cases, exact=True)
+    if "f" in kinds and effort != QUICK and sum(e.op in ("mul", "div") for e in parts) == 1:
+        yield Reformulation("abstraction", [without_products(query)], exact=False)
     if wraps and "real" in kinds and kinds <= {"bool", "int", "real", "i", "u"}:
         with suppress(TooLarge):
             integers, exact = as_integers(query)

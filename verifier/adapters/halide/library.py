@@ -23,7 +23,7 @@ from ...readers.patterns.trees import (
 from .bounds import BOUNDS, INFO, HalideBounds, is_analysed
 from .matching import REWRITER
 
-REMARKS = dict.fromkeys(("internal_assert", "user_assert"), Remark.ASSERTS)
+REMARKS = dict.fromkeys(("assert", "internal_assert", "user_assert"), Remark.ASSERTS)
 REMARKS |= dict.fromkeys(("internal_error", "user_error"), Remark.STOPS)
 REMARKS |= dict.fromkeys(("halide_abort_if_false", "debug", "user_warning"), Remark.LOGS)
 _VISITS = frozenset({"mutate", "dispatch"})

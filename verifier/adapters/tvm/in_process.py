@@ -122,6 +122,8 @@ def _read(node: Any) -> Expr:
         raise Unsupported(f"TVM's node {kind}")
     op = "div" if kind == "Div" and type.is_float else NODES[kind]
     operands = [_read(getattr(node, field)) for field in _FIELDS.get(op, ("a", "b"))]
+    if op == "floordiv" and type.is_float:
+        return apply("floor", apply("div", *operands))
     if op == "select" and type.lanes and not operands[0].type.lanes:
         operands[0] = broadcast(operands[0], type.lanes)
     return apply(op, *operands)

@@ -91,7 +91,8 @@ class TvmLibrary(TvmPatterns):
             return super().is_same(a, b)
         self.stand_in("literal_constraints_")
         other = a if b is _CONSTRAINT else b
-        return both(test("is", "bool", self.type_of(other)), self.proves(other))
+        tested = other.args[0] if other.op == "not" else other
+        return both(test("is", "bool", self.type_of(tested)), self.proves(other))
 
     def undeclared(self, name: TypeName, at: Node) -> Value:
         if name.name in ("analyzer_", "parent_"):

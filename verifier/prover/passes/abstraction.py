@@ -1,4 +1,4 @@
-"""Gives each wide product or quotient of bit-vectors an arbitrary value.
+"""Gives each wide product or quotient of bit-vectors or floats an arbitrary value.
 
 Bit-blasting them is what stalls Z3, and a rule that only moves them about holds whatever they are.
 """
@@ -20,5 +20,5 @@ def without_products(query: Query) -> Query:
 
 
 def _is_hard(e: Expr) -> bool:
-    wide = e.type.wraps and e.type.bits > _CHEAP_BITS
-    return wide and (e.op == "mul" or e.op in DIVISIONS) and all(arg.op != "lit" for arg in e.args)
+    wide = (e.type.wraps or e.type.is_float) and e.type.bits > _CHEAP_BITS
+    return wide and (e.op in ("mul", "div") or e.op in DIVISIONS) and all(arg.op != "lit" for arg in e.args)

@@ -58,6 +58,13 @@ class InstanceMaker:
             f for f in case.excluded if not (options.strict_context and f.basis is Basis.SIMPLIFIED_OPERANDS)
         ]
         self._may_wrap = False
+        # To bring its literal into range is the job of a fold, where the compiler will not.
+        self._only_folds = (
+            dialect.is_by_hand
+            and not dialect.checks_folds
+            and all(part.op == "const" for part in case.lhs.args)
+            and bool(case.lhs.args)
+        )
         # The mark of an overflow is right just if it never replaces a value, so it need not be able to.
         self._gives_up_on_overflow = (
             dialect.is_by_hand and case.rhs.op == "overflow" and not terms.contains(case.lhs, "overflow")
@@ -200,7 +207,10 @@ class InstanceMaker:
         )
         folds = tuple(v for v, constant in new.items() if constant and v not in (*machine, *computed))
         # The compiler that checks its folds wraps a literal, and the other stops at one that does not fit.
-        if not self._dialect.checks_folds:
+        if self._only_folds:
+            # Every bit pattern of an `int64_t` is a literal of 64 bits.
+            rhs = _requiring(tuple(value for value in builder.literals if value.type.bits < 64), rhs)
+        elif not self._dialect.checks_folds:
             folds += tuple(builder.literals)
         elif not strict:
             computed += tuple(value for value in builder.literals if assumes_no_overflow(value.type))
@@ -332,6 +342,8 @@ def _operators(term: Term) -> set[Op]:
 
 def _requiring(folds: tuple[MachineValue, ...], rhs: Expr) -> Expr:
     fit = all_of(between(type.lowest, e, type.highest) for e, type in folds if not e.type.lanes)
+    if fit is TRUE:
+        return rhs
     return apply("require", broadcast(fit, rhs.type.lanes) if rhs.type.lanes else fit, rhs)
 
 

@@ -94,6 +94,8 @@ def _of_division(op: str, dividend: Range, divisor: Range) -> Range:
 def on_bits(op: str, a: Expr, b: Expr) -> Expr:
     """A mask of the low bits, and a flip of one bit, need no bit-vectors."""
     a, b = (b, a) if a.op == "lit" else (a, b)
+    if op == "bitxor" and b is literal(0):
+        return a
     if op == "bitxor" and b is _SIGN_BIT and a.op != "lit":
         return apply("select", apply("lt", a, literal(0)), apply("sub", a, b), apply("add", a, b))
     if b.op == "lit" and a.op != "lit" and b.value > 0:
