@@ -33,7 +33,7 @@ ENTRIES = {
 import importlib, pkgutil, ruleproof
 for module in pkgutil.walk_packages(ruleproof.__path__, "ruleproof."):
     # Those of other compilers load the compiler, and are only for its own process.
-    if not module.name.endswith((".in_process", ".fuzzing")):
+    if not module.name.endswith((".in_process", ".harness")):
         importlib.import_module(module.name)
 """,
     "api": f"""

@@ -43,7 +43,8 @@ def test_a_spoiled_helper_refutes_the_fold(tmp_path, change):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("words", "verdict"), [(("const_false()", "ceil", "1"), "proved"), (("const_true()", "floor", "0"), "refuted")]
+    ("words", "verdict"),
+    [(("const_false()", "ceil", "1"), "proved"), (("const_true()", "floor", "0"), "refuted")],
 )
 def test_calls_and_literal_constraints(tmp_path, words, verdict):
     text = CALLS
