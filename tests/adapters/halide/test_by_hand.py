@@ -20,7 +20,7 @@ Expr Simplify::visit(const Cast *op, ExprInfo *info) {
 
 @pytest.mark.slow
 def test_each_result_gets_its_verdict():
-    assert verdicts_by_line(FIXTURE, types="i8,u16") == marked_verdicts(FIXTURE)
+    assert verdicts_by_line(FIXTURE, types="i8,i16,u16") == marked_verdicts(FIXTURE)
 
 
 def test_the_promises_of_the_analyses_are_stated():

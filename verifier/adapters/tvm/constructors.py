@@ -30,13 +30,10 @@ def spell(e: Expr) -> Node:
     """One level of an expression that is neither a variable nor a call."""
     if e.op == "neg" and e.type.wraps:
         return spell(apply("sub", literal(0, e.type), *e.args))
-<<<<<<< HEAD
     if e.op == "floor" and e.args[0].op == "div":
         return Node("FloorDiv", e.args[0].args)
-=======
     if e.op == "lit" and e.type.lanes:
         return Node("Broadcast", (literal(e.value, e.type.element), e.type.lanes.factor))
->>>>>>> main
     if e.op == "lit":
         return Node("const", (e.value, dtype(e.type)))
     if e.op == "cast":

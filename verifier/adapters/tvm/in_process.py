@@ -89,16 +89,6 @@ def _read(node: Any) -> Expr:
             return broadcast(_read(node.value), type.lane_count)
         case "Ramp":
             return ramp(_read(node.base), _read(node.stride), type.lane_count)
-<<<<<<< HEAD
-        case "Call" if (name := str(node.op.name).rpartition(".")[2]) in ON_BITS:
-            return apply(ON_BITS[name], *map(_read, node.args))
-    if kind not in NODES:
-        raise Unsupported(f"TVM's node {kind}")
-    op = "div" if kind == "Div" and type.is_float else NODES[kind]
-    operands = [_read(getattr(node, field)) for field in _FIELDS.get(op, ("a", "b"))]
-    if op == "floordiv" and type.is_float:
-        return apply("floor", apply("div", *operands))
-=======
         case "Shuffle":
             vectors = [_read(vector) for vector in node.vectors]
             lanes = [
@@ -117,7 +107,8 @@ def _read(node: Any) -> Expr:
             operands = [_read(getattr(node, field)) for field in _FIELDS.get(op, ("a", "b"))]
         case _:
             raise Unsupported(f"an expression whose result has TVM's node {kind}")
->>>>>>> main
+    if op == "floordiv" and type.is_float:
+        return apply("floor", apply("div", *operands))
     if op == "select" and type.lanes and not operands[0].type.lanes:
         operands[0] = broadcast(operands[0], type.lanes)
     return apply(op, *operands)

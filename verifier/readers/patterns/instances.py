@@ -35,6 +35,7 @@ MAX_INSTANCES = 4096
 NO_OVERFLOW = "no overflow: signed 32- and 64-bit arithmetic on the left side is exact"
 NO_UNSIGNED_OVERFLOW = "no overflow: the rule's guard says that unsigned arithmetic does not wrap"
 FLOATS_AS_REALS = "floats as reals: no rounding, infinity or NaN"
+_CAST_FITS = make("holds", make("typeof", ROOT), Term("operand"))
 _MAX_LANE_REPAIRS = 6
 # How many values an `int` has.
 _INTS = literal(1 << 32)
@@ -170,6 +171,8 @@ class InstanceMaker:
         if lanes and self._dialect.intrinsics and self._dialect.intrinsics.in_vectors:
             when.append(apply("ge", lanes_expr(lanes.of(ROOT) or ONE_LANE), literal(2)))
         when = [fold(fact) for fact in when] + known_of_all(builder, case.guards)
+        if self._gives_up_on_overflow and case.lhs.op == "cast" and assumes_no_overflow(typing[ROOT]):
+            when += known_of_all(builder, [_CAST_FITS])
         if FALSE in when:
             raise NoMatch
         # An analysis reasons without overflow, but the constants of a condition are computed.

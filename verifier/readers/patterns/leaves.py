@@ -160,6 +160,10 @@ class Leaves:
             and self._dialect.untyped_constants
         ):
             number = number._replace(expr=cast(BIT, number.expr))
+        elif self.is_by_hand and self._lhs.op == "cast" and self._dialect.checks_folds and element.wraps:
+            # The cast wraps, and so does the literal that is made in its place.
+            if number.expr.type == INT:
+                number = number._replace(expr=self.numbers.as_type(number.expr, element))
         self._note_literal(number, element)
         value = typed(number, element, self.model)
         lanes, is_scalar = self._lanes_of_type(type)
