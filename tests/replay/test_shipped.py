@@ -41,7 +41,12 @@ def test_corpus_passes(target, need):
     need(target)
     result = ruleproof("replay", shipped.CORPUS, "--target", target, "--format", "json")
     records = json.loads(result.stdout)["cases"]
-    lacks_floats = {"upstream/halide_float_remainder_below_one", "upstream/xtensa_float_of_narrowed", "upstream/tvm_floordiv_of_float_by_one", "upstream/halide_narrowed_cast_of_float"}
+    lacks_floats = {
+        "upstream/halide_float_remainder_below_one",
+        "upstream/xtensa_float_of_narrowed",
+        "upstream/tvm_floordiv_of_float_by_one",
+        "upstream/halide_narrowed_cast_of_float",
+    }
     skipped = lacks_floats if target == "xtensa" else set()
     expected = {id: "skipped" if id in skipped else "passed" for id in CORPUS}
     assert {record["id"]: record["status"] for record in records} == expected, result.stdout
