@@ -51,6 +51,8 @@ class Leaves:
         self._lhs, self._typing, self._lanes, self._vectors = lhs, typing, lanes, vectors
         self._dialect, self.model = dialect, model
         self.is_by_hand = dialect.is_by_hand
+        # A cast wraps, and so does a literal that is made in its place.
+        self._replaces_wrapping_cast = dialect.is_by_hand and dialect.checks_folds and lhs.op == "cast"
         self._counts = lanes.counts() if lanes else {}
         self._marks_overflow = OVERFLOW in lhs.args
         self.numbers = Numbers(model.wraps_numbers)
@@ -160,10 +162,8 @@ class Leaves:
             and self._dialect.untyped_constants
         ):
             number = number._replace(expr=cast(BIT, number.expr))
-        elif self.is_by_hand and self._lhs.op == "cast" and self._dialect.checks_folds and element.wraps:
-            # The cast wraps, and so does the literal that is made in its place.
-            if number.expr.type == INT:
-                number = number._replace(expr=self.numbers.as_type(number.expr, element))
+        elif self._replaces_wrapping_cast and element.wraps and number.expr.type == INT:
+            number = number._replace(expr=self.numbers.as_type(number.expr, element))
         self._note_literal(number, element)
         value = typed(number, element, self.model)
         lanes, is_scalar = self._lanes_of_type(type)

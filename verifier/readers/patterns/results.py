@@ -115,6 +115,7 @@ class Results:
                     continue
                 is_identity &= self._add_path(outcome, path, doubted, last, found)
                 if last.kind is Kind.CODE and (count := count + 1) > MAX_CODE_CASES:
+                    found = {key: each for key, each in found.items() if key[0] != last}
                     raise Unsupported(f"it has more than the limit of {MAX_CODE_CASES} cases")
         except Unsupported as error:
             if jump.target is STOP:
