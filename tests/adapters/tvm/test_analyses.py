@@ -14,7 +14,7 @@ from tests.support.command_line import report, ruleproof
 from tests.support.verdicts import marked_verdicts, results, verdicts_by_line
 
 FIXTURES = Path(__file__).with_name("analyses")
-BOUNDS, MODULAR = "const_int_bound.cc", "modular_set.cc"
+BOUNDS, MODULAR, INTERVALS = "const_int_bound.cc", "modular_set.cc", "int_set.cc"
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def result(path, operator, type="i32"):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", [BOUNDS, MODULAR])
+@pytest.mark.parametrize("name", [BOUNDS, MODULAR, INTERVALS])
 def test_every_operator_gets_its_verdict(name):
     assert verdicts_by_line(FIXTURES / name, types="i32") == marked_verdicts(FIXTURES / name)
 
@@ -95,9 +95,13 @@ def test_a_type_that_wraps_is_judged_as_it_wraps():
         (MODULAR, "min", "rest = p - times * q", "rest = 0", "refuted"),
         (MODULAR, "broadcast", "count < 3", "count < 2", "proved"),
         (MODULAR, "broadcast", "++count", "count += 2", "refuted"),
+        (INTERVALS, "*", "(b->min_value, 0)", "(b->min_value, 1)", "proved"),
+        (INTERVALS, "*", "(b->min_value, 0)", "(b->min_value, -1)", "refuted"),
+        (INTERVALS, "*", " && !is_pos_inf(max_value)", "", "refuted"),
         (MODULAR, "literal", "Entry(0, op->value)", "Entry(4, op->value)", "proved"),
     ],
 )
+@pytest.mark.slow
 def test_only_an_unsound_edit_is_refuted(tree, name, operator, old, new, verdict):
     edit(tree, old, new)
     assert result(tree / name, operator).verdict == verdict
@@ -107,6 +111,25 @@ def test_only_an_unsound_edit_is_refuted(tree, name, operator, old, new, verdict
 def test_a_loop_that_is_wrong_at_one_number_does_not_keep_its_contract(tree):
     edit(tree, "rest = p % q;", "rest = p == 987654321 ? 0 : p % q;")
     assert result(tree / MODULAR, "select").verdict in ("refuted", "unsupported")
+
+
+def test_a_division_that_is_not_reached_takes_no_input_out_of_the_claim(tree):
+    helper = """static int64_t Checked(int64_t n) {
+      if (n == 0) return 0;
+      ICHECK_LE(100 / n, 100);
+      return n;
+    }
+    static Entry Meet("""
+    edit(tree, "static Entry Meet(", helper)
+    wrong = "if (Checked(a.min_value) == 0) return Entry{1, 0};"
+    edit(tree, "return Entry{std::min(a.min", f"{wrong} return Entry{{std::min(a.min")
+    assert result(tree / BOUNDS, "min").counterexample["values"]["a.min_value"] == 0
+
+
+def test_a_field_that_is_never_set_is_not_proved(tree):
+    meet = "return Entry{std::max(a.min_value, b.min_value), std::min(a.max_value, b.max_value)};"
+    edit(tree, meet, "Entry half; half.max_value = a.max_value; return half;")
+    assert result(tree / BOUNDS, "any").verdict == "unsupported"
 
 
 def test_a_result_that_breaks_what_the_other_proofs_assume_is_not_proved(tree):

@@ -19,7 +19,7 @@ from ...replay.trials.plain import plain
 from ...replay.trials.trial import Trial
 from ...replay.trials.worker import HostedCompiler
 from ...replay.trials.wrapping import in_every_lane
-from ...semantics.evaluate import lanes_of
+from ...semantics.evaluate import evaluate, lanes_of
 from ...support.processes import ExecutionError
 from . import TOOLCHAIN
 from .constructors import dtype, spell
@@ -49,8 +49,9 @@ class TvmDriver(HostedCompiler):
         return in_tvm_words(trial)
 
     def says(self, claim: Claim) -> Bounds:
-        name = "modular_set" if claim.is_congruence else "const_int_bound"
+        name = claim.analysis or ("modular_set" if claim.is_congruence else "const_int_bound")
         said = self.worker.call("analyse", claim.trial, name, claim.constraint)
+        said = {key: evaluate(e, claim.trial.inputs) if isinstance(e, Expr) else e for key, e in said.items()}
         return Bounds(said.get("low", -inf), said.get("high", inf), said.get("coeff", 1), said.get("base", 0))
 
     def generates(self, trial: Trial) -> bool:

@@ -2,10 +2,24 @@
 
 from collections.abc import Mapping
 
-from ...ir.expr import COMPARISONS, FALSE, TRUE, Expr, all_of, any_of, apply, between, cast, literal, negation
+from ...ir.expr import (
+    COMPARISONS,
+    FALSE,
+    TRUE,
+    Expr,
+    all_of,
+    any_of,
+    apply,
+    between,
+    cast,
+    literal,
+    negation,
+    rebuilder,
+)
 from ...ir.types import BOOL, INT, Type
 from ...semantics.division import OPERATORS as DIVISIONS
 from ...semantics.evaluate import fold
+from ...semantics.table import OPERATORS
 from ..cpp.logic import choose
 from ..cpp.scalars import holds_all
 
@@ -13,13 +27,27 @@ from ..cpp.scalars import holds_all
 EXACT = "exact"
 # The value of an operation before it wraps.
 UNWRAPPED = "unwrapped"
-_NEVER_WRAPS = frozenset({"min", "max", "gcd", "bezout", *DIVISIONS})
+_NEVER_WRAPS = frozenset({"min", "max", "gcd", "bezout"})
 _WRAPS_ONCE = frozenset({"add", "sub", "neg", "abs"})
 _ZERO = literal(0)
 
 
 def _apply(op: str, *args: Expr) -> Expr:
     return fold(apply(op, *args))
+
+
+def _total(e: Expr, is_code: bool = True) -> Expr:
+    """What C++ leaves undefined is a fault apart. If it stayed so, it would take inputs out of the claim."""
+    domain = OPERATORS[e.op].domain if is_code and e.op in OPERATORS and e.op != "require" else None
+    if domain is None or e.type.lanes:
+        return e
+    return choose_number(
+        rebuilder(fold, {arg: arg for arg in e.args})(domain(e)), e, literal(e.op == "pow2", e.type)
+    )
+
+
+def _power(count: Expr) -> Expr:
+    return _total(_apply("pow2", count))
 
 
 def wrapped(type: Type, x: Expr) -> Expr:
@@ -120,6 +148,8 @@ class AsIntegers:
             return _compared(op, *args)
         if op == "gcd":
             return _gcd(*args)
+        if type.wraps and op in DIVISIONS:
+            return _total(_apply(op, *args))
         if not type.wraps or op in _NEVER_WRAPS or op == "require":
             return _apply(op, *args)
         if op in ("mul", "shl") or op in _WRAPS_ONCE:
@@ -130,13 +160,13 @@ class AsIntegers:
         args = [self(arg) for arg in e.args]
         if e.op != "shl":
             return _apply(e.op, *args)
-        power = _apply("pow2", args[1])
+        power = _power(args[1])
         return power if args[0] is literal(1) else _apply("mul", args[0], power)
 
     def _cast(self, type: Type, x: Expr) -> Expr:
         source, value = x.type, self(x)
         if source.is_float or type.is_float:
-            made = fold(cast(type, fold(cast(source, value))))
+            made = _total(fold(cast(type, fold(cast(source, value)))))
             return fold(cast(INT, made)) if type.wraps else made
         if source == BOOL:
             return choose_number(value, literal(1), _ZERO)
@@ -149,7 +179,7 @@ class AsIntegers:
     def _bitwise(self, e: Expr, args: list[Expr]) -> Expr:
         x, other = args[0], args[-1]
         if e.op == "shr":
-            return _apply("floordiv", x, _apply("pow2", other))
+            return _apply("floordiv", x, _power(other))
         if e.op == "bitnot":
             return _apply("sub", literal(e.type.highest + e.type.lowest), x)
         for mask, rest in ((other, x), (x, other)) if e.op in ("bitand", "bitor", "bitxor") else ():
@@ -181,7 +211,9 @@ class AsBits:
         if e.op == UNWRAPPED:
             inner = e.args[0]
             a, *rest = (fold(cast(INT, self(arg))) for arg in inner.args)
-            return (
-                _apply("mul", a, _apply("pow2", *rest)) if inner.op == "shl" else _apply(inner.op, a, *rest)
-            )
-        return self(e.args[0]) if e.op == EXACT else fold(e.with_args(tuple(map(self, e.args))))
+            return _apply("mul", a, _power(*rest)) if inner.op == "shl" else _apply(inner.op, a, *rest)
+        return (
+            self(e.args[0])
+            if e.op == EXACT
+            else _total(fold(e.with_args(tuple(map(self, e.args)))), e.type != INT)
+        )
