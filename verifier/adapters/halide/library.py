@@ -193,7 +193,7 @@ class HalideLibrary(HalideBounds):
         if owner.op == "facts" and len(values) == 1 and (tree := self.tree(values[0])):
             self.stand_in(f"{owner.args[0].value}.count")
             fact = tree if _FACTS[owner.args[0].value] else node("not", tree)
-            return scalars.convert(scalars.U64, self.proves(fact))
+            return self.proves(fact)
         if is_type(owner) and call.name == "can_represent" and is_analysed(values[0]):
             return self.can_represent(owner, values[0], call.node)
         return self.method(call)

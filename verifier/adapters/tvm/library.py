@@ -13,7 +13,17 @@ from ...readers.cpp.logic import both, choose
 from ...readers.cpp.program import STAND_INS
 from ...readers.cpp.scalars import I32, I64
 from ...readers.cpp.syntax import Class, Function, Node, TypeName
-from ...readers.cpp.values import Ambient, CType, Maybe, Pointer, Value, circumstance, constant, unknown
+from ...readers.cpp.values import (
+    ABSENT,
+    Ambient,
+    CType,
+    Maybe,
+    Pointer,
+    Value,
+    circumstance,
+    constant,
+    unknown,
+)
 from ...readers.patterns import terms, trees
 from ...readers.patterns.case import RuleCase
 from ...readers.patterns.rewriting import UNDEFINED
@@ -78,6 +88,8 @@ class TvmLibrary(TvmPatterns):
     def name(self, name: TypeName, at: Node) -> Value:
         if name.name in ("kPosInf", "kNegInf") and "ConstIntBound" in "".join(name.parts):
             return literal(_INFINITY if name.name == "kPosInf" else -_INFINITY, I64)
+        if name.name == "NullOpt":
+            return ABSENT
         if name.name == "literal_constraints_" and at.everything[at.start - 1].text == ":":
             return _CONSTRAINTS
         return circumstance(at, I32) if name.parts[-2:-1] == ("CallEffectKind",) else super().name(name, at)
