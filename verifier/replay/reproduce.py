@@ -20,7 +20,7 @@ from ..support.registry import adapter_named, names_with
 from .cases.case import NOT_REPRODUCED, REPRODUCED
 from .trials.compiler import Answer, Compiler, Task, open_compiler
 from .trials.counterexamples import Counterexample, counterexamples, problem_of
-from .trials.operands import trials
+from .trials.operands import as_given, trials
 from .trials.trial import Trial, agree
 from .wrong_facts import wrong_fact
 
@@ -89,7 +89,7 @@ def _candidates(compiler: Compiler, rule: Rule, result: Result) -> Iterator[tupl
     seen: list[Trial] = []
     for counterexample in counterexamples(rule, result):
         for plain in trials(counterexample, rule.constants_in(counterexample.instance)):
-            for trial in compiler.variants(plain._replace(stage=rule.stage)):
+            for trial in compiler.variants(as_given(rule, plain, counterexample.values)):
                 if trial not in seen:
                     seen.append(trial)
                     yield counterexample, trial
