@@ -44,6 +44,8 @@ def spell(e: Expr) -> Spelling:
         return spell(e.args[1 if e.value == "no_overflow" else 0])
     if e.op == "neg":
         return Spelling("-", (literal(0, e.type), *e.args))
+    if e.op == "floormod" and e.args[1].op == "lit" and e.args[1].value > 0:
+        return Spelling("%", e.args)
     if e.op == "not":
         return Spelling("!", e.args)
     if operands := _float_remainder(e):

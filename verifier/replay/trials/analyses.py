@@ -48,12 +48,12 @@ class Claim(NamedTuple):
     def broken_at(self) -> Trial | None:
         """The trial at its own inputs if they break the claim, and else at others in its ranges."""
         trial = self.trial
-        near = [(value, *trial.ranges.get(name, ()), 0, 1) for name, value in trial.inputs.items()]
+        near = [(value, *_ends(trial.ranges.get(name)), 0, 1) for name, value in trial.inputs.items()]
         for values in islice(product(*map(dict.fromkeys, near)), _INPUTS):
             inputs = dict(zip(trial.inputs, values, strict=True))
             is_in_range = all(low <= inputs[name] <= high for name, (low, high) in trial.ranges.items())
             is_own = inputs == trial.inputs
-            if is_own or (is_in_range and self.constraint is None and not _overflows(trial.expr, inputs)):
+            if (is_own or (is_in_range and self.constraint is None)) and not _overflows(trial.expr, inputs):
                 value = evaluate(trial.expr, inputs)
                 if value is not None and not all(map(self.said.contains, lanes_of(value))):
                     return trial._replace(inputs=inputs)
@@ -80,6 +80,11 @@ class Analyzer(Protocol):
     def says(self, claim: Claim) -> Bounds: ...
 
 
+def _ends(range: tuple[int, int] | None) -> tuple[int, ...]:
+    """An operator may overflow at the lowest, and not at the next."""
+    return (*range, range[0] + 1) if range else ()
+
+
 def _widened(type: Type) -> Type:
     """Simplifiers do most with indices."""
     return next((t for t in (_I32, _I64) if type.highest <= t.highest), type)
@@ -87,7 +92,7 @@ def _widened(type: Type) -> Type:
 
 def _overflows(e: Expr, inputs: Mapping[str, Any]) -> bool:
     """Compilers leave that undefined at 32 bits or more."""
-    if e.op not in ("add", "sub", "mul", "shl") or e.type.kind != "i" or e.type.bits < 32:
+    if e.op not in ("add", "sub", "mul", "shl", "neg", "totaldiv") or e.type.kind != "i" or e.type.bits < 32:
         return False
     wide = apply(e.op, *(cast(Type("i", 128), arg) for arg in e.args))
     return bool(evaluate(wide, inputs) != evaluate(e, inputs))
@@ -167,7 +172,20 @@ def _claims(instance: Instance, evaluator: Evaluator) -> Iterator[Claim]:
         ranges = {name: ends for name, (_, ends) in parts.items() if ends}
         subject, *constraint = map(rebuilder(lambda e: e, operands), roots)
         trial, is_congruence = Trial(subject, inputs, ranges), claimed.modulus is not None
-        yield Claim(trial, next(iter(constraint), None), is_congruence, _bounds([claimed], evaluator))
+        said = _bounds([claimed], evaluator)
+        if step := abs(said.modulus):
+            said = said._replace(modulus=step, residue=said.residue % step)
+        yield Claim(trial, next(iter(constraint), None), is_congruence, said)
+        if instance.fault and not is_congruence:
+            # What it says after a fault is not known, so the values furthest from its own are tried.
+            yield from (Claim(trial, None, False, each) for each in _without_extremes(trial))
+
+
+def _without_extremes(trial: Trial) -> Iterator[Bounds]:
+    type = trial.expr.type
+    if type.wraps:
+        yield UNKNOWN._replace(high=type.highest - 1)
+        yield UNKNOWN._replace(low=type.lowest + 1)
 
 
 def _lanes(e: Expr, values: Mapping[str, Any]) -> dict[str, int]:
@@ -192,7 +210,7 @@ def _operand(v: Expr, value: Any, known: Bounds) -> tuple[Expr, _Parts]:
     if known.modulus > type.highest and type.bits < _I64.bits:
         wide, parts = _operand(variable(name, _I64), value, known)
         return cast(type, wide), parts
-    if 1 < (step := known.modulus) <= type.highest:
+    if 1 < abs(step := known.modulus) <= type.highest and (step > 0 or is_open):
         multiple, base = variable(f"{name}_multiple", type), known.residue
         e = apply("mul", multiple, literal(step, type))
         ends = UNKNOWN.interval if is_open else (-((base - low) // step), (high - base) // step)

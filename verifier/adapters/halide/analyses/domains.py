@@ -34,7 +34,7 @@ class Alignment(NamedTuple):
         return Congruence(*self).text()
 
     def parts(self) -> dict[str, Expr]:
-        return Congruence(apply("abs", whole(self.modulus)), self.remainder).parts()
+        return Congruence(*self).parts()
 
 
 Part = Bounds | Alignment | Bits
