@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...ir.expr import Expr, literal, rebuilder
+from ...ir.expr import Expr, apply, bottom_up, literal, rebuilder
 from ...ir.rule import Unsupported
 from ...ir.types import Lanes
 from ...replay.trials.trial import Answer, Run, Trial, agree
@@ -10,6 +10,7 @@ from ...replay.trials.worker import Worker
 from . import TOOLCHAIN
 
 _LANES = Lanes(16)
+_LOWEST = -(2**63)
 
 
 class HalideDriver:
@@ -21,6 +22,16 @@ class HalideDriver:
 
     def variants(self, trial: Trial) -> Iterator[Trial]:
         yield trial
+        # A range that starts at the lowest value tells Halide less than a clamp does.
+        if any(trial.ranges.get(v.value, (0,))[0] == _LOWEST for v in trial.variables):
+            clamps = {
+                v: _clamped(v, *trial.ranges[v.value]) for v in trial.variables if v.value in trial.ranges
+            }
+            yield Trial(
+                bottom_up(trial.expr, lambda e, args: clamps.get(e) or e.with_args(tuple(args))),
+                trial.inputs,
+                {},
+            )
         # Intrinsics are sought in vector code alone.
         if not trial.expr.has_vectors and not trial.ranges:
             inputs = {name: (value,) * _LANES.factor for name, value in trial.inputs.items()}
@@ -40,6 +51,10 @@ class HalideDriver:
 
     def close(self) -> None:
         self._worker.close()
+
+
+def _clamped(v: Expr, low: int, high: int) -> Expr:
+    return apply("min", apply("max", v, literal(low, v.type)), literal(high, v.type))
 
 
 def _as_vector(e: Expr) -> Expr:

@@ -133,7 +133,8 @@ class Transfer(Meaning):
         return self._instances(of_sketches=False)
 
     def sketch(self) -> tuple[Instance, ...]:
-        return self._instances(of_sketches=True)
+        # With a doubt, no time goes on making a counterexample small.
+        return tuple(each._replace(doubt="it is a sketch") for each in self._instances(of_sketches=True))
 
     def _instances(self, of_sketches: bool) -> tuple[Instance, ...]:
         ranks: dict[Instance, int] = {}

@@ -131,6 +131,8 @@ def _counterexamples(rule: Rule, result: Result) -> Iterator[tuple[Instance, dic
 def _wishes(given: Sequence[Said]) -> Iterator[Expr]:
     """For operands that are easy to build, and that are not folded away."""
     ends = [(said, end) for said in given if said.subject.type.wraps for end in (said.low, said.high) if end]
+    typed = [(said.subject.type, said.value) for said in given if said.subject.type.wraps]
+    yield all_of(between(type.lowest, value, type.highest) for type, value in typed)
     yield all_of(between(said.subject.type.lowest, end, said.subject.type.highest) for said, end in ends)
     yield from (between(1, said.modulus, _REACH) for said in given if said.modulus)
     yield all_of(negation(apply("eq", said.low, said.high)) for said in given if said.low and said.high)

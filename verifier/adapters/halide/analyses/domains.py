@@ -28,7 +28,10 @@ class Alignment(NamedTuple):
         return implies(apply("ne", whole(self.modulus), _ZERO), apply("lt", remainder, modulus))
 
     def contains(self, x: Expr) -> Expr:
-        return all_of([self.is_reduced(), Congruence(*self).contains(x)])
+        def said(own: Part) -> Expr:
+            return all_of([Alignment(*own).is_reduced(), Congruence(*own).contains(x)])
+
+        return on_each_path(self, said)
 
     def text(self) -> Text:
         return Congruence(*self).text()

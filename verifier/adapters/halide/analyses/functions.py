@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from ....ir.expr import TRUE, Expr, all_of, apply, cast, implies, negation, nodes, variable
+from ....ir.expr import TRUE, Expr, all_of, apply, cast, implies, literal, negation, nodes, variable
 from ....ir.printer import show
-from ....ir.rule import Line, Unsupported
+from ....ir.rule import Unsupported
 from ....ir.types import BOOL, INT, Type
 from ....readers.analyses.claim import Fact, Question
 from ....readers.analyses.domains import Abstract, Bounds, whole
+from ....readers.analyses.tracing import Trace
 from ....readers.cpp import scalars
 from ....readers.cpp.executor import Executor
 from ....readers.cpp.flow import Gone
@@ -33,7 +34,7 @@ from .domains import (
 from .library import Analysis, Summaries
 from .operators import Operator, Role, kind_of, powers_of, spelled
 from .promises import Promises, promised
-from .questions import Asked, with_faults_apart
+from .questions import Asked, remarks_on, with_faults_apart
 from .types import INTEGERS, ONE_LANE, OpenType
 
 _TYPE = OpenType.named("T")
@@ -89,7 +90,8 @@ def questions(
     for type in types if operator.has_type else [None]:
         for is_sketch in (False, True) if first is not exact or operator.op == "to_bits" else [False]:
             asking = _Asking(first if is_sketch else exact, operator, type, is_sketch)
-            asked.add(with_faults_apart(asking.question(), asking.given_parts), [type] if type else [])
+            for question in asking.questions():
+                asked.add(with_faults_apart(question, asking.given_parts), [type] if type else [])
     yield spelled(operator.op), "", asked
 
 
@@ -164,52 +166,51 @@ class _Asking:
             for part in parts
         ]
 
-    def question(self) -> Question:
-        found, library, type = self._run, self._run.library, self._type
-        rows = list(zip(self._names, self._values, found.operands, strict=True))
-        # One that is only overwritten would cost the solver a division.
-        results = (field for part in parts_of(found.result) or () for field in part)
-        used = set(nodes(*results, *(fault.condition for fault in library.trace().faults)))
-        given = [
-            Fact(
-                name,
-                x,
-                self._abstract(part, False),
-                self._invariant(part) if type else TRUE,
-                subject=self._operand(name),
-            )
-            for name, x, operand in rows
-            if isinstance(operand, list)
-            for part in operand
-            if not (self._operator.is_on_bits and isinstance(part, Alignment) and used.isdisjoint(part))
-        ]
-        claimed = self._claims()
+    def _given(self, trace: Trace) -> Iterator[Fact]:
+        results = (field for part in parts_of(self._run.result) or () for field in part)
+        used = set(nodes(*results, *(fault.condition for fault in trace.faults)))
+        on_bits = self._operator.is_on_bits
+        for name, x, operand in zip(self._names, self._values, self._run.operands, strict=True):
+            if isinstance(operand, Expr):
+                point = Bounds(x, x)
+                yield Fact(name, x, self._abstract(point, False), subject=self._operand(name))
+                continue
+            for part in operand:
+                # One that is only overwritten would cost the solver a division.
+                if not (on_bits and isinstance(part, Alignment) and used.isdisjoint(part)):
+                    invariant = self._invariant(part) if self._type else TRUE
+                    yield Fact(name, x, self._abstract(part, False), invariant, subject=self._operand(name))
+
+    def questions(self) -> list[Question]:
+        """A shift by a count that is not negative comes first."""
+        question = self._question()
+        if self._operator.op not in ("shl", "shr") or self._is_sketch:
+            return [question]
+        is_usual = apply("ge", self._values[1], literal(0))
+        return [question._replace(when=(*question.when, each)) for each in (is_usual, negation(is_usual))]
+
+    def _question(self) -> Question:
+        library, type, trace = self._run.library, self._type, self._run.library.trace()
+        given, claimed = list(self._given(trace)), self._claims()
         when = [fact.when for fact in claimed] if self._operator.role is not Role.TESTS else []
         if self._operator.op == "totaldiv" and not any(isinstance(p, Bounds) for p in self.given_parts):
+            # At this one point the quotient itself overflows, whereas an interval has other values.
             when.append(negation(is_at((I64.lowest, -1), self._values)))
         if self._is_sketch and library.uses:
             given, claimed, when = [], *self._sketched(claimed, when)
-        given += (
-            []
-            if self._is_sketch or self._operator.is_on_bits
-            else [
-                Fact(name, x, Bounds(x, x), subject=self._operand(name))
-                for name, x, each in rows
-                if isinstance(each, Expr)
-            ]
-        )
+        operands = zip(self._names, self._run.operands, strict=True)
         return Question(
             (("T", str(type)),) if type else (),
             tuple(given),
             tuple(claimed),
-            library.trace(),
+            trace,
             tuple(dict.fromkeys(when)),
             (*_TYPE.chosen(type), (_TYPE.lanes, ONE_LANE)) if type else (),
             tuple(library.assumes),
-            tuple(Line("given", "x = {}", (x,)) for x in self._values[: self._operator.op == "literal"]),
+            tuple(remarks_on(claimed)),
             on_bits=self._operator.is_on_bits,
             is_sketch=self._is_sketch,
-            literals=tuple(name for name, _, each in rows if isinstance(each, Expr)),
+            literals=tuple(name for name, each in operands if isinstance(each, Expr)),
         )
 
     def _sketched(self, claimed: list[Fact], when: list[Expr]) -> tuple[list[Fact], list[Expr]]:

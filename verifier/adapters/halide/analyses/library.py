@@ -168,7 +168,7 @@ class Analysis(Tracing):
             return run(call)
         if function.name in SUMMARIES and [getattr(v, "type", None) for v in call.values] == [I64, I64]:
             return self._summarised(function, call, run)
-        operator = operator_of(function)
+        operator = operator_of(function, self.executor.frame.program)
         if operator is None or operator.role is Role.TESTS:
             return run(call)
         if self._running.count(function) == _MAX_RECURSIONS:

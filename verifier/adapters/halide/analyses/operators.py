@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ....ir.expr import TRUE, Expr, apply, between, cast, literal, negation
 from ....ir.types import INT
 from ....readers.cpp import scalars
+from ....readers.cpp.program import Program
 from ....readers.cpp.syntax import Function, TypeName
 from .domains import STRUCTS, WIDE
 from .types import OpenType
@@ -81,6 +82,7 @@ class Operator(NamedTuple):
     owner: str
     # Whether it takes a `uint64_t` for a value of the type, which must then be unsigned.
     is_unsigned: bool = False
+    needs_divisor: bool = False
 
     @property
     def has_type(self) -> bool:
@@ -96,6 +98,8 @@ class Operator(NamedTuple):
             return [(TRUE, x) for x in xs]
         if self.role is Role.MEETS:
             return [(type.holds(xs[0]) if type and xs[0].type == INT else TRUE, xs[0])]
+        if self.needs_divisor:
+            return [(apply("ne", xs[1], _ZERO), apply(self.op, *xs))]
         if type is None:
             return [computed(self.op, xs)]
         if self.is_unsigned:
@@ -120,7 +124,12 @@ def kind_of(type: TypeName | None) -> str:
     return "number" if number and number.wraps else "abstract" if type.name in STRUCTS else type.name
 
 
-def operator_of(function: Function) -> Operator | None:
+def needs_divisors(program: Program) -> bool:
+    """Until the end of 2019, a division by zero gave an indeterminate expression, and not zero."""
+    return bool(program.named("indeterminate_expression"))
+
+
+def operator_of(function: Function, program: Program) -> Operator | None:
     if function.name not in _NAMED or function.template is not None:
         return None
     role, op = _NAMED[function.name]
@@ -135,4 +144,6 @@ def operator_of(function: Function) -> Operator | None:
     if len(operands) != 2 - (op in _UNARY) or ("abstract" in operands) == (op == "literal"):
         return None
     is_unsigned = op == "literal" and any(p.type and p.type.name == "uint64_t" for p in function.parameters)
-    return None if op == "contains" and "number" not in operands else Operator(role, op, owner, is_unsigned)
+    if op == "contains" and "number" not in operands:
+        return None
+    return Operator(role, op, owner, is_unsigned, op.startswith("total") and needs_divisors(program))

@@ -64,7 +64,7 @@ class Promises:
     def _note(self, parts: Sequence[Part], values: list[Expr]) -> None:
         for part in parts:
             self._values[part] = values
-            self._owners |= dict.fromkeys(part, part)
+            self._owners |= {field: part for field in part if field.op == "var"}
 
     def _values_in(self, operand: list[Part] | Expr) -> list[Expr]:
         if isinstance(operand, Expr):

@@ -4,9 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from typing import cast
 
-from ....ir.expr import Expr, apply, literal, nodes, variable
+from ....ir.expr import Expr, apply, literal, negation, nodes, variable
+from ....ir.rule import Line
 from ....ir.types import BOOL, Type
-from ....readers.analyses.claim import Question
+from ....readers.analyses.claim import Fact, Question
+from ....readers.cpp.logic import both
 from ....readers.cpp.scalars import I64
 from ....readers.cpp.syntax import Function
 from .domains import Alignment, Part
@@ -27,6 +29,12 @@ class Asked:
         for question in questions:
             self.questions.append(question)
             self.types.append(types)
+
+
+def remarks_on(claimed: Iterable[Fact]) -> list[Line]:
+    text = "a remainder other than 0 is taken to rule out 0, so it must be smaller than the modulus"
+    alignments = [(fact.when, fact.abstract) for fact in claimed if isinstance(fact.abstract, Alignment)]
+    return [Line("note", text, when=both(when, negation(each.is_reduced()))) for when, each in alignments[:1]]
 
 
 def with_faults_apart(question: Question, given: Sequence[Part]) -> Iterator[Question]:

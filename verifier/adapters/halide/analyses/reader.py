@@ -68,7 +68,7 @@ class AnalysisReader:
             tells = keeps_result or (has_info and visitors.has_info(function))
             if tells and (name := visitors.operator_of(function)):
                 self._add(function, name, partial(visitors.questions, program, function, self._summaries))
-            elif operator := operator_of(function):
+            elif operator := operator_of(function, program):
                 ask = partial(functions.questions, program, function, operator, self._summaries)
                 self._add(function, spelled(operator.op), ask)
             elif tells or (not _only_reads(function) and not visitors.has_info(function)):

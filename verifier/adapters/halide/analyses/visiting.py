@@ -173,9 +173,9 @@ class Visiting(Analysis):
                 if self.executor.flow.get(self.result.cell) is not self.result.cell.initial:
                     self.executor.write(self.result, found, call.node)
                 return found
-            case (None, "make_const", _, number, Pointer() as place) if not scalars.is_scalar(number):
+            case (None, "make_const", _, number, Pointer() as place) if self._is_open(number):
                 return self._visited(self._other(), place, call.node)
-            case (None, "make_const", OpenType() as type, number) if _is_integer(number):
+            case (None, "make_const", OpenType() as type, number) if _is_integer(number) and not self._is_open(number):
                 return Operand("constant", (type.wrapped(whole(number)),), type)
             case (None, "make", *parts) if call.qualifier and (
                 new := made(OPERATORS.get(call.qualifier[-1], ""), parts)
@@ -204,6 +204,9 @@ class Visiting(Analysis):
         if isinstance(owner, Operand | OpenType | _Word) or (is_free and self._is_on_expressions(call)):
             return self._on_expressions(call)
         return None
+
+    def _is_open(self, number: Value) -> bool:
+        return not scalars.is_scalar(number) or self.is_about_others(number)
 
     def _calls(self, which: Value) -> bool:
         listed = which.items if isinstance(which, Items) else (which,)
@@ -276,7 +279,7 @@ class Visiting(Analysis):
     def calling(
         self, function: Function, call: Call, this: Location | None, run: Callable[[Call], Value]
     ) -> Value:
-        operator = operator_of(function)
+        operator = operator_of(function, self.executor.frame.program)
         if not (operator and operator.op == "literal"):
             return super().calling(function, call, this, run)
         type, number, place = call.values

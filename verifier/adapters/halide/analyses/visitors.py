@@ -18,7 +18,7 @@ from ....readers.cpp.flow import STOP, Gone
 from ....readers.cpp.logic import both, choose
 from ....readers.cpp.program import Program
 from ....readers.cpp.results import first_unknown
-from ....readers.cpp.scalars import I32
+from ....readers.cpp.scalars import I32, I64
 from ....readers.cpp.syntax import Function, TypeName, Variable
 from ....readers.cpp.values import Cell, Choice, Location, Pointer, Value, constant
 from .domains import Alignment, Holds, Part, parts_of
@@ -36,15 +36,20 @@ from .nodes import (
     reduction,
     shape_of,
 )
-from .operators import spelled
+from .operators import needs_divisors, spelled
 from .promises import Promises, promised
-from .questions import Asked, with_faults_apart, with_forms_free
+from .questions import Asked, remarks_on, with_faults_apart, with_forms_free
 from .types import INTEGERS, OpenType
 from .visiting import ABOUT_FORM, Visiting, VisitorExecutor
 
 _SYMBOLS = {op: symbol for level in (*BINARY_LEVELS, UNARY) for symbol, op in level.items()}
 _IS_ASKED = variable("info is asked for", BOOL)
 _DOMAINS = {"bounds": Bounds, "alignment": Alignment}
+_ZERO = literal(0, I64)
+_NOTHING: dict[object, tuple[Expr, ...]] = {
+    Bounds: (_ZERO, _ZERO, FALSE, FALSE),
+    Alignment: (literal(1, I64), _ZERO),
+}
 _ASSUMES = (
     "results: the expression that it returns equals the node, which other records prove",
     "infos: one that is given to a visit holds nothing false yet",
@@ -155,6 +160,8 @@ def questions(program: Program, function: Function, summaries: Summaries) -> Ite
                 shape = call_of(name, is_sketch)
             else:
                 shape = reduction(name, lanes) if lanes else shape_of(kind, operator)
+            if kind in ("Div", "Mod") and needs_divisors(program):
+                shape.when = both(shape.when, apply("ne", shape.operands[1].value, literal(0)))
             runs.append(_run(program, function, Visiting(is_sketch, summaries, shape, name)))
         if kind == "Call":
             forms += [(other, 0) for other in runs[0].library.sought if (other, 0) not in forms]
@@ -167,7 +174,8 @@ def questions(program: Program, function: Function, summaries: Summaries) -> Ite
             yield own, f"{label}.{about}".lstrip("."), asked
 
 
-def _ask(found: _Run, about: str, asked: Asked) -> None:
+def _question(found: _Run, about: str) -> Question:
+    """At any types."""
     library = found.library
     shape, root = library.shape, library.shape.root
     parts = [part for part in found.parts if isinstance(part, _DOMAINS[about])]
@@ -188,36 +196,58 @@ def _ask(found: _Run, about: str, asked: Asked) -> None:
         found.trace,
         (*ranges, shape.when, *when),
         assumes=(*(_OF_INDICES if library.result else _ASSUMES), *shape.assumes, *library.assumes),
-        lines=tuple(lines),
+        lines=(*lines, *remarks_on(claimed)),
         asks_faults=about == "bounds" or bool(library.result),
         is_sketch=library.is_sketch,
     )
-    question = with_forms_free(question, library.fields)
-    used = set(nodes(*ranges, shape.when))
-    letters = {letter: type for letter, type in (("T", T), ("U", U)) if type.bits in used}
-    choices = _INDICES if library.result else (*INTEGERS, BOOL)
-    for types in product(choices, repeat=len(letters)):
-        chosen = tuple(
-            pair for own, type in zip(letters.values(), types, strict=True) for pair in own.chosen(type)
-        )
-        if AsIntegers(dict(chosen))(shape.when) is not FALSE:
-            is_wide = any(type.kind == "i" and type.bits >= 32 for type in types[:1])
-            typed_question = question._replace(
-                bindings=tuple(zip(letters, map(str, types), strict=True)),
-                chosen=chosen,
-                assumes=(*question.assumes, *[_NO_OVERFLOW] * is_wide),
-            )
-            if not library.is_sketch:
-                typed_question = _with_subjects(
-                    typed_question, shape, dict(zip(letters.values(), types, strict=True))
-                )
-            for each in _with_doubt_apart(typed_question, library):
-                asked.add(with_faults_apart(each, [p for told in library.told for p in told.parts]), types)
+    return with_forms_free(question, library.fields)
+
+
+def _ask(found: _Run, about: str, asked: Asked) -> None:
+    library, question = found.library, _question(found, about)
+    given = [part for told in library.told for part in told.parts]
+    variants = [question] if library.is_sketch else _with_doubt_apart(question, library)
+    if library.result_place and not library.is_sketch:
+        variants.insert(0, _at_first_visit(variants[0], library.told[0].parts))
+    for variant, types in product(variants, _choices_of_types(library)):
+        typed = _at_types(variant, types)
+        typed = typed if library.is_sketch else _with_subjects(typed, library.shape, types)
+        asked.add(with_faults_apart(typed, given), list(types.values()))
+
+
+def _choices_of_types(library: Visiting) -> Iterator[dict[OpenType, Type]]:
+    shape = library.shape
+    used = set(nodes(shape.when, *(e.type.bits for e in shape.operands if e.type)))
+    open_types = [type for type in (T, U) if type.bits in used]
+    for types in product(_INDICES if library.result else (*INTEGERS, BOOL), repeat=len(open_types)):
+        choice = dict(zip(open_types, types, strict=True))
+        if AsIntegers(dict(_chosen(choice)))(shape.when) is not FALSE:
+            yield choice
+
+
+def _chosen(types: Mapping[OpenType, Type]) -> Iterator[tuple[Expr, Expr]]:
+    return (pair for own, type in types.items() for pair in own.chosen(type))
+
+
+def _at_types(question: Question, types: Mapping[OpenType, Type]) -> Question:
+    return question._replace(
+        bindings=tuple(zip("TU", map(str, types.values()), strict=False)),
+        chosen=(*question.chosen, *_chosen(types)),
+        assumes=(*question.assumes, *[_NO_OVERFLOW] * (types.get(T) in _INDICES)),
+    )
+
+
+def _at_first_visit(question: Question, earlier: list[Part]) -> Question:
+    """The info then says nothing yet, which makes for the plainest counterexample."""
+    return question._replace(
+        given=tuple(fact for fact in question.given if fact.abstract not in earlier),
+        chosen=tuple(pair for part in earlier for pair in zip(part, _NOTHING[type(part)], strict=False)),
+    )
 
 
 def _with_doubt_apart(question: Question, library: Visiting) -> list[Question]:
     """An expression that is not understood most likely equals the node. Only then is a wrong info sure."""
-    if library.is_sketch or not library.unread:
+    if not library.unread:
         return [question]
     are_equal = all_of(apply("eq", e.value, library.shape.root.value) for e, _ in library.unread)
     doubt = "its info may be that of an expression which is not understood, and which it does not return"
