@@ -20,13 +20,17 @@ from ruleproof.executors.interface import Launch
 from ruleproof.ir.expr import nodes
 from ruleproof.replay.cases.case import Case, CaseOrigin
 from ruleproof.replay.cases.writer import case_text
-from ruleproof.replay.export.plain import plain_trial
+from ruleproof.replay.trials.plain import plain, trial_of
 from ruleproof.semantics.evaluate import evaluate
 from ruleproof.support.toolchains import NVRTC, PTXAS
 from tests.support.command_line import ruleproof, run_program
 
 # Text that would end a comment, or be a command to lit, if it were copied as it is.
 ODD_ORIGIN = 'é "RUN: false" \\'
+
+
+def plain_trial(case, roundings):
+    return plain(trial_of(case.program, case.inputs), roundings)
 
 
 def case_of(expression, variables, origin="rules"):
