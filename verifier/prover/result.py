@@ -1,6 +1,6 @@
 """A rule's verdict in words and JSON values. It says nothing of the rule's place, so it can be cached."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from ..ir.expr import apply, literal, variables
@@ -55,7 +55,26 @@ def decide(meaning: Meaning, timeout: float) -> Result:
         instances = meaning.instances()
     except Unsupported as error:
         return Result(Verdict.UNSUPPORTED, reason=str(error))
+    if sketch and (outcome := _at_a_failing_type(sketch, instances, timeout)):
+        return _describe(instances, outcome)
     return _describe(instances, prove(instances, timeout)) if instances else Result(OUTSIDE_TYPES)
+
+
+def _at_a_failing_type(
+    sketch: Sequence[Instance], instances: Sequence[Instance], timeout: float
+) -> Outcome | None:
+    """A refutation at the first type whose sketch fails. The hard proofs at the others would hide it."""
+    from .prove import prove
+
+    types = list(dict.fromkeys(each.bindings for each in sketch if each.bindings))
+    for bindings in types if len(types) > 1 else ():
+        own = [each for each in sketch if each.bindings == bindings]
+        if prove(own, timeout / len(types)).verdict == Verdict.UNSUPPORTED:
+            numbers = [k for k, each in enumerate(instances) if each.bindings == bindings]
+            outcome = prove([instances[k] for k in numbers], timeout / 2)
+            found = outcome.counterexample
+            return found and outcome._replace(counterexample=(numbers[found[0]], found[1]))
+    return None
 
 
 def _describe(instances: tuple[Instance, ...], outcome: Outcome) -> Result:

@@ -61,6 +61,10 @@ class Analysis(Tracing):
         # The variables that stand for the fields of abstract values.
         self.fields: set[Expr] = set()
 
+    @property
+    def is_in_transfer_function(self) -> bool:
+        return bool(self._running)
+
     def fresh(self, type: CType, name: str) -> Struct:
         """Any value of a struct. Raises Unsupported."""
         executor, fields = self.executor, {}

@@ -57,6 +57,9 @@ class Promises:
     def give(self, parts: Sequence[Part], values: Sequence[Expr], when: Expr = TRUE) -> None:
         self._note(parts, list(values))
         self.facts += [implies(when, self.contains(parts, x)) for x in values]
+
+    def give_of_equals(self, parts: Sequence[Part], values: Sequence[Expr], when: Expr) -> None:
+        """A visitor may hand on the info of an expression that equals its node."""
         for x, other in product(values, self._subject):
             if other is not x:
                 self.facts.append(implies(both(when, apply("eq", x, other)), self.contains(parts, other)))

@@ -175,7 +175,9 @@ class Visiting(Analysis):
                 return found
             case (None, "make_const", _, number, Pointer() as place) if self._is_open(number):
                 return self._visited(self._other(), place, call.node)
-            case (None, "make_const", OpenType() as type, number) if _is_integer(number) and not self._is_open(number):
+            case (None, "make_const", OpenType() as type, number) if _is_integer(
+                number
+            ) and not self._is_open(number):
                 return Operand("constant", (type.wrapped(whole(number)),), type)
             case (None, "make", *parts) if call.qualifier and (
                 new := made(OPERATORS.get(call.qualifier[-1], ""), parts)
@@ -234,7 +236,11 @@ class Visiting(Analysis):
 
     def _is_on_expressions(self, call: Call) -> bool:
         """Whether it is a call that has no abstract value in reach, and is given more than numbers."""
-        if call.name in ("swap", "move") or call.name in self.executor.frame.names:
+        if (
+            self.is_in_transfer_function
+            or call.name in ("swap", "move")
+            or call.name in self.executor.frame.names
+        ):
             return False
         reached = [
             self.executor.read(v.target) if isinstance(v, Pointer) and v.target else v for v in call.values

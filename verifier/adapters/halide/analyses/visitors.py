@@ -8,7 +8,7 @@ from itertools import product
 
 from ....ir.expr import FALSE, TRUE, Expr, all_of, apply, literal, negation, nodes, variable
 from ....ir.printer import BINARY_LEVELS, UNARY
-from ....ir.rule import Line, Unsupported
+from ....ir.rule import Line
 from ....ir.types import BOOL, Type
 from ....readers.analyses.claim import Fact, Question
 from ....readers.analyses.domains import Bounds
@@ -21,6 +21,7 @@ from ....readers.cpp.results import first_unknown
 from ....readers.cpp.scalars import I32, I64
 from ....readers.cpp.syntax import Function, TypeName, Variable
 from ....readers.cpp.values import Cell, Choice, Location, Pointer, Value, constant
+from ....readers.patterns.digests import digest_of_code
 from .domains import Alignment, Holds, Part, parts_of
 from .library import Summaries
 from .nodes import (
@@ -96,6 +97,7 @@ class _Run:
     parts: list[Part] = field(default_factory=list)
     is_right: Expr = FALSE
     trace: Trace = field(default_factory=Trace)
+    unread: tuple[str, str] | None = None
 
 
 def _run(program: Program, function: Function, library: Visiting) -> _Run:
@@ -113,8 +115,9 @@ def _run(program: Program, function: Function, library: Visiting) -> _Run:
     with suppress(Gone):
         result = executor.result(function, arguments)
         if (parts := parts_of(info := executor.read(place))) is None:
-            raise Unsupported(f"cannot read `{first_unknown(info) or 'its info'}`")
-        found.parts, found.is_right = parts, _equals(result, library)
+            code = digest_of_code(*(each.span for each in executor.visited))
+            found.unread = f"cannot read `{first_unknown(info) or 'its info'}`", code
+        found.parts, found.is_right = parts or [], _equals(result, library)
     jumps = executor.flow.jumps
     # A visitor checks the forms of expressions too, and its loops over them end.
     assumed = [
@@ -197,6 +200,7 @@ def _question(found: _Run, about: str) -> Question:
         (*ranges, shape.when, *when),
         assumes=(*(_OF_INDICES if library.result else _ASSUMES), *shape.assumes, *library.assumes),
         lines=(*lines, *remarks_on(claimed)),
+        unread=found.unread,
         asks_faults=about == "bounds" or bool(library.result),
         is_sketch=library.is_sketch,
     )
@@ -287,6 +291,7 @@ def _sketched(found: _Run, claimed: list[Fact]) -> tuple[list[Fact], list[Expr]]
     def build(promises: Promises) -> list[Fact]:
         for e, parts, when in library.told:
             promises.give(parts, e.values, when)
+            promises.give_of_equals(parts, e.values, when)
         for use in library.uses:
             promises.take(use)
         return [
