@@ -1,7 +1,8 @@
 """Finds a fact about multiples that a model of a query's linear form breaks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -14,8 +15,9 @@ from .passes.ideals import is_combination
 from .passes.monotone import is_hard
 from .passes.polynomial import Polynomial, TooLarge
 
-_ZERO = literal(0)
-_MAX_TRIES = 40
+_ZERO, _ONE = literal(0), literal(1)
+_MAX_TRIES, _MAX_SCALED_TRIES = 40, 12
+_QUOTIENTS = DIVISIONS.keys() - REMAINDERS
 
 
 class _Term(NamedTuple):
@@ -77,38 +79,56 @@ class Divisibility:
             value = a + b if op == "add" else a - b if op == "sub" else a * b
         return _Term(value, first + second)
 
+    @cached_property
+    def _remainders(self) -> list[Expr]:
+        """That of each hard division."""
+        divisions = [e for e in self._nodes if e.op in DIVISIONS and e.type == INT and e.op != "ceildiv"]
+        hard = [e for e in divisions if is_hard(e) and self._value(e.args[1])]
+        return list(dict.fromkeys(apply(e.op[:-3] + "mod", *e.args) for e in hard))
+
+    def _alike(self) -> Iterator[tuple[Expr, Expr]]:
+        """Remainders by divisors of one size."""
+        for a, b in combinations(self._remainders, 2):
+            if abs(self._value(a.args[1])) == abs(self._value(b.args[1])):
+                yield a, b
+
     def _candidates(self) -> Iterator[tuple[Expr, Expr]]:
-        """A term that is not zero in the model, and a divisor of which it is no multiple there."""
-        value = self._value
-        divisions = [
-            e for e in self._nodes if e.op in DIVISIONS and e.type == INT and is_hard(e) and value(e.args[1])
-        ]
-        remainders = [apply(e.op[:-3] + "mod", *e.args) for e in divisions if e.op != "ceildiv"]
-        yield from ((e, e.args[1]) for e in remainders)
-        for a, b in combinations(dict.fromkeys(remainders), 2):
-            if abs(value(a.args[1])) == abs(value(b.args[1])):
-                yield from ((apply(op, a, b), a.args[1]) for op in ("sub", "add"))
+        """Terms that may be multiples of a divisor, or of zero."""
+        yield from ((e, e.args[1]) for e in self._remainders)
+        yield from ((apply(op, a, b), a.args[1]) for a, b in self._alike() for op in ("sub", "add"))
+        divisors = dict.fromkeys(e.args[1] for e in self._remainders)
         for e in self._nodes:
             if e.op in COMPARISONS and e.args[0].type == INT and any(map(is_hard, nodes(e))):
-                divisors = (
-                    dict.fromkeys(each.args[1] for each in divisions) if e.op not in ("eq", "ne") else []
-                )
-                yield from ((apply("sub", *e.args), divisor) for divisor in (*divisors, _ZERO))
+                wanted = (_ZERO,) if e.op in ("eq", "ne") else (*divisors, _ZERO)
+                yield from ((apply("sub", *e.args), divisor) for divisor in wanted)
+
+    def _equations(self, pairs: Iterable[tuple[Expr, ...]]) -> list[Expr]:
+        return [apply("eq", a, b) for a, b in pairs if self._value(a) == self._value(b)]
 
     def broken_fact(self) -> Expr | None:
         """It holds at all values. The model's own equations are its premises."""
-        value, tries = self._value, 0
-        true = [e for e in self._nodes if e.op in ("eq", "ne") and e.args[0].type == INT]
-        equations = [apply("eq", *e.args) for e in true if value(e.args[0]) == value(e.args[1])]
-        for term, divisor in dict.fromkeys(self._candidates()):
-            if value(term) and (divisor is _ZERO or abs(value(term)) < abs(value(divisor))):
-                with suppress(TooLarge):
-                    if (premises := self._premises(term, divisor, equations)) is not None:
-                        is_large = apply("ge", apply("abs", term), apply("abs", divisor))
-                        apart = [all_of([apply("ne", divisor, _ZERO), is_large])] * (divisor is not _ZERO)
-                        return implies(all_of(premises), any_of([apply("eq", term, _ZERO), *apart]))
-                if (tries := tries + 1) == _MAX_TRIES:
-                    break
+        value = self._value
+        own = self._equations(e.args for e in self._nodes if e.op in ("eq", "ne") and e.args[0].type == INT)
+        broken = [
+            (term, divisor)
+            for term, divisor in dict.fromkeys(self._candidates())
+            if value(term) and (divisor is _ZERO or abs(value(term)) < abs(value(divisor)))
+        ]
+        tries = [(term, divisor, _ONE, own) for term, divisor in broken[:_MAX_TRIES]]
+        # What is known of a quotient is known of it times its divisor.
+        more = [*own, *self._equations([*self._alike(), *((e, _ZERO) for e in self._remainders)])]
+        factors = dict.fromkeys(
+            e.args[1] for e in self._nodes if e.op in _QUOTIENTS and e.type == INT and is_hard(e)
+        )
+        scaled = [(*each, factor, more) for each in broken for factor in factors if value(factor)]
+        for term, divisor, factor, equations in (*tries, *scaled[:_MAX_SCALED_TRIES]):
+            with suppress(TooLarge):
+                premises = self._premises(
+                    apply("mul", term, factor), apply("mul", divisor, factor), equations
+                )
+                if premises is not None:
+                    premises += [apply("ne", factor, _ZERO)] * (factor is not _ONE)
+                    return implies(all_of(premises), _as_a_multiple(term, divisor))
         return None
 
     def _premises(self, term: Expr, divisor: Expr, equations: list[Expr]) -> list[Expr] | None:
@@ -125,3 +145,9 @@ class Divisibility:
         for each in sorted(zeros, key=lambda e: -e.depth):
             needed = fewer if suffice(fewer := [e for e in needed if e is not each]) else needed
         return [*own.conditions, *by.conditions, *(c for e in needed for c in (e, *zeros[e].conditions))]
+
+
+def _as_a_multiple(term: Expr, divisor: Expr) -> Expr:
+    """What is linear about being one."""
+    is_large = all_of([apply("ne", divisor, _ZERO), apply("ge", apply("abs", term), apply("abs", divisor))])
+    return any_of([apply("eq", term, _ZERO), *[is_large] * (divisor is not _ZERO)])
