@@ -55,8 +55,8 @@ def decide(meaning: Meaning, timeout: float) -> Result:
         instances = meaning.instances()
     except Unsupported as error:
         return Result(Verdict.UNSUPPORTED, reason=str(error))
-    if sketch and (outcome := _at_a_failing_type(sketch, instances, timeout)):
-        return _describe(instances, outcome)
+    if sketch and (refutation := _at_a_failing_type(sketch, instances, timeout)):
+        return _describe(instances, refutation)
     return _describe(instances, prove(instances, timeout)) if instances else Result(OUTSIDE_TYPES)
 
 

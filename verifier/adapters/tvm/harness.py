@@ -49,7 +49,7 @@ def _said(analyzer: Any, name: str, expr: Any, ranges: Ranges) -> dict[str, Any]
         limits = [("low", bound.min_value, bound.NEG_INF), ("high", bound.max_value, bound.POS_INF)]
         return {key: int(end) for key, end, infinity in limits if end != infinity}
     domains = {
-        var: tvm.arith.IntervalSet(constant(low, var), constant(high, var))
+        var: tvm.arith.IntervalSet(first := constant(low, var), first if low == high else constant(high, var))
         for var, (low, high) in ranges.items()
     }
     found = analyzer.int_set(expr, domains)

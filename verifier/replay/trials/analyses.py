@@ -44,6 +44,7 @@ class Claim(NamedTuple):
     # The other kind of fact is left open.
     is_congruence: bool
     said: Bounds
+    analysis: str = ""
 
     def broken_at(self) -> Trial | None:
         """The trial at its own inputs if they break the claim, and else at others in its ranges."""
@@ -177,10 +178,10 @@ def _claims(instance: Instance, evaluator: Evaluator) -> Iterator[Claim]:
         said = _bounds([claimed], evaluator)
         if step := abs(said.modulus):
             said = said._replace(modulus=step, residue=said.residue % step)
-        yield Claim(trial, next(iter(constraint), None), is_congruence, said)
+        yield Claim(trial, next(iter(constraint), None), is_congruence, said, setting.analysis)
         if instance.fault and not is_congruence:
             # What it says after a fault is not known, so the values furthest from its own are tried.
-            yield from (Claim(trial, None, False, each) for each in _without_extremes(trial))
+            yield from (Claim(trial, None, False, each, setting.analysis) for each in _without_extremes(trial))
 
 
 def _without_extremes(trial: Trial) -> Iterator[Bounds]:
