@@ -1,10 +1,10 @@
 """Rules, as every front end hands them to the prover."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum
-from typing import ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 from .expr import TRUE, Expr, nodes
 from .source import bare_text
@@ -115,6 +115,10 @@ class Instance(NamedTuple):
     is_corner: bool = False
     # For a transfer function: how a counterexample is told, in place of its two sides.
     lines: tuple[Line, ...] = ()
+    # Whether it is one of many paths through some code, so that it need not be able to fire.
+    is_path: bool = False
+    # The length up to which lists were followed, if any were. A proof is then only `bounded`.
+    longest_list: int = 0
     setting: Setting | None = None
 
 
@@ -203,6 +207,10 @@ class Meaning(ABC):
     def constants(self, instance: Instance) -> frozenset[str]:
         """The variables that match only literals in this instance, besides those of the whole rule."""
         return frozenset()
+
+    def as_given(self, expr: Expr, values: Mapping[str, Any]) -> tuple[Expr, dict[str, tuple[int, int]]]:
+        """What brings the real compiler to this rule at a counterexample: an expression, and ranges."""
+        return expr, {}
 
     def in_table(self) -> TableEntry | None:
         return None

@@ -22,7 +22,7 @@ from ...semantics.evaluate import evaluate
 from ...semantics.floats import format_of
 from ..trials.analyses import claims
 from ..trials.counterexamples import Counterexample, counterexamples
-from ..trials.operands import trials
+from ..trials.operands import as_given, trials
 from ..trials.trial import Trial
 from .case import UNDEFINED, Case, CaseOrigin
 from .instances import case_at, has_one_value, literals
@@ -98,6 +98,7 @@ def _imported(rule: Rule, counterexample: Counterexample) -> Case | None:
     trial = next(trials(counterexample, constants), None)
     if trial is None or not has_one_value(trial.expr, trial.inputs):
         return None
+    trial = as_given(rule, trial, values)
     program = program_around(_with_eucdiv(trial.expr, trial.inputs), trial.inputs)
     ranges, by_name = dict(program.ranges), {v.value: v for v in program.variables}
     for subject, (low, high) in _asked_ranges(counterexample, constants).items():
@@ -108,6 +109,7 @@ def _imported(rule: Rule, counterexample: Counterexample) -> Case | None:
             low, high = -((base - low) // step), (high - base) // step
         if (v := by_name.get(name)) and v.type.wraps:
             ranges[v] = max(low, v.type.lowest), min(high, v.type.highest)
+    ranges |= {by_name[name]: ends for name, ends in trial.ranges.items() if name in by_name}
     return Case(program._replace(ranges=ranges), {name: trial.inputs[name] for name in by_name}, trial.right)
 
 

@@ -181,7 +181,9 @@ def _claims(instance: Instance, evaluator: Evaluator) -> Iterator[Claim]:
         yield Claim(trial, next(iter(constraint), None), is_congruence, said, setting.analysis)
         if instance.fault and not is_congruence:
             # What it says after a fault is not known, so the values furthest from its own are tried.
-            yield from (Claim(trial, None, False, each, setting.analysis) for each in _without_extremes(trial))
+            yield from (
+                Claim(trial, None, False, each, setting.analysis) for each in _without_extremes(trial)
+            )
 
 
 def _without_extremes(trial: Trial) -> Iterator[Bounds]:
