@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ...executors.interface import DEFAULT_SECONDS
-from ...ir.expr import Expr, literal, rebuilder
+from ...ir.expr import Expr, apply, bottom_up, literal, rebuilder
 from ...ir.rule import Unsupported
 from ...ir.types import Lanes
 from ...replay.trials.compiler import Answer, Task
@@ -15,6 +15,7 @@ from . import TOOLCHAIN
 from .constructors import REDUCTIONS
 
 _LANES = Lanes(16)
+_LOWEST = -(2**63)
 
 
 class HalideDriver(HostedCompiler):
@@ -29,6 +30,16 @@ class HalideDriver(HostedCompiler):
 
     def variants(self, trial: Trial) -> Iterator[Trial]:
         yield trial
+        # A range that starts at the lowest value tells Halide less than a clamp does.
+        if any(trial.ranges.get(v.value, (0,))[0] == _LOWEST for v in trial.variables):
+            clamps = {
+                v: _clamped(v, *trial.ranges[v.value]) for v in trial.variables if v.value in trial.ranges
+            }
+            yield Trial(
+                bottom_up(trial.expr, lambda e, args: clamps.get(e) or e.with_args(tuple(args))),
+                trial.inputs,
+                {},
+            )
         # Intrinsics are sought in vector code alone.
         if not trial.expr.has_vectors and not trial.ranges:
             inputs = {name: (value,) * _LANES.factor for name, value in trial.inputs.items()}
@@ -46,6 +57,10 @@ class HalideDriver(HostedCompiler):
                     )
                 break
         return [Answer(tuple(values), "JIT")]
+
+
+def _clamped(v: Expr, low: int, high: int) -> Expr:
+    return apply("min", apply("max", v, literal(low, v.type)), literal(high, v.type))
 
 
 def _as_vector(e: Expr) -> Expr:

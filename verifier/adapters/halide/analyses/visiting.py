@@ -173,9 +173,11 @@ class Visiting(Analysis):
                 if self.executor.flow.get(self.result.cell) is not self.result.cell.initial:
                     self.executor.write(self.result, found, call.node)
                 return found
-            case (None, "make_const", _, number, Pointer() as place) if not scalars.is_scalar(number):
+            case (None, "make_const", _, number, Pointer() as place) if self._is_open(number):
                 return self._visited(self._other(), place, call.node)
-            case (None, "make_const", OpenType() as type, number) if _is_integer(number):
+            case (None, "make_const", OpenType() as type, number) if _is_integer(
+                number
+            ) and not self._is_open(number):
                 return Operand("constant", (type.wrapped(whole(number)),), type)
             case (None, "make", *parts) if call.qualifier and (
                 new := made(OPERATORS.get(call.qualifier[-1], ""), parts)
@@ -205,6 +207,9 @@ class Visiting(Analysis):
             return self._on_expressions(call)
         return None
 
+    def _is_open(self, number: Value) -> bool:
+        return not scalars.is_scalar(number) or self.is_about_others(number)
+
     def _calls(self, which: Value) -> bool:
         listed = which.items if isinstance(which, Items) else (which,)
         names = [each.name for each in listed if isinstance(each, _Word)]
@@ -231,7 +236,11 @@ class Visiting(Analysis):
 
     def _is_on_expressions(self, call: Call) -> bool:
         """Whether it is a call that has no abstract value in reach, and is given more than numbers."""
-        if call.name in ("swap", "move") or call.name in self.executor.frame.names:
+        if (
+            self.is_in_transfer_function
+            or call.name in ("swap", "move")
+            or call.name in self.executor.frame.names
+        ):
             return False
         reached = [
             self.executor.read(v.target) if isinstance(v, Pointer) and v.target else v for v in call.values
@@ -276,7 +285,7 @@ class Visiting(Analysis):
     def calling(
         self, function: Function, call: Call, this: Location | None, run: Callable[[Call], Value]
     ) -> Value:
-        operator = operator_of(function)
+        operator = operator_of(function, self.executor.frame.program)
         if not (operator and operator.op == "literal"):
             return super().calling(function, call, this, run)
         type, number, place = call.values
