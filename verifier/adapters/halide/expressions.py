@@ -5,11 +5,11 @@ from collections.abc import Callable
 from functools import reduce
 from typing import ClassVar
 
-from ...ir.expr import FALSE, TRUE, Expr, literal, negation
+from ...ir.expr import FALSE, TRUE, Expr, apply, literal, negation, nodes
 from ...ir.types import BOOL, Type
 from ...readers.cpp import scalars
 from ...readers.cpp.library import Call
-from ...readers.cpp.logic import both, either
+from ...readers.cpp.logic import both, choose, either
 from ...readers.cpp.scalars import DOUBLE, I32, I64, OPERATOR_OF, U64
 from ...readers.cpp.syntax import Node, TypeName
 from ...readers.cpp.values import CType, Items, Maybe, Pointer, Value, concrete, constant, unknown
@@ -62,14 +62,21 @@ def intrinsic(name: str, operands: list[Expr], type: Type = TREE) -> Expr | None
     return node("intrinsic", name, *operands, type=type) if is_known else None
 
 
+def _type_with_code(code: Expr) -> Expr | None:
+    if code.op == "cast" and code.type.bits >= 8:
+        return _type_with_code(code.args[0])
+    return code.args[0] if code.op == "code" else None
+
+
 class HalideExpressions(Rewriting):
     NODES: ClassVar = {name: name.lower() for name in (*_PLAIN, "EQ", "NE", "LT", "LE", "GT", "GE")} | {
         "Div": "totaldiv",
         "Mod": "totalmod",
+        "Reinterpret": "reinterpret",
         "VectorReduce": "reduce",
     }
     LITERALS: ClassVar = {"IntImm": ("const", I64), "UIntImm": ("const", U64), "FloatImm": ("const", DOUBLE)}
-    OTHER_NODES = frozenset({"Call", "Let", "Load", "Shuffle", "Reinterpret", "StringImm"})
+    OTHER_NODES = frozenset({"Call", "Let", "Load", "Shuffle", "StringImm"})
     VARIABLE_NODES = frozenset({"Variable"})
     EXPRESSIONS = frozenset({"Expr", "BaseExprNode"})
     TYPES = frozenset({"Type", "halide_type_t"})
@@ -163,6 +170,10 @@ class HalideExpressions(Rewriting):
         if a.type is TYPE:
             usual = both(both(test("holds", a, b), test("holds", b, a)), self.flag("has those lanes", a, b))
             return trees.as_written(usual, test("same type", a, b))
+        if "either" in (a.op, b.op) and a.type == _CALLEE:
+            whole, other = (a, b) if a.op == "either" else (b, a)
+            arms = [self._equal(arm, other, at) for arm in whole.args[1:]]
+            return choose(whole.args[0], arms[0], arms[1]) if arms[0] and arms[1] else None
         a, b = (b, a) if a.op in ("word", "built in", "kind of node") else (a, b)
         if a is b or a.op == b.op in ("word", "built in", "kind of node"):
             return TRUE if a is b else FALSE
@@ -224,6 +235,8 @@ class HalideExpressions(Rewriting):
         count = 1 if name in (*MARKS, "bitwise_not") else intrinsics.arity(name)
         shape = intrinsic(name, [self.call_operand(subject, k) for k in range(count)])
         shape = node("overflow") if name == "signed_integer_overflow" else shape
+        if name == "saturating_cast" and trees.bare(subject) is self.root:
+            shape = node("satcast", trees.ROOT_TYPE, self.call_operand(subject, 0))
         if shape:
             return test("match", subject, shape)
         return self.is_other(subject, f"a call of {name}") if name else unknown(at, subject, type=BOOL)
@@ -236,6 +249,8 @@ class HalideExpressions(Rewriting):
                 return node("with", "bits", type, 2.0 if name == "widen" else 0.5, type=TYPE)
             case ("with_code", code) if (number := concrete(code)) in (0, 1, 2):
                 return node("with", "kind", type, kinds_of_code(_CODES)[number or 0][0], type=TYPE)
+            case ("with_code", Expr() as code) if other := _type_with_code(code):
+                return node("with", "kind of", type, other, type=TYPE)
             case ("with_lanes", count) if scalars.is_scalar(count):
                 return trees.with_lanes(type, scalars.convert(I32, count))
             case ("can_represent", other) if is_type(other) or (
@@ -275,6 +290,10 @@ class HalideExpressions(Rewriting):
                 and all(map(scalars.is_scalar, lanes))
             ):
                 return fixed_type("bool" if width == 1 else trees.KINDS_OF_TYPES[kind], width, *lanes[:1])
+            case ("Int" | "UInt" as kind, Expr(op="bits") as bits):
+                return trees.with_lanes(node("with", "kind", bits.args[0], kind[0].lower(), type=TYPE))
+            case ("cast", type, value) if is_type(type) and scalars.is_scalar(value) and value.type == I32:
+                return self.made(type, value)
             case ("cast", type, value) if is_type(type) and is_tree(value):
                 is_limit = value.op == "host" and value.args[0].op == "limit"
                 return node("host" if is_limit else "loosely", node("cast", type, value))
@@ -283,6 +302,8 @@ class HalideExpressions(Rewriting):
             ):
                 vector = trees.with_lanes(type, lanes_of(self.type_of(value)))
                 return node("loosely", node("cast", vector, value))
+            case ("reinterpret", type, value) if is_type(type) and is_tree(value):
+                return node("reinterpret", type, value)
             case ("saturating_cast", type, value) if is_type(type) and is_tree(value):
                 return node("satcast", type, value)
             case ("min" | "max", _, _) | ("select", _, _, _) if any(map(is_tree, values)):
@@ -305,6 +326,8 @@ class HalideExpressions(Rewriting):
                 return Maybe(
                     self.is_literal(tree, kind, True), node("number", tree, type=self.LITERALS[kind][1])
                 )
+            case ("is_const_power_of_two_integer", *out) if all(isinstance(each, Pointer) for each in out):
+                return self._power_of_two(tree, out, at)
             case ("equal" | "graph_equal", other) if (second := self.tree(other)) and second.op != "unknown":
                 return self.is_same(tree, second)
             case ("as_intrinsic", which):
@@ -312,6 +335,20 @@ class HalideExpressions(Rewriting):
                     constant(node("call node", tree, "Call"), CType("Call")), self._calls(tree, which, at)
                 )
         return None
+
+    def _power_of_two(self, tree: Expr, out: list[Pointer], at: Node) -> Value:
+        """Older versions give the exponent through a pointer."""
+        self.stand_in("is_const_power_of_two_integer")
+        number, type = node("number", tree, type=U64), self.type_of(tree)
+        is_integer = both(test("is", "i u bool", type), test("is constant", tree, "const"))
+        has_one_bit = apply(
+            "eq", apply("bitand", number, apply("sub", number, literal(1, U64))), literal(0, U64)
+        )
+        is_power = both(is_integer, both(apply("gt", number, literal(0, U64)), has_one_bit))
+        exponent = scalars.convert(I32, apply("ctz", number))
+        for pointer in out:
+            self.executor.write(pointer.target, choose(is_power, exponent, unknown(at, type=I32)), at)
+        return is_power if out else Maybe(is_power, exponent)
 
     def _make(self, kind: str, values: list[Value], at: Node) -> Value:
         match form(kind, values):
@@ -337,9 +374,15 @@ class HalideExpressions(Rewriting):
         given, flow = [each for each in operands if each], self.executor.flow
         if len(given) < len(operands):
             return None
+        if callee.op == "either":
+            return flow.split(callee, lambda arm: self._call_of(arm, operands, at) or unknown(at, type=TREE))
         if callee.op == "built in":
             return intrinsic(callee.args[0].value, given)
+        asked, found = set(nodes(*flow.guards)), unknown(at, callee, *given, type=TREE)
         for name in (*sorted(intrinsics.NAMES), *trees.ON_BITS, *MARKS) if callee.op == "callee" else ():
-            if flow.known.truth(self._calls(callee.args[0], node("built in", name, type=_CALLEE), at)):
+            is_it = self._calls(callee.args[0], node("built in", name, type=_CALLEE), at)
+            if (truth := flow.known.truth(is_it)) is True:
                 return intrinsic(name, given)
-        return None
+            if truth is None and is_it in asked and (built := intrinsic(name, given)):
+                found = choose(is_it, built, found)
+        return None if found.op == "unknown" else found

@@ -114,7 +114,10 @@ class Library:
         return False
 
     def member(self, owner: Value, name: str, node: Node) -> Value:
-        """A data member. To write to one makes its owner unknown."""
+        """A data member."""
+
+    def with_member(self, owner: Value, name: str, value: Value, node: Node) -> Value:
+        """The owner once a data member has been assigned. Without one, it becomes unknown."""
 
     def construct(self, type: CType, values: list[Value], node: Node, name: str) -> Value:
         """A value of a type that it owns. `name` is that of the variable, if there is one."""
@@ -134,6 +137,9 @@ class Library:
     def items(self, value: Value) -> list[Value] | None:
         """What a `for` loop finds in it."""
         return None
+
+    def any_item(self, value: Value) -> Value:
+        """What may be any one of them, if they cannot be listed."""
 
     def remark(self, name: str, node: Node) -> tuple[Remark, str] | None:
         """For an assertion of two arguments, the string is the comparison between them."""

@@ -1,5 +1,8 @@
 """Reads C++ conditions in which an analysis may have failed, or a flag may be set either way."""
 
+from collections.abc import Sequence
+from contextlib import suppress
+
 from ...ir.expr import COMPARISONS, FALSE, TRUE, Expr, all_of, any_of, negation
 from ...ir.rule import Unsupported
 from ...semantics.evaluate import fold
@@ -39,6 +42,18 @@ def _without_bounds(term: Term) -> Term:
     return term
 
 
+def known_of_all(builder: ExprBuilder, guards: Sequence[Term]) -> list[Expr]:
+    """Hand-written code may only later test what makes sense of a guard, so one that fails comes first."""
+    try:
+        return known(builder, make("and", *guards))
+    except Unsupported:
+        for guard in guards if builder.is_by_hand else ():
+            with suppress(Unsupported):
+                if FALSE in map(fold, known(builder, guard)):
+                    return [FALSE]
+        raise
+
+
 def known(builder: ExprBuilder, term: Term, truth: bool = True) -> list[Expr]:
     """What is known, in every lane, where the condition came out as `truth`."""
     op = term.op
@@ -75,7 +90,8 @@ def known(builder: ExprBuilder, term: Term, truth: bool = True) -> list[Expr]:
     if op == "overflows" and not truth and builder.model.exact_signed:
         builder.value(term.args[0])
         return []
-    if op in _UNDECIDED:
+    # Hand-written code may choose a value by the same flag.
+    if op in _UNDECIDED and not (op == "maybe" and term.name and builder.is_by_hand):
         return []
     fact = builder.truth(term).expr
     fact = fact if truth else negation(fact)

@@ -21,10 +21,11 @@ from ...ir.types import BOOL, ONE_LANE, Type
 from ...semantics.division import OPERATORS as DIVISIONS
 from ...semantics.evaluate import fold
 from . import terms
-from .arithmetic import IllTyped, NumberModel
+from .arithmetic import IllTyped, NotReal, NumberModel
+from .bit_vectors import on_bit_vectors
 from .builder import ExprBuilder
 from .case import RuleCase
-from .conditions import certain, known
+from .conditions import certain, known_of_all
 from .dialect import Dialect, assumes_no_overflow
 from .elements import Typing, Typings, unsupported
 from .lanes import LaneCounts, LaneMismatch, NoMatch
@@ -34,6 +35,7 @@ MAX_INSTANCES = 4096
 NO_OVERFLOW = "no overflow: signed 32- and 64-bit arithmetic on the left side is exact"
 NO_UNSIGNED_OVERFLOW = "no overflow: the rule's guard says that unsigned arithmetic does not wrap"
 FLOATS_AS_REALS = "floats as reals: no rounding, infinity or NaN"
+_CAST_FITS = make("holds", make("typeof", ROOT), Term("operand"))
 _MAX_LANE_REPAIRS = 6
 # How many values an `int` has.
 _INTS = literal(1 << 32)
@@ -57,6 +59,17 @@ class InstanceMaker:
             f for f in case.excluded if not (options.strict_context and f.basis is Basis.SIMPLIFIED_OPERANDS)
         ]
         self._may_wrap = False
+        # To bring its literal into range is the job of a fold, where the compiler will not.
+        self._only_folds = (
+            dialect.is_by_hand
+            and not dialect.checks_folds
+            and all(part.op == "const" for part in case.lhs.args)
+            and bool(case.lhs.args)
+        )
+        # The mark of an overflow is right just if it never replaces a value, so it need not be able to.
+        self._gives_up_on_overflow = (
+            dialect.is_by_hand and case.rhs.op == "overflow" and not terms.contains(case.lhs, "overflow")
+        )
 
     def every_instance(self, typings: Typings) -> Iterator[tuple[bool, Instance]]:
         """Raises Unsupported after those that can be made."""
@@ -66,6 +79,8 @@ class InstanceMaker:
         if self._is_trivial():
             yield True, Instance(TRUE, TRUE, assumes=case.assumes)
             return
+        if self._gives_up_on_overflow:
+            yield True, Instance(TRUE, TRUE, assumes=case.assumes)
         for number, typing in enumerate(typings.of(case.lhs)):
             if number == MAX_INSTANCES:
                 raise Unsupported(f"it matches at more than the limit of {MAX_INSTANCES} choices of types")
@@ -85,12 +100,24 @@ class InstanceMaker:
 
     def _instances(self, typing: Typing) -> Iterator[tuple[bool, Instance]]:
         """Each with whether control can reach it."""
-        options = self._options
+        is_by_hand = self._dialect.is_by_hand
         model = NumberModel(
-            not self._on_bits, NO_WRAP in self._case.guards, not (options.strict_float or self._on_bits)
+            exact_signed=not self._on_bits,
+            exact_unsigned=NO_WRAP in self._case.guards,
+            exact_floats=not (self._options.strict_float or (self._on_bits and not is_by_hand)),
+            has_bits=self._on_bits and is_by_hand,
         )
+        try:
+            yield from self._under(model, typing)
+        except NotReal:
+            if not is_by_hand:
+                raise
+            yield from self._under(NumberModel(False, False, False, has_bits=True), typing)
+
+    def _under(self, model: NumberModel, typing: Typing) -> Iterator[tuple[bool, Instance]]:
+        options = self._options
         models = [model]
-        if options.strict_overflow and not self._on_bits:
+        if options.strict_overflow and model.exact_signed:
             models.append(model._replace(exact_signed=False, exact_unsigned=False))
         for model in models:
             for vectors in self._as_vectors:
@@ -143,13 +170,15 @@ class InstanceMaker:
         when = [apply("ge", lanes_expr(count), literal(2)) for count in lanes.repeats()] if lanes else []
         if lanes and self._dialect.intrinsics and self._dialect.intrinsics.in_vectors:
             when.append(apply("ge", lanes_expr(lanes.of(ROOT) or ONE_LANE), literal(2)))
-        when = [fold(fact) for fact in when] + known(builder, make("and", *case.guards))
+        when = [fold(fact) for fact in when] + known_of_all(builder, case.guards)
+        if self._gives_up_on_overflow and case.lhs.op == "cast" and assumes_no_overflow(typing[ROOT]):
+            when += known_of_all(builder, [_CAST_FITS])
         if FALSE in when:
             raise NoMatch
         # An analysis reasons without overflow, but the constants of a condition are computed.
         builder.unchecked = [entry for entry in builder.unchecked if entry[1]]
         in_guard = len(builder.unchecked)
-        builder.trap_overflow = self._on_bits and not strict
+        builder.trap_overflow = (self._on_bits or builder.model.has_bits) and not strict
         lhs = builder.left()
         builder.trap_overflow = False
         machine = tuple(dict.fromkeys(value for value, _ in builder.unchecked))
@@ -181,7 +210,10 @@ class InstanceMaker:
         )
         folds = tuple(v for v, constant in new.items() if constant and v not in (*machine, *computed))
         # The compiler that checks its folds wraps a literal, and the other stops at one that does not fit.
-        if not self._dialect.checks_folds:
+        if self._only_folds:
+            # Every bit pattern of an `int64_t` is a literal of 64 bits.
+            rhs = _requiring(tuple(value for value in builder.literals if value.type.bits < 64), rhs)
+        elif not self._dialect.checks_folds:
             folds += tuple(builder.literals)
         elif not strict:
             computed += tuple(value for value in builder.literals if assumes_no_overflow(value.type))
@@ -219,14 +251,14 @@ class InstanceMaker:
             computed=() if fault else computed,
             doubt=case.doubt or self._doubt_of_floats(typing),
             fault=fault,
-            is_corner=builder.model.wraps_numbers or case.is_borrowed,
+            is_corner=builder.model.wraps_numbers or case.is_borrowed or self._gives_up_on_overflow,
         )
-        return reached, instance, mismatch
+        return reached, _on_bit_vectors(instance) if builder.model.has_bits else instance, mismatch
 
     def _doubt_of_floats(self, typing: Typing) -> str:
         """On bits a float is exact, which is more than fast maths asks."""
         is_stricter = self._on_bits and self._dialect.fast_maths and not self._options.strict_float
-        has_floats = any(type.is_float for type in typing.values())
+        has_floats = any(type.is_float for type in typing.values()) and not self._dialect.is_by_hand
         return "cannot judge an intrinsic on floats under fast maths" if is_stricter and has_floats else ""
 
     def _constants_fit(self, typing: Typing, builder: ExprBuilder) -> Iterator[Expr]:
@@ -258,6 +290,15 @@ class InstanceMaker:
         if self._on_bits and any(e.op == "call" and e.value == "no_overflow" for e in nodes(lhs)):
             texts.append(NO_OVERFLOW)
         return tuple(dict.fromkeys(texts))
+
+
+def _on_bit_vectors(instance: Instance) -> Instance:
+    return instance._replace(
+        lhs=on_bit_vectors(instance.lhs),
+        rhs=on_bit_vectors(instance.rhs),
+        when=tuple(map(on_bit_vectors, instance.when)),
+        context=tuple(fact._replace(condition=on_bit_vectors(fact.condition)) for fact in instance.context),
+    )
 
 
 def _with_likely_values(instance: Instance) -> list[Instance]:
@@ -304,6 +345,8 @@ def _operators(term: Term) -> set[Op]:
 
 def _requiring(folds: tuple[MachineValue, ...], rhs: Expr) -> Expr:
     fit = all_of(between(type.lowest, e, type.highest) for e, type in folds if not e.type.lanes)
+    if fit is TRUE:
+        return rhs
     return apply("require", broadcast(fit, rhs.type.lanes) if rhs.type.lanes else fit, rhs)
 
 

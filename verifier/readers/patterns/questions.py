@@ -1,7 +1,7 @@
 """What a guard asks of types, constants and analyses."""
 
 from ...ir.expr import Expr, any_of, apply, between, cast, lanes_expr, negation, rebuilder, variable
-from ...ir.types import BOOL, INT, ONE_LANE, Lanes, Type
+from ...ir.types import BOOL, INT, ONE_LANE, REAL, Lanes, Type
 from ...semantics.evaluate import fold
 from . import terms
 from .arithmetic import IllTyped, Value, as_number, is_exact_literal, limit, number, operate, typed
@@ -48,6 +48,8 @@ class Questions(Leaves):
                 return number(self.type(type).bits)
             case "lanes", (type,) if self._lanes or not self._vectors:
                 return Value(lanes_expr(self._count(term) if self._lanes else ONE_LANE), None, True)
+            case "scalar", (type,) if self._has_more_lanes(type):
+                return answer(False)
             case "scalar", (type,):
                 lanes, is_scalar = self._lanes_of_type(type)
                 return (
@@ -56,13 +58,15 @@ class Questions(Leaves):
             case "holds", (type, other) if other.op in terms.TYPES:
                 outer, inner = self.type(type), self.type(other)
                 return answer(_can_represent(outer, inner))
+            case "holds", (type, Term("lossless", (_, x)) as converted):
+                value = self.value(x)
+                if value.expr.type.kind != "real":
+                    return self._holds(self.type(type), value, term)
+                whole = self.value(converted).expr
+                same = whole if whole.type.kind == "real" else cast(REAL, cast(INT, whole))
+                return Value(apply("eq", same, value.expr), BOOL, value.constant)
             case "holds", (type, x):
-                outer, value = self.type(type), self.value(x)
-                inner = value.type or outer
-                if outer.is_float or inner.is_float:
-                    raise unsupported(term)
-                low, high = max(outer.lowest, inner.lowest), min(outer.highest, inner.highest)
-                return Value(between(low, value.expr, high), BOOL, value.constant)
+                return self._holds(self.type(type), self.value(x), term)
             case "equal", (a, b):
                 return self._equal(self.value(a), self.value(b))
             case "at limit", (x,):
@@ -72,6 +76,13 @@ class Questions(Leaves):
                 return operate("eq", [value, limit(term.name, self._type_of(x), self.model)], self.model)
             case "overflows", (x,):
                 return Value(self.overflows(x), BOOL, True)
+            case "analysis", (x,) if term.number:
+                with self.within(checks=False):
+                    subject = as_number(self.value(x)).expr
+                if subject.type.kind != "int":
+                    raise unsupported(term)
+                found = self.analyses.derived(term.name, subject, int(term.number))
+                return Value(found, BOOL if found.type == BOOL else None, False)
             case "analysis", (x,) if not self._type_of(x).is_float:
                 with self.within(checks=False):
                     subject = as_number(self.value(x)).expr
@@ -83,6 +94,23 @@ class Questions(Leaves):
             case "proves", (condition,) if not (holds := self.claim(condition)).type.lanes:
                 return Value(self.analyses.proof_of(holds), BOOL, False)
         raise unsupported(term)
+
+    def _has_more_lanes(self, type: Term) -> bool:
+        """Of the two sides of a reinterpretation, the one with narrower elements is a vector."""
+        if not terms.contains(self._lhs, "reinterpret"):
+            return False
+        sides = [terms.ROOT, *terms.by_operand([None])]
+        if self._lhs.op != "reinterpret" or type.op != "typeof" or type.args[0] not in sides:
+            raise unsupported(type)
+        return self.type(type).bits < max(self._typing[side].bits for side in sides)
+
+    def _holds(self, outer: Type, value: Value, term: Term) -> Value:
+        inner = value.type or outer
+        if outer.is_float or inner.is_float or value.expr.type.kind == "real":
+            raise unsupported(term)
+        low, high = max(outer.lowest, inner.lowest), min(outer.highest, inner.highest)
+        number = as_number(value).expr if inner == BOOL else value.expr
+        return Value(between(low, number, high), BOOL, value.constant)
 
     def _same_type(self, a: Term, b: Term) -> Value:
         (first, is_scalar), (second, is_other_scalar) = map(self._lanes_of_type, (a, b))

@@ -61,6 +61,10 @@ class Analysis(Tracing):
         # The variables that stand for the fields of abstract values.
         self.fields: set[Expr] = set()
 
+    @property
+    def is_in_transfer_function(self) -> bool:
+        return bool(self._running)
+
     def fresh(self, type: CType, name: str) -> Struct:
         """Any value of a struct. Raises Unsupported."""
         executor, fields = self.executor, {}
@@ -168,7 +172,7 @@ class Analysis(Tracing):
             return run(call)
         if function.name in SUMMARIES and [getattr(v, "type", None) for v in call.values] == [I64, I64]:
             return self._summarised(function, call, run)
-        operator = operator_of(function)
+        operator = operator_of(function, self.executor.frame.program)
         if operator is None or operator.role is Role.TESTS:
             return run(call)
         if self._running.count(function) == _MAX_RECURSIONS:

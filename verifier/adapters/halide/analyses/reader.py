@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 from ....ir.rule import Kind, Meaning, Reading, ReadOptions, Rule, Unread, Unreadable, Unsupported
@@ -11,7 +12,7 @@ from ....readers.analyses.claim import Transfer
 from ....readers.cpp.checkout import Checkout
 from ....readers.cpp.program import Program
 from ....readers.cpp.syntax import Class, Function
-from ....readers.patterns.digests import digest_of_code
+from ....readers.patterns.digests import digest_of_code, digest_of_text
 from . import functions, visitors
 from .domains import STRUCTS
 from .library import Summaries
@@ -44,6 +45,7 @@ class AnalysisReader:
         self._records: dict[tuple[str, int, str, str], _Record] = {}
         self._left_out: dict[tuple[str, int], Function] = {}
         self._has_run: set[tuple[str, int]] = set()
+        self._unparsed: dict[tuple[str, int], Rule] = {}
 
     def read(self, paths: Sequence[Path]) -> Reading:
         for path in paths:
@@ -56,9 +58,10 @@ class AnalysisReader:
             for place, function in self._left_out.items()
             if place not in self._has_run
         ]
-        return Reading(list(self._rules()), unread=unread)
+        return Reading([*self._rules(), *self._unparsed.values()], unread=unread)
 
     def _read(self, program: Program) -> None:
+        self._sweep(program)
         has_info = any(isinstance(each, Class) for each in program.named("ExprInfo"))
         for function in program.own.functions():
             words = {token.text for token in function.span.tokens} | set(function.scope[-1:])
@@ -68,11 +71,24 @@ class AnalysisReader:
             tells = keeps_result or (has_info and visitors.has_info(function))
             if tells and (name := visitors.operator_of(function)):
                 self._add(function, name, partial(visitors.questions, program, function, self._summaries))
-            elif operator := operator_of(function):
+            elif operator := operator_of(function, program):
                 ask = partial(functions.questions, program, function, operator, self._summaries)
                 self._add(function, spelled(operator.op), ask)
             elif tells or (not _only_reads(function) and not visitors.has_info(function)):
                 self._left_out[_place(function)] = function
+
+    def _sweep(self, program: Program) -> None:
+        """An operator that did not parse as a function is a record too."""
+        inside = {id(token) for function in program.own.functions() for token in function.span.tokens}
+        for before, token in pairwise(program.file.tokens):
+            is_own = before.text in STRUCTS or before.text == "::"
+            if token.text == "operator" and is_own and id(token) not in inside:
+                source, line = token.source, token.source.place(token.offset).line
+                lost = Unreadable("cannot read this as a function", digest_of_text(source.text.encode()))
+                name, text = f"{Path(source.path).name}:{line}", Lines(source).text(line, line)
+                self._unparsed[source.path, line] = Rule(
+                    name, source.path, line, line, text, lost, kind=Kind.ANALYSIS, operator="other"
+                )
 
     def _add(
         self, function: Function, operator: str, ask: Callable[[], Iterable[tuple[str, str, Asked]]]
