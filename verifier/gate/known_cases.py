@@ -37,7 +37,9 @@ class KnownCases:
         key, case = self._key(result), self._cases[result.id]
         is_recorded = key in self._entries and self._entries[key].fails
         is_implied = self._has_known_fault(result) and key[:2] not in self._guards
-        if result.status == FAILED and (is_recorded or (is_implied and not result.is_error)):
+        if result.status == FAILED and (
+            is_recorded or (is_implied and (case.wrong is None or not result.is_error))
+        ):
             return result._replace(status=KNOWN)
         stage = next(iter(case.stage_in(result.against)), None)
         used_to_fail = not case.status.startswith(NOT_REPRODUCED) and (

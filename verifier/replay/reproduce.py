@@ -24,6 +24,9 @@ from .trials.operands import as_given, trials
 from .trials.trial import Trial, agree
 from .wrong_facts import wrong_fact
 
+# After a crash the compiler has to start again, which is slow.
+_MAX_ERRORS = 24
+
 
 class Reproduction(NamedTuple):
     # For the report.
@@ -103,6 +106,7 @@ def _attempt(
     tried, asked, remark = 0, 0, ""
     faults: list[_Fault] = []
     failing: list[Trial] = []
+    crashing: list[Trial] = []
     # The sign of a zero does not count where the rule was judged over the reals.
     same = same_value if compiler.keeps_floats or result.cause == Cause.FLOAT else agree
     for counterexample, trial in islice(_candidates(compiler, rule, result), compiler.tries):
@@ -114,6 +118,9 @@ def _attempt(
             continue
         except ExecutionError as error:
             remark = f"it failed on {show(trial.expr)}: {' '.join(str(error).split())}"
+            crashing.append(trial)
+            if len(crashing) == _MAX_ERRORS:
+                break
             continue
         tried += 1
         if same(answer.value, trial.right):
@@ -133,7 +140,7 @@ def _attempt(
                 break
     if not faults:
         remark = remark if asked else "no operands were found that fit the machine types"
-        return Reproduction(not_reproduced(compiler.version, tried, remark), failing)
+        return Reproduction(not_reproduced(compiler.version, tried, remark), [*failing[:3], *crashing])
     earlier.append(faults[-1] if compiler.generates(faults[-1].trial) else faults[0])
     trial, answer = earlier[-1].trial, earlier[-1].answer
     runs = _runs(compiler, trial) if with_runs else {}

@@ -34,7 +34,7 @@ def imported_case(record: Record, reproducer: Reproducer) -> Case | None:
                 # Its text has no calls, so the compiler may take another way through it.
                 case = parse_case(Source("", case_text(case)))
                 (result,) = replay_against({"": case._replace(status=REPRODUCED)}, (), rule.origin, compiler)
-                if result.status == FAILED and (analyses or not result.is_error):
+                if result.status == FAILED:
                     wrong = UNDEFINED if result.value is None else result.value
                     remark = "" if entry["status"] == REPRODUCED else ", though other code may be the cause"
                     status = f"{REPRODUCED} on {compiler.version}{remark}"
