@@ -6,62 +6,79 @@ The table has the columns `repo`, `fix` and `file`. A row whose repository has n
 """
 
 import csv
-import tempfile
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import click
 
-from benchmarks.measuring import verify
 from ruleproof.gate.git import Commit
 from ruleproof.gate.old_tree import old_tree
+from ruleproof.ir.rule import ReadOptions
+from ruleproof.ir.source import InputError
+from ruleproof.ir.types import Type
+from ruleproof.support.limits import lifted_limits
+from ruleproof.verification.results import ProofOptions
+from ruleproof.verification.run import Run
 
 # At all types a record may stay refuted for another reason, such as wrapping.
-_TYPES = ("i32", "all")
+_TYPES = {"all types": None, "i32": frozenset([Type("i", 32)])}
 _HOLDS = ("proved", "bounded", "conditional", "vacuous")
 
 
-def refutations(rules: list[dict[str, Any]]) -> Counter[str]:
-    """Without lines, which a fix moves."""
-    refuted = [rule for rule in rules if rule["verdict"] == "refuted"]
-    return Counter(rule.get("operator") or " ".join(rule["text"].split()) for rule in refuted)
+class Judged(NamedTuple):
+    # Its operator or its text, and no line, which a fix moves.
+    name: str
+    verdict: str
 
 
-def gone(before: list[dict[str, Any]], after: list[dict[str, Any]]) -> list[str]:
+def gone(before: Sequence[Judged], after: Sequence[Judged]) -> list[str]:
     """A refutation that was only reworded, or that became undecided, has not gone."""
-    failing = [sum(rule["verdict"] not in _HOLDS for rule in rules) for rules in (before, after)]
-    is_mended = failing[1] < failing[0] and refutations(after).total() < refutations(before).total()
-    return list(refutations(before) - refutations(after)) if is_mended else []
+    old, new = (Counter(r.name for r in records if r.verdict == "refuted") for records in (before, after))
+    failing = [sum(record.verdict not in _HOLDS for record in records) for records in (before, after)]
+    return list(old - new) if failing[1] < failing[0] and new.total() < old.total() else []
 
 
-def outcome(clone: Path, fix: str, file: str, cache: Path) -> str:
-    with (
-        old_tree(Commit(f"{fix}^", clone), set()) as old,
-        old_tree(Commit(fix, clone), set()) as new,
-    ):
-        for types in _TYPES:
-            before, after = (
-                verify(t / file, "--types", types, cache=cache).report.get("rules") for t in (old, new)
-            )
-            if before and after and (mended := gone(before, after)):
-                return f"caught at {types}: {'; '.join(mended)[:100]}"
-    return "missed" if before else "missed: the file is not read"
+def changed(run: Run, other: Run) -> list[Judged]:
+    """A record that both have, with one meaning, has one verdict, so it need not be proved."""
+    shared = {other.rule(site).meaning.key() for site in other.sites}
+    records = run.report([site for site in run.sites if run.rule(site).meaning.key() not in shared]).records
+    return [Judged(r.site.operator or " ".join(r.site.text.split()), r.result.verdict) for r in records]
+
+
+def outcome(clone: Path, fix: str, file: str, jobs: int | None) -> str:
+    with old_tree(Commit(f"{fix}^", clone), set()) as old, old_tree(Commit(fix, clone), set()) as new:
+        for name, types in _TYPES.items():
+            try:
+                runs = [
+                    Run([tree / file], ReadOptions(types), ProofOptions(jobs=jobs)) for tree in (old, new)
+                ]
+            except InputError as error:
+                return f"missed: {error.message.rpartition(': ')[2]}"
+            before, after = changed(*runs), changed(*reversed(runs))
+            if mended := gone(before, after):
+                return f"caught at {name}: {'; '.join(mended)[-100:]}"
+            if not any(record.verdict == "refuted" for record in before):
+                break
+    counts = (dict(Counter(str(record.verdict) for record in records)) for records in (before, after))
+    return "missed: the records that change go from {} to {}".format(*counts)
 
 
 @click.command()
 @click.argument("table", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.argument("clones", metavar="NAME=CLONE...", nargs=-1, required=True)
-def main(table: Path, clones: tuple[str, ...]) -> None:
+@click.option("--jobs", type=int)
+@lifted_limits()
+def main(table: Path, clones: tuple[str, ...], jobs: int | None) -> None:
     folders = {name: Path(folder) for name, _, folder in (clone.partition("=") for clone in clones)}
     with table.open(encoding="utf-8", newline="") as lines:
         rows = [row for row in csv.DictReader(lines, delimiter="\t") if row["repo"] in folders]
     caught = 0
-    with tempfile.TemporaryDirectory() as cache:
-        for row in rows:
-            found = outcome(folders[row["repo"]], row["fix"], row["file"], Path(cache))
-            caught += found.startswith("caught")
-            click.echo(f"{row['fix'][:10]} {Path(row['file']).name}: {found}")
+    for row in rows:
+        found = outcome(folders[row["repo"]], row["fix"], row["file"], jobs)
+        caught += found.startswith("caught")
+        click.echo(f"{row['fix'][:10]} {Path(row['file']).name}: {found}")
     click.echo(f"{caught} of {len(rows)} caught")
 
 

@@ -45,4 +45,4 @@ def measure(name: str, *arguments: str | Path, cache: Path) -> Run:
         output = process.stdout.read()
         _, _, usage = os.wait4(process.pid, 0)
     wall = time.perf_counter() - start
-    return Run(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024, json.loads(output or "{}"))
+    return Run(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024, json.loads(output))

@@ -2,13 +2,13 @@
 
 import pytest
 
-from benchmarks.history import gone, main
+from benchmarks.history import Judged, gone, main
 from tests.support.command_line import ruleproof
 from tests.support.project import TVM
 
 
 def rules(**verdicts):
-    return [{"text": text, "verdict": verdict} for text, verdict in verdicts.items()]
+    return [Judged(text, verdict) for text, verdict in verdicts.items()]
 
 
 def test_only_a_refutation_that_goes_away_counts():
