@@ -127,6 +127,11 @@ def _entry(finding: Finding) -> Entry:
     assert result.refuted and result.counterexample
     found = result.counterexample
     file, _, line = finding.record.site.id.rpartition(":")
+    if "lines" in found:
+        *told, (_, last) = found["lines"]
+        given = [f"{label} {text}" for label, text in told]
+        outcome = "; ".join(filter(None, [result.reason, f"true {last}"]))
+        return Entry(file, line, str(finding.record.site.operator), given, outcome, "")
     given = [text for pair in (found["with"] | found["values"]).items() for text in _bindings(*pair)]
     outcome = result.reason or _outcome(found)
     return Entry(file, line, result.refuted[1], given, outcome, _repair(finding.repair))
