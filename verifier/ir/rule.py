@@ -251,10 +251,15 @@ def structure(data: object) -> str:
     """Nested tuples and expressions as text, with each distinct expression written once."""
     numbers: dict[Expr, str] = {}
     table: list[str] = []
+    shared: dict[int, str] = {}
 
     def write(item: object) -> str:
+        if isinstance(item, tuple):
+            if id(item) not in shared:
+                shared[id(item)] = f"({','.join(map(write, item))})"
+            return shared[id(item)]
         if not isinstance(item, Expr):
-            return f"({','.join(map(write, item))})" if isinstance(item, tuple) else repr(item)
+            return repr(item)
         for e in nodes(item, outside=numbers):
             table.append(f"{e.op} {e.type} {e.value!r} ({','.join([numbers[arg] for arg in e.args])})")
             numbers[e] = f"#{len(table)}"

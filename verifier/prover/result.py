@@ -49,8 +49,16 @@ def decide(meaning: Meaning, timeout: float) -> Result:
     # A run that finds everything in the cache never needs the prover.
     from .prove import prove
 
-    if (sketch := meaning.sketch()) and (outcome := prove(sketch, timeout / 2)).verdict == Verdict.PROVED:
-        return _describe(sketch, outcome)
+    if sketch := meaning.sketch():
+        # One that is hard at a single type may well be wrong, and that is quicker to find in the code itself.
+        is_single = len({each.bindings for each in sketch}) == 1
+        outcome = prove(sketch, timeout / (15 if is_single else 2))
+        if is_single and outcome.verdict == Verdict.UNKNOWN:
+            if (quick := prove(instances := meaning.instances(), timeout / 6)).counterexample:
+                return _describe(instances, quick)
+            outcome = prove(sketch, timeout / 2)
+        if outcome.verdict == Verdict.PROVED:
+            return _describe(sketch, outcome)
     try:
         instances = meaning.instances()
     except Unsupported as error:

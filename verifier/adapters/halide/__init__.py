@@ -20,7 +20,7 @@ _PLAIN_RULE = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?\s*rewrite\s*\(")
 _HAS_ANALYSIS = re.compile(
     rb"(?m)^\w[^\n(=]*\b(?:(?:ConstantInterval|ModulusRemainder|ExprInfo)::"
     rb"|(?:ConstantInterval|ModulusRemainder) operator)"
-    rb"|\bstruct\s+(?:ConstantInterval|ExprInfo)\s*\{|\bSimplify::visit\s*\([^()]*ExprInfo"
+    rb"|\bstruct\s+(?:ConstantInterval|ModulusRemainder|ExprInfo)\s*\{|\bSimplify::visit\s*\([^()]*ExprInfo"
 )
 _ANALYSIS_WORDS = (b"ConstantInterval", b"ModulusRemainder", b"ExprInfo")
 _WORDS = (b"rewrite", b"Simplify")

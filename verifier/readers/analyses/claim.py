@@ -85,6 +85,8 @@ class Unknowns:
     def __init__(self) -> None:
         self._taken: Counter[str] = Counter()
         self._done: dict[Expr, Expr] = {}
+        # The questions at each type share their parts. Each is kept, so that its id stays its own.
+        self._tuples: dict[int, tuple[object, object]] = {}
         # What the variables stand for.
         self.found: list[Expr] = []
 
@@ -104,8 +106,12 @@ class Unknowns:
             return self._expr(data)
         if not isinstance(data, tuple):
             return data
-        parts = [self.replace(part) for part in data]
-        return getattr(data, "_make", tuple)(parts)
+        if id(data) not in self._tuples:
+            self._tuples[id(data)] = (
+                data,
+                getattr(data, "_make", tuple)([self.replace(part) for part in data]),
+            )
+        return self._tuples[id(data)][1]
 
 
 @dataclass(frozen=True)
