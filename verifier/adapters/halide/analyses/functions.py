@@ -218,6 +218,8 @@ class _Asking:
         subject = list(dict.fromkeys(fact.value for fact in claimed))
         # A shift is made of two powers, and a division may start from the opposite quotient.
         hints = {"shl": powers_of(values[-1]), "totaldiv": [apply("neg", x) for x in subject]}
+        # A cast adds some multiple of a power of two.
+        hints["cast"] = [apply("sub", x, values[0]) for x in subject] * (self._operator.owner == "ExprInfo")
 
         def build(promises: Promises) -> list[Fact]:
             for x, operand in zip(values, found.operands, strict=True):
