@@ -24,6 +24,9 @@ from .trials.operands import as_given, trials
 from .trials.trial import Trial, agree
 from .wrong_facts import wrong_fact
 
+# After a crash the compiler has to start again, which is slow.
+_MAX_ERRORS = 24
+
 
 class Reproduction(NamedTuple):
     # For the report.
@@ -45,8 +48,9 @@ class _Fault(NamedTuple):
 class Reproducer:
     """Opens each compiler once, and tries each record once. The records must have their rules."""
 
-    def __init__(self, programs: Mapping[str, str] = {}) -> None:
-        self._programs = programs
+    def __init__(self, programs: Mapping[str, str] = {}, with_runs: bool = True) -> None:
+        """`with_runs` also runs the code that is generated for a fault, which takes longest."""
+        self._programs, self._with_runs = programs, with_runs
         self._compilers: dict[str, Compiler] = {}
         self._found: dict[Site, Reproduction] = {}
         self._earlier: list[_Fault] = []
@@ -68,7 +72,7 @@ class Reproducer:
             return Reproduction(not_reproduced(None, 0, adapter_named(rule.origin).why_no_driver))
         if rule.kind == Kind.ANALYSIS:
             return _attempt_analysis(self.compiler(rule.origin), rule, result)
-        return _attempt(self.compiler(rule.origin), rule, result, self._earlier)
+        return _attempt(self.compiler(rule.origin), rule, result, self._earlier, self._with_runs)
 
     def entries(self, records: Sequence[Record]) -> dict[Site, dict[str, Any]]:
         """One for each refuted rule that is imported."""
@@ -95,11 +99,14 @@ def _candidates(compiler: Compiler, rule: Rule, result: Result) -> Iterator[tupl
                     yield counterexample, trial
 
 
-def _attempt(compiler: Compiler, rule: Rule, result: Result, earlier: list[_Fault]) -> Reproduction:
+def _attempt(
+    compiler: Compiler, rule: Rule, result: Result, earlier: list[_Fault], with_runs: bool
+) -> Reproduction:
     """A wrong value counts only if it is the one that this rule gives, and no earlier rule explains it."""
     tried, asked, remark = 0, 0, ""
     faults: list[_Fault] = []
     failing: list[Trial] = []
+    crashing: list[Trial] = []
     # The sign of a zero does not count where the rule was judged over the reals.
     same = same_value if compiler.keeps_floats or result.cause == Cause.FLOAT else agree
     for counterexample, trial in islice(_candidates(compiler, rule, result), compiler.tries):
@@ -111,6 +118,9 @@ def _attempt(compiler: Compiler, rule: Rule, result: Result, earlier: list[_Faul
             continue
         except ExecutionError as error:
             remark = f"it failed on {show(trial.expr)}: {' '.join(str(error).split())}"
+            crashing.append(trial)
+            if len(crashing) == _MAX_ERRORS:
+                break
             continue
         tried += 1
         if same(answer.value, trial.right):
@@ -130,10 +140,11 @@ def _attempt(compiler: Compiler, rule: Rule, result: Result, earlier: list[_Faul
                 break
     if not faults:
         remark = remark if asked else "no operands were found that fit the machine types"
-        return Reproduction(not_reproduced(compiler.version, tried, remark), failing)
+        return Reproduction(not_reproduced(compiler.version, tried, remark), [*failing[:3], *crashing])
     earlier.append(faults[-1] if compiler.generates(faults[-1].trial) else faults[0])
     trial, answer = earlier[-1].trial, earlier[-1].answer
-    entry = _reproduced(compiler, trial, answer, tried, _difference(trial, answer), _runs(compiler, trial))
+    runs = _runs(compiler, trial) if with_runs else {}
+    entry = _reproduced(compiler, trial, answer, tried, _difference(trial, answer), runs)
     return Reproduction(entry, [trial, *failing])
 
 
