@@ -254,6 +254,8 @@ class Visiting(Analysis):
                 "single_point",
                 "set_expr_info_to_constant",
             )
+        if call.name == "make" and call.qualifier:
+            return True
         found = self._declared(call)
         gives_expression = bool(found) and all(f.result and f.result.name == "Expr" for f in found)
         return gives_expression and call.name not in ("make_const", "const_true", "const_false")
