@@ -7,7 +7,11 @@ import pytest
 from ruleproof.compiler import admission
 from ruleproof.compiler.errors import RulesRefused
 from ruleproof.compiler.index import RuleIndex
+from ruleproof.compiler.matching import Rewrite
 from ruleproof.compiler.packing import PackedShelf, pack
+from ruleproof.compiler.terms import is_nan_choice
+from ruleproof.ir.expr import NanBits, apply, variable
+from ruleproof.ir.types import INT
 from ruleproof.prover.outcome import Verdict
 from ruleproof.prover.result import Result
 from tests.support.command_line import ruleproof
@@ -106,3 +110,12 @@ def test_rules_survive_the_cache_and_another_process(tmp_path):
         assert [
             (r.rule, r.lhs, r.rhs, r.when, r.constants, r.lane_symbols, r.shapes) for r in copy.rewrites()
         ] == fields
+
+
+def test_packing_keeps_the_variable_that_picks_the_bits_of_a_nan():
+    def packed():
+        bits = variable(NanBits("picked"), INT)
+        return pack([Rewrite("r", apply("neg", bits), bits, (), frozenset(), (), None)])
+
+    ((_, rewrite),) = next(iter(PackedShelf(packed()).values()))
+    assert is_nan_choice(rewrite.rhs)

@@ -57,7 +57,7 @@ def decide(meaning: Meaning, timeout: float) -> Result:
             if (quick := prove(instances := meaning.instances(), timeout / 6)).counterexample:
                 return _describe(instances, quick)
             outcome = prove(sketch, timeout / 2)
-        if outcome.verdict == Verdict.PROVED:
+        if outcome.verdict in (Verdict.PROVED, Verdict.BOUNDED):
             return _describe(sketch, outcome)
     try:
         instances = meaning.instances()

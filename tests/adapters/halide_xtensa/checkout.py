@@ -3,6 +3,7 @@
 from ruleproof.adapters.halide_xtensa import units
 from ruleproof.ir.rule import ReadOptions
 from ruleproof.prover.result import decide
+from ruleproof.readers.sources import Listing
 
 SCALARS = ("u8", "i8", "u16", "i16", "i32", "u32")
 VECTORS = (*SCALARS, "i24", "i48", "i64")
@@ -128,7 +129,7 @@ def write(folder, patterns="", definitions="", **parts):
 
 
 def read(path, **options):
-    (unit,) = units([path])
+    (unit,) = units(Listing(path, [path]))
     return unit.read(ReadOptions(**options))
 
 

@@ -7,6 +7,7 @@ import pytest
 from ruleproof.adapters.halide_xtensa import units
 from ruleproof.ir.rule import ReadOptions
 from ruleproof.ir.source import InputError
+from ruleproof.readers.sources import Listing
 from tests.adapters.halide_xtensa.checkout import entry, read, results, write
 from tests.support.command_line import ruleproof
 
@@ -146,7 +147,7 @@ def test_patterns_from_macros_and_included_files(tmp_path):
     (tmp_path / "more.inc").write_text("\n" + entry("minus", "wild_i16x + wild_i16x"))
     assert [result.verdict for result in results(path)] == ["proved", "refuted", "refuted"]
     assert read(path).rules[-1].id == "more.inc:2"
-    assert tmp_path / "more.inc" in units([path])[0].inputs
+    assert tmp_path / "more.inc" in units(Listing(path, [path]))[0].inputs
 
 
 def test_the_patterns_are_found_in_a_file_of_any_name(tmp_path):

@@ -74,6 +74,8 @@ class Question(NamedTuple):
     # For reproduction: the variables of the subjects that stand for literals, and the constraint in force.
     literals: tuple[str, ...] = ()
     constraint: Expr | None = None
+    # If it covers only so many lanes or items, its proof is `bounded`.
+    longest_list: int = 0
     analysis: str = ""
     # Whether it takes other transfer functions at their word. If all such are proved, no other is asked.
     is_sketch: bool = False
@@ -225,6 +227,7 @@ class _Instances:
             assumes=question.assumes,
             doubt=f"cannot read {doubt.rstrip(chr(39))}" if doubt else question.doubt,
             is_corner=True,
+            longest_list=question.longest_list,
             lines=(*shown, *lines) or (Line("given", "nothing"),),
             setting=self._setting,
         )

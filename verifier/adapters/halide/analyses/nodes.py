@@ -56,7 +56,8 @@ class Shape:
     when: Expr = TRUE
     # Other numbers that its value is made from.
     hints: tuple[Expr, ...] = ()
-    assumes: tuple[str, ...] = ()
+    # For a reduction, the most lanes that are checked.
+    most_lanes: int = 0
     # Makes it in the rule language, from its type and its operands.
     build: Callable[..., Expr] | None = None
 
@@ -165,8 +166,12 @@ def reduction(name: str, lanes: int) -> Shape:
         value = T.clamped(value) if name == "SaturatingAdd" else value
     if name in ("Add", "Mul"):
         when, value = T.stored(value)
-    assumes = (f"lanes: reductions of up to {REDUCED_LANES[-1]} stand for any number",)
-    return Shape(Operand(f"{name.lower()} of the lanes of a", (value,), type), members, when, assumes=assumes)
+    return Shape(
+        Operand(f"{name.lower()} of the lanes of a", (value,), type),
+        members,
+        when,
+        most_lanes=REDUCED_LANES[-1],
+    )
 
 
 def call_of(name: str, is_sketch: bool) -> Shape:

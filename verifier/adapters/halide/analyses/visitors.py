@@ -198,11 +198,12 @@ def _question(found: _Run, about: str) -> Question:
         tuple(claimed),
         found.trace,
         (*ranges, shape.when, *when),
-        assumes=(*(_OF_INDICES if library.result else _ASSUMES), *shape.assumes, *library.assumes),
+        assumes=(*(_OF_INDICES if library.result else _ASSUMES), *library.assumes),
         lines=(*lines, *remarks_on(claimed)),
         unread=found.unread,
         asks_faults=about == "bounds" or bool(library.result),
         is_sketch=library.is_sketch,
+        longest_list=shape.most_lanes,
     )
     return with_forms_free(question, library.fields)
 
