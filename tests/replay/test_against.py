@@ -153,6 +153,8 @@ def test_tvm_and_its_code(tmp_path, toolchain):
     files = {
         "carry": CARRY,
         "halve": HALVE,
+        "crash": f"{head}status reproduced\nvar x: i64\n"
+        "expr truncmod(x * -9223372036854775808, -1)\ninput x = 0\nright 0\n",
         "canonical": f"{index}pass canonical_simplify\n",
         "rewrite": f"{index}pass rewrite_simplify\n",
         "bound": f"{head}pass const_int_bound\nvar x: u8\nexpr x + 200\ninput x = 56\nright 0\n",
@@ -164,6 +166,7 @@ def test_tvm_and_its_code(tmp_path, toolchain):
     assert {id: case["status"] for (id, _), case in cases.items() if case["status"] != "passed"} == {
         "bound": "failed",
         "canonical": "failed",
+        "crash": "failed",
         "overflow": "skipped",
     }
     assert cases["bound", None]["message"] == "const_int_bound says [200, 455], and the value is 0"
@@ -176,7 +179,7 @@ def test_tvm_and_its_code(tmp_path, toolchain):
 
     (tmp_path / "test_all.py").write_text(ruleproof("export", "cases", status=0).stdout)
     output = run_program(sys.executable, "-m", "pytest", "-q", "-k", "not overflow", status=1).stdout
-    assert "2 failed, 4 passed" in output
+    assert "3 failed, 4 passed" in output
     assert "::test_bound" in output and "::test_canonical" in output
 
 

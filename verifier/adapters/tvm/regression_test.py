@@ -16,7 +16,7 @@ from .constructors import dtype, spell
 from .driver import ANALYSES, ITER_MAP, PASSES, TARGETS, for_stage, in_tvm_words
 
 _TEST = Template("""\
-def $name():
+${marks}def $name():
 $heading
 $body
     inputs = {$inputs}
@@ -27,6 +27,7 @@ $checks
 _FILE = Template('''\
 """Regression tests for TVM."""
 
+import multiprocessing
 import unittest
 from typing import Any
 
@@ -35,6 +36,18 @@ import tvm
 from tvm import tirx
 
 $harness
+
+def in_own_process(test):
+    """For a fault that may end the process, and with it the other tests."""
+
+    def run():
+        child = multiprocessing.get_context("fork").Process(target=test)
+        child.start()
+        child.join()
+        assert child.exitcode == 0, f"it ended with status {child.exitcode}"
+
+    return run
+
 
 $tests
 
@@ -153,6 +166,7 @@ def _test(name: str, case: Case) -> str:
     ]
     return _TEST.substitute(
         name=name,
+        marks="@in_own_process\n" * (case.wrong is None and bool(case.status) and check == "check_pass"),
         heading=heading(case, "    #"),
         body="\n".join(f"    {line}" for line in body),
         inputs=", ".join(f"{name}: {_lanes(trial.inputs[v.value])}" for v, name in names.items()),
