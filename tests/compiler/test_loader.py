@@ -8,6 +8,8 @@ from ruleproof.compiler import admission
 from ruleproof.compiler.errors import RulesRefused
 from ruleproof.compiler.index import RuleIndex
 from ruleproof.compiler.packing import PackedShelf, pack
+from ruleproof.compiler.terms import is_nan_choice
+from ruleproof.ir.expr import variables
 from ruleproof.prover.outcome import Verdict
 from ruleproof.prover.result import Result
 from tests.support.command_line import ruleproof
@@ -106,3 +108,11 @@ def test_rules_survive_the_cache_and_another_process(tmp_path):
         assert [
             (r.rule, r.lhs, r.rhs, r.when, r.constants, r.lane_symbols, r.shapes) for r in copy.rewrites()
         ] == fields
+
+
+def test_a_packed_rule_keeps_the_variable_that_picks_the_bits_of_a_nan(added):
+    rules = added("rule r; var x: bf16; bitcast(u16, x) & 0 => 0")
+    groups = pack(rules.added[None])
+    renamed = {root: text.replace("NaN bits 1", "made by unpacking") for root, text in groups.items()}
+    (rewrite,) = RuleIndex(PackedShelf(renamed)).rewrites()
+    assert [v.value for v in variables(rewrite.lhs) if is_nan_choice(v)] == ["made by unpacking"]

@@ -76,3 +76,12 @@ def test_the_mock_refuses_ptx_that_is_newer_than_the_driver(job, monkeypatch):
     monkeypatch.setenv("MOCK_PTX", "78")
     (outcome,) = run_jobs(cuda.Cuda(Gpu()), [job("cuda")])
     assert outcome.error == "the CUDA driver reports CUDA_ERROR_UNSUPPORTED_PTX_VERSION"
+
+
+@pytest.mark.parametrize(("target", "module"), [("ptx", ptx), ("cuda", cuda)])
+def test_the_interpreter_runs_only_the_kernels_that_are_too_new(job, rules, monkeypatch, target, module):
+    monkeypatch.setenv("MOCK_SM", "75")
+    halves = Job(compile_program(parse_program("x * x", ["x: bf16"]), rules, target), [{"x": 1.5}])
+    first, second = run_jobs(module.open_executor(), [halves, job(target)])
+    assert first == ("interpreter", (2.25,), None)
+    assert (second.executor, second.error) == ("gpu", None)

@@ -112,7 +112,7 @@ def test_a_wrong_emitter_is_blamed_on_the_smallest_part_that_shows_it(monkeypatc
 
 
 def test_what_a_target_may_refuse_is_not_compared():
-    refused = [probe("x + 1", "x: int"), probe("x + x", "x: f16")]
+    refused = [probe("x + 1", "x: int"), probe("add_rz(x, x)", "x: f16")]
     assert [tuple(o[:2]) for o in TargetCheck(load(), "ptx").examine(refused)] == [(False, None)] * 2
 
 

@@ -139,6 +139,7 @@ cudaError_t cudaDeviceSynchronize() { return cudaSuccess; }
 cudaError_t cudaMallocManaged(void **memory, size_t size) { *memory = malloc(size); return cudaSuccess; }
 float __fdiv_rn(float a, float b) { return a / b; }
 """
+HALF = case_of("bitcast(f16, a)", {"a: u16": 0xBC00})
 NOT_A_NUMBER = case_of("a / b", {"a: f32": 0.0, "b: f32": 0.0})
 
 
@@ -149,8 +150,10 @@ NOT_A_NUMBER = case_of("a / b", {"a: f32": 0.0, "b: f32": 0.0})
         (LLVM_FAULT._replace(right=256), 1, "element 0 is 0, not 256"),
         (NOT_A_NUMBER, 0, "passed"),
         (NOT_A_NUMBER._replace(right=float("inf")), 1, "FAILED"),
+        (HALF, 0, "passed"),
+        (HALF._replace(right=-2.0), 1, "element 0 is 0xbc00, not 0xc000"),
     ],
-    ids=["right", "wrong", "nan", "nan for inf"],
+    ids=["right", "wrong", "nan", "nan for inf", "half", "negative halves"],
 )
 def test_the_cuda_program_checks_itself(exported, toolchain, shared_cache, case, status, said):
     source = exported(case, "test.cpp", "--as", "cuda")

@@ -52,7 +52,7 @@ def test_a_case_that_cannot_be_compiled_fails_and_spoils_no_other(tmp_path):
 
 
 def test_skipping_every_case_is_no_pass(tmp_path):
-    rule_file(tmp_path, "version 1;var x: bf16;expr x + x;input x = 1.0;right 2.0", "half.case")
+    rule_file(tmp_path, "version 1;var x: bf16;expr add_rz(x, x);input x = 1.0;right 2.0", "half.case")
     result = ruleproof("replay", tmp_path)
     assert (result.exit_code, result.stdout.split(":")[0]) == (2, "skipped half on ptx")
     rule_file(tmp_path, f"{SUM};right 44", "sum.case")

@@ -61,6 +61,10 @@ class RuleSet:
         """It holds no added rules, since no rule can name the target `tidying`."""
         return self.index("tidying", [f"select/{target.tidying}"] if target.tidying else [])
 
+    def halves(self, target: Target) -> RuleIndex:
+        """Like `tidying`, it holds no added rules."""
+        return self.index("halves", [f"select/{target.halves}"] if target.halves else [])
+
     def simplifier_passes(self) -> list[RuleIndex]:
         """The added rules go first alone, so that they see the expression before the library reshapes it."""
         alone = [self.index(None)] if None in self.added and self._shipped else []

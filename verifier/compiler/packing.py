@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from ..ir.expr import Expr, nodes
+from ..ir.expr import Expr, NanBits, nodes
 from ..ir.types import Lanes, Type
 from .index import Entry, by_root
 from .matching import Rewrite
+from .terms import is_nan_choice
 
 
 def pack(rewrites: Iterable[Rewrite]) -> dict[str, str]:
@@ -34,7 +35,7 @@ class PackedShelf(Mapping[str, list[Entry]]):
 def _pack_group(entries: list[Entry]) -> list[Any]:
     table = nodes(*(e for _, r in entries for e in (r.lhs, r.rhs, *r.when)))
     number = {e: position for position, e in enumerate(table)}
-    rows = [[e.op, e.type, [number[arg] for arg in e.args], e.value] for e in table]
+    rows = [[e.op, e.type, [number[arg] for arg in e.args], e.value, is_nan_choice(e)] for e in table]
     rules = [
         [
             position,
@@ -55,7 +56,8 @@ def _lanes(packed: Any) -> Lanes | None:
 
 def _unpack_group(rows: list[Any], rules: list[Any]) -> list[Entry]:
     table: list[Expr] = []
-    for op, (kind, bits, lanes), args, value in rows:
+    for op, (kind, bits, lanes), args, packed, picks_nan in rows:
+        value = NanBits(packed) if picks_nan else packed
         operands = tuple(table[arg] for arg in args)
         table.append(
             Expr(op, Type(kind, bits, _lanes(lanes)), operands, _lanes(value) if op == "transpose" else value)

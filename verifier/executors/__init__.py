@@ -2,14 +2,20 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
+from itertools import compress
+from operator import not_
 from typing import Any, NamedTuple, TypeVar
 
+from ..compiler.backend.emitters.architectures import OLDEST, stated_in
 from ..compiler.backend.kernel import Kernel, module_source
 from ..support.processes import ExecutionError
 from ..support.targets import TARGETS
+from .gpu import Gpu, capability
 from .interface import DEFAULT_SECONDS, Executor, Launch
 
 KERNELS_PER_BUILD = 100
+# `count` is a u32.
+MAX_ROWS = 2**32 - 1
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
@@ -55,6 +61,25 @@ def in_batches(
 
 
 def run_jobs(executor: Executor, jobs: Sequence[Job], seconds: float = DEFAULT_SECONDS) -> list[JobResult]:
+    """The interpreter stands in for a GPU that is older than a kernel needs."""
+    too_new = _too_new(executor, jobs)
+    if not any(too_new):
+        return _run_all(executor, jobs, seconds)
+    stand_in = TARGETS[jobs[0].kernel.target].module_in(__name__).without_gpu()
+    interpreted = iter(_run_all(stand_in, list(compress(jobs, too_new)), seconds))
+    others = iter(_run_all(executor, list(compress(jobs, map(not_, too_new))), seconds))
+    return [next(interpreted if is_too_new else others) for is_too_new in too_new]
+
+
+def _too_new(executor: Executor, jobs: Sequence[Job]) -> list[bool]:
+    needed = [stated_in("\n".join(job.kernel.prelude)) for job in jobs]
+    if executor.name != Gpu.name or max(needed, default=OLDEST) == OLDEST:
+        return []
+    present = capability()
+    return [architecture > present for architecture in needed]
+
+
+def _run_all(executor: Executor, jobs: Sequence[Job], seconds: float) -> list[JobResult]:
     def lost(error: Exception) -> JobResult:
         return JobResult(executor.name, error=str(error))
 
@@ -75,7 +100,10 @@ def _run_batch(executor: Executor, seconds: float, jobs: Sequence[Job]) -> list[
 
 
 def _launch(entry: str, job: Job) -> Launch:
-    inputs, count = job.kernel.pack(job.rows), len(job.rows)
+    count = len(job.rows)
+    if count > MAX_ROWS:
+        raise ExecutionError(f"a kernel takes at most {MAX_ROWS:,} rows at once, and is given {count:,}")
+    inputs = job.kernel.pack(job.rows)
     # Not zeros, so that a result that was never stored does not look right by chance.
     output = b"\xa5" * (count * job.kernel.output.row_bytes)
     return Launch(entry, (*inputs, output, count), count, len(inputs))

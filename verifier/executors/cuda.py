@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from ..compiler.backend.emitters.architectures import stated_in
 from ..support.processes import call_as_program
 from ..support.toolchains import GPU, NVRTC
 from . import ptx
 from .gpu import Gpu, capability, first_that_loads
 from .interface import BuildFailed, Executor, Launch
 
-# The oldest architecture that NVRTC 13 knows.
-_OLDEST = 75
 # A fused multiply-add would round differently from the source.
 _OPTIONS = [b"--fmad=false", b"--device-int128"]
 _EMPTY = 'extern "C" __global__ void empty() {}'
@@ -47,7 +46,7 @@ class Cubin:
 
 
 def compile_cuda(source: str, seconds: float) -> str:
-    return _text(call_as_program(_compile, (source, f"compute_{_OLDEST}"), seconds))
+    return _text(call_as_program(_compile, (source, f"compute_{stated_in(source)}"), seconds))
 
 
 def _text(output: bytes) -> str:
@@ -85,7 +84,11 @@ def _compile(source: str, architecture: str) -> bytes:
     return bytes(output)
 
 
+def without_gpu() -> Executor:
+    return Cuda(ptx.Interpreter())
+
+
 def open_executor() -> Executor:
     NVRTC.require()
     # A GPU that is newer than NVRTC has a driver that takes its PTX.
-    return (GPU.find() and first_that_loads([Cubin(), Cuda(Gpu())], _EMPTY)) or Cuda(ptx.Interpreter())
+    return (GPU.find() and first_that_loads([Cubin(), Cuda(Gpu())], _EMPTY)) or without_gpu()

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 
-from ..compiler.backend.emitters.ptx import HEADER
+from ..compiler.backend.emitters.architectures import ptx_header
 from ..ir.rule import Unsupported
 from ..support.processes import ExecutionError
 from ..support.toolchains import GPU
@@ -32,5 +32,9 @@ def _run(program: LoadedModule, launch: Launch) -> bytes:
     return bytes(arguments[launch.result])
 
 
+def without_gpu() -> Executor:
+    return Interpreter()
+
+
 def open_executor() -> Executor:
-    return (GPU.find() and first_that_loads([Gpu()], f"{HEADER}\n")) or Interpreter()
+    return (GPU.find() and first_that_loads([Gpu()], f"{ptx_header()}\n")) or without_gpu()

@@ -68,7 +68,8 @@ class Catalog:
         for name in targets:
             target = TARGETS[name]
             self._add("lowering", name, lowering)
-            for index in (*subject.rules.selection(target), subject.rules.tidying(target)):
+            rules = subject.rules
+            for index in (*rules.selection(target), rules.halves(target), rules.tidying(target)):
                 self._add(target.library, name, index.rewrites())
         added = {id(rewrite) for rewrites in subject.rules.added.values() for rewrite in rewrites}
         # The user's own rules, which get more attention than the shipped ones.

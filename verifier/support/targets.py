@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 from ..ir.types import Type
 
+_IEEE_FLOATS = (Type("f", 16), Type("f", 32), Type("f", 64))
+
 
 class Target(NamedTuple):
     name: str
@@ -12,9 +14,11 @@ class Target(NamedTuple):
     library: str
     # The shipped files of the folder `select`, in the order in which their rules are tried.
     files: tuple[str, ...]
-    floats: tuple[Type, ...] = (Type("f", 32), Type("f", 64))
+    floats: tuple[Type, ...] = (*_IEEE_FLOATS, Type("bf", 16))
     # The file whose rules go over the selected instructions.
     tidying: str | None = None
+    # The file of further rules for f16 and bf16, which is proved only when a kernel needs it.
+    halves: str | None = None
     # Whether a short vector in memory can be loaded as one integer.
     loads_rows: bool = False
 
@@ -30,9 +34,9 @@ _XTENSA_FILES = ("xtensa_vision", "xtensa_fusions", "xtensa_pairs", "xtensa")
 TARGETS = {
     target.name: target
     for target in (
-        Target("cuda", "ptx", _PTX_FILES, loads_rows=True),
-        Target("ptx", "ptx", _PTX_FILES, loads_rows=True),
-        Target("opencl", "opencl", _OPENCL_FILES, tidying="opencl_tidying"),
+        Target("cuda", "ptx", _PTX_FILES, halves="ptx_halves", loads_rows=True),
+        Target("ptx", "ptx", _PTX_FILES, halves="ptx_halves", loads_rows=True),
+        Target("opencl", "opencl", _OPENCL_FILES, floats=_IEEE_FLOATS, tidying="opencl_tidying"),
         Target("xtensa", "xtensa", _XTENSA_FILES, floats=(), tidying="xtensa_tidying"),
     )
 }

@@ -18,7 +18,7 @@ from ruleproof.readers.language.scope import Scope
 from ruleproof.replay.cases.instances import has_one_value
 from ruleproof.semantics.arithmetic import same_value
 from ruleproof.support.targets import TARGETS
-from tests.compiler.backend.random_programs import FLOATS, MACHINE, random_row
+from tests.compiler.backend.random_programs import MACHINE, random_row
 
 TYPES_EACH = 100 if "RULEPROOF_SAMPLES" in os.environ else 1
 # The positions of immediates.
@@ -30,7 +30,7 @@ CANNOT_RUN = {"MULSH", "MULUH"}
 
 
 def calls(rng, target, name):
-    library, scalars = target.library, [BOOL, *MACHINE, *FLOATS[: len(target.floats)]]
+    library, scalars = target.library, [BOOL, *MACHINE, *target.floats]
     definition, home = instruction_set(library).definitions[name]
     types = scalars + [type.with_lanes(Lanes(4)) for type in scalars if library == "opencl"]
     names = [generic.text for generic in definition.generics]

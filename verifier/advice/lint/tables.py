@@ -24,7 +24,10 @@ class RuleTable(NamedTuple):
 def tables(rules: Sequence[Rule]) -> list[RuleTable]:
     """Imported selection rules are in none, and nor are waived rules, which are never loaded."""
     selection = [
-        shipped.RULES / "select" / f"{name}.rules" for target in TARGETS.values() for name in target.files
+        shipped.RULES / "select" / f"{name}.rules"
+        for target in TARGETS.values()
+        for name in (*target.files, target.halves)
+        if name
     ]
     paths = {file: Path(file).resolve() for file in {rule.file for rule in rules}}
     found: dict[object, RuleTable] = {}

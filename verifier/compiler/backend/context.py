@@ -20,7 +20,7 @@ from ..simplifier import Step
 from ..terms import folded, with_operands
 from . import emitters
 from .kernel import CannotCompile, TargetLacks
-from .program import Emitter, is_machine_type
+from .program import Emitter, is_half, is_machine_type
 from .templates import templates
 
 
@@ -63,6 +63,7 @@ class Context:
         self.guarded: set[Expr] = set()
         # Nodes that have been through every pass but selection.
         self.lowered: set[Expr] = set()
+        self._rules = rules
         self._added_definitions = rules.module.definitions
         self._selected: set[tuple[Rewrite, Expr]] = set()
         self.emitter: Emitter = target.module_in(emitters.__name__)
@@ -80,7 +81,16 @@ class Context:
     def select(self, e: Expr) -> Expr | None:
         """The result of the first selection rule that applies to `e`, which has been lowered."""
         *added, shipped = (index.candidates(e) for index in self._indexes)
-        return self._first(chain(*added), e) or self.lower("division", e, T=e.type) or self._first(shipped, e)
+        return (
+            self._first(chain(*added), e)
+            or self.lower("division", e, T=e.type)
+            or self._first(shipped, e)
+            or self._select_halves(e)
+        )
+
+    def _select_halves(self, e: Expr) -> Expr | None:
+        has_half = any(is_half(part.type) for part in (e, *shown_operands(e)))
+        return self._first(self._rules.halves(self.target).candidates(e), e) if has_half else None
 
     def select_before_lowering(self, e: Expr) -> Expr | None:
         """The same, of the rules that look for a type that lowering removes."""
@@ -134,13 +144,15 @@ class Context:
     def require_type(self, element: Type) -> None:
         floats = self.target.floats
         if element.is_float and element not in floats:
-            hint = f"it has {' and '.join(map(str, floats))}" if floats else "it has only integers"
+            hint = f"it has {', '.join(map(str, floats))}" if floats else "it has only integers"
             raise TargetLacks(f"the target {self.target.name} has no {element}", hint=hint)
 
     def missing(self, e: Expr) -> CannotCompile:
         operands = ", ".join(dict.fromkeys(str(arg.type.element) for arg in shown_operands(e)))
         what = f"a cast from {operands} to {e.type}" if e.op == "cast" else f"`{e.op}` on {operands}"
         hint = f"add a rule with `target {self.target.name}` that selects it, and pass it with --rules"
+        if is_half(e.type) and e.op in ("div", "sqrt"):
+            hint = f"cast the operands to f32, and the result back to {e.type}"
         error = TargetLacks if any(part.type.is_float for part in (e, *e.args)) else CannotCompile
         return error(f"{self.target.name} has no instruction for {what}", hint=hint)
 

@@ -3,6 +3,7 @@
 Every target has one calling convention: `entry(input..., output, u32 count)`. Each buffer is an array of
 `count` rows, and row i of the output is computed from row i of the inputs. On the GPU targets thread i of a
 one-dimensional grid does that, and threads from `count` up do nothing. On Xtensa one call loops over them.
+The grid may have more than 2^32 threads, so the GPU targets compute `i` and addresses in 64 bits.
 """
 
 from collections.abc import Mapping, Sequence
@@ -88,4 +89,7 @@ class Kernel(NamedTuple):
 def module_source(kernels: Mapping[str, Kernel]) -> str:
     """One file with each kernel under its name. They must have one target."""
     prelude = dict.fromkeys(piece for kernel in kernels.values() for piece in kernel.prelude)
-    return "\n\n".join([*prelude, *(k.code.replace(ENTRY, name) for name, k in kernels.items())]) + "\n"
+    # PTX takes one header, and the newest serves every kernel.
+    headers = sorted(piece for piece in prelude if piece.startswith(".version"))
+    pieces = [*headers[-1:], *(piece for piece in prelude if piece not in headers)]
+    return "\n\n".join([*pieces, *(k.code.replace(ENTRY, name) for name, k in kernels.items())]) + "\n"

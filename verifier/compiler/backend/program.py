@@ -19,6 +19,11 @@ def is_machine_type(type: Type) -> bool:
     return not type.lanes and (type.kind == "bool" or type.bits in (8, 16, 32, 64))
 
 
+def is_half(type: Type) -> bool:
+    """Whether it is `f16` or `bf16`, which emitters hold as 16 bits."""
+    return type.is_float and type.bits == 16
+
+
 def holder(type: Type) -> Type:
     """The type that holds a lane of `type` in memory."""
     if type.kind == "bool":

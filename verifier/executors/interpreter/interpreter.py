@@ -25,13 +25,22 @@ class LoadedModule:
         self._steps: dict[str, list[Step]] = {}
 
     def launch(
-        self, entry: str, arguments: Sequence[bytearray | int], blocks: int = 1, threads: int = 1
+        self,
+        entry: str,
+        arguments: Sequence[bytearray | int],
+        blocks: int = 1,
+        threads: int = 1,
+        only: Sequence[int] | None = None,
     ) -> None:
-        """A bytearray is passed as a pointer to global memory, and holds the kernel's writes afterwards."""
+        """A bytearray is passed as a pointer to global memory, and holds the kernel's writes afterwards.
+
+        `only` picks threads by their place in the grid, which may be too large to run whole.
+        """
+        indexes = range(blocks * threads) if only is None else only
         first = None
         for filler in _FILLERS:
             memory = DeviceMemory(filler)
-            outcome = _Launch(self, memory).run(entry, arguments, blocks, threads)
+            outcome = _Launch(self, memory).run(entry, arguments, blocks, threads, indexes)
             if first not in (None, outcome):
                 raise KernelFault("a result that depends on an unwritten register or an undefined operation")
             first = outcome
@@ -59,7 +68,14 @@ class _Launch:
     def _allocate(self, variables: list[PtxVariable]) -> dict[PtxVariable, int]:
         return {v: self._memory.allocate(v.name, v.space, v.size, v.initial) for v in variables}
 
-    def run(self, entry: str, arguments: Sequence[bytearray | int], blocks: int, threads: int) -> list[bytes]:
+    def run(
+        self,
+        entry: str,
+        arguments: Sequence[bytearray | int],
+        blocks: int,
+        threads: int,
+        indexes: Sequence[int],
+    ) -> list[bytes]:
         memory, parameters = self._memory, self._program.decoded(entry)[0].parameters
         if len(parameters) != len(arguments):
             raise KernelFault(f"`{entry}` takes {len(parameters)} arguments, and is given {len(arguments)}")
@@ -76,7 +92,7 @@ class _Launch:
             f"%{n}{name}.{axis}": len(n) for n in ("", "n") for name in ("tid", "ctaid") for axis in "yz"
         }
         special |= {"%ntid.x": threads, "%nctaid.x": blocks}
-        for index in range(blocks * threads):
+        for index in indexes:
             if time.monotonic() > self._program.deadline:
                 raise KernelFault("its time limit")
             special["%ctaid.x"], special["%tid.x"] = divmod(index, threads)

@@ -93,9 +93,10 @@ def _test(name: str, case: Case, entry: str, kernel: Kernel) -> str:
     signed = _integer(output).kind == "i"
     differs = "actual[k] != expected[k]"
     if output.type.is_float:
-        # Every NaN is as good as another, and only a NaN is above infinity once the sign is shifted out.
+        # Every NaN is as good as another, and only a NaN is above infinity once the sign is cleared.
         infinity = _words(Buffer("", output.stored, output.stored), math.inf)[0]
-        differs += f" && !(actual[k] << 1 > {infinity} * 2ull && expected[k] << 1 > {infinity} * 2ull)"
+        unsigned = integer_literal(_integer(output).highest >> 1, _integer(output))
+        differs += f" && !((actual[k] & {unsigned}) > {infinity} && (expected[k] & {unsigned}) > {infinity})"
     return _TEST.substitute(
         heading=heading(case, "//"),
         name=name,

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 
 from ....ir.types import Type
+from ....semantics.floats import format_of
 from ..kernel import ENTRY
 from ..program import SelectedProgram, Word, row_words, word_type
 
@@ -16,7 +17,8 @@ def c_type(type: Type) -> str:
     if type.kind == "bool":
         return "bool"
     if type.is_float:
-        return "float" if type.bits == 32 else "double"
+        # A half is its bits, since no header is included.
+        return {16: "unsigned short", 32: "float", 64: "double"}[type.bits]
     sign = "unsigned " if type.kind == "u" else "signed " if type.bits == 8 else ""
     return f"{sign}{_INTEGERS[type.bits]}".replace("unsigned int", "unsigned")
 
@@ -32,6 +34,8 @@ def integer_literal(value: int, type: Type, long_suffix: str = "ll") -> str:
 
 def float_literal(value: float, type: Type) -> str | None:
     """None if C has no literal for it."""
+    if type.bits == 16:
+        return f"{format_of(type).to_bits(value):#06x}"
     return f"({value!r}{'f' * (type.bits == 32)})" if math.isfinite(value) else None
 
 

@@ -6,11 +6,11 @@ from ....ir.expr import Expr, nodes
 from ....ir.printer import shown_operands
 from ....ir.types import Type
 from ....semantics.floats import format_of
-from ..program import REINTERPRETATIONS, SelectedProgram, Word, word_type
-from . import c_syntax
+from ..program import REINTERPRETATIONS, SelectedProgram, Word, is_half, word_type
+from . import architectures, c_syntax
 from .c_syntax import Statements, c_type
-from .opcodes import needs_newer_architecture, opcode
-from .ptx import immediate
+from .opcodes import opcode
+from .ptx import immediate, is_immediate
 
 # {T} is the result's type, and {wrap} a cast to a type in which its arithmetic may overflow. The
 # assignment of the result narrows it.
@@ -50,20 +50,30 @@ _ON_FLOATS = {
     **{f"{name}_rn": f"__{{float}}{name}_rn({{0}}, {{1}})" for name in ("add", "sub", "mul", "div")},
 }
 _REINTERPRET = {
+    **dict.fromkeys(("u16", "f16", "bf16"), ""),
     "u32": "__float_as_uint",
     "f32": "__uint_as_float",
     "u64": "__double_as_longlong",
     "f64": "__longlong_as_double",
 }
-_CONSTRAINTS = {"short": "h", "int": "r", "long long": "l", "float": "f", "double": "d"}
+_CONSTRAINTS = {
+    "short": "h",
+    "unsigned short": "h",
+    "int": "r",
+    "long long": "l",
+    "float": "f",
+    "double": "d",
+}
 
-lacks = needs_newer_architecture
+lacks = architectures.has_newer_modifier
 
 
 def _template(e: Expr) -> str | None:
     name, operands = e.value.removeprefix("ptx_"), shown_operands(e)
     if name in _SHIFTS_IN_RANGE and operands[1].op == "lit" and operands[1].value < e.type.bits:
         return _SHIFTS_IN_RANGE[name]
+    if is_half(operands[0].type):
+        return _ON_FLOATS[name] if name == "selp" else None
     return (_ON_FLOATS if operands[0].type.is_float else _ON_INTEGERS).get(name)
 
 
@@ -90,10 +100,11 @@ def _inline_ptx(body: Statements, e: Expr, operands: list[str]) -> str:
     result, kind = body.fresh(), _register_type(e.type)
     fields, inputs = ["%0"], []
     for arg, text in zip(e.args, operands, strict=True):
-        if arg.op != "lit":
+        if not is_immediate(arg):
             held = _register_type(arg.type)
-            inputs.append(f'"{_CONSTRAINTS[held]}"({f"({held})" * (held != c_type(arg.type))}{text})')
-        fields.append(immediate(arg) if arg.op == "lit" else f"%{len(inputs)}")
+            needs_cast = arg.op == "lit" or held != c_type(arg.type)
+            inputs.append(f'"{_CONSTRAINTS[held]}"({f"({held})" * needs_cast}{text})')
+        fields.append(immediate(arg) if is_immediate(arg) else f"%{len(inputs)}")
     statement = f'"{opcode(e)} {", ".join(fields)};" : "={_CONSTRAINTS[kind]}"({result})'
     body.lines += [f"{kind} {result};", f"asm({statement} : {', '.join(inputs)});"]
     return result if kind == c_type(e.type) else body.define(e.type, result)
@@ -122,5 +133,7 @@ def emit(program: SelectedProgram) -> tuple[Sequence[str], str]:
     for e in nodes(*program.results):
         values[e] = _value(body, e, [values[arg] for arg in e.args])
     stores = [f"{body.place(Word(program.output, k))} = {values[e]};" for k, e in enumerate(program.results)]
-    start = ["size_t i = blockIdx.x * blockDim.x + threadIdx.x;", "if (i >= count) return;"]
-    return [], body.function('extern "C" __global__ void', [*start, *body.lines, *stores])
+    start = ["size_t i = (size_t)blockIdx.x * blockDim.x + threadIdx.x;", "if (i >= count) return;"]
+    needed = architectures.needed_by(program)
+    prelude = [architectures.cuda_guard(needed)] * (needed > architectures.OLDEST)
+    return prelude, body.function('extern "C" __global__ void', [*start, *body.lines, *stores])

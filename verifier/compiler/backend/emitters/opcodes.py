@@ -8,17 +8,11 @@ from ....ir.printer import shown_operands
 from ....ir.rule import Unsupported
 from ....ir.types import Type
 from ....readers.ptx.instructions import instruction
-
-ARCHITECTURE = "sm_75"
-_NEWER_MODIFIERS = frozenset({"x2", "relu", "NaN", "xorsign", "bf16"})
+from ..program import is_half
 
 
 def type_name(type: Type) -> str:
     return "pred" if type.kind == "bool" else f"{'s' if type.kind == 'i' else type.kind}{type.bits}"
-
-
-def needs_newer_architecture(call: Expr) -> bool:
-    return not _NEWER_MODIFIERS.isdisjoint(call.value.split("_"))
 
 
 def opcode(e: Expr) -> str | None:
@@ -29,7 +23,7 @@ def opcode(e: Expr) -> str | None:
 @cache
 def _opcode(name: str, result: Type, operands: tuple[Type, ...]) -> str | None:
     types = (result, *operands)
-    if not operands or any(type.lanes or (type.is_float and type.bits < 32) for type in types):
+    if not operands or any(type.lanes for type in types):
         return None
     stem, first = name.removeprefix("ptx_").replace("_", "."), type_name(operands[0])
     spellings = [f"{stem}.{first}", f"{stem}.b{operands[0].bits}", stem]
@@ -53,6 +47,8 @@ def _meaning(spelling: str, name: str, types: tuple[Type, ...]) -> str | None:
 
 def _has_types(opcode: str, declared: tuple[Type, ...], types: tuple[Type, ...]) -> bool:
     """The sign does not matter to an instruction on bits, or in the sum of a dot product."""
+    if opcode == "selp.b16":
+        types = tuple(Type("u", 16) if is_half(type) else type for type in types)
     if len(declared) != len(types):
         return False
     sums = (0, len(types) - 1) if opcode.startswith("dp") else ()

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from ....ir.expr import Expr, nodes
 from ....ir.types import Type
-from ..program import INSTRUCTION, SelectedProgram, Word, is_machine_type, whole_vector
-from . import c_syntax
+from ..program import INSTRUCTION, SelectedProgram, Word, is_half, is_machine_type, whole_vector
+from . import c_syntax, opencl_halves
 from .c_syntax import Statements
 
 _LANE_COUNTS = (1, 2, 3, 4, 8, 16)
@@ -48,6 +48,8 @@ def type_name(type: Type) -> str:
     count = type.lane_count.factor
     if type.kind == "bool":
         return f"char{count}" if type.lanes else "bool"
+    if is_half(type):
+        return "ushort"
     name = c_syntax.c_type(type) if type.is_float else "u" * (type.kind == "u") + _INTEGERS[type.bits]
     return f"{name}{count}" if type.lanes else name
 
@@ -59,7 +61,8 @@ def _template(e: Expr) -> str | None:
 
 
 def lacks(call: Expr) -> bool:
-    return any(e.type.lanes and e.type.lanes.factor not in _LANE_COUNTS[1:] for e in call.args)
+    vectors = [e.type for e in call.args if e.type.lanes]
+    return any(type.lane_count.factor not in _LANE_COUNTS[1:] or is_half(type) for type in vectors)
 
 
 def prints(call: Expr) -> bool:
@@ -104,8 +107,10 @@ class _Body(Statements):
             return f"(bool){lane}" if e.type.kind == "bool" else lane
         operands = [self.value(arg) for arg in e.args]
         if e.op == INSTRUCTION:
+            if any(is_half(part.type) for part in (e, *e.args)):
+                return opencl_halves.through_float(e, str(_template(e)), operands)
             return str(_template(e)).format(*operands)
-        return f"as_{type_name(e.type)}({operands[0]})"
+        return operands[0] if e.type.bits == 16 else f"as_{type_name(e.type)}({operands[0]})"
 
     def _vector(self, e: Expr) -> str:
         if buffer := self.program.whole_row(e):
@@ -129,5 +134,6 @@ def emit(program: SelectedProgram) -> tuple[Sequence[str], str]:
         ]
     types = {e.type.element for e in ordered} | {buffer.stored for buffer in program.inputs}
     prelude = [_DOUBLES] * (Type("f", 64) in types) + [_NO_FUSING] * any(type.is_float for type in types)
+    prelude += [opencl_halves.FUNCTIONS] * any(map(is_half, types))
     start = ["size_t i = get_global_id(0);", "if (i >= count) return;"]
     return prelude, body.function("__kernel void", [*start, *body.lines, *stores], "__global ")

@@ -7,32 +7,47 @@ from ....ir.expr import Expr, nodes
 from ....ir.types import Type
 from ....semantics.floats import format_of
 from ..kernel import ENTRY, Buffer
-from ..program import REINTERPRETATIONS, SelectedProgram, Word, word_type
-from .opcodes import ARCHITECTURE, needs_newer_architecture, opcode, type_name
+from ..program import REINTERPRETATIONS, SelectedProgram, Word, is_half, word_type
+from . import architectures
+from .opcodes import opcode, type_name
 
-HEADER = f".version 7.8\n.target {ARCHITECTURE}\n.address_size 64"
 # By the width of the value. A byte sits in a 16-bit register, which only ld, st and cvt read.
 _PREFIXES = {1: "%p", 8: "%h", 16: "%h", 32: "%r", 64: "%d"}
 _REGISTER_TYPES = {"%p": "pred", "%h": "b16", "%r": "b32", "%d": "b64"}
+# A grid may have more than 2^32 threads. Only one that is below `count` fits 32 bits.
 _FIND_ROW = (
     "mov.u32 %row, %ctaid.x;",
     "mov.u32 %size, %ntid.x;",
     "mov.u32 %thread, %tid.x;",
-    "mad.lo.u32 %row, %row, %size, %thread;",
+    "cvt.u64.u32 %index, %thread;",
+    "mad.wide.u32 %index, %row, %size, %index;",
     "ld.param.u32 %size, [count];",
-    "setp.ge.u32 %past, %row, %size;",
+    "cvt.u64.u32 %count, %size;",
+    "setp.ge.u64 %past, %index, %count;",
     "@%past bra done;",
+    "cvt.u32.u64 %row, %index;",
 )
 _SIGN_CHANGES = {f"cvt.{a}{bits}.{b}{bits}" for bits in (8, 16, 32, 64) for a, b in ("su", "us")}
 
-lacks = needs_newer_architecture
+lacks = architectures.has_newer_modifier
 
 
 def prints(call: Expr) -> bool:
     return opcode(call) is not None
 
 
+def is_immediate(e: Expr) -> bool:
+    """A predicate or a half must be in a register."""
+    return e.op == "lit" and e.type.kind != "bool" and not is_half(e.type)
+
+
+def _moved_as(type: Type) -> str:
+    return "b16" if is_half(type) else type_name(type)
+
+
 def immediate(e: Expr) -> str:
+    if is_half(e.type):
+        return f"0x{format_of(e.type).to_bits(e.value):04X}"
     if e.type.is_float:
         return (
             f"0{'f' if e.type.bits == 32 else 'd'}{format_of(e.type).to_bits(e.value):0{e.type.bits // 4}X}"
@@ -68,17 +83,17 @@ class _Body:
 
     def _register(self, e: Expr) -> str:
         if e not in self._registers:
-            kind = "b16" if e.type.bits == 8 else type_name(e.type)
+            kind = "b16" if e.type.bits == 8 else _moved_as(e.type)
             self._registers[e] = self._define(e.type, f"mov.{kind}", immediate(e))
         return self._registers[e]
 
     def _operand(self, e: Expr) -> str:
-        return immediate(e) if e.op == "lit" and e.type.kind != "bool" else self._register(e)
+        return immediate(e) if is_immediate(e) else self._register(e)
 
     def compute(self, e: Expr) -> None:
         if e.op == "var":
             address = self._address(*self.program.words[e.value])
-            self._registers[e] = self._define(e.type, f"ld.global.{type_name(e.type)}", address)
+            self._registers[e] = self._define(e.type, f"ld.global.{_moved_as(e.type)}", address)
         elif e.op in REINTERPRETATIONS or (e.args and opcode(e) in _SIGN_CHANGES):
             self._registers[e] = self._register(e.args[0])
         elif e.op != "lit":
@@ -86,7 +101,7 @@ class _Body:
 
     def store(self, word: Word, e: Expr) -> None:
         address, register = self._address(*word), self._register(e)
-        self.lines.append(f"st.global.{type_name(e.type)} {address}, {register};")
+        self.lines.append(f"st.global.{_moved_as(e.type)} {address}, {register};")
 
 
 def emit(program: SelectedProgram) -> tuple[Sequence[str], str]:
@@ -100,9 +115,10 @@ def emit(program: SelectedProgram) -> tuple[Sequence[str], str]:
     declarations = [
         ".reg .pred %past;",
         ".reg .b32 %row, %size, %thread;",
-        f".reg .b64 {', '.join(f'%{name}' for name in names)};",
+        f".reg .b64 %index, %count, {', '.join(f'%{name}' for name in names)};",
         *(f".reg .{_REGISTER_TYPES[prefix]} {prefix}<{count}>;" for prefix, count in body.counts.items()),
     ]
     sections = ["\n".join(f"    {line}" for line in lines) for lines in (declarations, _FIND_ROW, body.lines)]
     head = f"// {program.title}\n.visible .entry {ENTRY}({', '.join(parameters)})"
-    return [HEADER], head + "\n{\n" + "\n\n".join(sections) + "\ndone:\n    ret;\n}"
+    header = architectures.ptx_header(architectures.needed_by(program))
+    return [header], head + "\n{\n" + "\n\n".join(sections) + "\ndone:\n    ret;\n}"
