@@ -13,14 +13,15 @@ from ...support.registry import Adapter
 from ...support.toolchains import Toolchain, python_compiler
 
 _SIMPLIFIER = re.compile(rb"\bSimplify::visit\s*\(|\bclass\s+Simplify\s*:")
-_MAKES_REWRITER = re.compile(rb"\brewriter\s*\(")
+# A call, and not a variable of that name.
+_MAKES_REWRITER = re.compile(rb"(?:[=:(,{;]|\breturn)\s*rewriter\s*\(")
 _USES_MATCHER = re.compile(rb"(?s)IRMatcher.*\brewriter\s*\(|\bSimplify::visit\s*\(")
 _HAS_RULES = re.compile(rb"\brewriter?\s*\(|" + _SIMPLIFIER.pattern)
 _PLAIN_RULE = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?\s*rewrite\s*\(")
 _HAS_ANALYSIS = re.compile(
     rb"(?m)^\w[^\n(=]*\b(?:(?:ConstantInterval|ModulusRemainder|ExprInfo)::"
     rb"|(?:ConstantInterval|ModulusRemainder) operator)"
-    rb"|\bstruct\s+(?:ConstantInterval|ExprInfo)\s*\{|\bSimplify::visit\s*\([^()]*ExprInfo"
+    rb"|\bstruct\s+(?:ConstantInterval|ModulusRemainder|ExprInfo)\s*\{|\bSimplify::visit\s*\([^()]*ExprInfo"
 )
 _ANALYSIS_WORDS = (b"ConstantInterval", b"ModulusRemainder", b"ExprInfo")
 _WORDS = (b"rewrite", b"Simplify")

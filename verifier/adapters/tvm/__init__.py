@@ -13,7 +13,7 @@ from ...support.toolchains import python_compiler
 
 SIMPLIFIER_FILE = "rewrite_simplify.cc"
 _HAS_RULES = re.compile(
-    rb"TVM_TRY_|Expr\s+RewriteSimplifier::Impl::VisitExpr_"
+    rb"TVM_TRY_|template\s*<>[^;{}]*\bTryConstFold\s*<|Expr\s+RewriteSimplifier::Impl::VisitExpr_"
     rb"|#[ \t]*define(?:[^\n]*\\\r?\n)*[^\n]*\.\s*Match\s*\("
 )
 _HAS_INTERVALS = re.compile(rb"IntervalSet\s+Combine\s*<")
@@ -25,7 +25,9 @@ _HAS_CANONICAL_FORMS = re.compile(
 
 def units(files: Listing) -> list[Unit]:
     paths = files.holding(
-        _HAS_RULES, (b"TVM_TRY_", b"RewriteSimplifier", b"Match"), lambda name: name == SIMPLIFIER_FILE
+        _HAS_RULES,
+        (b"TVM_TRY_", b"RewriteSimplifier", b"Match", b"TryConstFold"),
+        lambda name: name == SIMPLIFIER_FILE,
     )
     analyses = files.holding(_HAS_ANALYSIS, (b"ConstIntBoundAnalyzer::Impl", b"ModularSetAnalyzer::Impl"))
     analyses += files.holding(_HAS_INTERVALS, (b"IntervalSet",))

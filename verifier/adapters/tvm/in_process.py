@@ -107,6 +107,8 @@ def _read(node: Any) -> Expr:
             operands = [_read(getattr(node, field)) for field in _FIELDS.get(op, ("a", "b"))]
         case _:
             raise Unsupported(f"an expression whose result has TVM's node {kind}")
+    if op == "floordiv" and type.is_float:
+        return apply("floor", apply("div", *operands))
     if op == "select" and type.lanes and not operands[0].type.lanes:
         operands[0] = broadcast(operands[0], type.lanes)
     return apply(op, *operands)

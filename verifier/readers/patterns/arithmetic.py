@@ -16,6 +16,7 @@ from .numbers import on_bits
 
 # Where bool is a number, a conversion to it keeps the lowest bit.
 BIT = Type("u", 1)
+_FLOATS = ("real", "f", "bf")
 
 
 class Value(NamedTuple):
@@ -34,6 +35,10 @@ class IllTyped(Unsupported):
     """No compiler would build it."""
 
 
+class NotReal(Unsupported):
+    """It has a meaning only over IEEE floats."""
+
+
 class NumberModel(NamedTuple):
     """Which machine types are judged as unbounded integers or as reals."""
 
@@ -42,6 +47,8 @@ class NumberModel(NamedTuple):
     exact_floats: bool
     # Whether the numbers of C++ wrap.
     wraps_numbers: bool = False
+    # Whether they are bit-vectors.
+    has_bits: bool = False
 
     def of(self, type: Type) -> Type:
         if type.is_float:
@@ -54,7 +61,7 @@ def number(value: int | float) -> Value:
     if isinstance(value, int):
         return Value(literal(value), None, True)
     if not math.isfinite(value):
-        raise Unsupported(f"cannot read the literal {value}")
+        raise NotReal(f"cannot read the literal {value}")
     return Value(literal(value, REAL), None, True)
 
 
@@ -138,10 +145,14 @@ def operate(op: str, values: list[Value], model: NumberModel) -> Value:
     values, type = unified(values, model)
     operands = aligned(values)
     kind = operands[0].type.kind
-    if kind == "bool" and op not in ("eq", "ne"):
+    if op == "ceil":
+        result = operands[0] if kind not in _FLOATS else apply("neg", apply("floor", apply("neg", *operands)))
+    elif op == "leading zeros" and type:
+        result = cast(operands[0].type.element, apply("clz", cast(type, *operands)))
+    elif kind == "bool" and op not in ("eq", "ne"):
         result = apply(op, *[_converted(e, BIT) for e in operands])
         result = result if op in COMPARISONS else cast(BOOL, result)
-    elif kind in ("real", "f", "bf"):
+    elif kind in _FLOATS:
         result = _on_floats(op, operands)
     elif kind == "int" and op in ("shl", "shr"):
         result = _shifted(op, operands[0], operands[1], type)
@@ -168,12 +179,28 @@ def _shifted(op: str, x: Expr, count: Expr, type: Type | None) -> Expr:
 
 
 def _on_floats(op: str, operands: list[Expr]) -> Expr:
+    if op in COMPARISONS and (narrow := _before_widening(operands)):
+        return apply(op, *narrow)
+    if op in ("neg", "floor") and (narrow := _before_widening(operands)):
+        return cast(operands[0].type.element, apply(op, *narrow))
+    if op == "floordiv":
+        return apply("floor", apply("div", *operands))
     if op in ON_INTEGERS:
         raise Unsupported(f"`{op}` is applied to floats")
     if op == "totalmod":
         a, b = operands
         return apply("sub", a, apply("mul", b, apply("floor", apply("div", a, b))))
     return apply("div" if op in ("totaldiv", "truncdiv") else op, *operands)
+
+
+def _before_widening(operands: list[Expr]) -> list[Expr] | None:
+    """The same floats in the type that they were widened from, which is easier to prove with."""
+    sources = {e.args[0].type if e.op == "cast" else e.type for e in operands if e.op != "lit"}
+    if len(sources) != 1 or not (type := sources.pop()).is_float or type.bits >= operands[0].type.bits:
+        return None
+    if any(e.op == "lit" and format_of(type).round(e.value) != e.value for e in operands):
+        return None
+    return [literal(e.value, type) if e.op == "lit" else e.args[0] for e in operands]
 
 
 def is_exact_literal(value: Value, type: Type) -> bool:

@@ -16,8 +16,10 @@ Typing = dict[Term, Type]
 LOGIC = frozenset[Op]({"and", "or", "not"})
 BITWISE = frozenset[Op]({"bitand", "bitor", "bitxor", "bitnot"})
 ON_BITS = frozenset[Op]({*BITWISE, "shl", "shr"})
-ARITHMETIC = frozenset({"add", "sub", "mul", "neg", "abs", "min", "max", *DIVISIONS, *ON_BITS})
-ON_INTEGERS = frozenset[Op]({"floordiv", "floormod", "truncmod", *ON_BITS})
+ARITHMETIC = frozenset(
+    {"add", "sub", "mul", "neg", "abs", "min", "max", "ceil", "leading zeros", *DIVISIONS, *ON_BITS}
+)
+ON_INTEGERS = frozenset[Op]({"floordiv", "floormod", "truncmod", "leading zeros", *ON_BITS})
 _SELECTS: tuple[Op, ...] = ("select", "if_then_else")
 # How many leading parts have the node's own type. The others are counts.
 _SAME_TYPE: dict[Op, int] = {"ramp": 2, "broadcast": 1, "slice": 1, "transpose": 1, "reduce": 1, "marked": 1}
@@ -59,8 +61,10 @@ def type_value(term: Term, type_of: Callable[[Term], Type]) -> Type:
     if term.op not in terms.TYPES:
         raise unsupported(term)
     type = type_value(term.args[0], type_of)
-    if term.op == "with kind":
-        return Type(term.name, type.bits)
+    if term.op in ("with kind", "with kind of"):
+        kind = term.name or type_value(term.args[1], type_of).kind
+        kind = "u" if kind == "bool" else kind
+        return BOOL if (kind, type.bits) == ("u", 1) else Type(kind, type.bits)
     return Type(type.kind, int(type.bits * term.number)) if term.op == "with bits" else type
 
 
@@ -74,6 +78,7 @@ class Typings:
 
     def __init__(self, choices: Sequence[Type], allowed: Sequence[Type], dialect: Dialect) -> None:
         self._choices, self._allowed, self._bool_arithmetic = choices, allowed, dialect.untyped_constants
+        self._on_integers = ON_INTEGERS - {"floordiv"} if dialect.is_by_hand else ON_INTEGERS
         self._signatures = dialect.intrinsics and dialect.intrinsics.signatures
         # No cast of a type to itself is left by the time that intrinsics are sought.
         self._casts_to_itself = not (dialect.intrinsics and dialect.intrinsics.in_vectors)
@@ -125,7 +130,7 @@ class Typings:
         op = term.op
         if op in ARITHMETIC or op == "ramp" or (op == "reduce" and term.name not in LOGIC):
             if (type == BOOL and (op not in ARITHMETIC or not (self._bool_arithmetic or op in BITWISE))) or (
-                type.is_float and op in ON_INTEGERS
+                type.is_float and op in self._on_integers
             ):
                 return []
         elif (op in LOGIC or op in COMPARISONS or op == "reduce") and type != BOOL:
@@ -136,15 +141,17 @@ class Typings:
             return [((chosen, chosen), more) for chosen, more in self._choose(operands, typing)]
         if op in _SELECTS:
             return [((BOOL, type, type), typing)]
-        if op in ("cast", "satcast"):
+        if op in terms.CONVERSIONS:
             if term.args[0].op == "typeof" and term.args[0].args[0].op == "type of":
                 typing = {**typing, term.args[0].args[0]: type}
+            if operands[0].op == "leading zeros" and not type.wraps:
+                return []
             if type_value(term.args[0], lambda of: _known(typing, of)) != type:
                 return []
             return [
                 ((source,), typing)
                 for source in self._allowed
-                if source != type or self._casts_to_itself or op == "satcast" or term.args[0].op == "type"
+                if source != type or self._casts_to_itself or op != "cast" or term.args[0].op == "type"
             ]
         if op == "intrinsic" and self._signatures:
             return [

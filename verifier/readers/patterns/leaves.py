@@ -10,9 +10,11 @@ from ...ir.rule import MachineValue
 from ...ir.types import BOOL, INT, ONE_LANE, REAL, Lanes, Type
 from ...semantics.derived import saturating_cast
 from ...semantics.evaluate import fold
+from ...semantics.floats import format_of
 from . import terms
 from .analyses import Analyses
-from .arithmetic import BIT, NumberModel, Value, as_number, typed
+from .arithmetic import BIT, NotReal, NumberModel, Value, as_number, typed
+from .bit_vectors import wrapped_to
 from .dialect import Dialect
 from .elements import Typing, type_value, unsupported
 from .lanes import LaneCounts
@@ -48,6 +50,9 @@ class Leaves:
     ) -> None:
         self._lhs, self._typing, self._lanes, self._vectors = lhs, typing, lanes, vectors
         self._dialect, self.model = dialect, model
+        self.is_by_hand = dialect.is_by_hand
+        # A cast wraps, and so does a literal that is made in its place.
+        self._replaces_wrapping_cast = dialect.is_by_hand and dialect.checks_folds and lhs.op == "cast"
         self._counts = lanes.counts() if lanes else {}
         self._marks_overflow = OVERFLOW in lhs.args
         self.numbers = Numbers(model.wraps_numbers)
@@ -130,12 +135,14 @@ class Leaves:
         match type:
             case Term("with lanes", (_, Term("lanes", (other,)))) | Term("choice", (_, other, _)):
                 return self._lanes_of_type(other)
-            case Term("with kind" | "with bits", (other,)):
+            case Term("with kind" | "with kind of" | "with bits", (other, *_)):
                 return self._lanes_of_type(other)
             case Term("type") | Term("with lanes", (_, terms.TRUE)):
                 return None, True
             case Term("with lanes", (_, count)):
                 return plural(self._count(count)), False
+        if self._lanes and self.is_by_hand and (matched := self._lanes.matched_by(type.args[0])):
+            return plural(matched), False
         if type.args[0] in self._typing:
             return self._lanes_of(type.args[0]), False
         with self.within(checks=False):
@@ -155,6 +162,8 @@ class Leaves:
             and self._dialect.untyped_constants
         ):
             number = number._replace(expr=cast(BIT, number.expr))
+        elif self._replaces_wrapping_cast and element.wraps and number.expr.type == INT:
+            number = number._replace(expr=self.numbers.as_type(number.expr, element))
         self._note_literal(number, element)
         value = typed(number, element, self.model)
         lanes, is_scalar = self._lanes_of_type(type)
@@ -182,17 +191,22 @@ class Leaves:
         if type.is_float:
             if self.model.exact_floats:
                 return Value(e if e.type.kind == "real" else self._as_real(e, type), None, value.constant)
-            return Value(cast(type, e), type, value.constant)
+            return Value(_rounded(e, type), type, value.constant)
         if e.type.kind == "real" or e.type.is_float:
-            e = self.analyses.whole_part(e) if e.type.kind == "real" else cast(INT, cast(type, e))
+            e = self.analyses.whole_part(e) if e.type.kind == "real" else cast(INT, cast(type, _unwidened(e)))
             return Value(e, None, value.constant)
+        if self.model.has_bits:
+            return Value(wrapped_to(type, as_number(value).expr), None, value.constant)
         return Value(self.numbers.as_type(as_number(value).expr, type), None, value.constant)
 
     def _as_real(self, whole: Expr, type: Type) -> Expr:
         """A float holds every integer only up to the size of its significand."""
         exact = 1 << (53 if type.bits == 64 else 24)
         low, high = value_range(whole, self.numbers.ranges)
-        if max(-low, high) > exact:
+        may_round = self.is_by_hand and self._dialect.fast_maths and self.mode.is_run
+        if max(-low, high) > exact and not may_round:
+            if self.is_by_hand:
+                raise NotReal(f"cannot read the rounding of an integer to {type}")
             return self.analyses.nearest_float(whole, exact)
         return literal(whole.value, REAL) if whole.op == "lit" else cast(REAL, whole)
 
@@ -200,6 +214,13 @@ class Leaves:
         if value.type is None or value.type == type:
             return typed(value, type, self.model)
         return self._converted(op, type, value)._replace(is_scalar=value.is_scalar)
+
+    def _lossless(self, type: Type, value: Value) -> Value:
+        """Of a real, an integer is only told apart by `holds`, which says that the two are equal."""
+        if value.expr.type.kind != "real" or type.is_float:
+            return self._convert("cast", type, value)
+        whole = self.analyses.as_integer(value.expr, self.model.of(type))
+        return Value(whole, type, value.constant, value.is_scalar)
 
     def _converted(self, op: str, type: Type, value: Value) -> Value:
         assert value.type
@@ -209,15 +230,30 @@ class Leaves:
         if e.type.kind == target.kind == "real":
             return Value(e, type, value.constant)
         if e.type.kind == "real" or (e.type.is_float and target.kind == "real"):
-            raise unsupported(opaque(f"a cast from {value.type} to {type}"))
+            raise NotReal(f"cannot read `a cast from {value.type} to {type}`")
+        if e.type.is_float and target.is_float:
+            return Value(_rounded(e, target), type, value.constant)
         if target == INT and not (type.lowest <= value.type.lowest and value.type.highest <= type.highest):
             e = cast(type, e)
-        if target == BOOL and self._dialect.untyped_constants and not e.type.is_float:
+        if target == BOOL and self._dialect.untyped_constants:
             e = cast(BIT, e)
         if target.kind == "real":
             e = cast(INT, e)
         e = cast(target, e)
         return Value(e if e.has_vectors else fold(e), type, value.constant)
+
+
+def _rounded(e: Expr, type: Type) -> Expr:
+    return literal(format_of(type).round(e.value), type) if e.op == "lit" else cast(type, _unwidened(e))
+
+
+def _unwidened(e: Expr) -> Expr:
+    """A float that has been widened is still the same number."""
+    while (
+        e.op == "cast" and e.args[0].type.is_float and e.type.is_float and e.type.bits > e.args[0].type.bits
+    ):
+        e = e.args[0]
+    return e
 
 
 @lru_cache(maxsize=64)

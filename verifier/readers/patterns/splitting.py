@@ -5,18 +5,20 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ...ir.expr import Expr, literal, negation
+from ...ir.expr import Expr, literal, negation, nodes
 from ...ir.rule import Unsupported
 from ...ir.types import BOOL
 from ..cpp.logic import Known, is_choice
 from ..cpp.scalars import I32
 from . import trees
+from .elements import ARITHMETIC
 from .terms import CONSTANTS, VARIABLES
 from .trees import Contents, Holds, Name
 
 MAX_CASES = 20_000
 _MATCH = int(Holds.MATCH)
 _CHOICE = int(Holds.CHOICE)
+_FORMS = frozenset({"intrinsic", "marked", "cast", "satcast", "opaque", "overflow", *ARITHMETIC}) - {"neg"}
 _LEAVES = CONSTANTS | {"lit"}
 
 
@@ -150,6 +152,17 @@ class Splitter:
             kept.append(condition)
             yield
 
+    def rule_out_other_forms(self) -> None:
+        """A value whose form has been found has no other."""
+        path, known = self.path, self.path.known
+        for atom in nodes(
+            *filter(self._has_match, (*path.missed, *path.guards, *path.decisions, *path.context))
+        ):
+            if atom.op == "match" and known.truth(atom) is None:
+                subject, pattern = map(self._walk, atom.args)
+                if {subject.op, pattern.op} <= _FORMS and _head(subject) != _head(pattern):
+                    known.learn(atom, False)
+
     def _has_match(self, e: Expr) -> bool:
         return bool(self._contents.of(e) & _MATCH)
 
@@ -179,7 +192,8 @@ class Splitter:
                 return self._open_choice(e.args[1 if truth else 2], wanted, seen)
             is_understood = not self._contents.of(condition) & (Holds.UNKNOWN | Holds.CIRCUMSTANCE)
             if self._has_match(condition) or (
-                e.op == "either" and (wanted == _CHOICE or not is_understood or self._has_match(e))
+                e.op == "either"
+                and (wanted == _CHOICE or not is_understood or self._has_match(e) or _may_differ_in_type(e))
             ):
                 return condition
         # What a helper asks of an operand's form does not change the left side.
@@ -254,7 +268,7 @@ class Splitter:
                 pattern.value,
             ):
                 return
-            elif subject.op == "cast":
+            elif subject.op in ("cast", "reinterpret"):
                 pairs.append((subject.args[1], pattern.args[1]))
                 path.equal.append(trees.test("same type", subject.args[0], pattern.args[0]))
             else:
@@ -307,6 +321,17 @@ class Splitter:
                         yield from self._settle()
                 return
         yield
+
+
+def _head(e: Expr) -> tuple[object, ...]:
+    return e.op, *(arg.value for arg in e.args if arg.op == "word")
+
+
+def _may_differ_in_type(e: Expr) -> bool:
+    e = trees.bare(e)
+    return e.op in ("cast", "lossless", "intrinsic", "undefined") or (
+        e.op in ("either", "loosely") and any(map(_may_differ_in_type, e.args))
+    )
 
 
 def _is_free(e: Expr) -> bool:
