@@ -111,7 +111,7 @@ def test_rules_survive_the_cache_and_another_process(tmp_path):
 
 
 def test_a_packed_rule_keeps_the_variable_that_picks_the_bits_of_a_nan(added):
-    rules = added("rule r; var x: bf16; bitcast(u16, x) & 0 => 0")
+    rules = added("rule r\n  var x: bf16\n  bitcast(u16, x) & 0 => 0")
     groups = pack(rules.added[None])
     renamed = {root: text.replace("NaN bits 1", "made by unpacking") for root, text in groups.items()}
     (rewrite,) = RuleIndex(PackedShelf(renamed)).rewrites()
