@@ -56,12 +56,10 @@ def _lanes(packed: Any) -> Lanes | None:
 
 def _unpack_group(rows: list[Any], rules: list[Any]) -> list[Entry]:
     table: list[Expr] = []
-    for op, (kind, bits, lanes), args, packed, picks_nan in rows:
-        value = NanBits(packed) if picks_nan else packed
+    for op, (kind, bits, lanes), args, value, is_nan_bits in rows:
         operands = tuple(table[arg] for arg in args)
-        table.append(
-            Expr(op, Type(kind, bits, _lanes(lanes)), operands, _lanes(value) if op == "transpose" else value)
-        )
+        value = _lanes(value) if op == "transpose" else NanBits(value) if is_nan_bits else value
+        table.append(Expr(op, Type(kind, bits, _lanes(lanes)), operands, value))
     entries = []
     for position, name, roots, constants, symbols, shapes in rules:
         lhs, rhs, *when = (table[root] for root in roots)
