@@ -4,7 +4,7 @@ from hypothesis import assume
 
 from ...ir.expr import Expr, apply, cast, literal, variables
 from ...ir.printer import shown_nodes, shown_operands
-from ...ir.types import INT, Type
+from ...ir.types import BOOL, INT, Type
 from ..editing import built_in_call
 from .builder import RandomBuilder
 
@@ -20,7 +20,9 @@ def translated(builder: RandomBuilder, root: Expr) -> Expr:
     machine = builder.pick(machines)
     done: dict[Expr, Expr] = {}
     for e in shown_nodes(root):
-        type = (e.type if e.type.element in vocabulary.types else machine).with_lanes(e.type.lanes)
+        # A condition stays a `bool`, even if --types leaves that out.
+        is_kept = e.type.element in (BOOL, *vocabulary.types)
+        type = (e.type if is_kept else machine).with_lanes(e.type.lanes)
         assume(not e.type.is_float)
         done[e] = _node(builder, e, type, [done[operand] for operand in shown_operands(e)])
     return done[root]
