@@ -6,9 +6,9 @@ from random import Random
 import pytest
 
 from ruleproof.adapters.halide import constructors as halide_syntax
-from ruleproof.adapters.halide.vocabulary import VOCABULARY as HALIDE
+from ruleproof.adapters.halide.vocabulary import vocabulary as halide_vocabulary
 from ruleproof.adapters.tvm import constructors as tvm_syntax
-from ruleproof.adapters.tvm.vocabulary import VOCABULARY as TVM
+from ruleproof.adapters.tvm.vocabulary import vocabulary as tvm_vocabulary
 from ruleproof.compiler import admission
 from ruleproof.compiler.loader import load
 from ruleproof.compiler.program import parse_program
@@ -23,6 +23,8 @@ from ruleproof.ir.printer import shown_nodes
 from ruleproof.semantics.arithmetic import same_value
 from ruleproof.support import shipped
 from ruleproof.support.targets import TARGETS
+
+HALIDE, TVM = halide_vocabulary(["compilation"]), tvm_vocabulary(["simplify"])
 
 
 def drawn(strategy, count, seed=0):
