@@ -13,10 +13,14 @@ def known_causes(plan: FuzzPlan, bench: Bench, cases: Mapping[str, Case]) -> dic
     known = {
         (place, f"rule {r.rule}"): "the baseline" for place in plan.places for r in plan.suspects.rewrites
     }
-    probes = [Probe(case.program, [case.inputs]) for case in cases.values()]
+    waiting = dict(cases)
     for check in bench.checks:
-        for (name, case), outcome in zip(cases.items(), check.examine(probes), strict=True):
+        outcomes = check.examine([Probe(case.program, [case.inputs]) for case in waiting.values()])
+        for (name, case), outcome in zip(list(waiting.items()), outcomes, strict=True):
             if fault := outcome.fault:
+                # A target would only show the fault of a pass again.
+                if fault.stage in plan.passes:
+                    del waiting[name]
                 known.setdefault(fault.key, name)
                 # The fuzzer may have named the cause before it had time to shrink the case.
                 if case.origin and case.origin.detail.startswith(prefix := f"{fault.where}: "):

@@ -11,7 +11,9 @@ Ranges = dict[Any, tuple[int, int]]
 
 
 def constant(number: int, like: Any) -> Any:
-    return tirx.const(number, str(like.ty.dtype))
+    element, _, lanes = str(like.ty.dtype).partition("x")
+    scalar = tirx.const(number, element)
+    return tirx.Broadcast(scalar, int(lanes)) if lanes else scalar
 
 
 def analyzer_with(ranges: Ranges) -> Any:
