@@ -152,7 +152,7 @@ def test_patterns_from_macros_and_included_files(tmp_path):
 
 def test_the_patterns_are_found_in_a_file_of_any_name(tmp_path):
     path = write(tmp_path, WRONG).rename(tmp_path / "VisionSelect.cc")
-    (unit,) = units(sorted(tmp_path.iterdir()))
+    (unit,) = units(Listing(tmp_path, sorted(tmp_path.iterdir())))
     assert [rule.file for rule in unit.read(ReadOptions()).rules] == [str(path)]
 
 
