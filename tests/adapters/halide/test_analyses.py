@@ -79,6 +79,14 @@ def test_an_overflow_inside_the_analysis_says_where_it_is():
         (ADD, "*info = left", "*info = right", "refuted"),
         (ADD, "if (info) *info = left", "*info = left", "refuted"),
         (ADD, "*info = left", "sharpen(info)", "unsupported"),
+        (ADD, "mutate(op->a, &left);", "mutate(op->a, &right); left = right;", "refuted"),
+        (ADD, "mutate(op->a, &left);", "mutate(op->a, &right); left = right; right = ExprInfo{};", "proved"),
+        (
+            ADD,
+            "return Add::make(a, b);",
+            'bounds_and_alignment_info.push("x", left); return op;',
+            "unsupported",
+        ),
     ],
 )
 def test_an_edit_is_judged_by_what_it_does(tree, id, old, new, verdict):

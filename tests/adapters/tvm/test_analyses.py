@@ -75,6 +75,9 @@ def test_a_type_that_wraps_is_judged_as_it_wraps():
         (BOUNDS, "constraint", "value - 1}});", "value}});", "proved"),
         (BOUNDS, "constraint", "(x < limit)", "(x <= limit)", "refuted"),
         (BOUNDS, "constraint", "noted_.resize(before);", "", "refuted"),
+        (BOUNDS, "constraint", "noted_.resize(", "if (before < 8) noted_.resize(", "refuted"),
+        (BOUNDS, "constraint", "noted_.resize(", "if (noted_.size() > before) noted_.resize(", "proved"),
+        (BOUNDS, "any", "return found;", "return noted_.empty() ? Entry{0, 0} : found;", "refuted"),
         (
             BOUNDS,
             "min",
@@ -124,6 +127,54 @@ def test_a_division_that_is_not_reached_takes_no_input_out_of_the_claim(tree):
     wrong = "if (Checked(a.min_value) == 0) return Entry{1, 0};"
     edit(tree, "return Entry{std::min(a.min", f"{wrong} return Entry{{std::min(a.min")
     assert result(tree / BOUNDS, "min").counterexample["values"]["a.min_value"] == 0
+
+
+def with_variables(tree):
+    edit(
+        tree,
+        "std::vector<Noted> noted_;",
+        "std::vector<Noted> noted_; std::unordered_map<Var, Entry> known_;",
+    )
+
+
+def test_a_visit_may_not_keep_what_a_constraint_told_it(tree):
+    with_variables(tree)
+    edit(tree, "return found;", "if (auto var = e.as<Var>()) known_[var.value()] = found; return found;")
+    assert "scope will end" in result(tree / BOUNDS, "any").reason
+
+
+@pytest.mark.parametrize(("is_early", "verdict"), [(True, "proved"), (False, "refuted")])
+def test_a_scope_must_restore_what_was_known_before_it(tree, is_early, verdict):
+    with_variables(tree)
+    look, note = "Entry old = VisitExpr(x.Eval());", "noted_.push_back(Noted{x.Eval()"
+    edit(tree, "PVar<PrimExpr> x;", "PVar<Var> x;")
+    edit(tree, note, f"Var var = x.Eval(); {look * is_early} {note}")
+    edit(tree, "return [this, before]() {", f"{look * (not is_early)} return [=]() {{ known_[var] = old;")
+    assert result(tree / BOUNDS, "constraint").verdict == verdict
+
+
+@pytest.mark.parametrize(("is_shared", "verdict"), [(False, "proved"), (True, "unsupported")])
+def test_one_part_of_a_constraint_may_not_hand_a_bound_to_the_next(tree, is_shared, verdict):
+    start = "int64_t low = kNegInf;"
+    loop = f"""size_t before = noted_.size();
+    {start * is_shared}
+    for (const auto& part : ExtractConstraints(condition)) {{
+      {start * (not is_shared)}
+      if ((limit <= x).Match(part)) low = limit.Eval()->value;
+      else if (!(limit != x).Match(part)) continue;
+      noted_.push_back(Noted{{x.Eval(), Entry{{low, kPosInf}}}});
+    }}
+    """
+    text = (tree / BOUNDS).read_text()
+    edit(tree, text[text.index("if (!(x < limit)") : text.index("return [this")], loop)
+    assert result(tree / BOUNDS, "constraint").verdict == verdict
+
+
+def test_a_result_that_no_run_comes_to_is_a_record(tree):
+    wrong = "if (op->a.as<LTNode>()) return Entry{1, 1};"
+    edit(tree, "return Entry{std::min(a.min", f"{wrong} return Entry{{std::min(a.min")
+    reasons = [each.reason for rule, each in results(tree / BOUNDS, "i32") if rule.operator == "other"]
+    assert "no run comes to `return Entry{1, 1};`" in reasons
 
 
 def test_a_field_that_is_never_set_is_not_proved(tree):

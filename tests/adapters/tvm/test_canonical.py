@@ -59,6 +59,9 @@ def test_each_result_is_a_record_and_holds(tmp_path):
         ("divisor->value <= 0", "divisor->value == 0", "return SplitDivConst"),
         ("node->dtype = e.dtype();", "node->dtype = e.dtype(); node->scale = 2;", "return outer"),
         ("by % split->scale == 0", "by % (split->scale - 1) == 0", "folded"),
+        ("node->scale = 1;", "ICHECK_EQ(node->scale, 1);", "folded"),
+        ("bound->max_value < divisor", "bound->max_value + 1 <= divisor", "make_zero"),
+        ("bool is_below =", "bool is_below = bound->max_value == INT64_MAX ||", "make_zero"),
     ],
 )
 def test_a_slip_is_refuted_at_its_result(old, new, result, tmp_path):
@@ -81,10 +84,46 @@ def test_a_result_must_keep_the_invariant_even_if_its_value_is_right(tmp_path):
         ("if (!IsIndexType(op->dtype)) return Rewriter::VisitExpr_(op);", "", "return Plain"),
         ("return Plain(a) * op->b;", "return a * op->b;", "return a *"),
         ("return sum;", "if (sum->args.size() == 3) return op->b;\nreturn sum;", "== 3"),
+        ("base *= by;", "if (args.size() < 3) base *= by;\nelse base += by;", "base += by"),
     ],
 )
 def test_what_is_not_followed_does_not_pass(old, new, result, tmp_path):
     assert verdict_of(written(tmp_path, old, new), result) == "unsupported"
+
+
+def added(folder, method):
+    return written(
+        folder, "  PrimExpr VisitExpr_(const ReduceNode", f"{method}\nPrimExpr VisitExpr_(const ReduceNode"
+    )
+
+
+@pytest.mark.parametrize(
+    ("index", "verdict"), [("cast(op->dtype, split->index)", "proved"), ("split->index", "refuted")]
+)
+def test_the_parts_of_a_form_must_have_its_type(index, verdict, tmp_path):
+    method = f"""PrimExpr VisitExpr_(const CastNode* op) final {{
+      PrimExpr a = Rewriter::VisitExpr(op->value);
+      if (!IsIndexType(op->dtype) || !a.as<SplitExprNode>()) return Rewriter::VisitExpr_(op);
+      if (op->dtype.bits() < a.dtype().bits()) return Rewriter::VisitExpr_(op);
+      SplitExpr split = Downcast<SplitExpr>(a);
+      PrimExpr index = {index};
+      split.CopyOnWrite()->index = index;
+      split.CopyOnWrite()->dtype = op->dtype;
+      return split;  // widened
+    }}"""
+    assert verdict_of(added(tmp_path, method), "widened") == verdict
+
+
+def test_a_modulus_may_be_the_number_that_stands_for_none(tmp_path):
+    method = """SplitExpr SplitModConst(SplitExpr split, int64_t by, DivMode mode) {
+      SplitExpr wrapped = Wrap(split);
+      wrapped.CopyOnWrite()->upper_factor = by;
+      wrapped.CopyOnWrite()->div_mode = mode;
+      return wrapped;
+    }"""
+    path = added(tmp_path, method)
+    found = [verdicts(report(path, "--types", type))["return wrapped;"] for type in ("i32", "i64")]
+    assert found == ["proved", "refuted"]
 
 
 def test_overflow_is_not_judged(tmp_path):
@@ -100,7 +139,7 @@ def test_other_commands_take_the_records(tmp_path):
     assert ruleproof("lint", path).exit_code in (0, 1)
     ruleproof("verify", path, "--save-cases", tmp_path / "cases", status=1)
     (case,) = (tmp_path / "cases").iterdir()
-    assert "floordiv(x1, 2) * -1" in case.read_text()
+    assert ") * -1, " in case.read_text()
 
 
 @pytest.mark.slow
@@ -135,3 +174,9 @@ def test_the_splits_of_an_iterator_map(old, new, wanted, tmp_path):
     found = report(path)
     assert [each["verdict"] for each in found["rules"] if "PrimExpr()" not in each["text"]] == wanted
     assert [each["function"] for each in found["unread"]] == ["IterMapRewriter::VisitExpr_(VarNode)"]
+
+
+def test_a_helper_that_loses_its_contract_is_listed_as_unread(tmp_path):
+    path = tmp_path / "iter_affine_map.cc"
+    path.write_text((FOLDER / path.name).read_text().replace("const PrimExpr& by) {", "int64_t by) {"))
+    assert "IterMapRewriter::MulToLhs()" in [each["function"] for each in report(path)["unread"]]

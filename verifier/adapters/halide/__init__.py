@@ -13,8 +13,8 @@ from ...support.registry import Adapter
 from ...support.toolchains import Toolchain, python_compiler
 
 _SIMPLIFIER = re.compile(rb"\bSimplify::visit\s*\(|\bclass\s+Simplify\s*:")
-# A call, and not a variable of that name.
-_MAKES_REWRITER = re.compile(rb"(?:[=:(,{;]|\breturn)\s*rewriter\s*\(")
+# A call, and not a variable or a member of that name.
+_MAKES_REWRITER = re.compile(rb"(?:[=(,{;]|::|\breturn)\s*rewriter\s*\(")
 _USES_MATCHER = re.compile(rb"(?s)IRMatcher.*\brewriter\s*\(|\bSimplify::visit\s*\(")
 _HAS_RULES = re.compile(rb"\brewriter?\s*\(|" + _SIMPLIFIER.pattern)
 _PLAIN_RULE = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?\s*rewrite\s*\(")

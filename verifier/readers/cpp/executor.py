@@ -22,6 +22,7 @@ from .tokens import is_macro_name, word_set
 from .values import AUTO, Ambient, Location, Value, anywhere, circumstance, constant, unknown
 
 _INERT = frozenset({"name", "number", "string", "member", "binary", "chain"})
+_ACTIONS = frozenset({"expression", "return", "break", "continue", "goto", "opaque"})
 _BEFORE_NAMES, _AFTER_NAMES = word_set("* & && > >> , } ["), word_set("= { ( ) [ ] , ;")
 
 
@@ -29,6 +30,7 @@ class Executor(Loops):
     def __init__(self, program: Program, library: Library) -> None:
         super().__init__(program, library)
         library.executor = self
+        self.has_run: set[Node] = set()
 
     def outcomes(
         self, function: Function, operands: Sequence[Value], names: dict[str, Value] | None = None
@@ -60,6 +62,15 @@ class Executor(Loops):
         except (TooLong, RecursionError):
             raise Unsupported(f"`{function.name}` is too long or too deep to follow") from None
 
+    def unreached(self, function: Function) -> Iterator[Node]:
+        """The first of each stretch of statements that act, and that have never run."""
+        follows_one = False
+        for node in function.body.walk():
+            if node.kind in _ACTIONS and not self.library.remark(node.first.text, node):
+                if node not in self.has_run and not follows_one:
+                    yield node
+                follows_one = node not in self.has_run
+
     def run_body(self, function: Function) -> None:
         if (result := self.library.summary(function)) is not None:
             self.flow.jump(self.frame.targets["return"], function.span, result)
@@ -68,6 +79,7 @@ class Executor(Loops):
     def run(self, node: Node) -> None:
         kind, children, flow = node.kind, node.children, self.flow
         flow.count_step()
+        self.has_run.add(node)
         match kind:
             case "expression":
                 self._effect(children[0], node)

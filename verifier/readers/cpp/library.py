@@ -5,7 +5,7 @@ A hook returns None for what it does not know. No value that it is given is a `C
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, IntEnum
 from typing import TYPE_CHECKING
@@ -134,8 +134,8 @@ class Library:
     def truth(self, value: Value, node: Node) -> Expr | None:
         return None
 
-    def items(self, value: Value) -> list[Value] | None:
-        """What a `for` loop finds in it."""
+    def items(self, value: Value) -> Iterable[Value] | None:
+        """What a `for` loop finds in it. The next is taken after each round."""
         return None
 
     def any_item(self, value: Value) -> Value:

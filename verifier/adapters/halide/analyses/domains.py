@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from ....ir.expr import TRUE, Expr, all_of, any_of, apply, cast, implies, literal
+from ....ir.expr import FALSE, TRUE, Expr, all_of, any_of, apply, cast, implies, literal
 from ....ir.types import BOOL, INT, Type
 from ....readers.analyses.domains import Bits, Bounds, Congruence, Text, whole
 from ....readers.cpp import scalars
@@ -176,3 +176,9 @@ class Holds(NamedTuple):
 def only_if(answer: Expr) -> Bounds:
     """What it says of a truth, as a number, that a test of abstract values gives this answer."""
     return Bounds(cast(INT, answer), literal(1))
+
+
+def says_nothing(part: Part) -> bool:
+    if isinstance(part, Bounds):
+        return part.has_low is FALSE and part.has_high is FALSE
+    return isinstance(part, Alignment) and part.modulus.op == "lit" and part.modulus.value == 1

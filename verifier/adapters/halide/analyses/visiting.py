@@ -35,7 +35,7 @@ from ....readers.cpp.values import (
 )
 from ....readers.patterns.trees import form
 from ..expressions import SYMBOLS, UNARY
-from .domains import Part, is_abstract, parts_of
+from .domains import Part, is_abstract, parts_of, says_nothing
 from .library import Analysis, Summaries, Use
 from .nodes import OPERATORS, REDUCTIONS, Operand, Shape, made
 from .operators import operator_of
@@ -75,6 +75,7 @@ class Visiting(Analysis):
         # The visitor's own info, and the expressions of unknown value for which it has been given on.
         self.result_place: Location | None = None
         self.unread: list[tuple[Operand, Node]] = []
+        self.changes_table: Node | None = None
         self._flags: dict[object, Expr] = {}
         self._made = 0
 
@@ -201,6 +202,8 @@ class Visiting(Analysis):
                 return both(self.flag((e, other)), apply("eq", e.value, other.value))
             case (_Word("table"), "find" | "get" | "contains", key):
                 return self._looked_up(call, key)
+            case (_Word("table"), *_):
+                self.changes_table = self.changes_table or call.node
         if (found := super().intercept(call)) is not None:
             return found
         if isinstance(owner, Operand | OpenType | _Word) or (is_free and self._is_on_expressions(call)):
@@ -227,12 +230,21 @@ class Visiting(Analysis):
         """A visitor may leave alone an info that it takes to be true already."""
         if place.target:
             flow = self.executor.flow
-            writes = place.present if e in self.shape.operands else both(place.present, self.flag(node))
+            is_replaced = e in self.shape.operands and self._is_unused(place.target)
+            writes = place.present if is_replaced else both(place.present, self.flag(node))
             if e.type is None and place.target == self.result_place:
                 self.unread.append((e, node))
             info = self.tell(e, TRUE if e in self.shape.operands else self.here())
             flow.branch(writes, partial(self.executor.write, place.target, info, node), lambda: None)
         return e
+
+    def _is_unused(self, place: Location) -> bool:
+        """Whether an info says nothing yet, or only what the visitor's caller left in it."""
+        held = self.executor.read(place)
+        if place == self.result_place and held is place.cell.initial:
+            return True
+        parts = parts_of(held)
+        return parts is not None and all(map(says_nothing, parts))
 
     def _is_on_expressions(self, call: Call) -> bool:
         """Whether it is a call that has no abstract value in reach, and is given more than numbers."""

@@ -118,6 +118,9 @@ def _run(program: Program, function: Function, library: Visiting) -> _Run:
             code = digest_of_code(*(each.span for each in executor.visited))
             found.unread = f"cannot read `{first_unknown(info) or 'its info'}`", code
         found.parts, found.is_right = parts or [], _equals(result, library)
+    if library.changes_table:
+        why = f"`{library.changes_table}` may change what is known of variables"
+        found.unread = why, digest_of_code(*(each.span for each in executor.visited))
     jumps = executor.flow.jumps
     # A visitor checks the forms of expressions too, and its loops over them end.
     assumed = [

@@ -3,17 +3,17 @@
 A visit gives any abstract value that contains the operand. That holds by induction, if the tables are right.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ....ir.expr import FALSE, TRUE, Expr, literal, negation, variable
-from ....ir.types import BOOL
+from ....ir.expr import FALSE, TRUE, Expr, apply, cast, literal, negation, nodes, rebuilder, variable
+from ....ir.types import BOOL, Type
 from ....readers.cpp import scalars
 from ....readers.cpp.library import VOID, Call, Fit
 from ....readers.cpp.logic import both
 from ....readers.cpp.results import first_unknown
-from ....readers.cpp.scalars import I64
+from ....readers.cpp.scalars import I64, U64
 from ....readers.cpp.syntax import Class, Node, TypeName
 from ....readers.cpp.values import (
     NULL,
@@ -33,6 +33,7 @@ from ....readers.cpp.values import (
     unknown,
 )
 from ....readers.patterns.trees import form
+from ....semantics.evaluate import fold
 from .domains import DOMAINS, INFINITY, Domain
 from .expressions import Expressions, Word, is_expression_type
 from .operands import Operand, Shapes
@@ -40,6 +41,10 @@ from .operands import Operand, Shapes
 _QUERIES = {"CanProveGreaterEqual": "ge", "CanProveLess": "lt"}
 # Enough to show a loop that mixes up two of them.
 _EARLIER_FACTS = 2
+# How many there are really, for code that asks.
+_COUNT = variable("earlier facts", Type("u", 32))
+# The label of an entry in the table of variables.
+BOUND = "bound."
 _ANALYZER, _TABLE, _END = Word("analyzer"), Word("table"), Word("end")
 
 
@@ -82,10 +87,11 @@ class Analysis(Expressions):
     def __init__(self, shapes: Shapes, domain: Domain, owner: Class) -> None:
         super().__init__(shapes)
         self.domain, self._owner = domain, owner
-        self.given: dict[object, Told] = {}
+        self.given: dict[tuple[Operand, str, str], Told] = {}
         self.answers: list[Answer] = []
         # What the tables held at each visit.
         self.at_visits: list[tuple[Operand, Told]] = []
+        self.under_new_facts: list[Told] = []
         self.assumes: dict[str, None] = {}
         self.unread: Node | None = None
         self._members: dict[str, Value] = {}
@@ -215,7 +221,7 @@ class Analysis(Expressions):
             # Two variables may be one.
             self.unread = self.executor.current_code() if self.bindings else self.unread
             has = variable(f"{e.name} is bound", BOOL)
-            self.bindings[e] = Cell("", initial=has), Cell("", self.entry, self.fresh(e, "bound.", has))
+            self.bindings[e] = Cell("", initial=has), Cell("", self.entry, self.fresh(e, BOUND, has))
         return self.bindings[e]
 
     def operator(self, symbol: str, values: list[Value], node: Node) -> Value:
@@ -243,10 +249,12 @@ class Analysis(Expressions):
             case (None | Ambient(), "VisitExpr", Operand() as e):
                 self.at_visits += [(e, told) for told in self.kept(self.here())]
                 # Under other facts, another visit may give another result.
-                return self.fresh(e, "'" * len(self.at_visits))
+                entry = self.fresh(e, label := "'" * len(self.at_visits))
+                self.under_new_facts += [self.given[e, self.domain.method, label]] * bool(label)
+                return entry
             case (None, "ExtractConstraints", Operand() as e, *_):
                 self.assumes["built-in meaning: the checkout's own ExtractConstraints was not read"] = None
-                return Items(CType("vector"), (e,))
+                return Word("constraints", of=e)
             case (None, name, Operand() as e) if self._gives_facts_again(name, e):
                 type = self.executor.frame.result
                 return Items(type, (self._record(type_argument(type), f"part of {e.name}", e),))
@@ -279,6 +287,18 @@ class Analysis(Expressions):
                 return self._on_vector(call, call.owner, call.place)
         return super().intercept(call)
 
+    def items(self, value: Value) -> Iterable[Value] | None:
+        is_parts = isinstance(value, Word) and value.kind == "constraints"
+        return self._any_part(value.of) if is_parts else None
+
+    def _any_part(self, e: Operand) -> Iterator[Operand]:
+        """One stands for all the parts of a constraint, if a round leaves the next nothing but its facts."""
+        flow = self.executor.flow
+        before = {cell: held for cell, held in flow.store.items() if cell.type.name != "vector"}
+        yield e
+        if any(flow.get(cell) is not held for cell, held in before.items()):
+            self.unread = self.unread or self.executor.current_code()
+
     def _gives_facts_again(self, name: str, e: Operand) -> bool:
         """A function that finds the facts in a condition calls itself on a part, which is the induction."""
         frame = self.executor.frame
@@ -290,14 +310,20 @@ class Analysis(Expressions):
         )
 
     def _on_vector(self, call: Call, own: Items, place: Location) -> Value:
+        is_list = any(place.cell is each.cell for each in self._lists)
         match form(call.name, call.values):
+            case ("size" | "empty",) if is_list and "break" not in self.executor.frame.targets:
+                size = apply(
+                    "add", cast(U64, _COUNT), literal(U64.wrap(len(own.items) - _EARLIER_FACTS), U64)
+                )
+                return size if call.name == "size" else apply("eq", size, literal(0, U64))
             case ("begin" | "end",):
                 return _Position(own.items, len(own.items) * (call.name == "end"))
             case ("insert", _Position(_, at) as where, _Position(items, start), _Position(same, stop)) if (
                 where.items is own.items and items is same
             ):
                 changed = (*own.items[:at], *items[start:stop], *own.items[at:])
-            case ("resize", size) if (count := concrete(size)) is not None and count <= len(own.items):
+            case ("resize", size) if (count := _as_followed(size)) is not None and count <= len(own.items):
                 changed = own.items[:count]
             case _:
                 return None
@@ -350,3 +376,12 @@ class Analysis(Expressions):
             yield Told(e, self.domain, {name: scalars.convert(I64, x) for name, x in fields.items()}, when)
         else:
             self.unread = self.unread or first_unknown(e, entry) or self.executor.current_code()
+
+
+def _as_followed(size: Value) -> int | None:
+    """A size of the list of facts, in the list that stands for it."""
+    if not isinstance(size, Expr) or any(
+        e.op not in ("add", "sub", "cast", "lit", "var") for e in nodes(size)
+    ):
+        return None
+    return concrete(rebuilder(fold, {_COUNT: literal(_EARLIER_FACTS, _COUNT.type)})(size))

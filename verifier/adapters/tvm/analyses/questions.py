@@ -13,13 +13,14 @@ from ....readers.patterns.digests import digest_of_code
 from ..expressions import CODE_NAMES
 from .domains import is_crossed
 from .expressions import type_part
-from .library import Told
+from .library import BOUND, Told
 from .operands import LITERALS, Operand, Values
 from .runs import VARIABLE, Run
 
 # A counterexample is reported at the first type that has one. At 64 bits it tends to be huge.
 TYPES = tuple(Type(name[0], int(name[1:])) for name in ["i32", "i8", "i16", "u8", "u16", "u32", "i64", "u64"])
 _CROSSED = "an end is at the other end's infinity, so the bounds that are claimed hold no number"
+_OUTLASTS = "it leaves a fact in a table, which may rest on a constraint whose scope will end"
 _SAME_BINDING = "lets: a variable that is bound already is bound to the same value"
 
 
@@ -130,6 +131,8 @@ class _Asking:
         )
         if run.role != "constraint":
             yield question
+            if run.kept and run.role in (None, "any"):
+                yield self._outlasting(question)
             return
         holds = Line("given", f"the constraint {values.name(run.root)}")
         yield question._replace(
@@ -137,7 +140,25 @@ class _Asking:
         )
         if afterwards:
             ended = holds._replace(text=f"{holds.text}, whose scope has ended")
-            yield question._replace(claimed=tuple(afterwards), lines=(ended, *lines), asks_faults=False)
+            # What a visit gave within the scope need not hold outside it.
+            given = [
+                self._fact(told, root if told in library.under_new_facts else TRUE)
+                for told in library.given.values()
+            ]
+            yield question._replace(
+                given=tuple(given), claimed=tuple(afterwards), lines=(ended, *lines), asks_faults=False
+            )
+
+    def _outlasting(self, question: Question) -> Question:
+        """What a visit leaves in a table outlasts the constraints in force, so it may not rest on them."""
+        bindings = [told for (_, _, label), told in self._library.given.items() if label == BOUND]
+        return question._replace(
+            given=tuple(map(self._fact, bindings)),
+            claimed=tuple(map(self._fact, self._run.kept)),
+            when=tuple(self._values.when),
+            asks_faults=False,
+            doubt=_OUTLASTS,
+        )
 
     def _leaves(self, e: Operand) -> list[Operand]:
         parts = self._library.shapes.operands(e)

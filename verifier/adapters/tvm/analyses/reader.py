@@ -12,7 +12,7 @@ from ....ir.source import Lines, Source
 from ....readers.analyses.claim import Question, Transfer
 from ....readers.cpp.checkout import Checkout
 from ....readers.cpp.program import Program
-from ....readers.cpp.syntax import Class, Function
+from ....readers.cpp.syntax import Class, Function, Node
 from ....readers.patterns.digests import digest_of_code, digest_of_text
 from ..nodes import NODES
 from .domains import DOMAINS, Domain
@@ -99,6 +99,7 @@ class _Reader:
             if f.is_defined and any(f.scope[-len(s) :] == s for s in scopes)
         ]
         has_run: set[Function] = set()
+        reached: set[Node] = set()
         for function in own:
             if function.name in (*VISITORS, *ROLES) and not _only_forwards(function):
                 has_run.add(function)
@@ -106,9 +107,13 @@ class _Reader:
                     for run in runs_of(program, function, domain, owner):
                         self._add(run)
                         has_run.update(run.library.executor.visited)
+                        reached |= run.library.executor.has_run
                 except Unsupported as error:
                     self._record(function, _operator(function)).why_not = str(error)
         for function in own:
+            returns = (node for node in function.body.walk() if node.kind == "return")
+            if function.body in reached and (lost := next((r for r in returns if r not in reached), None)):
+                self._record(function, "other").why_not = f"no run comes to `{lost}`"
             if function not in has_run and not _is_harmless(function):
                 self._leave(function, "it may change what the analysis knows, and no record runs it")
         for made in program.own.functions():

@@ -157,6 +157,10 @@ class Divides(Computes):
         return compared("gt", use[1], _ZERO)
 
 
+class TakesRemainder(Divides):
+    """Its divisor becomes an upper factor, where the highest number means that there is none."""
+
+
 class ComparesIndices(Contract):
     @staticmethod
     def _indices(use: Use) -> list[Term]:
@@ -268,10 +272,10 @@ CONTRACTS = (
     Computes(("SimplifySplitExprs",), None, (LIST,), LIST, lambda use: use[0]),
     *(Computes(("AddToSelf",), SUM, (other, NUMBER), "void", _scaled_sum) for other in (SPLIT, SUM)),
     *(
-        Divides((name,), None, (SPLIT, NUMBER, *mode), SPLIT, wanted)
-        for name, wanted in (
-            ("SplitDivConst", lambda use: use.divided("div")),
-            ("SplitModConst", lambda use: use.divided("mod")),
+        kind((name,), None, (SPLIT, NUMBER, *mode), SPLIT, wanted)
+        for kind, name, wanted in (
+            (Divides, "SplitDivConst", lambda use: use.divided("div")),
+            (TakesRemainder, "SplitModConst", lambda use: use.divided("mod")),
         )
         for mode in ((), (MODE,))
     ),

@@ -206,6 +206,8 @@ class Forms(Terms):
     def splits(self, value: Value) -> Iterator[Struct]:
         """Each that a canonical form or a list holds."""
         match value:
+            case Choice(test, then, otherwise) if test in self.path.truths:
+                yield from self.splits(then if self.path.truths[test] else otherwise)
             case Choice(_, then, otherwise):
                 yield from (*self.splits(then), *self.splits(otherwise))
             case Items(_, items):
@@ -216,6 +218,14 @@ class Forms(Terms):
                 yield from self.splits(fields["args"]) if "args" in fields else [value]
             case _:
                 raise Unsupported("the terms of a sum are not understood")
+
+    def is_of_one_type(self, form: Value) -> bool:
+        """A split has the type of its index, and a sum that of its splits."""
+        node = self.stored_in(form.node) if isinstance(form, Term) and form.node else form
+        types = [self.node_type(node)] if isinstance(node, Struct) else []
+        for split in self.splits(node):
+            types += [self.node_type(split), self.plain(split.fields["index"]).type]
+        return all(self.path.are_alike(types[0], type) for type in types)
 
     def factors(self, split: Struct) -> Factors:
         return _number(split.fields["lower_factor"]), _number(split.fields["upper_factor"])

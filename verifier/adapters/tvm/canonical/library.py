@@ -3,14 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ....ir.expr import FALSE, TRUE, Expr, all_of, apply, literal
+from ....ir.expr import FALSE, TRUE, Expr, all_of, any_of, apply, literal, variable
 from ....ir.types import BOOL, Type
 from ....readers.cpp import scalars
 from ....readers.cpp.library import Call
 from ....readers.cpp.syntax import Function, Node, TypeName
 from ....readers.cpp.values import ABSENT, Ambient, CType, Maybe, Pointer, Value, constant, type_argument
+from ....semantics.evaluate import fold
 from .forms import Forms
-from .path import Dtype, Path, as_int64, compared, exact, fixed
+from .path import INFINITY, Dtype, Path, as_int64, compared, exact, fixed
 from .terms import BINARY, LITERAL, Term, kind_of
 
 VISITS = ("VisitExpr", "Mutate")
@@ -18,6 +19,8 @@ VISITORS = ("VisitExpr_", "Mutate_")
 _QUERIES = {"CanProveGreaterEqual": "ge", "CanProveLess": "lt", "CanProveEqual": "eq"}
 _RESULTS = {"kEQ": "eq", "kLT": "lt", "kLE": "le", "kGT": "gt", "kGE": "ge", "kNE": "ne"}
 _EQUALITIES = ("ExprDeepEqual", "PEqualChecker")
+_INFINITIES = {"min_value": literal(-INFINITY.value), "max_value": INFINITY}
+_OVERFLOWING = {"+": "add", "-": "sub", "*": "mul"}
 _ANALYZERS = ("analyzer_", "parent_")
 _OWNED = ("Analyzer", "AnalyzerObj", "ConstIntBound", "PVar", *_EQUALITIES)
 
@@ -31,6 +34,12 @@ class Word:
 class _Bound:
     min_value: Expr
     max_value: Expr
+
+    def end(self, name: str, path: Path) -> Expr:
+        """Either may be infinite instead."""
+        finite: Expr = getattr(self, name)
+        is_infinite = path.decide(variable(f"{finite.value} is infinite", BOOL))
+        return _INFINITIES[name] if is_infinite else finite
 
 
 @dataclass(eq=False)
@@ -103,9 +112,19 @@ class Simplifier(Forms):
         return super().construct(type, values, node, name)
 
     def member(self, owner: Value, name: str, node: Node) -> Value:
-        if isinstance(owner, _Bound) and name in ("min_value", "max_value"):
-            return as_int64(getattr(owner, name))
+        if isinstance(owner, _Bound) and name in _INFINITIES:
+            return as_int64(owner.end(name, self.path))
         return super().member(owner, name, node)
+
+    def computed(self, symbol: str, values: list[Expr], result: Expr, node: Node) -> Expr:
+        """Finite numbers are taken not to overflow, but an infinity is at the very end of its type."""
+        is_infinite = any(x.op == "lit" and abs(x.value) == INFINITY.value for x in values)
+        if is_infinite and symbol in _OVERFLOWING and values[1:] and result.type == scalars.I64:
+            whole = fold(apply(_OVERFLOWING[symbol], *map(exact, values)))
+            above = compared("gt", fold(apply("sub", whole, INFINITY)), literal(0))
+            below = compared("lt", fold(apply("add", whole, INFINITY)), literal(-1))
+            self.executor.flow.fault(any_of([above, below]), "overflows at an infinity", node)
+        return result
 
     def operator(self, symbol: str, values: list[Value], node: Node) -> Value:
         if symbol == "->" and isinstance(values[0], _Bound):

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -81,7 +82,7 @@ class _Record:
 def read_canonical(checkout: Checkout, path: Path, options: ReadOptions, found: Reading) -> None:
     source = checkout.source(path)
     runner = Runner if "CanonicalSimplifier::Impl" in source.text else IteratorRunner
-    reader = _Reader(runner)
+    reader = _Reader(partial(runner, admits_i64=options.admits(I64)))
     why = checkout.configurations(source, reader.read)
     why = why if isinstance(why, str) else ""
     if options.strict_overflow:
@@ -124,7 +125,7 @@ def _meaning(record: _Record, why_not: str, is_void: bool) -> Meaning:
 
 
 class _Reader:
-    def __init__(self, runner: type[Runner]) -> None:
+    def __init__(self, runner: Callable[[Program], Runner]) -> None:
         self._runner = runner
         self.records: dict[tuple[str, int], _Record] = {}
         self.unread: dict[int, Unread] = {}
@@ -154,7 +155,16 @@ class _Reader:
         for function in own:
             if function not in results and function not in runner.executor.visited and _may_rewrite(function):
                 self._name(function, runner.WHY_UNREAD)
+        self._add_unreached(runner, results)
         self._sweep(program)
+
+    def _add_unreached(self, runner: Runner, results: Mapping[Function, Results]) -> None:
+        """Longer lists and deeper expressions than are followed may come to such a statement."""
+        for function in runner.executor.visited:
+            is_failed = function in results and results[function].why_not
+            if not is_failed and function.body in runner.executor.has_run:
+                for node in runner.executor.unreached(function):
+                    self._record(node, function)
 
     def _record(self, node: Node, function: Function) -> _Record:
         place = node.first.source.path, node.first.offset
@@ -194,11 +204,11 @@ def _last_statement(function: Function) -> Node:
 
 def _may_rewrite(function: Function) -> bool:
     body = " ".join(token.text for token in function.body.tokens)
-    return (
-        function.result is not None
-        and _REWRITES.search(function.result.name) is not None
-        and not _FORWARDS.fullmatch(body)
-    )
+    if function.result is None or _FORWARDS.fullmatch(body):
+        return False
+    given = (parameter.type for parameter in function.parameters)
+    changed = [type for type in given if type and (type.pointers or type.reference) and not type.const]
+    return any(_REWRITES.search(type.name) for type in (function.result, *changed))
 
 
 def _instances(found: Found, runner: Runner, kept: Sequence[str]) -> Iterator[Instance]:

@@ -11,7 +11,7 @@ from ....ir.paths import Choices, NoFit, explore, fitting
 from ....ir.rule import Unsupported
 from ....ir.types import BOOL
 from ....readers.cpp.executor import Executor
-from ....readers.cpp.flow import FAULT, Gone, Jump, Target, TooLong
+from ....readers.cpp.flow import FAULT, STOP, Gone, Jump, Target, TooLong
 from ....readers.cpp.library import Call
 from ....readers.cpp.memory import Frame
 from ....readers.cpp.program import Program
@@ -29,6 +29,7 @@ from .terms import BINARY, UNDEFINED, Term, kind_of
 T = TypeVar("T")
 
 MAX_PATHS = 4000
+_LOOPS = ("for", "do", "each")
 INDEX = Dtype("T", INDEX_TYPES)
 
 
@@ -73,7 +74,8 @@ class Runner:
     STAGE = "canonical_simplify"
     WHY_UNREAD = "no visitor that is read calls it"
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, admits_i64: bool) -> None:
+        self._admits_i64 = admits_i64
         self.library = self.LIBRARY()
         self.executor = Executor(program, self.library)
         self.program = program
@@ -123,6 +125,8 @@ class Runner:
             self._exit = jump.node
         elif jump.target is FAULT:
             self._fault = jump.value
+        elif jump.target is STOP and jump.node.kind not in _LOOPS:
+            self._fault = "fails a check"
         # The code of the function itself that led here.
         calls = [frame.call for frame in self.executor.frames[3:4] if frame.call]
         self._last = calls[0] if calls else jump.node
@@ -195,6 +199,8 @@ class Runner:
         if contract:
             path.assume(contract.requires(use))
         shown = before[0] if before else literal(0)
+        # What a cast gives depends on types that are still open.
+        shown = shown.args[0] if shown.op == "conversion" else shown
         claims, is_delegated = [], False
         self._last = function.span
         with suppress(Gone):
@@ -256,6 +262,8 @@ class Runner:
         for value in values:
             form = library.stored_in(value) if isinstance(value, Location) else value
             if isinstance(value, Location | Items) or (isinstance(value, Term) and value.node):
+                if not library.is_of_one_type(form):
+                    self._fault = "makes a canonical form whose parts differ in type"
                 for factors in map(library.factors, library.splits(form)):
                     if factors not in library.given:
                         self._owed.append(_Owed(factors, len(library.path.facts), len(library.given)))
@@ -266,7 +274,7 @@ class Runner:
         def argument(sort: str, position: int) -> Value:
             match sort:
                 case contracts.NUMBER:
-                    return as_int64(path.constant("c"))
+                    return as_int64(INFINITY if self._takes_highest(contract) else path.constant("c"))
                 case contracts.MODE:
                     return constant(library.any_mode(), self.executor.resolve(TypeName(("DivMode",))))
                 case contracts.TYPE:
@@ -288,6 +296,13 @@ class Runner:
 
         this = [argument(contract.owner, 0).node] if contract.owner else []
         return [*this, *(argument(sort, k) for k, sort in enumerate(contract.parameters))]
+
+    def _takes_highest(self, contract: Contract) -> bool:
+        """It is tried on splits that have no upper factor yet. On others it stalls the solver."""
+        if not (self._admits_i64 and isinstance(contract, contracts.TakesRemainder)):
+            return False
+        _, upper = self.library.given[-1]
+        return self.executor.flow.settle(upper) is INFINITY and self.library.path.pick((False, True))
 
     def _node(self, function: Function, path: Path) -> list[Value]:
         kind, type = visited_kind(function) or "", Dtype("T", ALL_TYPES)
