@@ -56,6 +56,12 @@ def test_records_name_their_operators_and_the_rest_is_unread():
     assert unread == {"Internal::squared(ConstantInterval)", "Simplify::visit(Shuffle)"}
 
 
+def test_a_function_that_draws_a_number_from_an_alignment_is_unread(tree):
+    draws = "bool rest_of(const ModulusRemainder &m, int64_t *rest) { *rest = m.remainder; return true; }"
+    edit(tree, "Expr Simplify::visit(const Shuffle", f"{draws}\nExpr Simplify::visit(const Shuffle")
+    assert "Internal::rest_of(ModulusRemainder)" in {each.function for each in reading(tree).unread}
+
+
 def test_an_overflow_inside_the_analysis_says_where_it_is():
     found = result(FIXTURES, NEGATION)
     assert found.reason == "the analysis overflows a signed integer"

@@ -125,7 +125,7 @@ def _name(function: Function) -> str:
 
 
 def _only_reads(function: Function) -> bool:
-    """Whether it can neither give an abstract value to its caller nor put one in a table."""
+    """Whether it can neither give an abstract value, or a number from one, nor put one in a table."""
     words = [token.text for token in function.span.tokens]
     if any(word in _TABLES and "push" in words[k : k + 3] for k, word in enumerate(words)):
         return False
@@ -134,5 +134,7 @@ def _only_reads(function: Function) -> bool:
         for p in function.parameters
         if p.type and not p.type.const and (p.type.pointers or p.type.reference)
     ]
+    if any(type.name == "int64_t" for type in given):
+        return False
     is_method = bool(function.scope) and function.scope[-1] in STRUCTS
     return not is_method and all(type.name not in STRUCTS for type in (*given, function.result) if type)
