@@ -56,6 +56,12 @@ def test_records_name_their_operators_and_the_rest_is_unread():
     assert unread == {"Internal::squared(ConstantInterval)", "Simplify::visit(Shuffle)"}
 
 
+def test_a_function_that_draws_a_number_from_an_alignment_is_unread(tree):
+    draws = "bool rest_of(const ModulusRemainder &m, int64_t *rest) { *rest = m.remainder; return true; }"
+    edit(tree, "Expr Simplify::visit(const Shuffle", f"{draws}\nExpr Simplify::visit(const Shuffle")
+    assert "Internal::rest_of(ModulusRemainder)" in {each.function for each in reading(tree).unread}
+
+
 def test_an_overflow_inside_the_analysis_says_where_it_is():
     found = result(FIXTURES, NEGATION)
     assert found.reason == "the analysis overflows a signed integer"
@@ -79,6 +85,14 @@ def test_an_overflow_inside_the_analysis_says_where_it_is():
         (ADD, "*info = left", "*info = right", "refuted"),
         (ADD, "if (info) *info = left", "*info = left", "refuted"),
         (ADD, "*info = left", "sharpen(info)", "unsupported"),
+        (ADD, "mutate(op->a, &left);", "mutate(op->a, &right); left = right;", "refuted"),
+        (ADD, "mutate(op->a, &left);", "mutate(op->a, &right); left = right; right = ExprInfo{};", "proved"),
+        (
+            ADD,
+            "return Add::make(a, b);",
+            'bounds_and_alignment_info.push("x", left); return op;',
+            "unsupported",
+        ),
     ],
 )
 def test_an_edit_is_judged_by_what_it_does(tree, id, old, new, verdict):
