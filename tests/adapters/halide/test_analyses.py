@@ -85,6 +85,7 @@ def test_an_overflow_inside_the_analysis_says_where_it_is():
         (ADD, "*info = left", "*info = right", "refuted"),
         (ADD, "if (info) *info = left", "*info = left", "refuted"),
         (ADD, "*info = left", "sharpen(info)", "unsupported"),
+        (ADD, "mutate(op->a, &left);", "(scoped_truth(op->a > 0), mutate(op->a, &left));", "unsupported"),
         (ADD, "mutate(op->a, &left);", "mutate(op->a, &right); left = right;", "refuted"),
         (ADD, "mutate(op->a, &left);", "mutate(op->a, &right); left = right; right = ExprInfo{};", "proved"),
         (

@@ -75,7 +75,9 @@ class Visiting(Analysis):
         # The visitor's own info, and the expressions of unknown value for which it has been given on.
         self.result_place: Location | None = None
         self.unread: list[tuple[Operand, Node]] = []
+        # Code after which an info need not be true everywhere.
         self.changes_table: Node | None = None
+        self._scope: Node | None = None
         self._flags: dict[object, Expr] = {}
         self._made = 0
 
@@ -165,6 +167,8 @@ class Visiting(Analysis):
     def intercept(self, call: Call) -> Value:
         owner, name = call.owner, call.name
         is_free = owner is None or isinstance(owner, Ambient)
+        if name in ("scoped_truth", "scoped_falsehood"):
+            self._scope = call.node
         match (owner, *form(name, call.values)):
             case (None | Ambient(), "mutate", e, Pointer() as place):
                 return self._visited(e if isinstance(e, Operand) else self._other(), place, call.node)
@@ -229,6 +233,7 @@ class Visiting(Analysis):
     def _visited(self, e: Operand, place: Pointer, node: Node) -> Operand:
         """A visitor may leave alone an info that it takes to be true already."""
         if place.target:
+            self.changes_table = self.changes_table or self._scope
             flow = self.executor.flow
             is_replaced = e in self.shape.operands and self._is_unused(place.target)
             writes = place.present if is_replaced else both(place.present, self.flag(node))
