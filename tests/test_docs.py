@@ -29,6 +29,7 @@ def steps(page):
                     yield "run", command, output
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("shared_cache")
 @pytest.mark.parametrize("page", RUNNABLE, ids=lambda page: page.name)
 def test_the_commands_print_what_the_page_shows(page, tmp_path, monkeypatch, toolchain):

@@ -13,7 +13,7 @@ from ruleproof.ir.types import BOOL
 from ruleproof.replay.trials.worker import Worker
 from ruleproof.support.processes import call_as_program
 
-pytestmark = pytest.mark.usefixtures("shared_cache")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("shared_cache")]
 
 DEEP = "min(x, " * (MAX_DEPTH - 2) + "x" + ")" * (MAX_DEPTH - 2)
 WATCHED = """

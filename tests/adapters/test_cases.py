@@ -13,6 +13,7 @@ ROWS = list(csv.DictReader((CASES / "expected.tsv").open(), delimiter="\t", quot
 NOT_JUDGED = "halide_result_negated_if.cpp"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row["file"])
 def test_case(row):
     found = results(CASES / row["file"].split("/")[0])

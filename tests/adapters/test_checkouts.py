@@ -108,6 +108,7 @@ def test_the_checkouts_are_right_and_only_an_analysis_is_built_in(tmp_path, file
     assert all("const_int_bound" in text for text in stood_in)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("files", "edit", "changed"),
     [
@@ -158,6 +159,7 @@ def test_what_looks_like_rewriting_is_named_and_its_digest_has_no_layout(tmp_pat
     assert first != unread("static vector<Pattern> table = {{a - b}};")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("edit", "is_same"),
     [

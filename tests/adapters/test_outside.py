@@ -11,6 +11,8 @@ import pytest
 
 from tests.support.project import REPOSITORY, Project
 
+pytestmark = pytest.mark.slow
+
 PAGE = (REPOSITORY / "docs/architecture.md").read_text()
 CODE, ENTRY_POINT = (re.search(f"```{kind}\n(.*?)```", PAGE, re.DOTALL)[1] for kind in ("python", "toml"))
 

@@ -28,6 +28,7 @@ def halide(tmp_path, body, above=""):
     return path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("node", "body", "above", "verdict"),
     [

@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.verdicts import results
 
+pytestmark = pytest.mark.slow
+
 
 class Visitor(NamedTuple):
     file: str

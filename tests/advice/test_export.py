@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.command_line import ruleproof
 
-pytestmark = pytest.mark.usefixtures("in_empty_folder")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("in_empty_folder")]
 
 
 MIXED = """

@@ -9,7 +9,7 @@ from ruleproof.compiler.program import parse_program
 from ruleproof.compiler.simplifier import simplify
 from tests.support.command_line import ruleproof
 
-pytestmark = pytest.mark.usefixtures("in_empty_folder")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("in_empty_folder")]
 
 
 def findings(*arguments):

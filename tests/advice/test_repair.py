@@ -19,6 +19,7 @@ def repairs(*arguments):
     return json.loads(ruleproof("repair", *arguments, "--format", "json", "--jobs", 1).stdout)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rule", "when"),
     [
@@ -51,6 +52,7 @@ def test_types_go_where_no_condition_helps(rules):
     assert ruleproof("verify", name).exit_code == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "rewrite", ["x + y + 1 => x + y", "x * y => x", "min(x, y) => max(x, y)", "x + y => x - y"]
 )
@@ -62,6 +64,7 @@ def test_a_rule_that_holds_only_trivially_gets_no_repair(rules, rewrite):
     assert "no repair found for r" in result.stdout
 
 
+@pytest.mark.slow
 def test_the_rules_that_compilers_got_wrong_are_mended(tmp_path):
     shutil.copy(WRONG, tmp_path)
     found = repairs(WRONG.name, "--write")
@@ -103,6 +106,7 @@ def test_a_vacuous_rule_is_no_pass(rules):
     assert "it is vacuous, not refuted" in result.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rule", "guard"),
     [
@@ -122,6 +126,7 @@ def test_a_tvm_guard_is_proved_where_it_is_pasted(tvm, rule, guard):
     assert ruleproof("verify", mended, "--accept", "overflow").exit_code == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rule", "guard"),
     [

@@ -1,5 +1,7 @@
 """The command that makes the tables of docs/findings.md."""
 
+import pytest
+
 from benchmarks.findings import MARKER, main
 from ruleproof.adapters.halide import TOOLCHAIN as HALIDE
 from tests.support.command_line import ruleproof
@@ -12,6 +14,7 @@ rewrite((int8)x + 0, x)
 """
 
 
+@pytest.mark.slow
 def test_the_page_keeps_its_prose_and_gets_a_row_for_each_refutation(toolchain, tmp_path):
     toolchain(HALIDE.find(), HALIDE.package)
     (rules := tmp_path / "rules.txt").write_text(RULES)

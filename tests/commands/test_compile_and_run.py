@@ -13,6 +13,7 @@ HALVE = "rule halve;var x: i32;truncdiv(x, 2) => x >> 1"
 HALVING = ["truncdiv(x, 2)", "--var", "x: i32"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "head"),
     [
@@ -30,6 +31,7 @@ def test_compile_prints_a_kernel_with_no_toolchain(name, head, monkeypatch):
     assert "int_negate" in result.stderr.split()
 
 
+@pytest.mark.slow
 def test_run_names_the_executor(target):
     arguments = ["--var", "v: i8[4]", "--input", "v=[-3,-1,1,3]", "--target", target, "--format", "json"]
     result = ruleproof("run", "floordiv(v, 2)", *arguments)

@@ -2,12 +2,15 @@
 
 import json
 
+import pytest
+
 from ruleproof.adapters.llvm.programs import TBLGEN
 from ruleproof.support.toolchains import TOOLCHAINS
 from tests.support.command_line import ruleproof
 from tests.support.files import fake_program
 
 
+@pytest.mark.slow
 def test_doctor_names_what_is_found_and_the_package_of_what_is_not(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     qemu = fake_program(tmp_path, "qemu-xtensa", "")

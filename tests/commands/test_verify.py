@@ -89,6 +89,7 @@ def test_a_spent_budget_is_unknown_and_fails():
     assert (result.exit_code, "1 unknown" in result.stdout) == (1, True)
 
 
+@pytest.mark.slow
 def test_verdicts_depend_neither_on_jobs_nor_on_shards():
     def records(*words):
         return sorted(report(CASES, "--no-cache", *words)["rules"], key=lambda record: record["id"])

@@ -17,6 +17,8 @@ from ruleproof.ir.types import Type
 from ruleproof.semantics.evaluate import Evaluator, evaluate, lanes_of
 from tests.support.random_text import Expressions
 
+pytestmark = pytest.mark.slow
+
 UNARY = ("neg", "abs", "bitnot", "popcount", "clz", "ctz")
 BINARY = (*(op for op in PAIRS if op not in UNARY), "shl", "shr", "le", "gt", "ge", "eq", "ne")
 

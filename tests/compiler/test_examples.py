@@ -81,6 +81,7 @@ def test_one_shipped_file_is_run_with_its_neighbours(shared_cache):
     assert set(failures(shipped.RULES / "vectors.rules")) == {None}
 
 
+@pytest.mark.slow
 def test_a_branch_that_lacks_a_rule_fails_and_names_the_example(tmp_path, shared_cache):
     for path in shipped.RULES.glob("*.rules"):
         shutil.copy(path, tmp_path)

@@ -147,6 +147,7 @@ def test_a_long_result_is_printed_whole():
     assert simplified(text, ", ".join(f"{name}: f32" for name in names)) == text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("type", ["int", "i8", "u16", "i48", "f32"])
 def test_random_results_keep_their_value_and_can_be_read_back(type):
     generator, rules = random.Random(type), load()

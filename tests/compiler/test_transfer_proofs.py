@@ -89,16 +89,19 @@ def congruence_outcome(op, function):
     return outcome(claim)
 
 
+@pytest.mark.slow
 @each_operator
 def test_interval_holds_every_value(op):
     assert interval_outcome(op, PAIRS[op][0]) == "proved"
 
 
+@pytest.mark.slow
 @each_operator
 def test_congruence_holds_every_value(op):
     assert congruence_outcome(op, PAIRS[op][1]) == "proved"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("op", BITWISE)
 def test_bitwise_interval_holds_every_value_of_the_widest_type(op):
     def claim(path):

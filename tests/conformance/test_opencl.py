@@ -162,6 +162,7 @@ def run(queue, forms, cases):
 TYPES = [type for element in [*INTEGERS, *FLOATS] for type in (element, vector(element))]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("type", TYPES, ids=str)
 def test_definitions_agree_with_opencl(queue, type):
     forms = list(forms_of(type))

@@ -95,6 +95,7 @@ def ptxas(toolchain):
     return toolchain(PTXAS.find(), PTXAS.package)
 
 
+@pytest.mark.slow
 def test_ptxas_accepts_a_kernel_for_every_opcode(ptxas, tmp_path):
     chosen, _ = build(ptxas, tmp_path, "sm_100")
     assert chosen == all_instructions()

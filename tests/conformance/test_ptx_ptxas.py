@@ -12,6 +12,8 @@ from ruleproof.support.toolchains import NVDISASM, PTXAS
 from tests.conformance.ptx_cases import mismatches, rows_for
 from tests.conformance.ptxas import ARCHITECTURE, assemble, fold, kernel, rejected, stored
 
+pytestmark = pytest.mark.slow
+
 INTEGER = r"[bsu]\d+"
 WORD = r"f(32|64)"
 # The opcodes that ptxas folds, and how many cases each gets. CONTRIBUTING.md has the same list.

@@ -18,6 +18,7 @@ PAIRS = [(1071, 462), (17, 5), (0, 9), (2**31, 2**20)]
 GREATEST_DIVISORS = (21, 1, 9, 2**20)
 
 
+@pytest.mark.slow
 def test_a_kernel_that_does_not_build_spoils_no_other(rules, target):
     good = kernel_of(rules, "x + 1", "x: i32", target)
     bad = good._replace(code=good.code.replace("in_x", "in_y", 1))
@@ -41,6 +42,7 @@ def test_kernels_share_a_build(rules):
     assert executor.builds == 2
 
 
+@pytest.mark.slow
 def test_a_kernel_that_never_ends_is_stopped(rules, target):
     kernel = kernel_of(rules, "x + 1", "x: i32", target)
     loop = "again: bra again;" if target == "ptx" else "for (volatile int k = 1; k;);"

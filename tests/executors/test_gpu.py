@@ -12,6 +12,8 @@ from ruleproof.executors.gpu import Gpu
 from ruleproof.support.toolchains import NVRTC
 from tests.support.command_line import run_program
 
+pytestmark = pytest.mark.slow
+
 # More than one block, and not a whole number of them.
 ROWS = [{"x": k - 150, "y": k * k} for k in range(300)]
 

@@ -134,6 +134,7 @@ def test_other_compilers_are_judged_only_where_they_promise_a_value(text, declar
     assert [row.wraps for row in promised_rows(compiler, probe(text, declaration, rows=[{"x": x}]))] == wraps
 
 
+@pytest.mark.slow
 def test_tvm_faults_are_blamed_on_a_pass_or_an_analysis_and_a_crash_spoils_nothing(toolchain):
     toolchain(TVM.find(), TVM.package)
     compiler = open_compiler("tvm")
@@ -157,6 +158,7 @@ def test_tvm_faults_are_blamed_on_a_pass_or_an_analysis_and_a_crash_spoils_nothi
     ]
 
 
+@pytest.mark.slow
 def test_halide_agrees_where_it_is_right(toolchain):
     toolchain(HALIDE.find(), HALIDE.package)
     compiler = open_compiler("halide")

@@ -26,6 +26,8 @@ from ruleproof.support.toolchains import DASK
 from tests.support.command_line import ruleproof
 from tests.support.files import REPOSITORY
 
+pytestmark = pytest.mark.slow
+
 WRONG = {
     found[1]: found[0]
     for found in re.finditer(
@@ -183,7 +185,7 @@ def test_a_lost_round_or_an_empty_run_is_no_pass():
     [
         (["--seconds", "0"], "positive"),
         (["--seconds", "nan"], "positive"),
-        (["--against", "tvm", "--target", "ptx"], "takes no --target"),
+        (["--pass", "canonical"], "needs --against"),
         (["--corpus", "missing"], "does not exist"),
         (["--corpus", "broken.case"], "broken.case:1:1"),
         (["--save-cases", "broken.case"], "is a file"),

@@ -24,6 +24,7 @@ from ruleproof.semantics.arithmetic import same_value
 from ruleproof.support import shipped
 from ruleproof.support.targets import TARGETS
 
+pytestmark = pytest.mark.slow
 HALIDE, TVM = halide_vocabulary(["compilation"]), tvm_vocabulary(["simplify"])
 
 

@@ -23,6 +23,8 @@ from ruleproof.replay.cases.writer import case_text
 from ruleproof.support.processes import ExecutionError
 from tests.adapters.halide_xtensa import checkout
 
+pytestmark = pytest.mark.slow
+
 SAMPLES = Path(__file__).parent / "samples"
 SCALE = int(os.environ.get("FUZZ_SCALE", "1"))
 OPTIONS = ReadOptions(types=frozenset({Type("i", 32), Type("u", 8), Type("i", 16), Type("bool", 1)}))

@@ -70,6 +70,7 @@ def test_what_a_run_leaves_out_is_not_stale(project):
         assert project.report(*narrowing, status=0)["stale"] == []
 
 
+@pytest.mark.slow
 def test_an_unknown_stays_in_sight_and_excuses_no_other_verdict(project):
     project.write("a.rules", HARD, WRONG)
     assert "1 rule ran out of budget" in project.run("init", "--timeout", "0.01", status=0)
@@ -81,6 +82,7 @@ def test_an_unknown_stays_in_sight_and_excuses_no_other_verdict(project):
     assert project.failing() == ["hard", "halve"]
 
 
+@pytest.mark.slow
 def test_an_imported_fault_is_known_by_its_meaning(project):
     name = "rewrite_simplify.cc"
     project.write(name, TVM)

@@ -5,6 +5,7 @@ from tests.support.project import OTHER_WRONG, RIGHT, TVM, WRONG
 AT_ONE_TYPE = "rule halve\n  for T in u8, i8\n  var x: T\n  truncdiv(x, 2) => x >> 1\n"
 
 
+@pytest.mark.slow
 def test_init_covers_the_whole_folder_and_the_gate_then_passes(project):
     project.write("src/arith/rewrite_simplify.cc", TVM)
     project.write("extra/a.rules", WRONG)

@@ -13,6 +13,8 @@ from tests.support.command_line import SCRIPT, ruleproof, run_program
 from tests.support.files import contents
 from tests.support.project import RIGHT, WRONG
 
+pytestmark = pytest.mark.slow
+
 DEEP = "[" * 100_000
 
 

@@ -21,6 +21,7 @@ def write(project, *rules):
     project.write(SOURCE, head + "".join(rules) + "  }\n  return ret;\n}\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("before", "after", "status"),
     [
@@ -85,6 +86,7 @@ def test_only_an_entry_of_0_1_goes_by_a_former_fingerprint(project, monkeypatch,
     project.run("verify", status=0 if is_old else 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mended", [WRONG.replace("truncdiv", "floordiv"), ""])
 def test_a_mended_fault_cannot_return(project, mended):
     project.write("a.rules", RIGHT, WRONG)

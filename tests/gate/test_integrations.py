@@ -13,6 +13,8 @@ from tests.support.command_line import run_program
 from tests.support.files import REPOSITORY
 from tests.support.project import OTHER_WRONG, RIGHT, WRONG, Project, guide_block
 
+pytestmark = pytest.mark.slow
+
 ACTION = yaml.safe_load((REPOSITORY / "action.yml").read_text())
 CASE = "version 1\nvar x: i32\nexpr x * 3\ninput x = 2\nright {}\n"
 

@@ -33,6 +33,7 @@ def test_a_nested_repository_has_its_own_ignored_files(project):
     assert files(project) == ["inner/a.rules"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pattern", ["etc", "./etc/", "etc/*", "**/udev", "**/etc/**", "*/99-*.rules"])
 def test_a_foreign_file_names_exclude_and_exclude_leaves_it_out(project, monkeypatch, pattern):
     project.write("a.rules", RIGHT)
@@ -78,6 +79,7 @@ def test_without_a_configuration_the_folder_or_its_repository_is_checked(project
     assert project.failing() == ["grow", "halve"]
 
 
+@pytest.mark.slow
 def test_the_shipped_rules_stand_in_only_where_there_is_no_other_and_say_so(project):
     result = ruleproof("verify", "--only", "add_zero")
     assert (result.exit_code, "that ruleproof ships" in result.stderr) == (0, True)
@@ -96,6 +98,7 @@ def test_replay_runs_every_case(project, name):
     assert "1 failed, 1 passed" in project.run("replay", "c", status=1)
 
 
+@pytest.mark.slow
 def test_replay_works_straight_after_init_and_a_misspelt_corpus_is_an_error(project):
     project.write("a.rules", RIGHT)
     project.run("init", status=0)

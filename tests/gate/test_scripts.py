@@ -10,6 +10,7 @@ from tests.support.command_line import run_program
 SCRIPTS = sorted(Path(__file__).with_name("scripts").glob("*.sh"))
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("project")
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda script: script.stem)
 def test_story(script, toolchain):

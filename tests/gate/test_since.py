@@ -37,6 +37,7 @@ def test_each_kind_of_change_is_named_and_old_faults_are_left_out(project):
     assert project.git("status", "--porcelain") == status
 
 
+@pytest.mark.slow
 def test_a_guard_affects_the_rules_under_it(project):
     project.write("src/rewrite_simplify.cc", TVM)
     project.commit()
@@ -48,6 +49,7 @@ def test_a_guard_affects_the_rules_under_it(project):
     assert list(changes(project, ".", status=1).values()) == ["affected"] * 4
 
 
+@pytest.mark.slow
 def test_removing_an_earlier_rule_exposes_a_later_one(project):
     earlier = "    TVM_TRY_REWRITE_IF(x * c1 - x, x * (c1 - 1), c1.Eval()->value > 2);\n"
     project.write("rewrite_simplify.cc", TVM.replace("    TVM_TRY_REWRITE((x + y) - y, x);\n", earlier))

@@ -16,6 +16,7 @@ TWICE, SQUARE = "def twice(a: u8) -> u8 = a + a", "def twice(a: u8) -> u8 = a * 
 WAIVER = '[[waivers]]\nrule = "halve"\nreason = "why"'
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("before", "after", "expected"),
     [
@@ -38,6 +39,7 @@ def test_the_configuration(project, before, after, expected):
     assert changes(project, status=1 if expected else 0) == expected
 
 
+@pytest.mark.slow
 def test_an_option_holds_on_both_sides(project):
     project.write("rewrite_simplify.cc", TVM)
     project.write("ruleproof.toml")
@@ -83,6 +85,7 @@ def test_the_instruction_sets_whether_installed_or_in_the_repository(project, mo
     assert changes(project, status=0) == {"add_zero": "affected"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "way", ["odd name", "link", "absolute link", "linked folder", "absolute use", "outside", "link outside"]
 )

@@ -16,6 +16,7 @@ def test_wrong_rule_is_refuted(rule):
     assert breaks(*counterexample_of(outcome, instances))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", rules_in(CASES / "right.rules"), ids=lambda rule: rule.id)
 def test_mended_rule_is_proved(rule):
     assert prove(rule.meaning.instances()).verdict == "proved"

@@ -10,6 +10,7 @@ from ruleproof.readers.language.files import read_rules
 ONE_LANE = "lanes L\nvar x, y: u8[L]\nconst i: int\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "verdict"),
     [

@@ -33,6 +33,8 @@ from tests.support.reading import expression
 from tests.support.solving import equals, run
 from tests.support.values import random_value
 
+pytestmark = pytest.mark.slow
+
 INTEGERS = {"x": "int", "y": "int", "z": "int"}
 WRAPPING = [
     {"x": "i3", "y": "i3", "z": "u2"},

@@ -25,6 +25,7 @@ def disagreement(rule):
     return None if outcome.verdict in allowed else f"{outcome.verdict}, not {rule.verdict}: {rule.text}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_verdict_is_that_of_exhaustive_evaluation(family):
     generator = random.Random(family)

@@ -14,6 +14,8 @@ from ruleproof.semantics.scalarize import NotLaneWise
 from tests.prover.oracle import breaks, counterexample_of
 from tests.support.reading import instances_of
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     "text",

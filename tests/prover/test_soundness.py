@@ -68,6 +68,7 @@ def test_the_solver_finds_a_lone_counterexample(rule):
     assert prove(instances_of(rule)).verdict == "refuted"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", NEEDLES)
 def test_a_counterexample_that_the_solver_misses_gives_no_proof(giving_up, rule):
     giving_up(lambda answer: answer.status == "sat")

@@ -59,6 +59,7 @@ def _faults(exact, wrapping):
             yield values, right
 
 
+@pytest.mark.slow
 def test_the_verdict_is_that_of_exhaustive_evaluation():
     generator, seen = random.Random(0), Counter()
     for identity in _IDENTITIES * 8:

@@ -20,7 +20,7 @@ BYTES = CORPUS / "stories/v4i8_whole_registers.case"
 HALVE = "version 1\nvar x: i8\nexpr truncdiv(x, 2)\ninput x = -1\nright 0\nfires no_such_rule\nsimplified x\n"
 CARRY = "version 1\nvar a: u8, b: u8\nexpr cast(i32, a + b < a)\ninput a = 200\ninput b = 100\nright 1\n"
 
-pytestmark = pytest.mark.usefixtures("in_empty_folder")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("in_empty_folder")]
 
 
 def python(script):
@@ -88,7 +88,6 @@ def test_one_process_serves_every_case_and_may_skip_one(tmp_path):
     assert len(set((tmp_path / "starts").read_text().split())) == 1
 
 
-@pytest.mark.slow
 def test_a_compiler_may_answer_with_a_kernel(tmp_path, target, shared_cache):
     script = """
 import json, sys, ruleproof
@@ -142,7 +141,6 @@ def test_a_case_gives_llc_no_options_of_its_own(tmp_path, toolchain):
     assert "cannot be given the options" in ruleproof("replay", "a.case", "--against", "llc", status=2).output
 
 
-@pytest.mark.slow
 def test_tvm_and_its_code(tmp_path, toolchain):
     for needed in (TVM, NVRTC, OPENCL_DEVICE):
         toolchain(needed.find(), needed.package)
@@ -183,7 +181,6 @@ def test_tvm_and_its_code(tmp_path, toolchain):
     assert "::test_bound" in output and "::test_canonical" in output
 
 
-@pytest.mark.slow
 def test_halide(toolchain):
     toolchain(HALIDE.find(), HALIDE.package)
     (case,) = replayed(

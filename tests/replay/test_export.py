@@ -25,6 +25,8 @@ from ruleproof.semantics.evaluate import evaluate
 from ruleproof.support.toolchains import NVRTC, PTXAS
 from tests.support.command_line import ruleproof, run_program
 
+pytestmark = pytest.mark.slow
+
 # Text that would end a comment, or be a command to lit, if it were copied as it is.
 ODD_ORIGIN = 'é "RUN: false" \\'
 

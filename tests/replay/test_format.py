@@ -109,6 +109,7 @@ def test_halides_division_is_spelled_out(op, divisor):
         assert case.program.value(case.inputs) == case.right
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("type", ["int", "i8", "u48", "f32"])
 def test_random_expressions_are_read_back_even_with_their_calls_expanded(type):
     generator = random.Random(type)

@@ -75,6 +75,7 @@ def test_a_target_that_cannot_run_is_bad_input(monkeypatch):
     assert (result.exit_code, result.stdout) == (2, "")
 
 
+@pytest.mark.slow
 def test_the_default_is_the_shipped_corpus():
     result = ruleproof("replay")
     assert result.exit_code == 0

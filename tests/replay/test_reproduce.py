@@ -13,6 +13,8 @@ from ruleproof.adapters.tvm import driver as tvm
 from ruleproof.support.toolchains import NVRTC, OPENCL_DEVICE
 from tests.support.command_line import ruleproof
 
+pytestmark = pytest.mark.slow
+
 TVM_RULES = """
 PrimExpr RewriteSimplifier::Impl::VisitExpr_(const DivNode* op) {
   PrimExpr ret = IRMutatorWithAnalyzer::VisitExpr_(op);

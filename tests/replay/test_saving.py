@@ -37,20 +37,24 @@ def test_counterexamples_pass_with_the_shipped_rules_and_fail_with_their_own(tmp
     assert statuses(tmp_path, "--rules", wrong, "--load-unproved") == {"failed"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["tvm", "halide", "xtensa", "llvm"])
 def test_each_front_ends_counterexamples_are_saved_and_replay(source, tmp_path, toolchain):
     if source == "llvm":
         toolchain(TBLGEN.find(), TBLGEN.package)
     pattern = checkout.entry("mean", "halving_add(wild_i16x, wild_i16x)")
     path = checkout.write(tmp_path / "halide", pattern) if source == "xtensa" else TESTS / "adapters" / source
-    refuted = [rule["id"] for rule in save(tmp_path / "cases", path) if rule["counterexample"]]
+    rules = save(tmp_path / "cases", path, "--kind", "table")
     cases = read_corpus(tmp_path / "cases").values()
-    assert sorted(case.origin for case in cases) == sorted((source, id) for id in refuted)
-    assert all(case.wrong is not None and repr(case.wrong) != repr(case.right) for case in cases)
+    refuted = {rule["fingerprint"] for rule in rules if rule["counterexample"]}
+    assert {fault for case in cases for fault in case.faults} == refuted
+    assert {case.origin.source for case in cases} == {source}
+    assert all(repr(case.wrong) != repr(case.right) and case.status for case in cases)
     # No target has the 16-bit floats of some LLVM patterns.
     assert statuses(tmp_path / "cases") - ({"skipped"} if source == "llvm" else set()) == {"passed"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rewrite", ["cast(i8, x) > cast(i8, y) => ptx_setp_gt(x, y)", "x + y - y => y"])
 def test_a_wrong_selection_rule_is_caught_although_the_library_would_reshape_its_input(tmp_path, rewrite):
     path = rule_file(tmp_path, f"use ptx; rule wrong; target ptx; var x, y: i32; {rewrite}")
@@ -59,6 +63,13 @@ def test_a_wrong_selection_rule_is_caught_although_the_library_would_reshape_its
     assert statuses(folder, "--rules", path, "--load-unproved") == {"failed"}
 
 
+def test_a_case_that_could_not_be_read_back_is_not_saved(tmp_path):
+    path = rule_file(tmp_path, f"rule huge; var x: int; x{f' * {10**398}' * 2} => x")
+    assert "no case is saved for huge" in ruleproof("verify", path, "--save-cases", tmp_path / "c").stderr
+    assert not list((tmp_path / "c").iterdir())
+
+
+@pytest.mark.slow
 def test_an_imported_case_has_the_ranges_that_its_guard_asks_for(tmp_path):
     path = TESTS / "adapters" / "tvm" / "rewrite_simplify.cc"
     line = next(n for n, text in enumerate(path.read_text().split("\n"), 1) if "4), x + 1, CanProve" in text)
@@ -113,6 +124,7 @@ def test_edge_cases_touch_each_end_and_fail_without_their_rule(tmp_path):
         assert result.stdout.count("rule small did not fire") == 2
 
 
+@pytest.mark.slow
 def test_edge_cases_of_a_selection_rule_name_its_target(tmp_path):
     rule = "rule double; target ptx; var x: u32; x & x + 1 => ptx_and(ptx_add(x, 1), x)"
     path = rule_file(tmp_path, f"use ptx; {rule}")

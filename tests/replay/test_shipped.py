@@ -15,7 +15,7 @@ from ruleproof.support.targets import TARGETS
 from tests.support.command_line import ruleproof
 from tests.support.reading import rules_in
 
-pytestmark = pytest.mark.usefixtures("shared_cache")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("shared_cache")]
 
 CORPUS = read_corpus(shipped.CORPUS)
 FAULTS = Path(__file__).with_name("faults.rules")

@@ -64,6 +64,7 @@ def test_wide_integers_keep_their_digits(project, show):
     assert str(2**64 - 1) in texts(show("verify", "a.rules"), ".value")
 
 
+@pytest.mark.slow
 def test_3000_rules_are_drawn_a_page_at_a_time_and_can_be_searched(mixed, show):
     report = mixed.report(status=1)
     report["rules"] = [

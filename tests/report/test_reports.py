@@ -104,6 +104,7 @@ def shards(project, count):
     return names
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [1, 3, 6])
 def test_merged_shards_are_the_whole_run_in_every_format(mixed, count):
     mixed.edit(

@@ -32,6 +32,7 @@ def test_names_are_unique_across_files():
     assert [name for name, count in Counter(rule.id for rule in RULES).items() if count > 1] == []
 
 
+@pytest.mark.slow
 @each_rule
 def test_rule_is_reached_and_its_result_settles(rule):
     instances = rule.meaning.instances()

@@ -20,6 +20,7 @@ def test_operation_takes_registers_and_says_that_it_is_a_model(name):
     assert "Vision" in assumed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("call", "value"),
     [

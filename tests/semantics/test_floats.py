@@ -66,6 +66,7 @@ def test_bit_patterns(type):
         assert math.isnan(value) or format.to_bits(value) == bits
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("type", FLOATS, ids=str)
 @pytest.mark.parametrize("op", ["add", "sub", "mul", "div"])
 def test_arithmetic_rounds_the_exact_result_once(type, op):

@@ -17,6 +17,8 @@ from ruleproof.semantics.table import OPERATORS
 from tests.support.solving import equals, false_claims, run, satisfiable
 from tests.support.values import FLOATS, WRAPPING, edge_values, floats_near_limits, rounding_integers
 
+pytestmark = pytest.mark.slow
+
 INTEGERS = [INT, *WRAPPING]
 NUMBERS = [*INTEGERS, REAL, *FLOATS]
 # The operators, the operands of each (`T` is the type under test), and those types.

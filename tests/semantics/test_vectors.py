@@ -62,6 +62,7 @@ def check(e, values, symbolic):
     return expected is not None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("element", ["int", "i3", "u8", "f16"])
 @pytest.mark.parametrize("symbolic", [False, True], ids=["given lane count", "any lane count"])
 def test_lanes_and_definedness(element, symbolic):

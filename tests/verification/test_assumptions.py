@@ -10,7 +10,7 @@ import ruleproof as api
 from tests.support.command_line import report, ruleproof
 from tests.support.files import tvm_visitor
 
-pytestmark = pytest.mark.usefixtures("in_empty_folder")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("in_empty_folder")]
 
 
 CASES = Path(__file__).parents[1] / "cases" / "assumptions"

@@ -84,6 +84,7 @@ def test_another_build_finds_nothing(check, monkeypatch):
     assert check()[1] == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("keep", [0, 100, 5000])
 def test_a_corrupt_file_is_replaced(check, private_cache, keep):
     check()
@@ -117,6 +118,7 @@ def test_what_was_proved_before_ctrl_c_is_kept(check, monkeypatch):
     assert check() == (["proved", "refuted"], 1)
 
 
+@pytest.mark.slow
 def test_runs_at_once_agree(check):
     command = [SCRIPT, "verify", "a.rules", "--format", "json"]
     runs = [subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) for _ in range(3)]

@@ -17,11 +17,14 @@ from tests.support.command_line import report, ruleproof
 from tests.support.files import CASES
 from tests.support.reading import instances_of
 
-pytestmark = pytest.mark.usefixtures("in_empty_folder")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("in_empty_folder")]
 
 
 class Trouble(NamedTuple):
     kind: str
+
+    def sketch(self):
+        return ()
 
     def instances(self):
         if self.kind == "crash":

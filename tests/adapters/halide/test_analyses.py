@@ -12,6 +12,8 @@ from ruleproof.replay.cases.corpus import read_corpus
 from tests.support.command_line import report
 from tests.support.verdicts import marked_verdicts
 
+pytestmark = pytest.mark.slow
+
 FIXTURES = Path(__file__).with_name("analyses")
 SUM, ALIGNED_SUM, NEGATION = "Domains.cpp:6", "Domains.cpp:46", "Domains.cpp:17"
 ADD = "Visitors.cpp:6#bounds"
@@ -41,7 +43,6 @@ def result(path, id):
     return decide(rules(path)[id].meaning, 10)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["Domains.cpp", "Support.h", "Visitors.cpp"])
 def test_every_function_gets_its_verdict(name):
     found = {}
@@ -68,7 +69,6 @@ def test_an_overflow_inside_the_analysis_says_where_it_is():
     assert found.counterexample["lines"][-1] in (["at", "`-max`"], ["at", "`-min`"])
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("id", "old", "new", "verdict"),
     [
@@ -122,7 +122,6 @@ def test_an_edit_changes_only_the_records_that_depend_on_it(tree):
     assert changed == {"union", "select"}
 
 
-@pytest.mark.slow
 def test_a_refutation_is_saved_and_tried_on_halide(tree, tmp_path, toolchain):
     toolchain(TOOLCHAIN.find(), "halide")
     edit(tree, "sum_fits(a.max, b.max", "sum_fits(a.max, b.min")

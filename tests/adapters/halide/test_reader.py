@@ -14,10 +14,12 @@ def plain(tmp_path, text):
     return path
 
 
+@pytest.mark.slow
 def test_every_rule_gets_its_verdict():
     assert verdicts_by_line(FIXTURE) == marked_verdicts(FIXTURE)
 
 
+@pytest.mark.slow
 def test_types_narrow_the_check():
     [line] = [
         n for n, text in enumerate(FIXTURE.read_text().splitlines(), 1) if "max(x + z, y + z) - z" in text

@@ -4,6 +4,8 @@ import pytest
 
 from tests.adapters.halide_xtensa.checkout import entry, results, write
 
+pytestmark = pytest.mark.slow
+
 WIDEN = """
 template<>
 inline words_x2 convert<words_x2, shorts>(const shorts &v) {

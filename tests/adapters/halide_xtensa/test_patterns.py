@@ -82,6 +82,7 @@ PAIRS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PAIRS)
 def test_right_and_nearly_right(tmp_path, name):
     (right,), (wrong,) = (results(write(tmp_path, text, DEFINITIONS)) for text in PAIRS[name])
@@ -116,6 +117,7 @@ def test_both_generations_are_checked(tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_a_verdict_names_the_model_and_the_overflow_that_it_rests_on(tmp_path):
     path = write(tmp_path, MEAN + entry("low_words", low_words(0)))
     mean, words = results(path)
@@ -133,6 +135,7 @@ def test_a_pattern_that_an_earlier_one_covers_is_shadowed(tmp_path):
     assert (covered.verdict, covered.shadowed, exposed.verdict) == ("proved", True, "refuted")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "earlier",
     [
@@ -163,6 +166,7 @@ def test_an_intermediate_has_one_meaning(tmp_path):
     assert [result.verdict for result in found] == ["proved", "refuted", "proved"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "reason"),
     [

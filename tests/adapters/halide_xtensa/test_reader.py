@@ -30,6 +30,7 @@ def doubling(count):
     }}"""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("handwritten", "verdict"),
     [
@@ -50,6 +51,7 @@ def test_a_handwritten_call(tmp_path, handwritten, verdict):
     assert [result.verdict for result in results(write(tmp_path, handwritten=handwritten))] == [verdict]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("alignment", "verdict"), [(32, "proved"), (30, "refuted")])
 def test_a_handwritten_shuffle(tmp_path, alignment, verdict):
     visitor = f"""Expr visit(const Shuffle *op) override {{
@@ -109,6 +111,7 @@ def test_a_rewrite_through_a_reference(tmp_path):
     ] == ["refuted"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "verdicts"),
     [
@@ -132,6 +135,7 @@ def test_a_table_that_is_used_in_another_way_does_not_pass(tmp_path, old, new, v
     assert [result.verdict for result in results(path)] == verdicts
 
 
+@pytest.mark.slow
 def test_a_table_is_built_by_the_code_ahead_of_it(tmp_path):
     pattern = entry("mean", "halving_add(operand, operand)")
     code = (
@@ -141,6 +145,7 @@ def test_a_table_is_built_by_the_code_ahead_of_it(tmp_path):
     assert [result.verdict for result in found] == ["proved", "refuted"]
 
 
+@pytest.mark.slow
 def test_patterns_from_macros_and_included_files(tmp_path):
     both = RIGHT.strip() + WRONG.strip()
     path = write(tmp_path, f'#define BOTH {both}\nBOTH\n#include "more.inc"\n')
@@ -170,6 +175,7 @@ def test_a_file_that_cannot_be_parsed_is_an_error(tmp_path, name, spoil, message
         read(path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "old", "new", "changes"),
     [
@@ -194,6 +200,7 @@ def test_an_unsupported_rule_is_known_by_the_code_that_decides_it(tmp_path, name
     assert (read(path).rules[0].meaning.code != before) == changes
 
 
+@pytest.mark.slow
 def test_dead_patterns_are_no_rules_and_conditional_ones_are(tmp_path):
     text = f"// {WRONG}/* {WRONG} */\n#if 0\n{WRONG}#endif\n#ifdef FAST\n{RIGHT}#else\n{WRONG}#endif\n"
     assert [result.verdict for result in results(write(tmp_path, text))] == ["proved", "refuted"]
@@ -216,6 +223,7 @@ def verify(path):
     return result.exit_code, [(rule["line"], rule["verdict"]) for rule in json.loads(result.stdout)["rules"]]
 
 
+@pytest.mark.slow
 def test_a_checkout_with_windows_line_ends_and_a_changed_definition(tmp_path):
     path = write(tmp_path / "my halide é" / "src", RIGHT + WRONG)
     line = read(path).rules[0].line

@@ -55,6 +55,7 @@ def find(reading, text):
     return next(rule for rule in reading.rules if text in rule.text)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", EXPECTED, ids=lambda place: f"{place[0]}:{place[1]}")
 def test_verdict(reading, place):
     verdict, named = EXPECTED[place]

@@ -13,6 +13,8 @@ from ruleproof.replay.cases.corpus import read_corpus
 from tests.support.command_line import report, ruleproof
 from tests.support.verdicts import marked_verdicts, results, verdicts_by_line
 
+pytestmark = pytest.mark.slow
+
 FIXTURES = Path(__file__).with_name("analyses")
 BOUNDS, MODULAR, INTERVALS = "const_int_bound.cc", "modular_set.cc", "int_set.cc"
 
@@ -37,7 +39,6 @@ def result(path, operator, type="i32"):
     return decide(rules(path, type)[operator].meaning, 5)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", [BOUNDS, MODULAR, INTERVALS])
 def test_every_operator_gets_its_verdict(name):
     assert verdicts_by_line(FIXTURES / name, types="i32") == marked_verdicts(FIXTURES / name)
@@ -104,13 +105,11 @@ def test_a_type_that_wraps_is_judged_as_it_wraps():
         (MODULAR, "literal", "Entry(0, op->value)", "Entry(4, op->value)", "proved"),
     ],
 )
-@pytest.mark.slow
 def test_only_an_unsound_edit_is_refuted(tree, name, operator, old, new, verdict):
     edit(tree, old, new)
     assert result(tree / name, operator).verdict == verdict
 
 
-@pytest.mark.slow
 def test_a_loop_that_is_wrong_at_one_number_does_not_keep_its_contract(tree):
     edit(tree, "rest = p % q;", "rest = p == 987654321 ? 0 : p % q;")
     assert result(tree / MODULAR, "select").verdict in ("refuted", "unsupported")
@@ -198,7 +197,6 @@ def test_an_edit_changes_only_the_records_that_run_it(tree):
     assert [operator for operator in before if before[operator] != after[operator]] == ["broadcast"]
 
 
-@pytest.mark.slow
 def test_the_report_names_the_operator_and_what_was_not_read():
     found = report(FIXTURES / BOUNDS, "--types", "i32", "--jobs", 1, status=1)
     assert {rule["kind"] for rule in found["rules"]} == {"analysis"}
@@ -206,7 +204,6 @@ def test_the_report_names_the_operator_and_what_was_not_read():
     assert [each["function"] for each in found["unread"]] == ["Impl::Trust()"]
 
 
-@pytest.mark.slow
 def test_a_wrong_bound_is_saved_as_a_truth_that_it_denies(tmp_path):
     only = ["--only", rules(FIXTURES / BOUNDS)["-"].id]
     ruleproof(
@@ -216,7 +213,6 @@ def test_a_wrong_bound_is_saved_as_a_truth_that_it_denies(tmp_path):
     assert (case.program.value(case.inputs), case.right, case.wrong) == (True, True, False)
 
 
-@pytest.mark.slow
 def test_only_the_fault_that_tvm_shares_is_reproduced(toolchain):
     toolchain(TOOLCHAIN.find(), "needs the tvm extra")
 
@@ -241,13 +237,11 @@ def test_only_the_fault_that_tvm_shares_is_reproduced(toolchain):
     assert reproduction("-", "i32")["status"] == "not reproduced"
 
 
-@pytest.mark.slow
 def test_wide_types_wrap_too_if_overflow_is_strict():
     found = results(FIXTURES / BOUNDS, "i32", strict_overflow=True)
     assert next(each.verdict for rule, each in found if rule.operator == "+") == "refuted"
 
 
-@pytest.mark.slow
 def test_the_other_commands_take_these_records(tree):
     path, line = tree / BOUNDS, rules(tree / BOUNDS)["-"].line
     assert "claimed  a - b in" in ruleproof("explain", f"{path}:{line}", "--types", "i32").stdout

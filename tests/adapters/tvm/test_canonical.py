@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.command_line import report, ruleproof
 
-pytestmark = pytest.mark.usefixtures("shared_cache")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("shared_cache")]
 
 FOLDER = Path(__file__).parent / "canonical"
 SOURCE = (FOLDER / "canonical_simplify.cc").read_text()
@@ -130,7 +130,6 @@ def test_overflow_is_not_judged(tmp_path):
     assert set(verdicts(report(written(tmp_path), "--strict-overflow")).values()) == {"unsupported"}
 
 
-@pytest.mark.slow
 def test_other_commands_take_the_records(tmp_path):
     path = written(tmp_path, *NEGATIVE_SCALE)
     (name,) = (each["id"] for each in report(path)["rules"] if each["verdict"] == "refuted")
@@ -142,7 +141,6 @@ def test_other_commands_take_the_records(tmp_path):
     assert ") * -1, " in case.read_text()
 
 
-@pytest.mark.slow
 def test_a_baseline_knows_the_fault_after_it_has_moved(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     path = written(tmp_path, *NEGATIVE_SCALE)
@@ -151,7 +149,6 @@ def test_a_baseline_knows_the_fault_after_it_has_moved(tmp_path, monkeypatch):
     ruleproof("verify", status=0)
 
 
-@pytest.mark.slow
 def test_the_real_canonical_simplifier_has_the_fault(tmp_path):
     pytest.importorskip("tvm")
     found = report(written(tmp_path, *NEGATIVE_SCALE), "--reproduce")

@@ -17,10 +17,12 @@ def visitor(tmp_path, node, body):
     return path
 
 
+@pytest.mark.slow
 def test_every_rule_gets_its_verdict():
     assert verdicts_by_line(FIXTURE) == marked_verdicts(FIXTURE)
 
 
+@pytest.mark.slow
 def test_the_file_is_found_anywhere_and_however_it_was_saved(tmp_path):
     path = tmp_path / "my fork é" / "src" / "sym" / "rewrite_simplify.cc"
     path.parent.mkdir(parents=True)

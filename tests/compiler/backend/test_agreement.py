@@ -25,6 +25,8 @@ from tests.compiler.backend.random_programs import (
 )
 from tests.support.command_line import run_program
 
+pytestmark = pytest.mark.slow
+
 COUNT = int(os.environ.get("RULEPROOF_SAMPLES", "30"))
 NARROW = [*MACHINE, *(type for type in ODD if type.bits < 64)]
 

@@ -25,6 +25,8 @@ from tests.compiler.backend.random_programs import (
 )
 from tests.support.command_line import run_program
 
+pytestmark = pytest.mark.slow
+
 F16, BF16 = Type("f", 16), Type("bf", 16)
 SUPPORTED = [("ptx", F16), ("ptx", BF16), ("cuda", F16), ("cuda", BF16), ("opencl", F16)]
 # Rounding any of these to f32 first gives a tie, which then goes the wrong way.
@@ -73,7 +75,6 @@ def samples_of(half, target):
     return found + [sample_of(rng, text, declarations) for text, *declarations in others]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("half", [F16, BF16], ids=str)
 def test_every_operator_and_cast(rules, target, half):
     cases = samples_of(half, target)
@@ -107,7 +108,6 @@ def test_a_kernel_asks_for_no_newer_gpu_than_it_needs(rules, target, text, varia
     assert stated_in(compile_program(parse_program(text, [variable]), rules, target).source) == architecture
 
 
-@pytest.mark.slow
 def test_ptxas_accepts_each_kernel_for_its_own_architecture(rules, toolchain, tmp_path):
     cases = [*samples_of(F16, "ptx"), *samples_of(BF16, "ptx")]
     kernels = [compile_program(case.program, rules, "ptx") for case in cases]

@@ -4,6 +4,8 @@ import itertools
 import os
 import random
 
+import pytest
+
 from ruleproof.compiler.backend import emitters
 from ruleproof.compiler.backend.compiling import compile_program
 from ruleproof.compiler.program import Program
@@ -58,6 +60,7 @@ def defined_programs(rng, target, name):
             yield program, defined
 
 
+@pytest.mark.slow
 def test_instructions_compute_their_definitions(rules, target):
     rng, described = random.Random(0), TARGETS[target]
     names = [n for n in instruction_set(described.library).definitions if n not in CANNOT_RUN]

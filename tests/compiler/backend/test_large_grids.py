@@ -10,6 +10,8 @@ from ruleproof.executors.interpreter.interpreter import LoadedModule
 from ruleproof.executors.interpreter.memory import DeviceMemory
 from ruleproof.support.toolchains import NVRTC
 
+pytestmark = pytest.mark.slow
+
 # The largest one-dimensional grid.
 BLOCKS, THREADS = 2**31 - 1, 1024
 INPUT, OUTPUT = 1 << 44, 1 << 48

@@ -83,6 +83,7 @@ def test_a_lowering_rule_that_is_wrong_at_one_width_makes_no_kernel(rules, tmp_p
         templates.templates.cache_clear()
 
 
+@pytest.mark.slow
 def test_the_longest_vector(rules):
     kernel = kernel_of(rules, "reduce_add(v)", "v: u32[1024]")
     assert value_of(kernel, v=tuple(range(1024))) == 1023 * 512
@@ -104,6 +105,7 @@ def test_what_a_target_lacks_is_named(rules, target, text, variables, message):
         kernel_of(rules, text, variables, target)
 
 
+@pytest.mark.slow
 def test_names_that_the_target_reserves_are_safe(rules, target):
     kernel = kernel_of(rules, "out - count * i + float", "out: i32, count: i32, i: i32, float: i32", target)
     assert value_of(kernel, out=1, count=2, i=3, float=4) == -1

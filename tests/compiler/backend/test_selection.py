@@ -46,6 +46,7 @@ def test_opencl_uses_only_the_vector_sizes_that_it_has(rules, lanes, whole):
     assert bool(re.search(r"int\d", source)) == whole
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "rule",
     [
@@ -63,6 +64,7 @@ def test_a_rule_that_misuses_an_instruction_is_refused(added, rule):
         added(rule)
 
 
+@pytest.mark.slow
 def test_added_rules_go_first_and_those_for_ptx_serve_cuda(added):
     rules = added("use ptx\nrule mine\ntarget ptx\nvar x, y: u32\nmax(x, y) => ptx_selp(x, y, x > y)")
     fired = {
@@ -105,6 +107,7 @@ def test_a_division_that_an_added_rule_leaves_unneeded_is_guarded(added):
     assert {"r", "guard_truncdiv"} <= set(kernel.rules)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("type", ["u32", "u32[2]"])
 @pytest.mark.parametrize("result", ["ptx_not(ptx_not(x * y))", "(x + 1) * y - y"])
 def test_selection_rules_that_never_settle_are_named(added, type, result):

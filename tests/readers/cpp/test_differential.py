@@ -18,6 +18,7 @@ def argument(rng):
     return rng.choice([*EDGES, -(2**63), 2**63 - 1]) if rng.random() < 0.25 else rng.randint(-4, 9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(int(os.environ.get("RULEPROOF_SEEDS", "1"))))
 def test_the_executor_agrees_with_the_compiler(seed, tmp_path, toolchain):
     compiler, rng = toolchain(shutil.which("g++"), "g++"), random.Random(seed)

@@ -69,6 +69,7 @@ def test_unknown_code_spares_what_it_cannot_reach(statement, tmp_path):
 DOUBLING = "".join(f"int g{k + 1}(int v) {{ return g{k}(v) + g{k}(v + 1); }}" for k in range(40))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "text",
     [

@@ -148,6 +148,7 @@ def test_a_statement_that_does_not_parse_leaves_its_neighbours():
     assert shape(function.body) == "(block (expression (call a)) <EACH(x) { b(); }> <c @ d;> return)"
 
 
+@pytest.mark.slow
 def test_damaged_code_raises_only_our_own_errors(tmp_path):
     rng, ran = random.Random(0), 0
     generator = Generator(rng)

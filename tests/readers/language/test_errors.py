@@ -65,6 +65,7 @@ def outcomes_of_damage(seed, count):
     return outcomes
 
 
+@pytest.mark.slow
 def test_any_text_gives_rules_or_an_input_error():
     outcomes = outcomes_of_damage(seed=0, count=8000)
     assert min(outcomes["read"], outcomes["refused"]) > 100

@@ -138,6 +138,7 @@ def test_printed_text_reads_back(text):
     assert expression(show(e), **TYPES) is e
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("element", ["int", "i8", "f16"])
 def test_random_expressions_read_back_as_printed(element):
     declared = {"x": (element, ""), "y": ("u4", ""), "v": (element, "2")}

@@ -99,6 +99,7 @@ def test_bad_use(read, files, message):
         read(**files)
 
 
+@pytest.mark.slow
 def test_every_shipped_instruction_set_can_be_used_by_name():
     names = [path.stem for path in shipped.RULES.glob("isa/*.rules")]
     assert names

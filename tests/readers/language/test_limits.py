@@ -37,6 +37,7 @@ def test_nesting(form):
         instances_of(f"var x: int; {NESTED[form](10 * MAX_DEPTH)} => x")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("first", "step"), [("x", "{} + 1"), ("1", "{} + 1"), ("1", "broadcast({}, 1)")])
 def test_nesting_through_let(first, step):
     with pytest.raises(InputError, match="nested deeper"):
@@ -49,6 +50,7 @@ def test_shared_parts_are_not_unfolded():
     assert len(show(instances[0].lhs)) < 10_000
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("definitions", "body", "message"),
     [

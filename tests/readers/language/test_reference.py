@@ -22,6 +22,7 @@ PAGE = (REPOSITORY / "docs" / "language.md").read_text(encoding="utf-8")
 BLOCKS = re.findall(r"```rules\n(.*?)```", PAGE, re.DOTALL)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("block", BLOCKS, ids=lambda block: re.search(r"rule (\w+)", block)[1])
 def test_each_rule_gets_the_verdict_beside_its_name(block):
     verdicts = {rule.id: prove(rule.meaning.instances()).verdict for rule in rules_of(block)}

@@ -7,6 +7,7 @@ from pathlib import Path
 from ...compiler import admission
 from ...compiler.loader import RuleSet, is_shipped
 from ...ir.rule import Unsupported
+from ...ir.source import InputError, Source
 from ...readers.language.scope import Module
 from ...report.progress import progress_bar
 from ...report.record import Record
@@ -15,6 +16,7 @@ from .case import Case
 from .corpus import add_cases
 from .edges import edge_cases
 from .failing import imported_case
+from .reader import parse_case
 from .refutations import refutation_case
 from .writer import case_text
 
@@ -62,8 +64,10 @@ def _refutation(record: Record, reproducer: Reproducer) -> Iterator[tuple[str, C
         )
         if case is None:
             raise Unsupported("no counterexample has one right value on a machine")
-        case_text(case)
-    except Unsupported as reason:
+        # One that cannot be read back would stop every replay of its folder.
+        parse_case(Source("", case_text(case)))
+    except (Unsupported, InputError) as error:
+        reason = getattr(error, "message", error)
         print(f"warning: no case is saved for {record.site.id}: {reason}", file=sys.stderr)
     else:
         yield record.site.id, case._replace(faults=(record.site.fingerprint,))

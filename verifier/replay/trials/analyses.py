@@ -20,7 +20,7 @@ from ...ir.expr import (
     variables,
 )
 from ...ir.rule import Instance, Rule, Said
-from ...ir.types import Type
+from ...ir.types import BOOL, Type
 from ...prover.paths import PathDecider
 from ...prover.result import Result, evaluator_at
 from ...prover.search import search
@@ -204,7 +204,7 @@ def _operand(v: Expr, value: Any, known: Bounds) -> tuple[Expr, _Parts]:
     """An expression of which an analysis knows this much, and the value and range of each variable in it."""
     type, name = v.type, v.value
     if not type.wraps:
-        return v, {name: (value, None)}
+        return v, {name: (bool(value) if type == BOOL else value, None)}
 
     def part(value: int, low: float, high: float) -> tuple[int, tuple[int, int] | None]:
         ends = int(max(low, type.lowest)), int(min(high, type.highest))
