@@ -57,9 +57,12 @@ def outcome(original: Run, spoiled: Run) -> str:
     records = spoiled.report([site for site in changed if site.id not in failing]).records
     if verdicts := {str(r.result.verdict) for r in records if r.result.verdict not in _HOLDS}:
         return min(verdicts)
-    instances = [each for record in records for each in spoiled.rule(record.site).meaning.instances()]
-    if any(differs(instance) for instance in instances if not instance.doubt):
-        return MISSED
+    meanings = [spoiled.rule(record.site).meaning for record in records]
+    wrong = [each for each in meanings if any(differs(i) for i in each.instances() if not i.doubt)]
+    if wrong:
+        # A proof from a sketch says that a function is right if those that it calls are.
+        is_callees = failing and all(each.sketch() and not any(map(differs, each.sketch())) for each in wrong)
+        return "holds, on the contract of a record that failed already" if is_callees else MISSED
     return "holds, not told apart" if records else "its records failed already"
 
 

@@ -78,10 +78,10 @@ def examine(path: Path, llc: str | None, jobs: int | None) -> Iterator[Section]:
 
 
 def _wants_a_guard(record: Record) -> bool:
-    """False if the fault is in the compiler's own arithmetic, which is where to mend it."""
+    """False if the fault is in the compiler's own arithmetic or forms, which is where to mend it."""
     assert record.rule and record.result.refuted
     instance = record.rule.meaning.instances()[record.result.refuted[0]]
-    return not (instance.is_corner or instance.fault)
+    return not (instance.is_corner or instance.fault or instance.is_path)
 
 
 def _row(cells: Iterable[object]) -> str:
@@ -128,9 +128,13 @@ def _entry(finding: Finding) -> Entry:
     found = result.counterexample
     file, _, line = finding.record.site.id.rpartition(":")
     if "lines" in found:
-        *told, (_, last) = found["lines"]
+        *told, (place, last) = found["lines"]
         given = [f"{label} {text}" for label, text in told]
-        outcome = "; ".join(filter(None, [result.reason, f"true {last}"]))
+        outcome = (
+            f"{result.reason} at {last}"
+            if place == "at"
+            else "; ".join(filter(None, [result.reason, f"true {last}"]))
+        )
         return Entry(file, line, str(finding.record.site.operator), given, outcome, "")
     given = [text for pair in (found["with"] | found["values"]).items() for text in _bindings(*pair)]
     outcome = result.reason or _outcome(found)

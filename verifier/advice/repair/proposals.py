@@ -20,17 +20,23 @@ class Proposal(NamedTuple):
     repair: Repair | str
 
 
-_NOT_A_RULE = "an analysis must hold for all operands, so no precondition mends it"
+def _why_not_sought(run: Run, record: Record) -> str | None:
+    if record.site.kind == Kind.ANALYSIS:
+        return "an analysis must hold for all operands, so no precondition mends it"
+    refuted = record.result.refuted
+    if refuted and run.rule(record.site).meaning.instances()[refuted[0]].is_path:
+        return "its conditions are about a canonical form, which a guard on operands cannot name"
+    return None
 
 
 def proposals(run: Run, records: Sequence[Record]) -> list[Proposal]:
     failing = [record for record in records if not record.holds and not record.result.causes]
-    analyses = {r.site: _NOT_A_RULE for r in failing if r.site.kind == Kind.ANALYSIS}
-    refuted = [r for r in failing if r.result.verdict == Verdict.REFUTED and r.site not in analyses]
+    unsought = {r.site: why for r in failing if (why := _why_not_sought(run, r))}
+    refuted = [r for r in failing if r.result.verdict == Verdict.REFUTED and r.site not in unsought]
     timeout = run.proving.timeout
     tasks = [(run.rule(record.site), record.result, timeout, run.reading) for record in refuted]
     answers = each(repair, tasks, run.proving.jobs, time_limit(timeout))
-    found = analyses | {
+    found = unsought | {
         r.site: answer or "the solver hung or crashed" for r, answer in zip(refuted, answers, strict=True)
     }
     return [
