@@ -16,11 +16,11 @@ from pathlib import Path
 
 import click
 
+from benchmarks.history import HOLDS
 from benchmarks.mutation import SWAPS, differs
 from ruleproof.ir.rule import ReadOptions
 from ruleproof.ir.source import InputError, Lines, read_source
 from ruleproof.ir.types import scalar_type
-from ruleproof.prover.outcome import Verdict
 from ruleproof.readers.cpp.tokens import Token, tokenize
 from ruleproof.support.limits import lifted_limits
 from ruleproof.verification.results import ProofOptions
@@ -28,7 +28,6 @@ from ruleproof.verification.run import Run
 
 _SWAPS = {**SWAPS, ">": ">=", ">=": ">", "+=": "-=", "-=": "+=", "<<": ">>", ">>": "<<", "&": "|", "|": "&"}
 _SWAPS |= {"min_value": "max_value", "max_value": "min_value"}
-_HOLDS = (Verdict.PROVED, Verdict.BOUNDED, Verdict.CONDITIONAL, Verdict.VACUOUS)
 MISSED = "MISSED"
 
 
@@ -53,9 +52,9 @@ def outcome(original: Run, spoiled: Run) -> str:
         return "no record changes"
     ids = {site.id for site in changed}
     before = original.report([site for site in original.sites if site.id in ids]).records
-    failing = {record.site.id for record in before if record.result.verdict not in _HOLDS}
+    failing = {record.site.id for record in before if record.result.verdict not in HOLDS}
     records = spoiled.report([site for site in changed if site.id not in failing]).records
-    if verdicts := {str(r.result.verdict) for r in records if r.result.verdict not in _HOLDS}:
+    if verdicts := {str(r.result.verdict) for r in records if r.result.verdict not in HOLDS}:
         return min(verdicts)
     meanings = [spoiled.rule(record.site).meaning for record in records]
     wrong = [each for each in meanings if any(differs(i) for i in each.instances() if not i.doubt)]

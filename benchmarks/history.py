@@ -24,7 +24,7 @@ from ruleproof.verification.run import Run
 
 # At all types a record may stay refuted for another reason, such as wrapping.
 _TYPES = {"all types": None, "i32": frozenset([Type("i", 32)])}
-_HOLDS = ("proved", "bounded", "conditional", "vacuous")
+HOLDS = ("proved", "bounded", "conditional", "vacuous")
 
 
 class Judged(NamedTuple):
@@ -36,7 +36,7 @@ class Judged(NamedTuple):
 def gone(before: Sequence[Judged], after: Sequence[Judged]) -> list[str]:
     """A refutation that was only reworded, or that became undecided, has not gone."""
     old, new = (Counter(r.name for r in records if r.verdict == "refuted") for records in (before, after))
-    failing = [sum(record.verdict not in _HOLDS for record in records) for records in (before, after)]
+    failing = [sum(record.verdict not in HOLDS for record in records) for records in (before, after)]
     return list(old - new) if failing[1] < failing[0] and new.total() < old.total() else []
 
 

@@ -26,14 +26,18 @@ class Vocabulary(NamedTuple):
     def only(self, types: frozenset[Type]) -> "Vocabulary":
         """Raises InputError for a type that it has no operators for."""
         for type in sorted(types):
-            if ("wrapping" if type.wraps else "float" if type.is_float else type.kind) not in self.operators:
+            if _kind(type) not in self.operators:
                 raise InputError(
                     f"the fuzzer cannot give this compiler the type {type}", hint="leave it out of --types"
                 )
         return self._replace(types=tuple(sorted(types)))
 
     def operators_for(self, type: Type) -> tuple[str, ...]:
-        return self.operators["wrapping" if type.wraps else "float" if type.is_float else type.kind]
+        return self.operators[_kind(type)]
+
+
+def _kind(type: Type) -> str:
+    return "wrapping" if type.wraps else "float" if type.is_float else type.kind
 
 
 def types_named(names: str) -> tuple[Type, ...]:

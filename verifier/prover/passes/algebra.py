@@ -14,7 +14,7 @@ from ...semantics.division import REMAINDERS
 from ...semantics.evaluate import fold
 from . import Query, query_of
 from .linear import LinearForms
-from .polynomial import ONE, ZERO, Polynomial, cancel
+from .polynomial import ONE, ZERO, Polynomial, floor_parts
 
 Guard = tuple[Expr, ...]
 # A value by cases. The guards exclude each other, and one of them holds.
@@ -146,18 +146,9 @@ class Algebra:
         return _choose(forms.zero(b), _just(ZERO), cases) if op.startswith("total") else cases
 
     def _floor(self, a: Polynomial, b: Polynomial) -> Polynomial:
-        if not b.terms:
-            return ZERO
-        if b.leading < 0:
-            a, b = -a, -b
-        whole, rest = a.divide(b)
+        whole, rest, b = floor_parts(a, b)
         if not rest.terms:
             return whole
-        if not rest.degree and not b.degree:
-            return whole + Polynomial.number(rest.constant // b.constant)
-        smaller = cancel(rest, b)
-        if smaller != (rest, b):
-            return whole + self._floor(*smaller)
         if (rest, b) not in self.quotients:
             forms = self.forms
             quotient = self.quotients[rest, b] = forms.fresh("quotient")

@@ -121,3 +121,20 @@ def cancel(a: Polynomial, b: Polynomial) -> tuple[Polynomial, Polynomial]:
             shared = (*shared, atom)
     a, b = (Polynomial([(_without(m, shared) or (), c // size) for m, c in p.terms]) for p in (a, b))
     return a, b
+
+
+def floor_parts(a: Polynomial, b: Polynomial) -> tuple[Polynomial, Polynomial, Polynomial]:
+    """`whole`, `rest` and `divisor`, with floor(a / b) equal to whole + floor(rest / divisor)."""
+    if not b.terms:
+        return ZERO, ZERO, b
+    if b.leading < 0:
+        a, b = -a, -b
+    whole, rest = a.divide(b)
+    if not rest.terms:
+        return whole, ZERO, b
+    if not rest.degree and not b.degree:
+        return whole + Polynomial.number(rest.constant // b.constant), ZERO, b
+    if (smaller := cancel(rest, b)) != (rest, b):
+        more, rest, b = floor_parts(*smaller)
+        whole += more
+    return whole, rest, b

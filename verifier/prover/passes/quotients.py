@@ -26,7 +26,7 @@ from ...ir.expr import (
 from ...ir.types import BOOL, INT
 from ...semantics.evaluate import fold
 from . import Query, query_of, substituted
-from .polynomial import ONE, ZERO, Polynomial, cancel
+from .polynomial import ONE, Polynomial, cancel, floor_parts
 
 # Each variable with what took its place, in the order in which they were solved.
 Solved = tuple[tuple[Expr, Expr], ...]
@@ -326,17 +326,9 @@ class _Forms:
         return _times(above * below, self._floor(_times(above, a), _times(below, b)))
 
     def _floor(self, a: Polynomial, b: Polynomial) -> Polynomial:
-        if not b.terms:
-            return ZERO
-        if b.leading < 0:
-            a, b = -a, -b
-        whole, rest = a.divide(b)
+        whole, rest, b = floor_parts(a, b)
         if not rest.terms:
             return whole
-        if not rest.degree and not b.degree:
-            return whole + Polynomial.number(rest.constant // b.constant)
-        if (smaller := cancel(rest, b)) != (rest, b):
-            return whole + self._floor(*smaller)
         if simpler := self._flattened(rest, b) or self._without_remainder(rest, b):
             return whole + self._floor(*simpler)
         made = self._named(apply("floordiv", self._expr(rest), self._expr(b)))
