@@ -137,8 +137,9 @@ struct { unsigned x; } blockIdx{0}, blockDim{1}, threadIdx{0};
 enum cudaError_t { cudaSuccess };
 const char *cudaGetErrorString(cudaError_t) { return ""; }
 cudaError_t cudaGetLastError() { return cudaSuccess; }
-cudaError_t cudaDeviceSynchronize() { return cudaSuccess; }
-cudaError_t cudaMallocManaged(void **memory, size_t size) { *memory = malloc(size); return cudaSuccess; }
+cudaError_t cudaMalloc(void **memory, size_t size) { *memory = malloc(size); return cudaSuccess; }
+enum Direction { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost };
+cudaError_t cudaMemcpy(void *to, const void *from, size_t n, Direction) { memcpy(to, from, n); return {}; }
 float __fdiv_rn(float a, float b) { return a / b; }
 """
 HALF = case_of("bitcast(f16, a)", {"a: u16": 0xBC00})

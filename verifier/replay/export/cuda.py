@@ -34,8 +34,9 @@ static void check(cudaError_t status) {
 template <typename T, typename Word, size_t N>
 static T *on_device(const Word (&words)[N]) {
     void *memory;
-    check(cudaMallocManaged(&memory, sizeof words));
-    return (T *)std::memcpy(memory, words, sizeof words);
+    check(cudaMalloc(&memory, sizeof words));
+    check(cudaMemcpy(memory, words, sizeof words, cudaMemcpyHostToDevice));
+    return (T *)memory;
 }
 
 $tests
@@ -58,8 +59,7 @@ $arrays
     $result *out = on_device<$result>(actual);
     $entry<<<1, 1>>>($arguments);
     check(cudaGetLastError());
-    check(cudaDeviceSynchronize());
-    std::memcpy(actual, out, sizeof actual);
+    check(cudaMemcpy(actual, out, sizeof actual, cudaMemcpyDeviceToHost));
     for (int k = 0; k < $count; k++) {
         if ($differs) {
             std::printf("FAILED: element %d is $format, not $format, in $name\\n", k,
