@@ -1,4 +1,4 @@
-"""Reads the selection patterns of LLVM's NVPTX target."""
+"""Reads the selection patterns of LLVM's NVPTX and Xtensa targets."""
 
 from functools import partial
 from pathlib import Path
@@ -7,16 +7,18 @@ from ...ir.rule import Reading, ReadOptions
 from ...readers.sources import Listing
 from ...readers.unit import Unit
 from ...support.registry import Adapter, ProgramOption
-from .checkout import ROOT_FILE, TargetFolder, find_target
+from .checkout import TargetFolder, find_target
 from .programs import LLC, TBLGEN
+from .targets import TARGETS, Target
 
 
 def units(listing: Listing) -> list[Unit]:
-    chosen: dict[Path, list[str]] = {}
+    chosen: dict[tuple[Path, Target], list[str]] = {}
     for path in listing.files:
-        if path.suffix == ".td" and (path.name.startswith("NVPTX") or (path.parent / ROOT_FILE).is_file()):
-            chosen.setdefault(path.parent, []).append(path.name)
-    targets = [(find_target(folder), names) for folder, names in chosen.items()]
+        for target in TARGETS.values() if path.suffix == ".td" else ():
+            if path.name.startswith(target.name) or (path.parent / target.root_file).is_file():
+                chosen.setdefault((path.parent, target), []).append(path.name)
+    targets = [(find_target(*place), names) for place, names in chosen.items()]
     return [
         Unit(partial(_read, target, names), tuple(target.files.values()), " ".join(names))
         for target, names in targets

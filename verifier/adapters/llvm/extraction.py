@@ -190,14 +190,17 @@ class _Reader:
         outputs, inputs = record["OutOperandList"]["args"], record["InOperandList"]["args"]
         if len(outputs) != 1:
             return DagNode("unknown", f"`{record['!name']}`, which has {len(outputs)} outputs")
-        if record.get("Constraints"):
+        # An input that is tied to the output takes its name.
+        tie = re.fullmatch(r"\s*\$(\w+)\s*=\s*\$(\w+)\s*", record.get("Constraints") or "")
+        tied = dict.fromkeys(tie.groups(), outputs[0][1]) if tie and outputs[0][1] in tie.groups() else {}
+        if record.get("Constraints") and not tied:
             return DagNode("unknown", f"the operand constraints of `{record['!name']}`")
         # Operands with defaults may be left out, from the last one back.
         defaults = [self.records[operand["def"]].get("DefaultOps") for operand, _ in inputs[len(given) :]]
         if len(given) > len(inputs) or not all(dag and len(dag["args"]) == 1 for dag in defaults):
             return DagNode("unknown", f"`{record['!name']}` with {len(given)} operands")
         operands = [
-            Operand(name, self._types_of(item), self.records[item["def"]].get("PrintMethod", "printOperand"))
+            Operand(tied.get(name, name), self._types_of(item), self.records[item["def"]].get("PrintMethod", "printOperand"))
             for item, name in outputs + inputs
         ]
         children = (*given, *(self._result(*dag["args"][0]) for dag in defaults))

@@ -19,6 +19,7 @@ from .modes import Modes
 from .pattern import DagNode
 from .printer import PERMUTE_MODES
 from .selection_dag import MatchedNode
+from .targets import Target
 
 CARRY_IN = variable("carry in", BOOL)
 _SIGNED_OPERAND = ("SIGN_EXTEND", "SINT_TO_FP")
@@ -46,8 +47,8 @@ class Binding(NamedTuple):
 class LeftSide:
     """One reading of a typed left side."""
 
-    def __init__(self, modes: Modes, bits: Bits, flushes: bool) -> None:
-        self.modes, self.bits, self.flushes = modes, bits, flushes
+    def __init__(self, target: Target, modes: Modes, bits: Bits, flushes: bool) -> None:
+        self.target, self.modes, self.bits, self.flushes = target, modes, bits, flushes
         self.bindings: dict[str, Binding] = {}
         self.when: list[Expr] = []
         # Each with the conditions that were checked before it.
@@ -180,6 +181,8 @@ class LeftSide:
                 position = literal(index.value) if index.op == "lit" else cast(INT, index)
                 return MaskedValue(derived.lane(vector, position))
             case "SELECT", [condition, a, b]:
+                if not self.target.has_wide_truth:
+                    condition = call_definition("llvm", "narrow_truth", condition)
                 return MaskedValue(
                     lane_by_lane(partial(call_definition, "llvm", "ISD_SELECT", condition), a, b)
                 )
@@ -213,8 +216,8 @@ class LeftSide:
 
         def scalar(x: Expr, y: Expr) -> Expr:
             holds = compare(code, self._flushed(x, (16, 32)), self._flushed(y, (16, 32)))
-            # NVPTX's true has every bit set.
-            return apply("select", holds, literal(type.highest, type.element), literal(0, type.element))
+            true = type.highest if self.target.has_wide_truth else 1
+            return apply("select", holds, literal(true, type.element), literal(0, type.element))
 
         return lane_by_lane(scalar, a, b)
 

@@ -17,6 +17,7 @@ from .inference import is_constant, type_of, typings
 from .matching import LeftSide
 from .modes import Modes, every_mode
 from .pattern import DagNode, Pattern, pattern_from_json
+from .targets import Target
 
 
 @dataclass(frozen=True)
@@ -25,9 +26,10 @@ class Patterns(Meaning):
 
     texts: tuple[str, ...]
     types: frozenset[Type] | None
+    target: Target
 
     def key(self) -> str:
-        return repr((self.texts, self.types and sorted(self.types)))
+        return repr((self.texts, self.types and sorted(self.types), self.target.name))
 
     def identity(self, text: str) -> Iterator[str]:
         """Both sides and the conditions, without the layout of the C++ in them."""
@@ -51,7 +53,7 @@ class Patterns(Meaning):
             s for source in pattern.sources for s in typings(source, pattern.result, pattern.legal_types)
         ]
         for source in filter(self._admits, sources):
-            built = [each for group in every_mode(partial(_build, pattern, source)) for each in group]
+            built = [each for group in every_mode(partial(_build, self.target, pattern, source)) for each in group]
             # Modes that a predicate rules out are dropped, unless the pattern is vacuous without them.
             for instance in [each for each in built if _may_hold(each)] or built[:1]:
                 typed = (("types", _types(source)),) if len(sources) > 1 else ()
@@ -83,11 +85,11 @@ def _flushes(pattern: Pattern, modes: Modes) -> bool:
     return asks and modes.flushes_to_zero()
 
 
-def _build(pattern: Pattern, source: DagNode, modes: Modes) -> list[Instance]:
+def _build(target: Target, pattern: Pattern, source: DagNode, modes: Modes) -> list[Instance]:
     bits = Bits()
-    match = LeftSide(modes, bits, _flushes(pattern, modes))
+    match = LeftSide(target, modes, bits, _flushes(pattern, modes))
     lhs, specified = match.root(source)
-    emission = Emission(match.bindings, modes, bits)
+    emission = Emission(target, match.bindings, modes, bits)
     rhs = bits.view(emission.value(pattern.result), lhs.type)
     if specified:
         whole = Type("u", total_bits(lhs.type))
@@ -96,7 +98,7 @@ def _build(pattern: Pattern, source: DagNode, modes: Modes) -> list[Instance]:
         unsigned_zero = partial(_unsigned_zero, any_of(match.ignores_zero_sign))
         lhs, rhs = lane_by_lane(unsigned_zero, lhs), lane_by_lane(unsigned_zero, rhs)
     lhs, rhs = map(rebuilder(lambda e: e, _pinned(match.when)), (lhs, rhs))
-    assumes = (*match.assumes, *assumptions("ptx", lhs, rhs))
+    assumes = (*match.assumes, *assumptions(target.code, lhs, rhs))
     instance = Instance(lhs, rhs, tuple(match.when), tuple(modes.made.items()), assumes=assumes)
     faults = [*match.faults, *((instance.when, fault) for fault in emission.faults)]
     faulty = [instance._replace(when=(*when, condition), fault=why) for when, (condition, why) in faults]

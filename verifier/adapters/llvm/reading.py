@@ -8,10 +8,11 @@ from pathlib import Path
 from ...ir.rule import Reading, ReadOptions, Rule
 from ...ir.source import InputError, Source, read_source
 from ...support.store import Store, digest
-from .checkout import ROOT_FILE, TargetFolder
+from .checkout import TargetFolder
 from .extraction import FoundPattern, extract
 from .meaning import Patterns
 from .printer import crashes_printer
+from .targets import NVPTX, Target
 from .tblgen import dump_records, find_tblgen
 
 _TOKEN = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\])*"|\[\{.*?\}\]|[(){};]', re.DOTALL)
@@ -19,11 +20,12 @@ _TOKEN = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\])*"|\[\{.*?\}\]|[(){};]',
 
 def read_target(target: TargetFolder, names: Sequence[str], options: ReadOptions) -> Reading:
     """The patterns that are written in the files with these names. The root file stands for all."""
+    title, root = target.target.name, target.target.root_file
     sources = {name: read_source(path, errors="replace") for name, path in target.files.items()}
     own = {
         path.name: sources[name] for name, path in target.files.items() if path.is_relative_to(target.folder)
     }
-    chosen = {name: source for name, source in own.items() if name in names or ROOT_FILE in names}
+    chosen = {name: source for name, source in own.items() if name in names or root in names}
     sites: dict[tuple[str, int], list[FoundPattern]] = {}
     skipped: Counter[str] = Counter()
     for found in _extracted(target, sources, options):
@@ -34,13 +36,13 @@ def read_target(target: TargetFolder, names: Sequence[str], options: ReadOptions
         elif file in chosen:
             sites.setdefault((file, line), []).append(found)
     reading = Reading(
-        notes=[f"NVPTX patterns out of scope, {kind}: {count}" for kind, count in skipped.most_common()]
+        notes=[f"{title} patterns out of scope, {kind}: {count}" for kind, count in skipped.most_common()]
     )
     for (file, line), records in sorted(sites.items()):
-        reading.rules += _rules(chosen[file], line, records, options)
+        reading.rules += _rules(target.target, chosen[file], line, records, options)
     if merged := sum(map(len, sites.values())) - len(reading.rules):
         reading.notes.append(
-            f"NVPTX patterns that crash LLVM's printer, reported with another of their def: {merged}"
+            f"{title} patterns that crash LLVM's printer, reported with another of their def: {merged}"
         )
     return reading
 
@@ -62,7 +64,7 @@ def _extracted(
     return found
 
 
-def _rules(source: Source, line: int, records: list[FoundPattern], options: ReadOptions) -> list[Rule]:
+def _rules(target: Target, source: Source, line: int, records: list[FoundPattern], options: ReadOptions) -> list[Rule]:
     # One fault in an assembly string would otherwise be reported for every instance of a multiclass.
     broken = [found for found in records if crashes_printer(found.pattern)]
     groups = [[found] for found in records if found not in broken] + ([broken] if broken else [])
@@ -74,8 +76,9 @@ def _rules(source: Source, line: int, records: list[FoundPattern], options: Read
             line=line,
             last_line=last_line,
             text=group[0].text,
-            meaning=Patterns(tuple(found.pattern for found in group), options.types),
-            target="ptx",
+            meaning=Patterns(tuple(found.pattern for found in group), options.types, target),
+            target=target.code,
+            stage="" if target == NVPTX else target.code,
         )
         for number, group in enumerate(groups, 1)
     ]

@@ -13,8 +13,8 @@ _APPROXIMATE = "approximate float maths"
 _EFFECTFUL = {"SDNPHasChain", "SDNPMayLoad", "SDNPMayStore", "SDNPSideEffect", "SDNPMemOperand"}
 _OPCODES = {
     _EFFECTS: r"ISD::(Target)?(GlobalAddress|ExternalSymbol|FrameIndex|BasicBlock)"
-    r"|NVPTXISD::(Wrapper|MoveParam)",
-    _MACHINE: r"NVPTXISD::CLUSTERLAUNCHCONTROL_\w+",
+    r"|NVPTXISD::(Wrapper|MoveParam)|XtensaISD::PCREL_WRAPPER",
+    _MACHINE: r"NVPTXISD::CLUSTERLAUNCHCONTROL_\w+|XtensaISD::RUR",
     _APPROXIMATE: r"ISD::F(SIN|COS|TANH|EXP2|LOG2)",
 }
 _INTRINSICS = {

@@ -10,7 +10,7 @@ from typing import Any
 
 from ...ir.source import InputError, Place, Source
 from ...support.processes import ExecutionError, ProgramFailed, run_program
-from .checkout import LAYOUT_HINT, ROOT_FILE, TargetFolder
+from .checkout import LAYOUT_HINT, TargetFolder
 from .programs import OLDEST_TBLGEN, TBLGEN, llvm_release
 
 Records = Mapping[str, Any]
@@ -38,7 +38,7 @@ def dump_records(program: str, target: TargetFolder, sources: Mapping[str, Sourc
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 copy.write_text(source.text, encoding="utf-8")
         includes = [f"-I{path}" for path in (".", *map(Path.resolve, target.search_path))]
-        command = [str(Path(program).absolute()), "--dump-json", *includes, ROOT_FILE]
+        command = [str(Path(program).absolute()), "--dump-json", *includes, target.target.root_file]
         try:
             records: Records = json.loads(
                 run_program(command, _TIME_LIMIT_SECONDS, Path(folder), name=program)

@@ -1,0 +1,232 @@
+"""One call of an Xtensa function, run on expressions. It may use the call0 or the windowed convention."""
+
+import re
+from collections.abc import Sequence
+
+from ....ir.expr import FALSE, Expr, any_of, implies
+from ....ir.rule import Unsupported
+from ....ir.types import BOOL, Type
+from ..flow import Edges, branch, follow
+from ..memory import Memory, Pointer, Region, load_from, store_to
+from ..state import State
+from ..words import build, convert, extract, join, unsigned, word
+from .arithmetic import Arithmetic, is_routine
+from .instructions import BRANCHES, SAR, check_count, decode, immediate, parameter_types, register
+from .stack import TOP, Stack
+from .syntax import Operation, XtensaFunction, symbol
+
+A = [register(f"a{k}") for k in range(16)]
+_ARGUMENT_REGISTERS = 6
+_SCRATCH = [SAR, *(register(f"{file}{k}", file) for file in "fb" for k in range(16))]
+_RETURNS = ("ret", "ret.n", "retw", "retw.n")
+_NO_EFFECT = ("nop", "nop.n", "memw", "extw")
+_TRAPS = ("ill", "ill.n", "break", "break.n")
+_CALL = re.compile(r"call(x?)(0|4|8|12)")
+# The type in memory, the register file and the largest offset.
+_LOADS = {
+    **{"l8ui": (Type("u", 8), "a", 255), "l16ui": (Type("u", 16), "a", 510), "l16si": (Type("i", 16), "a", 510)},
+    **{"l32i": (Type("u", 32), "a", 1020), "l32i.n": (Type("u", 32), "a", 60), "lsi": (Type("u", 32), "f", 1020)},
+}
+_STORES = {
+    store: _LOADS[load]
+    for store, load in {"s8i": "l8ui", "s16i": "l16ui", "s32i": "l32i", "s32i.n": "l32i.n", "ssi": "lsi"}.items()
+}
+
+
+class Processor:
+    def __init__(self, function: XtensaFunction) -> None:
+        if function.unreadable:
+            raise Unsupported(function.unreadable)
+        if not function.operations:
+            raise Unsupported("a function without instructions")
+        self.start, self.memory = State(), Memory()
+        self._function, self._operations = function, function.operations
+        self._arithmetic = Arithmetic()
+        self._symbols: dict[str, Region] = {}
+        self._is_windowed = self._operations[0].opcode == "entry"
+        turns = [int(match[2]) for each in self._operations if (match := _CALL.fullmatch(each.opcode))]
+        # The top of a windowed frame is where registers are spilled when the windows overflow.
+        self._reserved = 4 * max(4, *turns, 0) if self._is_windowed else 0
+
+    def run(self, arguments: Sequence[Expr]) -> State:
+        """The state in which it returns."""
+        in_memory = arguments[_ARGUMENT_REGISTERS:]
+        self._stack = Stack(4 * len(in_memory))
+        self.memory.add(self._stack)
+        for k, argument in enumerate(in_memory):
+            self._stack.fill(self.start, argument, TOP + 4 * k)
+        self.start.execution.first.update(zip(A[2 : 2 + _ARGUMENT_REGISTERS], arguments, strict=False))
+        self.start.write(A[1], self._stack.pointer(TOP))
+        self._kept = {each: self.start.read(each) for each in A[:2] + ([] if self._is_windowed else A[12:])}
+        return follow(list(map(self._successors, range(len(self._operations)))), self._step, self.start)
+
+    def _successors(self, position: int) -> list[int]:
+        (opcode, operands), labels = self._operations[position], self._function.labels
+        if opcode in _RETURNS or opcode in _TRAPS:
+            return [len(self._operations)]
+        if opcode == "jx":
+            return sorted(set(labels.values()))
+        is_jump = opcode == "j" or opcode in BRANCHES
+        targets = [labels[text] for text in operands[-1:] if is_jump and text in labels]
+        return targets if opcode == "j" else [*targets, position + 1]
+
+    def _step(self, position: int, state: State) -> Edges:
+        operation, end = self._operations[position], len(self._operations)
+        if operation.opcode in _RETURNS:
+            self._return(operation, state)
+            return [(end, state)]
+        if operation.opcode in _TRAPS:
+            state.demand(FALSE, "it traps")
+            return [(end, state)]
+        edges = list(self._edges(position, operation, state))
+        if any(target == end for target, _ in edges):
+            raise Unsupported("code that runs past the end of its function")
+        return edges
+
+    def _edges(self, position: int, operation: Operation, state: State) -> Edges:
+        opcode, operands = operation
+        if opcode in BRANCHES:
+            taken = convert(BOOL, self._arithmetic.value(decode(operation), state))
+            return branch(state, taken, self._label(operands[-1]), position + 1)
+        if opcode == "j":
+            check_count(operation, 1)
+            return [(self._label(operands[0]), state)]
+        if opcode == "jx":
+            return self._jump_through_table(operation, state)
+        if opcode == "entry" and position == 0:
+            self._enter(operation, state)
+        elif opcode in _LOADS or opcode in _STORES:
+            self._access(operation, state)
+        elif opcode == "l32r":
+            check_count(operation, 2)
+            literal = self.memory.load(state, self._symbol(operands[1]).address, 4)
+            state.write(register(operands[0]), literal)
+        elif call := _CALL.fullmatch(opcode):
+            self._call(self._callee(operation, bool(call[1]), state), int(call[2]), state)
+        elif opcode not in _NO_EFFECT:
+            instruction = decode(operation)
+            assert instruction.destination
+            if self._is_windowed and instruction.destination == A[1]:
+                raise Unsupported("a windowed function that moves its stack pointer")
+            state.write(instruction.destination, self._arithmetic.value(instruction, state))
+        return [(position + 1, state)]
+
+    def _label(self, text: str) -> int:
+        if text not in self._function.labels:
+            raise Unsupported(f"a jump to `{text}`, which is not a label of the function")
+        return self._function.labels[text]
+
+    def _symbol(self, text: str) -> Region:
+        """Only a constant has bytes. Any other symbol is just an address."""
+        name = symbol(text)
+        if name is None:
+            raise Unsupported(f"the address `{text}`")
+        if name not in self._symbols:
+            constant = self._function.constants.get(name)
+            data = constant.data if constant else ()
+            size = sum(4 if isinstance(datum, str) else len(datum) for datum in data)
+            region = self._symbols[name] = Region(name, size, constant.alignment if constant else 1, 32)
+            self.memory.add(region)
+            offset = 0
+            for datum in filter(None, data):
+                is_address = isinstance(datum, str)
+                value = (
+                    self._symbol(f'"{datum}"').address
+                    if isinstance(datum, str)
+                    else word(int.from_bytes(datum, "little"), 8 * len(datum))
+                )
+                region.fill(self.start, value, offset)
+                offset += 4 if is_address else len(datum)
+        if not self._symbols[name].size and self._function.constants.get(name):
+            raise Unsupported(f"`{name}`, whose contents are not understood")
+        return self._symbols[name]
+
+    def _code_addresses(self, operation: Operation, state: State) -> list[Pointer]:
+        check_count(operation, 1)
+        try:
+            pointers = self.memory.pointers(state, state.read(register(operation.operands[0])))
+        except Unsupported:
+            pointers = []
+        if not pointers or any(pointer.offset is not word(0, 32) for pointer in pointers):
+            raise Unsupported(f"`{operation}`, to a computed address")
+        return pointers
+
+    def _jump_through_table(self, operation: Operation, state: State) -> Edges:
+        conditions: dict[int, list[Expr]] = {}
+        for pointer in self._code_addresses(operation, state):
+            conditions.setdefault(self._label(pointer.region.name), []).append(pointer.condition)
+        arms = [(target, state.where(any_of(each))) for target, each in conditions.items()]
+        return [(target, arm) for target, arm in arms if arm]
+
+    def _stack_offset(self, state: State) -> int:
+        pointer = state.read(A[1])
+        offset = pointer.args[1].value if pointer.op == "add" and pointer.args[1].op == "lit" else -1
+        if pointer is not self._stack.pointer(offset) or offset > TOP:
+            raise Unsupported("a stack pointer that is not a fixed distance below the first")
+        self._stack.lowest = min(self._stack.lowest, offset)
+        return int(offset)
+
+    def _enter(self, operation: Operation, state: State) -> None:
+        check_count(operation, 2)
+        size = immediate(operation.operands[1]).value
+        if register(operation.operands[0]) != A[1] or size % 8 or not self._reserved <= size <= 32760:
+            raise Unsupported(f"`{operation}`, which makes no frame that the convention allows")
+        self._kept[A[1]] = self._stack.pointer(TOP - size)
+        state.write(A[1], self._kept[A[1]])
+
+    def _return(self, operation: Operation, state: State) -> None:
+        if operation.opcode.startswith("retw") != self._is_windowed:
+            raise Unsupported(f"`{operation}` in a function of the other calling convention")
+        for each, value in self._kept.items():
+            state.demand(build("eq", state.read(each), value), f"it does not restore {each.name}")
+
+    def _access(self, operation: Operation, state: State) -> None:
+        check_count(operation, 3)
+        opcode, (name, base, displacement) = operation
+        type, file, largest = _LOADS.get(opcode) or _STORES[opcode]
+        size, step = type.bits // 8, immediate(displacement)
+        if step.value % size or step.value > largest:
+            raise Unsupported(f"`{operation}`, whose offset has no encoding")
+        pointers = self.memory.pointers(state, build("add", state.read(register(base)), step))
+        for condition, region, offset, _ in pointers:
+            if region is self._stack:
+                self._stack.check(state, offset, condition, self._stack_offset(state))
+                if opcode in _STORES and self._reserved:
+                    is_spared = build("le", word(self._reserved, 32), build("sub", word(TOP - 1, 32), offset))
+                    state.demand(implies(condition, is_spared), "it stores where registers are spilled")
+            elif region.name in self._symbols and (opcode in _STORES or not region.size):
+                raise Unsupported(f"an access to `{region.name}`, which is not a read of a constant")
+        if opcode in _STORES:
+            store_to(state, pointers, extract(state.read(register(name, file)), 0, type.bits))
+        else:
+            loaded = convert(type, load_from(state, pointers, size))
+            state.write(register(name, file), convert(unsigned(32), loaded))
+
+    def _callee(self, operation: Operation, is_indirect: bool, state: State) -> str:
+        check_count(operation, 1)
+        pointers = self._code_addresses(operation, state) if is_indirect else []
+        names = {pointer.region.name for pointer in pointers} or {operation.operands[0]}
+        name = min(names)
+        # The text may have its own routine of that name.
+        is_own = name in self._function.constants or name in self._function.labels
+        if len(names) > 1 or is_own or not is_routine(name):
+            raise Unsupported(f"a call of `{name}`")
+        return name
+
+    def _call(self, routine: str, turn: int, state: State) -> None:
+        """The callee sees the registers from `turn` up as its own."""
+        if bool(turn) != self._is_windowed or turn > 8:
+            raise Unsupported(f"a call{turn} in a function of this calling convention")
+        if self._stack_offset(state) != self._stack.lowest:
+            raise Unsupported("a call from a frame that has shrunk")
+        operands, number = [], turn + 2
+        for type in parameter_types(routine):
+            words = type.bits // 32
+            number += number % words
+            operands.append(join([state.read(each) for each in A[number : number + words]]))
+            number += words
+        result = self._arithmetic.apply(routine, operands, state)
+        for each in (A[turn:] if turn else [A[0], *A[2:12]]) + _SCRATCH:
+            state.write(each, state.execution.arbitrary(each.bits))
+        for k in range(result.type.bits // 32):
+            state.write(A[turn + 2 + k], extract(result, 32 * k, 32))
