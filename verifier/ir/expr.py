@@ -72,6 +72,20 @@ class NanBits(str):
     """The name of a hidden variable that picks the bits of a NaN in a `bitcast`."""
 
 
+class PoisonFlag(str):
+    """The name of a hidden variable that says which lanes of another are poison."""
+
+    _SUFFIX = " is poison"
+
+    @classmethod
+    def of(cls, name: str) -> PoisonFlag:
+        return cls(name + cls._SUFFIX)
+
+    @property
+    def subject(self) -> str:
+        return self.removesuffix(self._SUFFIX)
+
+
 class Coefficient(str):
     """The name of a variable that holds the modulus which an analysis found."""
 

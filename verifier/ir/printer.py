@@ -4,7 +4,7 @@ from collections.abc import Container
 from fractions import Fraction
 from typing import Any
 
-from .expr import Expr, nodes
+from .expr import Expr, PoisonFlag, nodes
 
 # Symbol to operator, loosest first.
 BINARY_LEVELS = (
@@ -61,6 +61,10 @@ def show(root: Expr, limit: int = _MAX_LENGTH) -> str:
     def bare(e: Expr) -> str:
         if e.op == "var":
             return str(e.value)
+        if e.op == "poison":
+            return "poison"
+        if e.op == "poison_if" and isinstance(e.args[0].value, PoisonFlag):
+            return operand(e.args[1])
         if e.op == "lit":
             return show_value(e.value)
         if e.op in _INFIX:

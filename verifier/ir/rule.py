@@ -19,6 +19,7 @@ class Basis(Enum):
     EARLIER_RULE = "earlier rule"
     NO_OVERFLOW = "no overflow"
     SIMPLIFIED_OPERANDS = "simplified operands"
+    OTHER_CHOICE = "other choice"
 
 
 class Kind(StrEnum):
@@ -82,6 +83,32 @@ class Setting(NamedTuple):
     analysis: str = ""
 
 
+class Poisonable(NamedTuple):
+    """An expression that may be poison, as ordinary ones. `value` is undefined just where it traps."""
+
+    value: Expr
+    # The lanes that are poison. None if none can be.
+    poison: Expr | None = None
+
+
+class Refinement(NamedTuple):
+    """The claim with poison or choices that an ordinary instance is a part of."""
+
+    lhs: Expr
+    rhs: Expr
+    when: tuple[Expr, ...]
+    # The two sides, the left at one of its choices.
+    left: Poisonable
+    right: Poisonable
+    # Variables for what the left side may choose. A counterexample must make `wrong` hold for all of them.
+    choices: tuple[Expr, ...]
+    wrong: Expr
+    # Expressions that are always defined, and that may be good choices.
+    terms: tuple[Expr, ...] = ()
+    # Whether this part compares the values, and so need not be able to fire. The other is about traps.
+    of_values: bool = False
+
+
 class Instance(NamedTuple):
     """A rule at one choice of types."""
 
@@ -120,6 +147,7 @@ class Instance(NamedTuple):
     # The length up to which lists were followed, if any were. A proof is then only `bounded`.
     longest_list: int = 0
     setting: Setting | None = None
+    refinement: Refinement | None = None
 
 
 class Example(NamedTuple):

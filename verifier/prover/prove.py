@@ -10,6 +10,7 @@ from .hazards import overflowing_fold
 from .instance import InstanceProof
 from .outcome import DEFAULT_TIMEOUT, Cause, Outcome, Verdict, to_json
 from .paths import PathDecider
+from .refinement import RefinementProof
 from .solver import Budget
 from .strategies import EFFORTS, QUICK, Decider, latest
 from .unstated import CornerProof, machine_proofs
@@ -20,7 +21,7 @@ _WITHOUT = {Cause.OVERFLOW: "where its right side wraps", Cause.FLOAT: "where fl
 
 def prove(instances: Sequence[Instance], timeout: float = DEFAULT_TIMEOUT) -> Outcome:
     decider = decider_for(instances)(Budget(timeout))
-    proofs = [(CornerProof if each.is_corner else InstanceProof)(each, decider) for each in instances]
+    proofs = [_proof(each, decider) for each in instances]
     if (number := _first_refuted(dict(enumerate(proofs)), decider)) is not None:
         return _refutation(proofs, number)
     if failure := _undecided(proofs):
@@ -53,6 +54,12 @@ def prove(instances: Sequence[Instance], timeout: float = DEFAULT_TIMEOUT) -> Ou
         counterexample=(number, _json(proof.counterexample)),
         causes=tuple(dict.fromkeys([first, *faults])),
     )
+
+
+def _proof(instance: Instance, decider: Decider) -> InstanceProof:
+    if instance.refinement:
+        return RefinementProof(instance, decider)
+    return (CornerProof if instance.is_corner else InstanceProof)(instance, decider)
 
 
 def decider_for(instances: Sequence[Instance]) -> type[Decider]:
@@ -107,6 +114,7 @@ def _combine(proofs: list[InstanceProof], further: list[InstanceProof], decider:
         (number, proof)
         for number, proof in enumerate(proofs)
         if proof.verdict is not Verdict.VACUOUS and not (proof.instance.fault or proof.instance.is_corner)
+        if not (proof.instance.refinement and proof.instance.refinement.of_values)
     ]
     if not live:
         return Outcome(Verdict.VACUOUS, reason="its precondition never holds where the left side is defined")

@@ -10,6 +10,7 @@ from ..ir.types import BOOL
 from ..semantics.arithmetic import same_value
 from ..semantics.evaluate import Evaluator
 from .outcome import Cause, Outcome, Verdict, from_json, to_json
+from .poisoned import POISON, from_shown, shown_side, shown_values
 from .problem import Problem, zero_of
 from .wrapping import on_machine
 
@@ -97,10 +98,11 @@ def _describe(instances: tuple[Instance, ...], outcome: Outcome) -> Result:
     number, values = outcome.counterexample
     instance = as_judged(instances[number], result)
     right = instances[number].rhs if instance.fault else instance.rhs
+    left, right = instance.refinement[:2] if instance.refinement else (instance.lhs, right)
     return result._replace(
         assumes=result.assumes if result.causes else instance.assumes,
         counterexample=_counterexample(instance, values),
-        refuted=(number, show(instance.lhs), show(right)),
+        refuted=(number, show(left), show(right)),
     )
 
 
@@ -115,6 +117,8 @@ def as_judged(instance: Instance, result: Result) -> Instance:
 
 def evaluator_at(instance: Instance, values: dict[str, Any]) -> Evaluator:
     """`values` are JSON values for the variables and lane counts."""
+    if instance.refinement:
+        return Evaluator(from_shown(instance, values))
     conditions = (*instance.when, *(fact.condition for fact in instance.context))
     unknowns = Problem(conditions, instance.lhs, instance.rhs, instance.lane_symbols).unknowns()
     known = {v.value: from_json(values[v.value], v.type) for v in unknowns if v.value in values}
@@ -127,6 +131,9 @@ def evaluator_at(instance: Instance, values: dict[str, Any]) -> Evaluator:
 def _counterexample(instance: Instance, values: dict[str, Any]) -> dict[str, Any]:
     evaluator = evaluator_at(instance, values)
     left, right = evaluator.value(instance.lhs), evaluator.value(instance.rhs)
+    if claim := instance.refinement:
+        values = shown_values(claim, evaluator)
+        left, right = shown_side(claim.left, evaluator), shown_side(claim.right, evaluator)
     named = {name: value for name, value in values.items() if name not in instance.lane_symbols}
     named |= {name: to_json(evaluator.value(e)) for name, e in instance.aliases}
     found = {
@@ -142,7 +149,7 @@ def _counterexample(instance: Instance, values: dict[str, Any]) -> dict[str, Any
             if evaluator.holds(line.when)
         ]
     if isinstance(left, tuple) and right is not None:
-        found["lane"] = list(map(same_value, left, right)).index(False)
+        found["lane"] = [a == POISON or same_value(a, b) for a, b in zip(left, right, strict=True)].index(False)
     return found
 
 

@@ -30,7 +30,7 @@ class SearchResult(NamedTuple):
 def search(problem: Problem, decider: Decider, effort: int, also: Shape | None = None) -> SearchResult:
     """`also` is a choice of lane counts that must be among those tried."""
     if not problem.lane_symbols:
-        return _at_shape(problem, {}, decider, effort)
+        return search_at_shape(problem, {}, decider, effort)
     hinted, undecided = None, False
     try:
         query = any_lanes_query(problem)
@@ -55,7 +55,7 @@ def search(problem: Problem, decider: Decider, effort: int, also: Shape | None =
     for shape in shapes:
         if shape in cleared:
             continue
-        finding = _at_shape(problem, shape, decider, effort)
+        finding = search_at_shape(problem, shape, decider, effort)
         if finding.values is not None:
             return finding
         if finding.impossible:
@@ -70,7 +70,7 @@ def search(problem: Problem, decider: Decider, effort: int, also: Shape | None =
     return SearchResult(cleared=tuple(cleared), open=undecided, strategy=strategy)
 
 
-def _at_shape(problem: Problem, shape: Shape, decider: Decider, effort: int) -> SearchResult:
+def search_at_shape(problem: Problem, shape: Shape, decider: Decider, effort: int) -> SearchResult:
     lanes = FixedLanes(problem, shape)
     strategy, undecided = "", 0
     for goal in lanes.goals():

@@ -26,7 +26,7 @@ def call_definition(library: str, name: str, *args: Expr) -> Expr:
         raise Unsupported(f"{shown}: it takes {len(definition.parameters)} arguments")
     place = definition.name.place
     try:
-        return Checker().expand(definition, home, [(arg, place) for arg in args], place)
+        return Checker(allows_poison=True).expand(definition, home, [(arg, place) for arg in args], place)
     except InputError as error:
         raise Unsupported(f"{shown}: {error.message}") from None
 

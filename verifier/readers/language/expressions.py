@@ -8,7 +8,9 @@ from collections.abc import Sequence
 from ...ir.expr import COMPARISONS, MAX_DEPTH, Expr, NanBits, call, lanes_expr, variable
 from ...ir.printer import BINARY_LEVELS, UNARY
 from ...ir.source import InputError, Place
-from ...ir.types import Lanes, Type, scalar_type
+from ...ir.types import INT, Lanes, Type, scalar_type
+from ...semantics.poison import poison
+from ...semantics.unpoisoning import POISON_OPERATORS
 from . import literals
 from .functions import FUNCTIONS, Arguments, checked, wrong_count
 from .literals import Open, Value, close, with_one_type
@@ -29,13 +31,15 @@ class Undeclared(InputError):
 class Checker:
     """Checks one instance of a rule."""
 
-    def __init__(self) -> None:
+    def __init__(self, allows_poison: bool = False) -> None:
+        self._allows_poison = allows_poison
         self.steps = 0
         self.assumes: dict[str, None] = {}
         self._nesting = 0
         self._expanding: list[Definition] = []
         self._bitcasts: Counter[Expr] | None = None
         self._choices: dict[tuple[Expr, int], Expr] = {}
+        self._chosen: Counter[str] = Counter()
 
     def start_side(self) -> None:
         """The n-th bitcast of a NaN on the right may repeat the bits of the n-th on the left."""
@@ -48,6 +52,11 @@ class Checker:
             return self._choices.setdefault((fresh, 0), fresh)
         self._bitcasts[operand] += 1
         return self._choices.setdefault((operand, self._bitcasts[operand]), fresh)
+
+    def choice_name(self, function: str) -> str:
+        """Each `freeze` and `either` that is written makes a choice of its own."""
+        self._chosen[function] += 1
+        return f"{function} {self._chosen[function]}"
 
     def check(self, node: SyntaxNode, scope: Scope, type: Type | None = None) -> Expr:
         return close(self.infer(node, scope), type, node.place)
@@ -80,7 +89,8 @@ class Checker:
             case "call" if node.text in scope.module.definitions:
                 return self._call(node, scope)
             case "call" | "vector" if node.text in FUNCTIONS:
-                return FUNCTIONS[node.text].apply(Arguments(node, scope, self.infer, self.nan_choice))
+                self._check_poison(node)
+                return FUNCTIONS[node.text].apply(Arguments(node, scope, self.infer, self.nan_choice, self.choice_name))
             case "call":
                 known = [*FUNCTIONS, *scope.module.definitions]
                 hint = suggestion(node.text, known, "define it with `def`, or `use` the file that does")
@@ -88,6 +98,11 @@ class Checker:
         raise InputError(
             "expected a value, found a type or an index", node.place, "lane(v, i) reads one lane"
         )
+
+    def _check_poison(self, node: SyntaxNode) -> None:
+        if node.text in POISON_OPERATORS and not self._allows_poison:
+            hint = "poison and choices can be proved in a rule, but nothing computes with them"
+            raise InputError(f"`{node.text}` cannot be used here", node.place, hint)
 
     def _name(self, node: SyntaxNode, scope: Scope) -> Value:
         meaning = scope.names.get(node.text)
@@ -105,6 +120,9 @@ class Checker:
             return literals.truth(node.text == "true", node.place)
         if node.text in ("inf", "nan"):
             return literals.floating(node.text, node.place)
+        if node.text == "poison":
+            self._check_poison(node)
+            return Open(poison, INT)
         if hint := suggestion(node.text, scope.names, ""):
             raise InputError(f"unknown name `{node.text}`", node.place, hint)
         raise Undeclared(node.text, node.place)

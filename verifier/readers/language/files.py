@@ -129,4 +129,4 @@ def _check_definition(definition: Definition, module: Module) -> None:
     arguments = [
         (variable(p.name.text, Scope(module).type(p.type)), p.name.place) for p in definition.parameters
     ]
-    Checker().expand(definition, module, arguments, definition.name.place)
+    Checker(allows_poison=True).expand(definition, module, arguments, definition.name.place)

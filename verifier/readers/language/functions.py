@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ...ir.expr import Expr, apply, broadcast, call, cast, literal, ramp
 from ...ir.source import InputError, Place
 from ...ir.types import BOOL, INT, Lanes, Type
-from ...semantics import derived, rounding
+from ...semantics import derived, poison, rounding
 from . import literals
 from .literals import Open, Value, close, mismatch, with_one_type
 from .parser import DIVISIONS
@@ -71,6 +71,7 @@ class Arguments(NamedTuple):
     scope: Scope
     infer: Callable[[SyntaxNode, Scope], Value]
     nan_choice: Callable[[Expr, Type], Expr]
+    choice_name: Callable[[str], str]
 
     def values(self, start: int = 0, stop: int | None = None) -> list[tuple[Value, Place]]:
         return [(self.infer(arg, self.scope), arg.place) for arg in self.node.args[start:stop]]
@@ -132,6 +133,13 @@ def _conditional(a: Arguments) -> Value:
     if isinstance(value, Open) and condition.type.lanes:
         return value._replace(default=value.default.with_lanes(condition.type.lanes))
     return value
+
+
+def _chosen(a: Arguments) -> Value:
+    name = a.choice_name(a.node.text)
+    if a.node.text == "freeze":
+        return with_one_type(a.values(), lambda x: poison.freeze(x, name))
+    return with_one_type(a.values(), lambda x, y: poison.either(x, y, name))
 
 
 def _conversion(a: Arguments) -> Value:
@@ -285,6 +293,10 @@ FUNCTIONS = {
     **{f"cast_{direction}": BuiltIn("T, x", _directed_cast) for direction in rounding.DIRECTIONS},
     "select": BuiltIn("condition, a, b", _conditional),
     "require": BuiltIn("condition, x", _conditional),
+    "poison_if": BuiltIn("condition, x", _conditional),
+    "is_poison": BuiltIn("x", lambda a: poison.is_poison(a.expr(0))),
+    "freeze": BuiltIn("x", _chosen),
+    "either": BuiltIn("a, b", _chosen),
     "cast": BuiltIn("T, x", _conversion),
     "satcast": BuiltIn("T, x", _conversion),
     "bitcast": BuiltIn("T, x", _bitcast),

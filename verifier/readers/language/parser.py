@@ -218,7 +218,11 @@ class _Parser:
                 names = self.commas(self.name)
                 self.expect(":", f"{first.text} x, y: TYPE")
                 type = self.primary()
-                rule.declarations += [Declaration(name, type, first.text == "const") for name in names]
+                if may_be_poison := self.accept("or"):
+                    self.expect("poison", f"{first.text} x: TYPE or poison")
+                rule.declarations += [
+                    Declaration(name, type, first.text == "const", None, may_be_poison) for name in names
+                ]
             case "let":
                 name = self.name()
                 self.expect("=", "let NAME = EXPRESSION")

@@ -3,10 +3,11 @@
 import math
 
 from ...ir.expr import Expr, apply, literal, nodes, variable, variables
-from ...ir.rule import Example, Instance, Instances, ReadOptions, Rule
+from ...ir.rule import Example, Instance, Instances, ReadOptions, Rule, Unsupported
 from ...ir.source import InputError
 from ...ir.types import INT, Lanes, Type
 from ...semantics.evaluate import evaluate
+from ...semantics.poison import maybe_poison, refinement
 from .expressions import Checker
 from .literals import Open, integer_value, shared_type
 from .parser import MAX_INSTANCES
@@ -30,9 +31,9 @@ def build_rule(syntax: RuleSyntax, module: Module, lines: list[str], options: Re
     for scope in _choose(syntax.choices, Scope(module)):
         bindings = tuple((n, v if isinstance(v, int) else str(v)) for n, v in scope.names.items())
         admitted = all(options.admits(v) for v in scope.names.values() if isinstance(v, Type))
-        checker = Checker()
+        checker = Checker(allows_poison=True)
         try:
-            instance = _instance(syntax, syntax.rewrite, scope, checker)
+            parts = _instances(syntax, syntax.rewrite, scope, checker)
         except InputError as error:
             if bindings:
                 error.message += f" (with {', '.join(f'{n} = {v}' for n, v in bindings)})"
@@ -42,7 +43,7 @@ def build_rule(syntax: RuleSyntax, module: Module, lines: list[str], options: Re
             message = f"rule {name} expands past the limit of {MAX_TOTAL_EXPANSION} operations in all"
             raise InputError(message, name.place, "shorten its `for` lists, or split it")
         if admitted:
-            instances.append(instance._replace(bindings=bindings))
+            instances += [part._replace(bindings=bindings) for part in parts]
     return Rule(
         id=name.text,
         file=name.place.source.path,
@@ -86,11 +87,13 @@ def _sides(rewrite: RewriteSyntax, scope: Scope, checker: Checker) -> tuple[Expr
     return lhs, rhs
 
 
-def _instance(syntax: RuleSyntax, rewrite: RewriteSyntax, scope: Scope, checker: Checker) -> Instance:
+def _instances(syntax: RuleSyntax, rewrite: RewriteSyntax, scope: Scope, checker: Checker) -> list[Instance]:
+    """One, unless the rule has poison or choices."""
     for name in syntax.lanes:
         scope.declare(name, Lanes.symbol(name.text))
     for declaration in syntax.declarations:
-        scope.declare(declaration.name, variable(declaration.name.text, scope.type(declaration.type)))
+        v = variable(declaration.name.text, scope.type(declaration.type))
+        scope.declare(declaration.name, maybe_poison(v) if declaration.may_be_poison else v)
     for name, node in syntax.lets:
         scope.declare(name, checker.infer(node, scope))
     when = [apply("ge", variable(name.text, INT), literal(2)) for name in syntax.lanes]
@@ -110,7 +113,10 @@ def _instance(syntax: RuleSyntax, rewrite: RewriteSyntax, scope: Scope, checker:
                 f"the left side does not bind {name}", name.place, "use it on the left, or remove it"
             )
     symbols = tuple(name.text for name in syntax.lanes)
-    return Instance(lhs, rhs, tuple(when), lane_symbols=symbols, assumes=tuple(checker.assumes))
+    try:
+        return [part._replace(assumes=tuple(checker.assumes)) for part in refinement(lhs, rhs, when, symbols)]
+    except Unsupported as error:
+        raise InputError(str(error), syntax.name.place, "move it to one of the sides") from None
 
 
 def _example(rewrite: RewriteSyntax, declarations: list[Declaration], module: Module) -> Example:

@@ -24,6 +24,7 @@ class Declaration(NamedTuple):
     type: SyntaxNode
     constant: bool = False
     range: tuple[SyntaxNode, SyntaxNode] | None = None
+    may_be_poison: bool = False
 
 
 class Definition(NamedTuple):
