@@ -3,6 +3,7 @@ import re
 from pathlib import Path
 
 import pytest
+
 from ruleproof.ir.source import InputError
 from ruleproof.prover.result import decide
 from ruleproof.semantics.evaluate import Evaluator
@@ -21,7 +22,12 @@ def test_verdicts(name):
 
 def test_a_counterexample_says_where_poison_is():
     result = decide(RULES["select_to_or"].meaning, 10)
-    assert result.counterexample == {"with": {}, "values": {"b": False, "c": "poison"}, "lhs": True, "rhs": "poison"}
+    assert result.counterexample == {
+        "with": {},
+        "values": {"b": False, "c": "poison"},
+        "lhs": True,
+        "rhs": "poison",
+    }
     assert result.refuted[1:] == ("select(b, c, true)", "!b | c")
 
 

@@ -55,7 +55,9 @@ class RefinementProof(InstanceProof):
             witness = self._generalized({**completed(self._claim, values), **escape.values})
         if witness:
             # To be wrong, the rule must be wrong at this choice too.
-            self.used.append(Assumption(Basis.OTHER_CHOICE, "", rebuilder(lambda e: e, witness)(self._claim.wrong)))
+            self.used.append(
+                Assumption(Basis.OTHER_CHOICE, "", rebuilder(lambda e: e, witness)(self._claim.wrong))
+            )
         else:
             self.verdict, self.settled = Verdict.UNKNOWN, True
             self.reason = "no choice for the left side's `freeze` or `either` was found that always fits"

@@ -149,7 +149,9 @@ def _counterexample(instance: Instance, values: dict[str, Any]) -> dict[str, Any
             if evaluator.holds(line.when)
         ]
     if isinstance(left, tuple) and right is not None:
-        found["lane"] = [a == POISON or same_value(a, b) for a, b in zip(left, right, strict=True)].index(False)
+        found["lane"] = [a == POISON or same_value(a, b) for a, b in zip(left, right, strict=True)].index(
+            False
+        )
     return found
 
 

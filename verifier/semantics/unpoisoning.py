@@ -122,13 +122,17 @@ class Unpoisoner:
             case "freeze", (x,):
                 if not (x.poison and self._chooses):
                     return Poisonable(x.value)
-                return Poisonable(self._after(x.value, apply("select", x.poison, self._choice(e, e.type), x.value)))
+                return Poisonable(
+                    self._after(x.value, apply("select", x.poison, self._choice(e, e.type), x.value))
+                )
             case "either", (a, b):
                 if not self._chooses:
                     return Poisonable(self._after(b.value, a.value), a.poison)
                 choice = self._choice(e, flag_type(e))
                 value = apply("select", choice, a.value, b.value)
-                poison = apply("select", choice, _flags(a), _flags(b)) if a.poison is not b.poison else a.poison
+                poison = (
+                    apply("select", choice, _flags(a), _flags(b)) if a.poison is not b.poison else a.poison
+                )
                 return Poisonable(self._after(a.value, self._after(b.value, value)), poison)
         return Poisonable(literal(0, e.type), literal(True, flag_type(e)))
 
@@ -141,7 +145,9 @@ class Unpoisoner:
         if condition.poison and not value.type.lanes:
             for arm in arms:
                 if self.may_trap(arm.value):
-                    value = apply("require", apply("or", negation(condition.poison), is_defined(arm.value)), value)
+                    value = apply(
+                        "require", apply("or", negation(condition.poison), is_defined(arm.value)), value
+                    )
         if not any(arm.poison for arm in arms):
             return Poisonable(value, condition.poison)
         return Poisonable(value, _any(condition.poison, apply("select", condition.value, *map(_flags, arms))))

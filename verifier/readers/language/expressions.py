@@ -90,7 +90,9 @@ class Checker:
                 return self._call(node, scope)
             case "call" | "vector" if node.text in FUNCTIONS:
                 self._check_poison(node)
-                return FUNCTIONS[node.text].apply(Arguments(node, scope, self.infer, self.nan_choice, self.choice_name))
+                return FUNCTIONS[node.text].apply(
+                    Arguments(node, scope, self.infer, self.nan_choice, self.choice_name)
+                )
             case "call":
                 known = [*FUNCTIONS, *scope.module.definitions]
                 hint = suggestion(node.text, known, "define it with `def`, or `use` the file that does")
