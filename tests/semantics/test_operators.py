@@ -15,7 +15,7 @@ from ruleproof.semantics.scalarize import Scalarizer
 from ruleproof.semantics.smtlib import read_value, script
 from ruleproof.semantics.table import OPERATORS
 from tests.support.solving import equals, false_claims, run, satisfiable
-from tests.support.values import FLOATS, WRAPPING, edge_values, floats_near_limits, rounding_integers
+from tests.support.values import FLOATS, WRAPPING, cast_operands, edge_values
 
 pytestmark = pytest.mark.slow
 
@@ -73,15 +73,6 @@ def test_operator(op):
     for type in types:
         args = [variable(f"x{k}", type if letter == "T" else BOOL) for k, letter in enumerate(operands)]
         assert disagreements(apply(op, *args), product(*(edge_values(arg.type) for arg in args))) == []
-
-
-def cast_operands(source, target):
-    values = edge_values(source)
-    if source.is_float and target.wraps:
-        values += floats_near_limits(source, target)
-    if source.is_integer and target.is_float:
-        values += [n for n in rounding_integers(target) if source == INT or source.wrap(n) == n]
-    return values
 
 
 @pytest.mark.parametrize("source", [BOOL, *INTEGERS, *FLOATS], ids=str)

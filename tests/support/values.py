@@ -3,7 +3,7 @@
 import math
 import random
 
-from ruleproof.ir.types import scalar_type
+from ruleproof.ir.types import INT, scalar_type
 from ruleproof.semantics.floats import format_of
 
 WIDTHS = (1, 2, 3, 8, 24, 32, 48, 64, 127, 128)
@@ -53,3 +53,12 @@ def random_value(generator, type, shape=None):
     if type.kind == "int":
         return generator.randint(-6, 6)
     return generator.choice(edge_values(type))
+
+
+def cast_operands(source, target):
+    values = edge_values(source)
+    if source.is_float and target.wraps:
+        values += floats_near_limits(source, target)
+    if source.is_integer and target.is_float:
+        values += [n for n in rounding_integers(target) if source == INT or source.wrap(n) == n]
+    return values

@@ -8,7 +8,7 @@ import click
 @click.command()
 @click.option("--format", "output_format", type=click.Choice(["text", "json"]), default="text")
 def doctor(output_format: str) -> None:
-    """Lists the optional toolchains, and the package to install for each one that is missing.
+    """Lists the solvers and toolchains, and the package to install for each one that is missing.
 
     \b
     Example:

@@ -19,7 +19,7 @@ from .workers import Pool, Work
 _CONNECT_SECONDS = 10
 _WORKER_WAIT_SECONDS = 60
 _BUILD = build_digest.__module__, build_digest.__name__
-_HINT = "install the same versions of ruleproof and z3-solver on the scheduler and on every worker"
+_HINT = "install the same versions of ruleproof and its solvers on the scheduler and on every worker"
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from .outcome import InternalError, clock_limit
 WORK_PER_SECOND = 2_000_000
 _MEMORY_MEGABYTES = 400
 _LARGEST_LIMIT = 2**32 - 1
+BIT_KINDS = frozenset({"bool", "i", "u", "f", "bf"})
 
 
 class SolverAnswer(NamedTuple):
@@ -87,7 +88,7 @@ def quick_check(script: Script, work: int, budget: Budget) -> SolverAnswer:
 def _tactic(kinds: set[str]) -> str:
     if kinds <= {"bool", "i", "u"}:
         return "qfbv"
-    if kinds <= {"bool", "i", "u", "f", "bf"}:
+    if kinds <= BIT_KINDS:
         return "qffpbv"
     return "(then simplify propagate-values solve-eqs smt)"
 

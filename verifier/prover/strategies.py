@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from ..ir.expr import FALSE, Expr, nodes
 from ..semantics.evaluate import Evaluator
 from ..semantics.smtlib import script
+from . import bitwuzla
 from .passes import Query
 from .passes.abstraction import without_products
 from .passes.algebra import Algebra
@@ -38,6 +39,8 @@ STRATEGIES = (
 # The work that one check may do, in each round. Every strategy gets a turn before any gets more.
 EFFORTS = (20_000, 400_000, 3_000_000, 10**12)
 QUICK = 0
+# Where Bitwuzla can take a query, Z3 goes first with this much, and again at the very end.
+_BEFORE_BITWUZLA = (0, 50_000, 400_000, 3_000_000)
 
 _BITWISE = frozenset({"bitand", "bitor", "bitxor", "popcount", "clz", "ctz", "shl", "shr"})
 _MAX_REMEMBERED = 50_000
@@ -185,11 +188,22 @@ class Decider:
             if effort == QUICK:
                 answer = quick_check(script(case), EFFORTS[effort], self.budget)
             else:
-                kinds = {e.type.kind for e in nodes(*case)}
-                answer = full_check(script(case), kinds, min(EFFORTS[effort], self._share()), self.budget)
+                answer = self._check(case, effort)
             if answer != UNSAT:
                 return answer
         return UNSAT
+
+    def _check(self, case: Query, effort: int) -> SolverAnswer:
+        text, kinds = script(case), {e.type.kind for e in nodes(*case)}
+        work = min(EFFORTS[effort], self._share())
+        if not bitwuzla.takes(case):
+            return full_check(text, kinds, work, self.budget)
+        answer = full_check(text, kinds, min(work, _BEFORE_BITWUZLA[effort]), self.budget)
+        if answer == UNKNOWN:
+            answer = bitwuzla.check(case, work, self.budget)
+        if answer == UNKNOWN and effort == len(EFFORTS) - 1:
+            answer = full_check(text, kinds, self._share(), self.budget)
+        return answer
 
     def _share(self) -> int:
         """No check takes all that is left, since the next strategy may be the one that works."""

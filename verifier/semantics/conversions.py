@@ -102,12 +102,13 @@ def _float_bits(e: Expr, a: float, choice: int) -> int:
     return choice | format.exponent_mask | (0 if choice & format.fraction_mask else 1)
 
 
-def _float_bits_smt(e: Expr, a: str, choice: str) -> str:
+def _float_bits_smt(e: Expr, a: str, choice: str, pattern: str = "") -> str:
     format, bits = format_of(e.args[0].type), e.type.bits
     no_payload = f"(= (bvand {choice} {smt_bits(format.fraction_mask, bits)}) {smt_bits(0, bits)})"
     exponent = format.exponent_mask
     mask = f"(ite {no_payload} {smt_bits(exponent | 1, bits)} {smt_bits(exponent, bits)})"
-    return f"(ite (fp.isNaN {a}) (bvor {choice} {mask}) (fp.to_ieee_bv {a}))"
+    pattern = pattern or f"(fp.to_ieee_bv {a})"
+    return f"(ite (fp.isNaN {a}) (bvor {choice} {mask}) {pattern})"
 
 
 OPERATORS = {

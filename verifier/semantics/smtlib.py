@@ -30,11 +30,16 @@ def _sort(type: Type) -> str:
     return {"bool": "Bool", "int": "Int", "real": "Real"}.get(type.kind) or f"(_ BitVec {type.bits})"
 
 
-def script(facts: Sequence[Expr], declared: Sequence[Expr] = ()) -> Script:
-    """`declared` are the variables of an earlier script, to which this one adds."""
+def script(facts: Sequence[Expr], declared: Sequence[Expr] = (), standard: bool = False) -> Script:
+    """`declared` are the variables of an earlier script, to which this one adds.
+
+    A `standard` script does without what only Z3 reads.
+    """
     terms: dict[Expr, str] = {}
     variables = list(declared)
     lets: list[str] = []
+    # The bits of a float have no standard name, so each is a constant with an equation.
+    patterns: list[tuple[Type, str]] = []
     for e in nodes(*facts):
         if e.op == "var":
             is_new = e not in declared
@@ -45,15 +50,20 @@ def script(facts: Sequence[Expr], declared: Sequence[Expr] = ()) -> Script:
         elif e.op == "lit":
             text = smt_literal(e.value, e.type)
         else:
-            text = OPERATORS[e.op].smt(e, *[terms[arg] for arg in e.args])
+            operands = [terms[arg] for arg in e.args]
+            if standard and e.op == "float_bits":
+                operands.append(name := f"b{len(patterns)}")
+                patterns.append((e.type, f"(= ({to_fp(e.args[0].type)} {name}) {operands[0]})"))
+            text = OPERATORS[e.op].smt(e, *operands)
             if len(text) > _INLINE_LENGTH:
                 lets.append(f"(let ((t{len(lets)} {text}))\n")
                 text = f"t{len(lets) - 1}"
         terms[e] = text
-    body = " ".join([terms[fact] for fact in facts])
+    body = " ".join([terms[fact] for fact in facts] + [equation for _, equation in patterns])
     declarations = "".join(
         f"(declare-const v{k} {_sort(v.type)})\n" for k, v in enumerate(variables) if k >= len(declared)
     )
+    declarations += "".join(f"(declare-const b{k} {_sort(type)})\n" for k, (type, _) in enumerate(patterns))
     declarations += "".join(dict.fromkeys(_RECURSIVE[e.op] for e in terms if e.op in _RECURSIVE))
     return Script(
         f"{declarations}(assert\n{''.join(lets)}(and true {body}){')' * len(lets)})\n", tuple(variables)
@@ -61,7 +71,7 @@ def script(facts: Sequence[Expr], declared: Sequence[Expr] = ()) -> Script:
 
 
 def read_value(text: str, type: Type) -> Any:
-    """A value as Z3 prints it. None for an irrational number."""
+    """A value as a solver prints it. None for an irrational number."""
     if type.kind == "bool":
         return text == "true"
     if text.startswith("#"):

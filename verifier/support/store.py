@@ -8,7 +8,6 @@ import sys
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from platformdirs import user_cache_path
 
 from . import shipped
 from .registry import outside_code
+from .toolchains import solver_versions
 
 _LOCK_WAIT_SECONDS = 20
 MAX_BYTES = 256 * 2**20
@@ -33,12 +33,12 @@ def digest(*parts: str | bytes) -> str:
 
 @cache
 def build_digest() -> str:
-    """Changes with our code and that of any adapter, with the instruction sets, and with the solver."""
+    """Changes with our code and that of any adapter, with the instruction sets, and with the solvers."""
     paths = [*sorted(shipped.CODE.rglob("*.py")), *sorted(shipped.RULES.glob("isa/**/*.rules"))]
     for place in outside_code():
         files = sorted(place.rglob("*")) if place.is_dir() else [place]
         paths += [file for file in files if file.is_file() and file.suffix != ".pyc"]
-    return digest(version("z3-solver"), *(path.read_bytes() for path in paths))
+    return digest(solver_versions(), *(path.read_bytes() for path in paths))
 
 
 class Store:

@@ -134,6 +134,16 @@ OPENCL_DEVICE = Toolchain(
     partial(_device, _OPENCL_PROBE),
 )
 DASK = from_extra("dask", "proving on a cluster", "dask", "distributed")
+Z3 = Toolchain("Z3", "proving", "z3-solver from PyPI", partial(_library, "z3-solver"))
+BITWUZLA = Toolchain(
+    "Bitwuzla", "hard proofs about floats and bits", "bitwuzla from PyPI", partial(_library, "bitwuzla")
+)
+SOLVERS = (Z3, BITWUZLA)
+
+
+def solver_versions() -> str:
+    return ", ".join(filter(None, (solver.find() for solver in SOLVERS)))
+
 
 # Each adapter lists its own.
-TOOLCHAINS = (PTXAS, NVDISASM, NVRTC, GPU, XTENSA_GCC, QEMU_XTENSA, PYOPENCL, OPENCL_DEVICE, DASK)
+TOOLCHAINS = (*SOLVERS, PTXAS, NVDISASM, NVRTC, GPU, XTENSA_GCC, QEMU_XTENSA, PYOPENCL, OPENCL_DEVICE, DASK)
