@@ -6,6 +6,7 @@ from itertools import groupby
 
 from ...executors import KERNELS_PER_BUILD
 from ...executors.interface import DEFAULT_SECONDS
+from ...ir.expr import nodes
 from ...ir.rule import Unsupported
 from ...ir.source import InputError
 from ...replay.trials.compiler import Answer, Compiler, Task
@@ -21,6 +22,7 @@ TRIPLE = "-mtriple=nvptx64-nvidia-cuda"
 PROCESSORS = (("-mcpu=sm_80", "-mattr=+ptx70"), ("-mcpu=sm_20",), ("-mcpu=sm_90", "-mattr=+ptx78"))
 # The options that QEMU's core has. It traps on the instructions of `mul32high`.
 _XTENSA = ("-mtriple=xtensa", "-mattr=+mul16,+mul32,+div32,+minmax,+sext,+nsa,+density", "-filetype=obj")
+_XTENSA_FLOATS = ("-mattr=+fp,+bool",)
 
 
 class Llc(Compiler):
@@ -38,13 +40,16 @@ class Llc(Compiler):
         return in_llvm_words(trial)
 
     def variants(self, trial: Trial) -> Iterator[Trial]:
-        return (trial._replace(options=options) for options in PROCESSORS)
+        has_floats = any(e.type.is_float for e in nodes(trial.expr))
+        choices = [_XTENSA_FLOATS * has_floats] if trial.stage == "xtensa" else PROCESSORS
+        return (trial._replace(options=options) for options in choices)
 
     def batch(self, stage: str) -> int:
         return KERNELS_PER_BUILD
 
     def code(self, trials: dict[str, Trial], target: str, options: Sequence[str]) -> bytes:
-        command = [str(self.program), *((TRIPLE, *options) if target == "ptx" else _XTENSA), "-o", "-"]
+        for_xtensa = _XTENSA + _XTENSA_FLOATS * (options == _XTENSA_FLOATS)
+        command = [str(self.program), *((TRIPLE, *options) if target == "ptx" else for_xtensa), "-o", "-"]
         return run_program(command, self.seconds, given=module_text(trials, target).encode())
 
     def run(self, tasks: Sequence[Task], stage: str) -> list[Answer]:
@@ -61,7 +66,7 @@ class Llc(Compiler):
 
 def in_llvm_words(trial: Trial) -> Trial:
     # A case may come from anyone, and llc has options that write files and load code.
-    if trial.options not in ((), *PROCESSORS):
+    if trial.options not in ((), _XTENSA_FLOATS, *PROCESSORS):
         raise Unsupported(f"the options {' '.join(trial.options)}")
     trial = plain(trial, ("trunc",))
     module_text({"compute": trial})
