@@ -6,9 +6,9 @@ from functools import cache
 
 from ruleproof.ir.expr import literal, variable, variables
 from ruleproof.ir.types import BOOL, Type
-from ruleproof.readers.ptx.instructions import instruction
-from ruleproof.readers.ptx.machine import Machine
-from ruleproof.readers.ptx.values import total_bits
+from ruleproof.readers.machines.ptx.instructions import instruction
+from ruleproof.readers.machines.ptx.machine import Machine
+from ruleproof.readers.machines.ptx.values import total_bits
 from ruleproof.semantics.evaluate import evaluate, lanes_of
 from ruleproof.semantics.floats import format_of
 from tests.conformance.operands import boundary_values, random_scalar

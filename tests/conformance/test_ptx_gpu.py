@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from ruleproof.readers.ptx.instructions import all_instructions, instruction
+from ruleproof.readers.machines.ptx.instructions import all_instructions, instruction
 from ruleproof.support.toolchains import GPU, PTXAS
 from tests.conformance.ptx_cases import body, mismatches, operand_types, rows_for, table_of
 from tests.conformance.ptxas import assemble, rejected

@@ -12,9 +12,9 @@ import pytest
 from ruleproof.adapters.llvm.inference import value_type
 from ruleproof.adapters.llvm.programs import llvm_program
 from ruleproof.ir.expr import variable
-from ruleproof.readers.ptx.machine import Machine
-from ruleproof.readers.ptx.syntax import read_body
-from ruleproof.readers.ptx.values import total_bits
+from ruleproof.readers.machines.ptx.machine import Machine
+from ruleproof.readers.machines.ptx.syntax import read_body
+from ruleproof.readers.machines.ptx.values import total_bits
 from tests.conformance.ptx_cases import U64, alike_nans, evaluations, random_bits
 from tests.support.command_line import run_program
 

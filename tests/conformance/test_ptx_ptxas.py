@@ -5,8 +5,8 @@ import re
 import pytest
 
 from ruleproof.ir.rule import Unsupported
-from ruleproof.readers.ptx.instructions import all_instructions, instruction
-from ruleproof.readers.ptx.machine import Machine
+from ruleproof.readers.machines.ptx.instructions import all_instructions, instruction
+from ruleproof.readers.machines.ptx.machine import Machine
 from ruleproof.semantics.evaluate import evaluate
 from ruleproof.support.toolchains import NVDISASM, PTXAS
 from tests.conformance.ptx_cases import mismatches, rows_for

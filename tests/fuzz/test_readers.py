@@ -17,7 +17,7 @@ from ruleproof.ir.source import InputError, Source
 from ruleproof.ir.types import Type
 from ruleproof.prover.result import decide
 from ruleproof.readers.discovery import discover
-from ruleproof.readers.ptx.machine import Machine
+from ruleproof.readers.machines.ptx.machine import Machine
 from ruleproof.replay.cases.reader import parse_case, read_case
 from ruleproof.replay.cases.writer import case_text
 from ruleproof.support.processes import ExecutionError

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from ...ir.expr import Expr, cast, literal, variables
 from ...ir.rule import Unsupported
 from ...ir.types import BOOL, Type
-from ...readers.ptx.machine import FLAG, Machine
-from ...readers.ptx.values import Bits, total_bits, undefined
+from ...readers.machines.ptx.machine import FLAG, Machine
+from ...readers.machines.ptx.values import Bits, total_bits, undefined
 from ...semantics.evaluate import evaluate
 from .code import CppSnippets, UndefinedCpp
 from .inference import value_type

@@ -5,8 +5,8 @@ import re
 from ...ir.expr import Expr, literal
 from ...ir.rule import Unsupported
 from ...ir.types import Lanes, Type
-from ...readers.ptx.instructions import instruction
-from ...readers.ptx.values import Bits, lanes
+from ...readers.machines.ptx.instructions import instruction
+from ...readers.machines.ptx.values import Bits, lanes
 
 _SUFFIX_TYPES = {
     **{"s": "s16", "us": "u16", "i": "s32", "ui": "u32", "ll": "s64", "ull": "u64"},

@@ -7,8 +7,8 @@ from ...ir.expr import FALSE, Expr, apply, cast, literal, negation, variable, va
 from ...ir.rule import Unsupported
 from ...ir.types import BOOL, INT, Type
 from ...readers.definitions import call_definition, instruction_set
-from ...readers.ptx.instructions import ptx
-from ...readers.ptx.values import Bits, lane_by_lane, total_bits
+from ...readers.machines.ptx.instructions import ptx
+from ...readers.machines.ptx.values import Bits, lane_by_lane, total_bits
 from ...semantics import derived
 from ...semantics.evaluate import evaluate
 from .code import CppSnippets, UndefinedCpp

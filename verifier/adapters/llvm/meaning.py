@@ -10,7 +10,7 @@ from ...ir.expr import Expr, any_of, apply, conjuncts, literal, rebuilder, varia
 from ...ir.rule import Instance, Meaning, ReadOptions, Unsupported
 from ...ir.types import Type
 from ...readers.definitions import assumptions
-from ...readers.ptx.values import Bits, lane_by_lane, total_bits
+from ...readers.machines.ptx.values import Bits, lane_by_lane, total_bits
 from ...semantics.evaluate import Evaluator, evaluate
 from .emission import Emission
 from .inference import is_constant, type_of, typings

@@ -11,7 +11,7 @@ from ...readers.cpp.library import Call, Fit, Library
 from ...readers.cpp.scalars import U32, U64
 from ...readers.cpp.syntax import Node, TypeName
 from ...readers.cpp.values import CType, Pointer, Value, concrete, constant
-from ...readers.ptx.values import lanes
+from ...readers.machines.ptx.values import lanes
 from .conditions import comparison_mode, is_signed
 from .constants import APFloat, APInt, is_integer, method, operator
 from .inference import value_type

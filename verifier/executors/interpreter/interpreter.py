@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from ...ir.rule import Unsupported
-from ...readers.ptx.syntax import PtxFunction, PtxVariable, read_module
+from ...readers.machines.ptx.syntax import PtxFunction, PtxVariable, read_module
 from .memory import DeviceMemory, KernelFault
 from .steps import Step, ThreadExit, ThreadFrame, steps_of
 

@@ -7,7 +7,7 @@ from ....ir.expr import Expr, variable
 from ....ir.printer import shown_operands
 from ....ir.rule import Unsupported
 from ....ir.types import Type
-from ....readers.ptx.instructions import instruction
+from ....readers.machines.ptx.instructions import instruction
 from ..program import is_half
 
 

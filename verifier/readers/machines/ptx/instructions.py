@@ -5,11 +5,11 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import NamedTuple
 
-from ...ir.expr import FALSE, Expr, negation
-from ...ir.rule import Unsupported
-from ...ir.types import BOOL, Type
-from ...semantics import derived
-from ..definitions import call_definition
+from ....ir.expr import FALSE, Expr, negation
+from ....ir.rule import Unsupported
+from ....ir.types import BOOL, Type
+from ....semantics import derived
+from ...definitions import call_definition
 from .values import lane_by_lane, lanes, ptx_type
 
 _INT, _WORD, _BITS = "{s,u}{16,32,64}", "{s,u}{32,64}", "b{16,32,64}"

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable
 
-from ...ir.expr import FALSE, Expr, NanBits, apply, call, cast, literal, variable
-from ...ir.rule import Unsupported
-from ...ir.types import BOOL, Lanes, Type
-from ...semantics import derived
+from ....ir.expr import FALSE, Expr, NanBits, apply, call, cast, literal, variable
+from ....ir.rule import Unsupported
+from ....ir.types import BOOL, Lanes, Type
+from ....semantics import derived
 
 _TYPE = re.compile(r"([bsu])(8|16|32|64|128)|(f)(16|32|64)|(bf)(16)")
 

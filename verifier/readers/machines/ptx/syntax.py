@@ -8,7 +8,7 @@ from collections import ChainMap
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...ir.rule import Unsupported
+from ....ir.rule import Unsupported
 from .values import ptx_type, total_bits
 
 NAME = r"[A-Za-z_$%][\w$]*"
@@ -53,6 +53,7 @@ class PtxVariable:
     size: int
     # None if nothing is known of its first contents.
     initial: bytes | None
+    alignment: int
 
 
 class Operation(NamedTuple):
@@ -81,6 +82,36 @@ class PtxModule(NamedTuple):
 
 def read_module(text: str) -> PtxModule:
     return _Parser(text, ChainMap()).module()
+
+
+def split_module(text: str) -> dict[str, str]:
+    """For each function, a module that holds it alone, with the variables that it names."""
+    text, at, found = _IGNORED.sub(" ", text), 0, dict[str, str]()
+    declarations: dict[str, str] = {}
+    while header := _HEADER.search(text, at):
+        for piece in text[at : header.start()].split(";"):
+            if named := re.match(rf"[^=]*?\s({NAME})\s*(?:[\[=]|$)", piece):
+                declarations[named[1]] = piece
+        at = header.end()
+        if header[4] == "{":
+            following = _HEADER.search(text, at)
+            at = _end_of_block(text, at, following.start() if following else len(text))
+            own = text[header.start() : at].strip()
+            used = [
+                declarations[name] for name in dict.fromkeys(re.findall(NAME, own)) if name in declarations
+            ]
+            # Kept twice, so that reading it fails.
+            found[header[2]] = found.get(header[2], "") + ";\n".join([*used, own])
+    return found
+
+
+def _end_of_block(text: str, start: int, limit: int) -> int:
+    depth = 1
+    for brace in re.compile("[{}]").finditer(text, start, limit):
+        depth += 1 if brace[0] == "{" else -1
+        if not depth:
+            return brace.end()
+    return limit
 
 
 def read_body(text: str, scope: Scope) -> tuple[PtxFunction, Scope]:
@@ -120,6 +151,8 @@ class _Parser:
             if header := _HEADER.match(self._text, self._at):
                 self._at = header.end()
                 if header[4] == "{":
+                    if header[2] in module.functions:
+                        raise Unsupported(f"the PTX function `{header[2]}`, which is defined twice")
                     self.scope = self.scope.new_child()
                     module.functions[header[2]] = self.body(self._listed(header[1]), self._listed(header[3]))
             else:
@@ -182,13 +215,18 @@ class _Parser:
             raise Unsupported(f"the PTX declaration `{' '.join(text.split())[:80]}`")
         space, _, name, count, listed = match.groups()
         width = max(type_bits(types[0]) // 8, 1)
-        initial = b"" if space in ("global", "const") else None
+        initial = b"" if space in ("global", "const") and ".extern" not in text.split() else None
+        # What follows `.ptr` describes the memory that it points to.
+        stated = re.search(r"\.align\s+(\d{1,9})", match[2].partition(".ptr")[0])
         for item in listed.split(",") if listed else ():
             value = number(item.strip())
-            if value is None or initial is None:
+            is_float = types[0].startswith("f")
+            if value is None or initial is None or value.bits != 8 * width * is_float:
                 raise Unsupported(f"`{item.strip()}` as the first value of `{name}`")
             initial += (value.value % (1 << 8 * width)).to_bytes(width, "little")
-        variable = PtxVariable(name, space, width * int(count or 1), initial)
+        variable = PtxVariable(
+            name, space, width * int(count or 1), initial, int(stated[1]) if stated else width
+        )
         self._declare({name: variable})
         return variable
 

@@ -3,11 +3,11 @@
 import re
 from collections import ChainMap
 
-from ...ir.expr import Expr, apply, cast, literal, negation
-from ...ir.rule import Unsupported
-from ...ir.types import BOOL, Lanes, Type
-from ...semantics import derived
-from ...semantics.evaluate import fold
+from ....ir.expr import Expr, apply, cast, literal, negation
+from ....ir.rule import Unsupported
+from ....ir.types import BOOL, Lanes, Type
+from ....semantics import derived
+from ....semantics.evaluate import fold
 from .instructions import Instruction, instruction
 from .syntax import Operation, Register, Scope, number, read_body, register_named
 from .values import Bits, lanes, total_bits, undefined

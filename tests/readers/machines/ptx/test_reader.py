@@ -5,7 +5,7 @@ import pytest
 from ruleproof.ir.expr import variable, variables
 from ruleproof.ir.rule import Unsupported
 from ruleproof.ir.types import Type
-from ruleproof.readers.ptx.machine import Machine
+from ruleproof.readers.machines.ptx.machine import Machine
 from ruleproof.semantics.evaluate import evaluate
 
 U32 = Type("u", 32)

@@ -1,0 +1,1 @@
+"""Runs whole functions of machine code on expressions. Each folder is one machine; the files are shared."""

@@ -1,1 +1,0 @@
-"""Reads straight-line PTX into expressions, through the `def`s of `use ptx`."""
