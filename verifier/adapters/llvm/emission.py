@@ -9,8 +9,8 @@ from ...ir.types import BOOL, Type
 from ...readers.definitions import call_definition
 from ...readers.machines.xtensa.instructions import Register, decode, immediate, parameter_types
 from ...readers.machines.xtensa.syntax import Operation, statements
-from ...readers.ptx.machine import FLAG, Machine
-from ...readers.ptx.values import Bits, total_bits, undefined
+from ...readers.machines.ptx.machine import FLAG, Machine
+from ...readers.machines.ptx.values import Bits, total_bits, undefined
 from ...semantics.evaluate import evaluate
 from .code import CppSnippets, UndefinedCpp
 from .inference import value_type
