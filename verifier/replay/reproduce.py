@@ -150,7 +150,8 @@ def _attempt(
 
 def _runs(compiler: Compiler, trial: Trial) -> dict[str, Answer]:
     runs = {}
-    for target in compiler.targets if compiler.passes else compiler.usual_stages:
+    own = (trial.stage,) if trial.stage else compiler.usual_stages
+    for target in compiler.targets if compiler.passes else own:
         try:
             (runs[target],) = compiler.answers([Task(trial, [trial.inputs])], target)
         except InputError as error:

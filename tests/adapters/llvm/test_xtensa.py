@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 from ruleproof.adapters.llvm.programs import TBLGEN
+from ruleproof.ir.rule import ReadOptions
+from ruleproof.readers.discovery import discover
 from ruleproof.support.toolchains import QEMU_XTENSA, XTENSA_GCC
 from tests.support.command_line import report
 
@@ -35,7 +37,8 @@ def test_every_pattern_has_its_verdict_or_is_counted(checkout):
         line: verdict for line, (verdict, _) in EXPECTED.items()
     }
     assert all(EXPECTED[rule["line"]][1] in (rule["reason"] or "") for rule in found["rules"])
-    assert sorted(found["notes"]) == [
+    (unit,) = discover(checkout)
+    assert sorted(unit.read(ReadOptions()).notes) == [
         "Xtensa patterns out of scope, memory, addresses and control flow: 1",
         "Xtensa patterns out of scope, textures, warps and machine state: 1",
     ]

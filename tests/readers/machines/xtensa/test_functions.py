@@ -41,7 +41,7 @@ RIGHT = {
     "mov a8, a2; mov.n a2, a3; mov a3, a8; ret": "cast(u64, a) << 32 | cast(u64, b)",
     "ssl a3; sll a2, a2; ret": "a << b",
     "ssai 8; src a2, a2, a2; ret": "a >> 8 | a << 24",
-    "ssr a3; sll a2, a2; ret": "a << 32 - b",
+    "ssr a3; sll a2, a2; ret": "select(b & 31 == 0, 0, a << (-b & 31))",
     "ssa8l a3; srl a2, a2; ret": "a >> 8 * (b & 3)",
     "ssr a3; beqz a4, .L1; ssr a5; .L1: srl a2, a2; ret": "a >> select(c == 0, b, d)",
     "bltu a2, a3, .L1; mov a2, a3; .L1: ret": "min(a, b)",

@@ -99,8 +99,10 @@ class Processor:
             self._access(operation, state)
         elif opcode == "l32r":
             check_count(operation, 2)
-            literal = self.memory.load(state, self._symbol(operands[1]).address, 4)
-            state.write(register(operands[0]), literal)
+            pool = self._symbol(operands[1])
+            if not pool.size:
+                raise Unsupported(f"the literal `{pool.name}`")
+            state.write(register(operands[0]), self.memory.load(state, pool.address, 4))
         elif call := _CALL.fullmatch(opcode):
             self._call(self._callee(operation, bool(call[1]), state), int(call[2]), state)
         elif opcode not in _NO_EFFECT:
@@ -129,16 +131,12 @@ class Processor:
             self.memory.add(region)
             offset = 0
             for datum in filter(None, data):
-                is_address = isinstance(datum, str)
-                value = (
-                    self._symbol(f'"{datum}"').address
-                    if isinstance(datum, str)
-                    else word(int.from_bytes(datum, "little"), 8 * len(datum))
-                )
+                if isinstance(datum, str):
+                    value = self._symbol(f'"{datum}"').address
+                else:
+                    value = word(int.from_bytes(datum, "little"), 8 * len(datum))
                 region.fill(self.start, value, offset)
-                offset += 4 if is_address else len(datum)
-        if not self._symbols[name].size and self._function.constants.get(name):
-            raise Unsupported(f"`{name}`, whose contents are not understood")
+                offset += value.type.bits // 8
         return self._symbols[name]
 
     def _code_addresses(self, operation: Operation, state: State) -> list[Pointer]:

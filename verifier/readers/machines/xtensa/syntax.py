@@ -152,11 +152,11 @@ class _Reader:
         elif body := self._code.get(self._section):
             body.operations.append(operation)
         elif (name := self._data.get(self._section)) and (data := self._symbols[name]) is not None:
-            more = None if opcode in _PADDING else _data(operation)
-            if more is None:
-                # What follows is at an unknown distance, so it is left out.
+            if opcode in _PADDING:
                 del self._data[self._section]
-            data += more or []
+            else:
+                more = _data(operation)
+                self._symbols[name] = None if more is None else data + more
 
     def function(self, body: _Body) -> XtensaFunction:
         constants: dict[str, Constant | None] = {}
