@@ -42,7 +42,9 @@ def on_floats(count, assembly, *immediates):
 def float_test(op2):
     """The flag b0 goes to a2 by `movt`."""
     copies = [encoded(15, 10, 5, k, k) for k in (2, 3)]
-    return Form(2, "; ".join([*copies, encoded(op2, 11, r=0), "movi a2, 0; movi a3, 1", encoded(13, 3, 0, s=3)]))
+    return Form(
+        2, "; ".join([*copies, encoded(op2, 11, r=0), "movi a2, 0; movi a3, 1", encoded(13, 3, 0, s=3)])
+    )
 
 
 def branch(count, start, *immediates):
@@ -175,7 +177,10 @@ def results(toolchain, tmp_path_factory):
     code, table = [".text"], [".data", ".balign 4", ".global rows, rows_end", "rows:"]
     for number, (form, rows) in enumerate(expected.items()):
         code += [".balign 4", f"form{number}: {form.assembly.lower()}", "ret"]
-        table += [f".word form{number}, {', '.join(str(to_word(x)) for x in (*row, 0, 0, 0)[:3])}" for row, _ in rows]
+        table += [
+            f".word form{number}, {', '.join(str(to_word(x)) for x in (*row, 0, 0, 0)[:3])}"
+            for row, _ in rows
+        ]
     folder = tmp_path_factory.mktemp("xtensa")
     (folder / "driver.c").write_text(DRIVER)
     (folder / "forms.s").write_text("\n".join([*code, *table, "rows_end:", ""]))
@@ -184,9 +189,7 @@ def results(toolchain, tmp_path_factory):
     command = [qemu, "-xtensa-abi-call0", "-cpu", "de233_fpu", "./forms"]
     output = run_program(*command, cwd=folder, text=False).stdout
     words = (word for (word,) in struct.iter_unpack("<I", output))
-    return {
-        form: [(row, value, next(words)) for row, value in rows] for form, rows in expected.items()
-    }
+    return {form: [(row, value, next(words)) for row, value in rows] for form, rows in expected.items()}
 
 
 @pytest.mark.parametrize("name", FORMS)

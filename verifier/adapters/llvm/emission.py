@@ -7,10 +7,10 @@ from ...ir.expr import Expr, cast, literal, variable, variables
 from ...ir.rule import Unsupported
 from ...ir.types import BOOL, Type
 from ...readers.definitions import call_definition
-from ...readers.machines.xtensa.instructions import Register, decode, immediate, parameter_types
-from ...readers.machines.xtensa.syntax import Operation, statements
 from ...readers.machines.ptx.machine import FLAG, Machine
 from ...readers.machines.ptx.values import Bits, total_bits, undefined
+from ...readers.machines.xtensa.instructions import Register, decode, immediate, parameter_types
+from ...readers.machines.xtensa.syntax import Operation, statements
 from ...semantics.evaluate import evaluate
 from .code import CppSnippets, UndefinedCpp
 from .inference import value_type
@@ -92,8 +92,12 @@ class Emission:
             instruction = decode(statement) if isinstance(statement, Operation) else None
             if not instruction or not instruction.destination:
                 raise Unsupported("a branch or a label in an assembly string")
-            operands = map(self.bits.view, map(source, instruction.sources), parameter_types(instruction.definition))
-            values[instruction.destination.name] = call_definition("xtensa", instruction.definition, *operands)
+            operands = map(
+                self.bits.view, map(source, instruction.sources), parameter_types(instruction.definition)
+            )
+            values[instruction.destination.name] = call_definition(
+                "xtensa", instruction.definition, *operands
+            )
         return source(Register(names[output.name], _width(output)))
 
     def _run_ptx(self, assembly: str, output: Operand, given: Given) -> Expr:

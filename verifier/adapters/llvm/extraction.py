@@ -200,7 +200,11 @@ class _Reader:
         if len(given) > len(inputs) or not all(dag and len(dag["args"]) == 1 for dag in defaults):
             return DagNode("unknown", f"`{record['!name']}` with {len(given)} operands")
         operands = [
-            Operand(tied.get(name, name), self._types_of(item), self.records[item["def"]].get("PrintMethod", "printOperand"))
+            Operand(
+                tied.get(name, name),
+                self._types_of(item),
+                self.records[item["def"]].get("PrintMethod", "printOperand"),
+            )
             for item, name in outputs + inputs
         ]
         children = (*given, *(self._result(*dag["args"][0]) for dag in defaults))

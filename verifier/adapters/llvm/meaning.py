@@ -53,7 +53,9 @@ class Patterns(Meaning):
             s for source in pattern.sources for s in typings(source, pattern.result, pattern.legal_types)
         ]
         for source in filter(self._admits, sources):
-            built = [each for group in every_mode(partial(_build, self.target, pattern, source)) for each in group]
+            built = [
+                each for group in every_mode(partial(_build, self.target, pattern, source)) for each in group
+            ]
             # Modes that a predicate rules out are dropped, unless the pattern is vacuous without them.
             for instance in [each for each in built if _may_hold(each)] or built[:1]:
                 typed = (("types", _types(source)),) if len(sources) > 1 else ()

@@ -64,7 +64,9 @@ def _extracted(
     return found
 
 
-def _rules(target: Target, source: Source, line: int, records: list[FoundPattern], options: ReadOptions) -> list[Rule]:
+def _rules(
+    target: Target, source: Source, line: int, records: list[FoundPattern], options: ReadOptions
+) -> list[Rule]:
     # One fault in an assembly string would otherwise be reported for every instance of a multiclass.
     broken = [found for found in records if crashes_printer(found.pattern)]
     groups = [[found] for found in records if found not in broken] + ([broken] if broken else [])

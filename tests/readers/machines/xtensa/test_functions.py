@@ -52,13 +52,11 @@ RIGHT = {
     f"{PUSH}; s32i a2, a1, 4; extui a3, a3, 0, 2; add a3, a3, a1; l8ui a2, a3, 4; {POP}; ret": (
         "a >> 8 * (b & 3) & 255"
     ),
-    f"{PUSH}; s32i a2, a1, 0; movi a8, 3; minu a3, a3, a8; or a3, a1, a3; s8i a4, a3, 0; l32i a2, a1, 0; {POP}; ret": (
-        "a & ~(255 << 8 * min(b, 3)) | (c & 255) << 8 * min(b, 3)"
-    ),
+    f"""{PUSH}; s32i a2, a1, 0; movi a8, 3; minu a3, a3, a8; or a3, a1, a3; s8i a4, a3, 0
+        l32i a2, a1, 0; {POP}; ret""": "a & ~(255 << 8 * min(b, 3)) | (c & 255) << 8 * min(b, 3)",
     ".literal .L0, 0x12345678; l32r a3, .L0; xor a2, a2, a3; ret": "a ^ 0x12345678",
-    f'.literal .L0, .L1; l32r a3, .L0; extui a2, a2, 0, 1; add a2, a3, a2; l8ui a2, a2, 1; ret; {TABLE}; .L1: .ascii "#\\011;"': (
-        "select(a & 1 == 0, cast(u32, 9), 59)"
-    ),
+    f""".literal .L0, .L1; l32r a3, .L0; extui a2, a2, 0, 1; add a2, a3, a2; l8ui a2, a2, 1; ret
+        {TABLE}; .L1: .ascii "#\\011;" """: "select(a & 1 == 0, cast(u32, 9), 59)",
     f"""bgeui a2, 2, .L3; .literal .L0, .L1; l32r a8, .L0; addx4 a8, a2, a8; l32i a8, a8, 0; jx a8
         .L2: mov a2, a3; .L3: ret; .L4: mov a2, a4; ret; {TABLE}; .L1: .long .L4, .L2""": (
         "select(a == 0, c, select(a == 1, b, a))"
@@ -85,7 +83,7 @@ WRONG = {
     "saved registers exchanged": "mov a8, a12; mov a12, a13; mov a13, a8; ret",
     "the caller's frame": "s32i a2, a1, 8; ret",
     "a misaligned slot": f"{PUSH}; addi a8, a1, 2; s32i a2, a8, 0; {POP}; ret",
-    "a computed slot below the frame": f"{PUSH}; extui a3, a3, 0, 1; sub a3, a1, a3; s8i a2, a3, 0; {POP}; ret",
+    "a slot below the frame": f"{PUSH}; extui a3, a3, 0, 1; sub a3, a1, a3; s8i a2, a3, 0; {POP}; ret",
     "an unused division": "quou a8, a2, a3; ret",
     "a trap": "bnei a3, 7, .L1; ill; .L1: ret",
     "an unset shift": "srl a2, a2; ret",
@@ -150,6 +148,8 @@ def test_a_routine_is_assumed():
 
 
 def test_functions_stand_apart():
-    functions = pickle.loads(pickle.dumps(read_functions('first: what a2\n"se cond":\n\tneg a2, a2\n\tret\n')))
+    functions = pickle.loads(
+        pickle.dumps(read_functions('first: what a2\n"se cond":\n\tneg a2, a2\n\tret\n'))
+    )
     assert list(functions) == ["first", "se cond"]
     assert returned(functions["se cond"], ARGUMENTS, 32) is apply("neg", ARGUMENTS[0])

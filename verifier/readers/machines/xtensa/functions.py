@@ -1,7 +1,7 @@
 """The value that an Xtensa function returns.
 
-Arguments are 32-bit words, which go to a2 to a7 and then on the stack. A result is undefined where the function
-traps, faults, or does not restore what its caller relies on.
+Arguments are 32-bit words, which go to a2 to a7 and then on the stack. A result is undefined where the
+function traps, faults, or does not restore what its caller relies on.
 """
 
 from collections.abc import Sequence

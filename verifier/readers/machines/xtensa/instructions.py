@@ -1,4 +1,4 @@
-"""The instructions that only compute on registers, each with the `def` of `use xtensa` that is its meaning."""
+"""The instructions that only compute on registers, each with the `def` of `use xtensa` that it means."""
 
 import re
 from functools import cache
@@ -74,7 +74,9 @@ def decode(operation: Operation) -> Instruction:
     kinds = SIGNATURES[opcode].removeprefix("+").split()
     check_count(operation, len(kinds) - kinds.count("s"))
     written = iter(operands)
-    destination = None if opcode in BRANCHES else SAR if kinds[0] == "s" else register(next(written), kinds[0])
+    destination = (
+        None if opcode in BRANCHES else SAR if kinds[0] == "s" else register(next(written), kinds[0])
+    )
     sources = [
         SAR if kind == "s" else next(written) if kind == "n" else register(next(written), kind)
         for kind in kinds[1:]

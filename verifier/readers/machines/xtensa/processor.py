@@ -24,12 +24,26 @@ _TRAPS = ("ill", "ill.n", "break", "break.n")
 _CALL = re.compile(r"call(x?)(0|4|8|12)")
 # The type in memory, the register file and the largest offset.
 _LOADS = {
-    **{"l8ui": (Type("u", 8), "a", 255), "l16ui": (Type("u", 16), "a", 510), "l16si": (Type("i", 16), "a", 510)},
-    **{"l32i": (Type("u", 32), "a", 1020), "l32i.n": (Type("u", 32), "a", 60), "lsi": (Type("u", 32), "f", 1020)},
+    **{
+        "l8ui": (Type("u", 8), "a", 255),
+        "l16ui": (Type("u", 16), "a", 510),
+        "l16si": (Type("i", 16), "a", 510),
+    },
+    **{
+        "l32i": (Type("u", 32), "a", 1020),
+        "l32i.n": (Type("u", 32), "a", 60),
+        "lsi": (Type("u", 32), "f", 1020),
+    },
 }
 _STORES = {
     store: _LOADS[load]
-    for store, load in {"s8i": "l8ui", "s16i": "l16ui", "s32i": "l32i", "s32i.n": "l32i.n", "ssi": "lsi"}.items()
+    for store, load in {
+        "s8i": "l8ui",
+        "s16i": "l16ui",
+        "s32i": "l32i",
+        "s32i.n": "l32i.n",
+        "ssi": "lsi",
+    }.items()
 }
 
 

@@ -164,7 +164,9 @@ class _Reader:
         for name in waiting:
             if name in self._symbols and name not in constants and name not in body.labels:
                 data = self._symbols[name]
-                constants[name] = None if data is None else Constant(tuple(data), self._alignments.get(name, 1))
+                constants[name] = (
+                    None if data is None else Constant(tuple(data), self._alignments.get(name, 1))
+                )
                 waiting += [datum for datum in data or () if isinstance(datum, str)]
         repeated = sorted(self._repeated & {*constants, *body.labels})
         unreadable = self._unreadable or (f"`{repeated[0]}`, which is defined twice" if repeated else "")
@@ -172,7 +174,15 @@ class _Reader:
 
 
 def _adds_data(opcode: str) -> bool:
-    return opcode in _SIZES or opcode in (".ascii", ".asciz", ".string", ".zero", ".space", ".uleb128", ".sleb128")
+    return opcode in _SIZES or opcode in (
+        ".ascii",
+        ".asciz",
+        ".string",
+        ".zero",
+        ".space",
+        ".uleb128",
+        ".sleb128",
+    )
 
 
 def _data(operation: Operation) -> list[Datum] | None:
@@ -189,7 +199,9 @@ def _datum(opcode: str, text: str) -> Datum | None:
     if opcode in (".zero", ".space") and value is not None and 0 <= value <= _MAX_ZEROS:
         return bytes(value)
     # Python reads these escapes as the assembler does.
-    if opcode in (".ascii", ".asciz", ".string") and re.fullmatch(r'"(\\[0-3]\d\d|\\[btnfr"\\]|[^"\\])*"', text):
+    if opcode in (".ascii", ".asciz", ".string") and re.fullmatch(
+        r'"(\\[0-3]\d\d|\\[btnfr"\\]|[^"\\])*"', text
+    ):
         with suppress(SyntaxError):
             return bytes(ast.literal_eval(f"b{text}")) + b"\0" * (opcode != ".ascii")
     return symbol(text) if size == 4 else None
