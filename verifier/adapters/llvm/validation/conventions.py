@@ -1,0 +1,112 @@
+"""Where each target's calling convention puts the lanes of arguments and results."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from ....ir.expr import Expr, variable
+from ....ir.rule import Unsupported
+from ....ir.types import Type
+from ....readers.machines import ptx, xtensa
+from ....readers.machines.words import extract, join
+from .syntax import Aggregate, IrType, lane_types, type_text
+from .values import Value
+
+WORD = 32
+_ARGUMENT_REGISTERS, _RESULT_REGISTERS = 6, 4
+
+
+class Convention(NamedTuple):
+    # The module in `readers.machines`.
+    machine: Any
+    # The width to which `signext` and `zeroext` bring an integer.
+    extended: Callable[[int], int]
+    # The first bit of each lane of a result.
+    positions: Callable[[IrType], list[int]]
+    # From the type of each argument and the bits of its lanes, to what the machine is given.
+    passed: Callable[[Sequence[tuple[IrType, Value]]], list[Expr]]
+
+
+def _rounded_up(number: int, unit: int) -> int:
+    return number + -number % unit
+
+
+def _power_of_two(bits: int) -> int:
+    return max(8, 1 << (bits - 1).bit_length())
+
+
+def _padding(bits: int, place: object) -> Expr:
+    """The convention does not say what these bits hold."""
+    return variable(f"padding {place}", Type("u", bits))
+
+
+def _in_memory(type: IrType) -> tuple[list[int], int, int]:
+    """The positions of its lanes, its size and its alignment, in bits."""
+    if not isinstance(type, Aggregate):
+        if type.lanes and type.bits != _power_of_two(type.bits):
+            raise Unsupported(f"passing {type_text(type)}, whose layout differs between releases")
+        size = _power_of_two(type.bits * type.lane_count.factor)
+        return [k * type.bits for k in range(type.lane_count.factor)], size, size
+    positions, end, strictest = [], 0, 8
+    for inner, size, alignment in map(_in_memory, type.fields):
+        start = _rounded_up(end, alignment)
+        positions += [start + position for position in inner]
+        end, strictest = start + size, max(strictest, alignment)
+    return positions, _rounded_up(end, strictest), strictest
+
+
+def _as_parameters(arguments: Sequence[tuple[IrType, Value]]) -> list[Expr]:
+    parameters = []
+    for number, (type, lanes) in enumerate(arguments):
+        parts, end = [], 0
+        for position, lane in zip(_in_memory(type)[0], lanes, strict=True):
+            parts += [_padding(position - end, f"{number}.{end}"), lane] if position > end else [lane]
+            end = position + lane.type.bits
+        if not parts:
+            raise Unsupported("an empty argument")
+        parameters.append(join(parts))
+    return parameters
+
+
+def _fields(type: IrType) -> list[Type]:
+    """Xtensa passes each by itself, and each of its lanes in words of its own."""
+    if isinstance(type, Aggregate):
+        return [inner for field in type.fields for inner in _fields(field)]
+    if (type.is_float and type.bits < WORD) or (type.lanes and type.bits > 2 * WORD):
+        raise Unsupported(f"passing {type_text(type)} on Xtensa")
+    return [type]
+
+
+def _in_result_registers(type: IrType) -> list[int]:
+    sizes = [_rounded_up(lane.bits, WORD) for field in _fields(type) for lane in lane_types(field)]
+    if sum(sizes) > _RESULT_REGISTERS * WORD:
+        raise Unsupported(f"a result of {type_text(type)}, which Xtensa returns through memory")
+    return [sum(sizes[:k]) for k in range(len(sizes))]
+
+
+def _first_word(taken: int, field: Type) -> int:
+    """A field that is aligned to two words starts in an even register, and one to four in the first."""
+    words = _power_of_two(field.bits * field.lane_count.factor) // WORD
+    alignment = max(1, words if field.lanes else min(words, 2))
+    start = {2: _rounded_up(taken, 2), 4: taken and max(taken, _ARGUMENT_REGISTERS)}.get(alignment, taken)
+    on_stack = start - _ARGUMENT_REGISTERS
+    return start if on_stack < 0 else _ARGUMENT_REGISTERS + _rounded_up(on_stack, alignment)
+
+
+def _as_words(arguments: Sequence[tuple[IrType, Value]]) -> list[Expr]:
+    words: list[Expr] = []
+    for type, lanes in arguments:
+        waiting = iter(lanes)
+        for field in _fields(type):
+            words += [_padding(WORD, k) for k in range(len(words), _first_word(len(words), field))]
+            for lane in (next(waiting) for _ in lane_types(field)):
+                for low in range(0, lane.type.bits, WORD):
+                    bits = min(WORD, lane.type.bits - low)
+                    part = extract(lane, low, bits)
+                    words.append(join([part, _padding(WORD - bits, len(words))]) if bits < WORD else part)
+    return words
+
+
+CONVENTIONS = {
+    "ptx": Convention(ptx, lambda bits: max(WORD, _power_of_two(bits)), lambda t: _in_memory(t)[0], _as_parameters),
+    "xtensa": Convention(xtensa, lambda bits: _rounded_up(bits, WORD), _in_result_registers, _as_words),
+}

@@ -1,0 +1,137 @@
+"""The value of each instruction that only computes one."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from ....ir.expr import Expr, apply, literal
+from ....ir.types import Type
+from ....semantics.evaluate import fold
+from ....semantics.poison import freeze, has_poison, poison
+from . import floats, integers
+from .intrinsics import called
+from .parser import BINARY, CASTS, FLOAT_TESTS
+from .syntax import BIT, Aggregate, Instruction, lane_types
+from .values import Value, has_kind, ill_typed, regrouped, strictly
+
+
+class Computer:
+    """It notes what the verdict has to say of the floats."""
+
+    def __init__(self) -> None:
+        self.approximations: dict[str, None] = {}
+        # The factors of each product that may be fused into a sum.
+        self._factors: dict[Expr, Sequence[Expr]] = {}
+
+    def value(self, instruction: Instruction, operands: Sequence[Value]) -> Value:
+        flags = instruction.flags
+        if "nsz" in flags and instruction.opcode not in ("fcmp", "select"):
+            operands = [[floats.either_zero(x) for x in lanes] for lanes in operands]
+        lanes = self._plain(instruction, operands)
+        if [lane.type for lane in lanes] != lane_types(instruction.type):
+            raise ill_typed(instruction)
+        # The flags of a `select` are about the arm that it takes.
+        inputs = [] if instruction.opcode == "select" else operands
+        is_lane_wise = all(len(operand) == len(lanes) for operand in inputs)
+        lanes = [
+            floats.under_flags(flags, lane, [x for xs in inputs for x in (xs[k : k + 1] if is_lane_wise else xs)])
+            for k, lane in enumerate(lanes)
+        ]
+        self.approximations |= dict.fromkeys(flag for flag in floats.APPROXIMATIONS if flag in flags)
+        if instruction.opcode == "fmul" and "contract" in flags:
+            self._factors |= zip(lanes, zip(*operands, strict=True), strict=True)
+        return lanes
+
+    def _plain(self, instruction: Instruction, operands: Sequence[Value]) -> Value:
+        opcode = instruction.opcode
+        if opcode.startswith("@"):
+            return called(instruction, operands)
+        if opcode in CASTS:
+            return _cast(instruction, operands[0])
+        if opcode not in (*BINARY, "icmp", "fcmp", "fneg"):
+            return _moved(instruction, operands)
+        if not has_kind(instruction.operands[0].type, is_float=opcode[0] == "f"):
+            raise ill_typed(instruction)
+        return [self._lane(opcode, instruction.flags, *lanes) for lanes in zip(*operands, strict=True)]
+
+    def _lane(self, opcode: str, flags: frozenset[str], *operands: Expr) -> Expr:
+        match opcode:
+            case "icmp":
+                return integers.compared(flags, *operands)
+            case "fcmp":
+                (test,) = flags.intersection(FLOAT_TESTS)
+                return strictly(partial(floats.compared, test), *operands)
+            case "fneg":
+                return apply("neg", *operands)
+            case "fadd" | "fsub" if "contract" in flags:
+                return floats.contracted(opcode, operands[0], operands[1], lambda x: self._factors.get(x, ()))
+        return floats.binary(opcode, *operands) if opcode[0] == "f" else integers.binary(opcode, flags, *operands)
+
+
+def _cast(instruction: Instruction, lanes: Value) -> Value:
+    opcode, source, target = instruction.opcode, instruction.operands[0].type, instruction.type
+    if isinstance(source, Aggregate) or isinstance(target, Aggregate) or not (source.bits and target.bits):
+        raise ill_typed(instruction)
+    if opcode == "bitcast":
+        if source.bits * len(lanes) != target.bits * target.lane_count.factor:
+            raise ill_typed(instruction)
+        bits = [floats.to_bits(x, f"%{instruction.name}[{k}]") for k, x in enumerate(lanes)]
+        return [floats.from_bits(target.element, x) for x in regrouped(bits, target.bits)]
+    if (source.is_float, target.is_float) != (opcode.startswith("fp"), opcode.endswith(("fp", "fpext", "fptrunc"))):
+        raise ill_typed(instruction)
+    convert = floats.converted if source.is_float or target.is_float else integers.resized
+    return [convert(opcode, instruction.flags, target.element, x) for x in lanes]
+
+
+def _is_lane(index: Expr, number: int) -> Expr:
+    return fold(apply("eq", index, literal(number, index.type)))
+
+
+def _reachable(index: Expr, lanes: Value) -> range:
+    return range(min(len(lanes), index.type.highest + 1))
+
+
+def _picked(index: Expr, lanes: Value) -> Expr:
+    """Poison if there is no such lane."""
+    if index.op == "lit":
+        return lanes[index.value] if index.value < len(lanes) else poison(lanes[0].type)
+    result = poison(lanes[0].type)
+    for number in reversed(_reachable(index, lanes)):
+        result = apply("select", _is_lane(index, number), lanes[number], result)
+    return result
+
+
+def _inserted(lanes: Value, new: Expr, index: Expr) -> Value:
+    reached = _reachable(index, lanes)
+    is_inside = fold(apply("le", index, literal(reached[-1], index.type)))
+    changed = [fold(apply("select", _is_lane(index, k), new, x)) if k in reached else x for k, x in enumerate(lanes)]
+    return [fold(apply("select", is_inside, x, poison(x.type))) for x in changed]
+
+
+def _moved(instruction: Instruction, operands: Sequence[Value]) -> Value:
+    types = [operand.type for operand in instruction.operands]
+    match instruction.opcode, operands, types:
+        case "freeze", [lanes], _:
+            names = [f"%{instruction.name}" + f"[{k}]" * bool(lanes[1:]) for k in range(len(lanes))]
+            return [freeze(x, name) if has_poison(x) else x for x, name in zip(lanes, names, strict=True)]
+        case "select", [tests, a, b], [Type() as test, first, second] if (
+            test.element == BIT and first == second and len(tests) in (1, len(a))
+        ):
+            triples = zip([*tests] * (len(a) // len(tests)), a, b, strict=True)
+            return [fold(apply("select", integers.is_set(c), x, y)) for c, x, y in triples]
+        case "extractelement", [lanes, [index]], [_, Type(kind="u")]:
+            return [_picked(index, lanes)]
+        case "insertelement", [lanes, [new], [index]], [Type() as vector, element, Type(kind="u")] if (
+            vector.element == element
+        ):
+            return _inserted(lanes, new, index)
+        case "shufflevector", [a, b, _], [first, second, Type(kind="u")] if first == second:
+            mask = instruction.operands[2].value
+            if not isinstance(mask, str):
+                indices = [k if isinstance(k, int) else 2 * len(a) for k in mask]
+                return [_picked(literal(k), [*a, *b]) for k in indices]
+        case "extractvalue", [lanes], _:
+            return lanes[instruction.indices[0] :][: len(lane_types(instruction.type))]
+        case "insertvalue", [lanes, new], _:
+            start = instruction.indices[0]
+            return [*lanes[:start], *new, *lanes[start + len(new) :]]
+    raise ill_typed(instruction)
