@@ -23,6 +23,7 @@ from .repair import repair
 from .replay import replay
 from .run import run
 from .simplify import simplify
+from .validate import validate
 from .verify import verify
 
 BAD_INPUT, INTERNAL_ERROR, INTERRUPTED = 2, 3, 130
@@ -72,6 +73,7 @@ def _drop_unwritten_output() -> None:
     cls=_Commands,
     commands=[
         verify,
+        validate,
         init,
         baseline,
         merge,

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
@@ -50,6 +50,15 @@ def _seconds(context: click.Context, parameter: click.Parameter, value: float) -
 types_option = click.option(
     "--types", metavar="LIST", callback=_types, help="Check only these types, such as i32,u8."
 )
+timeout_option = click.option(
+    "--timeout",
+    metavar="SECONDS",
+    default=DEFAULT_TIMEOUT,
+    callback=_seconds,
+    show_default=True,
+    help="The solver's budget for each rule.",
+)
+cache_option = click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
 _OPTIONS = (
     types_option,
     click.option(
@@ -59,22 +68,19 @@ _OPTIONS = (
     click.option(
         "--strict-context", is_flag=True, help="Do not assume that operands are already simplified."
     ),
-    click.option(
-        "--timeout",
-        metavar="SECONDS",
-        default=DEFAULT_TIMEOUT,
-        callback=_seconds,
-        show_default=True,
-        help="The solver's budget for each rule.",
-    ),
-    click.option("--no-cache", is_flag=True, help="Neither read nor write the cache."),
+    timeout_option,
+    cache_option,
     program_options("reads_with", "programs"),
 )
 
 
+def with_options(command: Command, *options: Callable[[Command], Command]) -> Command:
+    return reduce(lambda decorated, option: option(decorated), reversed(options), command)
+
+
 def rule_options(command: Command) -> Command:
     """The command gets `timeout`, and keywords to hand to `read_options`."""
-    return reduce(lambda decorated, option: option(decorated), reversed(_OPTIONS), command)
+    return with_options(command, *_OPTIONS)
 
 
 def read_options(no_cache: bool, **fields: Any) -> ReadOptions:
@@ -114,11 +120,16 @@ def configured(config: Config, reading: ReadOptions, timeout: float) -> tuple[Re
     context = click.get_current_context()
 
     def left_out(name: str) -> bool:
-        return context.get_parameter_source(name) is ParameterSource.DEFAULT
+        return context.get_parameter_source(name) in (ParameterSource.DEFAULT, None)
 
     names = filter(left_out, VERDICT_OPTIONS)
     reading = replace(reading, **{name: getattr(config, name) for name in names})
-    reading = replace(reading, exclude=(*config.exclude, *reading.exclude))
+    reading = replace(
+        reading,
+        exclude=(*config.exclude, *reading.exclude),
+        compilers=(*config.programs, *reading.compilers),
+        targets=reading.targets or config.targets,
+    )
     return reading, config.timeout if left_out("timeout") else timeout
 
 

@@ -1,6 +1,7 @@
 """`ruleproof verify`."""
 
 import re
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +16,7 @@ from ..report.wording import counted
 from ..support.files import anchored
 from ..verification.results import ProofOptions
 from ..verification.run import Run, Selection
-from .adapters import program_options
+from .adapters import Command, program_options
 from .options import (
     accept_option,
     config_option,
@@ -26,6 +27,7 @@ from .options import (
     project,
     read_options,
     rule_options,
+    with_options,
 )
 from .reporting import Output, ReportingCommand, finish, report_options
 
@@ -48,60 +50,47 @@ def _kinds(context: click.Context, parameter: click.Parameter, text: str | None)
     return names
 
 
+def gate_options(command: Command) -> Command:
+    """Those that `verify` and `validate` share. The command hands them to `run_gate`."""
+    return with_options(
+        command,
+        report_options,
+        click.option("--only", metavar="GLOB", multiple=True, help="Check only the rules whose id matches."),
+        click.option("--since", metavar="GIT_REF", help="Check only the rules whose meaning differs from there."),
+        exclude_option,
+        config_option,
+        click.option("--no-baseline", is_flag=True, help="Fail on the findings in the baseline too."),
+        jobs_option,
+        click.option(
+            "--shard", metavar="I/N", default="1/1", callback=_shard, help="Check the I-th of N equal shares."
+        ),
+        click.option("--scheduler", metavar="ADDRESS", help="Prove on the Dask cluster at this address."),
+        click.option(
+            "--save-cases",
+            "cases",
+            metavar="DIR",
+            type=click.Path(path_type=Path, file_okay=False),
+            help="Save new counterexamples, and the edge cases of proved .rules, as regression cases.",
+        ),
+        program_options("runs_with", "compilers"),
+    )
+
+
 @click.command(cls=ReportingCommand)
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path))
-@report_options
-@click.option("--only", metavar="GLOB", multiple=True, help="Check only the rules whose id matches.")
+@gate_options
 @click.option(
     "--kind", "kinds", metavar="K,...", callback=_kinds, help=f"Check only these kinds: {', '.join(Kind)}."
 )
-@click.option("--since", metavar="GIT_REF", help="Check only the rules whose meaning differs from there.")
-@exclude_option
-@config_option
-@click.option("--no-baseline", is_flag=True, help="Fail on the findings in the baseline too.")
 @accept_option
 @rule_options
-@jobs_option
-@click.option(
-    "--shard", metavar="I/N", default="1/1", callback=_shard, help="Check the I-th of N equal shares."
-)
-@click.option("--scheduler", metavar="ADDRESS", help="Prove on the Dask cluster at this address.")
-@click.option(
-    "--save-cases",
-    "cases",
-    metavar="DIR",
-    type=click.Path(path_type=Path, file_okay=False),
-    help="Save new counterexamples, and the edge cases of proved .rules, as regression cases.",
-)
 @click.option("--no-edge-cases", is_flag=True, help="Have --save-cases save counterexamples only.")
 @click.option(
     "--reproduce",
     is_flag=True,
     help="Try each counterexample to an imported rule on its compiler, as installed.",
 )
-@program_options("runs_with", "compilers")
-def verify(
-    paths: tuple[Path, ...],
-    form: str,
-    outputs: list[Output],
-    verbose: bool,
-    only: tuple[str, ...],
-    kinds: tuple[str, ...],
-    since: str | None,
-    exclude: tuple[str, ...],
-    config_file: Path | None,
-    no_baseline: bool,
-    accept: tuple[str, ...] | None,
-    timeout: float,
-    jobs: int | None,
-    shard: tuple[int, int],
-    scheduler: str | None,
-    cases: Path | None,
-    no_edge_cases: bool,
-    reproduce: bool,
-    compilers: tuple[tuple[str, str], ...],
-    **fields: Any,
-) -> None:
+def verify(paths: tuple[Path, ...], **options: Any) -> None:
     """Proves every rule under each PATH, or the project's sources, or the current folder.
 
     PATH is a .rules file, a folder of them, or a compiler's checkout or one of its
@@ -111,6 +100,30 @@ def verify(
     Example:
       ruleproof verify path/to/Halide --types i32 --only 'Simplify_Div.cpp:*'
     """
+    run_gate(paths, **options)
+
+
+def run_gate(
+    paths: Sequence[Path],
+    form: str,
+    outputs: list[Output],
+    verbose: bool,
+    only: tuple[str, ...],
+    since: str | None,
+    exclude: tuple[str, ...],
+    config_file: Path | None,
+    no_baseline: bool,
+    timeout: float,
+    jobs: int | None,
+    shard: tuple[int, int],
+    scheduler: str | None,
+    cases: Path | None,
+    kinds: tuple[str, ...] = (),
+    accept: tuple[str, ...] | None = None,
+    no_edge_cases: bool = False,
+    reproduce: bool = False,
+    **fields: Any,
+) -> None:
     config = project(paths, config_file)
     reading, timeout = configured(config, read_options(exclude=anchored(Path(), exclude), **fields), timeout)
     known = [] if no_baseline else known_findings(config)
@@ -122,7 +135,7 @@ def verify(
     if reproduce or cases:
         from ..replay.reproduce import Reproducer
 
-        with closing(Reproducer(dict((*config.programs, *compilers)), reproduce)) as reproducer:
+        with closing(Reproducer(dict(reading.compilers), reproduce)) as reproducer:
             if reproduce:
                 found = reproducer.entries(report.records)
                 report = report._replace(

@@ -55,7 +55,7 @@ def with_baseline(
         stale = _not_for([site for site in project_sites(run, config) if site not in run.sites], stale)
     # A fault that is still there may not show with fewer types, and a faster machine may decide more.
     present = {name for site in run.sites for name in _names(site)}
-    is_narrowed = run.reading.types != config.types
+    is_narrowed = run.reading.types != config.types or run.reading.targets not in ((), config.targets)
     stale = [e for e in stale if e.fingerprint not in present or not (is_narrowed or e.verdict in _UNDECIDED)]
     notes = [
         f"{record.site.file}:{record.site.line}: this fault reaches further than the baseline records:"

@@ -257,6 +257,20 @@ class Instances(Meaning):
 
 
 @dataclass(frozen=True)
+class Compiled(Meaning):
+    """A function in another compiler's own language, against the code that was made of it."""
+
+    # It stands alone, so that a case can hold it.
+    source: str
+    # The target, and then any options for the compiler.
+    stage: tuple[str, ...]
+
+    @abstractmethod
+    def arguments(self) -> list[Expr]:
+        """The variables that a counterexample gives values to."""
+
+
+@dataclass(frozen=True)
 class Unreadable(Meaning):
     reason: str
     # The tokens of all the code that decides the verdict, or their digest.
@@ -343,6 +357,12 @@ class ReadOptions:
     use_cache: bool = True
     # Globs over absolute paths, for what a folder's listing leaves out.
     exclude: tuple[str, ...] = ()
+    # For functions: the compiler that each adapter is to run, its options, and the targets to choose from.
+    compilers: tuple[tuple[str, str], ...] = ()
+    compiler_options: tuple[str, ...] = ()
+    targets: tuple[str, ...] = ()
+    # A file that holds their code, so that no compiler is run.
+    code: str | None = None
 
     def admits(self, type: Type) -> bool:
         return self.types is None or type.element in self.types

@@ -70,6 +70,8 @@ class Reproducer:
     def _attempt(self, rule: Rule, result: Result) -> Reproduction:
         if rule.origin not in names_with("driver"):
             return Reproduction(not_reproduced(None, 0, adapter_named(rule.origin).why_no_driver))
+        if rule.kind == Kind.FUNCTION:
+            return Reproduction(not_reproduced(None, 0, "the refutation is of the compiler's code already"))
         if rule.kind == Kind.ANALYSIS:
             return _attempt_analysis(self.compiler(rule.origin), rule, result)
         return _attempt(self.compiler(rule.origin), rule, result, self._earlier, self._with_runs)

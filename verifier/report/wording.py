@@ -75,6 +75,9 @@ def rows(record: Record) -> Iterator[Row]:
     if result.reason:
         yield "because", result.reason
     yield from (("because", f"it is {_ONLY_IF[Cause(cause)]}") for cause in result.causes)
+    if result.reason and record.site.kind == Kind.FUNCTION:
+        # A compiler that crashes does so at no input in particular.
+        return
     if result.counterexample and result.refuted:
         found, (_, left, right) = result.counterexample, result.refuted
         for label in ("with",) if "lines" in found else ("with", "values"):
@@ -98,7 +101,7 @@ def rows(record: Record) -> Iterator[Row]:
 
 def hints(record: Record, report: Report) -> Iterator[Row]:
     site, is_refuted = record.site, record.result.verdict == Verdict.REFUTED
-    if record.status is Status.FAILED and is_refuted and site.kind != Kind.ANALYSIS:
+    if record.status is Status.FAILED and is_refuted and site.kind not in (Kind.ANALYSIS, Kind.FUNCTION):
         file = f"./{site.file}" if site.file.startswith("-") else site.file
         pattern = re.sub(r"[*?[]", r"[\g<0>]", site.id)
         yield "hint", shlex.join(["ruleproof", "repair", file, "--only", pattern, *report.options])

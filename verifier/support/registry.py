@@ -48,6 +48,9 @@ class Adapter:
     why_no_driver: str = "its adapter cannot run the compiler"
     # As `--against` spells it, if that is not `name`.
     compiler: str = ""
+    # For `validate`: the suffix of the files whose functions it reads, and the targets whose code it does.
+    function_suffix: str = ""
+    validated_targets: tuple[str, ...] = ()
 
     def part(self, part: Part) -> Any:
         return resolve_name(self.parts[part])

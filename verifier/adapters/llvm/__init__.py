@@ -4,11 +4,13 @@ from functools import partial
 from pathlib import Path
 
 from ...ir.rule import Reading, ReadOptions
-from ...readers.sources import Listing
+from ...readers.sources import Listing, is_cpp
 from ...readers.unit import Unit
 from ...support.registry import Adapter, ProgramOption
 from .checkout import ROOT_FILE, TargetFolder, find_target
 from .programs import LLC, TBLGEN
+
+_IR = ".ll"
 
 
 def units(listing: Listing) -> list[Unit]:
@@ -17,10 +19,19 @@ def units(listing: Listing) -> list[Unit]:
         if path.suffix == ".td" and (path.name.startswith("NVPTX") or (path.parent / ROOT_FILE).is_file()):
             chosen.setdefault(path.parent, []).append(path.name)
     targets = [(find_target(folder), names) for folder, names in chosen.items()]
-    return [
+    patterns = [
         Unit(partial(_read, target, names), tuple(target.files.values()), " ".join(names))
         for target, names in targets
     ]
+    # Beside a compiler's sources, IR is its runtime or its tests. What llc makes of it cannot be known unread.
+    modules = [] if patterns or any(map(is_cpp, listing.files)) else listing.files
+    return [*patterns, *(Unit(partial(_validate, path), None) for path in modules if path.suffix == _IR)]
+
+
+def _validate(path: Path, options: ReadOptions) -> Reading:
+    from .validation.reading import read_functions
+
+    return read_functions(path, options)
 
 
 def _read(target: TargetFolder, names: list[str], options: ReadOptions) -> Reading:
@@ -42,4 +53,6 @@ ADAPTER = Adapter(
     reads_with=ProgramOption("--tblgen", "The llvm-tblgen to read LLVM's patterns with."),
     runs_with=ProgramOption("--llc", "The llc to test."),
     compiler="llc",
+    function_suffix=_IR,
+    validated_targets=("ptx", "xtensa"),
 )

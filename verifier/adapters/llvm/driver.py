@@ -1,24 +1,19 @@
 """An llc, whose PTX and Xtensa code run on our executors."""
 
-import shutil
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from ...executors import KERNELS_PER_BUILD
 from ...executors.interface import DEFAULT_SECONDS
 from ...ir.rule import Unsupported
-from ...ir.source import InputError
 from ...replay.trials.compiler import Answer, Compiler, Task
 from ...replay.trials.generated import Entry, run_generated
 from ...replay.trials.plain import plain
 from ...replay.trials.trial import Trial
 from ...support.processes import run_program
 from .kernels import module_text
-from .programs import LLC, llvm_release
+from .programs import PROCESSORS, TRIPLE, find_llc, llc_options
 
-TRIPLE = "-mtriple=nvptx64-nvidia-cuda"
-# Some patterns are only for processors that lack an instruction, or only for those that have it.
-PROCESSORS = (("-mcpu=sm_80", "-mattr=+ptx70"), ("-mcpu=sm_20",), ("-mcpu=sm_90", "-mattr=+ptx78"))
 # The options that QEMU's core has. It traps on the instructions of `mul32high`.
 _XTENSA = ("-mtriple=xtensa", "-mattr=+mul16,+mul32,+div32,+minmax,+sext,+nsa,+density", "-filetype=obj")
 
@@ -27,15 +22,12 @@ class Llc(Compiler):
     targets = ("ptx", "xtensa")
 
     def __init__(self, program: str | None = None, seconds: float = DEFAULT_SECONDS) -> None:
-        found = shutil.which(program) if program else LLC.require()
-        release = found and llvm_release(found)
-        if not found or not release:
-            raise InputError(f"--llc {program}: not an llc that runs", hint=f"install {LLC.package}")
+        found, release = find_llc(program)
         super().__init__(found, seconds)
         self.version = f"llc {release}"
 
     def restated(self, trial: Trial) -> Trial:
-        return in_llvm_words(trial)
+        return trial if trial.source else in_llvm_words(trial)
 
     def variants(self, trial: Trial) -> Iterator[Trial]:
         return (trial._replace(options=options) for options in PROCESSORS)
@@ -49,8 +41,11 @@ class Llc(Compiler):
 
     def run(self, tasks: Sequence[Task], stage: str) -> list[Answer]:
         answers = []
-        for options, group in groupby(tasks, lambda task: task.trial.options or PROCESSORS[0]):
+        for (options, has_source), group in groupby(tasks, _manner):
             alike = list(group)
+            if has_source:
+                answers += [self._validated(task.trial, stage) for task in alike]
+                continue
             trials = {f"compute_{k}": task.trial for k, task in enumerate(alike)}
             code = self.code(trials, stage, options)
             entries = [Entry(name, [*trial.variables, None]) for name, trial in trials.items()]
@@ -58,11 +53,19 @@ class Llc(Compiler):
             answers += run_generated(alike, entries, stage, source, self.seconds)
         return answers
 
+    def _validated(self, trial: Trial, target: str) -> Answer:
+        from .validation.replaying import answer_at
+
+        options = trial.options if trial.stage == target else ()
+        return answer_at(trial, str(self.program), (target, *options), self.seconds)
+
+
+def _manner(task: Task) -> tuple[tuple[str, ...], bool]:
+    return task.trial.options or PROCESSORS[0], bool(task.trial.source)
+
 
 def in_llvm_words(trial: Trial) -> Trial:
-    # A case may come from anyone, and llc has options that write files and load code.
-    if trial.options not in ((), *PROCESSORS):
-        raise Unsupported(f"the options {' '.join(trial.options)}")
+    llc_options(("ptx", *trial.options))
     trial = plain(trial, ("trunc",))
     module_text({"compute": trial})
     return trial

@@ -10,8 +10,9 @@ from ...replay.cases.case import Case
 from ...replay.export.text import heading, named
 from ...replay.trials.trial import Trial
 from ...semantics.arithmetic import same_value
-from .driver import PROCESSORS, TRIPLE, Llc, in_llvm_words
+from .driver import Llc, in_llvm_words
 from .kernels import module_text
+from .programs import PROCESSORS, TRIPLE
 
 
 def write_tests(cases: Mapping[str, Case], program: str | None = None) -> str:

@@ -304,3 +304,11 @@ class _Parser:
             result = self.node("index", token, (result, self.expression()))
             self.expect("]", "TYPE[LANES]")
         return result
+
+
+def is_name(text: str) -> bool:
+    """Whether a variable may be called so."""
+    try:
+        return [d.name.text for d in parse_declarations(Source("", f"{text}: int"))] == [text]
+    except InputError:
+        return False

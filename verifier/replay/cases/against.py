@@ -18,7 +18,8 @@ from .run import FAILED, PASSED, SKIPPED, Replayed, difference
 def case_trial(case: Case, adapter: str) -> Trial:
     """Raises Unsupported."""
     stage, *options = case.stage_in(adapter) or ("",)
-    return trial_of(case.program, case.inputs)._replace(stage=stage, options=tuple(options))
+    source = case.source if case.adapter == adapter else ""
+    return trial_of(case.program, case.inputs)._replace(stage=stage, options=tuple(options), source=source)
 
 
 def replay_against(

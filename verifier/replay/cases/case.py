@@ -48,6 +48,8 @@ class Case(NamedTuple):
     status: str = ""
     # The fingerprints of the rules whose counterexample it is.
     faults: tuple[str, ...] = ()
+    # A function in the own language of the origin's compiler, which that is given in place of the expression.
+    source: str = ""
 
     @property
     def adapter(self) -> str | None:

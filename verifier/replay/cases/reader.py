@@ -19,7 +19,7 @@ from .case import NOT_REPRODUCED, REPRODUCED, UNDEFINED, Case, CaseOrigin, Firin
 VERSION = 1
 SUFFIX = ".case"
 _ONCE = ("version", "origin", "expr", "right", "wrong", "simplified", "pass", "status")
-_KEYS = (*_ONCE, "var", "let", "input", "fires", "fault")
+_KEYS = (*_ONCE, "var", "let", "input", "fires", "fault", "source")
 # An indented line continues the one before it, unless it starts with a key that cannot be a variable there.
 _OPENERS = [*_ONCE[:6], "var", "let", "input", "fires", r"(?:pass|status|fault)(?=[^\S\n]+\w)"]
 _STATEMENT = re.compile(
@@ -77,6 +77,7 @@ def parse_case(source: Source) -> Case:
         tuple(word for s in lines["pass"] for word in s.words()),
         next(map(_status, lines["status"]), ""),
         tuple(word for s in lines["fault"] for word in s.words()),
+        "\n".join(s.text.removeprefix(" ") for s in lines["source"]),
     )
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...compiler import admission
 from ...compiler.loader import RuleSet, is_shipped
-from ...ir.rule import Unsupported
+from ...ir.rule import Compiled, Unsupported
 from ...ir.source import InputError, Source
 from ...readers.language.scope import Module
 from ...report.progress import progress_bar
@@ -16,8 +16,9 @@ from .case import Case
 from .corpus import add_cases
 from .edges import edge_cases
 from .failing import imported_case
+from .functions import function_case, with_status
 from .reader import parse_case
-from .refutations import refutation_case
+from .refutations import origin_of, refutation_case
 from .writer import case_text
 
 _NAMED = 10
@@ -57,11 +58,13 @@ def _cases(records: Sequence[Record], reproducer: Reproducer) -> Iterator[tuple[
 def _refutation(record: Record, reproducer: Reproducer) -> Iterator[tuple[str, Case]]:
     assert record.rule
     try:
-        case = (
-            imported_case(record, reproducer)
-            if record.rule.origin
-            else refutation_case(record.rule, record.result)
-        )
+        if isinstance(meaning := record.rule.meaning, Compiled):
+            case: Case | None = function_case(meaning, record.result)._replace(origin=origin_of(record.rule))
+            case = case and with_status(case, reproducer)
+        elif record.rule.origin:
+            case = imported_case(record, reproducer)
+        else:
+            case = refutation_case(record.rule, record.result)
         if case is None:
             raise Unsupported("no counterexample has one right value on a machine")
         # One that cannot be read back would stop every replay of its folder.

@@ -9,8 +9,7 @@ from ...compiler.terms import with_operands
 from ...compiler.text import full_text, in_the_language
 from ...ir.expr import Expr, nodes, rebuilder, variable
 from ...ir.printer import show_value, shown_operands
-from ...ir.source import InputError, Source
-from ...readers.language.parser import parse_declarations
+from ...readers.language.parser import is_name
 from .case import Case
 from .reader import VERSION
 
@@ -45,17 +44,11 @@ def _lines(case: Case) -> Iterator[str]:
     yield from (f"fires {rule} on {target}" if target else f"fires {rule}" for rule, target in case.fires)
     if case.simplified:
         yield f"simplified {full_text(in_the_language(case.simplified))}"
+    yield from (f"source {line}".rstrip() for line in case.source.splitlines())
 
 
 def _one_line(text: str) -> str:
     return "".join(c if c.isprintable() else "?" for c in " ".join(text.split()))
-
-
-def _is_name(text: str) -> bool:
-    try:
-        return [d.name.text for d in parse_declarations(Source("", f"{text}: int"))] == [text]
-    except InputError:
-        return False
 
 
 def _with_plain_names(case: Case) -> Case:
@@ -64,10 +57,10 @@ def _with_plain_names(case: Case) -> Case:
     taken = {v.value for v in program.variables}
     renamed = {v: v for v in program.variables}
     for v in program.variables:
-        if not _is_name(v.value):
+        if not is_name(v.value):
             stem = "_".join(re.findall(r"\w+", v.value, re.ASCII))
             names = (name for n in count() for name in (stem, f"v_{stem}{n or ''}"))
-            renamed[v] = variable(next(n for n in names if n not in taken and _is_name(n)), v.type)
+            renamed[v] = variable(next(n for n in names if n not in taken and is_name(n)), v.type)
             taken.add(renamed[v].value)
     rename = rebuilder(lambda e: e, renamed)
     ranges = {renamed[v]: ends for v, ends in program.ranges.items()}

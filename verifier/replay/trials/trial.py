@@ -20,6 +20,8 @@ class Trial(NamedTuple):
     options: tuple[str, ...] = ()
     # The pass or the target that it is meant for. Empty for the compiler's first.
     stage: str = ""
+    # A function in the compiler's own language, which it is given in place of `expr`.
+    source: str = ""
 
     @property
     def variables(self) -> list[Expr]:

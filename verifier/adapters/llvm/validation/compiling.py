@@ -8,6 +8,7 @@ from typing import Any
 
 from ....executors import in_batches
 from ....executors.interface import DEFAULT_SECONDS
+from ....ir.rule import Unsupported
 from ....ir.source import InputError
 from ....support.processes import ExecutionError, ProgramFailed, run_program
 from ..programs import llc_options
@@ -46,6 +47,8 @@ def check_stage(program: str, stage: tuple[str, ...]) -> None:
     """Raises InputError if llc lacks the target, so that no function is blamed for that."""
     try:
         run_llc(program, "define i32 @f(i32 %a) { ret i32 %a }", stage, DEFAULT_SECONDS)
+    except Unsupported as error:
+        raise InputError(f"llc is not given {error}", hint="it may get -mcpu, -mattr and -O0 to -O3") from None
     except ExecutionError as error:
         said = str(error).partition("\n")[0]
         raise InputError(f"{program} cannot compile for {' '.join(stage)}: {said}") from None

@@ -43,8 +43,7 @@ class Validation(Compiled):
         return repr(self)
 
     def identity(self, text: str) -> Iterable[str]:
-        # A function that llc still gets wrong is the same finding, whatever else changes in its code.
-        return [" ".join([self.stage[0], *(token.text for token in tokens_of(self.source))])]
+        return [" ".join(token.text for token in tokens_of(self.source))]
 
     def arguments(self) -> list[Expr]:
         return [] if self.crash else [v for each in _arguments(parse_function(self.source)) for v in each.variables]

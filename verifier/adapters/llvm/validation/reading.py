@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ....executors.interface import DEFAULT_SECONDS
 from ....ir.rule import Kind, Reading, ReadOptions, Rule
-from ....ir.source import InputError, read_source
+from ....ir.source import read_source
 from ..programs import find_llc
 from .compiling import check_stage, compiled, with_code
 from .conventions import CONVENTIONS
@@ -16,10 +16,9 @@ def read_functions(path: Path, options: ReadOptions) -> Reading:
     module = Module(source.text)
     if not module.definitions:
         return Reading()
-    target = options.target or ("xtensa" if module.triple.startswith("xtensa") else "ptx")
-    if target not in CONVENTIONS:
-        raise InputError(f"{path}: no {target} code can be validated", hint=f"choose {' or '.join(CONVENTIONS)}")
-    stage = target, *([f"-mcpu={options.processor}"] if options.processor else [])
+    usual = "xtensa" if module.triple.startswith("xtensa") else "ptx"
+    target = next((name for name in options.targets if name in CONVENTIONS), usual)
+    stage = target, *options.compiler_options
     if options.code:
         validations = with_code(module.definitions, read_source(Path(options.code), errors="replace").text, stage)
         notes = []

@@ -1,0 +1,49 @@
+"""Answers a trial that brings its own IR."""
+
+from dataclasses import replace
+
+from ....ir.expr import Expr
+from ....ir.printer import show_value
+from ....ir.rule import Unsupported
+from ....semantics.arithmetic import same_value
+from ....semantics.evaluate import lanes_of
+from ....prover.outcome import DEFAULT_TIMEOUT, Verdict, from_json
+from ....prover.result import decide
+from ....replay.trials.compiler import Answer
+from ....replay.trials.trial import Trial
+from .compiling import check_stage, compiled
+from .module import Module
+from ..programs import llc_options
+
+_EXECUTOR = "evaluator"
+
+
+def answer_at(trial: Trial, program: str, stage: tuple[str, ...], seconds: float) -> Answer:
+    """The code must be right at the inputs whatever the bits hold that the convention leaves open."""
+    llc_options(stage)
+    check_stage(program, stage)
+    if len((module := Module(trial.source)).definitions) != 1:
+        raise Unsupported("a `source` that is not one function")
+    (validation,) = compiled(module, program, stage, seconds)
+    if validation.crash:
+        return Answer(error=validation.crash)
+    if any(v.value in trial.inputs and not _fits(v, trial) for v in validation.arguments()):
+        raise Unsupported("inputs that are not of the types of its `source`")
+    result = decide(replace(validation, inputs=tuple(trial.inputs.items())), DEFAULT_TIMEOUT)
+    if result.verdict == Verdict.PROVED:
+        return Answer((trial.right,), _EXECUTOR)
+    if not result.counterexample:
+        raise Unsupported(result.reason)
+    wrong = result.counterexample["rhs"]
+    value = None if wrong is None else from_json(wrong, trial.expr.type)
+    # The case may be older than its source.
+    if same_value(value, trial.right):
+        return Answer(error=f"its code gives {show_value(value)}, and its `source` does not")
+    return Answer((value,), _EXECUTOR)
+
+
+def _fits(argument: Expr, trial: Trial) -> bool:
+    value, type = trial.inputs[argument.value], argument.type
+    if isinstance(value, tuple) != bool(type.lanes) or len(lanes_of(value)) != type.lane_count.factor:
+        return False
+    return all(isinstance(x, float) if type.is_float else 0 <= x <= type.highest for x in lanes_of(value))
