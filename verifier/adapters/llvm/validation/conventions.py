@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 from ....ir.expr import Expr, variable
 from ....ir.rule import Unsupported
 from ....ir.types import Type
-from ....readers.machines import ptx, xtensa
+from ....readers import machines
 from ....readers.machines.words import extract, join
+from ....support.targets import TARGETS
 from .syntax import Aggregate, IrType, lane_types, type_text
 from .values import Value
 
@@ -16,14 +17,17 @@ _ARGUMENT_REGISTERS, _RESULT_REGISTERS = 6, 4
 
 
 class Convention(NamedTuple):
-    # The module in `readers.machines`.
-    machine: Any
+    target: str
     # The width to which `signext` and `zeroext` bring an integer.
     extended: Callable[[int], int]
     # The first bit of each lane of a result.
     positions: Callable[[IrType], list[int]]
     # From the type of each argument and the bits of its lanes, to what the machine is given.
     passed: Callable[[Sequence[tuple[IrType, Value]]], list[Expr]]
+
+    @property
+    def machine(self) -> Any:
+        return TARGETS[self.target].module_in(machines.__name__)
 
 
 def _rounded_up(number: int, unit: int) -> int:
@@ -107,6 +111,6 @@ def _as_words(arguments: Sequence[tuple[IrType, Value]]) -> list[Expr]:
 
 
 CONVENTIONS = {
-    "ptx": Convention(ptx, lambda bits: max(WORD, _power_of_two(bits)), lambda t: _in_memory(t)[0], _as_parameters),
-    "xtensa": Convention(xtensa, lambda bits: _rounded_up(bits, WORD), _in_result_registers, _as_words),
+    "ptx": Convention("ptx", lambda bits: max(WORD, _power_of_two(bits)), lambda t: _in_memory(t)[0], _as_parameters),
+    "xtensa": Convention("xtensa", lambda bits: _rounded_up(bits, WORD), _in_result_registers, _as_words),
 }

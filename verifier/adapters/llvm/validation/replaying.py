@@ -5,9 +5,8 @@ from dataclasses import replace
 from ....ir.expr import Expr
 from ....ir.printer import show_value
 from ....ir.rule import Unsupported
-from ....semantics.arithmetic import same_value
 from ....semantics.evaluate import lanes_of
-from ....prover.outcome import DEFAULT_TIMEOUT, Verdict, from_json
+from ....prover.outcome import DEFAULT_TIMEOUT, Verdict, from_json, to_json
 from ....prover.result import decide
 from ....replay.trials.compiler import Answer
 from ....replay.trials.trial import Trial
@@ -34,12 +33,11 @@ def answer_at(trial: Trial, program: str, stage: tuple[str, ...], seconds: float
         return Answer((trial.right,), _EXECUTOR)
     if not result.counterexample:
         raise Unsupported(result.reason)
-    wrong = result.counterexample["rhs"]
-    value = None if wrong is None else from_json(wrong, trial.expr.type)
-    # The case may be older than its source.
-    if same_value(value, trial.right):
-        return Answer(error=f"its code gives {show_value(value)}, and its `source` does not")
-    return Answer((value,), _EXECUTOR)
+    right, wrong = result.counterexample["lhs"], result.counterexample["rhs"]
+    if right != to_json(trial.right) and "poison" not in show_value(right):
+        # The case was made for a crash, or is older than its source.
+        return Answer(error=f"its code gives {show_value(wrong)}, and its `source` {show_value(right)}")
+    return Answer((None if wrong is None else from_json(wrong, trial.expr.type),), _EXECUTOR)
 
 
 def _fits(argument: Expr, trial: Trial) -> bool:
