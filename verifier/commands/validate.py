@@ -50,7 +50,9 @@ def validate(paths: tuple[Path, ...], target: str | None, flags: str, **options:
 
 def _files(path: Path, exclude: tuple[str, ...]) -> list[Path]:
     suffixes = [adapter.function_suffix for adapter in adapters() if adapter.function_suffix]
-    files = [file for file in (files_under(path, exclude) if path.is_dir() else [path]) if file.suffix in suffixes]
+    files = [
+        file for file in (files_under(path, exclude) if path.is_dir() else [path]) if file.suffix in suffixes
+    ]
     if not files:
         raise InputError(f"{path}: no functions found", hint=f"give a {' or '.join(suffixes)} file")
     return files

@@ -56,7 +56,9 @@ def gate_options(command: Command) -> Command:
         command,
         report_options,
         click.option("--only", metavar="GLOB", multiple=True, help="Check only the rules whose id matches."),
-        click.option("--since", metavar="GIT_REF", help="Check only the rules whose meaning differs from there."),
+        click.option(
+            "--since", metavar="GIT_REF", help="Check only the rules whose meaning differs from there."
+        ),
         exclude_option,
         config_option,
         click.option("--no-baseline", is_flag=True, help="Fail on the findings in the baseline too."),

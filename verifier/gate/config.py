@@ -65,7 +65,9 @@ class Config(NamedTuple):
 
     @property
     def reading(self) -> ReadOptions:
-        return ReadOptions(**self.verdict_options, exclude=self.exclude, compilers=self.programs, targets=self.targets)
+        return ReadOptions(
+            **self.verdict_options, exclude=self.exclude, compilers=self.programs, targets=self.targets
+        )
 
     @property
     def verdict_options(self) -> dict[str, Any]:

@@ -23,7 +23,7 @@ def units(listing: Listing) -> list[Unit]:
         Unit(partial(_read, target, names), tuple(target.files.values()), " ".join(names))
         for target, names in targets
     ]
-    # Beside a compiler's sources, IR is its runtime or its tests. What llc makes of it cannot be known unread.
+    # Beside a compiler's sources, IR is its runtime or its tests. It is read only if it is named.
     modules = [] if patterns or any(map(is_cpp, listing.files)) else listing.files
     return [*patterns, *(Unit(partial(_validate, path), None) for path in modules if path.suffix == _IR)]
 

@@ -5,7 +5,6 @@ from itertools import groupby
 
 from ...executors import KERNELS_PER_BUILD
 from ...executors.interface import DEFAULT_SECONDS
-from ...ir.rule import Unsupported
 from ...replay.trials.compiler import Answer, Compiler, Task
 from ...replay.trials.generated import Entry, run_generated
 from ...replay.trials.plain import plain

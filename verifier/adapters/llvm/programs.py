@@ -57,7 +57,7 @@ def find_llc(program: str | None) -> tuple[str, int]:
 
 
 def llc_options(stage: tuple[str, ...]) -> list[str]:
-    """For a target and the options after it. One that names no processor gets the usual. Raises Unsupported."""
+    """For a target and its options, with the usual processor unless they name one. Raises Unsupported."""
     target, *options = stage
     if not all(map(_SAFE_OPTION.fullmatch, options)):
         raise Unsupported(f"the options {' '.join(options)}")

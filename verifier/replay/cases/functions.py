@@ -24,7 +24,9 @@ def function_case(function: Compiled, result: Result) -> Case:
     assert result.refuted and result.counterexample
     instance, values = function.instances()[result.refuted[0]], result.counterexample["values"]
     arguments, evaluator = tuple(function.arguments()), evaluator_at(instance, values)
-    inputs = {v.value: from_json(values[v.value], v.type) if v.value in values else _zero(v) for v in arguments}
+    inputs = {
+        v.value: from_json(values[v.value], v.type) if v.value in values else _zero(v) for v in arguments
+    }
     right, wrong = evaluator.value(instance.lhs), evaluator.value(instance.rhs)
     wrong = None if instance.fault else UNDEFINED if wrong is None else wrong
     program = Program(constant(right, instance.lhs.type), arguments, {})

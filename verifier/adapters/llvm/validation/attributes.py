@@ -34,7 +34,12 @@ _FLOAT_MODE = re.compile(r".*-fp-math(-f32)?|less-precise-fpmad|nvptx-f32ftz|rec
 _MODE_IS_OFF = ("false", "ieee", "ieee,ieee")
 # The bits of `llvm.is.fpclass`.
 FLOAT_CLASSES = {
-    **{name: 1 << k for k, name in enumerate("snan qnan ninf nnorm nsub nzero pzero psub pnorm pinf".split())},  # noqa: SIM905
+    **{
+        name: 1 << k
+        for k, name in enumerate(
+            ["snan", "qnan", "ninf", "nnorm", "nsub", "nzero", "pzero", "psub", "pnorm", "pinf"]
+        )
+    },
     **{"nan": 0x3, "inf": 0x204, "norm": 0x108, "sub": 0x90, "zero": 0x60, "all": 0x3FF},
 }
 # Words that may follow the attributes of a value.

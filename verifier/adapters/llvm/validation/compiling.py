@@ -39,7 +39,9 @@ def run_llc(program: str, text: str, stage: tuple[str, ...], seconds: float) -> 
     # Naming the frames of a crash takes longer than compiling.
     environment = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"}
     command = [program, *llc_options(stage), "-o", "-"]
-    return run_program(command, seconds, given=text.encode(), environment=environment).decode(errors="replace")
+    return run_program(command, seconds, given=text.encode(), environment=environment).decode(
+        errors="replace"
+    )
 
 
 @cache
@@ -48,7 +50,9 @@ def check_stage(program: str, stage: tuple[str, ...]) -> None:
     try:
         run_llc(program, "define i32 @f(i32 %a) { ret i32 %a }", stage, DEFAULT_SECONDS)
     except Unsupported as error:
-        raise InputError(f"llc is not given {error}", hint="it may get -mcpu, -mattr and -O0 to -O3") from None
+        raise InputError(
+            f"llc is not given {error}", hint="it may get -mcpu, -mattr and -O0 to -O3"
+        ) from None
     except ExecutionError as error:
         said = str(error).partition("\n")[0]
         raise InputError(f"{program} cannot compile for {' '.join(stage)}: {said}") from None
@@ -58,10 +62,14 @@ def compiled(module: Module, program: str, stage: tuple[str, ...], seconds: floa
     """One for each definition. `stage` is a target, and then options for llc."""
 
     def run(some: Sequence[Definition]) -> list[Validation | Exception]:
-        text = module.text if len(some) == len(module.definitions) else module.only({each.name for each in some})
+        text = (
+            module.text if len(some) == len(module.definitions) else module.only({each.name for each in some})
+        )
         return [*with_code(some, run_llc(program, text, stage, seconds), stage)]
 
-    outcomes = in_batches(run, module.definitions, len(module.definitions) or 1, (ExecutionError,), lambda e: e)
+    outcomes = in_batches(
+        run, module.definitions, len(module.definitions) or 1, (ExecutionError,), lambda e: e
+    )
     return [
         _failed(each.source, stage, outcome) if isinstance(outcome, Exception) else outcome
         for each, outcome in zip(module.definitions, outcomes, strict=True)

@@ -111,6 +111,8 @@ def _as_words(arguments: Sequence[tuple[IrType, Value]]) -> list[Expr]:
 
 
 CONVENTIONS = {
-    "ptx": Convention("ptx", lambda bits: max(WORD, _power_of_two(bits)), lambda t: _in_memory(t)[0], _as_parameters),
+    "ptx": Convention(
+        "ptx", lambda bits: max(WORD, _power_of_two(bits)), lambda t: _in_memory(t)[0], _as_parameters
+    ),
     "xtensa": Convention("xtensa", lambda bits: _rounded_up(bits, WORD), _in_result_registers, _as_words),
 }

@@ -63,7 +63,9 @@ def _merged(ways: Sequence[tuple[Expr, Value]]) -> Value:
     """One of the ways is taken."""
     lanes = ways[-1][1]
     for taken, others in reversed(ways[:-1]):
-        lanes = [a if a is b else fold(apply("select", taken, a, b)) for a, b in zip(others, lanes, strict=True)]
+        lanes = [
+            a if a is b else fold(apply("select", taken, a, b)) for a, b in zip(others, lanes, strict=True)
+        ]
     return lanes
 
 
@@ -87,7 +89,9 @@ class _Execution:
             self._block(label)
         lanes = _merged(self._returns) if self._returns else list(map(poison, lane_types(function.type)))
         is_defined = all_of(self._needs)
-        return Behaviour(_without_lone_choices(lanes, is_defined), is_defined, (*self._computer.approximations,))
+        return Behaviour(
+            _without_lone_choices(lanes, is_defined), is_defined, (*self._computer.approximations,)
+        )
 
     def _need(self, condition: Expr) -> None:
         self._needs.append(implies(self._reached, condition))

@@ -114,7 +114,9 @@ def _node(name: str, *operands: Expr) -> Expr:
 
 def _loose_extreme(op: str, a: Expr, b: Expr) -> Expr:
     """Releases differ on which of two zeros `minnum` gives, so either will do."""
-    return apply("select", apply("eq", a, b), either(apply(op, a, b), apply(_OTHER[op], a, b), op), apply(op, a, b))
+    return apply(
+        "select", apply("eq", a, b), either(apply(op, a, b), apply(_OTHER[op], a, b), op), apply(op, a, b)
+    )
 
 
 _OTHER = {"min": "max", "max": "min"}
@@ -151,7 +153,11 @@ def contracted(opcode: str, a: Expr, b: Expr, factors: Callable[[Expr], Sequence
 _NODES = {1: "floor ceil trunc rint nearbyint roundeven sqrt", 2: "minimum maximum minimumnum maximumnum"}
 # As those of integers.
 INTRINSICS: dict[str, tuple[int, int, Callable[..., Expr]]] = {
-    **{name: (n, 0, partial(_node, f"F{name.upper()}")) for n, names in _NODES.items() for name in names.split()},
+    **{
+        name: (n, 0, partial(_node, f"F{name.upper()}"))
+        for n, names in _NODES.items()
+        for name in names.split()
+    },
     **{f"{op}num": (2, 0, partial(_loose_extreme, op)) for op in _OTHER},
     **dict.fromkeys(("canonicalize", "arithmetic.fence"), (1, 0, lambda x: x)),
     "fabs": (1, 0, partial(apply, "abs")),

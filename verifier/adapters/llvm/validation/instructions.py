@@ -33,7 +33,9 @@ class Computer:
         inputs = [] if instruction.opcode == "select" else operands
         is_lane_wise = all(len(operand) == len(lanes) for operand in inputs)
         lanes = [
-            floats.under_flags(flags, lane, [x for xs in inputs for x in (xs[k : k + 1] if is_lane_wise else xs)])
+            floats.under_flags(
+                flags, lane, [x for xs in inputs for x in (xs[k : k + 1] if is_lane_wise else xs)]
+            )
             for k, lane in enumerate(lanes)
         ]
         self.approximations |= dict.fromkeys(flag for flag in floats.APPROXIMATIONS if flag in flags)
@@ -64,7 +66,11 @@ class Computer:
                 return apply("neg", *operands)
             case "fadd" | "fsub" if "contract" in flags:
                 return floats.contracted(opcode, operands[0], operands[1], lambda x: self._factors.get(x, ()))
-        return floats.binary(opcode, *operands) if opcode[0] == "f" else integers.binary(opcode, flags, *operands)
+        return (
+            floats.binary(opcode, *operands)
+            if opcode[0] == "f"
+            else integers.binary(opcode, flags, *operands)
+        )
 
 
 def _cast(instruction: Instruction, lanes: Value) -> Value:
@@ -76,7 +82,10 @@ def _cast(instruction: Instruction, lanes: Value) -> Value:
             raise ill_typed(instruction)
         bits = [floats.to_bits(x, f"%{instruction.name}[{k}]") for k, x in enumerate(lanes)]
         return [floats.from_bits(target.element, x) for x in regrouped(bits, target.bits)]
-    if (source.is_float, target.is_float) != (opcode.startswith("fp"), opcode.endswith(("fp", "fpext", "fptrunc"))):
+    if (source.is_float, target.is_float) != (
+        opcode.startswith("fp"),
+        opcode.endswith(("fp", "fpext", "fptrunc")),
+    ):
         raise ill_typed(instruction)
     convert = floats.converted if source.is_float or target.is_float else integers.resized
     return [convert(opcode, instruction.flags, target.element, x) for x in lanes]
@@ -103,7 +112,9 @@ def _picked(index: Expr, lanes: Value) -> Expr:
 def _inserted(lanes: Value, new: Expr, index: Expr) -> Value:
     reached = _reachable(index, lanes)
     is_inside = fold(apply("le", index, literal(reached[-1], index.type)))
-    changed = [fold(apply("select", _is_lane(index, k), new, x)) if k in reached else x for k, x in enumerate(lanes)]
+    changed = [
+        fold(apply("select", _is_lane(index, k), new, x)) if k in reached else x for k, x in enumerate(lanes)
+    ]
     return [fold(apply("select", is_inside, x, poison(x.type))) for x in changed]
 
 

@@ -132,7 +132,9 @@ def _saturating_shift(sign: str, a: Expr, count: Expr) -> Expr:
 def _funnel(side: str, high: Expr, low: Expr, count: Expr) -> Expr:
     bits = count.type.bits
     op, operand = ("bitand", bits - 1) if bits.bit_count() == 1 else ("truncmod", bits)
-    return defined_as("llvm", f"funnel_{side}", high, low, fold(apply(op, count, literal(operand, count.type))))
+    return defined_as(
+        "llvm", f"funnel_{side}", high, low, fold(apply(op, count, literal(operand, count.type)))
+    )
 
 
 def _reversed(size: int, x: Expr) -> Expr:

@@ -26,10 +26,14 @@ def called(call: Instruction, operands: Sequence[Value]) -> Value:
     name, types = intrinsic_name(call.opcode), [operand.type for operand in call.operands]
     if name in integers.INTRINSICS or name in floats.INTRINSICS:
         count, constants, function = {**integers.INTRINSICS, **floats.INTRINSICS}[name]
-        if types != [call.type] * count + [BIT] * constants or not has_kind(call.type, name in floats.INTRINSICS):
+        if types != [call.type] * count + [BIT] * constants or not has_kind(
+            call.type, name in floats.INTRINSICS
+        ):
             raise ill_typed(call)
         modes = [_constant(call, operand) for operand in operands[count:]]
-        return [strictly(lambda *xs: function(*xs, *modes), *xs) for xs in zip(*operands[:count], strict=True)]
+        return [
+            strictly(lambda *xs: function(*xs, *modes), *xs) for xs in zip(*operands[:count], strict=True)
+        ]
     if name.startswith("vector."):
         return _across_lanes(call, name.removeprefix("vector."), operands)
     if re.fullmatch(r"[su](add|sub|mul)\.with\.overflow", name):
@@ -58,7 +62,9 @@ def _with_overflow(call: Instruction, op: str, sign: str, operands: Sequence[Val
     raise ill_typed(call)
 
 
-def _changing_type(call: Instruction, name: str, operands: Sequence[Value]) -> tuple[Callable[..., Expr], int]:
+def _changing_type(
+    call: Instruction, name: str, operands: Sequence[Value]
+) -> tuple[Callable[..., Expr], int]:
     """A function of lanes to an integer, and how many operands it takes."""
     types = [operand.type for operand in call.operands]
     type = lane_types(call.type)[0] if has_kind(call.type, is_float=False) else None

@@ -46,7 +46,11 @@ class Validation(Compiled):
         return [" ".join(token.text for token in tokens_of(self.source))]
 
     def arguments(self) -> list[Expr]:
-        return [] if self.crash else [v for each in _arguments(parse_function(self.source)) for v in each.variables]
+        return (
+            []
+            if self.crash
+            else [v for each in _arguments(parse_function(self.source)) for v in each.variables]
+        )
 
     def instances(self) -> tuple[Instance, ...]:
         if self.crash:
@@ -57,7 +61,10 @@ class Validation(Compiled):
         arguments, target = _arguments(function), self.stage[0]
         convention, shown = CONVENTIONS[target], [v for each in arguments for v in each.variables]
         given = [
-            [Expr("bits_float", t, (x,)) if t.is_float else x for t, x in zip(lane_types(p.type), a.bits, strict=True)]
+            [
+                Expr("bits_float", t, (x,)) if t.is_float else x
+                for t, x in zip(lane_types(p.type), a.bits, strict=True)
+            ]
             for p, a in zip(function.parameters, arguments, strict=True)
         ]
         lanes, is_defined, approximations = behaviour(function, given)
@@ -73,7 +80,9 @@ class Validation(Compiled):
             raise Unsupported(f"the attribute {function.float_modes[0]}")
         assumes = [floats.ANY_NAN] * has_floats
         assumes += [floats.CONTRACTION] * any(e.op == "either" and e.value == "contraction" for e in parts)
-        doubt = f"other values than the exact ones, which `{approximations[0]}` allows" if approximations else ""
+        doubt = (
+            f"other values than the exact ones, which `{approximations[0]}` allows" if approximations else ""
+        )
 
         def claim(left: Expr, doubt: str, is_path: bool = False) -> list[Instance]:
             left = left if has_poison(left) else words.simplified(left)
@@ -85,7 +94,9 @@ class Validation(Compiled):
             return (*claim(lhs, doubt),)
         # One value for an `undef` is enough for a proof. A refutation must hold even if it is poison.
         loosest = rebuilder(lambda e: e, undefs)(lhs)
-        return *claim(loosest, doubt, is_path=True), *claim(lhs, doubt or "`undef`, which may differ at each use")
+        return *claim(loosest, doubt, is_path=True), *claim(
+            lhs, doubt or "`undef`, which may differ at each use"
+        )
 
 
 def _arguments(function: Function) -> list[_Argument]:
@@ -112,7 +123,9 @@ def _bits(v: Expr) -> Value:
         return lanes
     type = Type("u", v.type.bits)
     names = [f"NaN bits of {v.value}" + f"[{k}]" * bool(v.type.lanes) for k in range(len(lanes))]
-    return [Expr("float_bits", type, (x, variable(NanBits(n), type))) for x, n in zip(lanes, names, strict=True)]
+    return [
+        Expr("float_bits", type, (x, variable(NanBits(n), type))) for x, n in zip(lanes, names, strict=True)
+    ]
 
 
 def _fixed(arguments: Sequence[Expr], inputs: Mapping[str, Any]) -> Any:
@@ -140,7 +153,11 @@ def _one_value(type: IrType, lanes: Value, is_defined: Expr) -> Expr:
 
 
 def _returned(
-    function: Function, arguments: Sequence[_Argument], convention: Convention, code: Any, types: Sequence[Type]
+    function: Function,
+    arguments: Sequence[_Argument],
+    convention: Convention,
+    code: Any,
+    types: Sequence[Type],
 ) -> Expr:
     passed = [
         (parameter.type, _extended(argument.bits, parameter.promises, convention))

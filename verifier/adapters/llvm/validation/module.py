@@ -84,7 +84,9 @@ class Module:
         pieces = [own[0].text]
         for before, token in zip(kept, kept[1:], strict=False):
             gap = self.text[before.end : token.start]
-            space = "\n" + "  " * (token.kind != "label" and token is not own[-1]) if "\n" in gap else gap and " "
+            space = (
+                "\n" + "  " * (token.kind != "label" and token is not own[-1]) if "\n" in gap else gap and " "
+            )
             pieces += [space, self._contents.get(token.text, token.text)]
         source = "\n".join([*self._declared(kept[:named] + kept[named + 1 :]), "".join(pieces)])
         name = tokens[named].name if named else "define"

@@ -51,7 +51,14 @@ FLOAT_TESTS = (
     *(nan + test for nan in "ou" for test in ("eq", "ne", "lt", "le", "gt", "ge")),
     *("ord", "uno", "true", "false"),
 )
-_OPERAND_COUNTS = {"fneg": 1, "freeze": 1, "select": 3, "extractelement": 2, "insertelement": 3, "shufflevector": 3}
+_OPERAND_COUNTS = {
+    "fneg": 1,
+    "freeze": 1,
+    "select": 3,
+    "extractelement": 2,
+    "insertelement": 3,
+    "shufflevector": 3,
+}
 TERMINATORS = ("ret", "br", "switch", "unreachable")
 # A vector may be cast to one integer, so this is more than the rule language has.
 _WIDEST = 8 * MAX_BITS
@@ -271,7 +278,9 @@ class _Parser:
                 type = self._type()
                 cursor.expect(",")
                 return Instruction(opcode, type, self._operands(1))
-        raise Unsupported(f"the instruction `{' '.join([opcode, cursor.accept('volatile', 'atomic')]).strip()}`")
+        raise Unsupported(
+            f"the instruction `{' '.join([opcode, cursor.accept('volatile', 'atomic')]).strip()}`"
+        )
 
     def _operands(self, number: int) -> tuple[Operand, ...]:
         operands = [self._typed()]

@@ -20,7 +20,9 @@ def read_functions(path: Path, options: ReadOptions) -> Reading:
     target = next((name for name in options.targets if name in CONVENTIONS), usual)
     stage = target, *options.compiler_options
     if options.code:
-        validations = with_code(module.definitions, read_source(Path(options.code), errors="replace").text, stage)
+        validations = with_code(
+            module.definitions, read_source(Path(options.code), errors="replace").text, stage
+        )
         notes = []
     else:
         program, release = find_llc(dict(options.compilers).get("llvm"))
@@ -32,5 +34,7 @@ def read_functions(path: Path, options: ReadOptions) -> Reading:
         line, position = line + module.text.count("\n", position, definition.start), definition.start
         text = module.text[definition.start : definition.end]
         last_line = line + text.count("\n")
-        rules.append(Rule(definition.name, source.path, line, last_line, text, validation, kind=Kind.FUNCTION))
+        rules.append(
+            Rule(definition.name, source.path, line, last_line, text, validation, kind=Kind.FUNCTION)
+        )
     return Reading(rules, notes)

@@ -5,14 +5,14 @@ from dataclasses import replace
 from ....ir.expr import Expr
 from ....ir.printer import show_value
 from ....ir.rule import Unsupported
-from ....semantics.evaluate import lanes_of
 from ....prover.outcome import DEFAULT_TIMEOUT, Verdict, from_json, to_json
 from ....prover.result import decide
 from ....replay.trials.compiler import Answer
 from ....replay.trials.trial import Trial
+from ....semantics.evaluate import lanes_of
+from ..programs import llc_options
 from .compiling import check_stage, compiled
 from .module import Module
-from ..programs import llc_options
 
 _EXECUTOR = "evaluator"
 

@@ -107,4 +107,6 @@ class Cursor:
 
     def surprise(self) -> Unsupported:
         token = self.peek()
-        return Unsupported(f"IR that is not understood, at {token.text if token is _END else f'`{token.text}`'}")
+        return Unsupported(
+            f"IR that is not understood, at {token.text if token is _END else f'`{token.text}`'}"
+        )

@@ -30,7 +30,7 @@ def strictly(function: Callable[..., Expr], *operands: Expr) -> Expr:
 
 
 def regrouped(parts: Value, bits: int) -> list[Expr]:
-    """The same bits, lowest first, in unsigned lanes of this width. Poison reaches only the lanes it overlaps."""
+    """The same bits, lowest first, in lanes of this width. Poison reaches only the lanes that it overlaps."""
     type, pieces = Type("u", bits), list[list[Expr]]()
     start = 0
     for part in parts:
