@@ -35,9 +35,11 @@ SIGNATURES = [
     ("gcd bezout", "TT", [INT]),
     ("and or", "TT", [BOOL]),
     ("not", "T", [BOOL]),
-    ("bitand bitor bitxor", "TT", [BOOL, *WRAPPING]),
-    ("shl shr", "TT", WRAPPING),
-    ("bitnot popcount clz ctz", "T", WRAPPING),
+    ("bitand bitor bitxor", "TT", [BOOL, *INTEGERS]),
+    ("shl", "TT", WRAPPING),
+    ("shr", "TT", INTEGERS),
+    ("bitnot", "T", INTEGERS),
+    ("popcount clz ctz", "T", WRAPPING),
     ("select", "BTT", [BOOL, INT, WRAPPING[4], FLOATS[0]]),
     ("require", "BT", [BOOL, INT, WRAPPING[4], FLOATS[0]]),
 ]
@@ -73,6 +75,11 @@ def test_operator(op):
     for type in types:
         args = [variable(f"x{k}", type if letter == "T" else BOOL) for k, letter in enumerate(operands)]
         assert disagreements(apply(op, *args), product(*(edge_values(arg.type) for arg in args))) == []
+
+
+def test_left_shift_of_an_int():
+    node = apply("shl", variable("x", INT), variable("k", INT))
+    assert disagreements(node, product(edge_values(INT), (-1, 0, 1, 7, 129))) == []
 
 
 @pytest.mark.parametrize("source", [BOOL, *INTEGERS, *FLOATS], ids=str)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from ..ir.expr import COMPARISONS, FALSE, Expr, any_of, apply, literal, negation, nodes, variable, variables
 from ..ir.types import BOOL, INT
+from ..semantics.bits import is_on_unbounded_bits
 from ..semantics.division import OPERATORS as DIVISIONS
 from ..semantics.evaluate import Evaluator, fold
 from .divisibility import Divisibility
@@ -43,9 +44,8 @@ class PathDecider(Decider):
     def _connected(self, query: Query, effort: int, may_split: bool = True) -> Decision:
         parts = nodes(*query)
         on_bits = sum(e.type.wraps and bool(e.args) for e in parts)
-        if on_bits > sum(e.type == INT and bool(e.args) for e in parts) and all(
-            e.op not in EUCLIDEAN for e in parts
-        ):
+        is_on_words = on_bits > sum(e.type == INT and bool(e.args) for e in parts)
+        if (is_on_words and all(e.op not in EUCLIDEAN for e in parts)) or any(map(is_on_unbounded_bits, parts)):
             return super()._connected(query, effort, may_split)
         linear = self._linear.query(query)
         present = set(variables(*linear))

@@ -39,7 +39,10 @@ class Problem(NamedTuple):
             if not evaluator.holds(condition):
                 return False
         left = evaluator.value(self.lhs)
-        return left is not None and (self.rhs is None or not same_value(left, evaluator.value(self.rhs)))
+        if left is None or self.rhs is None:
+            return left is not None
+        right = evaluator.value(self.rhs)
+        return not evaluator.gave_up() if right is None else not same_value(left, right)
 
 
 def zero_of(type: Type) -> Any:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ..ir.expr import FALSE, Expr, nodes
+from ..semantics.bits import is_on_unbounded_bits
 from ..semantics.evaluate import Evaluator
 from ..semantics.smtlib import script
 from . import bitwuzla
@@ -19,6 +20,8 @@ from .passes.integers import as_integers
 from .passes.lemmas import product_lemmas
 from .passes.order import as_order
 from .passes.polynomial import TooLarge
+from .passes.unbounded_bits import as_arithmetic
+from .passes.words import as_words
 from .solver import UNKNOWN, UNSAT, Budget, SolverAnswer, full_check, quick_check
 
 # In the order of their cost. A rule's verdict names the last one that it needed.
@@ -67,6 +70,27 @@ def latest(*strategies: str) -> str:
 
 def attempts(query: Query, effort: int, bits_first: bool = True) -> Iterator[Reformulation]:
     parts = nodes(*query)
+    if any(map(is_on_unbounded_bits, parts)):
+        yield from _as_arithmetic(query, effort, bits_first)
+        if words := as_words(query):
+            yield Reformulation("direct", [words], exact=True)
+        # Z3 unfolds these operators a bit at a time, which finds only what is near.
+        if effort == 1:
+            yield Reformulation("direct", [query], exact=False)
+        return
+    yield from _attempts(query, parts, effort, bits_first)
+    if effort != QUICK and any(e.op == "gcd" for e in parts):
+        yield from _as_arithmetic(query, effort, bits_first)
+
+
+def _as_arithmetic(query: Query, effort: int, bits_first: bool) -> Iterator[Reformulation]:
+    with suppress(TooLarge):
+        arithmetic, exact = as_arithmetic(query)
+        for attempt in _attempts(arithmetic, nodes(*arithmetic), effort, bits_first):
+            yield Reformulation(latest(attempt.strategy, "algebra"), attempt.cases, exact and attempt.exact)
+
+
+def _attempts(query: Query, parts: list[Expr], effort: int, bits_first: bool) -> Iterator[Reformulation]:
     kinds = {e.type.kind for e in parts}
     wraps = "i" in kinds or "u" in kinds
     direct = Reformulation("direct", [query], exact=True)

@@ -8,6 +8,7 @@ from functools import reduce
 from typing import Any
 
 from ..ir.expr import Expr, literal
+from .bits import is_too_long
 from .floats import format_of
 from .table import OPERATORS
 
@@ -48,6 +49,17 @@ class Evaluator:
         if e not in self._known:
             self._known[e] = self._compute(e)
         return self._known[e]
+
+    def gave_up(self) -> bool:
+        """Whether it took something for undefined that is only too large to compute."""
+        shifts = [e for e, value in self._known.items() if value is None and e.op == "shl"]
+        operands = [(e, *map(self.value, e.args)) for e in shifts]
+        return any(
+            is_too_long(e, *lane)
+            for e, a, count in operands
+            if a is not None and count is not None
+            for lane in zip(lanes_of(a), lanes_of(count), strict=True)
+        )
 
     def _compute(self, e: Expr) -> Any:
         op = e.op

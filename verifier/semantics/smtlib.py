@@ -17,6 +17,16 @@ _RECURSIVE = {
     "gcd": "(define-fun-rec euclid ((a Int) (b Int)) Int (ite (= b 0) a (euclid b (mod a b))))\n",
     "bezout": "(define-fun-rec cofactor ((a Int) (b Int) (u Int) (v Int)) Int"
     " (ite (= b 0) u (cofactor b (mod a b) v (- u (* (div a b) v)))))\n",
+    **dict.fromkeys(
+        ("bitand", "bitor", "bitxor"),
+        "(define-fun-rec int_and ((a Int) (b Int)) Int (ite (or (= a 0) (= b (- 1))) a"
+        " (ite (or (= b 0) (= a (- 1))) b"
+        " (+ (* 2 (int_and (div a 2) (div b 2))) (ite (= (mod a 2) 0) 0 (mod b 2))))))\n",
+    ),
+    "shl": "(define-fun-rec int_shl ((a Int) (k Int)) Int"
+    " (ite (or (<= k 0) (= a 0)) a (int_shl (* 2 a) (- k 1))))\n",
+    "shr": "(define-fun-rec int_shr ((a Int) (k Int)) Int"
+    " (ite (or (<= k 0) (= a 0) (= a (- 1))) a (int_shr (div a 2) (- k 1))))\n",
 }
 
 
@@ -64,7 +74,7 @@ def script(facts: Sequence[Expr], declared: Sequence[Expr] = (), standard: bool 
         f"(declare-const v{k} {_sort(v.type)})\n" for k, v in enumerate(variables) if k >= len(declared)
     )
     declarations += "".join(f"(declare-const b{k} {_sort(type)})\n" for k, (type, _) in enumerate(patterns))
-    declarations += "".join(dict.fromkeys(_RECURSIVE[e.op] for e in terms if e.op in _RECURSIVE))
+    declarations += "".join(dict.fromkeys(_RECURSIVE.get(e.op, "") for e in terms if e.type.kind == "int"))
     return Script(
         f"{declarations}(assert\n{''.join(lets)}(and true {body}){')' * len(lets)})\n", tuple(variables)
     )

@@ -29,6 +29,13 @@ def test_int_gets_the_width_that_every_intermediate_fits(rules, text, high, mult
     assert value_of(kernel, x=high) == (high * high % 1000 if "mod" in text else high * high)
 
 
+@pytest.mark.parametrize("text", ["x & -k", "(x | k) ^ ~x", "x << k", "(x << 30) >> k"])
+def test_bitwise_operators_on_int_mean_what_they_do_in_python(rules, text):
+    kernel = kernel_of(rules, text, "x: int in [-100, 100], k: int in [0, 9]")
+    for x, k in ((-100, 9), (77, 3), (-1, 0)):
+        assert value_of(kernel, x=x, k=k) == eval(text, {"x": x, "k": k})
+
+
 def test_a_remainder_needs_room_for_its_quotient(rules):
     kernel = kernel_of(rules, "truncmod(x, y)", f"x: int in [{-(2**31)}, 0], y: int in [-3, -1]")
     assert "rem.s64" in kernel.source
@@ -42,6 +49,8 @@ def test_a_remainder_needs_room_for_its_quotient(rules):
         ("cast(u8[4], x)", "x: int[4]", "`x` is an int with no bounds"),
         ("floormod(x * x, 7)", "x: int in [0, 3037000500]", r"`x \* x` may not fit 64 bits"),
         ("cast(int, x) + 1", "x: u64", r"its bounds are \[0, 18446744073709551615\]"),
+        ("1 << x", "x: int in [0, 1000]", "may not fit 64 bits"),
+        ("gcd(x, 6)", "x: int in [0, 9]", "gcd"),
         ("floordiv(x, 0)", "x: int in [0, 9]", "always divides by zero"),
         (f"min(x, {2**70}) + {2**64}", "x: int in [0, 9]", "may not fit 64 bits"),
     ],

@@ -15,6 +15,7 @@ from ruleproof.readers.language.parser import MAX_INSTANCES
 from ruleproof.readers.language.rules import MAX_TOTAL_EXPANSION
 from ruleproof.readers.language.scope import TYPE_FUNCTIONS
 from ruleproof.readers.language.tokens import MAX_NUMBER_LENGTH
+from ruleproof.semantics.bits import LONGEST_SHIFT
 from tests.support.files import REPOSITORY
 from tests.support.reading import rules_of
 
@@ -49,6 +50,7 @@ def test_the_limits():
         MAX_EXPANSION,
         MAX_TOTAL_EXPANSION,
         MAX_LANES,
+        LONGEST_SHIFT,
         MAX_NUMBER_LENGTH,
         MAX_USE_DEPTH,
     ]

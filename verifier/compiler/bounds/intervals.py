@@ -148,7 +148,7 @@ def bitand(a: Interval, b: Interval) -> Interval:
 
 
 def bitor(a: Interval, b: Interval) -> Interval:
-    """Only types with a width have bitwise operators, so the ends are finite."""
+    """The ends must be finite."""
     if a.low < 0 or b.low < 0:
         return EVERYTHING
     # No bit is set above the highest of the operands.

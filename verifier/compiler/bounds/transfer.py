@@ -1,8 +1,9 @@
 """The bounds of each lane-wise operator on integers and bools, from those of its operands."""
 
 from collections.abc import Callable
+from math import inf
 
-from ...ir.types import Type
+from ...ir.types import MAX_BITS, Type
 from . import congruences, intervals
 from .congruences import Congruence
 from .domain import UNKNOWN, Bounds, both, exactly, join, wrapped
@@ -56,8 +57,19 @@ def _select(condition: Bounds, a: Bounds, b: Bounds) -> Bounds:
 
 
 def _power_of_two(count: Bounds, type: Type) -> Bounds:
-    low, high = max(count.low, 0), min(count.high, type.bits - 1)
+    if not type.wraps and count.high > MAX_BITS:
+        return both(Interval(1, inf))
+    low, high = max(count.low, 0), min(count.high, type.bits - 1) if type.wraps else count.high
     return both(Interval(1 << low, 1 << high), Congruence(1 << low, 0)) if low <= high else UNKNOWN
+
+
+def _unbounded_bits(op: str, a: Bounds, b: Bounds) -> Bounds:
+    """The result fits any signed type that holds both operands."""
+    size = max(-a.low, -b.low, a.high + 1, b.high + 1)
+    if size == inf:
+        return _paired(op, a, b) if op == "bitand" else UNKNOWN
+    known, limit = _paired(op, a, b), 1 << (size - 1).bit_length()
+    return both(Interval(max(known.low, -limit), min(known.high, limit - 1)), known.congruence)
 
 
 _OTHERS: dict[str, Transfer] = {
@@ -78,6 +90,10 @@ _OTHERS: dict[str, Transfer] = {
 def _exact(op: str, type: Type, operands: tuple[Bounds, ...]) -> Bounds:
     if op in ("bitand", "bitor") and type.kind == "bool":
         op = op.removeprefix("bit")
+    if op in ("bitand", "bitor", "bitxor") and type.kind == "int":
+        return _unbounded_bits(op, *operands)
+    if op == "gcd":
+        return both(Interval(0, max(intervals.absolute(a.interval).high for a in operands)))
     if op in PAIRS:
         return _paired(op, *operands)
     if op in _OTHERS:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
-from ...ir.expr import Expr, apply, broadcast, call, cast, literal, ramp
+from ...ir.expr import Expr, apply, broadcast, call, cast, literal, nodes, ramp
 from ...ir.source import InputError, Place
 from ...ir.types import BOOL, INT, Lanes, Type
 from ...semantics import derived, poison, rounding
+from ...semantics.bits import is_on_unbounded_bits
 from . import literals
 from .literals import Open, Value, close, mismatch, with_one_type
 from .parser import DIVISIONS
@@ -26,8 +28,10 @@ _OPERAND_KINDS = {
         ("add sub mul neg abs min max lt le gt ge ramp", _NUMBERS),
         ("eq ne", ("bool", *_NUMBERS)),
         ("and or not", ("bool",)),
-        ("bitand bitor bitxor", ("bool", *_BITS)),
-        ("bitnot shl shr popcount clz ctz", _BITS),
+        ("bitand bitor bitxor", ("bool", *_INTEGERS)),
+        ("bitnot shl shr", _INTEGERS),
+        ("popcount clz ctz", _BITS),
+        ("gcd", ("int",)),
         (DIVISIONS, _INTEGERS),
         ("div floor", _FLOATS),
         (" ".join(rounding.OPERATORS), _FLOATS),
@@ -49,7 +53,7 @@ def _check_kind(op: str, type: Type, node: SyntaxNode) -> None:
     if kinds == ("bool",):
         hint = "it takes bool; compare first, as in `x != 0`"
     elif type.kind == "int" and "i" in kinds:
-        hint = "int has no shifts or bitwise operators; use a type such as i64"
+        hint = "int has no width; use a type such as i64"
     raise InputError(f"`{node.text}` does not take {type}", node.place, hint)
 
 
@@ -142,17 +146,26 @@ def _chosen(a: Arguments) -> Value:
     return with_one_type(a.values(), lambda x, y: poison.either(x, y, name))
 
 
+def _open_operand(value: Open, target: Type, wraps: bool) -> Expr:
+    exact = value.at(value.default.with_lanes(target.lanes))
+    # As in cast(u8, ~0 >> 1), which is about the bits of the target.
+    if wraps and target.wraps and any(map(is_on_unbounded_bits, nodes(exact))):
+        with suppress(InputError):
+            return value.at(target)
+    return exact
+
+
 def _conversion(a: Arguments) -> Value:
     target = a.type()
     ((value, place),) = a.values(1)
     if isinstance(value, Open):
         try:
-            value = value.at(value.default.with_lanes(target.lanes))
+            value = _open_operand(value, target, a.node.text == "cast")
         except InputError:
-            # In the target type, the 1 << 7 of satcast(i8, 1 << 7) would wrap before it could saturate.
+            # In the target type, it would wrap before it could saturate.
             if a.node.text == "satcast":
                 raise
-            # As in cast(u8, 1 << 3), where `int` will not do.
+            # As in cast(u8, clz(3)), where `int` will not do.
             value = close(value, target, place)
     if value.type.lanes != target.lanes:
         hint = f"a cast keeps the lane count; write {target.with_lanes(value.type.lanes)}"
@@ -271,7 +284,7 @@ def _reduce(a: Arguments) -> Value:
 
 
 FUNCTIONS = {
-    **{name: BuiltIn("a, b", _lane_wise) for name in ("min", "max", *DIVISIONS.split())},
+    **{name: BuiltIn("a, b", _lane_wise) for name in ("min", "max", "gcd", *DIVISIONS.split())},
     **{name: BuiltIn("x", _lane_wise) for name in ("abs", "floor", "popcount", "clz", "ctz")},
     **{
         f"reduce_{op}": BuiltIn("v, lanes?", _reduce)
