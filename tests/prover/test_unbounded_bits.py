@@ -92,7 +92,11 @@ def test_a_shift_too_long_to_compute_is_no_counterexample():
 
 
 def test_literals_under_a_cast_are_still_bits_of_its_type():
-    assert [value_of(text) for text in ("cast(u8, ~0 >> 1)", "~0 >> 1", "satcast(i8, 1 << 7)")] == [127, -1, 127]
+    assert [value_of(text) for text in ("cast(u8, ~0 >> 1)", "~0 >> 1", "satcast(i8, 1 << 7)")] == [
+        127,
+        -1,
+        127,
+    ]
 
 
 X, Y, K = (variable(name, INT) for name in "xyk")
@@ -109,7 +113,9 @@ def random_expression(generator, depth, ops):
 
 
 OPS = ["bitand", "bitor", "bitxor", "bitnot", "shl", "shr", "add", "sub", "neg"]
-POINTS = [dict(zip("xyk", row, strict=True)) for row in product((-9, -1, 0, 3, 8), (-4, -1, 0, 1, 7), (-1, 1, 3))]
+POINTS = [
+    dict(zip("xyk", row, strict=True)) for row in product((-9, -1, 0, 3, 8), (-4, -1, 0, 1, 7), (-1, 1, 3))
+]
 
 
 def test_arithmetic_keeps_each_value_and_its_lemmas_are_true():
@@ -118,7 +124,10 @@ def test_arithmetic_keeps_each_value_and_its_lemmas_are_true():
         e = random_expression(generator, 4, [*OPS, "gcd"])
         translation = _Translation((e,))
         value, lemmas = translation.value(e), list(translation.lemmas())
-        meanings = {name: apply("shl", literal(1), apply("max", k, literal(0))) for k, name in translation._powers.items()}
+        meanings = {
+            name: apply("shl", literal(1), apply("max", k, literal(0)))
+            for k, name in translation._powers.items()
+        }
         meanings |= {both: apply("bitand", a, b) for a, b, both in translation._pairs}
         for a, b, g in translation._gcds.values():
             meanings[g] = apply("gcd", a, b)

@@ -45,7 +45,9 @@ class PathDecider(Decider):
         parts = nodes(*query)
         on_bits = sum(e.type.wraps and bool(e.args) for e in parts)
         is_on_words = on_bits > sum(e.type == INT and bool(e.args) for e in parts)
-        if (is_on_words and all(e.op not in EUCLIDEAN for e in parts)) or any(map(is_on_unbounded_bits, parts)):
+        if (is_on_words and all(e.op not in EUCLIDEAN for e in parts)) or any(
+            map(is_on_unbounded_bits, parts)
+        ):
             return super()._connected(query, effort, may_split)
         linear = self._linear.query(query)
         present = set(variables(*linear))

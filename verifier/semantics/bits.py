@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable
 from ..ir.expr import Expr, apply, between, literal
 from .operator import Operator, by_kind, smt_bits
 
-
 # The evaluator does not compute a left shift of an `int` by more.
 LONGEST_SHIFT = 1 << 12
 LOGIC = frozenset({"bitand", "bitor", "bitxor", "bitnot"})
