@@ -5,6 +5,7 @@ from itertools import groupby
 
 from ...executors import KERNELS_PER_BUILD
 from ...executors.interface import DEFAULT_SECONDS
+from ...ir.expr import nodes
 from ...replay.trials.compiler import Answer, Compiler, Task
 from ...replay.trials.generated import Entry, run_generated
 from ...replay.trials.plain import plain
@@ -15,6 +16,7 @@ from .programs import PROCESSORS, TRIPLE, find_llc, llc_options
 
 # The options that QEMU's core has. It traps on the instructions of `mul32high`.
 _XTENSA = ("-mtriple=xtensa", "-mattr=+mul16,+mul32,+div32,+minmax,+sext,+nsa,+density", "-filetype=obj")
+_XTENSA_FLOATS = ("-mattr=+fp,+bool",)
 
 
 class Llc(Compiler):
@@ -29,13 +31,16 @@ class Llc(Compiler):
         return trial if trial.source else in_llvm_words(trial)
 
     def variants(self, trial: Trial) -> Iterator[Trial]:
-        return (trial._replace(options=options) for options in PROCESSORS)
+        has_floats = any(e.type.is_float for e in nodes(trial.expr))
+        choices = [_XTENSA_FLOATS * has_floats] if trial.stage == "xtensa" else PROCESSORS
+        return (trial._replace(options=options) for options in choices)
 
     def batch(self, stage: str) -> int:
         return KERNELS_PER_BUILD
 
     def code(self, trials: dict[str, Trial], target: str, options: Sequence[str]) -> bytes:
-        command = [str(self.program), *((TRIPLE, *options) if target == "ptx" else _XTENSA), "-o", "-"]
+        for_xtensa = _XTENSA + _XTENSA_FLOATS * (options == _XTENSA_FLOATS)
+        command = [str(self.program), *((TRIPLE, *options) if target == "ptx" else for_xtensa), "-o", "-"]
         return run_program(command, self.seconds, given=module_text(trials, target).encode())
 
     def run(self, tasks: Sequence[Task], stage: str) -> list[Answer]:

@@ -34,12 +34,8 @@ _FLOAT_MODE = re.compile(r".*-fp-math(-f32)?|less-precise-fpmad|nvptx-f32ftz|rec
 _MODE_IS_OFF = ("false", "ieee", "ieee,ieee")
 # The bits of `llvm.is.fpclass`.
 FLOAT_CLASSES = {
-    **{
-        name: 1 << k
-        for k, name in enumerate(
-            ["snan", "qnan", "ninf", "nnorm", "nsub", "nzero", "pzero", "psub", "pnorm", "pinf"]
-        )
-    },
+    **{"snan": 0x1, "qnan": 0x2, "ninf": 0x4, "nnorm": 0x8, "nsub": 0x10, "nzero": 0x20},
+    **{"pzero": 0x40, "psub": 0x80, "pnorm": 0x100, "pinf": 0x200},
     **{"nan": 0x3, "inf": 0x204, "norm": 0x108, "sub": 0x90, "zero": 0x60, "all": 0x3FF},
 }
 # Words that may follow the attributes of a value.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from .tokens import Token, after_brackets, tokens_of
@@ -82,7 +83,7 @@ class Module:
         own = tokens[: after_brackets(tokens, body)]
         kept = list(_without_remarks(own))
         pieces = [own[0].text]
-        for before, token in zip(kept, kept[1:], strict=False):
+        for before, token in pairwise(kept):
             gap = self.text[before.end : token.start]
             space = (
                 "\n" + "  " * (token.kind != "label" and token is not own[-1]) if "\n" in gap else gap and " "

@@ -248,7 +248,7 @@ class _Parser:
                 raise cursor.surprise()
             first = self._typed()
             cursor.expect(",")
-            operands = first, self._operand(first.type)
+            operands: tuple[Operand, ...] = first, self._operand(first.type)
             if not tests:
                 return Instruction(opcode, first.type, operands)
             return Instruction(opcode, BIT.with_lanes(_plain(first.type).lanes), operands, frozenset({test}))
