@@ -100,6 +100,11 @@ def llc_19(toolchain):
     return toolchain(shutil.which("llc-19"), "Debian's llvm-19")
 
 
+@pytest.fixture(scope="session")
+def llc_22(toolchain):
+    return toolchain(shutil.which("llc-22"), "Debian's llvm-22")
+
+
 @pytest.fixture
 def project(tmp_path, monkeypatch, shared_cache):
     root = tmp_path / "a projéct"

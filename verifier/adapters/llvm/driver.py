@@ -28,7 +28,7 @@ class Llc(Compiler):
         self.version = f"llc {release}"
 
     def restated(self, trial: Trial) -> Trial:
-        return trial if trial.source else in_llvm_words(trial)
+        return in_llvm_words(trial)
 
     def variants(self, trial: Trial) -> Iterator[Trial]:
         has_floats = any(e.type.is_float for e in nodes(trial.expr))
@@ -60,7 +60,7 @@ class Llc(Compiler):
     def _validated(self, trial: Trial, target: str) -> Answer:
         from .validation.replaying import answer_at
 
-        options = trial.options if trial.stage == target else ()
+        options = trial.options if trial.stage in ("", target) else ()
         return answer_at(trial, str(self.program), (target, *options), self.seconds)
 
 
@@ -70,6 +70,6 @@ def _manner(task: Task) -> tuple[tuple[str, ...], bool]:
 
 def in_llvm_words(trial: Trial) -> Trial:
     llc_options(("ptx", *trial.options))
-    trial = plain(trial, ("trunc",))
+    trial = trial if trial.source else plain(trial, ("trunc",))
     module_text({"compute": trial})
     return trial

@@ -1,5 +1,6 @@
 """Writes trials as kernels in LLVM IR."""
 
+import re
 import struct
 from collections.abc import Mapping
 
@@ -9,6 +10,7 @@ from ...ir.types import Type
 from ...replay.trials.generated import stored_type
 from ...replay.trials.trial import Trial
 from ...semantics.evaluate import evaluate
+from .validation.module import renamed
 
 _FLOATS = {"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double"}
 # S is `s` or `u`, as the operands are signed or not.
@@ -34,11 +36,19 @@ _ROTATES = {"ISD_ROTL": "fshl", "ISD_ROTR": "fshr"}
 
 
 def module_text(trials: Mapping[str, Trial], target: str = "ptx") -> str:
-    """A function for each name. It takes a buffer for each variable, and then one for the result."""
+    """A function for each name. It takes a buffer for each variable, and then one for the result.
+
+    A trial that brings its own source keeps that.
+    """
     convention, pointer = ("ptx_kernel ", "ptr addrspace(1)") if target == "ptx" else ("", "ptr")
     declarations: dict[str, None] = {}
     lines = []
     for name, trial in trials.items():
+        if trial.source:
+            declared, definition = renamed(trial.source, name)
+            lines += [definition, ""]
+            declarations |= dict.fromkeys(declared)
+            continue
         writer = _Writer(trial.variables, pointer)
         body = [*writer.body(cast(stored_type(trial.expr.type), trial.expr)), "ret void"]
         parameters = [*(f"%in{k}" for k in range(len(trial.variables))), "%out"]
@@ -47,7 +57,9 @@ def module_text(trials: Mapping[str, Trial], target: str = "ptx") -> str:
         declarations |= writer.declarations
     if target != "ptx" and (foreign := next((line for line in declarations if "@llvm.nvvm." in line), None)):
         raise Unsupported(f"`{foreign}` for {target}")
-    return "\n".join([*declarations, *lines])
+    # Two functions may spell the declaration of one name differently.
+    once = {re.split(r"[(=]", line[line.find("@") + 1 :])[0]: line for line in declarations}
+    return "\n".join([*once.values(), *lines])
 
 
 def _type(type: Type) -> str:

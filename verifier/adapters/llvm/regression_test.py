@@ -24,8 +24,10 @@ def write_tests(cases: Mapping[str, Case], program: str | None = None) -> str:
         trials[name], remark, checks = _checks(name, case, llc)
         prefix = prefixes.setdefault(trials[name].options, f"CHECK{len(prefixes) or ''}")
         buffers = [f"%in{k} points to {v.value}" for k, v in enumerate(trials[name].variables)]
-        lines += ["", heading(case, ";"), f"; {', '.join([*buffers, '%out points to the result'])}.", *remark]
-        lines += [f"; {prefix}{check}" for check in (f"-LABEL: .entry {name}(", *checks)]
+        operands = [] if trials[name].source else [f"; {', '.join([*buffers, '%out points to the result'])}."]
+        label = f"-LABEL: {')' if trials[name].source else '.entry'} {name}("
+        lines += ["", heading(case, ";"), *operands, *remark]
+        lines += [f"; {prefix}{check}" for check in (label, *checks)]
     runs = [
         f"; RUN: llc < %s {' '.join((TRIPLE, *options))} | FileCheck %s"
         + f" --check-prefix={prefix}" * (prefix != "CHECK")
@@ -36,16 +38,22 @@ def write_tests(cases: Mapping[str, Case], program: str | None = None) -> str:
 
 def _checks(name: str, case: Case, llc: Llc | None) -> tuple[Trial, list[str], list[str]]:
     trial = in_llvm_words(case_trial(case, "llvm"))
+    # lit obeys its keywords wherever they stand.
+    if re.search(r"[A-Z]{3}:|END\.", trial.source):
+        raise Unsupported("a `source` that lit would read as its own commands")
+    stores = [": st.param" if trial.source else ": st.global"]
     if trial.stage not in ("", "ptx"):
         raise Unsupported(f"code for {trial.stage}")
     trial = trial._replace(options=trial.options or PROCESSORS[0])
     if not llc:
-        return trial, ["; Only that it compiles is checked."], [": st.global"]
+        return trial, ["; Only that it compiles is checked."], stores
     for variant in (trial, *llc.variants(trial)):
-        if not same_value(value := llc.answer(variant).value, case.right):
+        if (answer := llc.answer(variant)).error:
+            return variant, [f"; {llc.version} fails on this."], stores
+        if not same_value(value := answer.value, case.right):
             said = f"; {llc.version} selects these instructions, which give {show_value(value)}."
             return variant, [said], [f"-NOT: {_instructions(llc, name, variant)}", ": ret;"]
-    return trial, [f"; The code of {llc.version} gives the right value."], [": st.global"]
+    return trial, [f"; The code of {llc.version} gives the right value."], stores
 
 
 def _instructions(llc: Llc, name: str, trial: Trial) -> str:

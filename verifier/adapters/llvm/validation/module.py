@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from ....ir.rule import Unsupported
 from .tokens import Token, after_brackets, tokens_of
 
 # Metadata that says nothing of values.
@@ -101,6 +102,17 @@ class Module:
                 found[name] = self._declarations[name]
                 waiting += [token.text for token in tokens_of(found[name])]
         return list(reversed(found.values()))
+
+
+def renamed(source: str, name: str) -> tuple[list[str], str]:
+    """The declarations of a module of one function, and that function under another name."""
+    if len(definitions := Module(source).definitions) != 1:
+        raise Unsupported("a `source` that is not one function")
+    text = definitions[0].source
+    tokens = tokens_of(text)
+    start = next(token.start for token in tokens if token.text == "define")
+    old = next((token for token in tokens if token.kind == "global" and token.start > start), tokens[-1])
+    return text[:start].splitlines(), f"{text[start : old.start]}@{name}{text[old.end :]}"
 
 
 def _without_remarks(tokens: Sequence[Token]) -> Iterator[Token]:
