@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from ...ir.rule import Unsupported
@@ -20,6 +20,7 @@ _XTENSA_FEATURES = ("-mattr=+mul32,+mul32high,+div32,+minmax,+sext,+nsa,+density
 _SAFE_OPTION = re.compile(r"--?m(cpu|attr)=[-+\w,]+|-O[0-3]")
 
 
+@cache
 def llvm_release(program: str) -> int | None:
     match = re.search(r"LLVM version (\d+)", output_of(program, "--version"))
     return int(match[1]) if match else None

@@ -95,7 +95,7 @@ def test_a_crash_or_an_error_of_llc_stays_with_its_function(llc_18, llc_22):
 def test_a_baseline_excuses_a_known_fault_and_no_other(llc_18):
     shutil.copy(CASES / "rotate64.ll", "known.ll")
     Path("ruleproof.toml").write_text(f'sources = ["known.ll"]\nbaseline = "known"\nllc = "{llc_18}"\n')
-    ruleproof("validate", "known.ll", status=1)
+    ruleproof("validate", "known.ll", "--no-baseline", status=1)
     ruleproof("baseline", status=0)
     assert "in the baseline" in ruleproof("validate", "known.ll", status=0).output
     with Path("known.ll").open("a") as file:

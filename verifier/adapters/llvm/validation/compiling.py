@@ -21,7 +21,7 @@ _PASS = re.compile(r"Running pass '([^']*)' on function")
 
 
 def with_code(definitions: Sequence[Definition], text: str, stage: tuple[str, ...]) -> list[Validation]:
-    functions = CONVENTIONS[stage[0]].machine.read_functions(text)
+    functions = CONVENTIONS[stage[0]].read_functions(text)
 
     def code_of(name: str) -> Any:
         # PTX has no dot in a name, so llc respells those of local functions.

@@ -1,14 +1,13 @@
 """Where each target's calling convention puts the lanes of arguments and results."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ....ir.expr import Expr, variable
 from ....ir.rule import Unsupported
 from ....ir.types import Type
-from ....readers import machines
+from ....readers.machines import ptx, xtensa
 from ....readers.machines.words import extract, join
-from ....support.targets import TARGETS
 from .syntax import Aggregate, IrType, lane_types, type_text
 from .values import Value
 
@@ -16,18 +15,16 @@ WORD = 32
 _ARGUMENT_REGISTERS, _RESULT_REGISTERS = 6, 4
 
 
+# The type of each argument, and the bits of its lanes.
+Arguments = Sequence[tuple[IrType, Value]]
+
+
 class Convention(NamedTuple):
-    target: str
+    read_functions: Callable[[str], Mapping[str, Any]]
     # The width to which `signext` and `zeroext` bring an integer.
     extended: Callable[[int], int]
-    # The first bit of each lane of a result.
-    positions: Callable[[IrType], list[int]]
-    # From the type of each argument and the bits of its lanes, to what the machine is given.
-    passed: Callable[[Sequence[tuple[IrType, Value]]], list[Expr]]
-
-    @property
-    def machine(self) -> Any:
-        return TARGETS[self.target].module_in(machines.__name__)
+    # Runs a function whose result has this type. Gives its bits, and where each lane starts in them.
+    call: Callable[[Any, Arguments, IrType], tuple[Expr, list[int]]]
 
 
 def _rounded_up(number: int, unit: int) -> int:
@@ -58,7 +55,7 @@ def _in_memory(type: IrType) -> tuple[list[int], int, int]:
     return positions, _rounded_up(end, strictest), strictest
 
 
-def _as_parameters(arguments: Sequence[tuple[IrType, Value]]) -> list[Expr]:
+def _as_parameters(arguments: Arguments) -> list[Expr]:
     parameters = []
     for number, (type, lanes) in enumerate(arguments):
         parts, end = [], 0
@@ -80,13 +77,6 @@ def _fields(type: IrType) -> list[Type]:
     return [type]
 
 
-def _in_result_registers(type: IrType) -> list[int]:
-    sizes = [_rounded_up(lane.bits, WORD) for field in _fields(type) for lane in lane_types(field)]
-    if sum(sizes) > _RESULT_REGISTERS * WORD:
-        raise Unsupported(f"a result of {type_text(type)}, which Xtensa returns through memory")
-    return [sum(sizes[:k]) for k in range(len(sizes))]
-
-
 def _first_word(taken: int, field: Type) -> int:
     """A field that is aligned to two words starts in an even register, and one to four in the first."""
     words = _power_of_two(field.bits * field.lane_count.factor) // WORD
@@ -96,8 +86,8 @@ def _first_word(taken: int, field: Type) -> int:
     return start if on_stack < 0 else _ARGUMENT_REGISTERS + _rounded_up(on_stack, alignment)
 
 
-def _as_words(arguments: Sequence[tuple[IrType, Value]]) -> list[Expr]:
-    words: list[Expr] = []
+def _as_words(arguments: Arguments, taken: int) -> list[Expr]:
+    words = [_padding(WORD, k) for k in range(taken)]
     for type, lanes in arguments:
         waiting = iter(lanes)
         for field in _fields(type):
@@ -107,12 +97,31 @@ def _as_words(arguments: Sequence[tuple[IrType, Value]]) -> list[Expr]:
                     bits = min(WORD, lane.type.bits - low)
                     part = extract(lane, low, bits)
                     words.append(join([part, _padding(WORD - bits, len(words))]) if bits < WORD else part)
-    return words
+    return words[taken:]
+
+
+def _end(type: IrType, positions: Sequence[int]) -> int:
+    return positions[-1] + lane_types(type)[-1].bits
+
+
+def _call_ptx(code: Any, arguments: Arguments, result: IrType) -> tuple[Expr, list[int]]:
+    positions = _in_memory(result)[0]
+    return ptx.returned(code, _as_parameters(arguments), _end(result, positions)), positions
+
+
+def _call_xtensa(code: Any, arguments: Arguments, result: IrType) -> tuple[Expr, list[int]]:
+    sizes = [_rounded_up(lane.bits, WORD) for field in _fields(result) for lane in lane_types(field)]
+    if sum(sizes) <= _RESULT_REGISTERS * WORD:
+        positions = [sum(sizes[:k]) for k in range(len(sizes))]
+        return xtensa.returned(code, _as_words(arguments, 0), _end(result, positions)), positions
+    if isinstance(result, Aggregate):
+        raise Unsupported(f"a result of {type_text(result)}, which Xtensa returns through memory")
+    # The first word is the address of the result.
+    positions = _in_memory(result)[0]
+    return xtensa.stored(code, _as_words(arguments, 1), _end(result, positions)), positions
 
 
 CONVENTIONS = {
-    "ptx": Convention(
-        "ptx", lambda bits: max(WORD, _power_of_two(bits)), lambda t: _in_memory(t)[0], _as_parameters
-    ),
-    "xtensa": Convention("xtensa", lambda bits: _rounded_up(bits, WORD), _in_result_registers, _as_words),
+    "ptx": Convention(ptx.read_functions, lambda bits: max(WORD, _power_of_two(bits)), _call_ptx),
+    "xtensa": Convention(xtensa.read_functions, lambda bits: _rounded_up(bits, WORD), _call_xtensa),
 }

@@ -18,7 +18,7 @@ from . import floats, integers
 from .conventions import CONVENTIONS, Convention
 from .execution import behaviour, is_undef
 from .parser import parse_function
-from .syntax import VOID, Aggregate, Function, IrType, Promises, lane_types
+from .syntax import Aggregate, Function, IrType, Promises, lane_types
 from .tokens import tokens_of
 from .values import Value
 
@@ -56,7 +56,7 @@ class Validation(Compiled):
         if self.crash:
             return (Instance(TRUE, TRUE, fault=self.crash),)
         function = parse_function(self.source)
-        if function.type == VOID:
+        if not lane_types(function.type):
             raise Unsupported("a function that returns nothing")
         arguments, target = _arguments(function), self.stage[0]
         convention, shown = CONVENTIONS[target], [v for each in arguments for v in each.variables]
@@ -159,12 +159,13 @@ def _returned(
     code: Any,
     types: Sequence[Type],
 ) -> Expr:
-    passed = [
-        (parameter.type, _extended(argument.bits, parameter.promises, convention))
-        for parameter, argument in zip(function.parameters, arguments, strict=True)
-    ]
-    positions = convention.positions(function.type)
-    bits = convention.machine.returned(code, convention.passed(passed), positions[-1] + types[-1].bits)
+    passed = []
+    for parameter, argument in zip(function.parameters, arguments, strict=True):
+        lanes = _extended(argument.bits, parameter.promises, convention)
+        passed.append((lanes[0].type if parameter.promises.extension else parameter.type, lanes))
+    bits, positions = convention.call(
+        code, passed, types[0] if function.promises.extension else function.type
+    )
     is_defined, bits = bits.args if bits.op == "require" else (TRUE, bits)
     lanes = [words.extract(bits, low, type.bits) for low, type in zip(positions, types, strict=True)]
     if len(set(types)) == 1:

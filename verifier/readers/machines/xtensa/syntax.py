@@ -132,6 +132,9 @@ class _Reader:
 
     def operation(self, operation: Operation) -> None:
         opcode, operands = operation
+        if opcode == ".size" and operands and (ended := self.bodies.get(operands[0].strip('"'))):
+            # llc lets `unreachable` run off the end.
+            ended.operations.append(Operation("ill", ()))
         if _SILENT.fullmatch(opcode):
             return
         amount = integer(operands[0]) if opcode in _PADDING and operands else None
