@@ -21,7 +21,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	@# mypy names a package after its folder, so a link gives verifier/ its installed name.
 	mkdir -p .venv/typed && ln -sfn ../../verifier .venv/typed/ruleproof
-	MYPYPATH=.venv/typed $(BIN)/mypy -p ruleproof -p benchmarks -m cli -m examples.compiler
+	MYPYPATH=.venv/typed $(BIN)/mypy -p ruleproof -p benchmarks -m cli -m examples.compiler -m examples.proved_compiler
 	$(BIN)/lint-imports
 
 .venv/installed: pyproject.toml

@@ -1,4 +1,4 @@
-"""The public Python API of ruleproof: `load`, `verify`, `simplify` and `compile`.
+"""The public Python API of ruleproof, which docs/api.md describes.
 
 Only the names in `__all__` are stable. The submodules are private, but for what an adapter needs.
 """

@@ -2,46 +2,67 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
-from .compiler import loader, simplifier
+from .compiler import loader, simplifier, trees
 from .compiler.backend.kernel import Buffer, CannotCompile
 from .compiler.errors import RulesRefused, StepLimit
+from .compiler.given import (
+    Expression,
+    Rule,
+    Rules,
+    RuleText,
+    Variables,
+    several,
+    sources_of,
+    with_own_variables,
+)
 from .compiler.loader import RuleSet
 from .compiler.program import Program, parse_program
 from .compiler.text import full_text
+from .compiler.trees import Rewrite, Tree
 from .ir.printer import show
 from .ir.source import InputError
-from .prover.outcome import ACCEPTABLE, DEFAULT_TIMEOUT
+from .prover.outcome import ACCEPTABLE, DEFAULT_TIMEOUT, Verdict
 from .support import targets
 from .support.limits import lifted_limits
+
+if TYPE_CHECKING:
+    from .report.record import Record
+    from .verification.results import ProofOptions
 
 __all__ = [
     "TARGETS",
     "CannotCompile",
+    "Equality",
     "ExampleResult",
     "InputError",
     "Kernel",
+    "Loaded",
     "Parameter",
     "Report",
+    "Rewrite",
+    "Rule",
     "RuleResult",
     "RuleSet",
+    "RuleText",
     "RulesRefused",
     "Simplified",
     "Step",
     "StepLimit",
+    "Tree",
     "compile",
+    "equal",
     "load",
+    "load_proved",
+    "rewrites",
     "simplify",
     "verify",
 ]
 
 TARGETS = tuple(targets.TARGETS)
-_Variables = Mapping[str, str] | Iterable[str] | str
 
 
 @dataclass(frozen=True)
@@ -58,6 +79,29 @@ class RuleResult:
     waiver: str | None
     kind: str
     cause: str | None
+    # Why it has no verdict, or was not loaded. Empty if the verdict says all.
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Loaded:
+    rules: RuleSet
+    refused: tuple[RuleResult, ...]
+
+
+@dataclass(frozen=True)
+class Equality:
+    """It is true only if it is proved."""
+
+    verdict: str
+    # Where they differ, and their values there. None is undefined.
+    values: dict[str, Any] | None = None
+    left: Any = None
+    right: Any = None
+    assumes: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return self.verdict == Verdict.PROVED
 
 
 @dataclass(frozen=True)
@@ -112,17 +156,71 @@ class Kernel:
 
 
 @lifted_limits()
-def load(*paths: str | os.PathLike[str]) -> RuleSet:
-    """The rules of `.rules` files and folders, ahead of the shipped ones. Waived rules are left out.
+def load(*paths: Rules, shipped: bool = True) -> RuleSet:
+    """The rules of files, folders and texts, ahead of the shipped ones, but those with a waiver or poison.
 
     Raises RulesRefused, which shows the counterexamples, unless every other rule has a proof.
     """
-    return loader.load([Path(path) for path in paths])
+    return loader.load(sources_of(paths), shipped=shipped)
+
+
+@lifted_limits()
+def load_proved(
+    *paths: Rules, shipped: bool = True, timeout: float = DEFAULT_TIMEOUT, jobs: int | None = None
+) -> Loaded:
+    """As `load`, but it leaves out each rule that has no proof, and says which."""
+    rules, records = loader.load_proved(sources_of(paths), _proving(timeout, jobs), shipped)
+    refused = []
+    for record in records:
+        if not record.holds:
+            refused.append(_rule_result(record))
+        elif record.site.waiver is not None:
+            refused.append(replace(_rule_result(record), reason="it is waived"))
+        elif record.rule and record.rule.has_poison:
+            refused.append(replace(_rule_result(record), reason="it has poison or choices"))
+    return Loaded(rules, tuple(refused))
+
+
+@lifted_limits()
+def rewrites(rules: RuleSet) -> tuple[Rewrite, ...]:
+    """The simplifier's rules in the order in which it tries them, and then the added selection rules."""
+    simplifying = _rule_set(rules).simplifier_passes()[-1].rewrites()
+    by_target = [(None, simplifying), *(pair for pair in rules.added.items() if pair[0])]
+    return tuple(tree for target, some in by_target for each in some for tree in trees.as_trees(each, target))
+
+
+@lifted_limits()
+def equal(
+    left: Expression,
+    right: Expression,
+    variables: Variables = (),
+    *,
+    when: Expression | Iterable[Expression] = (),
+    rules: RuleSet | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+) -> Equality:
+    """Whether the two are equal, or both undefined, at all values that the ranges and `when` allow.
+
+    They may call the definitions of `rules`.
+    """
+    from .compiler.equality import equality
+    from .support.store import Store
+    from .verification.results import results_of
+
+    given = several(when)
+    declared = with_own_variables(variables, left, right, *given)
+    module = _rule_set(rules or load()).module
+    claim = equality(trees.written(left), trees.written(right), declared, map(trees.written, given), module)
+    (result,), _ = results_of([("equal", claim)], _proving(timeout, 1), Store())
+    if not (result.refuted and (found := result.counterexample)):
+        return Equality(str(result.verdict), assumes=tuple(result.assumes))
+    sides = (found["rhs"], found["lhs"]) if result.refuted[0] else (found["lhs"], found["rhs"])
+    return Equality(str(result.verdict), found["values"], *sides)
 
 
 @lifted_limits()
 def verify(
-    *paths: str | os.PathLike[str],
+    *paths: Rules,
     timeout: float = DEFAULT_TIMEOUT,
     jobs: int | None = None,
     accept: Iterable[str] = (),
@@ -131,40 +229,24 @@ def verify(
 
     It takes what `ruleproof verify` takes, and reads no configuration or baseline.
     """
-    from .gate.config import MAX_TIMEOUT, Config
+    from .gate.config import Config
     from .gate.judging import Request, judge
     from .ir.rule import ReadOptions
-    from .verification.results import ProofOptions
     from .verification.run import Run
 
-    if not 0 < timeout < float("inf") or (jobs is not None and jobs < 1):
-        raise InputError("`timeout` and `jobs` must be positive numbers")
     accepted = (accept,) if isinstance(accept, str) else tuple(accept)
     if not all(name in ACCEPTABLE for name in accepted):
         raise InputError(f"`accept` may hold only {', '.join(ACCEPTABLE)}")
-    run = Run([Path(path) for path in paths], ReadOptions(), ProofOptions(min(timeout, MAX_TIMEOUT), jobs))
+    run = Run(sources_of(paths), ReadOptions(), _proving(timeout, jobs))
     report = judge(run, Config(accept=accepted), Request())
-    rules = [
-        RuleResult(
-            site.id,
-            site.file,
-            site.line,
-            str(result.verdict),
-            tuple(result.assumes),
-            tuple(result.hazards),
-            result.counterexample,
-            site.waiver,
-            str(site.kind),
-            result.cause and str(result.cause),
-        )
-        for site, result, *_ in report.records
-    ]
     examples = [ExampleResult(e.rule, e.file, e.line, e.failure) for e in report.examples]
-    return Report(report.passes, tuple(rules), tuple(examples))
+    return Report(report.passes, tuple(map(_rule_result, report.records)), tuple(examples))
 
 
 @lifted_limits()
-def simplify(expression: str, variables: _Variables = (), *, rules: RuleSet | None = None) -> Simplified:
+def simplify(
+    expression: Expression, variables: Variables = (), *, rules: RuleSet | None = None
+) -> Simplified:
     """`variables` is like `{"tx": "int in [0, 64]"}` or `["tx: int in [0, 64]"]`.
 
     Raises StepLimit if the rules do not settle.
@@ -177,7 +259,7 @@ def simplify(expression: str, variables: _Variables = (), *, rules: RuleSet | No
 
 @lifted_limits()
 def compile(
-    expression: str, variables: _Variables = (), *, target: str, rules: RuleSet | None = None
+    expression: Expression, variables: Variables = (), *, target: str, rules: RuleSet | None = None
 ) -> Kernel:
     """Simplifies `expression` and makes a kernel of it. Raises CannotCompile if an `int` needs bounds."""
     from .compiler.backend.compiling import compile_program
@@ -188,14 +270,42 @@ def compile(
     return Kernel(target, kernel.source, inputs, _parameter(kernel.output), kernel.rules)
 
 
-def _program(expression: str, variables: _Variables, rules: RuleSet) -> Program:
+def _program(expression: Expression, variables: Variables, rules: RuleSet) -> Program:
+    return parse_program(
+        trees.written(expression), with_own_variables(variables, expression), _rule_set(rules).module
+    )
+
+
+def _rule_set(rules: object) -> RuleSet:
     if not isinstance(rules, RuleSet):
         raise TypeError(f"`rules` must come from ruleproof.load, and is a {type(rules).__name__}")
-    if isinstance(variables, Mapping):
-        variables = [f"{name}: {declared}" for name, declared in variables.items()]
-    elif isinstance(variables, str):
-        variables = [variables] if variables.strip() else []
-    return parse_program(expression, variables, rules.module)
+    return rules
+
+
+def _proving(timeout: float, jobs: int | None) -> ProofOptions:
+    from .gate.config import MAX_TIMEOUT
+    from .verification.results import ProofOptions
+
+    if not 0 < timeout < float("inf") or (jobs is not None and jobs < 1):
+        raise InputError("`timeout` and `jobs` must be positive numbers")
+    return ProofOptions(min(timeout, MAX_TIMEOUT), jobs)
+
+
+def _rule_result(record: Record) -> RuleResult:
+    site, result = record.site, record.result
+    return RuleResult(
+        site.id,
+        site.file,
+        site.line,
+        str(result.verdict),
+        tuple(result.assumes),
+        tuple(result.hazards),
+        result.counterexample,
+        site.waiver,
+        str(site.kind),
+        result.cause and str(result.cause),
+        result.reason,
+    )
 
 
 def _parameter(buffer: Buffer) -> Parameter:

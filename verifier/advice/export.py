@@ -43,6 +43,8 @@ def export_rule(
     syntax: type[Spelling] = adapter_named(compiler).part("spelling")
     if rule.target:
         raise Unsupported(f"it selects an instruction for {rule.target}, and is no simplifier rule")
+    if rule.has_poison:
+        raise Unsupported(f"it has poison or choices, which {syntax.COMPILER}'s rules cannot say")
     if (verdict := decide(rule.meaning).verdict) != Verdict.PROVED:
         raise Unsupported(f"it is {verdict}, not proved")
     text, spelled = _spelled(rule, syntax)

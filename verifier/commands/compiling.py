@@ -84,6 +84,8 @@ def load_rules(rule_paths: Sequence[Path], load_unproved: bool) -> "RuleSet":
     rules = load(rule_paths, unproved=load_unproved)
     if rules.waived:
         click.echo(f"note: waived, and so not loaded: {', '.join(rules.waived)}", err=True)
+    if rules.with_poison:
+        click.echo(f"note: with poison, and so not loaded: {', '.join(rules.with_poison)}", err=True)
     if load_unproved and rule_paths:
         click.echo("warning: --rules were loaded without a proof, so the result may be wrong", err=True)
     return rules

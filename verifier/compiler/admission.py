@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..ir.expr import variables
 from ..ir.rule import ReadOptions, Rule
-from ..ir.source import InputError, is_rule_file
+from ..ir.source import InputError, Source, is_rule_file
 from ..prover.outcome import Verdict
 from ..readers.discovery import discover, no_rules
 from ..report.record import Record, Site
@@ -17,11 +17,11 @@ from .matching import Rewrite, Shape
 from .terms import without_definitions
 
 
-def rules_under(path: Path) -> list[Rule]:
+def rules_under(path: Path | Source) -> list[Rule]:
     return [rule for unit in discover(path) for rule in unit.read(ReadOptions()).rules]
 
 
-def read(paths: Sequence[Path]) -> list[Rule]:
+def read(paths: Sequence[Path | Source]) -> list[Rule]:
     """The rules under the paths, in order."""
     rules: dict[tuple[Path, int], Rule] = {}
     for path in paths:
@@ -68,14 +68,14 @@ def proved_by_target(records: Iterable[Record]) -> dict[str | None, list[Rewrite
 
 
 def proved_rewrites(record: Record) -> Iterator[Rewrite]:
-    """Nothing for a rule that does not hold, or has a waiver."""
+    """Nothing for a rule that does not hold, or has a waiver or poison."""
     if record.rule and record.holds:
         shapes = tuple(record.result.lanes) if record.result.verdict == Verdict.BOUNDED else None
         yield from rewrites(record.rule, shapes)
 
 
 def rewrites(rule: Rule, shapes: tuple[Shape, ...] | None) -> Iterator[Rewrite]:
-    if rule.waiver is not None:
+    if rule.waiver is not None or rule.has_poison:
         return
     for instance in rule.meaning.instances():
         forms = [instance.lhs]

@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from ..ir.rule import Rule
+from ..ir.source import Source
 from ..readers.language.files import read_module
 from ..readers.language.scope import Module
 from ..support import shipped
@@ -13,6 +15,10 @@ from ..support.targets import Target
 from .index import RuleIndex, Shelf, by_root
 from .matching import Rewrite
 from .packing import PackedShelf, pack
+
+if TYPE_CHECKING:
+    from ..report.record import Record
+    from ..verification.results import ProofOptions
 
 
 class RuleSet:
@@ -24,18 +30,19 @@ class RuleSet:
         module: Module,
         shipped: bool,
         waived: tuple[str, ...] = (),
+        with_poison: tuple[str, ...] = (),
     ) -> None:
         # By target. The simplifier's rules have none.
         self.added = {target: rewrites for target, rewrites in added.items() if rewrites}
         # The ids of the added rules that were left out.
-        self.waived = waived
+        self.waived, self.with_poison = waived, with_poison
         self._shipped = shipped
         self._indexes: dict[tuple[str | None, tuple[str, ...]], RuleIndex] = {}
         # The definitions of the added files, which an expression may call.
         self.module = module
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return RuleSet, (self.added, self.module, self._shipped, self.waived)
+        return RuleSet, (self.added, self.module, self._shipped, self.waived, self.with_poison)
 
     def index(self, target: str | None, files: Sequence[str] = ()) -> RuleIndex:
         """The added rules for `target`, then all the rules of some shipped files, such as `select/ptx`.
@@ -80,21 +87,43 @@ def library_files() -> tuple[str, ...]:
     return tuple(path.stem for path in sorted(shipped.RULES.glob("*.rules")))
 
 
-def load(paths: Sequence[Path] = (), *, unproved: bool = False, shipped: bool = True) -> RuleSet:
+def load(paths: Sequence[Path | Source] = (), *, unproved: bool = False, shipped: bool = True) -> RuleSet:
     """Raises RulesRefused if a rule under `paths` has no proof, unless `unproved` forces them in."""
     if not paths:
         return RuleSet({}, Module(), shipped)
     # A run that adds nothing, and finds the library in the cache, needs no front end or prover.
     from . import admission
 
-    rules, module = admission.read(paths), Module()
+    rules = admission.read(paths)
     if unproved:
         added = admission.by_target((rule, admission.rewrites(rule, None)) for rule in rules)
     else:
         added = admission.proved_by_target(admission.prove(rules))
+    return _rule_set(paths, rules, added, shipped)
+
+
+def load_proved(
+    paths: Sequence[Path | Source], proving: "ProofOptions", shipped: bool
+) -> tuple[RuleSet, list["Record"]]:
+    """Those of the rules that have a proof, and the verdicts of all."""
+    from . import admission
+
+    rules = admission.read(paths)
+    records = admission.judge(rules, proving, Store())
+    return _rule_set(paths, rules, admission.proved_by_target(records), shipped), records
+
+
+def _rule_set(
+    paths: Sequence[Path | Source],
+    rules: Sequence[Rule],
+    added: Mapping[str | None, Sequence[Rewrite]],
+    shipped: bool,
+) -> RuleSet:
+    module, texts = Module(), {given.path: given for given in paths if isinstance(given, Source)}
     for file in dict.fromkeys(rule.file for rule in rules):
-        module.definitions = read_module(Path(file)).definitions | module.definitions
-    return RuleSet(added, module, shipped, tuple(rule.id for rule in rules if rule.waiver is not None))
+        module.definitions = read_module(texts.get(file, Path(file))).definitions | module.definitions
+    waived = tuple(rule.id for rule in rules if rule.waiver is not None)
+    return RuleSet(added, module, shipped, waived, tuple(rule.id for rule in rules if rule.has_poison))
 
 
 @cache

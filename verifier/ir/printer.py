@@ -41,7 +41,9 @@ def show_value(value: Any) -> str:
 
 
 def shown_operands(e: Expr) -> tuple[Expr, ...]:
-    return e.args[1:] if e.op == "call" else e.args
+    if e.op == "call":
+        return e.args[1:]
+    return () if e.op == "poison_if" and isinstance(e.args[0].value, PoisonFlag) else e.args
 
 
 def shown_nodes(*roots: Expr, outside: Container[Expr] = ()) -> list[Expr]:
@@ -63,7 +65,7 @@ def show(root: Expr, limit: int = _MAX_LENGTH) -> str:
             return str(e.value)
         if e.op == "poison":
             return "poison"
-        if e.op == "poison_if" and isinstance(e.args[0].value, PoisonFlag):
+        if e.op == "poison_if" and not shown_operands(e):
             return operand(e.args[1])
         if e.op == "lit":
             return show_value(e.value)

@@ -149,6 +149,11 @@ class Instance(NamedTuple):
     setting: Setting | None = None
     refinement: Refinement | None = None
 
+    def as_written(self) -> "Instance":
+        """With its poison and choices, if it has any. That form can be shown, and not evaluated."""
+        claim = self.refinement
+        return self._replace(lhs=claim.lhs, rhs=claim.rhs, when=claim.when) if claim else self
+
 
 class Example(NamedTuple):
     line: int
@@ -316,6 +321,8 @@ class Rule:
     operator: str | None = None
     # The pass of its compiler that holds it, as the driver names it. Empty for the first.
     stage: str = ""
+    # Whether it is a `.rules` rule with poison or choices, which is proved and never applied.
+    has_poison: bool = False
 
     def constants_in(self, instance: Instance) -> frozenset[str]:
         return self.constants | self.meaning.constants(instance)

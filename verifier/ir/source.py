@@ -72,8 +72,17 @@ class InputError(Exception):
         return f"{text}\n  hint: {self.hint}" if self.hint else text
 
 
+def text_source(number: int, text: str) -> Source:
+    """Rules that are in no file."""
+    return Source(f"<text {number}>", text)
+
+
+def path_of(given: Path | Source) -> Path:
+    return Path(given.path) if isinstance(given, Source) else given
+
+
 def is_rule_file(path: str | PurePath) -> bool:
-    return str(path).lower().endswith(".rules")
+    return str(path).lower().endswith(".rules") or bool(re.fullmatch(r"<text \d+>", str(path)))
 
 
 def read_source(path: Path, errors: str = "strict") -> Source:

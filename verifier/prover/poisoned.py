@@ -1,10 +1,12 @@
 """Counterexamples that say `poison` in place of a lane, where the prover has a value and a hidden flag."""
 
+from collections.abc import Callable
 from typing import Any
 
-from ..ir.expr import Expr, PoisonFlag, variables
+from ..ir.expr import Expr, PoisonFlag, nodes, variables
 from ..ir.rule import Instance, Poisonable, Refinement
 from ..semantics.evaluate import Evaluator, Values
+from ..semantics.unpoisoning import Unpoisoner, body_operands
 from .outcome import from_json, to_json
 from .problem import zero_of
 
@@ -33,6 +35,17 @@ def _masked(value: Any, flags: Any) -> Any:
 def shown_side(side: Poisonable, evaluator: Evaluator) -> Any:
     value = evaluator.value(side.value)
     return _masked(value, evaluator.value(side.poison)) if side.poison else value
+
+
+def written_values(instance: Instance, evaluator: Evaluator) -> Callable[[Expr], Any]:
+    """The value to show for each part of `instance.as_written()`."""
+    if not (claim := instance.refinement):
+        return evaluator.value
+    on_left, on_right = Unpoisoner(chooses=False), Unpoisoner()
+    # The choices get the names that they have in the counterexample.
+    on_right(claim.rhs)
+    right = set(nodes(claim.rhs, operands=body_operands))
+    return lambda e: shown_side((on_right if e in right else on_left)(e), evaluator)
 
 
 def shown_values(claim: Refinement, evaluator: Evaluator) -> dict[str, Any]:

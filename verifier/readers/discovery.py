@@ -3,10 +3,11 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ..ir.rule import Reading, ReadOptions
-from ..ir.source import InputError, read_source
+from ..ir.source import InputError, Source, path_of, read_source
 from ..support.files import files_under
 from ..support.registry import adapters
 from .language import files as language
@@ -18,8 +19,10 @@ class NoRules(InputError):
     """A path holds nothing to read."""
 
 
-def discover(path: Path, exclude: Sequence[str] = ()) -> list[Unit]:
+def discover(path: Path | Source, exclude: Sequence[str] = ()) -> list[Unit]:
     """Raises InputError if there is nothing to read."""
+    if isinstance(path, Source):
+        return [Unit(partial(language.read_rules, path), inputs=None)]
     if os.path.isdir(path):
         files = files_under(path, exclude)
     else:
@@ -45,7 +48,7 @@ def _from(origin: str, unit: Unit) -> Unit:
     return Unit(read, unit.inputs, f"{origin} {unit.name}", origin)
 
 
-def no_rules(path: Path) -> InputError:
+def no_rules(path: Path | Source) -> InputError:
     names = ", ".join(adapter.name for adapter in adapters() if adapter.units)
     hint = f"give a .rules file, a folder of them, or the sources of a compiler: {names}"
-    return NoRules(f"{path}: no rules found", hint=hint)
+    return NoRules(f"{path_of(path)}: no rules found", hint=hint)

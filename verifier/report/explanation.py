@@ -1,19 +1,20 @@
 """One rule in full: as it was understood, what was assumed, and every value of its counterexample."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from rich.text import Text
 
 from ..ir.expr import Expr, any_of, conjuncts, variables
-from ..ir.printer import show, show_value, shown_nodes
+from ..ir.printer import show, show_value, shown_nodes, shown_operands
 from ..ir.rule import Instance
 from ..prover.machine import range_facts
 from ..prover.outcome import Cause
+from ..prover.poisoned import written_values
 from ..prover.problem import FixedLanes, Problem, any_lanes_query
 from ..prover.result import as_judged, evaluator_at, show_assignment
 from ..prover.shapes import small_shapes
 from ..prover.wrapping import on_machine
-from ..semantics.evaluate import Evaluator
 from ..semantics.scalarize import NotLaneWise
 from ..semantics.smtlib import script
 from .record import Record
@@ -28,15 +29,16 @@ def explanation_lines(record: Record, instances: Sequence[Instance]) -> Iterator
     if not instances:
         return
     instance = as_judged(instances[result.refuted[0]], result) if result.refuted else instances[0]
+    instance = instance.as_written()
     yield from (Text(), Text("As understood", "bold"), *_understood(instance))
     if len(choices := dict.fromkeys(show_assignment(dict(i.bindings)) for i in instances)) > 1:
         yield row("checked", "; ".join(choices))
     if (found := result.counterexample) and not instance.lines:
-        evaluator = evaluator_at(instance, found["with"] | found["values"])
+        value = written_values(instance, evaluator_at(instance, found["with"] | found["values"]))
         yield from ("", Text("Intermediate values", "bold"))
         conditions = [part for condition in instance.when for part in conjuncts(condition)]
         for label, roots in (("when", conditions), ("left", [instance.lhs]), ("right", [instance.rhs])):
-            for number, text in enumerate(_steps(roots, evaluator)):
+            for number, text in enumerate(_steps(roots, value)):
                 yield row("" if number else label, text)
     yield ""
 
@@ -56,9 +58,9 @@ def _understood(instance: Instance) -> Iterator[Text]:
     yield row("rule", f"{show(instance.lhs)} => {show(instance.rhs)}")
 
 
-def _steps(roots: Sequence[Expr], evaluator: Evaluator) -> list[str]:
-    steps = [e for e in shown_nodes(*roots) if e.op not in ("lit", "var")]
-    return [f"{show(e)} = {show_value(evaluator.value(e))}" for e in steps]
+def _steps(roots: Sequence[Expr], value: Callable[[Expr], Any]) -> list[str]:
+    steps = [e for e in shown_nodes(*roots) if shown_operands(e)]
+    return [f"{show(e)} = {show_value(value(e))}" for e in steps]
 
 
 def smtlib_lines(instances: Sequence[Instance]) -> Iterator[str]:

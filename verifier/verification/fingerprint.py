@@ -31,6 +31,7 @@ def former(rule: Rule) -> str | None:
 
 
 def instance_digest(instance: Instance, constants: frozenset[str]) -> str:
+    instance = instance.as_written()
     numbers: dict[str, int] = {}
     digests: dict[Expr, str] = {}
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..ir.rule import ReadOptions, Rule, Unread, structure
-from ..ir.source import read_source
+from ..ir.source import Source, read_source
 from ..prover.outcome import Verdict
 from ..prover.result import Result
 from ..readers.discovery import discover, no_rules
@@ -72,7 +72,9 @@ def _state(rule: Rule) -> str:
     return digest(rule.meaning.key(), repr((rule.waiver, rule.target, sorted(rule.constants))), examples)
 
 
-def read_parts(paths: Sequence[Path], reading: ReadOptions, timeout: float, store: Store) -> list[Part]:
+def read_parts(
+    paths: Sequence[Path | Source], reading: ReadOptions, timeout: float, store: Store
+) -> list[Part]:
     parts = []
     for path in paths:
         found = [Part(unit, reading, timeout, store) for unit in discover(path, reading.exclude)]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..ir.rule import ReadOptions, Rule
-from ..ir.source import InputError
+from ..ir.source import InputError, Source, path_of
 from ..prover.result import OUTSIDE_TYPES, as_judged
 from ..report.record import Record, Report, Site
 from ..support import shipped
@@ -35,10 +35,11 @@ def matches(rule_id: str, pattern: str) -> bool:
 
 
 class Run:
-    def __init__(self, paths: Sequence[Path], reading: ReadOptions, proving: ProofOptions) -> None:
-        self.paths, self.reading, self.proving = paths or [shipped.RULES], reading, proving
+    def __init__(self, paths: Sequence[Path | Source], reading: ReadOptions, proving: ProofOptions) -> None:
+        paths = paths or [shipped.RULES]
+        self.paths, self.reading, self.proving = list(map(path_of, paths)), reading, proving
         self.store = Store(reading.use_cache)
-        self.parts = read_parts(self.paths, reading, proving.timeout, self.store)
+        self.parts = read_parts(paths, reading, proving.timeout, self.store)
         self.sites = sites_of(self.parts)
         self._results = {site: part.cached[site] for site, part in self.sites.items() if part.cached}
 

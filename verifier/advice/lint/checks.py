@@ -59,7 +59,8 @@ def lint(run: Run, records: Sequence[Record], kinds: Collection[LintKind]) -> Li
     judged = [(rules[position], result) for position, result in by_position(rules).items()]
     if LintKind.CONDITION in kinds:
         findings += needless(
-            [(r, v) for r, v in judged if v.verdict == Verdict.PROVED and not v.shadowed], prove
+            [(r, v) for r, v in judged if v.verdict == Verdict.PROVED and not (v.shadowed or r.has_poison)],
+            prove,
         )
     for rule, result in judged:
         if result.verdict == Verdict.UNSUPPORTED:
@@ -77,6 +78,8 @@ def _notes(judged: Sequence[tuple[Rule, Result]], undecided: int) -> Iterator[st
         yield f"{wording.counted(failing)} without a proof: see `ruleproof verify`"
     if undecided:
         yield f"{wording.counted(undecided, 'question')} left open: try a larger --timeout"
+    if poisoned := sum(rule.has_poison for rule, _ in judged):
+        yield f"{wording.counted(poisoned)} with poison: checked only for never firing"
     if others := sum(not is_loadable(rule) and not rule.meaning.in_table() for rule, _ in judged):
         yield f"{wording.counted(others)} outside a simplifier's tables: checked only for never firing"
 

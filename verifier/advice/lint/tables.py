@@ -22,7 +22,7 @@ class RuleTable(NamedTuple):
 
 
 def tables(rules: Sequence[Rule]) -> list[RuleTable]:
-    """Imported selection rules are in none, and nor are waived rules, which are never loaded."""
+    """Imported selection rules are in none, and nor are rules that are never loaded."""
     selection = [
         shipped.RULES / "select" / f"{name}.rules"
         for target in TARGETS.values()
@@ -37,7 +37,7 @@ def tables(rules: Sequence[Rule]) -> list[RuleTable]:
         path = paths[rule.file]
         if entry := rule.meaning.in_table():
             table = found.setdefault((entry.table, path.parent), RuleTable([], entry.repeats))
-        elif not admission.is_loadable(rule) or rule.waiver is not None:
+        elif not admission.is_loadable(rule) or rule.waiver is not None or rule.has_poison:
             continue
         elif path.parent == shipped.RULES / "lower":
             # Each of these files is a pass of its own, which rewrites a node once.

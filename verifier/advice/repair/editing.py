@@ -17,8 +17,9 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|\Z)")
 
 def type_lists(source: Source, rule: str) -> list[str]:
     """The names of the rule's `for` lines that list plain types."""
-    choices = next(syntax.choices for syntax in parse(source).rules if syntax.name.text == rule)
-    return [name.text for name, items in choices if all(map(_is_plain_type, items))]
+    syntax = next(syntax for syntax in parse(source).rules if syntax.name.text == rule)
+    plain = [name.text for name, items in syntax.choices if all(map(_is_plain_type, items))]
+    return [name for name in plain if not any(name in names for names in syntax.in_step)]
 
 
 def _is_plain_type(item: SyntaxNode) -> bool:

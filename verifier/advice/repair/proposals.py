@@ -24,7 +24,10 @@ def _why_not_sought(run: Run, record: Record) -> str | None:
     if record.site.kind == Kind.ANALYSIS:
         return "an analysis must hold for all operands, so no precondition mends it"
     refuted = record.result.refuted
-    if refuted and run.rule(record.site).meaning.instances()[refuted[0]].is_path:
+    instance = run.rule(record.site).meaning.instances()[refuted[0]] if refuted else None
+    if instance and instance.refinement:
+        return "no repair is sought for poison: try `freeze`, dropping a flag, or `when !is_poison(x)`"
+    if instance and instance.is_path:
         return "its conditions are about a canonical form, which a guard on operands cannot name"
     return None
 

@@ -30,7 +30,12 @@ class Suspects(NamedTuple):
 
 def suspects(rules: Iterable[Rule]) -> Suspects:
     return Suspects(
-        tuple(rewrite for rule in rules if rule.kind != Kind.ANALYSIS for rewrite in _rewrites(rule))
+        tuple(
+            rewrite
+            for rule in rules
+            if rule.kind != Kind.ANALYSIS and not rule.has_poison
+            for rewrite in _rewrites(rule)
+        )
     )
 
 

@@ -15,7 +15,7 @@ from . import literals
 from .functions import FUNCTIONS, Arguments, checked, wrong_count
 from .literals import Open, Value, close, with_one_type
 from .parser import suggestion, too_deep
-from .scope import Module, Scope
+from .scope import Member, Module, Scope
 from .syntax import Definition, SyntaxNode
 
 MAX_EXPANSION = 200_000
@@ -76,6 +76,7 @@ class Checker:
         return value
 
     def _infer(self, node: SyntaxNode, scope: Scope) -> Value:
+        node = _with_member(node, scope)
         match node.kind:
             case "number":
                 return literals.number(node.text, node.place)
@@ -114,6 +115,10 @@ class Checker:
             return lanes_expr(meaning)
         if isinstance(meaning, int):
             return literals.integer(meaning, node.place)
+        if isinstance(meaning, Member):
+            raise InputError(
+                f"expected a value, found the operator `{meaning}`", node.place, f"write {node.text}(a, b)"
+            )
         if meaning or scalar_type(node.text):
             raise InputError(
                 f"expected a value, found the type `{node.text}`", node.place, "write cast(T, x)"
@@ -137,11 +142,12 @@ class Checker:
         arguments = [(self.infer(arg, scope), arg.place) for arg in node.args]
         result = self.expand(definition, module, arguments, node.place)
         # `f__g` says what `f(g(...))` means, where the value of `g(...)` does not tell `f` enough.
-        inner = node.args[0] if len(node.args) == 1 and node.args[0].kind == "call" else None
+        operand = _with_member(node.args[0], scope) if len(node.args) == 1 else None
+        inner = operand if operand and operand.kind == "call" else None
         joint = inner and scope.module.definitions.get(f"{node.text}__{inner.text}")
         if not (inner and joint and inner.text in scope.module.definitions):
             return result
-        operands = [(operand, inner.place) for operand in result.args[1].args[1:]]
+        operands = [(x, inner.place) for x in result.args[1].args[1:]]
         if len(operands) != len(joint[0].parameters):
             raise InputError(
                 f"{joint[0].name} must take the arguments of `{inner.text}`", joint[0].name.place
@@ -173,6 +179,18 @@ class Checker:
         finally:
             self._expanding.pop()
         return call(definition.name.text, body, *operands)
+
+
+def _with_member(node: SyntaxNode, scope: Scope) -> SyntaxNode:
+    """A call of a name from a `for` line, as if its operator or function were written there."""
+    member = scope.names.get(node.text) if node.kind == "call" else None
+    if not isinstance(member, Member):
+        return node
+    if member.text.isidentifier():
+        return node._replace(text=member.text)
+    if member.text not in {1: UNARY, 2: _BINARY}.get(len(node.args), ()):
+        raise wrong_count(node, "a, b" if member.text in _BINARY else "x")
+    return node._replace(kind="operator", text=member.text)
 
 
 def _bind_generics(definition: Definition, module: Module, arguments: list[Value], place: Place) -> Scope:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...ir.expr import variable
 from ...ir.rule import Reading, ReadOptions
-from ...ir.source import InputError, Source, is_rule_file, read_source
+from ...ir.source import InputError, Source, is_rule_file, path_of, read_source
 from ...support import shipped
 from ..unit import Unit
 from .expressions import Checker
@@ -24,9 +24,9 @@ _OURS = re.compile(r"^[ \t]*(rule[ \t]+\w|def[ \t]+\w.*->)", re.MULTILINE)
 _FOREIGN = "if this file is another tool's, list it under `exclude` in ruleproof.toml, or give --exclude"
 
 
-def read_module(path: Path) -> Module:
+def read_module(path: Path | Source) -> Module:
     """The definitions that `use` of this file brings in."""
-    return _Loader().module(path, parse(read_source(path)))
+    return _Loader().module(path_of(path), parse(path if isinstance(path, Source) else read_source(path)))
 
 
 def shipped_module(name: str) -> Module:

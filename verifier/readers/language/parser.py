@@ -156,12 +156,39 @@ class _Parser:
 
     def choices(self) -> list[SyntaxNode]:
         items: list[SyntaxNode] = []
-        for item in self.commas(self.unary):
+        for item in self.commas(self.choice):
             items += self.lists.get(item.text, [item]) if item.kind == "name" else [item]
             if len(items) > MAX_INSTANCES:
                 message = f"a list is longer than the limit of {MAX_INSTANCES} items"
                 raise InputError(message, item.place, "shorten it")
         return items
+
+    def choice(self) -> SyntaxNode:
+        token = self.next
+        is_operator = token.text in UNARY or (token.text in _LEVELS and token.text != "%")
+        if is_operator and self.tokens[self.position + 1].text in (",", ")", "\n"):
+            return self.node("symbol", self.take(), ())
+        return self.unary()
+
+    def for_line(self, rule: RuleSyntax) -> None:
+        names = self.commas(self.name)
+        if len(names) == 1:
+            self.expect("in", "for T in u8, u16")
+            rule.choices.append((names[0], self.choices()))
+            return
+        form = "for op, unit in (+, 0), (*, 1)"
+
+        def row() -> list[SyntaxNode]:
+            place = self.next.place
+            self.expect("(", form)
+            if len(items := self.commas(self.choice, ")")) != len(names):
+                raise InputError(f"expected {len(names)} items", place, "give one for each name")
+            return items
+
+        self.expect("in", form)
+        rows = self.commas(row)
+        rule.choices += [(name, [items[k] for items in rows]) for k, name in enumerate(names)]
+        rule.in_step.append([name.text for name in names])
 
     def definition(self) -> Definition:
         form = "def NAME(a: TYPE) -> TYPE = EXPRESSION"
@@ -209,9 +236,7 @@ class _Parser:
             return
         match self.take().text:
             case "for":
-                name = self.name()
-                self.expect("in", "for T in u8, u16")
-                rule.choices.append((name, self.choices()))
+                self.for_line(rule)
             case "lanes":
                 rule.lanes += self.commas(self.name)
             case "var" | "const":

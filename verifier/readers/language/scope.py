@@ -11,7 +11,18 @@ from .parser import suggestion
 from .syntax import Definition, SyntaxNode
 from .tokens import Token
 
-Meaning = Value | Type | Lanes | int
+
+@dataclass(frozen=True)
+class Member:
+    """The operator or function that a name of a `for` line stands for."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+Meaning = Value | Type | Lanes | int | Member
 TYPE_FUNCTIONS = ("widen", "narrow", "signed", "unsigned")
 
 

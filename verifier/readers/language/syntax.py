@@ -10,7 +10,7 @@ from .tokens import Token
 
 
 class SyntaxNode(NamedTuple):
-    """An expression or a type. `kind` is number, name, operator, call, index or vector."""
+    """An expression or a type. `kind` is number, name, operator, call, index, vector or symbol."""
 
     kind: str
     text: str
@@ -46,6 +46,8 @@ class RuleSyntax:
     name: Token
     last_line: int
     choices: list[tuple[Token, list[SyntaxNode]]] = field(default_factory=list)
+    # The names of each `for` line that has several. They take their items in step.
+    in_step: list[list[str]] = field(default_factory=list)
     lanes: list[Token] = field(default_factory=list)
     declarations: list[Declaration] = field(default_factory=list)
     lets: list[tuple[Token, SyntaxNode]] = field(default_factory=list)

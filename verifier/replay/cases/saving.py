@@ -30,7 +30,9 @@ def save_cases(records: Sequence[Record], folder: Path, reproducer: Reproducer) 
 
 def _cases(records: Sequence[Record], reproducer: Reproducer) -> Iterator[tuple[str, Case]]:
     loadable = [
-        r for r in records if r.rule and admission.is_loadable(r.rule) and r.holds and not r.rule.waiver
+        r
+        for r in records
+        if r.rule and admission.is_loadable(r.rule) and r.holds and not (r.rule.waiver or r.rule.has_poison)
     ]
     # What `replay --rules` loads, given the same paths.
     added = admission.proved_by_target(r for r in loadable if not is_shipped(r.site.file))
@@ -57,6 +59,8 @@ def _cases(records: Sequence[Record], reproducer: Reproducer) -> Iterator[tuple[
 def _refutation(record: Record, reproducer: Reproducer) -> Iterator[tuple[str, Case]]:
     assert record.rule
     try:
+        if record.rule.has_poison:
+            raise Unsupported("a case cannot hold poison or choices")
         case = (
             imported_case(record, reproducer)
             if record.rule.origin
