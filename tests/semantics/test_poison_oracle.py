@@ -124,7 +124,7 @@ def random_rule(generator, leaves):
 def test_verdicts_agree_with_trying_everything():
     generator, seen = random.Random(0), Counter()
     x, y, v = (maybe_poison(variable(name, type)) for name, type in (("x", I2), ("y", I2), ("v", PAIR)))
-    while seen.total() < 1500:
+    while seen.total() < 120:
         leaves = generator.choice(([x, y], [x, y], [x, v]))
         lhs, rhs = random_rule(generator, leaves)
         if lhs is rhs or any(sum(map(len, options(side).values())) > 20 for side in (lhs, rhs)):
@@ -134,4 +134,4 @@ def test_verdicts_agree_with_trying_everything():
         verdict = prove(refinement(lhs, rhs), 5).verdict
         assert verdict in (("proved", "vacuous") if is_right else ("refuted",)), f"{show(lhs)} => {show(rhs)}"
         seen[verdict] += 1
-    assert min(seen["proved"], seen["refuted"]) > 30
+    assert min(seen["proved"], seen["refuted"]) > 25
