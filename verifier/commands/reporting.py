@@ -16,6 +16,8 @@ from .adapters import Command
 
 Output = tuple[str, Path]
 
+_SHOWS_ALL = "ruleproof.shows_all"
+
 
 def _outputs(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> list[Output]:
     pairs = [text.partition("=")[::2] for text in texts]
@@ -45,7 +47,14 @@ def report_options(command: Command) -> Command:
     verbose = click.option(
         "--verbose", "-v", is_flag=True, help="List the rules that pass too, with what they assume."
     )
-    return form(outputs(verbose(command)))
+    shows_all = click.option(
+        "--all",
+        is_flag=True,
+        expose_value=False,
+        callback=lambda context, _, given: context.meta.update({_SHOWS_ALL: given}),
+        help="Show every finding in full, and not one for each cause.",
+    )
+    return form(outputs(verbose(shows_all(command))))
 
 
 class ReportingCommand(click.Command):
@@ -81,6 +90,7 @@ def _discard(path: Path) -> None:
 
 
 def finish(report: Report, form: str, outputs: Sequence[Output], verbose: bool) -> NoReturn:
+    report = report._replace(shows_all=click.get_current_context().meta.get(_SHOWS_ALL, False))
     try:
         if form == "text":
             from ..report.terminal import print_lines, report_lines

@@ -118,7 +118,7 @@ def verify(
     run = open_run(paths, config, reading, proving, shipped=since is None)
     with_trees = not WITH_TREES.isdisjoint([form, *dict(outputs)])
     selection = Selection(only, shard, reproduce, kinds)
-    report = judge(run, config, Request(selection, since, known, with_trees, accept))
+    report = judge(run, config, Request(selection, since, known, with_trees, accept, with_causes=True))
     if reproduce or cases:
         from ..replay.reproduce import Reproducer
 

@@ -8,6 +8,7 @@ from ..ir.rule import Rule
 from ..report.record import BaselineEntry, ExampleResult, Record, Removed, Report, Site, Status
 from ..report.wording import counted
 from ..support.store import build_digest, digest
+from ..verification.diagnosing import diagnosed
 from ..verification.run import Run, Selection, need_rules
 from . import baseline, scope
 from .config import Config
@@ -26,6 +27,8 @@ class Request(NamedTuple):
     with_trees: bool = False
     # In place of the configuration's.
     accept: tuple[str, ...] | None = None
+    # Whether refutations get a diagnosis.
+    with_causes: bool = False
 
 
 def baseline_of(config: Config) -> baseline.Baseline:
@@ -47,6 +50,8 @@ def judge(run: Run, config: Config, request: Request, among: Sequence[Site] | No
     named = run.matching(selection.only, selection.kinds) if among is None else among
     report, past = _verdicts(run, config, named, request, waivers)
     records = [run.with_tree(record) for record in report.records] if request.with_trees else report.records
+    if request.with_causes:
+        records = diagnosed(records, run.rule, run.proving, run.store)
     if selection.with_rules:
         records = [record._replace(rule=run.rule(record.site)) for record in records]
     examples = _examples(run, selection.share(named), records, config, past, waivers)

@@ -96,6 +96,8 @@ class Type(NamedTuple):
 BOOL = Type("bool", 1)
 INT = Type("int")
 REAL = Type("real")
+# The names of the types in which compilers compute addresses.
+INDEX_TYPES = ("i32", "i64", "int")
 
 _NAMED = {str(t): t for t in (BOOL, INT, Type("f", 16), Type("bf", 16), Type("f", 32), Type("f", 64))}
 TYPE_NAMES = f"bool, int, i1 to i{MAX_BITS}, u1 to u{MAX_BITS}, f16, bf16, f32 and f64"

@@ -35,6 +35,8 @@ class InstanceProof:
         self.verdict = Verdict.UNKNOWN
         self.settled = False
         self.shadowed = False
+        # Whether a counterexample is made small, for people to read.
+        self.shrinks = True
         self.strategy = ""
         self.reason = ""
         self.shapes: tuple[Shape, ...] = ()
@@ -171,7 +173,7 @@ class InstanceProof:
                 )
                 return
             values = exact
-        self.counterexample = self._smallest(values, strategy)
+        self.counterexample = self._smallest(values, strategy) if self.shrinks else values
         self.verdict, self.settled, self.strategy = Verdict.REFUTED, True, strategy
 
     def _refutes(self, values: Values) -> bool:

@@ -21,7 +21,7 @@ _WITHOUT = {Cause.OVERFLOW: "where its right side wraps", Cause.FLOAT: "where fl
 
 def prove(instances: Sequence[Instance], timeout: float = DEFAULT_TIMEOUT) -> Outcome:
     decider = decider_for(instances)(Budget(timeout))
-    proofs = [_proof(each, decider) for each in instances]
+    proofs = [proof_of(each, decider) for each in instances]
     if (number := _first_refuted(dict(enumerate(proofs)), decider)) is not None:
         return _refutation(proofs, number)
     if failure := _undecided(proofs):
@@ -56,7 +56,7 @@ def prove(instances: Sequence[Instance], timeout: float = DEFAULT_TIMEOUT) -> Ou
     )
 
 
-def _proof(instance: Instance, decider: Decider) -> InstanceProof:
+def proof_of(instance: Instance, decider: Decider) -> InstanceProof:
     if instance.refinement:
         return RefinementProof(instance, decider)
     return (CornerProof if instance.is_corner else InstanceProof)(instance, decider)

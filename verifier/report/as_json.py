@@ -8,7 +8,7 @@ from typing import Any
 from ..ir.rule import Kind, Unread
 from ..prover.outcome import Cause, Verdict
 from ..prover.result import Result
-from .record import BaselineEntry, ExampleResult, Record, Removed, Report, Site, Status
+from .record import BaselineEntry, Diagnosis, ExampleResult, Record, Removed, Report, Site, Status
 
 VERSION = 1
 
@@ -51,6 +51,7 @@ def _rule(record: Record) -> dict[str, Any]:
         "operator": site.operator,
         "change": record.change,
         "sides": result.refuted and result.refuted[1:],
+        "diagnosis": record.diagnosis and record.diagnosis._asdict(),
         "tree": record.tree,
         "reproduction": record.reproduction,
     }
@@ -140,6 +141,7 @@ def _parse_rule(fields: dict[str, Any]) -> Record:
         in_baseline=fields["status"] == Status.BASELINE,
         accepted=bool(result.needs) and fields["status"] == Status.PASSED,
         change=fields.get("change"),
+        diagnosis=Diagnosis.of(fields["diagnosis"]) if "diagnosis" in fields else None,
         tree=fields.get("tree"),
         reproduction=fields.get("reproduction"),
     )

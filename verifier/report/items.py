@@ -38,11 +38,11 @@ class Item(NamedTuple):
 
 def items(report: Report) -> list[Item]:
     """Conditional rules come last: some formats show only their first few failures."""
-    found = [*(_rule(record, report) for record in report.records), *map(_example, report.examples)]
+    found = [*(item_of(record, report) for record in report.records), *map(_example, report.examples)]
     return sorted(found, key=lambda item: item.outcome == Verdict.CONDITIONAL)
 
 
-def _rule(record: Record, report: Report) -> Item:
+def item_of(record: Record, report: Report) -> Item:
     site = record.site
     return Item(
         site.id,
@@ -55,7 +55,7 @@ def _rule(record: Record, report: Report) -> Item:
         site.fingerprint,
         list(wording.remarks(record)),
         wording.source_lines(site),
-        [*wording.rows(record), *wording.hints(record, report)],
+        [*wording.rows(record), *wording.cause_rows(record), *wording.hints(record, report)],
         record,
     )
 

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ..prover.outcome import Verdict
-from . import wording
-from .items import Item, items, repository_path
+from . import grouping, wording
+from .causes import TITLES
+from .items import Item, item_of, items, repository_path
 from .record import Report, Status
 
 # GitHub drops a job summary that is over 1 MiB.
@@ -22,6 +23,10 @@ def _blocks(report: Report) -> Iterator[str]:
     yield f"## ruleproof: {wording.counted(report.failures, 'failure') if report.failures else 'passed'}"
     yield wording.totals(report)
     failed = [item for item in everything if item.status is Status.FAILED]
+    findings = [r for r in report.records if r.status is Status.FAILED and grouping.is_finding(r)]
+    if grouping.is_grouped(findings, report):
+        yield from _by_cause(grouping.groups(findings), report)
+        failed = [item for item in failed if not (item.record and grouping.is_finding(item.record))]
     for item in failed[:_MAX_IN_FULL]:
         yield f"### {_line(item)}"
         yield _code_block(item.body)
@@ -37,6 +42,19 @@ def _blocks(report: Report) -> Iterator[str]:
         yield "\n".join(_table(report))
     if notes := list(wording.notes(report)):
         yield _code_block("\n".join(notes))
+
+
+def _by_cause(groups: Sequence[grouping.Group], report: Report) -> Iterator[str]:
+    yield grouping.heading(groups)
+    for group in groups:
+        example = item_of(group.records[0], report)
+        # Another release may have written a cause that this one has no title for.
+        title = group.title[0].upper() + group.title[1:] if group.cause in TITLES else _code(group.cause)
+        yield f"### {title} ({group.summary})"
+        yield _line(example)
+        yield _code_block(example.body)
+        if places := list(grouping.other_places(group, lambda file: repository_path(file).as_posix())):
+            yield _code_block("\n".join(wording.aligned(places)))
 
 
 def _line(item: Item) -> str:

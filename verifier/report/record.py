@@ -53,6 +53,23 @@ class Site(NamedTuple):
         return self.id if is_rule_file(self.file) else None
 
 
+class Diagnosis(NamedTuple):
+    """Why a rule is refuted."""
+
+    # The first is that of the reported counterexample. Empty if none was found.
+    causes: tuple[str, ...]
+    # Whether the rule was proved without them. Otherwise no further counterexample was found.
+    proved: bool
+    # Those at which a counterexample was found.
+    types: tuple[str, ...]
+    at_index_types: bool
+
+    @staticmethod
+    def of(fields: dict[str, Any]) -> "Diagnosis":
+        causes, types = (tuple(map(str, fields[name])) for name in ("causes", "types"))
+        return Diagnosis(causes, bool(fields["proved"]), types, bool(fields["at_index_types"]))
+
+
 class Record(NamedTuple):
     site: Site
     result: Result
@@ -67,6 +84,7 @@ class Record(NamedTuple):
     reproduction: dict[str, Any] | None = None
     # Whether the project accepts all that a conditional or bounded rule needs.
     accepted: bool = False
+    diagnosis: Diagnosis | None = None
 
     def accepting(self, accept: Collection[str]) -> "Record":
         return self._replace(accepted=self.result.is_accepted_by(accept))
@@ -142,6 +160,8 @@ class Report(NamedTuple):
     unread: Sequence[Unread] = ()
     # A stale entry would let its fault return. A report of 0.1.0 passes with one.
     stale_fails: bool = False
+    # Whether many findings are each shown in full, and not one for each cause.
+    shows_all: bool = False
 
     @property
     def failures(self) -> int:

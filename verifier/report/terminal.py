@@ -1,15 +1,14 @@
 """The report for people."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich.console import Console
 from rich.text import Text
 
 from ..prover.outcome import Verdict
-from . import wording
+from . import grouping, wording
 from .record import ExampleResult, Record, Report, Status
 
-_MAX_CONDITIONAL = 10
 _STYLES = {Verdict.PROVED: "green", Verdict.BOUNDED: "cyan", Verdict.REFUTED: "bold red"}
 
 
@@ -31,7 +30,7 @@ def render(report: Report, verbose: bool = False) -> str:
 
 
 def report_lines(report: Report, verbose: bool) -> Iterator[Text | str]:
-    in_detail = []
+    report, in_detail = report._replace(shows_all=verbose or report.shows_all), []
     for record in report.records:
         passed = record.status is Status.PASSED
         if passed and verbose:
@@ -45,20 +44,15 @@ def report_lines(report: Report, verbose: bool) -> Iterator[Text | str]:
             in_detail.append(record)
     yield from (wording.one_line(f"{gone.file}:{gone.line}: removed {gone.id}") for gone in report.removed)
     yield from (wording.one_line(wording.stale_text(entry)) for entry in report.stale)
-    # A compiler has hundreds of conditional rules. They come first, so that they do not bury the rest.
-    minor = [record for record in in_detail if record.result.verdict == Verdict.CONDITIONAL]
-    major = [record for record in in_detail if record.result.verdict != Verdict.CONDITIONAL]
-    if not verbose and minor[_MAX_CONDITIONAL:]:
-        brief, minor = minor, []
-        for record in brief:
-            yield heading(record)
-            if record.reproduction:
-                yield row("replay", record.reproduction["text"])
-        yield "`--verbose`, or `ruleproof explain FILE:LINE`, shows their counterexamples."
-    for record in (*minor, *major):
-        yield ""
-        yield from in_full(record)
-        yield from (row(*hint) for hint in wording.hints(record, report))
+    findings = list(filter(grouping.is_finding, in_detail))
+    is_many = len(findings) > grouping.FEW
+    # Conditional rules come first, so that they do not bury the rest.
+    for record in sorted(in_detail, key=lambda record: record.result.verdict != Verdict.CONDITIONAL):
+        if not (is_many and grouping.is_finding(record)):
+            yield ""
+            yield from _block(record, report, wording.cause_rows(record) if report.shows_all else ())
+    if is_many:
+        yield from _by_cause(grouping.groups(findings), report)
     for example in report.examples:
         if example.failure and (verbose or example.status is not Status.BASELINE):
             yield ""
@@ -69,6 +63,26 @@ def report_lines(report: Report, verbose: bool) -> Iterator[Text | str]:
     for verdict in Verdict:
         totals.highlight_regex(rf"\d+ {verdict}", _style(verdict))
     yield totals
+
+
+def _block(record: Record, report: Report, causes: Iterable[wording.Row]) -> Iterator[Text]:
+    yield from in_full(record)
+    yield from (row(*labelled) for labelled in (*causes, *wording.hints(record, report)))
+
+
+def _by_cause(groups: Sequence[grouping.Group], report: Report) -> Iterator[Text | str]:
+    for group in groups:
+        yield ""
+        yield Text.assemble((wording.one_line(f"== {group.title}"), "bold"), f" ({group.summary})")
+        for position, record in enumerate(group.records if report.shows_all else group.records[:1]):
+            if position:
+                yield ""
+            yield from _block(record, report, wording.cause_rows(record, with_only_cause=False))
+        if not report.shows_all:
+            yield from (row(*labelled) for labelled in grouping.other_places(group))
+    if not report.shows_all:
+        yield ""
+        yield grouping.heading(groups)
 
 
 def in_full(record: Record) -> list[Text]:

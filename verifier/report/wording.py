@@ -10,6 +10,7 @@ from ..ir.printer import show_value
 from ..ir.rule import Kind, Unread
 from ..prover.outcome import Cause, Verdict
 from ..prover.result import show_assignment
+from .causes import NO_CAUSE, TITLES
 from .record import BaselineEntry, ExampleResult, Record, Report, Site, Status
 
 Row = tuple[str, str]
@@ -94,6 +95,17 @@ def rows(record: Record) -> Iterator[Row]:
         yield "strategy", result.strategy
     yield from (("assumes", text) for text in result.assumes)
     yield from (("hazard", text) for text in result.hazards)
+
+
+def cause_rows(record: Record, with_only_cause: bool = True) -> Iterator[Row]:
+    """Without `with_only_cause`, a heading has named the first cause."""
+    if not (found := record.diagnosis):
+        return
+    titles = [TITLES.get(cause, cause) for cause in found.causes or [NO_CAUSE]]
+    doubt = "" if found.proved or not found.causes else " (there may be others)"
+    if with_only_cause or doubt or titles[1:]:
+        yield "cause", "; also ".join(titles) + doubt
+    yield "wrong at", ", ".join(found.types)
 
 
 def hints(record: Record, report: Report) -> Iterator[Row]:

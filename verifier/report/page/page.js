@@ -1,6 +1,7 @@
 "use strict";
 const PAGE_SIZE = 100;
 const STATUSES = ["failed", "waived", "baseline", "passed"];
+const CHOICES = ["file", "kind", "cause", "type", "status"];
 const OUTCOMES = [
   "refuted", "failed example", "vacuous", "unknown", "unsupported", "conditional", "bounded", "proved",
   "passed example",
@@ -8,6 +9,7 @@ const OUTCOMES = [
 
 const byId = (id) => document.getElementById(id);
 const report = JSON.parse(byId("data").textContent);
+const causeTitles = new Map(report.causes.map(({ name, title }) => [name, title]));
 const chosenOutcomes = new Set();
 let matching = [];
 
@@ -95,6 +97,8 @@ function itemView(item) {
     element("span", {}, `${item.file}:${item.line}`),
     ...(item.id.endsWith(`:${item.line}`) ? [] : [element("b", {}, item.id)]),
     ...item.remarks.map((remark) => element("span", { className: "remark" }, remark)),
+    ...(item.reproduced ? [element("span", { className: "remark" }, "reproduced")] : []),
+    ...(item.outcome === "refuted" && item.causes ? [element("span", { className: "cause" }, causeTitles.get(item.causes[0]))] : []),
     element("code", {}, item.source.replace(/^rule \S+/, "").slice(0, 200)),
   );
   const view = element("details", { className: "item" }, summary);
@@ -110,10 +114,13 @@ function showMore() {
 
 function filter() {
   const words = byId("search").value.toLowerCase().split(/\s+/);
-  const [file, status] = [byId("file").value, byId("status").value];
+  const [file, kind, cause, type, status] = CHOICES.map((id) => byId(id).value);
   matching = report.items.filter(
     (item) =>
       (!file || item.file === file) &&
+      (!kind || item.kind === kind) &&
+      (!cause || item.causes?.includes(cause)) &&
+      (!type || item.types?.includes(type)) &&
       (!status || item.status === status) &&
       (!chosenOutcomes.size || chosenOutcomes.has(item.outcome)) &&
       words.every((word) => item.searched.includes(word)),
@@ -155,7 +162,21 @@ function drawPicture() {
   }
 }
 
+// Offers each value that some item has, with how many have it. A list with nothing to choose is hidden.
+function drawChoices(id, valuesOf, order, title = (value) => value) {
+  const counts = new Map();
+  for (const value of report.items.flatMap((item) => valuesOf(item) ?? [])) counts.set(value, (counts.get(value) ?? 0) + 1);
+  for (const value of [...counts.keys()].sort(order)) {
+    byId(id).append(element("option", { value }, `${title(value)} (${counts.get(value)})`));
+  }
+  byId(id).hidden = !counts.size;
+}
+
 function drawControls() {
+  const causes = [...causeTitles.keys()];
+  drawChoices("kind", (item) => item.kind);
+  drawChoices("cause", (item) => item.causes, (a, b) => causes.indexOf(a) - causes.indexOf(b), (name) => causeTitles.get(name));
+  drawChoices("type", (item) => item.types, (a, b) => a.localeCompare(b, "en", { numeric: true }), (name) => `wrong at ${name}`);
   for (const [outcome, count] of outcomeCounts(report.items)) {
     const onclick = () => {
       if (!chosenOutcomes.delete(outcome)) chosenOutcomes.add(outcome);
@@ -163,7 +184,7 @@ function drawControls() {
     };
     byId("outcomes").append(element("button", { outcome, onclick }, `${count} ${outcome}`));
   }
-  for (const id of ["search", "file", "status"]) byId(id).addEventListener("input", filter);
+  for (const id of ["search", ...CHOICES]) byId(id).addEventListener("input", filter);
   byId("more").addEventListener("click", showMore);
 }
 
@@ -187,5 +208,5 @@ for (const item of report.items) {
   item.searched = texts.join("\n").toLowerCase();
 }
 const rank = (item) => STATUSES.indexOf(item.status) * OUTCOMES.length + OUTCOMES.indexOf(item.outcome);
-report.items.sort((a, b) => rank(a) - rank(b));
+report.items.sort((a, b) => rank(a) - rank(b) || (a.rank ?? 0) - (b.rank ?? 0));
 filter();

@@ -1,0 +1,45 @@
+"""Gets each refutation's diagnosis from the cache, or has it found."""
+
+import json
+from collections.abc import Callable, Sequence
+from concurrent.futures import as_completed
+
+from ..ir.rule import Rule
+from ..prover.outcome import Verdict
+from ..report.progress import progress_bar
+from ..report.record import Diagnosis, Record, Site
+from ..support.store import Store, digest
+from .results import ProofOptions, open_pool
+
+
+def diagnosed(
+    records: Sequence[Record], rule_at: Callable[[Site], Rule], options: ProofOptions, store: Store
+) -> list[Record]:
+    """A refutation whose process hangs or dies gets none."""
+    keys = {
+        r.site: digest("diagnosis", r.site.state or rule_at(r.site).meaning.key(), _shown(r))
+        for r in records
+        if r.result.verdict == Verdict.REFUTED and r.result.counterexample
+    }
+    found = store.get(keys.values())
+    if missing := {key: r for r in records if (key := keys.get(r.site)) and key not in found}:
+        from ..prover.diagnosis import Inquiry
+
+        rules = {key: rule_at(record.site) for key, record in missing.items()}
+        with open_pool(options, len(rules)) as pool, progress_bar(len(rules), "Finding causes") as advance:
+            futures = {
+                pool.submit(Inquiry(rule.meaning, rule.constants, missing[key].result)): key
+                for key, rule in rules.items()
+            }
+            for future in as_completed(futures):
+                if not isinstance(future.exception(), (*pool.losses, MemoryError, RecursionError)):
+                    key = futures[future]
+                    found[key] = future.result()
+                    store.put({key: found[key]})
+                advance(1)
+    diagnoses = {site: Diagnosis.of(found[key]) for site, key in keys.items() if key in found}
+    return [record._replace(diagnosis=diagnoses.get(record.site)) for record in records]
+
+
+def _shown(record: Record) -> str:
+    return json.dumps([record.result.refuted, record.result.counterexample])
