@@ -92,7 +92,9 @@ def test_a_spent_budget_is_unknown_and_fails():
 @pytest.mark.slow
 def test_verdicts_depend_neither_on_jobs_nor_on_shards():
     def records(*words):
-        return sorted(report(CASES, "--no-cache", *words)["rules"], key=lambda record: record["id"])
+        # A diagnosis has so small a budget that what its process has proved before can sway it.
+        found = (rule | {"diagnosis": None} for rule in report(CASES, "--no-cache", *words)["rules"])
+        return sorted(found, key=lambda record: record["id"])
 
     whole = records("--jobs", "1")
     shards = [record for number in (1, 2, 3) for record in records("--jobs", "2", "--shard", f"{number}/3")]

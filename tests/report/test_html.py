@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from tests.support.files import tvm_visitor
 from tests.support.project import HOSTILE, HOSTILE_FILE
 
 
@@ -57,6 +58,32 @@ def test_a_counterexample_is_a_tree_and_users_text_stays_text(mixed, show):
 
     page.select_option("#status", "waived")
     assert texts(page, ".item .remark") == [f"waived: {HOSTILE}"]
+
+
+@pytest.mark.slow
+def test_findings_are_filtered_by_kind_cause_and_type(project, show):
+    rules = [
+        "rule wraps; for T in int, u8, u16; var x: T; x < x + 1 => true",
+        "rule halve; for T in int, u8; var x: T; truncdiv(x, 2) => floordiv(x, 2)",
+        "rule right; var x: u8; x + 0 => x",
+    ]
+    project.write("a.rules", "\n".join(rules).replace("; ", "\n  "))
+    by_hand = "if ((x - y).Match(ret)) return x.Eval();"
+    page = show("verify", "a.rules", tvm_visitor(project.root, "Sub", by_hand), "--types", "int,u8,u16")
+    names = ".item > summary > span:first-of-type"
+    assert texts(page, names)[:3] == ["a.rules:5", "a.rules:1", "rewrite_simplify.cc:6"]
+    page.select_option("#cause", label="wrapping at narrow or unsigned types (1)")
+    assert (texts(page, names), texts(page, ".item .cause")) == (
+        ["a.rules:1"],
+        ["wrapping at narrow or unsigned types"],
+    )
+    page.select_option("#cause", "")
+    page.select_option("#type", "u16")
+    assert texts(page, names) == ["a.rules:1", "rewrite_simplify.cc:6"]
+    page.select_option("#kind", "code")
+    assert texts(page, names) == ["rewrite_simplify.cc:6"]
+    page.select_option("#type", "int")
+    assert texts(page, names) == []
 
 
 def test_wide_integers_keep_their_digits(project, show):

@@ -130,8 +130,8 @@ def test_many_conditional_rules_do_not_bury_a_refuted_one():
     many = [f"min(x - {n}, z) + {n}, min(x, z + {n})" for n in range(1, 13)]
     source = tvm("Add", "(x - y) + y, y", *many)
     text = ruleproof("verify", source, "--types", "i32").stdout
-    assert text.rindex(": conditional (overflow)") < text.index(": refuted")
-    assert (text.count("values "), "conditional: 12 rules" in text) == (1, True)
+    assert text.index(": refuted") < text.index(": conditional (overflow)")
+    assert (text.count("values "), "conditional: 12 rules" in text) == (2, True)
     assert (
         "title=refuted"
         in ruleproof("verify", source, "--types", "i32", "--format", "github").stdout.split("\n")[0]

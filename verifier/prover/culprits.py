@@ -71,7 +71,9 @@ def _has_floats(instance: Instance) -> bool:
 class Exclusions:
     """Takes culprits out of the instances of one rule."""
 
-    def __init__(self, instances: Collection[Instance], constants: Callable[[Instance], Collection[str]]) -> None:
+    def __init__(
+        self, instances: Collection[Instance], constants: Callable[[Instance], Collection[str]]
+    ) -> None:
         self._constants = constants
         ordinary = [instance for instance in instances if not (instance.fault or instance.doubt)]
         self._has_index_types = any(map(is_at_index_types, ordinary))
@@ -118,7 +120,9 @@ class Exclusions:
                 yield from _within_remainders(lhs)
             case Culprit.SHIFT_COUNT:
                 counts = (e.args[1] for e in parts if e.op in ("shl", "shr") and e.type.wraps)
-                yield from (between(0, n, n.type.bits - 1) for n in counts if variables(n) and n.type.bits > 2)
+                yield from (
+                    between(0, n, n.type.bits - 1) for n in counts if variables(n) and n.type.bits > 2
+                )
             case Culprit.NAN:
                 floats = (e for e in parts if e.type.is_float)
                 yield from (apply("lt", apply("abs", e), literal(math.inf, e.type)) for e in floats)

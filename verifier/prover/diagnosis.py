@@ -22,6 +22,8 @@ from .strategies import QUICK
 
 # The solver's budget for finding the types, and again for the culprits.
 _SECONDS = 0.5
+# What the clock allows is far more, so that a busy machine finds the same.
+_CLOCK_SECONDS = 4
 _GRACE_SECONDS = 20
 _MOST_CULPRITS = 6
 # For each instance, once the budget is spent.
@@ -37,7 +39,7 @@ class Inquiry(NamedTuple):
 
     @property
     def time_limit(self) -> float:
-        return 2 * clock_limit(_SECONDS) + _GRACE_SECONDS
+        return 2 * clock_limit(_CLOCK_SECONDS) + _GRACE_SECONDS
 
     def run(self) -> dict[str, Any]:
         """The fields of a report's `Diagnosis`."""
@@ -65,7 +67,7 @@ class _Detective:
         assert result.refuted and result.counterexample
         self._instances = meaning.instances()
         self._exclusions = Exclusions(self._instances, lambda each: constants | meaning.constants(each))
-        self._decider = decider_for(self._instances)(Budget(_SECONDS))
+        self._decider = decider_for(self._instances)(_budget())
         refuted, found = self._instances[result.refuted[0]], result.counterexample
         self._clues = [_Clue(refuted, evaluator_at(refuted, found["with"] | found["values"]).values)]
         # With fewer inputs, an instance that holds still holds.
@@ -73,7 +75,7 @@ class _Detective:
 
     def diagnosis(self) -> dict[str, Any]:
         self._try_each_type()
-        self._decider.budget = Budget(_SECONDS)
+        self._decider.budget = _budget()
         culprits, is_proved = self._culprits()
         wrong = {types_of(clue.instance) for clue in self._clues}
         ordered = (types for types in map(types_of, self._instances) if types in wrong)
@@ -163,6 +165,12 @@ class _Detective:
         return rest
 
 
+def _budget() -> Budget:
+    budget = Budget(_CLOCK_SECONDS)
+    budget.work = Budget(_SECONDS).work
+    return budget
+
+
 def _is_minor(instance: Instance) -> bool:
     """Whether it need not be able to fire."""
     return bool(instance.fault or instance.is_corner)
@@ -190,7 +198,7 @@ def _false_claims(clue: _Clue) -> Sequence[Culprit]:
         parts = said.value, said.low, said.high, said.modulus, said.remainder
         if not all(v.value in at.values for v in variables(said.when, *filter(None, parts))):
             continue
-        value, low, high, modulus, remainder = (part and at.value(part) for part in parts)
+        value, low, high, modulus, remainder = (at.value(part) if part else None for part in parts)
         if not at.holds(said.when) or value is None:
             continue
         if (low is not None and value < low) or (high is not None and value > high):

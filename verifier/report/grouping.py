@@ -106,7 +106,9 @@ def other_places(group: Group, shown: Callable[[str], str] = str) -> Iterator[Ro
     for (label, file), lines in places.items():
         # No line ends inside a place.
         listed = " ".join(line.replace(" ", "\0") + "," for line in lines).removesuffix(",")
-        wrapped = textwrap.wrap(listed, _WIDTH, initial_indent=" " * len(file), break_long_words=False, break_on_hyphens=False)
+        wrapped = textwrap.wrap(
+            listed, _WIDTH, initial_indent=" " * len(file), break_long_words=False, break_on_hyphens=False
+        )
         first, *rest = (line.strip().replace("\0", " ") for line in wrapped)
         yield label, f"{file}: {first}"
         yield from (("", line) for line in rest)
