@@ -17,6 +17,18 @@ POISON = None
 I2 = Type("i", 2)
 PAIR = I2.with_lanes(Lanes(2))
 VALUES = (-2, -1, 0, 1)
+OPERATIONS = (
+    "add",
+    "bitand",
+    "shl",
+    "truncdiv",
+    "freeze",
+    "freeze",
+    "either",
+    "poison_if",
+    "select",
+    "across",
+)
 
 
 class Trap(Exception):
@@ -32,7 +44,12 @@ def scalar(op, a, b):
         return POISON
     if op == "lt":
         return a < b
-    exact = {"add": lambda: a + b, "bitand": lambda: a & b, "shl": lambda: a << b, "truncdiv": lambda: int(a / b)}
+    exact = {
+        "add": lambda: a + b,
+        "bitand": lambda: a & b,
+        "shl": lambda: a << b,
+        "truncdiv": lambda: int(a / b),
+    }
     return I2.wrap(exact[op]())
 
 
@@ -95,7 +112,7 @@ def random_rule(generator, leaves):
         if depth == 0:
             own = [x for x in leaves if x.type == type] or [derived.concat(generator.choices(leaves, k=2))]
             return generator.choice([*own * 4, poison(type), literal(generator.choice(VALUES), type)])
-        op = generator.choice("add bitand shl truncdiv freeze freeze either poison_if select across".split())
+        op = generator.choice(OPERATIONS)
         a, b, c = (made(type, generator.randrange(depth)) for _ in range(3))
         name = str(generator.random())
         if op == "across" and type.lanes:

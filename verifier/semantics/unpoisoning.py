@@ -151,7 +151,6 @@ class Unpoisoner:
             return Poisonable(value, condition.poison)
         return Poisonable(value, _any(condition.poison, apply("select", condition.value, *map(_flags, arms))))
 
-
     def _lane_wise(self, value: Expr, operands: Sequence[Poisonable]) -> Poisonable:
         first, last = operands[0], operands[-1]
         if value.op == "require":
@@ -160,7 +159,9 @@ class Unpoisoner:
             trap, poison = last.poison, first.poison
             if first.poison and value.type.kind == "i":
                 # The dividend might be the lowest value.
-                trap = _any(trap, apply("and", first.poison, apply("eq", last.value, literal(-1, value.type))))
+                trap = _any(
+                    trap, apply("and", first.poison, apply("eq", last.value, literal(-1, value.type)))
+                )
         else:
             trap, poison = None, _any(*(x.poison for x in operands))
             # The last operand decides whether a shift or a cast is defined.
@@ -168,7 +169,6 @@ class Unpoisoner:
                 safe = self._harmless(last, int(value.op == "div"))
                 value = value.with_args((*value.args[:-1], safe))
         return Poisonable(apply("require", negation(trap), value) if trap else value, poison)
-
 
     def _across_lanes(self, value: Expr, operands: Sequence[Poisonable]) -> Poisonable:
         type, first = flag_type(value), operands[0]
