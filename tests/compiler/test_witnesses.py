@@ -4,6 +4,10 @@ import json
 
 import pytest
 
+from ruleproof.compiler.program import parse_program
+from ruleproof.compiler.loader import load
+from ruleproof.compiler.simplifier import simplify
+from ruleproof.ir.printer import show
 from tests.support.command_line import ruleproof
 
 BOUNDS = """
@@ -55,3 +59,18 @@ def test_the_right_side_cannot_use_it(tmp_path):
     run = verify(tmp_path, BOUNDS.format("<=").replace("=> x", "=> min(x, x_high)"))
     assert run.exit_code == 2
     assert "the left side does not bind `x_high`" in run.stderr
+
+
+@pytest.mark.slow
+def test_the_right_side_gets_the_number_that_was_found_for_a_constant(tmp_path):
+    text = """
+rule within_one_period
+  var a: int
+  const b, low: int
+  when b > 0 && floormod(low, b) == 0 && low <= a && a < low + b
+  floormod(a, b) => a - low
+"""
+    assert verify(tmp_path, text, "--save-cases", tmp_path / "cases").exit_code == 0
+    rules = load([tmp_path / "a.rules"], shipped=False)
+    for span, wanted in (("[6, 8]", "a - 6"), ("[6, 9]", "floormod(a, 3)")):
+        assert show(simplify(parse_program("floormod(a, 3)", [f"a: int in {span}"]), rules).expr) == wanted

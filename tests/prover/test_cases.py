@@ -2,6 +2,7 @@
 
 import pytest
 
+from ruleproof.prover import bitwuzla
 from ruleproof.prover.prove import prove
 from tests.prover.oracle import breaks, counterexample_of
 from tests.support.files import CASES
@@ -20,3 +21,13 @@ def test_wrong_rule_is_refuted(rule):
 @pytest.mark.parametrize("rule", rules_in(CASES / "right.rules"), ids=lambda rule: rule.id)
 def test_mended_rule_is_proved(rule):
     assert prove(rule.meaning.instances()).verdict == "proved"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rule", rules_in(CASES / "hard.rules"), ids=lambda rule: rule.id)
+def test_hard_rule_is_decided_even_without_bitwuzla(rule, monkeypatch):
+    monkeypatch.setattr(bitwuzla, "_library", lambda: None)
+    instances = rule.meaning.instances()
+    outcome = prove(instances)
+    assert outcome.verdict == ("refuted" if rule.id.startswith("wrong") else "proved")
+    assert outcome.verdict == "proved" or breaks(*counterexample_of(outcome, instances))

@@ -13,6 +13,7 @@ from ruleproof.prover.machine import in_range, is_exact, range_facts
 from ruleproof.prover.passes import query_of
 from ruleproof.prover.problem import Problem, any_lanes_query
 from ruleproof.prover.prove import prove
+from ruleproof.prover.reformulations import Reformulation
 from ruleproof.prover.solver import UNKNOWN, UNSAT, Budget
 from ruleproof.prover.strategies import Decider
 from ruleproof.semantics.evaluate import Evaluator, evaluate
@@ -81,7 +82,7 @@ def test_a_counterexample_that_the_solver_misses_gives_no_proof(giving_up, rule)
 def test_a_solver_that_never_answers_proves_nothing(giving_up, monkeypatch, rule):
     giving_up(lambda answer: True)
     monkeypatch.setattr(
-        strategies, "attempts", lambda query, *_: [strategies.Reformulation("direct", [query], True)]
+        strategies, "reformulations", lambda query, *_: [Reformulation("direct", [query], True)]
     )
     assert prove(instances_of(rule), 1).verdict == "unknown"
 

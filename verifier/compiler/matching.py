@@ -15,6 +15,7 @@ from .bounds import Analysis
 from .terms import always_needed, folded, is_constant, is_literal, is_nan_choice, value_at, with_operands
 
 Shape = dict[str, int]
+Bound = dict[str, Expr]
 MAX_WITNESS_TRIES = 500
 
 
@@ -74,29 +75,32 @@ def match(rewrite: Rewrite, e: Expr, analysis: Analysis) -> Match | None:
         if rewrite.shapes is not None and shape not in rewrite.shapes:
             continue
         for bound in form.bindings(shape):
-            if _applies(rewrite, bound, shape, analysis):
-                result = instantiate(rewrite.rhs, bound, shape)
+            if (known := _established(rewrite, bound, shape, analysis)) is not None:
+                result = instantiate(rewrite.rhs, known, shape)
                 if not shape or all(node.type.lane_count.factor <= MAX_LANES for node in nodes(result)):
                     return Match(rewrite.rule, result, tuple(bound.values()))
     return None
 
 
-def _applies(rewrite: Rewrite, bound: dict[str, Expr], shape: Shape, analysis: Analysis) -> bool:
+def _established(rewrite: Rewrite, bound: Bound, shape: Shape, analysis: Analysis) -> Bound | None:
+    """`bound` and the witnesses, if the rule applies."""
     if rewrite.witnesses:
-        holds = any(islice(_witnessed(rewrite, bound, shape, analysis), MAX_WITNESS_TRIES))
+        tries = islice(_witnessed(rewrite, bound, shape, analysis), MAX_WITNESS_TRIES)
+        known = next(filter(None, tries), None)
     else:
-        holds = all(_holds(condition, bound, shape, analysis) for condition in rewrite.when)
+        known = bound if all(_holds(when, bound, shape, analysis) for when in rewrite.when) else None
     # The proof took each variable to be defined. One that the left side always needs is so where it matters.
-    return holds and all(analysis.is_defined(bound[v.value]) for v in rewrite.optional if v.value in bound)
+    operands = (bound[v.value] for v in rewrite.optional if v.value in bound)
+    return known if known is not None and all(map(analysis.is_defined, operands)) else None
 
 
-def _witnessed(rewrite: Rewrite, bound: dict[str, Expr], shape: Shape, analysis: Analysis) -> Iterator[bool]:
-    """Tries the analysis's numbers for each witness in turn. Says after each try whether the `when`s hold."""
+def _witnessed(rewrite: Rewrite, bound: Bound, shape: Shape, analysis: Analysis) -> Iterator[Bound | None]:
+    """Tries the analysis's numbers for each witness in turn. Gives them all if the `when`s then hold."""
     missing = [v for v in rewrite.witnesses if v.value not in bound]
     parts = [part for condition in rewrite.when for part in conjuncts(condition)]
     settled = {part: set(missing).isdisjoint(variables(part)) for part in parts}
     holds = all(_holds(part, bound, shape, analysis) for part in parts if settled[part])
-    yield holds and not missing
+    yield bound if holds and not missing else None
     if not (holds and missing):
         return
     witness, type = missing[0], substitute(missing[0], {}, shape).type
@@ -111,7 +115,7 @@ def _witnessed(rewrite: Rewrite, bound: dict[str, Expr], shape: Shape, analysis:
         yield from _witnessed(rewrite, {**bound, witness.value: literal(value, type)}, shape, analysis)
 
 
-def _holds(when: Expr, bound: dict[str, Expr], shape: Shape, analysis: Analysis) -> bool:
+def _holds(when: Expr, bound: Bound, shape: Shape, analysis: Analysis) -> bool:
     """A condition over constants is computed, which is exact where the analysis is not."""
     condition = instantiate(when, bound, shape)
     operands = (bound[v.value] for v in variables(when) if v.value in bound)
@@ -120,7 +124,7 @@ def _holds(when: Expr, bound: dict[str, Expr], shape: Shape, analysis: Analysis)
     return analysis.establishes(condition, bound.values())
 
 
-def substitute(pattern: Expr, bound: dict[str, Expr], shape: Shape) -> Expr:
+def substitute(pattern: Expr, bound: Bound, shape: Shape) -> Expr:
     """`pattern` with its variables and lane counts filled in."""
 
     def fixed(lanes: Lanes | None) -> Lanes | None:
@@ -137,7 +141,7 @@ def substitute(pattern: Expr, bound: dict[str, Expr], shape: Shape) -> Expr:
     return rebuilder(step, {})(pattern)
 
 
-def instantiate(pattern: Expr, bound: dict[str, Expr], shape: Shape) -> Expr:
+def instantiate(pattern: Expr, bound: Bound, shape: Shape) -> Expr:
     """`pattern` with its variables and lane counts filled in, and its operators over constants folded."""
     done = {e: e for e in bound.values()}
 
@@ -155,7 +159,7 @@ class _Form:
 
     def __init__(self, rewrite: Rewrite) -> None:
         self._rewrite = rewrite
-        self._bound: dict[str, Expr] = {}
+        self._bound: Bound = {}
         self._seen: set[tuple[Expr, Expr]] = set()
         # Parts of the left side, each with the literal that it must come to.
         self._values: list[tuple[Expr, Expr]] = []
@@ -191,7 +195,7 @@ class _Form:
             return True
         return wanted == found
 
-    def bindings(self, shape: Shape) -> Iterator[dict[str, Expr]]:
+    def bindings(self, shape: Shape) -> Iterator[Bound]:
         """A constant that appears only inside a computed part is looked for among the shift counts."""
         if any(name not in shape for name in self._rewrite.lane_symbols):
             return

@@ -5,12 +5,12 @@ import random
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 from ..ir.expr import Expr, conjuncts, nodes, variables
 from ..ir.rule import MachineValue
-from ..ir.types import Type
+from ..ir.types import INT, Type
 from ..semantics.division import REMAINDERS
 from ..semantics.evaluate import Evaluator
 from ..semantics.floats import format_of
@@ -67,7 +67,22 @@ def samples(unknowns: Sequence[Expr], shapes: Sequence[Shape], count: int) -> It
 
 def guided_samples(problem: Problem, shapes: Sequence[Shape], count: int) -> Iterator[dict[str, Any]]:
     """Samples, each nudged until it meets the conditions. Chance alone seldom meets an equation."""
-    return _nudged(problem, samples(problem.unknowns(), shapes, count), count)
+    starts = chain(samples(problem.unknowns(), shapes, count), _rounded_integers(problem, shapes, count))
+    return _nudged(problem, starts, count)
+
+
+def _rounded_integers(problem: Problem, shapes: Sequence[Shape], count: int) -> Iterator[dict[str, Any]]:
+    """If an `int` becomes a float: small numbers, among some that are just too large for it to hold."""
+    casts = [e for e in nodes(*problem.roots()) if e.op == "cast" and e.args[0].type.kind == "int"]
+    if not (digits := [format_of(e.type).precision for e in casts if e.type.is_float]):
+        return
+    choose, unknowns = random.Random(0).choice, problem.unknowns()
+    integers = [v.value for v in unknowns if v.type == INT]
+    for values in samples(unknowns, shapes, 4 * count):
+        large, factor = choose((1, -1)) << choose(digits), choose((1, 2, 3))
+        for name in integers:
+            values[name] = choose((factor, large + choose((-1, 0, 1)), large * factor + choose((-1, 0, 1))))
+        yield values
 
 
 @cache

@@ -1,7 +1,5 @@
 """The ordered strategies that decide whether a query can be satisfied."""
 
-from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ..ir.expr import FALSE, Expr, nodes
@@ -9,16 +7,11 @@ from ..semantics.evaluate import Evaluator
 from ..semantics.smtlib import script
 from . import bitwuzla
 from .passes import Query
-from .passes.abstraction import without_products
-from .passes.algebra import Algebra
-from .passes.cases import is_nonlinear, shifts_by_variable, split_cases
-from .passes.choices import cancels, choices, chosen_cases
+from .passes.cases import shifts_by_variable, split_cases
 from .passes.components import components
-from .passes.equalities import solve_equalities
-from .passes.integers import as_integers
-from .passes.lemmas import product_lemmas
 from .passes.order import as_order
-from .passes.polynomial import TooLarge
+from .problem import zero_of
+from .reformulations import reformulations
 from .solver import UNKNOWN, UNSAT, Budget, SolverAnswer, full_check, quick_check
 
 # In the order of their cost. A rule's verdict names the last one that it needed.
@@ -28,6 +21,7 @@ STRATEGIES = (
     "direct",
     "abstraction",
     "algebra",
+    "bit widths",
     "product lemmas",
     "nested quotients",
     "nonlinear algebra",
@@ -42,7 +36,6 @@ QUICK = 0
 # Where Bitwuzla can take a query, Z3 goes first with this much, and again at the very end.
 _BEFORE_BITWUZLA = (0, 50_000, 400_000, 3_000_000)
 
-_BITWISE = frozenset({"bitand", "bitor", "bitxor", "popcount", "clz", "ctz", "shl", "shr"})
 _MAX_REMEMBERED = 50_000
 # The text of each query that a quick check has refuted in this process, with the strategy.
 _refuted: dict[str, str] = {}
@@ -53,61 +46,8 @@ class Decision(NamedTuple):
     strategy: str = ""
 
 
-class Reformulation(NamedTuple):
-    """Queries, one of which can be satisfied if the original can. If `exact`, the converse holds too."""
-
-    strategy: str
-    cases: list[Query]
-    exact: bool
-
-
 def latest(*strategies: str) -> str:
     return max(filter(None, strategies), key=STRATEGIES.index, default="")
-
-
-def attempts(query: Query, effort: int, bits_first: bool = True) -> Iterator[Reformulation]:
-    parts = nodes(*query)
-    kinds = {e.type.kind for e in parts}
-    wraps = "i" in kinds or "u" in kinds
-    direct = Reformulation("direct", [query], exact=True)
-    if (flags := choices(parts)) or any(map(cancels, parts)):
-        cases = chosen_cases(query, flags)
-        if "f" in kinds or "bf" in kinds or all(FALSE in case for case in cases):
-            yield Reformulation("case split" if flags else "algebra", cases, exact=True)
-    if "f" in kinds and effort != QUICK and sum(e.op in ("mul", "div") for e in parts) == 1:
-        yield Reformulation("abstraction", [without_products(query)], exact=False)
-    if wraps and "real" in kinds and kinds <= {"bool", "int", "real", "i", "u"}:
-        with suppress(TooLarge):
-            integers, exact = as_integers(query)
-            yield Reformulation("algebra", [integers], exact)
-    if not kinds <= {"bool", "int", "i", "u"} or not (wraps or any(map(is_nonlinear, parts))):
-        yield direct
-        return
-    direct_first = bits_first and any(e.op in _BITWISE for e in parts)
-    if direct_first:
-        if (looser := without_products(query)) != query:
-            yield Reformulation("abstraction", [looser], exact=False)
-        yield direct
-    with suppress(TooLarge):
-        integers, exact = as_integers(query) if wraps else (query, True)
-        cases = solve_equalities(integers)
-        algebras = [Algebra(case) for case in cases]
-        linear = not any(algebra.forms.products() for algebra in algebras)
-        yield Reformulation("algebra", [algebra.linear for algebra in algebras], exact and linear)
-        if not linear:
-            near = [(*a.linear, *product_lemmas(a, new_products=0)) for a in algebras]
-            yield Reformulation("product lemmas", near, exact=False)
-            if effort != QUICK:
-                nonlinear = [(*case, *a.forms.products()) for case, a in zip(near, algebras, strict=True)]
-                far = [(*a.linear, *product_lemmas(a, new_products=2)) for a in algebras]
-                yield Reformulation("product lemmas", far, exact=False)
-                nested = [Algebra(case, nested=True) for case in cases]
-                if any(len(a.quotients) > len(b.quotients) for a, b in zip(nested, algebras, strict=True)):
-                    lemmas = [(*a.linear, *product_lemmas(a, new_products=0)) for a in nested]
-                    yield Reformulation("nested quotients", lemmas, exact=False)
-                yield Reformulation("nonlinear algebra", nonlinear, exact)
-    if not direct_first and (effort != QUICK or not bits_first):
-        yield direct
 
 
 class Decider:
@@ -166,7 +106,7 @@ class Decider:
     def _decide(self, query: Query, effort: int, may_split: bool) -> Decision:
         if effort > 1 and (decision := self._split(query, effort - 1)).answer != UNKNOWN:
             return decision
-        for attempt in attempts(query, effort, self._bits_first):
+        for attempt in reformulations(query, effort == QUICK, self._bits_first):
             if self.budget.spent:
                 break
             # The passes can do little with a shift by a variable, and much with each of its few values.
@@ -175,7 +115,7 @@ class Decider:
                 if decision.answer == UNSAT:
                     return decision
             answer = self._any_case(attempt.cases, effort)
-            if answer == UNSAT or (
+            if (answer == UNSAT and attempt.complete) or (
                 answer.status == "sat" and (attempt.exact or _satisfies(answer.model, query))
             ):
                 return Decision(answer, attempt.strategy)
@@ -198,7 +138,10 @@ class Decider:
         work = min(EFFORTS[effort], self._share())
         if not bitwuzla.takes(case):
             return full_check(text, kinds, work, self.budget)
-        answer = full_check(text, kinds, min(work, _BEFORE_BITWUZLA[effort]), self.budget)
+        answer = UNKNOWN
+        # What Z3 does not see at once of floats, it seldom sees at all.
+        if effort == 1 or kinds.isdisjoint(("f", "bf")):
+            answer = full_check(text, kinds, min(work, _BEFORE_BITWUZLA[effort]), self.budget)
         if answer == UNKNOWN:
             answer = bitwuzla.check(case, work, self.budget)
         if answer == UNKNOWN and effort == len(EFFORTS) - 1:
@@ -235,5 +178,5 @@ def _satisfies(model: dict[str, Any] | None, query: Query) -> bool:
     if model is None:
         return False
     unknowns: list[Expr] = [e for e in nodes(*query) if e.op == "var"]
-    evaluator = Evaluator({v.value: model.get(v.value, 0) for v in unknowns})
+    evaluator = Evaluator({v.value: model.get(v.value, zero_of(v.type)) for v in unknowns})
     return all(evaluator.holds(fact) for fact in query)

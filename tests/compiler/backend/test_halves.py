@@ -57,7 +57,7 @@ def sample(rng, text, type, count=1):
 
 def samples_of(half, target):
     rng = random.Random(0)
-    forms = [form for form in OPERATORS["f"] if target == "opencl" or "/" not in form]
+    forms = list(OPERATORS["f"])
     forms += [f"{{}} {symbol} {{}}" for symbol in COMPARISONS]
     forms += ["select({} < 1, {}, -2.5)", "fma({}, 3, -inf)", "satcast(i8, {})", "satcast(u64, {})"]
     found = [sample(rng, form.format(*"xyz"), half, form.count("{}")) for form in forms]

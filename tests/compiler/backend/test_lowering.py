@@ -94,7 +94,7 @@ def test_the_longest_vector(rules):
     [
         ("xtensa", "x < 1.5", "x: f32", "xtensa has no f32"),
         ("xtensa", "cast(i32, cast(f64, x) * 0.5)", "x: i32", "xtensa has no f64"),
-        ("ptx", "x / y", "x: f16[2], y: f16[2]", "ptx has no instruction for `div` on f16"),
+        ("ptx", "div_rz(x, y)", "x: f16[2], y: f16[2]", "ptx has no instruction for `div_rz` on f16"),
         ("opencl", "cast(f32, cast(bf16, x))", "x: f32", "opencl has no bf16"),
         ("opencl", "add_rz(x, x)", "x: f32", "opencl has no instruction for `add_rz` on f32"),
         ("cuda", "cast(f32, x)", "x: i128", "cuda has no instruction for a cast from i128 to f32"),

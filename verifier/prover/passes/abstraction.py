@@ -22,3 +22,10 @@ def without_products(query: Query) -> Query:
 def _is_hard(e: Expr) -> bool:
     wide = (e.type.wraps or e.type.is_float) and e.type.bits > _CHEAP_BITS
     return wide and (e.op in ("mul", "div") or e.op in DIVISIONS) and all(arg.op != "lit" for arg in e.args)
+
+
+def is_costly(e: Expr) -> bool:
+    """Whether its circuit is large, also with a literal for an operand."""
+    if e.type.is_float:
+        return e.op.partition("_")[0] in ("add", "sub", "mul", "div", "fma", "sqrt")
+    return e.type.wraps and e.type.bits > _CHEAP_BITS and (e.op == "mul" or e.op in DIVISIONS)

@@ -1,19 +1,13 @@
 """Restates wrapping arithmetic over the integers, where division does not stall the solver."""
 
-import math
 from typing import NamedTuple
 
 from ...ir.expr import COMPARISONS, Expr, apply, between, literal, variable
 from ...ir.types import INT, Type
 from ...semantics.division import OPERATORS as DIVISIONS
-from ...semantics.division import REMAINDERS
 from ...semantics.evaluate import fold
 from . import Query, query_of
-
-Interval = tuple[float, float]
-_ANY: Interval = (-math.inf, math.inf)
-# Beyond this a bound is of no use, and would overflow a float when it meets infinity.
-_HUGE = 1 << 400
+from .intervals import ANY, Intervals
 
 
 class IntegerQuery(NamedTuple):
@@ -38,21 +32,21 @@ class _Translation:
         self.ranges: list[Expr] = []
         self.exact = True
         self._congruent: dict[Expr, Expr] = {}
-        self._intervals: dict[Expr, Interval] = {}
+        self._intervals = Intervals()
 
     def value(self, e: Expr) -> Expr:
         """An integer expression equal to `e`."""
         result, type = self.congruent(e), e.type
         if not type.wraps:
             return result
-        low, high = self.interval(result)
+        low, high = self._intervals.of(result)
         if type.lowest <= low and high <= type.highest:
             return result
         lowest = literal(type.lowest)
         wrapped = _apply(
             "add", _apply("floormod", _apply("sub", result, lowest), literal(1 << type.bits)), lowest
         )
-        self._intervals.setdefault(wrapped, (type.lowest, type.highest))
+        self._intervals.known.setdefault(wrapped, (type.lowest, type.highest))
         return wrapped
 
     def congruent(self, e: Expr) -> Expr:
@@ -76,7 +70,7 @@ class _Translation:
             return _apply(op, self.value(args[0]), *[self.congruent(arg) for arg in args[1:]])
         if op in ("eq", "ne", "same") and args[0].type.wraps:
             difference = _apply("sub", self.congruent(args[0]), self.congruent(args[1]))
-            (low, high), modulus = self.interval(difference), 1 << args[0].type.bits
+            (low, high), modulus = self._intervals.of(difference), 1 << args[0].type.bits
             if -modulus < low and high < modulus:
                 return _apply(op, self.congruent(args[0]), self.congruent(args[1]))
             return _apply(op, _apply("floormod", difference, literal(modulus)), literal(0))
@@ -88,8 +82,8 @@ class _Translation:
 
     def _bound_product(self, product: Expr) -> None:
         """That a widened product fits its type is all that most rules need to know of it."""
-        low, high = self.interval(product)
-        if (low, high) != _ANY:
+        low, high = self._intervals.of(product)
+        if (low, high) != ANY:
             self.ranges.append(between(low, product, high))
 
     def _cast(self, x: Expr, type: Type) -> Expr:
@@ -115,40 +109,5 @@ class _Translation:
     def _ranged(self, name: str, type: Type) -> Expr:
         result = variable(name, INT)
         self.ranges.append(between(type.lowest, result, type.highest))
-        self._intervals[result] = (type.lowest, type.highest)
+        self._intervals.known[result] = (type.lowest, type.highest)
         return result
-
-    def interval(self, e: Expr) -> Interval:
-        """Bounds on `e` wherever it is defined."""
-        if e not in self._intervals:
-            low, high = self._bound(e)
-            self._intervals[e] = (low, high) if low > -_HUGE and high < _HUGE else _ANY
-        return self._intervals[e]
-
-    def _bound(self, e: Expr) -> Interval:
-        if e.op == "lit":
-            return e.value, e.value
-        spans = [self.interval(arg) for arg in e.args if arg.type == INT]
-        if not spans or _ANY in spans:
-            return _ANY
-        (a, b), (c, d) = spans[0], spans[-1]
-        if e.op in REMAINDERS:
-            largest = max(-c, d, 1) - 1
-            never_negative = {"floormod": c >= 0, "truncmod": a >= 0}.get(e.op, True)
-            return 0 if never_negative else -largest, largest
-        if e.op == "floordiv" and c == d > 0:
-            return a // c, b // c
-        if e.op in DIVISIONS:
-            return (0, b) if a >= 0 and c >= 0 else (-max(-a, b), max(-a, b))
-        products = (a * c, a * d, b * c, b * d)
-        return {
-            "add": (a + c, b + d),
-            "sub": (a - d, b - c),
-            "neg": (-b, -a),
-            "mul": (min(products), max(products)),
-            "abs": (0, max(-a, b)),
-            "min": (min(a, c), min(b, d)),
-            "max": (max(a, c), max(b, d)),
-            "select": (min(a, c), max(b, d)),
-            "require": (a, b),
-        }.get(e.op, _ANY)

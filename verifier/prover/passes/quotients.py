@@ -38,7 +38,7 @@ _RING: dict[str, Callable[..., Polynomial]] = {
     op: getattr(operator, op) for op in ("add", "sub", "mul", "neg")
 }
 _MAX_STEPS = 24
-_MAX_SPLITS = 14
+_MAX_SPLITS, _FEW_SPLITS = 14, 5
 
 
 class _Undecided(Exception):
@@ -103,6 +103,11 @@ def open_cases(query: Query, splits: int = 0) -> Iterator[Query]:
     else:
         for fact, truth in ((test, TRUE), (negation(test), FALSE)):
             yield from open_cases((fact, *substituted(query, {test: truth})), splits + 1)
+
+
+def few_open_cases(query: Query) -> list[Query]:
+    """As `open_cases`, for a query of any origin, which may have far too many."""
+    return list(open_cases(solved(query)[0], _MAX_SPLITS - _FEW_SPLITS))
 
 
 def _solved_apart(query: Query, splits: int) -> Query:
@@ -292,6 +297,12 @@ class _Forms:
             a, b = map(self._value, args)
             quotient = self._floor(a, b) if op.startswith("floor") else self._truncated(*args)
             return a - b * quotient if op in _REMAINDERS else quotient
+        if op == "ceildiv":
+            return -self._floor(-self._value(args[0]), self._value(args[1]))
+        if op in ("eucdiv", "eucmod") or (op.startswith("total") and self._is_nonzero(self._value(args[1]))):
+            a, b = map(self._value, args)
+            quotient = self._floor(a, b) if self._sign(b) > 0 else -self._floor(a, -b)
+            return a - b * quotient if op.endswith("mod") else quotient
         if (
             op == "cast"
             and args[0].op == "cast"

@@ -105,8 +105,9 @@ def _instances(syntax: RuleSyntax, rewrite: RewriteSyntax, scope: Scope, checker
 
     left = nodes(lhs)
     bound = {e.value for e in left if e.op == "var"} | {s for e in left for s in e.type.lane_count.symbols}
-    # Such a variable stands for what an analysis says.
-    facts = {v.value for v in variables(*when)} - {v.value for v in variables(rhs)}
+    # Such a variable stands for what an analysis says. That is a number, so only a constant can put it in code.
+    constants = {d.name.text for d in syntax.declarations if d.constant}
+    facts = {v.value for v in variables(*when)} - ({v.value for v in variables(rhs)} - constants)
     for name in [*syntax.lanes, *(d.name for d in syntax.declarations if d.name.text not in facts)]:
         if name.text not in bound:
             raise InputError(
