@@ -44,7 +44,10 @@ def test_identities_keep_every_bit():
 @pytest.mark.parametrize(("narrow", "wide"), list(product(("f16", "bf16", "f32"), ("f16", "f32", "f64"))))
 def test_an_operation_is_narrowed_only_where_rounding_twice_cannot_show(narrow, wide):
     type, chance = scalar_type(narrow), random.Random(0)
-    values = [*edge_values(type), *(format_of(type).from_bits(chance.getrandbits(type.bits)) for _ in range(30))]
+    values = [
+        *edge_values(type),
+        *(format_of(type).from_bits(chance.getrandbits(type.bits)) for _ in range(30)),
+    ]
     for op in ("add", "sub", "mul", "div", "sqrt", "fma") if narrow != wide else ():
         operands = [variable(name, type) for name in {"sqrt": "x", "fma": "xyx"}.get(op, "xy")]
         e = cast(type, apply(op, *(cast(scalar_type(wide), v) for v in operands)))
@@ -89,7 +92,7 @@ def test_cases_by_condition_and_equation_have_just_the_solutions(type, values):
 
 
 def admits(case, point):
-    """A variable that the pass has narrowed must still hold its value. One with no bounds keeps its low bits."""
+    """A narrowed variable must still hold its value. One with no bounds keeps its low bits."""
     own = [v for v in variables(*case) if v.value in point]
     if any(v.type.wraps and v.type.bits < 128 and v.type.wrap(point[v.value]) != point[v.value] for v in own):
         return False
@@ -103,7 +106,12 @@ def test_as_bits(other):
     types = {"x": "int", "y": "int", "z": other}
     chance, seen = random.Random(0), Counter()
     expressions = Expressions(chance, {name: (type, "") for name, type in types.items()})
-    bounds = ["{v} >= {n} && {v} <= {n}", "abs({v}) <= abs({n})", "!({v} < {n} - 3) && {n} + 1 > {v}", "{v} == {n}"]
+    bounds = [
+        "{v} >= {n} && {v} <= {n}",
+        "abs({v}) <= abs({n})",
+        "!({v} < {n} - 3) && {n} + 1 > {v}",
+        "{v} == {n}",
+    ]
     for _ in range(150):
         point = {name: random_value(chance, scalar_type(type)) for name, type in types.items()}
         point["x"] = chance.choice((point["x"], -128, 127, 128, -(2**63)))

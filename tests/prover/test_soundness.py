@@ -7,8 +7,8 @@ import pytest
 from ruleproof.ir.expr import FALSE, apply, broadcast, literal, variable
 from ruleproof.ir.rule import Assumption, Basis, Instance, MachineValue
 from ruleproof.ir.types import INT, REAL, Lanes, Type
+from ruleproof.prover import bitwuzla, strategies
 from ruleproof.prover import instance as instance_module
-from ruleproof.prover import strategies
 from ruleproof.prover.machine import in_range, is_exact, range_facts
 from ruleproof.prover.passes import query_of
 from ruleproof.prover.problem import Problem, any_lanes_query
@@ -57,6 +57,7 @@ def giving_up(monkeypatch):
                 return UNKNOWN if when(answer) else answer
 
             monkeypatch.setattr(strategies, name, check)
+        monkeypatch.setattr(bitwuzla, "_library", lambda: None)
         monkeypatch.setattr(strategies, "_refuted", {})
         monkeypatch.setattr(instance_module, "_COUNTEREXAMPLE_SAMPLES", (6,))
         monkeypatch.setattr(instance_module.InstanceProof, "sample", lambda *arguments: None)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..ir.expr import FALSE, Expr, nodes, variables
 from ..ir.types import INT
+from ..semantics.bits import is_on_unbounded_bits
 from ..semantics.division import OPERATORS as DIVISIONS
 from .passes import Query
 from .passes.abstraction import is_costly, without_products
@@ -17,6 +18,7 @@ from .passes.integers import as_integers
 from .passes.lemmas import product_lemmas
 from .passes.polynomial import TooLarge
 from .passes.quotients import few_open_cases
+from .passes.unbounded_bits import as_arithmetic
 from .passes.widths import as_bits, within_words
 
 _BITWISE = frozenset({"bitand", "bitor", "bitxor", "popcount", "clz", "ctz", "shl", "shr"})
@@ -34,8 +36,32 @@ class Reformulation(NamedTuple):
     complete: bool = True
 
 
-def reformulations(query: Query, is_quick: bool, bits_first: bool = True) -> Iterator[Reformulation]:
-    parts = nodes(*query)
+def reformulations(query: Query, effort: int, bits_first: bool = True) -> Iterator[Reformulation]:
+    parts, is_quick = nodes(*query), effort == 0
+    if any(map(is_on_unbounded_bits, parts)):
+        yield from _as_arithmetic(query, is_quick, bits_first)
+        if not is_quick and all(e.type.kind != "real" for e in parts):
+            yield from _over_bits(query, floats=False)
+        # Z3 unfolds these operators a bit at a time, which finds only what is near.
+        if effort == 1:
+            yield Reformulation("direct", [query], exact=False)
+        return
+    yield from _by_cases(query, parts, is_quick, bits_first)
+    if not is_quick and any(e.op == "gcd" for e in parts):
+        yield from _as_arithmetic(query, is_quick, bits_first)
+
+
+def _as_arithmetic(query: Query, is_quick: bool, bits_first: bool) -> Iterator[Reformulation]:
+    with suppress(TooLarge):
+        arithmetic, exact = as_arithmetic(query)
+        for each in _by_cases(arithmetic, nodes(*arithmetic), is_quick, bits_first):
+            strategy = "algebra" if each.strategy in ("direct", "abstraction") else each.strategy
+            yield each._replace(strategy=strategy, exact=exact and each.exact)
+
+
+def _by_cases(
+    query: Query, parts: Sequence[Expr], is_quick: bool, bits_first: bool
+) -> Iterator[Reformulation]:
     floats = any(e.type.is_float for e in parts)
     if flags := choices(parts):
         cases = chosen_cases(query, flags)

@@ -106,7 +106,7 @@ class Decider:
     def _decide(self, query: Query, effort: int, may_split: bool) -> Decision:
         if effort > 1 and (decision := self._split(query, effort - 1)).answer != UNKNOWN:
             return decision
-        for attempt in reformulations(query, effort == QUICK, self._bits_first):
+        for attempt in reformulations(query, effort, self._bits_first):
             if self.budget.spent:
                 break
             # The passes can do little with a shift by a variable, and much with each of its few values.

@@ -7,6 +7,7 @@ import math
 
 from ...ir.expr import TRUE, Expr, all_of, apply, between, cast, literal, negation, nodes, variable, variables
 from ...ir.types import BOOL, INT, MAX_BITS, Type
+from ...semantics.bits import LOGIC, is_on_unbounded_bits
 from ...semantics.conversions import float_fits
 from ...semantics.division import OPERATORS as DIVISIONS
 from ...semantics.evaluate import fold
@@ -27,7 +28,9 @@ class _Unbounded(Exception):
 
 def as_bits(query: Query) -> list[Query]:
     """Cases without `int` that together have all the solutions of `query`. It must hold no reals."""
-    floats = [e.args[0] for e in nodes(*query) if e.op == "cast" and e.type == INT and e.args[0].type.is_float]
+    floats = [
+        e.args[0] for e in nodes(*query) if e.op == "cast" and e.type == INT and e.args[0].type.is_float
+    ]
     fit = all_of(float_fits(x, _FROM_FLOAT) for x in floats)
     cases = [_translated(query_of([*query, fit]), floats_fit=True)]
     return cases if fit is TRUE else [*cases, _translated((*query, negation(fit)), floats_fit=False)]
@@ -80,16 +83,33 @@ class _Translation:
         self._stated = _stated_bounds(query)
         self._intervals.known.update(self._stated)
         for e in nodes(*query):
-            if e.op == "cast" and e.type == INT and (floats_fit or not e.args[0].type.is_float):
-                source = e.args[0].type
-                type = _FROM_FLOAT if source.is_float else Type("u", 1) if source == BOOL else source
-                self._intervals.known[e] = type.lowest, type.highest
-            elif e.op == "pow2":
-                self._intervals.known[e] = 1, 1 << int(max(0, min(self._intervals.of(e.args[0])[1], MAX_BITS)))
-            elif e.op in _LOW_BITS and e.type == INT and _power_of_two(e.args[1]):
-                self._intervals.known[e] = 0, e.args[1].value - 1
+            if e.type == INT and (span := self._span(e)):
+                self._intervals.known[e] = span
         self._values: dict[Expr, Expr] = {}
         self._residues: dict[tuple[Expr, Type], Expr] = {}
+
+    def _span(self, e: Expr) -> Interval | None:
+        """For the operators of which `Intervals` knows nothing."""
+        if e.op == "cast" and (self._floats_fit or not e.args[0].type.is_float):
+            source = e.args[0].type
+            type = _FROM_FLOAT if source.is_float else Type("u", 1) if source == BOOL else source
+            return type.lowest, type.highest
+        if e.op == "pow2":
+            return 1, 1 << int(min(self._size(*e.args), MAX_BITS))
+        if e.op in _LOW_BITS and _power_of_two(e.args[1]):
+            return 0, e.args[1].value - 1
+        if not is_on_unbounded_bits(e) or self._size(*e.args) == math.inf:
+            return None
+        if e.op in LOGIC:
+            size = 1 << int(self._size(*e.args)).bit_length()
+            return -size, size
+        size, count = (int(self._size(arg)) for arg in e.args)
+        if e.op == "shr":
+            return -size, size
+        return (-size << count, size << count) if count < _WIDEST else None
+
+    def _size(self, *integers: Expr) -> float:
+        return max(abs(end) for e in integers for end in self._intervals.of(e))
 
     def value(self, e: Expr) -> Expr:
         """For what is no `int` itself."""
@@ -110,8 +130,7 @@ class _Translation:
 
     def _holding(self, *integers: Expr) -> Type:
         """A type in which they all fit, and so do their negations."""
-        size = max(abs(end) for e in integers for end in self._intervals.of(e))
-        if size >= 1 << _WIDEST:
+        if (size := self._size(*integers)) >= 1 << _WIDEST:
             raise _Unbounded
         return Type("i", int(size).bit_length() + 1)
 
@@ -134,13 +153,19 @@ class _Translation:
             if args[0].type.is_float and not self._floats_fit:
                 raise _Unbounded
             return cast(_FROM_FLOAT, self.value(args[0])) if args[0].type.is_float else self.value(args[0])
-        if op in ("add", "sub", "mul", "neg"):
+        if op in ("add", "sub", "mul", "neg") or op in LOGIC:
             return apply(op, *(self._residue(arg, type) for arg in args))
         if op in ("select", "require"):
             return apply(op, self.value(args[0]), *(self._residue(arg, type) for arg in args[1:]))
         if op == "pow2":
             wide = self._holding(e, *args)
             return apply("shl", literal(1, wide), self._residue(args[0], wide))
+        if op in ("shl", "shr"):
+            # The count must be below the width.
+            if (count := self._size(args[1])) >= _WIDEST:
+                raise _Unbounded
+            wide = Type("i", max(self._holding(e, *args).bits, int(count) + 1))
+            return apply(op, *(self._residue(arg, wide) for arg in args))
         if op in _LOW_BITS and (bits := _power_of_two(args[1])):
             return self._residue(args[0], Type("u", bits))
         if op not in DIVISIONS and op not in ("min", "max", "abs"):
