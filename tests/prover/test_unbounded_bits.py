@@ -9,7 +9,7 @@ import pytest
 from ruleproof.ir.expr import apply, between, literal, variable, variables
 from ruleproof.ir.types import INT
 from ruleproof.prover.passes.unbounded_bits import _Translation
-from ruleproof.prover.passes.words import as_words
+from ruleproof.prover.passes.widths import as_bits
 from ruleproof.prover.prove import prove
 from ruleproof.semantics.evaluate import Evaluator, evaluate
 from tests.support.reading import instances_of, value_of
@@ -150,5 +150,5 @@ def test_words_keep_each_solution():
         limits = [part for v in (X, Y, K) for part in between(-9, v, 8).args]
         for point in POINTS[::7]:
             if (value := evaluate(e, point)) is not None:
-                words = as_words((*limits, apply("le", e, literal(value)), apply("ge", e, literal(value))))
+                (words,) = as_bits((*limits, apply("le", e, literal(value)), apply("ge", e, literal(value))))
                 assert all(map(Evaluator(point).holds, words))
