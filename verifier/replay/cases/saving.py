@@ -31,7 +31,9 @@ def save_cases(records: Sequence[Record], folder: Path, reproducer: Reproducer) 
 
 def _cases(records: Sequence[Record], reproducer: Reproducer) -> Iterator[tuple[str, Case]]:
     loadable = [
-        r for r in records if r.rule and admission.is_loadable(r.rule) and r.holds and not r.rule.waiver
+        r
+        for r in records
+        if r.rule and admission.is_loadable(r.rule) and r.holds and not (r.rule.waiver or r.rule.has_poison)
     ]
     # What `replay --rules` loads, given the same paths.
     added = admission.proved_by_target(r for r in loadable if not is_shipped(r.site.file))
@@ -58,6 +60,8 @@ def _cases(records: Sequence[Record], reproducer: Reproducer) -> Iterator[tuple[
 def _refutation(record: Record, reproducer: Reproducer) -> Iterator[tuple[str, Case]]:
     assert record.rule
     try:
+        if record.rule.has_poison:
+            raise Unsupported("a case cannot hold poison or choices")
         if isinstance(meaning := record.rule.meaning, Compiled):
             case: Case | None = function_case(meaning, record.result)._replace(origin=origin_of(record.rule))
             case = case and with_status(case, reproducer)
