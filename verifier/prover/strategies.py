@@ -21,6 +21,7 @@ STRATEGIES = (
     "direct",
     "abstraction",
     "algebra",
+    "counterparts",
     "bit widths",
     "product lemmas",
     "nested quotients",
