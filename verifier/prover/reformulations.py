@@ -16,7 +16,6 @@ from .passes.choices import choices, chosen_cases, conditions, with_equal_operan
 from .passes.equalities import solve_equalities
 from .passes.integers import as_integers
 from .passes.lemmas import product_lemmas
-from .passes.long_arithmetic import with_lemmas
 from .passes.polynomial import TooLarge
 from .passes.quotients import few_open_cases
 from .passes.unbounded_bits import as_arithmetic
@@ -47,8 +46,6 @@ def reformulations(query: Query, effort: int, bits_first: bool = True) -> Iterat
         if effort == 1:
             yield Reformulation("direct", [query], exact=False)
         return
-    if not is_quick and (tied := with_lemmas(query)):
-        yield Reformulation("counterparts", [tied], exact=False)
     yield from _by_cases(query, parts, is_quick, bits_first)
     if not is_quick and any(e.op == "gcd" for e in parts):
         yield from _as_arithmetic(query, is_quick, bits_first)

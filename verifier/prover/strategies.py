@@ -13,6 +13,7 @@ from .passes.order import as_order
 from .problem import zero_of
 from .reformulations import reformulations
 from .solver import UNKNOWN, UNSAT, Budget, SolverAnswer, full_check, quick_check
+from .sweeping import swept
 
 # In the order of their cost. A rule's verdict names the last one that it needed.
 STRATEGIES = (
@@ -107,6 +108,8 @@ class Decider:
     def _decide(self, query: Query, effort: int, may_split: bool) -> Decision:
         if effort > 1 and (decision := self._split(query, effort - 1)).answer != UNKNOWN:
             return decision
+        if effort > QUICK and (answer := self._swept(query, effort)) != UNKNOWN:
+            return Decision(answer, "counterparts")
         for attempt in reformulations(query, effort, self._bits_first):
             if self.budget.spent:
                 break
@@ -121,6 +124,17 @@ class Decider:
             ):
                 return Decision(answer, attempt.strategy)
         return Decision(UNKNOWN)
+
+    def _swept(self, query: Query, effort: int) -> SolverAnswer:
+        def answer_to(question: Query) -> SolverAnswer:
+            # There are many, and most are small: Z3 takes longer to start than Bitwuzla to finish.
+            if FALSE not in question and bitwuzla.takes(question):
+                return bitwuzla.check(question, min(EFFORTS[effort], self._share()), self.budget)
+            return self._any_case([question], effort)
+
+        looser = swept(query, lambda question: answer_to(question) == UNSAT)
+        answer = UNKNOWN if looser is None else answer_to(looser)
+        return answer if answer == UNSAT or _satisfies(answer.model, query) else UNKNOWN
 
     def _any_case(self, cases: list[Query], effort: int) -> SolverAnswer:
         for case in cases:

@@ -5,14 +5,16 @@ Simulation suggests a lemma, and `word_algebra` proves it.
 """
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 
-from ...ir.expr import Expr, all_of, cast, implies, nodes
+from ...ir.expr import Expr, all_of, cast, nodes
 from ...ir.types import Type
 from .floors import Floors, Span, is_multiple, times
 from .polynomial import Polynomial, TooLarge
-from .views import LIMB, Simulation, View
+from .views import LIMB, Claim, Lemma, Simulation, View
 from .word_algebra import DIVISIONS, WordAlgebra, is_arithmetic
 
 _LINEAR = ("add", "sub", "neg", "shl", "shr", "bitand", "bitnot", "bitxor")
@@ -53,7 +55,7 @@ def _sign_cases(bits: int) -> list[list[Span]]:
     return [[*lower, (top // 2 + 1, top)], *positive, zeros]
 
 
-def _proved(target: View, cuts: Mapping[Expr, View], splits_signs: bool) -> Expr | None:
+def _proved(target: View, cuts: Mapping[Expr, View], splits_signs: bool) -> Lemma | None:
     """The lemma that the claim of `target` follows from those of `cuts`, if it does."""
     wholes = list(dict.fromkeys(cut.whole for cut in cuts.values()))
     cases = [_sign_cases(x.type.bits) if splits_signs else [_limb_spans(x.type.bits)] for x in wholes]
@@ -73,7 +75,7 @@ def _proved(target: View, cuts: Mapping[Expr, View], splits_signs: bool) -> Expr
         if not is_multiple(algebra.congruent(target.node) - wanted, 1 << target.width):
             return None
         used |= dict.fromkeys(algebra.used())
-    return implies(all_of(cuts[node].claim() for node in used), target.claim())
+    return Lemma(tuple(cuts[node].claim() for node in used), target.claim())
 
 
 def _seen(algebra: WordAlgebra, floors: Floors, whole: Polynomial, view: View) -> Polynomial:
@@ -81,25 +83,55 @@ def _seen(algebra: WordAlgebra, floors: Floors, whole: Polynomial, view: View) -
 
 
 class Counterparts:
-    """`parts` are the nodes of a query about bit-vectors, operands first."""
+    """`parts` are the nodes of a query, operands first. Those that are not on the `left` are to be explained."""
 
-    def __init__(self, parts: Sequence[Expr]) -> None:
-        self._parts, self._simulation = parts, Simulation(parts)
+    def __init__(self, parts: Sequence[Expr], left: Container[Expr]) -> None:
+        self._parts, self._left = parts, left
         self._users: dict[Expr, list[Expr]] = {}
         for e in parts:
-            for arg in e.args:
+            for arg in e.args if e in left else ():
                 self._users.setdefault(arg, []).append(e)
-        # The nodes whose part in some lemma is known.
+        # For each node, the lemma that says most of it.
+        self._found: dict[Expr, Lemma] = {}
         self._explained: set[Expr] = set()
 
-    def lemmas(self) -> Iterator[Expr]:
-        cores = [e for e in self._parts if is_product_or_quotient(e) and is_arithmetic(e)]
-        cores.sort(key=lambda e: (e.op == "mul", -e.type.bits))
-        for core in cores:
-            yield from self._about(core, core, _DEPTHS[:1])
-        for core in cores:
-            for anchor in [] if core in self._explained else self._around(core):
-                yield from self._about(anchor, core, _DEPTHS)
+    @cached_property
+    def _simulation(self) -> Simulation:
+        return Simulation(self._parts)
+
+    def may_apply(self, lemma: Lemma) -> bool:
+        return self._simulation.ever_holds(all_of(premise.holds() for premise in lemma.premises))
+
+    def guesses(self) -> Iterator[Claim]:
+        """A choice between a short division and a long one is a division whichever way it goes."""
+        divisions = [e for e in self._parts if e.op in DIVISIONS and e in self._left]
+        for e in self._parts:
+            is_choice = e.op == "select" and all(_uncast(arm).op in DIVISIONS for arm in e.args[1:])
+            for division in divisions if is_choice and e not in self._left else ():
+                claim = View(e, division, 0, min(e.type.bits, division.type.bits), division.type.kind).claim()
+                if division.op == _uncast(e.args[1]).op and self._simulation.mostly_holds(claim.holds()):
+                    yield claim
+
+    def lemmas(self) -> list[Lemma]:
+        cores = [e for e in self._parts if is_product_or_quotient(e) and is_arithmetic(e) and e in self._left]
+        shared = {arg for e in self._parts if e not in self._left for arg in e.args}
+        for core in sorted(cores, key=lambda e: e.type.bits):
+            is_repeated = core in self._found and self._found[core].conclusion.value.type.bits == core.type.bits
+            if is_repeated or self._explain(core, core, _DEPTHS[:1]) or core in shared:
+                continue
+            for anchor in self._around(core):
+                self._explain(anchor, core, _DEPTHS)
+        return [*self._found.values(), *self._plain_products(cores)]
+
+    def _plain_products(self, cores: Sequence[Expr]) -> Iterator[Lemma]:
+        """For a product that varies too little to be recognised: its low bits follow from its factors'."""
+        for e in self._parts:
+            for core in cores if e.op == "mul" and e not in self._left and e not in self._found else ():
+                low = Type("u", min(e.type.bits, core.type.bits))
+                for factors in (core.args, core.args[::-1]) if core.op == "mul" else ():
+                    premises = tuple(Claim(a, cast(low, b)) for a, b in zip(e.args, factors, strict=True))
+                    if core not in self._explained and all(self._simulation.mostly_holds(p.holds()) for p in premises):
+                        yield Lemma(premises, Claim(e, cast(low, core)))
 
     def _around(self, core: Expr) -> list[Expr]:
         """A compiler may have merged it with the arithmetic that uses it."""
@@ -114,61 +146,77 @@ class Counterparts:
         return [e for e in waiting if e.op != "cast" or e.type.bits < e.args[0].type.bits]
 
     def _targets(self, anchor: Expr, core: Expr) -> list[View]:
-        related = set(nodes(core))
-        users = {core}
-        for e in self._parts:
-            if not users.isdisjoint(e.args):
-                users.add(e)
-        views = [
-            (view, count)
-            for view, count in self._simulation.views_of(anchor)
-            if view.node not in related and view.node not in users and is_arithmetic(view.node)
-            if view.bits > 1 or anchor.type.bits == 1
-        ]
-        # A cast says no more than its operand, unless it drops what does not match.
-        matched = {(view.node, view.low) for view, _ in views}
-        views = [v for v in views if v[0].node.op != "cast" or (v[0].node.args[0], v[0].low) not in matched]
+        def is_open(view: View) -> bool:
+            known = self._found.get(view.node)
+            if known and known.conclusion.value.type.bits >= view.width:
+                return False
+            if view.node not in self._left:
+                return is_arithmetic(view.node) and view.bits > 1
+            # The left side multiplies again, to see whether a product overflows.
+            is_again = anchor is core and view.node is not core and view.node.op == core.op == "mul"
+            return is_again and view.bits == core.type.bits
+
+        views = _without_casts([pair for pair in self._simulation.views_of(anchor) if is_open(pair[0])])
         return [view for view, _ in sorted(views, key=lambda pair: -pair[1])[:_MAX_TARGETS]]
 
-    def _about(self, anchor: Expr, core: Expr, depths: Sequence[int]) -> Iterator[Expr]:
-        readings = {tuple(_operands(anchor, core, depth)): None for depth in depths}
+    def _explain(self, anchor: Expr, core: Expr, depths: Sequence[int]) -> bool:
+        """Whether it was found to be computed by something that is not on the left."""
         is_signed = core.op in DIVISIONS and core.type.kind == "i"
-        for target in self._targets(anchor, core):
+        readings = dict.fromkeys(tuple(_operands(anchor, core, depth)) for depth in depths)
+        readings = {each: None for each in readings if len(each) <= (2 if is_signed else _MAX_OPERANDS)}
+        is_found = False
+        for target in self._targets(anchor, core) if readings else ():
+            claims = [target, target._replace(extension="")] if target.width > target.bits else [target]
             attempts = (
-                (claim, cuts)
+                _proved(claim, cuts, is_signed)
+                for claim in claims
                 for operands in readings
-                if len(operands) <= (2 if is_signed else _MAX_OPERANDS)
                 for cuts in self._cuts(operands, target)
-                for claim in dict.fromkeys((target, target._replace(extension="") if target.width > target.bits else target))
             )
             with suppress(TooLarge, RecursionError):
-                for claim, cuts in attempts:
-                    if lemma := _proved(claim, cuts, is_signed):
-                        inside = nodes(target.node, outside=cuts)
-                        self._explained.update((core, *inside))
-                        yield lemma
-                        break
+                if lemma := next(filter(None, attempts), None):
+                    self._found[target.node] = lemma
+                    is_found = is_found or target.node not in self._left
+        self._explained.update([core] * is_found)
+        return is_found
 
     def _cuts(self, operands: Sequence[Expr], target: View) -> Iterator[dict[Expr, View]]:
         """The nodes that seem to hold parts of the operands. The compiler may know them to be narrow."""
         reached = set(nodes(target.node)) - {target.node}
         narrowest = list(map(self._simulation.narrowest, operands))
-        choices = (
-            tuple(
-                type._replace(bits=type.bits + spare) if type.bits + spare < x.type.bits else Type("u", x.type.bits)
-                for x, type in zip(operands, narrowest, strict=True)
-            )
-            for spare in (1 << 10, 1, 0)
-        )
-        for types in dict.fromkeys(choices):
+        tried = []
+        for spare, with_signs in ((math.inf, False), (math.inf, True), (1, False), (0, False)):
             best: dict[Expr, tuple[int, View]] = {}
             own = {}
-            for x, type in zip(operands, types, strict=True):
+            for x, narrow in zip(operands, narrowest, strict=True):
+                is_narrow = narrow.bits + spare < x.type.bits
+                type = Type(narrow.kind, int(narrow.bits + spare)) if is_narrow else Type("u", x.type.bits)
                 whole = cast(Type("u", type.bits), x)
                 own[x] = View(x, whole, 0, type.bits, type.kind)
-                views = [pair for pair in self._simulation.views_of(whole) if pair[0].node in reached]
-                for view, count in views:
-                    is_best = count == max(n for v, n in views if (v.low, v.bits) == (view.low, view.bits))
+                views = [
+                    (view, count)
+                    for view, count in self._simulation.views_of(whole)
+                    if view.node in reached and (with_signs or view.low % LIMB == 0)
+                ]
+                for view, count in _without_casts(views):
+                    is_best = count == max(n for other, n in views if other.low == view.low)
                     if is_best and count > best.get(view.node, (0,))[0]:
                         best[view.node] = count, view
-            yield {node: view for node, (_, view) in best.items()} | own
+            if (cuts := {node: view for node, (_, view) in best.items()} | own) not in tried:
+                tried.append(cuts)
+                yield cuts
+
+
+def _uncast(e: Expr) -> Expr:
+    return _uncast(e.args[0]) if e.op == "cast" else e
+
+
+def _without_casts(views: list[tuple[View, int]]) -> list[tuple[View, int]]:
+    """A cast says no more than an operand that matches as far."""
+    widths = {(view.node, view.low): view.width for view, _ in views}
+    return [
+        (view, count)
+        for view, count in views
+        if view.node.op != "cast"
+        or widths.get((view.node.args[0], view.low), 0) < min(view.width, view.node.args[0].type.bits)
+    ]

@@ -9,10 +9,25 @@ from ...ir.types import Type
 from ...semantics.evaluate import Evaluator
 
 LIMB = 32
-_SAMPLES = 28
+_SAMPLES, _DRAWS = 28, 5
 
 # The unsigned bits at each input. None is undefined.
 Trace = list[int | None]
+
+
+class Claim(NamedTuple):
+    """That the unsigned `value` is the low bits of `node`."""
+
+    node: Expr
+    value: Expr
+
+    def holds(self) -> Expr:
+        return apply("eq", cast(self.value.type, self.node), self.value)
+
+
+class Lemma(NamedTuple):
+    premises: tuple[Claim, ...]
+    conclusion: Claim
 
 
 class View(NamedTuple):
@@ -30,13 +45,10 @@ class View(NamedTuple):
         """Of what is claimed."""
         return self.node.type.bits if self.extension else self.bits
 
-    def value(self) -> Expr:
+    def claim(self) -> Claim:
         whole = cast(Type("u", self.whole.type.bits), self.whole)
         part = apply("shr", whole, literal(self.low, whole.type)) if self.low else whole
-        return cast(Type("u", self.width), cast(Type(self.extension or "u", self.bits), part))
-
-    def claim(self) -> Expr:
-        return apply("eq", cast(Type("u", self.width), self.node), self.value())
+        return Claim(self.node, cast(Type("u", self.width), cast(Type(self.extension or "u", self.bits), part)))
 
 
 def _number(chance: random.Random, bits: int, kind: int) -> int:
@@ -46,14 +58,31 @@ def _number(chance: random.Random, bits: int, kind: int) -> int:
     return ~value if kind == 3 and chance.random() < 0.5 else value
 
 
+def _count(shift: Expr) -> Expr:
+    """A count that would be poison has been replaced by a number."""
+    count = shift.args[1]
+    return count.args[2] if count.op == "select" and count.args[1].op == "lit" else count
+
+
 class Simulation:
     def __init__(self, parts: Sequence[Expr]) -> None:
         chance, unknowns = random.Random(0), [e for e in parts if e.op == "var"]
+        counts = [_count(e) for e in parts if e.op in ("shl", "shr") and e.args[1].op != "lit"]
+
+        def draw(kind: int) -> Evaluator:
+            numbers = {v: v.type.wrap(_number(chance, v.type.bits, kind)) for v in unknowns}
+            return Evaluator({v.value: x if v.type.wraps else bool(x) for v, x in numbers.items()})
+
+        def wild_shifts(at: Evaluator) -> int:
+            return sum(not 0 <= (at.value(count) or 0) < count.type.bits for count in counts)
+
         self._evaluators = []
         for k in range(_SAMPLES):
-            numbers = {v: v.type.wrap(_number(chance, v.type.bits, k % 4)) for v in unknowns}
-            values = {v.value: x if v.type.wraps else bool(x) for v, x in numbers.items()}
-            self._evaluators.append(Evaluator(values))
+            best = draw(k % 4)
+            for _ in range(_DRAWS):
+                if wild_shifts(best):
+                    best = min(best, draw(1), key=wild_shifts)
+            self._evaluators.append(best)
         self._traces: dict[Expr, Trace] = {}
         self._words = [e for e in parts if e.type.wraps and e.op != "lit" and self.trace(e)]
         self._views: dict[Expr, list[tuple[View, int]]] = {}
@@ -64,11 +93,18 @@ class Simulation:
             self._traces[e] = [None if (x := at.value(e)) is None else x & mask for at in self._evaluators]
         return self._traces[e]
 
+    def ever_holds(self, condition: Expr) -> bool:
+        return any(at.holds(condition) for at in self._evaluators)
+
+    def mostly_holds(self, condition: Expr) -> bool:
+        values = [at.value(condition) for at in self._evaluators]
+        return values.count(True) >= values.count(False) // 3
+
     def narrowest(self, e: Expr) -> Type:
         """A type from which `e` seems to be extended."""
-        values, signed = [x for x in self.trace(e) if x is not None], Type("i", e.type.bits)
-        plain = max((x.bit_length() for x in values), default=1)
-        with_sign = 1 + max((max(n := signed.wrap(x), ~n).bit_length() for x in values), default=0)
+        values = {x for x in self.trace(e) if x is not None} or {0}
+        plain = max(values).bit_length()
+        with_sign = 1 + _size(values, e.type.bits)
         return Type("u", max(plain, 1)) if plain <= with_sign else Type("i", with_sign)
 
     def views_of(self, whole: Expr) -> list[tuple[View, int]]:
@@ -88,12 +124,18 @@ class Simulation:
                 agreed = [x for x, y in pairs if x is not None and y is not None and not (x ^ y) & mask]
                 if len(agreed) < _SAMPLES // 5:
                     continue
-                seen = len({x & mask for x in agreed})
-                if seen < 4 and seen < len({y & mask for y in parts if y is not None}):
+                seen, every = ({x & mask for x in trace if x is not None} for trace in (agreed, parts))
+                # Much agrees where the numbers are few or small.
+                if len(seen) < min(4, len(every)) or _size(seen, bits) < _size(every, bits) * 3 // 4:
                     continue
                 extension = _extension(agreed, bits, node.type.bits)
                 if bits > 1 or (extension and len(agreed) > _SAMPLES * 3 // 4):
                     yield View(node, whole, low, bits, extension), len(agreed)
+
+
+def _size(values: set[int], bits: int) -> int:
+    """The most bits that one of them has, apart from copies of its sign."""
+    return max(min(x, (1 << bits) - 1 - x) for x in values).bit_length()
 
 
 def _extension(values: list[int], bits: int, width: int) -> str:

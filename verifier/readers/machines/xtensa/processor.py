@@ -231,12 +231,17 @@ class Processor:
             raise Unsupported(f"a call{turn} in a function of this calling convention")
         if self._stack_offset(state) != self._stack.lowest:
             raise Unsupported("a call from a frame that has shrunk")
-        operands, number = [], turn + 2
+        operands, taken = [], 0
         for type in parameter_types(routine):
             words = type.bits // 32
-            number += number % words
-            operands.append(join([state.read(each) for each in A[number : number + words]]))
-            number += words
+            # Only the second of two 128-bit operands goes on the stack.
+            taken += -taken % words
+            if taken + words <= _ARGUMENT_REGISTERS:
+                operands.append(join([state.read(each) for each in A[turn + 2 + taken :][:words]]))
+            else:
+                operands.append(self.memory.load(state, state.read(A[1]), type.bits // 8))
+                self.memory.store(state, state.read(A[1]), state.execution.arbitrary(type.bits))
+            taken += words
         result = self._arithmetic.apply(routine, operands, state)
         for each in (A[turn:] if turn else [A[0], *A[2:12]]) + _SCRATCH:
             state.write(each, state.execution.arbitrary(each.bits))
