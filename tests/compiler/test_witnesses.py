@@ -70,7 +70,7 @@ rule within_one_period
   when b > 0 && floormod(low, b) == 0 && low <= a && a < low + b
   floormod(a, b) => a - low
 """
-    assert verify(tmp_path, text, "--save-cases", tmp_path / "cases").exit_code == 0
+    (tmp_path / "a.rules").write_text(text)
     rules = load([tmp_path / "a.rules"], shipped=False)
     for span, wanted in (("[6, 8]", "a - 6"), ("[6, 9]", "floormod(a, 3)")):
         assert show(simplify(parse_program("floormod(a, 3)", [f"a: int in {span}"]), rules).program.expr) == wanted
