@@ -13,7 +13,7 @@ from ruleproof.prover.passes import query_of
 from ruleproof.prover.passes.choices import chosen_cases, conditions, with_equal_operands
 from ruleproof.prover.passes.identities import simplifier
 from ruleproof.prover.passes.order import plain_test
-from ruleproof.prover.passes.widths import as_bits
+from ruleproof.prover.passes.words import as_bits
 from ruleproof.semantics.arithmetic import same_value
 from ruleproof.semantics.evaluate import Evaluator, evaluate
 from ruleproof.semantics.floats import format_of

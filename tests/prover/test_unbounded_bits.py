@@ -9,7 +9,7 @@ import pytest
 from ruleproof.ir.expr import apply, between, literal, variable, variables
 from ruleproof.ir.types import INT
 from ruleproof.prover.passes.unbounded_bits import _Translation
-from ruleproof.prover.passes.widths import as_bits
+from ruleproof.prover.passes.words import as_bits
 from ruleproof.prover.prove import prove
 from ruleproof.semantics.evaluate import Evaluator, evaluate
 from tests.support.reading import instances_of, value_of

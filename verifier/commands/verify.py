@@ -62,6 +62,11 @@ def gate_options(command: Command) -> Command:
         exclude_option,
         config_option,
         click.option("--no-baseline", is_flag=True, help="Fail on the findings in the baseline too."),
+        click.option(
+            "--cross-check",
+            is_flag=True,
+            help="Have a second solver confirm each proof. Exits 3 if it denies one.",
+        ),
         jobs_option,
         click.option(
             "--shard", metavar="I/N", default="1/1", callback=_shard, help="Check the I-th of N equal shares."
@@ -115,6 +120,7 @@ def run_gate(
     exclude: tuple[str, ...],
     config_file: Path | None,
     no_baseline: bool,
+    cross_check: bool,
     timeout: float,
     jobs: int | None,
     shard: tuple[int, int],
@@ -129,7 +135,7 @@ def run_gate(
     config = project(paths, config_file)
     reading, timeout = configured(config, read_options(exclude=anchored(Path(), exclude), **fields), timeout)
     known = [] if no_baseline else known_findings(config)
-    proving = ProofOptions(timeout, jobs or config.jobs, scheduler)
+    proving = ProofOptions(timeout, jobs or config.jobs, scheduler, cross_check)
     run = open_run(paths, config, reading, proving, shipped=since is None)
     with_trees = not WITH_TREES.isdisjoint([form, *dict(outputs)])
     selection = Selection(only, shard, reproduce, kinds)

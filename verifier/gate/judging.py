@@ -58,6 +58,7 @@ def judge(run: Run, config: Config, request: Request, among: Sequence[Site] | No
     # Without paths, so that shards may run in different folders.
     rules = [text for site in named for text in (site.id, site.state, repr(waivers.applied(site).waiver))]
     settings = repr((report.since, report.options, run.proving.timeout, request.known, accept))
+    settings += " cross-checked" * run.proving.cross_check
     idle = waivers.idle if scope.is_whole(run, config) else []
     report = report._replace(
         records=[record._replace(site=waivers.applied(record.site)).accepting(accept) for record in records],

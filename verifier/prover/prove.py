@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..ir.expr import Expr
+from ..ir.expr import Expr, nodes
 from ..ir.rule import Instance
 from .factors import FactorDecider
 from .hazards import overflowing_fold
@@ -16,6 +16,7 @@ from .strategies import EFFORTS, QUICK, Decider, latest
 from .unstated import CornerProof, machine_proofs
 
 _SAMPLES_AT_FIRST_TYPE = 600
+_MANY_INSTANCES, _MANY_OPEN, _SIMPLEST = 200, 8, 6
 _WITHOUT = {Cause.OVERFLOW: "where its right side wraps", Cause.FLOAT: "where floats round"}
 
 
@@ -70,6 +71,7 @@ def decider_for(instances: Sequence[Instance]) -> type[Decider]:
 
 def _first_refuted(proofs: Mapping[int, InstanceProof], decider: Decider) -> int | None:
     # All instances get a cheap try first, so that a hard one cannot hide an easy counterexample.
+    left_open = 0
     for effort in range(len(EFFORTS)):
         # A rule that was not read in full cannot pass, so only a cheap counterexample is worth having.
         if effort > QUICK and any(proof.verdict is Verdict.UNSUPPORTED for proof in proofs.values()):
@@ -79,6 +81,21 @@ def _first_refuted(proofs: Mapping[int, InstanceProof], decider: Decider) -> int
                 proof.advance(effort)
             if proof.counterexample is not None:
                 return number
+            if effort == QUICK and not proof.settled and len(proofs) > _MANY_INSTANCES:
+                left_open += 1
+                if left_open == _MANY_OPEN and (found := _refuted_among_simplest(proofs)) is not None:
+                    return found
+    return None
+
+
+def _refuted_among_simplest(proofs: Mapping[int, InstanceProof]) -> int | None:
+    """With hundreds of hard paths, the cheap round alone would use up the time."""
+    waiting = [number for number, proof in proofs.items() if not proof.settled]
+    waiting.sort(key=lambda number: len(nodes(proofs[number].instance.lhs)))
+    for number in waiting[:_SIMPLEST]:
+        proofs[number].advance(1)
+        if proofs[number].counterexample is not None:
+            return number
     return None
 
 

@@ -19,7 +19,7 @@ from .passes.lemmas import product_lemmas
 from .passes.polynomial import TooLarge
 from .passes.quotients import few_open_cases
 from .passes.unbounded_bits import as_arithmetic
-from .passes.widths import as_bits, within_words
+from .passes.words import as_bits, within_words
 
 _BITWISE = frozenset({"bitand", "bitor", "bitxor", "popcount", "clz", "ctz", "shl", "shr"})
 

@@ -32,6 +32,8 @@ class Result(NamedTuple):
     refuted: tuple[int, str, str] | None = None
     # All that a conditional rule needs. The counterexample shows the first.
     causes: tuple[str, ...] = ()
+    # Under --cross-check: how many `unsat` answers a second solver confirmed, and how many there were.
+    confirmed: tuple[int, int] | None = None
 
     @property
     def cause(self) -> str | None:

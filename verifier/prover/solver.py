@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 from ..ir.expr import Expr
 from ..semantics.smtlib import Script, read_value, script
+from ..support.toolchains import Z3
+from .ledger import note_unsat
 from .outcome import InternalError, clock_limit
 
 # About what Z3's resource counter reaches in a second on one core.
@@ -123,6 +125,7 @@ class Session:
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
         self._context: _Context | None = None
+        self._facts: list[Expr] = []
         self._variables: tuple[Expr, ...] = ()
         self._work = 0
 
@@ -133,12 +136,13 @@ class Session:
         else:
             self._context, self._work = _Context(), 0
         self._context.run("(push)")
-        self._variables = ()
+        self._facts, self._variables = [], ()
         self.add(facts)
 
     def add(self, facts: Sequence[Expr]) -> None:
         assert self._context
         text, self._variables = script(facts, self._variables)
+        self._facts += facts
         self._context.run(text)
 
     def check(self, work: int, wants_model: bool = True) -> SolverAnswer:
@@ -155,6 +159,8 @@ class Session:
             return UNKNOWN
         before, self._work = self._work, int(re.sub(r"\D", "", context.run("(get-info :rlimit)")))
         budget.work -= self._work - before
+        if status == "unsat":
+            note_unsat(self._facts, Z3.name)
         return SolverAnswer(
             status, _model(context, self._variables) if status == "sat" and wants_model else None
         )

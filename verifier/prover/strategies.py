@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 from ..ir.expr import FALSE, Expr, nodes
 from ..semantics.evaluate import Evaluator
 from ..semantics.smtlib import script
-from . import bitwuzla
+from ..support.toolchains import BITWUZLA, Z3
+from . import bitwuzla, ledger
 from .passes import Query
 from .passes.cases import shifts_by_variable, split_cases
 from .passes.components import components
@@ -92,7 +93,7 @@ class Decider:
             if decision.answer == UNSAT:
                 return decision
         text = script(query).text
-        if text in _refuted:
+        if text in _refuted and not ledger.is_kept():
             return Decision(UNSAT, _refuted[text])
         if known := self._without_model.get((text, effort)):
             return known
@@ -114,39 +115,42 @@ class Decider:
                 decision = self._split(query, QUICK)
                 if decision.answer == UNSAT:
                     return decision
-            answer = self._any_case(attempt.cases, effort)
-            if (answer == UNSAT and attempt.complete) or (
-                answer.status == "sat" and (attempt.exact or _satisfies(answer.model, query))
-            ):
+            answer, refuted = self._any_case(attempt.cases, effort)
+            if answer == UNSAT and attempt.complete:
+                for case, solver in refuted.items():
+                    ledger.note_unsat(case, solver)
+                return Decision(answer, attempt.strategy)
+            if answer.status == "sat" and (attempt.exact or _satisfies(answer.model, query)):
                 return Decision(answer, attempt.strategy)
         return Decision(UNKNOWN)
 
-    def _any_case(self, cases: list[Query], effort: int) -> SolverAnswer:
+    def _any_case(self, cases: list[Query], effort: int) -> tuple[SolverAnswer, ledger.Ledger]:
+        """Also gives the cases that a solver ruled out."""
+        refuted: ledger.Ledger = {}
         for case in cases:
-            if FALSE in case:
-                continue
-            if effort == QUICK:
-                answer = quick_check(script(case), EFFORTS[effort], self.budget)
-            else:
-                answer = self._check(case, effort)
-            if answer != UNSAT:
-                return answer
-        return UNSAT
+            if FALSE not in case:
+                answer, refuted[case] = self._check(case, effort)
+                if answer != UNSAT:
+                    return answer, {}
+        return UNSAT, refuted
 
-    def _check(self, case: Query, effort: int) -> SolverAnswer:
+    def _check(self, case: Query, effort: int) -> tuple[SolverAnswer, str]:
+        """The answer, and whose it is."""
+        if effort == QUICK:
+            return quick_check(script(case), EFFORTS[effort], self.budget), Z3.name
         text, kinds = script(case), {e.type.kind for e in nodes(*case)}
         work = min(EFFORTS[effort], self._share())
         if not bitwuzla.takes(case):
-            return full_check(text, kinds, work, self.budget)
-        answer = UNKNOWN
+            return full_check(text, kinds, work, self.budget), Z3.name
         # What Z3 does not see at once of floats, it seldom sees at all.
         if effort == 1 or kinds.isdisjoint(("f", "bf")):
             answer = full_check(text, kinds, min(work, _BEFORE_BITWUZLA[effort]), self.budget)
-        if answer == UNKNOWN:
-            answer = bitwuzla.check(case, work, self.budget)
-        if answer == UNKNOWN and effort == len(EFFORTS) - 1:
-            answer = full_check(text, kinds, self._share(), self.budget)
-        return answer
+            if answer != UNKNOWN:
+                return answer, Z3.name
+        answer = bitwuzla.check(case, work, self.budget)
+        if answer != UNKNOWN or effort < len(EFFORTS) - 1:
+            return answer, BITWUZLA.name
+        return full_check(text, kinds, self._share(), self.budget), Z3.name
 
     def _share(self) -> int:
         """No check takes all that is left, since the next strategy may be the one that works."""

@@ -38,10 +38,11 @@ class Batch(NamedTuple):
     timeout: float
     # A worker starts no rule after this long. It hands the rest back, to be shared out again.
     turn_seconds: float
+    cross_check: bool = False
 
     @property
     def time_limit(self) -> float:
-        return self.turn_seconds + clock_limit(self.timeout) + _GRACE_SECONDS
+        return self.turn_seconds + clock_limit(self.timeout) * (1 + self.cross_check) + _GRACE_SECONDS
 
     def run(self) -> list[Result]:
         return prove_batch(self)
@@ -59,14 +60,19 @@ class Pool(NamedTuple):
 
 def prove_batch(batch: Batch) -> list[Result]:
     """The results of the first few tasks, at least one."""
+    judge = decide
+    if batch.cross_check:
+        from .cross_check import decide_twice as judge
     results: list[Result] = []
     gc.set_threshold(_YOUNG_OBJECTS)
     end = time.monotonic() + batch.turn_seconds
     for task in batch.tasks:
         try:
-            results.append(decide(task.meaning, batch.timeout))
+            results.append(judge(task.meaning, batch.timeout))
         except (MemoryError, RecursionError):
             results.append(Result(Verdict.UNKNOWN, reason="the proof ran out of memory"))
+        except InternalError as error:
+            raise InternalError(f"in rule {task.name}: {error}") from error
         except Exception as error:
             raise InternalError(f"in rule {task.name}: {error!r}") from error
         if time.monotonic() > end:
@@ -83,14 +89,16 @@ def local_pool(jobs: int, task_count: int) -> Iterator[Pool]:
         )
 
 
-def prove_all(tasks: Sequence[Task], timeout: float, pool: Pool) -> Iterator[dict[str, Result]]:
+def prove_all(
+    tasks: Sequence[Task], timeout: float, pool: Pool, cross_check: bool = False
+) -> Iterator[dict[str, Result]]:
     """Results by key, a few at a time as they arrive."""
     running: dict[Future[list[Result]], Sequence[Task]] = {}
 
     def start(waiting: Sequence[Task], size: int) -> None:
         for first in range(0, len(waiting), size):
             some = waiting[first : first + size]
-            running[pool.submit(Batch(some, timeout, pool.turn_seconds))] = some
+            running[pool.submit(Batch(some, timeout, pool.turn_seconds, cross_check))] = some
 
     start(tasks, pool.batch_size)
     while running:

@@ -8,6 +8,7 @@ from typing import Any
 from ..ir.rule import Kind, Unread
 from ..prover.outcome import Cause, Verdict
 from ..prover.result import Result
+from .confirmation import confirmation
 from .record import BaselineEntry, Diagnosis, ExampleResult, Record, Removed, Report, Site, Status
 
 VERSION = 1
@@ -29,6 +30,8 @@ def render(report: Report) -> str:
         "run": report.run,
         "stale_fails": report.stale_fails,
     }
+    if confirmed := confirmation(report.records):
+        summary["cross_check"] = confirmed._asdict()
     lists = {
         "rules": map(_rule, report.records),
         "examples": map(_example, report.examples),
@@ -54,6 +57,8 @@ def _rule(record: Record) -> dict[str, Any]:
         "diagnosis": record.diagnosis and record.diagnosis._asdict(),
         "tree": record.tree,
         "reproduction": record.reproduction,
+        "cross_check": result.confirmed
+        and {"confirmed": result.confirmed[0], "queries": result.confirmed[1]},
     }
     return {
         "id": site.id,
@@ -123,6 +128,7 @@ def _parse_rule(fields: dict[str, Any]) -> Record:
         operator=fields.get("operator"),
     )
     left, right = fields["sides"] if fields["counterexample"] else ("", "")
+    checked = fields.get("cross_check")
     result = Result(
         Verdict(fields["verdict"]),
         strategy=fields["strategy"] or "",
@@ -134,6 +140,7 @@ def _parse_rule(fields: dict[str, Any]) -> Record:
         counterexample=fields["counterexample"],
         refuted=(0, left, right) if fields["counterexample"] else None,
         causes=tuple(Cause(need) for need in fields.get("needs", ()) if need != Verdict.BOUNDED),
+        confirmed=(int(checked["confirmed"]), int(checked["queries"])) if checked else None,
     )
     return Record(
         site,

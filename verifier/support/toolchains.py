@@ -138,12 +138,26 @@ Z3 = Toolchain("Z3", "proving", "z3-solver from PyPI", partial(_library, "z3-sol
 BITWUZLA = Toolchain(
     "Bitwuzla", "hard proofs about floats and bits", "bitwuzla from PyPI", partial(_library, "bitwuzla")
 )
-SOLVERS = (Z3, BITWUZLA)
+CVC5 = from_extra("cvc5", "--cross-check", "cross-check", "cvc5")
 
 
 def solver_versions() -> str:
-    return ", ".join(filter(None, (solver.find() for solver in SOLVERS)))
+    """Of those that a stored verdict can rest on."""
+    return ", ".join(filter(None, (solver.find() for solver in (Z3, BITWUZLA))))
 
 
 # Each adapter lists its own.
-TOOLCHAINS = (*SOLVERS, PTXAS, NVDISASM, NVRTC, GPU, XTENSA_GCC, QEMU_XTENSA, PYOPENCL, OPENCL_DEVICE, DASK)
+TOOLCHAINS = (
+    Z3,
+    BITWUZLA,
+    CVC5,
+    PTXAS,
+    NVDISASM,
+    NVRTC,
+    GPU,
+    XTENSA_GCC,
+    QEMU_XTENSA,
+    PYOPENCL,
+    OPENCL_DEVICE,
+    DASK,
+)

@@ -11,12 +11,15 @@ from ..prover.workers import Pool, Task, local_pool, prove_all
 from ..report.progress import progress_bar
 from ..support.processes import core_count
 from ..support.store import Store, digest
+from ..support.toolchains import CVC5
 
 
 class ProofOptions(NamedTuple):
     timeout: float = DEFAULT_TIMEOUT
     jobs: int | None = None
     scheduler: str | None = None
+    # Results are then neither read from the cache nor written to it.
+    cross_check: bool = False
 
 
 def results_of(
@@ -25,6 +28,9 @@ def results_of(
     """The results of named meanings, in order, and how many of them the cache did not have."""
     tasks = [Task(digest("rule", meaning.key()), name, meaning) for name, meaning in rules]
     results = {}
+    if options.cross_check:
+        CVC5.require()
+        store = Store(enabled=False)
     for key, (timeout, fields) in store.get([task.key for task in tasks]).items():
         result = Result(*fields)
         # A larger budget may prove it at every lane count, or settle a second cause.
@@ -33,7 +39,7 @@ def results_of(
     missing = [task for task in tasks if task.key not in results]
     if distinct := list({task.key: task for task in missing}.values()):
         with open_pool(options, len(distinct)) as pool, progress_bar(len(distinct)) as advance:
-            for found in prove_all(distinct, options.timeout, pool):
+            for found in prove_all(distinct, options.timeout, pool, options.cross_check):
                 results |= found
                 store.put({k: (options.timeout, r) for k, r in found.items() if r.verdict != Verdict.UNKNOWN})
                 advance(len(found))

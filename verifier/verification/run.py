@@ -40,7 +40,8 @@ class Run:
         self.store = Store(reading.use_cache)
         self.parts = read_parts(self.paths, reading, proving.timeout, self.store)
         self.sites = sites_of(self.parts)
-        self._results = {site: part.cached[site] for site, part in self.sites.items() if part.cached}
+        cached = {site: part.cached[site] for site, part in self.sites.items() if part.cached}
+        self._results = {} if proving.cross_check else cached
 
     def matching(self, only: Sequence[str], kinds: Sequence[str] = ()) -> list[Site]:
         for pattern in only:
@@ -67,7 +68,7 @@ class Run:
         meanings = [(site.id, self.rule(site).meaning) for site in pending]
         proved, proved_now = results_of(meanings, self.proving, self.store)
         self._results |= zip(pending, proved, strict=True)
-        for part in self.parts:
+        for part in () if self.proving.cross_check else self.parts:
             part.remember(self._results)
         records = [
             Record(site, self._results[site], self.sites[site].rules.get(site))
