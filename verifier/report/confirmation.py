@@ -18,6 +18,12 @@ class Confirmation(NamedTuple):
     # Those that the passes alone proved.
     rules_without_solver: int
 
+    def sentence(self) -> str:
+        queries = _share(self.confirmed_queries, self.queries, "`unsat` answers")
+        rules = _share(self.confirmed_rules, self.rules, "rules")
+        rest = f"{self.rules_without_solver} more needed no solver"
+        return f"cross-check: a second solver confirmed {queries}, and so {rules}; {rest}"
+
 
 def confirmation(records: Sequence[Record]) -> Confirmation | None:
     """None without `--cross-check`."""
@@ -33,6 +39,6 @@ def confirmation(records: Sequence[Record]) -> Confirmation | None:
     )
 
 
-def share(part: int, whole: int) -> str:
+def _share(part: int, whole: int, noun: str) -> str:
     """Rounded down, so that only all is 100%."""
-    return f" ({1000 * part // whole / 10:g}%)" if whole else ""
+    return f"{part} of {whole} {noun}" + (f" ({1000 * part // whole / 10:g}%)" if whole else "")

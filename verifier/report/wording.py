@@ -11,7 +11,7 @@ from ..ir.rule import Kind, Unread
 from ..prover.outcome import Cause, Verdict
 from ..prover.result import show_assignment
 from .causes import NO_CAUSE, TITLES
-from .confirmation import confirmation, share
+from .confirmation import confirmation
 from .record import BaselineEntry, ExampleResult, Record, Report, Site, Status
 
 Row = tuple[str, str]
@@ -179,12 +179,7 @@ def notes(report: Report, verbose: bool = False) -> Iterator[str]:
         yield f"hazards: constant folding can overflow in {counted(hazards)} (--verbose lists them)"
     yield from _open_needs(records)
     if found := confirmation(records):
-        yield (
-            f"cross-check: a second solver confirmed {found.confirmed_queries} of {found.queries}"
-            f" `unsat` answers{share(found.confirmed_queries, found.queries)}, and so {found.confirmed_rules} of"
-            f" {counted(found.rules)}{share(found.confirmed_rules, found.rules)};"
-            f" {found.rules_without_solver} more needed no solver"
-        )
+        yield found.sentence()
     for verdict, noun in ((Verdict.REFUTED, "refutation"), (Verdict.CONDITIONAL, "conditional rule")):
         tried = [r.reproduction["status"] for r in records if r.reproduction and r.result.verdict == verdict]
         if tried:
