@@ -53,6 +53,8 @@ RIGHT = [
     "floormod(x * j + y * k, gcd(x, y)) => 0",
     "gcd(x, y) => gcd(y, x)",
     "gcd(x, 0) => abs(x)",
+    "gcd(x, -x) => abs(x)",
+    "gcd(x ^ 1, -y) => gcd(y | y, 1 ^ x)",
     "gcd(x * 12, 4) => 4",
     "when floormod(x, c) == 0 && floormod(y, c) == 0; floormod(gcd(x, y), c) => 0",
 ]
@@ -89,6 +91,7 @@ def test_wrong(text):
 
 def test_a_shift_too_long_to_compute_is_no_counterexample():
     assert outcome("when k > 14; x + k * 0 => x << (1 << k) >> (1 << k)").verdict == "proved"
+    assert outcome("when k > 5000; 1 << k => 2 << k").verdict == "unknown"
 
 
 def test_literals_under_a_cast_are_still_bits_of_its_type():

@@ -33,6 +33,11 @@ class Problem(NamedTuple):
     def unknowns(self) -> list[Expr]:
         return [v for v in variables(*self.roots()) if v.value not in self.lane_symbols]
 
+    def is_computable(self, values: Values) -> bool:
+        """False if the solver's values lead to a shift that is too long for the evaluator."""
+        evaluator = Evaluator(values)
+        return None not in map(evaluator.value, self.roots()) or not evaluator.gave_up()
+
     def solved_by(self, values: Values) -> bool:
         evaluator = Evaluator(values)
         for condition in self.conditions:

@@ -202,9 +202,19 @@ class _Translation:
         yield from self._facts
         yield from self._of_powers()
         yield from self._of_ands()
+        yield from self._of_gcds(moduli)
+
+    def _of_gcds(self, moduli: list[Expr]) -> Iterator[Expr]:
+        def alike(x: Expr, y: Expr) -> Expr:
+            return _apply("eq", _apply("abs", x), _apply("abs", y))
+
+        for (a, b, g), (c, d, h) in combinations(self._gcds.values(), 2):
+            for x, y in ((c, d), (d, c)):
+                yield _if([alike(a, x), alike(b, y)], _apply("eq", g, h))
         divisors = [g for _, _, g in self._gcds.values()]
         for a, b, g in self._gcds.values():
             yield from gcd_lemmas(a, b, g)
+            yield _if([alike(a, b)], alike(g, a))
             for name, x in (("first", a), ("second", b)):
                 yield _apply("eq", x, _apply("mul", g, variable(f"{name} cofactor of {g.value}", INT)))
             for d in dict.fromkeys([*divisors, *moduli]):
