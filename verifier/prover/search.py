@@ -80,7 +80,9 @@ def search_at_shape(problem: Problem, shape: Shape, decider: Decider, effort: in
             answer, used = decider.decide(whole, effort)
         if answer.model is not None:
             values = lanes.values(answer.model)
-            if not any(None in lanes_of(value) for value in values.values()) and problem.is_computable(values):
+            if not any(None in lanes_of(value) for value in values.values()) and problem.is_computable(
+                values
+            ):
                 return SearchResult(_confirmed(problem, values), strategy=used)
         if answer != UNSAT:
             undecided += 1
