@@ -14,6 +14,7 @@ from .search import SearchResult, search
 from .shapes import small_shapes
 from .shrinking import shrink, smaller_solutions, with_fewer_lanes
 from .strategies import QUICK, Decider
+from .widths import at_any_width
 
 _WITNESS_SAMPLES = 12
 # For each effort, while the solver has no answer.
@@ -100,7 +101,8 @@ class InstanceProof:
     def _prove(self, effort: int) -> None:
         also = {name: self._witness[name] for name in self.instance.lane_symbols} if self._witness else None
         while True:
-            finding = search(self._given(self.used), self.decider, effort, also)
+            problem = self._given(self.used)
+            finding = self._at_any_width(problem, effort) or search(problem, self.decider, effort, also)
             known = len(self.used)
             if finding.values is not None:
                 self._consider(finding.values, finding.strategy)
@@ -128,6 +130,16 @@ class InstanceProof:
             if self.settled:
                 self._refute_at_many_lanes()
 
+    def _at_any_width(self, problem: Problem, effort: int) -> SearchResult | None:
+        """A proof that the instances at other integer types share."""
+        if effort != QUICK or not (general := at_any_width(problem)):
+            return None
+        if general not in self.decider.general:
+            finding = search(general, self.decider, QUICK)
+            self.decider.general[general] = finding.strategy if finding.impossible else None
+        strategy = self.decider.general[general]
+        return None if strategy is None else SearchResult(impossible=True, strategy=strategy)
+
     def _refute_at_many_lanes(self) -> None:
         for values in wide_samples(self._whole):
             if self.decider.budget.spent or self.counterexample or self.verdict is not Verdict.BOUNDED:
@@ -143,8 +155,10 @@ class InstanceProof:
         problem = self._given(self.used)
         if (problem, count) in self.decider.sampled:
             return
+        # Samples meet the conditions, so the two sides are what rules most of them out.
+        sides = problem._replace(conditions=())
         for values in self._samples(problem, count):
-            if problem.solved_by(values) and is_exact(self.instance, values):
+            if sides.solved_by(values) and problem.solved_by(values) and is_exact(self.instance, values):
                 known = len(self.used)
                 self._consider(values, "evaluation")
                 if self.settled or len(self.used) > known:

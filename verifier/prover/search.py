@@ -40,6 +40,9 @@ def search(problem: Problem, decider: Decider, effort: int, also: Shape | None =
         answer, strategy = decider.decide(query, effort)
         if answer == UNSAT:
             return SearchResult(impossible=True, strategy=strategy)
+        # A quick check gives no model, and a harder try here is cheaper than many lane counts.
+        if effort == QUICK:
+            return SearchResult(open=True)
         undecided = answer.model is None
         # The fewest lanes at which one lane goes wrong are the best guess for a counterexample.
         for most in (32, 300, MAX_LANES) if answer.model else ():
@@ -55,7 +58,9 @@ def search(problem: Problem, decider: Decider, effort: int, also: Shape | None =
     for shape in shapes:
         if shape in cleared:
             continue
-        finding = search_at_shape(problem, shape, decider, effort)
+        finding = search_at_shape(problem, shape, decider, QUICK)
+        if effort != QUICK and not finding.impossible:
+            finding = search_at_shape(problem, shape, decider, effort)
         if finding.values is not None:
             return finding
         if finding.impossible:

@@ -119,6 +119,8 @@ class Decider:
         self.budget = budget
         # The problems on which samples have been tried in vain, with their number. Types share problems.
         self.sampled: set[object] = set()
+        # Problems that stand for several widths, with the strategy that showed each to have no solution.
+        self.general: dict[object, str | None] = {}
         self._bits_first = True
         self._decisions: dict[tuple[Query, int], Decision] = {}
         self._without_model: dict[tuple[str, int], Decision] = {}

@@ -70,7 +70,9 @@ class _MachineProof(InstanceProof):
         self.used = [*self._ranges, *(fact for fact in exact.used if fact in instance.context)]
 
     def advance(self, effort: int) -> None:
-        if effort < len(_SAMPLES):
+        known = -1
+        # A sample may only show that a fact of the context is needed.
+        while effort < len(_SAMPLES) and not self.settled and known < (known := len(self.used)):
             self.sample(_SAMPLES[effort])
         if not self.settled and effort <= 1:
             self._show_harmless(effort)

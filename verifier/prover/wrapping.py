@@ -1,9 +1,10 @@
 """Restates an instance over the integers or the reals as a machine computes it: wrapping and rounding."""
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..ir.expr import Expr, apply, call, literal, negation, nodes
+from ..ir.expr import TRUE, Expr, all_of, any_of, apply, call, implies, literal, negation, nodes
 from ..ir.rule import FINITE_FLOATS, Assumption, Basis, Instance, MachineValue
 from ..ir.types import MAX_BITS, Type
 from ..semantics.division import OPERATORS as DIVISIONS
@@ -51,10 +52,12 @@ def wrapped(instance: Instance) -> Wrapped:
     assumed = [v for v in instance.machine_values if v not in instance.computed]
     # The proof over the integers took the constants of the guard to fit.
     wrapper.seen |= dict.fromkeys(v for v in instance.machine_values if v in instance.computed)
+    in_guard = [v.expr for v in wrapper.seen]
     # The right side equals the left, which fits its type, so only its low bits can go wrong.
     widest = max((v.type.bits for v in (*assumed, *instance.computed) if v.type.wraps), default=_EXACT)
     wrapper.value(instance.rhs, widest)
-    harmless_if = tuple(map(_fits, wrapper.seen))
+    needed = _where_needed(instance.rhs, in_guard)
+    harmless_if = tuple(implies(needed.get(v.expr, TRUE), _fits(v)) for v in wrapper.seen)
     rhs = wrapper.value(instance.rhs, _EXACT)
     return Wrapped(
         instance._replace(
@@ -62,6 +65,20 @@ def wrapped(instance: Instance) -> Wrapped:
         ),
         harmless_if,
     )
+
+
+def _where_needed(root: Expr, always: Iterable[Expr]) -> dict[Expr, Expr]:
+    """For the scalars that only an arm of a `select` holds, when that arm is taken."""
+    ways: dict[Expr, list[Expr]] = {e: [TRUE] for e in (root, *always)}
+    needed = {}
+    for e in reversed(nodes(root)):
+        needed[e] = here = any_of(ways[e])
+        tests = [TRUE] * len(e.args)
+        if e.op == "select" and not root.has_vectors and e.args[0].op == "var":
+            tests[1:] = e.args[0], negation(e.args[0])
+        for arg, test in zip(e.args, tests, strict=True):
+            ways.setdefault(arg, []).append(all_of([here, test]))
+    return needed
 
 
 def wrapped_difference(instance: Instance) -> Expr | None:

@@ -320,7 +320,11 @@ def _with_likely_values(instance: Instance) -> list[Instance]:
         and e.args[0].args[0].op == "var"
     ]
     divisors = [e.args[1] for e in parts if e.op in DIVISIONS and e.args[1].op == "var"]
-    pins += [[_pin(v, _INTS.value), *(_pin(d, 3) for d in divisors if d is not v)] for v in cut[:2]]
+    pins += [
+        [_pin(v, value), *(_pin(d, 3) for d in divisors if d is not v)]
+        for value in (_INTS.value, _INTS.value - 3)
+        for v in cut[:2]
+    ]
     return [*(instance._replace(when=(*each, *instance.when)) for each in pins), instance]
 
 
