@@ -32,6 +32,8 @@ _IDENTITIES = [
     "{a} - floordiv({b}, 3) * 3 + {b} => {a} + floormod({b}, 3)",
     "select({a} < {b}, {b} - {a}, {a} - {b}) => max({a} - {b}, {b} - {a})",
     "select({a} < 0, {b}, {c}) + {a} => select({a} < 0, {b} + {a}, {c} + {a})",
+    "min(select({a} < 0, {b}, {c}) + {a}, 1) => select({a} < 0, min({b} + {a}, 1), min({c} + {a}, 1))",
+    "min(select({a} < 0, {b}, {c}), 1) => select({a} < 0, min({b} + {a}, 1 + {a}) - {a}, min({c}, 1))",
 ]
 
 

@@ -100,6 +100,9 @@ class InstanceProof:
 
     def _prove(self, effort: int) -> None:
         also = {name: self._witness[name] for name in self.instance.lane_symbols} if self._witness else None
+        # The verdict already rests on what another type needed, and this one most likely needs it too.
+        needed = self.decider.needed
+        self.used += [fact for fact in self.instance.context if fact.text in needed and fact not in self.used]
         while True:
             problem = self._given(self.used)
             finding = self._at_any_width(problem, effort) or search(problem, self.decider, effort, also)
@@ -124,6 +127,7 @@ class InstanceProof:
             self.reason = "could not tell whether the precondition can hold"
         elif finding.impossible:
             self.verdict, self.settled, self.strategy = Verdict.PROVED, True, finding.strategy
+            needed.update(fact.text for fact in self.used if fact.text)
         elif also in finding.cleared or (finding.cleared and not self._needs_witness):
             self.verdict, self.shapes, self.strategy = Verdict.BOUNDED, finding.cleared, finding.strategy
             self.settled = not finding.open or effort >= _LAST_EFFORT_WHEN_BOUNDED

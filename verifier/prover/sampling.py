@@ -5,12 +5,12 @@ import random
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache
-from itertools import product
+from itertools import filterfalse, product
 from typing import Any
 
 from ..ir.expr import Expr, conjuncts, nodes, variables
 from ..ir.rule import MachineValue
-from ..ir.types import Type
+from ..ir.types import REAL, Type
 from ..semantics.division import REMAINDERS
 from ..semantics.evaluate import Evaluator
 from ..semantics.floats import format_of
@@ -152,7 +152,7 @@ def _nudged(
     for number, values in enumerate(starts):
         for _ in range(most):
             evaluator = Evaluator(values)
-            failed = next((test for test in tests if not evaluator.holds(test)), None)
+            failed = next(filterfalse(evaluator.holds, tests), None)
             if failed is None:
                 yield values
                 break
@@ -181,7 +181,7 @@ def _at_bound(test: Expr) -> tuple[Expr, float] | None:
 
 def _solved(test: Expr, evaluator: Evaluator, generator: random.Random) -> tuple[Expr, int] | None:
     """A value for a variable that is a term of `a == b`, or of the dividend of `a % d == b`."""
-    if test.op != "eq" or not test.args[0].type.is_integer or test.type.lanes:
+    if test.op != "eq" or not (test.args[0].type.is_integer or test.args[0].type == REAL) or test.type.lanes:
         return None
     side, other = test.args if generator.random() < 0.6 else test.args[::-1]
     value = evaluator.value(other)
@@ -192,7 +192,7 @@ def _solved(test: Expr, evaluator: Evaluator, generator: random.Random) -> tuple
             side = side.with_args(side.args[::-1]) if generator.random() < 0.6 else side
             value -= evaluator.value(side.args[1]) or 0
         elif side.op == "mul" and (factor := evaluator.value(side.args[0])):
-            side, value = side.with_args(side.args[::-1]), value // factor
+            side, value = side.with_args(side.args[::-1]), type(value)(value // factor)
         elif side.op != "cast" or not side.args[0].type.is_integer:
             return None
         side = side.args[0]

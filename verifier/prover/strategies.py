@@ -145,6 +145,8 @@ class Decider:
         self.sampled: set[object] = set()
         # Problems that stand for several widths, with the strategy that showed each to have no solution.
         self.general: dict[object, str | None] = {}
+        # The texts of the facts of the context that some proof has used.
+        self.needed: set[str] = set()
         self._bits_first = True
         self._decisions: dict[tuple[Query, int], Decision] = {}
         self._without_model: dict[tuple[str, int], Decision] = {}

@@ -18,6 +18,7 @@ from .wrapping import on_machine, wrapped, wrapped_difference
 
 # Before the solver is asked, at each effort. Nearly all faults show in the first few.
 _SAMPLES = (24, 1200)
+_SAMPLES_THAT_OVERFLOW = 150
 _ORDERING = frozenset({"var", "min", "max", "select", "broadcast"})
 
 
@@ -66,18 +67,27 @@ class _MachineProof(InstanceProof):
     def __init__(self, instance: Instance, exact: InstanceProof, harmless_if: Sequence[Expr] | None) -> None:
         super().__init__(instance, exact.decider)
         self._exact, self._harmless_if = exact, harmless_if
+        # Whether a sample has shown that something does overflow.
+        self._overflows = False
         self._witness, self._needs_witness = exact._witness, False
         self.used = [*self._ranges, *(fact for fact in exact.used if fact in instance.context)]
 
     def advance(self, effort: int) -> None:
-        known = -1
-        # A sample may only show that a fact of the context is needed.
-        while effort < len(_SAMPLES) and not self.settled and known < (known := len(self.used)):
-            self.sample(_SAMPLES[effort])
-        if not self.settled and effort <= 1:
+        if effort < len(_SAMPLES):
+            self._sample_in_context(_SAMPLES[effort])
+        if self._overflows and effort == QUICK:
+            self._sample_in_context(_SAMPLES_THAT_OVERFLOW)
+        if not (self.settled or self._overflows) and effort <= 1:
             self._show_harmless(effort)
         if not self.settled:
             self._prove(effort)
+
+    def _sample_in_context(self, count: int) -> None:
+        """A sample may only show that one more fact of the context is needed."""
+        known = -1
+        while not self.settled and known < (known := len(self.used)):
+            self._overflows = False
+            self.sample(count)
 
     def _show_harmless(self, effort: int) -> None:
         """That nothing overflows is mostly a linear question, however hard the rule is."""
@@ -93,7 +103,12 @@ class _MachineProof(InstanceProof):
         self.verdict, self.settled = Verdict.PROVED, True
 
     def _samples(self, problem: Problem, count: int) -> Iterator[dict[str, Any]]:
-        return extreme_samples(problem, small_shapes(problem), self.instance.machine_values, count)
+        for values in extreme_samples(problem, small_shapes(problem), self.instance.machine_values, count):
+            if self._harmless_if and not self._overflows:
+                evaluator = Evaluator(values)
+                is_defined = evaluator.value(self.instance.lhs) is not None
+                self._overflows = is_defined and not all(map(evaluator.holds, self._harmless_if))
+            yield values
 
     def _smallest(self, values: dict[str, Any], strategy: str) -> dict[str, Any]:
         def differs(values: dict[str, Any]) -> bool:

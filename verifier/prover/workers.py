@@ -1,6 +1,5 @@
 """Proves rules in other processes, so that a solver that hangs or crashes costs one verdict."""
 
-import gc
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -14,8 +13,6 @@ from .result import Result, decide
 
 # For starting a process and building the instances.
 _GRACE_SECONDS = 10
-# Proofs make many small objects and few cycles, so the collector need not run often.
-_YOUNG_OBJECTS = 100_000
 
 
 class Work(Protocol):
@@ -60,7 +57,6 @@ class Pool(NamedTuple):
 def prove_batch(batch: Batch) -> list[Result]:
     """The results of the first few tasks, at least one."""
     results: list[Result] = []
-    gc.set_threshold(_YOUNG_OBJECTS)
     end = time.monotonic() + batch.turn_seconds
     for task in batch.tasks:
         try:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..ir.expr import TRUE, Expr, all_of, any_of, apply, call, implies, literal, negation, nodes
+from ..ir.expr import COMPARISONS, TRUE, Expr, all_of, any_of, apply, call, implies, literal, negation, nodes
 from ..ir.rule import FINITE_FLOATS, Assumption, Basis, Instance, MachineValue
 from ..ir.types import MAX_BITS, Type
 from ..semantics.division import OPERATORS as DIVISIONS
@@ -74,11 +74,16 @@ def _where_needed(root: Expr, always: Iterable[Expr]) -> dict[Expr, Expr]:
     for e in reversed(nodes(root)):
         needed[e] = here = any_of(ways[e])
         tests = [TRUE] * len(e.args)
-        if e.op == "select" and not root.has_vectors and e.args[0].op == "var":
+        if e.op == "select" and not root.has_vectors and _is_plain(e.args[0]):
             tests[1:] = e.args[0], negation(e.args[0])
         for arg, test in zip(e.args, tests, strict=True):
             ways.setdefault(arg, []).append(all_of([here, test]))
     return needed
+
+
+def _is_plain(test: Expr) -> bool:
+    """Whether it is always defined, and no wrap can change it."""
+    return test.op == "var" or (test.op in COMPARISONS and not any(arg.args for arg in test.args))
 
 
 def wrapped_difference(instance: Instance) -> Expr | None:

@@ -13,15 +13,19 @@ from .floats import format_of
 from .table import OPERATORS
 
 Values = Mapping[str, Any]
+_EXACT = frozenset({"int", "bool", "real"})
+_LAZY = ("select", "and", "or")
+_STRICT = {op: operator.concrete for op, operator in OPERATORS.items() if op not in _LAZY}
 
 
 def _scalar(op: str, e: Expr, *operands: Any) -> Any:
     result = OPERATORS[op].concrete(e, *operands)
-    kind = e.type.kind
-    if result is None or kind in ("int", "bool", "real"):
-        return result
+    return result if result is None or e.type.kind in _EXACT else _in_type(e, result)
+
+
+def _in_type(e: Expr, exact: Any) -> Any:
     # A double has over twice the precision of the narrower formats, so rounding twice is harmless.
-    return e.type.wrap(result) if kind in ("i", "u") else format_of(e.type).round(result)
+    return e.type.wrap(exact) if e.type.wraps else format_of(e.type).round(exact)
 
 
 def lanes_of(value: Any) -> tuple[Any, ...]:
@@ -41,14 +45,21 @@ class Evaluator:
         return all(value) if isinstance(value, tuple) else bool(value)
 
     def value(self, e: Expr) -> Any:
-        op = e.op
-        if op == "var":
-            return self.values[e.value]
-        if op == "lit":
-            return e.value
-        if e not in self._known:
-            self._known[e] = self._compute(e)
-        return self._known[e]
+        args, known = e.args, self._known
+        if not args:
+            return self.values[e.value] if e.op == "var" else e.value
+        if e in known:
+            return known[e]
+        if e.has_vectors or len(args) != 2 or e.op not in _STRICT:
+            result = self._compute(e)
+        else:
+            # The commonest case by far, in few calls.
+            a, b = self.value(args[0]), self.value(args[1])
+            result = None if a is None or b is None else _STRICT[e.op](e, a, b)
+            if result is not None and e.type.kind not in _EXACT:
+                result = _in_type(e, result)
+        known[e] = result
+        return result
 
     def gave_up(self) -> bool:
         """Whether it took something for undefined that is only too large to compute."""
@@ -65,7 +76,7 @@ class Evaluator:
         op = e.op
         if op == "call":
             return self.value(e.args[0])
-        if op in ("select", "and", "or") and not e.type.lanes:
+        if op in _LAZY and not e.type.lanes:
             first = self.value(e.args[0])
             if first is None:
                 return None

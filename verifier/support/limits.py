@@ -1,5 +1,6 @@
-"""Lifts two of Python's limits, but only while our code runs."""
+"""Lifts three of Python's limits, but only while our code runs."""
 
+import gc
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -9,6 +10,8 @@ from ..ir.expr import MAX_DEPTH
 
 # Passes recurse, at a few frames for each level of an expression.
 _FRAMES = 24 * MAX_DEPTH
+# Readers and proofs make many small objects and few cycles, so the collector need not run often.
+_YOUNG_OBJECTS = 100_000
 
 # The limits belong to the whole process, so the last thread to leave puts them back.
 _lock, _restore, _users = Lock(), ExitStack(), 0
@@ -19,6 +22,7 @@ def lift_limits() -> None:
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES))
     # A product of a few literals can pass the usual 4,300 digits.
     sys.set_int_max_str_digits(0)
+    gc.set_threshold(_YOUNG_OBJECTS)
 
 
 @contextmanager
@@ -28,6 +32,7 @@ def lifted_limits() -> Iterator[None]:
         if not _users:
             _restore.callback(sys.setrecursionlimit, sys.getrecursionlimit())
             _restore.callback(sys.set_int_max_str_digits, sys.get_int_max_str_digits())
+            _restore.callback(gc.set_threshold, *gc.get_threshold())
         lift_limits()
         _users += 1
     try:

@@ -23,11 +23,11 @@ def fingerprint(rule: Rule) -> str:
     return short_digest(rule.meaning.identity(rule.text))
 
 
-def former(rule: Rule) -> str | None:
-    """The fingerprint under which a baseline of 0.1.0 knows the rule, if it had another."""
+def former(rule: Rule, present: str) -> str | None:
+    """The fingerprint under which a baseline of 0.1.0 knows the rule, if that is not the present one."""
     identity = rule.meaning.former_identity(rule.text)
     older = None if identity is None else short_digest(identity)
-    return older if older and older != fingerprint(rule) else None
+    return older if older and older != present else None
 
 
 def instance_digest(instance: Instance, constants: frozenset[str]) -> str:

@@ -3,10 +3,12 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from ...ir.expr import FALSE, TRUE
 from ...ir.rule import Instance, Meaning, ReadOptions, TableEntry, Unsupported
 from ...ir.types import Type
+from ...support.store import digest
 from .case import RuleCase
 from .dialect import Dialect
 from .elements import Typings
@@ -22,10 +24,14 @@ class Recipe(Meaning):
     options: ReadOptions
 
     def key(self) -> str:
+        return self._key
+
+    @cached_property
+    def _key(self) -> str:
         options = self.options
         types = None if options.types is None else sorted(options.types)
         strict = options.strict_overflow, options.strict_float, options.strict_context
-        return json.dumps((self.dialect.name, types, strict, self.cases), default=str)
+        return digest(json.dumps((self.dialect.name, types, strict, self.cases), default=str))
 
     def identity(self, text: str) -> Iterable[str]:
         return map(case_text, self._rewrites())
