@@ -49,7 +49,9 @@ class Part:
         if self._reading.types and any(rule.meaning.is_listed for rule in whole):
             whole = self.unit.read(replace(self._reading, types=None)).rules
         self.sites = [
-            Site.of(rule)._replace(fingerprint=present, former=former(unnarrowed, present), state=_state(rule))
+            Site.of(rule)._replace(
+                fingerprint=present, former=former(unnarrowed, present), state=_state(rule)
+            )
             for rule, unnarrowed, present in zip(found.rules, whole, map(fingerprint, whole), strict=True)
         ]
         self.rules = dict(zip(self.sites, found.rules, strict=True))
