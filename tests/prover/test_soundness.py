@@ -7,12 +7,13 @@ import pytest
 from ruleproof.ir.expr import FALSE, apply, broadcast, literal, variable
 from ruleproof.ir.rule import Assumption, Basis, Instance, MachineValue
 from ruleproof.ir.types import INT, REAL, Lanes, Type
+from ruleproof.prover import bitwuzla, strategies
 from ruleproof.prover import instance as instance_module
-from ruleproof.prover import strategies
 from ruleproof.prover.machine import in_range, is_exact, range_facts
 from ruleproof.prover.passes import query_of
 from ruleproof.prover.problem import Problem, any_lanes_query
 from ruleproof.prover.prove import prove
+from ruleproof.prover.reformulations import Reformulation
 from ruleproof.prover.solver import UNKNOWN, UNSAT, Budget
 from ruleproof.prover.strategies import Decider
 from ruleproof.semantics.evaluate import Evaluator, evaluate
@@ -56,6 +57,7 @@ def giving_up(monkeypatch):
                 return UNKNOWN if when(answer) else answer
 
             monkeypatch.setattr(strategies, name, check)
+        monkeypatch.setattr(bitwuzla, "_library", lambda: None)
         monkeypatch.setattr(strategies, "_refuted", {})
         monkeypatch.setattr(instance_module, "_COUNTEREXAMPLE_SAMPLES", (6,))
         monkeypatch.setattr(instance_module.InstanceProof, "sample", lambda *arguments: None)
@@ -81,7 +83,7 @@ def test_a_counterexample_that_the_solver_misses_gives_no_proof(giving_up, rule)
 def test_a_solver_that_never_answers_proves_nothing(giving_up, monkeypatch, rule):
     giving_up(lambda answer: True)
     monkeypatch.setattr(
-        strategies, "attempts", lambda query, *_: [strategies.Reformulation("direct", [query], True)]
+        strategies, "reformulations", lambda query, *_: [Reformulation("direct", [query], True)]
     )
     assert prove(instances_of(rule), 1).verdict == "unknown"
 
