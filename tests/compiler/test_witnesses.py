@@ -73,4 +73,7 @@ rule within_one_period
     assert verify(tmp_path, text, "--save-cases", tmp_path / "cases").exit_code == 0
     rules = load([tmp_path / "a.rules"], shipped=False)
     for span, wanted in (("[6, 8]", "a - 6"), ("[6, 9]", "floormod(a, 3)")):
-        assert show(simplify(parse_program("floormod(a, 3)", [f"a: int in {span}"]), rules).program.expr) == wanted
+        assert (
+            show(simplify(parse_program("floormod(a, 3)", [f"a: int in {span}"]), rules).program.expr)
+            == wanted
+        )

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..ir.rule import Assumption, Basis, Instance
 from ..semantics.evaluate import Evaluator, Values
+from .any_width import at_any_width
 from .machine import in_range, is_exact, on_grid, range_facts
 from .outcome import Verdict
 from .problem import Problem, Shape
@@ -14,7 +15,6 @@ from .search import SearchResult, search
 from .shapes import small_shapes
 from .shrinking import shrink, smaller_solutions, with_fewer_lanes
 from .strategies import QUICK, Decider
-from .widths import at_any_width
 
 _WITNESS_SAMPLES = 12
 # For each effort, while the solver has no answer.

@@ -7,11 +7,11 @@ import pytest
 
 from ruleproof.ir.expr import apply, literal, variable
 from ruleproof.ir.types import BOOL, Type
+from ruleproof.prover.any_width import at_any_width
 from ruleproof.prover.problem import Problem
 from ruleproof.prover.search import search
 from ruleproof.prover.solver import Budget
 from ruleproof.prover.strategies import QUICK, Decider
-from ruleproof.prover.widths import at_any_width
 from tests.support.reading import instances_of
 
 
