@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 from ..ir.expr import FALSE, Expr, nodes
 from ..semantics.evaluate import Evaluator
 from ..semantics.smtlib import script
-from . import bitwuzla
+from ..support.toolchains import BITWUZLA, Z3
+from . import bitwuzla, ledger
 from .passes import Query
 from .passes.cases import shifts_by_variable, split_cases
 from .passes.components import components
@@ -61,6 +62,10 @@ class Decider:
         self.budget = budget
         # The problems on which samples have been tried in vain, with their number. Types share problems.
         self.sampled: set[object] = set()
+        # Problems that stand for several widths, with the strategy that showed each to have no solution.
+        self.general: dict[object, str | None] = {}
+        # The texts of the facts of the context that some proof has used.
+        self.needed: set[str] = set()
         self._bits_first = True
         self._decisions: dict[tuple[Query, int], Decision] = {}
         self._without_model: dict[tuple[str, int], Decision] = {}
@@ -94,7 +99,7 @@ class Decider:
             if decision.answer == UNSAT:
                 return decision
         text = script(query).text
-        if text in _refuted:
+        if text in _refuted and not ledger.is_kept():
             return Decision(UNSAT, _refuted[text])
         if known := self._without_model.get((text, effort)):
             return known
@@ -118,50 +123,60 @@ class Decider:
                 decision = self._split(query, QUICK)
                 if decision.answer == UNSAT:
                     return decision
-            answer = self._any_case(attempt.cases, effort)
-            if (answer == UNSAT and attempt.complete) or (
-                answer.status == "sat" and (attempt.exact or _satisfies(answer.model, query))
-            ):
+            answer, refuted = self._any_case(attempt.cases, effort)
+            if answer == UNSAT and attempt.complete:
+                for case, solver in refuted.items():
+                    ledger.note_unsat(case, solver)
+                return Decision(answer, attempt.strategy)
+            if answer.status == "sat" and (attempt.exact or _satisfies(answer.model, query)):
                 return Decision(answer, attempt.strategy)
         return Decision(UNKNOWN)
 
     def _swept(self, query: Query, effort: int) -> SolverAnswer:
         def answer_to(question: Query) -> SolverAnswer:
+            if FALSE in question:
+                return UNSAT
             # There are many, and most are small: Z3 takes longer to start than Bitwuzla to finish.
-            if FALSE not in question and bitwuzla.takes(question):
-                return bitwuzla.check(question, min(EFFORTS[effort], self._share()), self.budget)
-            return self._any_case([question], effort)
+            if bitwuzla.takes(question):
+                work = min(EFFORTS[effort], self._share())
+                answer, solver = bitwuzla.check(question, work, self.budget), BITWUZLA.name
+            else:
+                answer, solver = self._check(question, effort)
+            if answer == UNSAT:
+                ledger.note_unsat(question, solver)
+            return answer
 
         looser = swept(query, lambda question: answer_to(question) == UNSAT)
         answer = UNKNOWN if looser is None else answer_to(looser)
         return answer if answer == UNSAT or _satisfies(answer.model, query) else UNKNOWN
 
-    def _any_case(self, cases: list[Query], effort: int) -> SolverAnswer:
+    def _any_case(self, cases: list[Query], effort: int) -> tuple[SolverAnswer, ledger.Ledger]:
+        """Also gives the cases that a solver ruled out."""
+        refuted: ledger.Ledger = {}
         for case in cases:
-            if FALSE in case:
-                continue
-            if effort == QUICK:
-                answer = quick_check(script(case), EFFORTS[effort], self.budget)
-            else:
-                answer = self._check(case, effort)
-            if answer != UNSAT:
-                return answer
-        return UNSAT
+            if FALSE not in case:
+                answer, refuted[case] = self._check(case, effort)
+                if answer != UNSAT:
+                    return answer, {}
+        return UNSAT, refuted
 
-    def _check(self, case: Query, effort: int) -> SolverAnswer:
+    def _check(self, case: Query, effort: int) -> tuple[SolverAnswer, str]:
+        """The answer, and whose it is."""
+        if effort == QUICK:
+            return quick_check(script(case), EFFORTS[effort], self.budget), Z3.name
         text, kinds = script(case), {e.type.kind for e in nodes(*case)}
         work = min(EFFORTS[effort], self._share())
         if not bitwuzla.takes(case):
-            return full_check(text, kinds, work, self.budget)
-        answer = UNKNOWN
+            return full_check(text, kinds, work, self.budget), Z3.name
         # What Z3 does not see at once of floats, it seldom sees at all.
         if effort == 1 or kinds.isdisjoint(("f", "bf")):
             answer = full_check(text, kinds, min(work, _BEFORE_BITWUZLA[effort]), self.budget)
-        if answer == UNKNOWN:
-            answer = bitwuzla.check(case, work, self.budget)
-        if answer == UNKNOWN and effort == len(EFFORTS) - 1:
-            answer = full_check(text, kinds, self._share(), self.budget)
-        return answer
+            if answer != UNKNOWN:
+                return answer, Z3.name
+        answer = bitwuzla.check(case, work, self.budget)
+        if answer != UNKNOWN or effort < len(EFFORTS) - 1:
+            return answer, BITWUZLA.name
+        return full_check(text, kinds, self._share(), self.budget), Z3.name
 
     def _share(self) -> int:
         """No check takes all that is left, since the next strategy may be the one that works."""
