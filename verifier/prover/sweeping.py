@@ -78,7 +78,8 @@ def _prepared(query: Query) -> tuple[Query, list[Lemma | Claim]]:
         node = (step.conclusion if isinstance(step, Lemma) else step).node
         return 0 if node in left and node.op == "mul" else node.depth
 
-    sizes = [size_of(e) for e in divisions if _is_costly(e) and e in left]
+    costly = [e for e in nodes(*query) if _is_costly(e) and e in left]
+    sizes = [counterparts.size_of(e) if e.op == "mul" else size_of(e) for e in costly]
     return query_of([*query, *sizes]), sorted(steps, key=depth)
 
 

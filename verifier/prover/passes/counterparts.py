@@ -6,15 +6,15 @@ Simulation suggests a lemma, and `word_algebra` proves it.
 
 import itertools
 import math
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 
-from ...ir.expr import Expr, all_of, cast, nodes
+from ...ir.expr import Expr, all_of, apply, cast, implies, literal, nodes
 from ...ir.types import Type
 from .floors import Floors, Span, is_multiple, times
 from .polynomial import Polynomial, TooLarge
-from .views import LIMB, Claim, Lemma, Simulation, View
+from .views import LIMB, Claim, Lemma, Simulation, View, field
 from .word_algebra import DIVISIONS, WordAlgebra, is_arithmetic
 
 _LINEAR = ("add", "sub", "neg", "shl", "shr", "bitand", "bitnot", "bitxor")
@@ -55,27 +55,33 @@ def _sign_cases(bits: int) -> list[list[Span]]:
     return [[*lower, (top // 2 + 1, top)], *positive, zeros]
 
 
-def _proved(target: View, cuts: Mapping[Expr, View], splits_signs: bool) -> Lemma | None:
+def _proved(target: View, cuts: Mapping[Expr, View], splits_signs: bool, seen: Simulation) -> Lemma | None:
     """The lemma that the claim of `target` follows from those of `cuts`, if it does."""
     wholes = list(dict.fromkeys(cut.whole for cut in cuts.values()))
     cases = [_sign_cases(x.type.bits) if splits_signs else [_limb_spans(x.type.bits)] for x in wholes]
-    used: dict[Expr, None] = {}
+    premises: dict[Claim, None] = {}
     for case in itertools.product(*cases):
-        floors, given, values = Floors(), {}, {}
-        algebra = WordAlgebra(floors, given)
-
+        floors = Floors()
+        limbs: dict[Expr, Polynomial] = {}
+        values = dict.fromkeys(wholes, Polynomial())
         for whole, spans in zip(wholes, case, strict=True):
-            limbs = [times(floors.atom(*span), 1 << LIMB * k) for k, span in enumerate(spans)]
-            values[whole] = sum(limbs, Polynomial())
+            for k, span in enumerate(spans):
+                # One register may be a half of two operands.
+                limb = field(whole, LIMB * k, min(LIMB, whole.type.bits - LIMB * k))
+                twin = next((other for other in limbs if not splits_signs and seen.are_alike(limb, other)), None)
+                premises |= dict.fromkeys([Claim(limb, twin)] if twin else [])
+                limbs[limb] = limbs[twin] if twin else floors.atom(*span)
+                values[whole] += times(limbs[limb], 1 << LIMB * k)
+        algebra = WordAlgebra(floors)
         for node, cut in cuts.items():
             above = floors.atom(0, (1 << node.type.bits - cut.width) - 1)
-            given[node] = _seen(algebra, floors, values[cut.whole], cut) + times(above, 1 << cut.width)
+            algebra.given[node] = _seen(algebra, floors, values[cut.whole], cut) + times(above, 1 << cut.width)
         # First, so that its divisions are expected.
         wanted = _seen(algebra, floors, algebra.congruent(target.whole), target)
         if not is_multiple(algebra.congruent(target.node) - wanted, 1 << target.width):
             return None
-        used |= dict.fromkeys(algebra.used())
-    return Lemma(tuple(cuts[node].claim() for node in used), target.claim())
+        premises |= dict.fromkeys(cuts[node].claim() for node in algebra.used())
+    return Lemma(tuple(premises), target.claim())
 
 
 def _seen(algebra: WordAlgebra, floors: Floors, whole: Polynomial, view: View) -> Polynomial:
@@ -101,6 +107,20 @@ class Counterparts:
 
     def may_apply(self, lemma: Lemma) -> bool:
         return self._simulation.ever_holds(all_of(premise.holds() for premise in lemma.premises))
+
+    def size_of(self, product: Expr) -> Expr:
+        """What a compiler knows of its first and last bits."""
+        type, one = Type("u", product.type.bits), literal(1, Type("u", product.type.bits))
+        factors = [cast(type, x) for x in product.args]
+        zeros = [apply("bitand", apply("sub", x, one), apply("bitnot", x)) for x in factors]
+        is_even = apply("eq", apply("bitand", cast(type, product), apply("bitor", *zeros)), literal(0, type))
+        narrow = list(map(self._simulation.narrowest, product.args))
+        kind = "i" if any(each.kind == "i" for each in narrow) else "u"
+        if (bits := sum(each.bits for each in narrow)) >= type.bits:
+            return is_even
+        pairs = [*zip(product.args, narrow, strict=True), (product, Type(kind, bits))]
+        *premises, fits = (View(x, x, 0, each.bits, each.kind).claim().holds() for x, each in pairs)
+        return all_of([is_even, implies(all_of(premises), fits)])
 
     def guesses(self) -> Iterator[Claim]:
         """A choice between a short division and a long one is a division whichever way it goes."""
@@ -168,8 +188,9 @@ class Counterparts:
         for target in self._targets(anchor, core) if readings else ():
             claims = [target, target._replace(extension="")] if target.width > target.bits else [target]
             attempts = (
-                _proved(claim, cuts, is_signed)
+                _proved(claim, cuts, splits_signs, self._simulation)
                 for claim in claims
+                for splits_signs in dict.fromkeys((is_signed, is_signed or _may_need_signs(claim, readings)))
                 for operands in readings
                 for cuts in self._cuts(operands, target)
             )
@@ -205,6 +226,11 @@ class Counterparts:
             if (cuts := {node: view for node, (_, view) in best.items()} | own) not in tried:
                 tried.append(cuts)
                 yield cuts
+
+
+def _may_need_signs(claim: View, readings: Collection[Sequence[Expr]]) -> bool:
+    """That a signed product fits is seen only from the signs of its factors."""
+    return claim.extension == "i" and all(len(operands) <= 2 for operands in readings)
 
 
 def _uncast(e: Expr) -> Expr:

@@ -46,13 +46,18 @@ def same_division(known: Expr, other: Expr) -> Lemma:
 
 
 def size_of(division: Expr) -> Expr:
-    """What a compiler knows of its leading bits."""
+    """What a compiler knows of it without dividing."""
 
     def magnitude(x: Expr) -> Expr:
         return cast(Type("u", x.type.bits), apply("abs", x)) if x.type.kind == "i" else x
 
     (a, b), size, is_remainder = division.args, magnitude(division), division.op == "truncmod"
-    facts = [apply("le", size, magnitude(a))]
+    is_below, is_level = (apply(test, magnitude(a), magnitude(b)) for test in ("lt", "eq"))
+    facts = [
+        apply("le", size, magnitude(a)),
+        implies(is_below, apply("eq", division, a) if is_remainder else _is(0, division)),
+        implies(is_level, apply("or", _is(0, b), _is(not is_remainder, size))),
+    ]
     if is_remainder:
         facts.append(implies(negation(_is(0, b)), apply("lt", size, magnitude(b))))
     elif b.op == "lit" and b.value:

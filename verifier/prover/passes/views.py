@@ -46,9 +46,13 @@ class View(NamedTuple):
         return self.node.type.bits if self.extension else self.bits
 
     def claim(self) -> Claim:
-        whole = cast(Type("u", self.whole.type.bits), self.whole)
-        part = apply("shr", whole, literal(self.low, whole.type)) if self.low else whole
-        return Claim(self.node, cast(Type("u", self.width), cast(Type(self.extension or "u", self.bits), part)))
+        part = cast(Type(self.extension or "u", self.bits), field(self.whole, self.low, self.bits))
+        return Claim(self.node, cast(Type("u", self.width), part))
+
+
+def field(x: Expr, low: int, bits: int) -> Expr:
+    whole = cast(Type("u", x.type.bits), x)
+    return cast(Type("u", bits), apply("shr", whole, literal(low, whole.type)) if low else whole)
 
 
 def _number(chance: random.Random, bits: int, kind: int) -> int:
@@ -99,6 +103,9 @@ class Simulation:
     def mostly_holds(self, condition: Expr) -> bool:
         values = [at.value(condition) for at in self._evaluators]
         return values.count(True) >= values.count(False) // 3
+
+    def are_alike(self, a: Expr, b: Expr) -> bool:
+        return a.type == b.type and self.trace(a) == self.trace(b) and len(set(self.trace(a))) > 2
 
     def narrowest(self, e: Expr) -> Type:
         """A type from which `e` seems to be extended."""

@@ -1,7 +1,5 @@
 """The exact values of bit-vector arithmetic, as polynomials with floors."""
 
-from collections.abc import Mapping
-
 from ...ir.expr import Expr
 from ...ir.types import Type
 from .floors import Floors, is_multiple, times
@@ -26,15 +24,15 @@ def is_arithmetic(e: Expr) -> bool:
 
 
 class WordAlgebra:
-    """`given` holds, for some nodes, polynomials that are equal to them modulo 2 to their width."""
-
-    def __init__(self, floors: Floors, given: Mapping[Expr, Polynomial]) -> None:
-        self._floors, self._given = floors, given
+    def __init__(self, floors: Floors) -> None:
+        self._floors = floors
+        # For some nodes, polynomials that are equal to them modulo 2 to their width.
+        self.given: dict[Expr, Polynomial] = {}
         self._congruent: dict[Expr, Polynomial] = {}
 
     def used(self) -> list[Expr]:
         """The given nodes on which the answers so far rest."""
-        return [e for e in self._congruent if e in self._given]
+        return [e for e in self._congruent if e in self.given]
 
     def value(self, e: Expr) -> Polynomial:
         """A truth is 0 or 1."""
@@ -53,7 +51,7 @@ class WordAlgebra:
 
     def congruent(self, e: Expr) -> Polynomial:
         if e not in self._congruent:
-            found = self._given.get(e)
+            found = self.given.get(e)
             if found is None and (e.op == "lit" or is_arithmetic(e)):
                 found = self._computed(e) if e.type.wraps else self._truth(e)
             self._congruent[e] = found or self._floors.atom(0, (1 << e.type.bits) - 1)

@@ -63,8 +63,8 @@ RIGHT = {
     ),
     calling("__mulsi3"): "a * b",
     calling("__udivdi3"): "truncdiv({}, {})".format(*PAIRS),
-    f"""{PUSH}; s32i a0, a1, 0; {PUSH}; s32i a6, a1, 0; movi a3, 0; s32i a3, a1, 4; s32i a3, a1, 8; s32i a3, a1, 12
-        call0 __multi3; l32i a0, a1, 16; addi a1, a1, 32; ret""": "cast(u8, a * e)",
+    f"""{PUSH}; s32i a0, a1, 8; s32i a7, a1, 0; movi a7, 0; s32i a7, a1, 4; movi a6, 0
+        call0 __multi3; l32i a0, a1, 8; mov a2, a4; {POP}; ret""": "cast(u8, a * f)",
     calling("__ashldi3"): f"{PAIRS[0]} << cast(u64, c)",
     calling("__ltsf2", after="extui a2, a2, 31, 1"): "cast(u32, bitcast(f32, a) < bitcast(f32, b))",
     "entry a1, 32; l32i a12, a1, 32; add a2, a2, a12; retw.n": "a + g",

@@ -79,7 +79,8 @@ class Processor:
         if opcode in _RETURNS or opcode in _TRAPS:
             return [len(self._operations)]
         if opcode == "jx":
-            return sorted(set(labels.values()))
+            tables = filter(None, self._function.constants.values())
+            return sorted({labels[datum] for table in tables for datum in table.data if datum in labels})
         is_jump = opcode == "j" or opcode in BRANCHES
         targets = [labels[text] for text in operands[-1:] if is_jump and text in labels]
         return targets if opcode == "j" else [*targets, position + 1]
@@ -225,6 +226,15 @@ class Processor:
             raise Unsupported(f"a call of `{name}`")
         return name
 
+    def _passed(self, number: int, turn: int, state: State) -> Expr:
+        if number < _ARGUMENT_REGISTERS:
+            return state.read(A[turn + 2 + number])
+        address = build("add", state.read(A[1]), word(4 * (number - _ARGUMENT_REGISTERS), 32))
+        value = self.memory.load(state, address, 4)
+        # The callee owns it.
+        self.memory.store(state, address, state.execution.arbitrary(32))
+        return value
+
     def _call(self, routine: str, turn: int, state: State) -> None:
         """The callee sees the registers from `turn` up as its own."""
         if bool(turn) != self._is_windowed or turn > 8:
@@ -234,13 +244,8 @@ class Processor:
         operands, taken = [], 0
         for type in parameter_types(routine):
             words = type.bits // 32
-            # Only the second of two 128-bit operands goes on the stack.
-            taken += -taken % words
-            if taken + words <= _ARGUMENT_REGISTERS:
-                operands.append(join([state.read(each) for each in A[turn + 2 + taken :][:words]]))
-            else:
-                operands.append(self.memory.load(state, state.read(A[1]), type.bits // 8))
-                self.memory.store(state, state.read(A[1]), state.execution.arbitrary(type.bits))
+            taken += taken % min(words, 2)
+            operands.append(join([self._passed(k, turn, state) for k in range(taken, taken + words)]))
             taken += words
         result = self._arithmetic.apply(routine, operands, state)
         for each in (A[turn:] if turn else [A[0], *A[2:12]]) + _SCRATCH:
