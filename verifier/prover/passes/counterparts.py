@@ -6,7 +6,7 @@ Simulation suggests a lemma, and `word_algebra` proves it.
 
 import itertools
 import math
-from collections.abc import Collection, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 
@@ -19,7 +19,11 @@ from .word_algebra import DIVISIONS, WordAlgebra, is_arithmetic
 
 _LINEAR = ("add", "sub", "neg", "shl", "shr", "bitand", "bitnot", "bitxor")
 _MAX_TARGETS, _MAX_OPERANDS = 10, 4
+_MAX_PROOFS = 150
 _DEPTHS = (0, 1, 2)
+
+# From a width to the spans of the limbs, in cases that together hold every number modulo 2 to that width.
+Cases = Callable[[int], list[list[Span]]]
 
 
 def is_product_or_quotient(e: Expr) -> bool:
@@ -43,22 +47,27 @@ def _operands(anchor: Expr, core: Expr, depth: int) -> list[Expr]:
     return list(dict.fromkeys(below(anchor, depth)))
 
 
-def _limb_spans(bits: int) -> list[Span]:
-    return [(0, (1 << min(LIMB, bits - low)) - 1) for low in range(0, bits, LIMB)]
+def _unsigned(bits: int) -> list[list[Span]]:
+    return [[(0, (1 << min(LIMB, bits - low)) - 1) for low in range(0, bits, LIMB)]]
 
 
-def _sign_cases(bits: int) -> list[list[Span]]:
-    """The limbs of a negative number, of a positive one by its highest limb that is set, and of zero."""
-    *lower, (_, top) = _limb_spans(bits)
-    spans, zeros = [*lower, (0, top // 2)], [(0, 0)] * (len(lower) + 1)
+def _signed(bits: int) -> list[list[Span]]:
+    *lower, (_, top) = _unsigned(bits)[0]
+    return [[*lower, (-(top // 2) - 1, top // 2)]]
+
+
+def _by_sign(bits: int) -> list[list[Span]]:
+    """A negative number, a positive one by its highest limb that is set, and zero."""
+    *lower, (bottom, top) = _signed(bits)[0]
+    spans, zeros = [*lower, (0, top)], [(0, 0)] * (len(lower) + 1)
     positive = [[*spans[:k], (1, high), *zeros[k + 1 :]] for k, (_, high) in enumerate(spans) if high]
-    return [[*lower, (top // 2 + 1, top)], *positive, zeros]
+    return [[*lower, (bottom, -1)], *positive, zeros]
 
 
-def _proved(target: View, cuts: Mapping[Expr, View], splits_signs: bool, seen: Simulation) -> Lemma | None:
+def _proved(target: View, cuts: Mapping[Expr, View], cases_of: Cases, seen: Simulation) -> Lemma | None:
     """The lemma that the claim of `target` follows from those of `cuts`, if it does."""
     wholes = list(dict.fromkeys(cut.whole for cut in cuts.values()))
-    cases = [_sign_cases(x.type.bits) if splits_signs else [_limb_spans(x.type.bits)] for x in wholes]
+    cases = [cases_of(x.type.bits) for x in wholes]
     premises: dict[Claim, None] = {}
     for case in itertools.product(*cases):
         floors = Floors()
@@ -68,7 +77,7 @@ def _proved(target: View, cuts: Mapping[Expr, View], splits_signs: bool, seen: S
             for k, span in enumerate(spans):
                 # One register may be a half of two operands.
                 limb = field(whole, LIMB * k, min(LIMB, whole.type.bits - LIMB * k))
-                twin = next((other for other in limbs if not splits_signs and seen.are_alike(limb, other)), None)
+                twin = next((other for other in limbs if cases_of is _unsigned and seen.are_alike(limb, other)), None)
                 premises |= dict.fromkeys([Claim(limb, twin)] if twin else [])
                 limbs[limb] = limbs[twin] if twin else floors.atom(*span)
                 values[whole] += times(limbs[limb], 1 << LIMB * k)
@@ -99,7 +108,10 @@ class Counterparts:
                 self._users.setdefault(arg, []).append(e)
         # For each node, the lemma that says most of it.
         self._found: dict[Expr, Lemma] = {}
+        # The products that such lemmas are about, and the nodes that they cover.
         self._explained: set[Expr] = set()
+        self._inside: set[Expr] = set()
+        self._proofs_left = _MAX_PROOFS
 
     @cached_property
     def _simulation(self) -> Simulation:
@@ -146,7 +158,7 @@ class Counterparts:
     def _plain_products(self, cores: Sequence[Expr]) -> Iterator[Lemma]:
         """For a product that varies too little to be recognised: its low bits follow from its factors'."""
         for e in self._parts:
-            for core in cores if e.op == "mul" and e not in self._left and e not in self._found else ():
+            for core in cores if e.op == "mul" and e not in self._left and e not in self._inside else ():
                 low = Type("u", min(e.type.bits, core.type.bits))
                 for factors in (core.args, core.args[::-1]) if core.op == "mul" else ():
                     premises = tuple(Claim(a, cast(low, b)) for a, b in zip(e.args, factors, strict=True))
@@ -186,20 +198,23 @@ class Counterparts:
         readings = {each: None for each in readings if len(each) <= (2 if is_signed else _MAX_OPERANDS)}
         is_found = False
         for target in self._targets(anchor, core) if readings else ():
-            claims = [target, target._replace(extension="")] if target.width > target.bits else [target]
-            attempts = (
-                _proved(claim, cuts, splits_signs, self._simulation)
-                for claim in claims
-                for splits_signs in dict.fromkeys((is_signed, is_signed or _may_need_signs(claim, readings)))
-                for operands in readings
-                for cuts in self._cuts(operands, target)
-            )
             with suppress(TooLarge, RecursionError):
-                if lemma := next(filter(None, attempts), None):
+                if lemma := next(filter(None, self._attempts(target, list(readings), is_signed)), None):
                     self._found[target.node] = lemma
+                    self._inside.update(nodes(target.node, outside={p.node for p in lemma.premises}))
                     is_found = is_found or target.node not in self._left
         self._explained.update([core] * is_found)
         return is_found
+
+    def _attempts(self, target: View, readings: list[tuple[Expr, ...]], is_signed: bool) -> Iterator[Lemma | None]:
+        for claim in [target, target._replace(extension="")] if target.width > target.bits else [target]:
+            for cuts in (cuts for operands in readings for cuts in self._cuts(operands, target)):
+                if self._proofs_left <= 0 or self._simulation.refutes(claim, cuts.values()):
+                    continue
+                has_sign = target.whole.type.kind == "i" or claim.extension == "i"
+                for cases_of in [_by_sign] if is_signed else [_unsigned, _signed][: 1 + has_sign]:
+                    self._proofs_left -= 1
+                    yield _proved(claim, cuts, cases_of, self._simulation)
 
     def _cuts(self, operands: Sequence[Expr], target: View) -> Iterator[dict[Expr, View]]:
         """The nodes that seem to hold parts of the operands. The compiler may know them to be narrow."""
@@ -226,11 +241,6 @@ class Counterparts:
             if (cuts := {node: view for node, (_, view) in best.items()} | own) not in tried:
                 tried.append(cuts)
                 yield cuts
-
-
-def _may_need_signs(claim: View, readings: Collection[Sequence[Expr]]) -> bool:
-    """That a signed product fits is seen only from the signs of its factors."""
-    return claim.extension == "i" and all(len(operands) <= 2 for operands in readings)
 
 
 def _uncast(e: Expr) -> Expr:

@@ -1,10 +1,10 @@
 """Guesses, from their values at some inputs, which nodes hold parts of which others. Nothing here is trusted."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ...ir.expr import Expr, apply, cast, literal
+from ...ir.expr import Expr, all_of, apply, cast, literal
 from ...ir.types import Type
 from ...semantics.evaluate import Evaluator
 
@@ -103,6 +103,10 @@ class Simulation:
     def mostly_holds(self, condition: Expr) -> bool:
         values = [at.value(condition) for at in self._evaluators]
         return values.count(True) >= values.count(False) // 3
+
+    def refutes(self, conclusion: View, premises: Iterable[View]) -> bool:
+        concluded, given = conclusion.claim().holds(), all_of(p.claim().holds() for p in premises)
+        return any(at.value(concluded) is False and at.holds(given) for at in self._evaluators)
 
     def are_alike(self, a: Expr, b: Expr) -> bool:
         return a.type == b.type and self.trace(a) == self.trace(b) and len(set(self.trace(a))) > 2

@@ -32,6 +32,8 @@ _OPERATION = re.compile(rf"(?:@(!?{NAME})\s+)?([a-z][\w.]*)(?:\s+(.*))?;", re.DO
 _TOP_LEVEL_COMMA = re.compile(r",(?![^{]*})")
 _INTEGER = re.compile(r"(-?)(?:(0[0-7]*)|(0[xX][\da-fA-F]+|0[bB][01]+|[1-9]\d{0,20}))U?", re.ASCII)
 _FLOAT = re.compile(r"0[fF][0-9a-fA-F]{8}|0[dD][0-9a-fA-F]{16}")
+# No register of the text can have this name.
+_IS_INDEX = "index?"
 
 
 class Number(NamedTuple):
@@ -144,6 +146,7 @@ def type_bits(name: str) -> int:
 class _Parser:
     def __init__(self, text: str, scope: Scope) -> None:
         self._text, self._at, self.scope = _IGNORED.sub(" ", text).rstrip(), 0, scope
+        self._targets: dict[str, list[str]] = {}
 
     def module(self) -> PtxModule:
         module = PtxModule({}, [])
@@ -184,7 +187,11 @@ class _Parser:
         return match[1] if match else ""
 
     def _statement(self, piece: str, function: PtxFunction) -> None:
-        if match := _OPERATION.fullmatch(piece):
+        if match := re.fullmatch(rf"brx\.idx(?:\.uni)?\s+({NAME})\s*,\s*({NAME})\s*;", piece):
+            self._branch_by_index(match[1], match[2], function)
+        elif piece.startswith(".branchtargets") and function.labels:
+            self._targets[list(function.labels)[-1]] = re.findall(NAME, piece.removeprefix(".branchtargets"))
+        elif match := _OPERATION.fullmatch(piece):
             operands = map(str.strip, _TOP_LEVEL_COMMA.split(match[3]) if match[3] else [])
             function.operations.append((Operation(match[2], tuple(operands), match[1]), self.scope))
         elif match := _REGISTERS.fullmatch(piece):
@@ -198,6 +205,16 @@ class _Parser:
             function.variables.append(self._variable(piece[:-1]))
         else:
             raise Unsupported(f"the PTX statement `{' '.join(piece.split())}`")
+
+    def _branch_by_index(self, index: str, table: str, function: PtxFunction) -> None:
+        """As a test for each target. An index beyond them is undefined."""
+        if table not in self._targets:
+            raise Unsupported(f"`brx.idx` by `{table}`, which is no list of targets")
+        scope = self.scope.new_child({_IS_INDEX: Register(1)})
+        for k, label in enumerate(self._targets[table]):
+            function.operations.append((Operation("setp.eq.u32", (_IS_INDEX, index, str(k))), scope))
+            function.operations.append((Operation("bra", (label,), _IS_INDEX), scope))
+        function.operations.append((Operation("trap", ()), scope))
 
     def _declare(self, names: dict[str, Register | PtxVariable]) -> None:
         """In a copy, so that the operations before it do not see them."""

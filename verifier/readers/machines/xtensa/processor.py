@@ -7,7 +7,7 @@ from ....ir.expr import FALSE, Expr, any_of, implies
 from ....ir.rule import Unsupported
 from ....ir.types import BOOL, Type
 from ..flow import Edges, branch, follow
-from ..memory import Memory, Pointer, Region, load_from, store_to
+from ..memory import Memory, Region, load_from, store_to
 from ..state import State
 from ..words import build, convert, extract, join, unsigned, word
 from .arithmetic import Arithmetic, is_routine
@@ -107,7 +107,13 @@ class Processor:
             check_count(operation, 1)
             return [(self._label(operands[0]), state)]
         if opcode == "jx":
-            return self._jump_through_table(operation, state)
+            return [(self._label(name), arm) for name, arm in self._by_address(operation, state)]
+        if call := _CALL.fullmatch(opcode):
+            check_count(operation, 1)
+            arms = self._by_address(operation, state) if call[1] else [(operands[0], state)]
+            for name, arm in arms:
+                self._call(name, int(call[2]), arm)
+            return [(position + 1, arm) for _, arm in arms]
         if opcode == "entry" and position == 0:
             self._enter(operation, state)
         elif opcode in _LOADS or opcode in _STORES:
@@ -118,8 +124,6 @@ class Processor:
             if not pool.size:
                 raise Unsupported(f"the literal `{pool.name}`")
             state.write(register(operands[0]), self.memory.load(state, pool.address, 4))
-        elif call := _CALL.fullmatch(opcode):
-            self._call(self._callee(operation, bool(call[1]), state), int(call[2]), state)
         elif opcode not in _NO_EFFECT:
             instruction = decode(operation)
             assert instruction.destination
@@ -154,7 +158,8 @@ class Processor:
                 offset += value.type.bits // 8
         return self._symbols[name]
 
-    def _code_addresses(self, operation: Operation, state: State) -> list[Pointer]:
+    def _by_address(self, operation: Operation, state: State) -> list[tuple[str, State]]:
+        """Each symbol that its register may hold, with the paths on which it does."""
         check_count(operation, 1)
         try:
             pointers = self.memory.pointers(state, state.read(register(operation.operands[0])))
@@ -162,14 +167,10 @@ class Processor:
             pointers = []
         if not pointers or any(pointer.offset is not word(0, 32) for pointer in pointers):
             raise Unsupported(f"`{operation}`, to a computed address")
-        return pointers
-
-    def _jump_through_table(self, operation: Operation, state: State) -> Edges:
-        conditions: dict[int, list[Expr]] = {}
-        for pointer in self._code_addresses(operation, state):
-            conditions.setdefault(self._label(pointer.region.name), []).append(pointer.condition)
-        arms = [(target, state.where(any_of(each))) for target, each in conditions.items()]
-        return [(target, arm) for target, arm in arms if arm]
+        conditions: dict[str, list[Expr]] = {}
+        for pointer in pointers:
+            conditions.setdefault(pointer.region.name, []).append(pointer.condition)
+        return [(name, arm) for name, each in conditions.items() if (arm := state.where(any_of(each)))]
 
     def _stack_offset(self, state: State) -> int:
         pointer = state.read(A[1])
@@ -215,17 +216,6 @@ class Processor:
             loaded = convert(type, load_from(state, pointers, size))
             state.write(register(name, file), convert(unsigned(32), loaded))
 
-    def _callee(self, operation: Operation, is_indirect: bool, state: State) -> str:
-        check_count(operation, 1)
-        pointers = self._code_addresses(operation, state) if is_indirect else []
-        names = {pointer.region.name for pointer in pointers} or {operation.operands[0]}
-        name = min(names)
-        # The text may have its own routine of that name.
-        is_own = name in self._function.constants or name in self._function.labels
-        if len(names) > 1 or is_own or not is_routine(name):
-            raise Unsupported(f"a call of `{name}`")
-        return name
-
     def _passed(self, number: int, turn: int, state: State) -> Expr:
         if number < _ARGUMENT_REGISTERS:
             return state.read(A[turn + 2 + number])
@@ -237,6 +227,9 @@ class Processor:
 
     def _call(self, routine: str, turn: int, state: State) -> None:
         """The callee sees the registers from `turn` up as its own."""
+        # The text may have its own routine of that name.
+        if routine in self._function.constants or routine in self._function.labels or not is_routine(routine):
+            raise Unsupported(f"a call of `{routine}`")
         if bool(turn) != self._is_windowed or turn > 8:
             raise Unsupported(f"a call{turn} in a function of this calling convention")
         if self._stack_offset(state) != self._stack.lowest:
