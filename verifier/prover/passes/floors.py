@@ -77,14 +77,20 @@ class Floors:
             low, high = self.span(p - times(whole, m))
             if low // m == high // m:
                 return whole.plus(low // m)
-        if nearest.terms:
+        # At 2, -1 is as near as 1. It stays if it is alone, so that a negated floor stays one.
+        if nearest.terms and (m != 2 or len(p.varying) > 1 or p.varying[0][1] != -1):
             return nearest + self.floor(p - times(nearest, m), m)
         for atoms, c in reversed(p.varying):
             if abs(c) == 1 and len(atoms) == 1 and atoms[0] in self._floors:
                 inner, n = self._floors[atoms[0]]
                 inner = inner if c == 1 else (-inner).plus(n - 1)
                 return self.floor(inner + times(p - Polynomial([(atoms, c)]), n), m * n)
-        if next((c for _, c in p.varying if 2 * c != m), 1) < 0:
+        for step in sorted({math.gcd(c, m) for _, c in p.varying} - {1}, reverse=True):
+            large = Polynomial([(atoms, c) for atoms, c in p.varying if c % step == 0])
+            low, high = self.span(p - large)
+            if low // step == high // step:
+                return self.floor(_over(large, step).plus(low // step), m // step)
+        if next((c for _, c in p.varying if 2 * abs(c) != m), 1) < 0:
             return -self.floor((-p).plus(m - 1), m)
         for division in self._divisions if m.bit_count() == 1 else ():
             if (quotient := self._as_quotient(p, m, division)) is not None:

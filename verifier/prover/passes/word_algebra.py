@@ -40,6 +40,7 @@ class WordAlgebra:
 
     def wrapped(self, p: Polynomial, type: Type) -> Polynomial:
         floor, size = self._floors.floor, 1 << type.bits
+        p = Polynomial([(atoms, c) for atoms, c in p.terms if c % size])
         turns = floor(p.plus(-type.lowest), size)
         if type.kind == "i" and turns.varying:
             # The same by Hermite's identity, in the floors that unsigned code has too.
