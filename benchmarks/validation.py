@@ -1,6 +1,6 @@
 """The share of random functions that `validate` decides, its time beside llc's, and what spoiled code gets.
 
-python -m benchmarks.validation [--target ptx|xtensa] [--count N] [--spoil N] [--llc PROGRAM]
+python -m benchmarks.validation [--target ptx|xtensa] [--count N] [--spoil N] [--timeout S] [--llc PROGRAM]
 
 It fails if a refutation is not borne out by running, or if spoiled code is proved and gives another value.
 """
@@ -23,6 +23,7 @@ from benchmarks.measuring import Run, children_cpu, measure
 from ruleproof.adapters.llvm.programs import find_llc, llc_options
 from ruleproof.executors import in_batches
 from ruleproof.executors.interface import DEFAULT_SECONDS
+from ruleproof.prover.outcome import DEFAULT_TIMEOUT
 from ruleproof.support.limits import lifted_limits
 from ruleproof.support.processes import ExecutionError, run_program
 
@@ -88,11 +89,11 @@ def measure_share(runner: Runner, llc: str, target: str, some: list[Function], r
     return not doubtful
 
 
-def measure_spoiling(runner: Runner, target: str, right: list[Function], seed: int) -> bool:
+def measure_spoiling(runner: Runner, target: str, right: list[Function], seed: int, timeout: str) -> bool:
     """Whether no spoiled function is proved that gives a wrong value, or fails, when it runs."""
     code = runner.code(right)
     changes = spoil(code, {each.name for each in right}, random.Random(seed))
-    run = validate(right, "--target", target, code=applied(code, changes))
+    run = validate(right, "--target", target, "--timeout", timeout, code=applied(code, changes))
     proved = {record["id"] for record in run.report["rules"] if record["verdict"] == "proved"}
     survivors = [each for each in right if each.name in proved]
     rows = {each.name: defined_rows(each, _ROWS) for each in survivors}
@@ -121,21 +122,22 @@ def measure_spoiling(runner: Runner, target: str, right: list[Function], seed: i
 @click.option("--count", default=1500, help="Functions for each target. Only those for PTX have vectors.")
 @click.option("--spoil", "spoiled", default=300, help="How many of the proved functions to spoil.")
 @click.option("--seed", default=1)
+@click.option("--timeout", default=str(DEFAULT_TIMEOUT), help="Seconds for each function.")
 @click.option("--llc", "program", help="22 or later.")
 @click.option("--keep", type=click.Path(path_type=Path), help="A folder for the functions and the reports.")
 @lifted_limits()
-def main(targets: tuple[str, ...], count: int, spoiled: int, seed: int, program: str | None, keep: Path | None) -> None:
+def main(targets: tuple[str, ...], count: int, spoiled: int, seed: int, timeout: str, program: str | None, keep: Path | None) -> None:
     llc, passes = find_llc(program)[0], []
     for target in targets:
         runner, some = Runner(llc, target), functions(count, seed, with_vectors=target == "ptx")
-        run = validate(some, "--target", target, "--llc", llc)
+        run = validate(some, "--target", target, "--llc", llc, "--timeout", timeout)
         if keep:
             (keep / f"{target}.ll").write_text(module_text(some))
             (keep / f"{target}.json").write_text(json.dumps(run.report))
         passes.append(measure_share(runner, llc, target, some, run))
         proved = {record["id"] for record in run.report["rules"] if record["verdict"] == "proved"}
         if right := [each for each in some if each.name in proved][:spoiled]:
-            passes.append(measure_spoiling(runner, target, right, seed))
+            passes.append(measure_spoiling(runner, target, right, seed, timeout))
     sys.exit(not all(passes))
 
 

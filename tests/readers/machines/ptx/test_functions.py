@@ -44,6 +44,7 @@ def run(body, a):
 @pytest.mark.parametrize(
     ("body", "at_0_1_2"),
     [
+        ("T: .branchtargets no, end; mov.b32 r, 5; brx.idx x, T; no: mov.b32 r, 7;", [7, 5, None]),
         ("ld.param.s8 r, [v+7];", [0xFFFFFF88] * 3),
         ("ld.param.v2.b16 {h, k}, [v+4]; mov.b32 r, {k, h};", [0x66558877] * 3),
         ("mov.b64 s, a; mov.b64 t, v; selp.b64 s, s, t, q; ld.param.u8 r, [s];", [0, 1, 0x11]),
