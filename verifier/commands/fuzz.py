@@ -13,7 +13,7 @@ import click
 
 from ..ir.source import InputError
 from ..ir.types import Type
-from ..support.registry import OURS
+from ..support.registry import OURS, adapter_named
 from ..support.targets import TARGETS
 from .adapters import compiler_options, with_compiler
 from .compiling import CompilerCommand, format_option, load_rules, loader_options, printable
@@ -71,6 +71,13 @@ def _seconds(context: click.Context, parameter: click.Parameter, value: float | 
     help="The cases to mutate. It may be empty. [default: the configured corpus, else the shipped one]",
 )
 @click.option(
+    "--patterns",
+    metavar="PATH",
+    multiple=True,
+    type=click.Path(path_type=Path, exists=True),
+    help="A checkout whose patterns suggest functions to validate. [default: the project's sources]",
+)
+@click.option(
     "--save-cases",
     metavar="DIR",
     type=_FOLDER,
@@ -97,6 +104,7 @@ def fuzz(
     seconds: float | None,
     rounds: int | None,
     corpus: Path | None,
+    patterns: tuple[Path, ...],
     save_cases: Path,
     jobs: int | None,
     scheduler: str | None,
@@ -115,7 +123,7 @@ def fuzz(
     from ..fuzz.campaign import Campaign, Limits
     from ..fuzz.progress import progress
     from ..gate.config import Config, find_config
-    from ..gate.project_cases import gated_compilers
+    from ..gate.project_cases import gated_compilers, table_rules
     from ..support import shipped
     from ..verification.results import ProofOptions, open_pool
 
@@ -131,6 +139,8 @@ def fuzz(
     plan = plan._replace(seconds=timeout, passes=passes, types=types, wrong_only=wrong_only)
     known: dict[Key, str] = {}
     if name:
+        if "functions" in adapter_named(name).parts:
+            plan = plan._replace(patterns=tuple(table_rules(config, name, patterns)))
         # The shipped cases are not the project's, so they make nothing known.
         plan, known = _against(plan, name, config, (cases if corpus else {}) | _cases(save_cases))
     limits = Limits(

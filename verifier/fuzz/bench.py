@@ -2,7 +2,7 @@
 
 import pickle
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,12 +10,14 @@ from ..compiler import admission
 from ..compiler.loader import RuleSet
 from ..compiler.matching import Rewrite
 from ..compiler.program import Program
+from ..ir.rule import Rule
 from ..ir.types import Type
 from ..replay.cases.run import OUR_VERSION
 from ..replay.trials.compiler import Compiler, open_compiler
 from ..support import shipped
-from ..support.registry import adapter_named
+from ..support.registry import Adapter, adapter_named
 from ..support.targets import TARGETS
+from .checks.functions import FunctionCheck
 from .checks.simplifier import SIMPLIFIER, SimplifierCheck
 from .checks.suspects import Suspects
 from .checks.target import TargetCheck
@@ -39,6 +41,8 @@ class FuzzPlan(NamedTuple):
     wrong_only: bool = False
     suspects: Suspects = Suspects()
     version: str = OUR_VERSION
+    # Rules whose left sides suggest functions to validate, besides our own.
+    patterns: tuple[Rule, ...] = ()
 
     @property
     def places(self) -> tuple[str, ...]:
@@ -100,11 +104,24 @@ def _lowering_rules() -> list[Rewrite]:
     ]
 
 
+def _function_checks(
+    subject: FuzzPlan, adapter: Adapter, compiler: Compiler
+) -> Iterator[tuple[FunctionCheck, list[list[Rule]]]]:
+    for where, target in zip(subject.places[bool(subject.passes) :], subject.targets, strict=True):
+        if "functions" in adapter.parts and target in adapter.validated_targets:
+            ours = admission.read([shipped.RULES / "select" / f"{name}.rules" for name in TARGETS[target].files])
+            theirs = [rule for rule in subject.patterns if rule.target in (None, target)]
+            functions = adapter.part("functions")(compiler, target, subject.types)
+            yield FunctionCheck(where, target, functions), [rules for rules in (ours, theirs) if rules]
+
+
 class Bench:
     def __init__(self, subject: FuzzPlan, compiler: Compiler | None = None) -> None:
         self.corpus, self.catalog = subject.corpus, Catalog(subject)
         # The first sees every expression, and the others those that it found right.
         self.checks: list[Check]
+        # Each with the rules whose left sides its compiler is likely to match.
+        self.function_checks: list[tuple[FunctionCheck, list[list[Rule]]]] = []
         if subject.against:
             compiler = compiler or open_compiler(subject.against, subject.program, subject.seconds)
             stages = [*[subject.passes] * bool(subject.passes), *((target,) for target in subject.targets)]
@@ -115,6 +132,7 @@ class Bench:
             vocabulary = adapter_named(subject.against).part("vocabulary")(
                 (*subject.passes, *subject.targets)
             )
+            self.function_checks = list(_function_checks(subject, adapter_named(subject.against), compiler))
         else:
             self.checks = [
                 SimplifierCheck(subject.rules),

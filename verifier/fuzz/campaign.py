@@ -115,7 +115,7 @@ class Campaign:
     def _case(self, fault: Fault) -> Case:
         wrong = UNDEFINED if fault.wrong is None and fault.error is None else fault.wrong
         origin = CaseOrigin("fuzz", f"{fault.where}: {fault.cause}, with seed {self.limits.seed}")
-        case = Case(fault.program, fault.inputs, fault.right, wrong, origin)
+        case = Case(fault.program, fault.inputs, fault.right, wrong, origin, source=fault.source)
         return (
             case._replace(stage=(fault.stage,), status=f"{REPRODUCED} on {self.subject.version}")
             if fault.stage

@@ -13,7 +13,11 @@ def known_causes(plan: FuzzPlan, bench: Bench, cases: Mapping[str, Case]) -> dic
     known = {
         (place, f"rule {r.rule}"): "the baseline" for place in plan.places for r in plan.suspects.rewrites
     }
-    waiting = dict(cases)
+    waiting = {name: case for name, case in cases.items() if not case.source}
+    for validator, _ in bench.function_checks:
+        for name, case in cases.items():
+            if case.source and case.adapter == plan.against and (cause := validator.cause_in(case)):
+                known.setdefault((validator.where, cause), name)
     for check in bench.checks:
         outcomes = check.examine([Probe(case.program, [case.inputs]) for case in waiting.values()])
         for (name, case), outcome in zip(list(waiting.items()), outcomes, strict=True):

@@ -39,6 +39,8 @@ class Fault(NamedTuple):
     detail: str = ""
     # The pass or the target of another compiler that shows it.
     stage: str = ""
+    # The function that was validated, in that compiler's own language.
+    source: str = ""
 
     @property
     def key(self) -> tuple[str, str]:

@@ -51,6 +51,9 @@ def _finding_lines(finding: SavedFault, hits: int) -> Iterator[str]:
         "case": str(finding.file or "saved by an earlier run"),
     }
     yield f"FOUND {headline(finding)} ({_counted(hits, 'time')})"
+    if fault.source:
+        yield from (f"  | {line}" for line in fault.source.splitlines())
+        rows = {label: rows[label] for label in (("error", "case") if fault.error else list(rows)[2:])}
     yield from (f"  {label:<6}{text}" for label, text in rows.items() if text)
     yield ""
 
@@ -106,6 +109,7 @@ def _finding_json(finding: SavedFault, hits: int) -> dict[str, Any]:
         "wrong": to_json(fault.wrong),
         "error": fault.error,
         "detail": fault.detail,
+        "source": fault.source or None,
         "count": hits,
         "seconds": round(finding.seconds, 1),
         "case": finding.file and str(finding.file),

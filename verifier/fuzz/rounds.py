@@ -7,10 +7,16 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import NamedTuple
 
+from ..ir.expr import Expr
 from ..ir.printer import shown_nodes
+from ..ir.rule import Rule
 from ..ir.types import BOOL, INT
+from ..prover.outcome import Verdict
 from .bench import Bench, RuleName, bench_for
+from .checks.functions import BATCH, FunctionCheck
 from .checks.simplifier import SIMPLIFIER
+from .checks.suspects import rewrites_of
+from .editing import size
 from .generators import draw_each, free, instances_of, mutants_of
 from .probe import Check, Fault, Outcome, Probe
 from .shrinking import Shrinker
@@ -22,6 +28,10 @@ _GRACE_SECONDS = 150
 # A probe that costs more than this is dear. The dear ones of one round share a budget on each target.
 _DEAR, _BUDGET = 8, 300
 _AT_LEAST = 24
+# The functions of one round, on each target: compositions, and rules from each table of selection rules.
+_COMPOSED, _SELECTED = 500, 40
+# A larger expression is seldom proved in the time that a function gets.
+_SMALL = 12
 Key = tuple[str, str]
 
 
@@ -92,13 +102,46 @@ class _Run:
 
     def everything(self) -> Tally:
         probes = self._probes()
+        shapes = [probe.program.expr for probe, _ in probes]
         # However short the run is, it tries a few expressions everywhere.
         if self._round.number == 0:
             spread = slice(None, None, max(1, len(probes) // _AT_LEAST))
             self._try(probes[spread], stop=lambda: False)
             del probes[spread]
+        for check, tables in self._bench.function_checks:
+            self._validate(check, self._functions(check, tables, shapes))
         self._try(probes, self._out_of_time)
         return self._tally
+
+    def _functions(self, check: FunctionCheck, tables: Sequence[Sequence[Rule]], shapes: list[Expr]) -> list[Expr]:
+        """Short compositions, the left sides of selection rules, and this round's small expressions."""
+        random, vocabulary = self._random, self._bench.vocabulary
+        rules = [list(rewrites_of(rule)) for table in tables for rule in random.choices(table, k=_SELECTED)]
+        made = draw_each([instances_of(vocabulary, rule) for rule in rules if rule], random)
+        small = [shape for shape in shapes if size(shape) <= _SMALL]
+        chosen = [probe.program.expr for probe in made if probe and self._admits(probe)] * 2 + small
+        functions = [check.functions.spelled(shape, random) for shape in chosen]
+        functions += [check.functions.composed(random) for _ in range(_COMPOSED)]
+        random.shuffle(functions)
+        return list(dict.fromkeys(filter(None, functions)))
+
+    def _validate(self, check: FunctionCheck, functions: Sequence[Expr]) -> None:
+        tally = self._tally
+        for first in range(0, len(functions), BATCH):
+            if self._out_of_time():
+                break
+            for found in check.examine(functions[first : first + BATCH]):
+                is_proved = found.result.verdict == Verdict.PROVED
+                tally.expressions += 1
+                tally.solved += is_proved
+                tally.compared.update([check.where] * (is_proved or found.is_refuted))
+                if found.is_refuted and not (found.crash and self._bench.wrong_only):
+                    # A wrong value is named after what is left of its function.
+                    if not found.crash or self._is_new((check.where, found.crash)):
+                        found = check.shrunk(found, self._out_of_time)
+                    if self._is_new(key := (check.where, check.cause(found))):
+                        tally.faults[key] = check.fault(found)
+                    tally.hits[key] += 1
 
     def _try(self, probes: Sequence[tuple[Probe, str | None]], stop: Callable[[], bool]) -> None:
         first, *others = self._bench.checks
@@ -159,9 +202,9 @@ class _Run:
         # Without a trace, the cause is named after the part that goes wrong.
         if fault.cause != fault.family:
             fault = shrinker.localize()
-        if self._is_new(fault) and self._is_new(fault := shrinker.shrink()):
+        if self._is_new(fault.key) and self._is_new((fault := shrinker.shrink()).key):
             self._tally.faults[fault.key] = fault
         self._tally.hits[fault.key] += 1
 
-    def _is_new(self, fault: Fault) -> bool:
-        return fault.key not in self._round.known and fault.key not in self._tally.faults
+    def _is_new(self, key: Key) -> bool:
+        return key not in self._round.known and key not in self._tally.faults

@@ -5,10 +5,10 @@ from contextlib import suppress
 from functools import cache
 
 from ..compiler.loader import RuleSet
-from ..ir.rule import Rule
+from ..ir.rule import Kind, Rule
 from ..ir.source import InputError
 from ..prover.outcome import Verdict
-from ..readers.discovery import NoRules, discover
+from ..readers.discovery import NoRules, discover, no_rules
 from ..replay.cases.against import replay_against
 from ..replay.cases.case import Case
 from ..replay.cases.run import Replayed, replay
@@ -41,6 +41,20 @@ def recorded_rules(config: Config, adapter: str) -> list[Rule]:
     run = Run(config.paths, config.reading, ProofOptions(config.timeout))
     rules = [run.rule(site) for site in run.sites if site.fingerprint in wrong]
     return [rule for rule in rules if rule.origin == adapter]
+
+
+def table_rules(config: Config, adapter: str, paths: Sequence[Path] = ()) -> list[Rule]:
+    """Those of that compiler under the paths, or else in the project. A path that has none is an error."""
+    found = []
+    for path in paths or config.paths:
+        rules = []
+        with suppress(NoRules):
+            units = [unit for unit in discover(path, config.exclude) if unit.origin == adapter and unit.inputs]
+            rules = [rule for unit in units for rule in unit.read(config.reading).rules if rule.kind == Kind.TABLE]
+        if paths and not rules:
+            raise no_rules(path)
+        found += rules
+    return found
 
 
 def check_targets(compiler: Compiler, targets: Sequence[str]) -> None:

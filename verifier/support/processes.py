@@ -34,9 +34,12 @@ class ProgramFailed(ExecutionError):
         super().__init__(name, status, said)
         self.name, self.status, self.said = name, status, said
 
+    @property
+    def fate(self) -> str | None:
+        return signal.strsignal(-self.status) if self.status < 0 else f"status {self.status}"
+
     def __str__(self) -> str:
-        fate = signal.strsignal(-self.status) if self.status < 0 else f"status {self.status}"
-        return f"{self.name} failed ({fate}){self.said and ': '}{self.said[-_SHOWN_CHARACTERS:]}"
+        return f"{self.name} failed ({self.fate}){self.said and ': '}{self.said[-_SHOWN_CHARACTERS:]}"
 
 
 def _start(command: Sequence[str], name: str, has_session: bool, **options: Any) -> "subprocess.Popen[bytes]":

@@ -17,8 +17,9 @@ from .toolchains import Toolchain
 OURS = "ruleproof"
 ENTRY_POINTS = "ruleproof.adapters"
 # Each is defined where it is used: `advice.spelling.Spelling`, `replay.trials.compiler.Compiler`,
-# `replay.export.TestWriter`, and a function from the stages under test to a `fuzz` `Vocabulary`.
-Part = Literal["spelling", "driver", "test writer", "vocabulary"]
+# `replay.export.TestWriter`, a function from the stages under test to a `fuzz` `Vocabulary`, and
+# `fuzz.checks.functions.Functions`.
+Part = Literal["spelling", "driver", "test writer", "vocabulary", "functions"]
 
 
 class ProgramOption(NamedTuple):

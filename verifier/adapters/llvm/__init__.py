@@ -50,6 +50,7 @@ ADAPTER = Adapter(
         "driver": f"{__name__}.driver:Llc",
         "test writer": f"{__name__}.regression_test:write_tests",
         "vocabulary": f"{__name__}.vocabulary:vocabulary",
+        "functions": f"{__name__}.fuzzing.functions:LlcFunctions",
     },
     toolchains=(LLC, TBLGEN),
     reads_with=ProgramOption("--tblgen", "The llvm-tblgen to read LLVM's patterns with."),

@@ -30,11 +30,11 @@ class Suspects(NamedTuple):
 
 def suspects(rules: Iterable[Rule]) -> Suspects:
     return Suspects(
-        tuple(rewrite for rule in rules if rule.kind != Kind.ANALYSIS for rewrite in _rewrites(rule))
+        tuple(rewrite for rule in rules if rule.kind != Kind.ANALYSIS for rewrite in rewrites_of(rule))
     )
 
 
-def _rewrites(rule: Rule) -> Iterator[Rewrite]:
+def rewrites_of(rule: Rule) -> Iterator[Rewrite]:
     """With the conditions on constants alone: we cannot tell what the compiler's analyses found."""
     try:
         instances = rule.meaning.instances()

@@ -85,5 +85,5 @@ def _failed(source: str, stage: tuple[str, ...], error: Exception) -> Validation
         said = error.said.partition("\n")[0].rpartition("error: ")[2]
         return Validation(source, stage, refusal=f"IR that llc refuses: {said}")
     # Addresses differ from run to run.
-    what = re.sub(r"0x[0-9a-f]{8,}", "_", fatal[0]) if fatal else str(ProgramFailed("it", error.status, ""))
-    return Validation(source, stage, crash=f"llc crashes{f' in {passes[-1]}' if passes else ''}: {what}")
+    what = re.sub(r"0x[0-9a-f]{8,}", "_", fatal[0]) if fatal else error.fate
+    return Validation(source, stage, crash=f"llc crashes: {what}{f', in {passes[-1]}' if passes else ''}")

@@ -104,11 +104,16 @@ class Module:
         return list(reversed(found.values()))
 
 
+def one_function(source: str) -> Module:
+    """Raises Unsupported."""
+    if len((module := Module(source)).definitions) != 1:
+        raise Unsupported("a `source` that is not one function")
+    return module
+
+
 def renamed(source: str, name: str) -> tuple[list[str], str]:
     """The declarations of a module of one function, and that function under another name."""
-    if len(definitions := Module(source).definitions) != 1:
-        raise Unsupported("a `source` that is not one function")
-    text = definitions[0].source
+    text = one_function(source).definitions[0].source
     tokens = tokens_of(text)
     start = next(token.start for token in tokens if token.text == "define")
     old = next((token for token in tokens if token.kind == "global" and token.start > start), tokens[-1])

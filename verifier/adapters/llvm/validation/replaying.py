@@ -12,7 +12,7 @@ from ....replay.trials.trial import Trial
 from ....semantics.evaluate import lanes_of
 from ..programs import llc_options
 from .compiling import check_stage, compiled
-from .module import Module
+from .module import one_function
 
 _EXECUTOR = "evaluator"
 
@@ -21,9 +21,7 @@ def answer_at(trial: Trial, program: str, stage: tuple[str, ...], seconds: float
     """The code must be right at the inputs whatever the bits hold that the convention leaves open."""
     llc_options(stage)
     check_stage(program, stage)
-    if len((module := Module(trial.source)).definitions) != 1:
-        raise Unsupported("a `source` that is not one function")
-    (validation,) = compiled(module, program, stage, seconds)
+    (validation,) = compiled(one_function(trial.source), program, stage, seconds)
     if validation.crash:
         return Answer(error=validation.crash)
     if any(v.value in trial.inputs and not _fits(v, trial) for v in validation.arguments()):

@@ -1,0 +1,1 @@
+"""Makes functions of LLVM IR for the fuzzer to validate."""
