@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 
 from ..compiler.loader import RuleSet
 from ..ir.rule import Kind, Rule

@@ -17,7 +17,7 @@ from .blame import without_numbers
 
 BATCH = 40
 # For one function. A wrong one seldom needs more, and a right one may need far more.
-_SECONDS, _SECONDS_FOR_A_CASE = 0.25, 2
+_SECONDS, _SECONDS_FOR_A_CASE = 0.06, 2
 # How many simpler functions are tried for one fault, and how many of them are compiled together.
 _TRIES, _TRIED_TOGETHER = 300, 12
 

@@ -15,8 +15,8 @@ from ..validation.parser import BINARY, CASTS, FLOAT_TESTS, INTEGER_TESTS
 from ..validation.syntax import BIT
 
 # An entry that is listed twice is drawn twice as often.
-WIDTHS = (32, 32, 32, 32, 32, 64, 64, 64, 16, 16, 16, 8, 8, 8, 1, 4, 24, 48, 128)
-_LANES = (2, 2, 2, 4, 4, 3, 8)
+WIDTHS = (*(32, 32, 32, 64, 64, 16, 16, 8, 8) * 4, 1, 1, 4, 12, 24, 48, 128)
+_LANES = (*(2, 2, 4) * 4, 3, 3, 8)
 _SHIFTS = ("shl", "lshr", "ashr")
 _ARITHMETIC = ("add", "sub", "mul", "and", "and", "or", "xor")
 _DIVISIONS = ("udiv", "sdiv", "urem", "srem")

@@ -11,7 +11,7 @@ from ....executors.interface import DEFAULT_SECONDS
 from ....ir.rule import Unsupported
 from ....ir.source import InputError
 from ....support.processes import ExecutionError, ProgramFailed, run_program
-from ..programs import llc_options
+from ..programs import llc_options, llvm_release
 from .conventions import CONVENTIONS
 from .meaning import Validation
 from .module import Definition, Module
@@ -20,7 +20,7 @@ _CRASH_LINE = re.compile(r"LLVM ERROR: .*|Assertion .* failed|UNREACHABLE execut
 _PASS = re.compile(r"Running pass '([^']*)' on function")
 
 
-def with_code(definitions: Sequence[Definition], text: str, stage: tuple[str, ...]) -> list[Validation]:
+def with_code(definitions: Sequence[Definition], text: str, stage: tuple[str, ...], release: int = 0) -> list[Validation]:
     functions = CONVENTIONS[stage[0]].read_functions(text)
 
     def code_of(name: str) -> Any:
@@ -28,7 +28,7 @@ def with_code(definitions: Sequence[Definition], text: str, stage: tuple[str, ..
         return functions.get(name) or functions.get(re.sub(r"[^\w$]", "_$_", name))
 
     return [
-        Validation(each.source, stage, code, "" if code else f"a function that the {stage[0]} code lacks")
+        Validation(each.source, stage, code, "" if code else f"a function that the {stage[0]} code lacks", release=release)
         for each in definitions
         for code in [code_of(each.name)]
     ]
@@ -65,7 +65,7 @@ def compiled(module: Module, program: str, stage: tuple[str, ...], seconds: floa
         text = (
             module.text if len(some) == len(module.definitions) else module.only({each.name for each in some})
         )
-        return [*with_code(some, run_llc(program, text, stage, seconds), stage)]
+        return [*with_code(some, run_llc(program, text, stage, seconds), stage, llvm_release(program) or 0)]
 
     outcomes = in_batches(
         run, module.definitions, len(module.definitions) or 1, (ExecutionError,), lambda e: e

@@ -18,6 +18,12 @@ from .syntax import BIT
 APPROXIMATIONS = ("reassoc", "arcp", "afn", "contract", "!fpmath")
 ANY_NAN = "any NaN: a float that is NaN may get another sign and payload"
 CONTRACTION = "contraction: a product and a sum may round once, where the IR allows it"
+_FUSED = "contraction"
+_OTHER = {"min": "max", "max": "min"}
+
+
+def is_contraction(e: Expr) -> bool:
+    return e.op == "either" and e.value == _FUSED
 
 
 def is_nan(x: Expr) -> Expr:
@@ -119,9 +125,6 @@ def _loose_extreme(op: str, a: Expr, b: Expr) -> Expr:
     )
 
 
-_OTHER = {"min": "max", "max": "min"}
-
-
 def _copysign(x: Expr, sign: Expr) -> Expr:
     size = apply("abs", x)
     minus = apply("select", is_nan(sign), either(FALSE, TRUE, "the sign of a NaN"), _has_minus(sign))
@@ -136,7 +139,7 @@ def _round(x: Expr) -> Expr:
 
 
 def _fused_or_not(a: Expr, b: Expr, c: Expr) -> Expr:
-    return either(apply("fma", a, b, c), apply("add", apply("mul", a, b), c), "contraction")
+    return either(apply("fma", a, b, c), apply("add", apply("mul", a, b), c), _FUSED)
 
 
 def contracted(opcode: str, a: Expr, b: Expr, factors: Callable[[Expr], Sequence[Expr]]) -> Expr:
@@ -144,9 +147,9 @@ def contracted(opcode: str, a: Expr, b: Expr, factors: Callable[[Expr], Sequence
     result = binary(opcode, a, b)
     signed = partial(apply, "neg") if opcode == "fsub" else lambda x: x
     if found := factors(a):
-        result = either(apply("fma", *found, signed(b)), result, "contraction")
+        result = either(apply("fma", *found, signed(b)), result, _FUSED)
     if found := factors(b):
-        result = either(apply("fma", signed(found[0]), found[1], a), result, "contraction")
+        result = either(apply("fma", signed(found[0]), found[1], a), result, _FUSED)
     return result
 
 

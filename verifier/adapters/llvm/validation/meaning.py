@@ -1,7 +1,7 @@
 """The claim that a function's code refines its IR."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any, NamedTuple
@@ -15,18 +15,28 @@ from ....readers.machines import words
 from ....semantics.derived import concat, lane
 from ....semantics.poison import has_poison, poison, refinement
 from . import floats, integers
-from .conventions import CONVENTIONS, Convention
+from .conventions import CONVENTIONS, Arguments, Convention
 from .execution import behaviour, is_undef
 from .parser import parse_function
 from .syntax import Aggregate, Function, IrType, Promises, lane_types
 from .tokens import tokens_of
 from .values import Value
 
+# From this release on, a caller leaves anything in the bits above an `i1` or an `i4`.
+_LEAVES_BYTES_UNFILLED = 21
+_FILLED_BYTES = "filled bytes: the last byte of an argument is filled with zeros, as llc did up to 20"
+
 
 class _Argument(NamedTuple):
     # One for each scalar or vector in it.
     variables: list[Expr]
     bits: Value
+
+    @property
+    def lanes(self) -> Value:
+        """A float is given as its bits, so that a `bitcast` gets those back even from a NaN."""
+        types = [type for v in self.variables for type in lane_types(v.type)]
+        return [Expr("bits_float", t, (x,)) if t.is_float else x for t, x in zip(types, self.bits, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -36,6 +46,8 @@ class Validation(Compiled):
     # Why there is no code.
     refusal: str = ""
     crash: str = ""
+    # That of the llc which made it, if one did.
+    release: int = 0
     # The values of some arguments, if the claim is only about those.
     inputs: tuple[tuple[str, Any], ...] = ()
 
@@ -59,44 +71,58 @@ class Validation(Compiled):
         if not lane_types(function.type):
             raise Unsupported("a function that returns nothing")
         arguments, target = _arguments(function), self.stage[0]
-        convention, shown = CONVENTIONS[target], [v for each in arguments for v in each.variables]
-        given = [
-            [
-                Expr("bits_float", t, (x,)) if t.is_float else x
-                for t, x in zip(lane_types(p.type), a.bits, strict=True)
-            ]
-            for p, a in zip(function.parameters, arguments, strict=True)
-        ]
-        lanes, is_defined, approximations = behaviour(function, given)
+        lanes, is_defined, approximations = behaviour(function, [each.lanes for each in arguments])
         if self.code is None:
             raise Unsupported(self.refusal)
-        lanes = _extended(lanes, function.promises, convention)
+        lanes = _extended(lanes, function.promises, CONVENTIONS[target])
+        shown = [v for each in arguments for v in each.variables]
         fixed = _fixed(shown, dict(self.inputs))
         lhs = fixed(_one_value(function.type, lanes, is_defined))
-        rhs = fixed(_returned(function, arguments, convention, self.code, [x.type for x in lanes]))
-        parts = nodes(lhs)
-        has_floats = any(e.type.is_float for e in parts)
-        if has_floats and function.float_modes:
-            raise Unsupported(f"the attribute {function.float_modes[0]}")
-        assumes = [floats.ANY_NAN] * has_floats
-        assumes += [floats.CONTRACTION] * any(e.op == "either" and e.value == "contraction" for e in parts)
-        doubt = (
-            f"other values than the exact ones, which `{approximations[0]}` allows" if approximations else ""
+        float_assumes = _of_floats(function, lhs)
+        returned, assumes = self._returned(function, arguments, [x.type for x in lanes])
+        rhs = call(target, fixed(returned), *map(fixed, shown))
+        return tuple(
+            instance._replace(assumes=(*float_assumes, *assumes), doubt=doubt, is_path=is_partial)
+            for left, doubt, is_partial in _readings(lhs, approximations)
+            for instance in refinement(call(f"@{function.name}", left, *rhs.args[1:]), rhs)
         )
 
-        def claim(left: Expr, doubt: str, is_path: bool = False) -> list[Instance]:
-            left = left if has_poison(left) else words.simplified(left)
-            sides = call(f"@{function.name}", left, *map(fixed, shown)), call(target, rhs, *map(fixed, shown))
-            fields = {"assumes": tuple(assumes), "doubt": doubt, "is_path": is_path}
-            return [each._replace(**fields) for each in refinement(*sides)]  # type: ignore[arg-type]
+    def _returned(
+        self, function: Function, arguments: Sequence[_Argument], types: Sequence[Type]
+    ) -> tuple[Expr, list[str]]:
+        """What the code gives, in lanes of these types, and what that assumes."""
+        convention = CONVENTIONS[self.stage[0]]
+        passed = _passed(function, arguments, convention)
+        filled = [(type, [*map(_in_whole_bytes, bits)]) for type, bits in passed]
+        is_filled = self.stage[0] == "ptx" and self.release < _LEAVES_BYTES_UNFILLED and filled != passed
+        result = types[0] if function.promises.extension else function.type
+        bits, positions = convention.call(self.code, filled if is_filled else passed, result)
+        is_defined, bits = bits.args if bits.op == "require" else (TRUE, bits)
+        lanes = [words.extract(bits, low, type.bits) for low, type in zip(positions, types, strict=True)]
+        if len(set(types)) == 1:
+            lanes = [words.from_bits(types[0], x) for x in lanes]
+        return _one_value(function.type, lanes, is_defined), [_FILLED_BYTES] * is_filled
 
-        if not (undefs := {e: poison(e.type) for e in parts if is_undef(e)}):
-            return (*claim(lhs, doubt),)
+
+def _of_floats(function: Function, value: Expr) -> list[str]:
+    """What is assumed of them. Raises Unsupported if an attribute changes what they do."""
+    parts = nodes(value)
+    if not any(e.type.is_float for e in parts):
+        return []
+    if function.float_modes:
+        raise Unsupported(f"the attribute {function.float_modes[0]}")
+    return [floats.ANY_NAN, *[floats.CONTRACTION] * any(map(floats.is_contraction, parts))]
+
+
+def _readings(value: Expr, approximations: Sequence[str]) -> Iterator[tuple[Expr, str, bool]]:
+    """Each with why a counterexample to it may be spurious, and whether it covers only some inputs."""
+    doubt = f"values other than the exact ones, which `{approximations[0]}` allows" if approximations else ""
+    if undefs := {e: poison(e.type) for e in nodes(value) if is_undef(e)}:
         # One value for an `undef` is enough for a proof. A refutation must hold even if it is poison.
-        loosest = rebuilder(lambda e: e, undefs)(lhs)
-        return *claim(loosest, doubt, is_path=True), *claim(
-            lhs, doubt or "`undef`, which may differ at each use"
-        )
+        yield rebuilder(lambda e: e, undefs)(value), doubt, True
+        doubt = doubt or "`undef`, which may differ at each use"
+    # The code's own simplifications make many functions identical to it, but they would lose poison.
+    yield value if has_poison(value) else words.simplified(value), doubt, False
 
 
 def _arguments(function: Function) -> list[_Argument]:
@@ -128,7 +154,7 @@ def _bits(v: Expr) -> Value:
     ]
 
 
-def _fixed(arguments: Sequence[Expr], inputs: Mapping[str, Any]) -> Any:
+def _fixed(arguments: Sequence[Expr], inputs: Mapping[str, Any]) -> Callable[[Expr], Expr]:
     """Puts in the inputs, and takes a float that was passed as bits for what it is."""
     known = {v: constant(inputs[v.value], v.type) for v in arguments if v.value in inputs}
     return rebuilder(lambda e: floats.from_bits(e.type, e.args[0]) if e.op == "bits_float" else e, known)
@@ -152,22 +178,15 @@ def _one_value(type: IrType, lanes: Value, is_defined: Expr) -> Expr:
     return concat([first, *lanes[1:]]) if isinstance(type, Aggregate) or type.lanes else first
 
 
-def _returned(
-    function: Function,
-    arguments: Sequence[_Argument],
-    convention: Convention,
-    code: Any,
-    types: Sequence[Type],
-) -> Expr:
+def _passed(function: Function, arguments: Sequence[_Argument], convention: Convention) -> Arguments:
     passed = []
     for parameter, argument in zip(function.parameters, arguments, strict=True):
         lanes = _extended(argument.bits, parameter.promises, convention)
-        passed.append((lanes[0].type if parameter.promises.extension else parameter.type, lanes))
-    bits, positions = convention.call(
-        code, passed, types[0] if function.promises.extension else function.type
-    )
-    is_defined, bits = bits.args if bits.op == "require" else (TRUE, bits)
-    lanes = [words.extract(bits, low, type.bits) for low, type in zip(positions, types, strict=True)]
-    if len(set(types)) == 1:
-        lanes = [words.from_bits(types[0], x) for x in lanes]
-    return _one_value(function.type, lanes, is_defined)
+        passed.append((lanes[0].type if parameter.promises.extension else parameter.type, [*lanes]))
+    return passed
+
+
+def _in_whole_bytes(bits: Expr) -> Expr:
+    return cast(Type("u", bits.type.bits + -bits.type.bits % 8), bits)
+
+
