@@ -29,7 +29,7 @@ _GRACE_SECONDS = 150
 _DEAR, _BUDGET = 8, 300
 _AT_LEAST = 24
 # The functions of one round, on each target: compositions, and rules from each table of selection rules.
-_COMPOSED, _SELECTED = 500, 40
+_COMPOSED, _SELECTED = 400, 20
 # A larger expression is seldom proved in the time that a function gets.
 _SMALL = 12
 Key = tuple[str, str]

@@ -33,10 +33,10 @@ def _library() -> Any:
 def takes(facts: Sequence[Expr]) -> bool:
     """Whether it is installed, and the facts are about bits alone and fit in memory."""
     parts = nodes(*facts)
-    return all(e.type.kind in BIT_KINDS for e in parts) and _size(parts) <= _MAX_CELLS and bool(_library())
+    return all(e.type.kind in BIT_KINDS for e in parts) and circuit_size(parts) <= _MAX_CELLS and bool(_library())
 
 
-def _size(parts: Sequence[Expr]) -> int:
+def circuit_size(parts: Sequence[Expr]) -> int:
     return sum(map(_cells, parts))
 
 
@@ -79,7 +79,7 @@ class _Meter:
 
 def check(facts: Sequence[Expr], work: int, budget: Budget) -> SolverAnswer:
     """A check in a new solver, whose result depends on nothing but its arguments."""
-    meter = _Meter(_size(nodes(*facts)), work, budget)
+    meter = _Meter(circuit_size(nodes(*facts)), work, budget)
     if budget.spent or meter():
         return UNKNOWN
     answer = _solve(script(facts, standard=True), meter)

@@ -38,13 +38,6 @@ def _flags(x: Poisonable) -> Expr:
     return x.poison or literal(False, flag_type(x.value))
 
 
-def _harmless(x: Poisonable) -> Expr:
-    """With zero in the poison lanes, which no shift, cast or `lane` traps on."""
-    if not x.poison:
-        return x.value
-    return apply("select", x.poison, literal(0, x.value.type), x.value)
-
-
 def _is_partial(e: Expr) -> bool:
     """Whether the node itself may be undefined."""
     if e.op in ("lane", "slice"):
@@ -89,6 +82,12 @@ class Unpoisoner:
         """`x`, which also traps if `first` does."""
         return apply("require", is_defined(first), x) if self.may_trap(first) else x
 
+    def _harmless(self, x: Poisonable, number: int = 0) -> Expr:
+        """With a number in the poison lanes that its user does not trap on. It still traps where `x` does."""
+        if not x.poison:
+            return x.value
+        return self._after(x.value, apply("select", x.poison, literal(number, x.value.type), x.value))
+
     def _choice(self, e: Expr, type: Type) -> Expr:
         name = f"choice of {e.value}{self._suffix}"
         while any(taken.value == name for taken in self.choices):
@@ -108,8 +107,8 @@ class Unpoisoner:
         if e.op in ("select", "and", "or"):
             return self._selected(value, operands)
         if e.op in OPERATORS:
-            return _lane_wise(value, operands)
-        return _across_lanes(value, operands)
+            return self._lane_wise(value, operands)
+        return self._across_lanes(value, operands)
 
     def _special(self, e: Expr, operands: Sequence[Poisonable]) -> Poisonable:
         match e.op, operands:
@@ -152,37 +151,37 @@ class Unpoisoner:
             return Poisonable(value, condition.poison)
         return Poisonable(value, _any(condition.poison, apply("select", condition.value, *map(_flags, arms))))
 
+    def _lane_wise(self, value: Expr, operands: Sequence[Poisonable]) -> Poisonable:
+        first, last = operands[0], operands[-1]
+        if value.op == "require":
+            trap, poison = first.poison, last.poison
+        elif value.op in division.OPERATORS and OPERATORS[value.op].domain:
+            trap, poison = last.poison, first.poison
+            if first.poison and value.type.kind == "i":
+                # The dividend might be the lowest value.
+                trap = _any(
+                    trap, apply("and", first.poison, apply("eq", last.value, literal(-1, value.type)))
+                )
+        else:
+            trap, poison = None, _any(*(x.poison for x in operands))
+            # The last operand decides whether a shift or a cast is defined.
+            if last.poison and _is_partial(value):
+                safe = self._harmless(last, int(value.op == "div"))
+                value = value.with_args((*value.args[:-1], safe))
+        return Poisonable(apply("require", negation(trap), value) if trap else value, poison)
 
-def _lane_wise(value: Expr, operands: Sequence[Poisonable]) -> Poisonable:
-    first, last = operands[0], operands[-1]
-    if value.op == "require":
-        trap, poison = first.poison, last.poison
-    elif value.op in division.OPERATORS and OPERATORS[value.op].domain:
-        trap, poison = last.poison, first.poison
-        if first.poison and value.type.kind == "i":
-            # The dividend might be the lowest value.
-            trap = _any(trap, apply("and", first.poison, apply("eq", last.value, literal(-1, value.type))))
-    else:
-        trap, poison = None, _any(*(x.poison for x in operands))
-        # The last operand decides whether a shift or a cast is defined.
-        if last.poison and _is_partial(value):
-            safe = apply("select", last.poison, literal(value.op == "div", last.value.type), last.value)
-            value = value.with_args((*value.args[:-1], safe))
-    return Poisonable(apply("require", negation(trap), value) if trap else value, poison)
-
-
-def _across_lanes(value: Expr, operands: Sequence[Poisonable]) -> Poisonable:
-    type, first = flag_type(value), operands[0]
-    if value.op in ("lane", "slice"):
-        positions = tuple(map(_harmless, operands[1:]))
-        anywhere = _any(*(x.poison for x in operands[1:]))
-        if anywhere and type.lanes:
-            anywhere = broadcast(anywhere, type.lanes)
-        picked = first.poison and Expr(value.op, type, (first.poison, *positions))
-        return Poisonable(value.with_args((first.value, *positions)), _any(picked, anywhere))
-    if value.op == "ramp":
-        spoiled = _any(*(x.poison for x in operands))
-        assert spoiled
-        return Poisonable(value, Expr("broadcast", type, (spoiled,)))
-    how = "or" if value.op == "reduce" else value.value
-    return Poisonable(value, Expr(value.op, type, tuple(map(_flags, operands)), how))
+    def _across_lanes(self, value: Expr, operands: Sequence[Poisonable]) -> Poisonable:
+        type, first = flag_type(value), operands[0]
+        if value.op in ("lane", "slice"):
+            positions = tuple(map(self._harmless, operands[1:]))
+            anywhere = _any(*(x.poison for x in operands[1:]))
+            if anywhere and type.lanes:
+                anywhere = broadcast(anywhere, type.lanes)
+            picked = first.poison and Expr(value.op, type, (first.poison, *positions))
+            return Poisonable(value.with_args((first.value, *positions)), _any(picked, anywhere))
+        if value.op == "ramp":
+            spoiled = _any(*(x.poison for x in operands))
+            assert spoiled
+            return Poisonable(value, Expr("broadcast", type, (spoiled,)))
+        how = "or" if value.op == "reduce" else value.value
+        return Poisonable(value, Expr(value.op, type, tuple(map(_flags, operands)), how))

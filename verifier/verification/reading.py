@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..ir.rule import ReadOptions, Rule, Unread, structure
-from ..ir.source import read_source
+from ..ir.source import Source, read_source
 from ..prover.outcome import Verdict
 from ..prover.result import Result
 from ..readers.discovery import discover, no_rules
@@ -50,9 +50,9 @@ class Part:
             whole = self.unit.read(replace(self._reading, types=None)).rules
         self.sites = [
             Site.of(rule)._replace(
-                fingerprint=fingerprint(unnarrowed), former=former(unnarrowed), state=_state(rule)
+                fingerprint=present, former=former(unnarrowed, present), state=_state(rule)
             )
-            for rule, unnarrowed in zip(found.rules, whole, strict=True)
+            for rule, unnarrowed, present in zip(found.rules, whole, map(fingerprint, whole), strict=True)
         ]
         self.rules = dict(zip(self.sites, found.rules, strict=True))
         self.unnarrowed = dict(zip(self.sites, whole, strict=True))
@@ -72,7 +72,9 @@ def _state(rule: Rule) -> str:
     return digest(rule.meaning.key(), repr((rule.waiver, rule.target, sorted(rule.constants))), examples)
 
 
-def read_parts(paths: Sequence[Path], reading: ReadOptions, timeout: float, store: Store) -> list[Part]:
+def read_parts(
+    paths: Sequence[Path | Source], reading: ReadOptions, timeout: float, store: Store
+) -> list[Part]:
     parts = []
     for path in paths:
         found = [Part(unit, reading, timeout, store) for unit in discover(path, reading.exclude)]

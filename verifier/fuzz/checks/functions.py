@@ -6,8 +6,9 @@ from itertools import islice
 from random import Random
 from typing import NamedTuple, Protocol
 
-from ...ir.expr import Expr
-from ...ir.rule import Compiled, Unsupported
+from ...ir.expr import Expr, nodes
+from ...ir.rule import Compiled, Instances, Unsupported
+from ...prover.bitwuzla import circuit_size
 from ...prover.outcome import Verdict
 from ...prover.result import Result, decide
 from ...replay.cases.case import UNDEFINED, Case
@@ -18,6 +19,8 @@ from .blame import without_numbers
 BATCH = 40
 # For one function. A wrong one seldom needs more, and a right one may need far more.
 _SECONDS, _SECONDS_FOR_A_CASE = 0.06, 2
+# A larger one takes the time of a hundred, and Z3 ends the whole process if it runs out of memory.
+_MAX_NODES, _MAX_CELLS = 500, 16_000
 # How many simpler functions are tried for one fault, and how many of them are compiled together.
 _TRIES, _TRIED_TOGETHER = 300, 12
 
@@ -61,6 +64,17 @@ class Validated(NamedTuple):
         return without_numbers(self.result.reason) if self.is_refuted else ""
 
 
+def _verdict(compiled: Compiled) -> Result:
+    try:
+        instances = compiled.instances()
+    except Unsupported as error:
+        return Result(Verdict.UNSUPPORTED, reason=str(error))
+    parts = nodes(*(side for instance in instances for side in (instance.lhs, instance.rhs)))
+    if len(parts) > _MAX_NODES or circuit_size(parts) > _MAX_CELLS:
+        return Result(Verdict.UNKNOWN)
+    return decide(Instances(instances), _SECONDS)
+
+
 class FunctionCheck:
     def __init__(self, where: str, target: str, functions: Functions) -> None:
         self.where, self.target, self.functions = where, target, functions
@@ -68,7 +82,7 @@ class FunctionCheck:
     def examine(self, functions: Sequence[Expr]) -> Iterator[Validated]:
         """All are compiled at once, and each is proved when it is asked for."""
         for function, compiled in zip(functions, self.functions.compiled(functions), strict=True):
-            yield Validated(function, compiled, decide(compiled, _SECONDS))
+            yield Validated(function, compiled, _verdict(compiled))
 
     def cause(self, found: Validated) -> str:
         return found.crash or self.functions.cause(found.compiled.source)
