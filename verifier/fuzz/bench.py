@@ -109,7 +109,9 @@ def _function_checks(
 ) -> Iterator[tuple[FunctionCheck, list[list[Rule]]]]:
     for where, target in zip(subject.places[bool(subject.passes) :], subject.targets, strict=True):
         if "functions" in adapter.parts and target in adapter.validated_targets:
-            ours = admission.read([shipped.RULES / "select" / f"{name}.rules" for name in TARGETS[target].files])
+            ours = admission.read(
+                [shipped.RULES / "select" / f"{name}.rules" for name in TARGETS[target].files]
+            )
             theirs = [rule for rule in subject.patterns if rule.target in (None, target)]
             functions = adapter.part("functions")(compiler, target, subject.types)
             yield FunctionCheck(where, target, functions), [rules for rules in (ours, theirs) if rules]

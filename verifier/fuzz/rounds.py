@@ -113,7 +113,9 @@ class _Run:
         self._try(probes, self._out_of_time)
         return self._tally
 
-    def _functions(self, check: FunctionCheck, tables: Sequence[Sequence[Rule]], shapes: list[Expr]) -> list[Expr]:
+    def _functions(
+        self, check: FunctionCheck, tables: Sequence[Sequence[Rule]], shapes: list[Expr]
+    ) -> list[Expr]:
         """Short compositions, the left sides of selection rules, and this round's small expressions."""
         random, vocabulary = self._random, self._bench.vocabulary
         rules = [list(rewrites_of(rule)) for table in tables for rule in random.choices(table, k=_SELECTED)]

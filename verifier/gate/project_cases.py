@@ -50,8 +50,12 @@ def table_rules(config: Config, adapter: str, paths: Sequence[Path] = ()) -> lis
     for path in paths or config.paths:
         rules = []
         with suppress(NoRules):
-            units = [unit for unit in discover(path, config.exclude) if unit.origin == adapter and unit.inputs]
-            rules = [rule for unit in units for rule in unit.read(config.reading).rules if rule.kind == Kind.TABLE]
+            units = [
+                unit for unit in discover(path, config.exclude) if unit.origin == adapter and unit.inputs
+            ]
+            rules = [
+                rule for unit in units for rule in unit.read(config.reading).rules if rule.kind == Kind.TABLE
+            ]
         if paths and not rules:
             raise no_rules(path)
         found += rules

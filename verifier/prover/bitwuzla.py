@@ -33,7 +33,11 @@ def _library() -> Any:
 def takes(facts: Sequence[Expr]) -> bool:
     """Whether it is installed, and the facts are about bits alone and fit in memory."""
     parts = nodes(*facts)
-    return all(e.type.kind in BIT_KINDS for e in parts) and circuit_size(parts) <= _MAX_CELLS and bool(_library())
+    return (
+        all(e.type.kind in BIT_KINDS for e in parts)
+        and circuit_size(parts) <= _MAX_CELLS
+        and bool(_library())
+    )
 
 
 def circuit_size(parts: Sequence[Expr]) -> int:

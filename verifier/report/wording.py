@@ -84,7 +84,10 @@ def rows(record: Record) -> Iterator[Row]:
         found, (_, left, right) = result.counterexample, result.refuted
         if record.site.kind == Kind.FUNCTION:
             # A name with a space is of bits that nothing specifies. There are many, and few matter.
-            found = {**found, "values": {name: v for name, v in found["values"].items() if " " not in name or v}}
+            found = {
+                **found,
+                "values": {name: v for name, v in found["values"].items() if " " not in name or v},
+            }
         for label in ("with",) if "lines" in found else ("with", "values"):
             if found[label]:
                 yield label, show_assignment(found[label])

@@ -103,7 +103,9 @@ class _Lowering:
             lane = e.args[k] if e.op == "concat" else first
             if e.op == "ramp" and k:
                 lane = apply("add", first, apply("mul", literal(k, first.type), e.args[1]))
-            vector = instruction("insertelement", vector.type, vector, self.term(lane), literal(k, LANE_NUMBER))
+            vector = instruction(
+                "insertelement", vector.type, vector, self.term(lane), literal(k, LANE_NUMBER)
+            )
         return vector
 
     def _call(self, e: Expr) -> Expr:

@@ -104,9 +104,14 @@ def functions_text(functions: Mapping[str, Expr]) -> str:
     declarations: dict[str, None] = {}
     for name, root in functions.items():
         writer = Writer({v: f"%{v.value}" for v in variables(root)})
-        extended = {e.args[0]: f" {e.value}" for e in nodes(root) if is_instruction(e) and e.value in EXTENSIONS}
+        extended = {
+            e.args[0]: f" {e.value}" for e in nodes(root) if is_instruction(e) and e.value in EXTENSIONS
+        }
         parameters = [f"{type_text(v.type)}{extended.get(v, '')} %{v.value}" for v in variables(root)]
-        attribute, result = f"{root.value} " * (is_instruction(root) and root.value in EXTENSIONS), writer.typed(root)
+        attribute, result = (
+            f"{root.value} " * (is_instruction(root) and root.value in EXTENSIONS),
+            writer.typed(root),
+        )
         lines.append(f"define {attribute}{type_text(root.type)} @{name}({', '.join(parameters)}) {{")
         lines += [*writer.lines, f"  ret {result}", "}"]
         declarations |= writer.declarations

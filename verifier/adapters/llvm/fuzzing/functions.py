@@ -31,7 +31,9 @@ class LlcFunctions:
         check_stage(self._program, self._stage)
         self._widths = sorted({type.bits for type in types}) if types else WIDTHS
         # Xtensa leaves floats to its runtime.
-        self._floats = [] if types or target != "ptx" else [FLOATS[name] for name in ("half", "float", "double")]
+        self._floats = (
+            [] if types or target != "ptx" else [FLOATS[name] for name in ("half", "float", "double")]
+        )
 
     def composed(self, random: Random) -> Expr:
         return Generator(random, self._release, self._widths, self._floats).composition()
@@ -61,10 +63,13 @@ class LlcFunctions:
         inner = [
             each
             for each in others
-            if each.opcode not in _PASSAGES or any(operand.value not in arguments for operand in each.operands)
+            if each.opcode not in _PASSAGES
+            or any(operand.value not in arguments for operand in each.operands)
         ]
         first, *rest = dict.fromkeys(intrinsic_name(each.opcode) for each in (last, *inner))
-        return f"the code of `{first}`" + f" after {', '.join(f'`{name}`' for name in sorted(rest))}" * bool(rest)
+        return f"the code of `{first}`" + f" after {', '.join(f'`{name}`' for name in sorted(rest))}" * bool(
+            rest
+        )
 
 
 def _passable(term: Expr) -> Expr:

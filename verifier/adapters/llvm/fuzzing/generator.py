@@ -16,6 +16,7 @@ from ..validation.syntax import BIT
 
 # An entry that is listed twice is drawn twice as often.
 WIDTHS = (*(32, 32, 32, 64, 64, 16, 16, 8, 8) * 4, 1, 1, 4, 12, 24, 48, 128)
+_REGISTERS = (8, 16, 32, 64)
 _LANES = (*(2, 2, 4) * 4, 3, 3, 8)
 _SHIFTS = ("shl", "lshr", "ashr")
 _ARITHMETIC = ("add", "sub", "mul", "and", "and", "or", "xor")
@@ -47,12 +48,26 @@ class Generator:
 
     def composition(self) -> Expr:
         """Each instruction takes the one before it."""
+        if self._chance(0.5):
+            return self._between_casts()
         lanes = Lanes(self._random.choice(_LANES)) if self._chance(0.25) else None
-        element = self._random.choice(self._floats) if self._floats and self._chance(0.06) else self._integer()
+        element = (
+            self._random.choice(self._floats) if self._floats and self._chance(0.06) else self._integer()
+        )
         term = self._argument(element.with_lanes(lanes))
         for _ in range(self._random.choice((1, 2, 2, 2, 3, 3, 3, 4))):
             term = self._after(term)
         return self._extended(term)
+
+    def _between_casts(self) -> Expr:
+        """One operation at the widths of registers. A back end moves casts through it, or fuses them."""
+        self._widths = [bits for bits in self._widths if bits in _REGISTERS] or self._widths
+        term = self._argument(self._integer())
+        term = self._cast(term) if self._chance(0.3) else term
+        if term.type.wraps:
+            steps = self._shift, self._shift, self._arithmetic, self._arithmetic, self._intrinsic
+            term = self._random.choice(steps)(term)
+        return self._cast(term) if self._chance(0.8) else self._after(term)
 
     def variant(self, shape: Expr) -> Expr:
         """The term with other flags and arguments, and now and then other constants."""
@@ -77,12 +92,14 @@ class Generator:
 
     def _extended(self, x: Expr) -> Expr:
         is_narrow = x.type.wraps and not x.type.lanes and x.type.bits < 32
-        return instruction(self._random.choice(EXTENSIONS), x.type, x) if is_narrow and self._chance(0.2) else x
+        return (
+            instruction(self._random.choice(EXTENSIONS), x.type, x) if is_narrow and self._chance(0.2) else x
+        )
 
     def _flagged(self, spelling: str, type: Type, *operands: Expr) -> Expr:
         opcode, *rest = spelling.split()
         known = [f for f in _INTEGER_FLAGS.get(opcode, ()) if _SINCE.get(f"{opcode} {f}", 0) <= self._release]
-        flags = [flag for flag in known if self._chance(0.4)]
+        flags = self._random.choice([[], *([flag] for flag in known), *[known] * self._chance(0.4)])
         return instruction(" ".join([opcode, *flags, *rest]), type, *operands)
 
     def _variable(self, type: Type) -> Expr:
@@ -105,10 +122,10 @@ class Generator:
         if type.lanes and self._chance(0.3):
             return concat([self._constant(type.element, is_count) for _ in range(type.lanes.factor)])
         bits, pick = type.bits, self._random.choice
-        if type.is_float or self._chance(0.25):
+        if type.is_float or self._chance(0.2):
             value = number(self._random.randrange, type.element)
             return literal(value % bits if is_count else value, type)
-        edge = pick((1, bits // 2 - 1, bits // 2, bits - 2, bits - 1, bits - 1, 8, self._random.randrange(bits))) % bits
+        edge = pick((1, bits // 2, bits - 1, bits - 1, pick((bits // 2 - 1, bits - 2, 8)))) % bits
         # A bit, the bits below it, those from it up, or a run of bits.
         masks = 1 << edge, (1 << edge) - 1, -1 << edge, (1 << edge) - 1 << pick((1, 4, 8, 16)), -1, 0
         return literal(edge if is_count else type.wrap(pick(masks)), type)
@@ -144,7 +161,9 @@ class Generator:
         """Most go to twice the width or to half."""
         type, pick = x.type, self._random.choice
         near = [bits for bits in (2 * type.bits, 2 * type.bits, type.bits // 2) if bits in self._widths]
-        target = Type("u", pick(near), type.lanes) if near and self._chance(0.5) else self._integer(type.lanes)
+        target = (
+            Type("u", pick(near), type.lanes) if near and self._chance(0.7) else self._integer(type.lanes)
+        )
         if self._floats and self._chance(0.4 if type.is_float else 0.04):
             target = pick(self._floats).with_lanes(type.lanes)
         if target.bits == type.bits and target.is_float == type.is_float:
@@ -161,7 +180,9 @@ class Generator:
         if not fitting:
             return x
         element = self._random.choice(fitting)
-        return instruction("bitcast", element.with_lanes(Lanes(n) if (n := total // element.bits) > 1 else None), x)
+        return instruction(
+            "bitcast", element.with_lanes(Lanes(n) if (n := total // element.bits) > 1 else None), x
+        )
 
     def _shift(self, x: Expr) -> Expr:
         amount = self._operand(x.type, 0.75, is_count=True)
@@ -175,7 +196,9 @@ class Generator:
 
     def _compare(self, x: Expr) -> Expr:
         opcode, tests = ("fcmp", FLOAT_TESTS) if x.type.is_float else ("icmp", INTEGER_TESTS)
-        return self._flagged(f"{opcode} {self._random.choice(tests)}", BIT.with_lanes(x.type.lanes), *self._pair(x))
+        return self._flagged(
+            f"{opcode} {self._random.choice(tests)}", BIT.with_lanes(x.type.lanes), *self._pair(x)
+        )
 
     def _choose(self, x: Expr) -> Expr:
         if x.type.element == BIT:
@@ -193,7 +216,9 @@ class Generator:
                 low = x if self._chance(0.5) else self._operand(type, 0.1)
                 return instruction(pick(("@fshl", "@fshr")), type, x, low, self._operand(type, is_count=True))
             case "unary":
-                name = pick(("abs", "ctlz", "cttz", "ctpop", "bitreverse", *["bswap"] * (type.bits % 16 == 0)))
+                name = pick(
+                    ("abs", "ctlz", "cttz", "ctpop", "bitreverse", *["bswap"] * (type.bits % 16 == 0))
+                )
                 mode = [literal(pick((0, 1)), BIT)] if name in ("abs", "ctlz", "cttz") else []
                 return instruction(f"@{name}", type, x, *mode)
         name = pick([n for n in (*_BINARY_INTRINSICS, "scmp", "ucmp") if _SINCE.get(n, 0) <= self._release])

@@ -27,7 +27,11 @@ def simpler_terms(root: Expr) -> Iterator[Expr]:
 
 
 def _first_lane(e: Expr, operands: list[Expr]) -> Expr:
-    return operands[0] if e.op in ("broadcast", "concat") else Expr(e.op, e.type.element, tuple(operands), e.value)
+    return (
+        operands[0]
+        if e.op in ("broadcast", "concat")
+        else Expr(e.op, e.type.element, tuple(operands), e.value)
+    )
 
 
 def _in_place_of(e: Expr) -> Iterator[Expr]:

@@ -20,7 +20,9 @@ _CRASH_LINE = re.compile(r"LLVM ERROR: .*|Assertion .* failed|UNREACHABLE execut
 _PASS = re.compile(r"Running pass '([^']*)' on function")
 
 
-def with_code(definitions: Sequence[Definition], text: str, stage: tuple[str, ...], release: int = 0) -> list[Validation]:
+def with_code(
+    definitions: Sequence[Definition], text: str, stage: tuple[str, ...], release: int = 0
+) -> list[Validation]:
     functions = CONVENTIONS[stage[0]].read_functions(text)
 
     def code_of(name: str) -> Any:
@@ -28,7 +30,13 @@ def with_code(definitions: Sequence[Definition], text: str, stage: tuple[str, ..
         return functions.get(name) or functions.get(re.sub(r"[^\w$]", "_$_", name))
 
     return [
-        Validation(each.source, stage, code, "" if code else f"a function that the {stage[0]} code lacks", release=release)
+        Validation(
+            each.source,
+            stage,
+            code,
+            "" if code else f"a function that the {stage[0]} code lacks",
+            release=release,
+        )
         for each in definitions
         for code in [code_of(each.name)]
     ]

@@ -36,7 +36,9 @@ class _Argument(NamedTuple):
     def lanes(self) -> Value:
         """A float is given as its bits, so that a `bitcast` gets those back even from a NaN."""
         types = [type for v in self.variables for type in lane_types(v.type)]
-        return [Expr("bits_float", t, (x,)) if t.is_float else x for t, x in zip(types, self.bits, strict=True)]
+        return [
+            Expr("bits_float", t, (x,)) if t.is_float else x for t, x in zip(types, self.bits, strict=True)
+        ]
 
 
 @dataclass(frozen=True)
@@ -188,5 +190,3 @@ def _passed(function: Function, arguments: Sequence[_Argument], convention: Conv
 
 def _in_whole_bytes(bits: Expr) -> Expr:
     return cast(Type("u", bits.type.bits + -bits.type.bits % 8), bits)
-
-
