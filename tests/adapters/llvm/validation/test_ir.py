@@ -37,7 +37,9 @@ def lanes_of(source):
         values = [evaluate(value, dict.fromkeys([v.value for v in unpoisoner.choices], n)) for n in (0, 1)]
         is_poison = poisoned and evaluate(poisoned, {v.value: 0 for v in unpoisoner.choices})
         is_some = len({str(each) for each in values}) > 1
-        found.append(UNDEFINED if None in values else POISON if is_poison else SOME if is_some else values.pop())
+        found.append(
+            UNDEFINED if None in values else POISON if is_poison else SOME if is_some else values.pop()
+        )
     return found
 
 
@@ -46,7 +48,10 @@ def test_llvm_folds_random_functions_to_the_values_that_we_give_them(toolchain):
     opt, random = toolchain(shutil.which("opt-22"), "Debian's llvm-22"), Random(1)
 
     def constant(type):
-        lanes = [literal(number(random.randrange, type.element), type.element) for _ in range(type.lane_count.factor)]
+        lanes = [
+            literal(number(random.randrange, type.element), type.element)
+            for _ in range(type.lane_count.factor)
+        ]
         return concat(lanes) if type.lanes else lanes[0]
 
     terms = [Generator(random, 22, WIDTHS, list(FLOATS.values())[::2]).composition() for _ in range(600)]
@@ -138,7 +143,12 @@ FUSED = "fma.rn.f32 %r3, %r1, %r2, %r2"
         ("float", "%p = fmul float %a, %b\n%r = fadd float %p, %b", FUSED, "refuted"),
         ("float", "%p = fmul contract float %a, %b\n%r = fadd contract float %p, %b", FUSED, "proved"),
         ("float", "%r = call float @llvm.fmuladd.f32(float %a, float %b, float %b)", FUSED, "proved"),
-        ("float", "%r = fdiv arcp float %a, %b", "rcp.rn.f32 %r3, %r2; mul.rn.f32 %r3, %r1, %r3", "unsupported"),
+        (
+            "float",
+            "%r = fdiv arcp float %a, %b",
+            "rcp.rn.f32 %r3, %r2; mul.rn.f32 %r3, %r1, %r3",
+            "unsupported",
+        ),
         ("float", "%r = fadd float %a, 0.0", "mov.b32 %r3, %r1", "refuted"),
         ("float", "%r = fadd nsz float %a, 0.0", "mov.b32 %r3, %r1", "proved"),
         ("i32", "%f = freeze i32 poison\n%r = and i32 %f, 1", "and.b32 %r3, %r1, 1", "proved"),
