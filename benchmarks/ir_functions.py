@@ -74,7 +74,9 @@ class _Writer:
         self._chance = chance
         self._lines: list[str] = []
         self._declarations: list[str] = []
-        lanes, bits = chance.choice(_VECTORS) if with_vectors and chance.random() < 0.3 else (0, self._width())
+        lanes, bits = (
+            chance.choice(_VECTORS) if with_vectors and chance.random() < 0.3 else (0, self._width())
+        )
         count = chance.randint(1, 3)
         self._parameters = [Value(IrType(bits, lanes), f"%{name}") for name in "abc"[:count]]
         # Those that the present block may use.
@@ -135,7 +137,9 @@ class _Writer:
         if bits == x.type.bits:
             return x
         opcode = "trunc" if bits < x.type.bits else self._chance.choice(("zext", "sext"))
-        return self._emit(x.type._replace(bits=bits), f"{self._flagged(opcode)} {x} to {x.type._replace(bits=bits)}")
+        return self._emit(
+            x.type._replace(bits=bits), f"{self._flagged(opcode)} {x} to {x.type._replace(bits=bits)}"
+        )
 
     def _count(self, x: Value) -> Value:
         return self._operand(x, lambda: self._chance.randrange(x.type.bits))
@@ -159,7 +163,9 @@ class _Writer:
         return self._emit(x.type, f"select {test}, {arms[0]}, {arms[1]}")
 
     def _call(self, result: str, type: IrType, name: str, *operands: Value) -> Value:
-        self._declarations.append(f"declare {result} @llvm.{name}({', '.join(str(x.type) for x in operands)})")
+        self._declarations.append(
+            f"declare {result} @llvm.{name}({', '.join(str(x.type) for x in operands)})"
+        )
         return self._emit(type, f"call {result} @llvm.{name}({', '.join(map(str, operands))})")
 
     def _intrinsic(self, x: Value) -> Value:
@@ -180,7 +186,8 @@ class _Writer:
         fields = f"{{{x.type}, {flag}}}"
         pair = self._call(fields, x.type, f"{name}.with.overflow.{x.type.suffix}", x, self._operand(x))
         value, overflows = (
-            self._emit(type, f"extractvalue {fields} {pair.text}, {k}") for k, type in enumerate((x.type, flag))
+            self._emit(type, f"extractvalue {fields} {pair.text}, {k}")
+            for k, type in enumerate((x.type, flag))
         )
         return self._emit(x.type, f"select {overflows}, {self._operand(x)}, {value}")
 
@@ -191,7 +198,9 @@ class _Writer:
                 mask = ", ".join(f"i32 {chance.randrange(2 * lanes)}" for _ in range(lanes))
                 return self._emit(x.type, f"shufflevector {x}, {self._operand(x)}, <{lanes} x i32> <{mask}>")
             case 2 | 3:
-                lane = self._emit(element, f"extractelement {self._operand(x)}, i32 {chance.randrange(lanes)}")
+                lane = self._emit(
+                    element, f"extractelement {self._operand(x)}, i32 {chance.randrange(lanes)}"
+                )
                 index = lane if chance.random() < 0.25 else f"i32 {chance.randrange(lanes)}"
                 return self._emit(x.type, f"insertelement {x}, {lane}, {index}")
             case 4 if bits * lanes <= 128:
@@ -207,7 +216,9 @@ class _Writer:
         arms = [f"{stem}_{k}" for k in range(self._chance.randint(3, 5) if is_switch else 2)]
         if is_switch:
             keys = self._chance.sample(range(7), len(arms) - 1)
-            cases = " ".join(f"{subject.type} {key}, label %{arm}" for key, arm in zip(keys, arms[1:], strict=True))
+            cases = " ".join(
+                f"{subject.type} {key}, label %{arm}" for key, arm in zip(keys, arms[1:], strict=True)
+            )
             self._lines.append(f"  switch {subject}, label %{arms[0]} [{cases}]")
         else:
             self._lines.append(f"  br {self._test(subject)}, label %{arms[0]}, label %{arms[1]}")

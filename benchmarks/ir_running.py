@@ -43,10 +43,17 @@ def defined_rows(function: Function, wanted: int) -> dict[Lanes, Lanes]:
     for _ in range(8 * wanted):
         # Shifts and flags leave little defined but small numbers.
         is_small = chance.random() < 0.3
-        row = tuple(chance.randrange(min(8, 1 << v.type.bits)) if is_small else number(chance, v.type.bits) for v in inputs)
+        row = tuple(
+            chance.randrange(min(8, 1 << v.type.bits)) if is_small else number(chance, v.type.bits)
+            for v in inputs
+        )
         evaluator = Evaluator({v.value: x for v, x in zip(inputs, row, strict=True)})
         values = [evaluator.value(x.value) for x in unpoisoned]
-        if values[0] and None not in values and not any(x.poison and evaluator.value(x.poison) for x in unpoisoned):
+        if (
+            values[0]
+            and None not in values
+            and not any(x.poison and evaluator.value(x.poison) for x in unpoisoned)
+        ):
             rows[row] = tuple(values[1:])
         if len(rows) == wanted:
             break
@@ -70,7 +77,9 @@ def _caller(function: Function, convention: str) -> str:
         for k in range(_count(type)):
             lane = emit(f"load i128, {slot('%in', taken + k)}")
             lane = emit(f"trunc i128 {lane} to i{type.bits}") if type.bits < 128 else lane
-            value = emit(f"insertelement {type} {value}, i{type.bits} {lane}, i32 {k}") if type.lanes else lane
+            value = (
+                emit(f"insertelement {type} {value}, i{type.bits} {lane}, i32 {k}") if type.lanes else lane
+            )
         arguments.append(f"{type} {value}")
         taken += _count(type)
     type = function.type
@@ -114,7 +123,9 @@ class Runner:
             for function, row in runs
         ]
         assembling = "-triple=xtensa", "-mcpu=esp32", "-filetype=obj"
-        source = code if self._target == "ptx" else self._tool("llvm-mc", *assembling, given=code)
+        # llvm-mc cannot read the unwinding directives that llc prints, and does not align its literals.
+        assembly = '.section .literal, "ax"; .p2align 2\n' + re.sub(r"\.cfi_.*", "", code)
+        source = code if self._target == "ptx" else self._tool("llvm-mc", *assembling, given=assembly)
         return list(map(_unpacked, executor_for(self._target).execute(source, launches, DEFAULT_SECONDS)))
 
     def on_lli(self, function: Function, row: Lanes) -> Lanes:
@@ -128,4 +139,6 @@ class Runner:
               call i64 @write(i32 1, ptr @out, i64 {size})
               ret i32 0
             }}"""
-        return _unpacked(self._tool("lli", "-O0", given=module_text([function]) + _caller(function, "") + main))
+        return _unpacked(
+            self._tool("lli", "-O0", given=module_text([function]) + _caller(function, "") + main)
+        )

@@ -26,7 +26,9 @@ def applied(code: str, changes: Mapping[str, Spoiled]) -> str:
 
 
 def _shape(operands: str) -> str:
-    return _NUMBER.sub("0", _REGISTER.sub(r"\1", re.sub(r"[\w$.]*(BB|CPI|_param_)\w+", "name", operands))).strip()
+    return _NUMBER.sub(
+        "0", _REGISTER.sub(r"\1", re.sub(r"[\w$.]*(BB|CPI|_param_)\w+", "name", operands))
+    ).strip()
 
 
 def spoil(code: str, names: set[str], chance: random.Random) -> dict[str, Spoiled]:
@@ -58,7 +60,12 @@ def _changes(instruction: re.Match[str], opcodes: list[str], registers: list[str
     used = list(_REGISTER.finditer(operands))
     kinds = [
         [f"\t{guard}{other} {operands}" for other in opcodes if other != opcode],
-        [replaced(r, new) for r in used for new in registers if new != r[0] and new.rstrip("0123456789") == r[1]],
+        [
+            replaced(r, new)
+            for r in used
+            for new in registers
+            if new != r[0] and new.rstrip("0123456789") == r[1]
+        ],
         [replaced(n, int(n[0], 0) + step) for n in _NUMBER.finditer(operands) for step in (-1, 1, 4)],
         [""],
     ]

@@ -37,7 +37,9 @@ def validate(some: list[Function], *options: str, code: str = "") -> Run:
         (folder / "functions.ll").write_text(module_text(some))
         (folder / "code").write_text(code)
         given = ["--code", str(folder / "code")] if code else []
-        return measure("validate", folder / "functions.ll", "--jobs", "1", *given, *options, cache=folder / "cache")
+        return measure(
+            "validate", folder / "functions.ll", "--jobs", "1", *given, *options, cache=folder / "cache"
+        )
 
 
 def llc_seconds(llc: str, target: str, some: list[Function]) -> float:
@@ -51,7 +53,7 @@ def is_crash(record: dict[str, Any]) -> bool:
 
 
 def is_borne_out(runner: Runner, function: Function, counterexample: dict[str, Any]) -> bool:
-    """Whether the code gives another value than lli, in a lane in which lli gives the value that we report."""
+    """Whether the code gives another value than lli, in a lane where lli gives the one that we report."""
     row: Lanes = ()
     for type, name in function.parameters:
         row += _lanes(counterexample["values"].get(name[1:], [0] * (type.lanes or 1)))
@@ -126,7 +128,15 @@ def measure_spoiling(runner: Runner, target: str, right: list[Function], seed: i
 @click.option("--llc", "program", help="22 or later.")
 @click.option("--keep", type=click.Path(path_type=Path), help="A folder for the functions and the reports.")
 @lifted_limits()
-def main(targets: tuple[str, ...], count: int, spoiled: int, seed: int, timeout: str, program: str | None, keep: Path | None) -> None:
+def main(
+    targets: tuple[str, ...],
+    count: int,
+    spoiled: int,
+    seed: int,
+    timeout: str,
+    program: str | None,
+    keep: Path | None,
+) -> None:
     llc, passes = find_llc(program)[0], []
     for target in targets:
         runner, some = Runner(llc, target), functions(count, seed, with_vectors=target == "ptx")

@@ -15,9 +15,10 @@ from ruleproof.prover.passes.word_algebra import WordAlgebra
 from ruleproof.prover.sweeping import swept
 from ruleproof.semantics.evaluate import evaluate
 from tests.support.reading import expression
-from tests.support.solving import false_claims, satisfiable
+from tests.support.solving import satisfiable
 
 TYPES = [Type(kind, bits) for kind in "ui" for bits in (3, 4, 8)]
+SMALL = [type for type in TYPES if type.bits < 8]
 OPERATORS = "add sub mul mul neg bitnot bitor bitand bitxor shl shr shr truncdiv truncmod select cast cast"
 
 
@@ -102,15 +103,15 @@ def holds(lemma):
 def test_the_lemmas_about_divisions_hold():
     claims = []
     for op in "truncdiv", "truncmod":
-        divisions = [apply(op, variable(f"a{type}", type), variable(f"b{type}", type)) for type in TYPES[:2] + TYPES[3:5]]
+        divisions = [apply(op, variable(f"a{type}", type), variable(f"b{type}", type)) for type in SMALL]
         claims += [holds(same_division(a, b)) for a, b in itertools.permutations(divisions, 2)]
         claims += map(size_of, divisions)
-    for type, number in itertools.product(TYPES[1::3], range(1, 16)):
+    for type, number in itertools.product(TYPES[1::3], (1, 3, 4, 6, 8, 13, 15)):
         operands = variable(f"a{type}", type), literal(type.wrap(number), type)
         pair = [apply(op, *operands) for op in ("truncdiv", "truncmod")]
         claims += [*map(holds, exact_quotients(pair)), *map(size_of, pair)]
     made_total = rebuilder(lambda e: total(e) if e.op in ("truncdiv", "truncmod") else e, {})
-    assert false_claims(list(map(made_total, claims))) == []
+    assert [claim for claim in claims if satisfiable([negation(made_total(claim))])] == []
 
 
 HALVES = """

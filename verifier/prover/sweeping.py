@@ -1,14 +1,27 @@
 """Makes one circuit of two that multiply or divide in different ways, from the inputs up.
 
-Costly products and quotients become arbitrary values. Where the solver shows that the premises of a lemma hold,
-the nodes that it equates become one. Any other lemma is kept as a fact.
+Costly products and quotients become arbitrary values. Where the solver shows that the premises of a lemma
+hold, the nodes that it equates become one. Any other lemma is kept as a fact.
 """
 
 from collections.abc import Callable, Collection
 from functools import lru_cache
 from itertools import combinations
 
-from ..ir.expr import FALSE, TRUE, Expr, all_of, apply, cast, implies, literal, negation, nodes, rebuilder, variable
+from ..ir.expr import (
+    FALSE,
+    TRUE,
+    Expr,
+    all_of,
+    apply,
+    cast,
+    implies,
+    literal,
+    negation,
+    nodes,
+    rebuilder,
+    variable,
+)
 from ..ir.types import Type
 from ..semantics.evaluate import fold
 from .passes import Query, query_of
@@ -72,7 +85,8 @@ def _prepared(query: Query) -> tuple[Query, list[Lemma | Claim]]:
     counterparts = Counterparts(nodes(*query, *inverses), left.union(nodes(*inverses)))
     in_order = sorted(divisions, key=lambda e: e not in left)
     pairs = [same_division(a, b) for a, b in combinations(in_order, 2) if a.op == b.op and a in left]
-    steps = [*exact, *filter(counterparts.may_apply, pairs), *counterparts.lemmas(), *counterparts.guesses()]
+    steps: list[Lemma | Claim] = [*exact, *filter(counterparts.may_apply, pairs), *counterparts.lemmas()]
+    steps += counterparts.guesses()
 
     def depth(step: Lemma | Claim) -> int:
         node = (step.conclusion if isinstance(step, Lemma) else step).node

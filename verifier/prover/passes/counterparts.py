@@ -77,14 +77,18 @@ def _proved(target: View, cuts: Mapping[Expr, View], cases_of: Cases, seen: Simu
             for k, span in enumerate(spans):
                 # One register may be a half of two operands.
                 limb = field(whole, LIMB * k, min(LIMB, whole.type.bits - LIMB * k))
-                twin = next((other for other in limbs if cases_of is _unsigned and seen.are_alike(limb, other)), None)
+                twin = next(
+                    (other for other in limbs if cases_of is _unsigned and seen.are_alike(limb, other)), None
+                )
                 premises |= dict.fromkeys([Claim(limb, twin)] if twin else [])
                 limbs[limb] = limbs[twin] if twin else floors.atom(*span)
                 values[whole] += times(limbs[limb], 1 << LIMB * k)
         algebra = WordAlgebra(floors)
         for node, cut in cuts.items():
             above = floors.atom(0, (1 << node.type.bits - cut.width) - 1)
-            algebra.given[node] = _seen(algebra, floors, values[cut.whole], cut) + times(above, 1 << cut.width)
+            algebra.given[node] = _seen(algebra, floors, values[cut.whole], cut) + times(
+                above, 1 << cut.width
+            )
         # First, so that its divisions are expected.
         wanted = _seen(algebra, floors, algebra.congruent(target.whole), target)
         if not is_multiple(algebra.congruent(target.node) - wanted, 1 << target.width):
@@ -98,7 +102,7 @@ def _seen(algebra: WordAlgebra, floors: Floors, whole: Polynomial, view: View) -
 
 
 class Counterparts:
-    """`parts` are the nodes of a query, operands first. Those that are not on the `left` are to be explained."""
+    """`parts` are the nodes of a query, operands first. Those not on the `left` are to be explained."""
 
     def __init__(self, parts: Sequence[Expr], left: Container[Expr]) -> None:
         self._parts, self._left = parts, left
@@ -148,7 +152,9 @@ class Counterparts:
         cores = [e for e in self._parts if is_product_or_quotient(e) and is_arithmetic(e) and e in self._left]
         shared = {arg for e in self._parts if e not in self._left for arg in e.args}
         for core in sorted(cores, key=lambda e: e.type.bits):
-            is_repeated = core in self._found and self._found[core].conclusion.value.type.bits == core.type.bits
+            is_repeated = (
+                core in self._found and self._found[core].conclusion.value.type.bits == core.type.bits
+            )
             if is_repeated or self._explain(core, core, _DEPTHS[:1]) or core in shared:
                 continue
             for anchor in self._around(core):
@@ -162,7 +168,9 @@ class Counterparts:
                 low = Type("u", min(e.type.bits, core.type.bits))
                 for factors in (core.args, core.args[::-1]) if core.op == "mul" else ():
                     premises = tuple(Claim(a, cast(low, b)) for a, b in zip(e.args, factors, strict=True))
-                    if core not in self._explained and all(self._simulation.mostly_holds(p.holds()) for p in premises):
+                    if core not in self._explained and all(
+                        self._simulation.mostly_holds(p.holds()) for p in premises
+                    ):
                         yield Lemma(premises, Claim(e, cast(low, core)))
 
     def _around(self, core: Expr) -> list[Expr]:
@@ -206,7 +214,9 @@ class Counterparts:
         self._explained.update([core] * is_found)
         return is_found
 
-    def _attempts(self, target: View, readings: list[tuple[Expr, ...]], is_signed: bool) -> Iterator[Lemma | None]:
+    def _attempts(
+        self, target: View, readings: list[tuple[Expr, ...]], is_signed: bool
+    ) -> Iterator[Lemma | None]:
         for claim in [target, target._replace(extension="")] if target.width > target.bits else [target]:
             for cuts in (cuts for operands in readings for cuts in self._cuts(operands, target)):
                 if self._proofs_left <= 0 or self._simulation.refutes(claim, cuts.values()):

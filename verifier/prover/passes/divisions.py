@@ -41,7 +41,9 @@ def same_division(known: Expr, other: Expr) -> Lemma:
         signed = known if known.type.kind == "i" else other
         premises += [Claim(cast(bit, _is_negative(x)), literal(0, bit)) for x in signed.args]
     elif known.type.kind == "i" and known.op == "truncdiv" and known.type.bits < other.type.bits:
-        result = apply("select", _overflows(known), literal(-known.type.lowest, bits), result)
+        result = apply(
+            "select", _overflows(known), cast(bits, cast(Type("u", known.type.bits), known)), result
+        )
     return Lemma(tuple(premises), Claim(other, result))
 
 
@@ -63,7 +65,9 @@ def size_of(division: Expr) -> Expr:
     elif b.op == "lit" and b.value:
         facts.append(apply("le", size, _at(max(a.type.highest, -a.type.lowest) // abs(b.value), size)))
     if division.type.kind == "i":
-        has_sign = apply("eq", _is_negative(division), _is_negative(a if is_remainder else apply("bitxor", a, b)))
+        has_sign = apply(
+            "eq", _is_negative(division), _is_negative(a if is_remainder else apply("bitxor", a, b))
+        )
         facts.append(apply("or", apply("or", _is(0, division), _overflows(division)), has_sign))
     return all_of(facts)
 

@@ -117,5 +117,7 @@ class Floors:
         offsets = {(slope * x + rest.constant) // m - sign * ((x + bias) // divisor) for x in corners}
         if len(offsets) > 1:
             return None
-        whole = _over(rest.plus(-rest.constant), m)
-        return whole + times(self.floor(y.plus(bias), divisor), sign).plus(*offsets)
+        # The quotient must not be taken for a product again.
+        divisions, self._divisions = self._divisions, []
+        quotient, self._divisions = self.floor(y.plus(bias), divisor), divisions
+        return _over(rest.plus(-rest.constant), m) + times(quotient, sign).plus(*offsets)

@@ -1,4 +1,4 @@
-"""Guesses, from their values at some inputs, which nodes hold parts of which others. Nothing here is trusted."""
+"""Guesses from their values at some inputs which nodes hold parts of which others. No guess is trusted."""
 
 import random
 from collections.abc import Iterable, Iterator, Sequence
