@@ -29,7 +29,8 @@ NAN = float("nan")
 
 
 def test_identities_keep_every_bit():
-    operands = ["x", "y", "(-x)", "(-(-y))", "1.0", "-1.0", "0.0", "-0.0", "-2.0"]
+    operands = ["x", "y", "(-x)", "(-(-y))", "1.0", "-1.0", "0.0", "-0.0", "-2.0", "3.0", "abs(x)"]
+    operands.append(repr(2.0**-24))
     points = list(product((0.0, -0.0, 1.5, -65504.0, 2.0**-24, float("inf"), NAN), (-0.0, 3.0, NAN)))
     simplify, changed = simplifier({}), 0
     for a, op, b in product(operands, ("+", "-", "*", "/", *COMPARISONS), operands):

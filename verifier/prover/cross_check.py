@@ -22,7 +22,7 @@ def decide_twice(meaning: Meaning, timeout: float) -> Result:
     """Raises InternalError if the solvers disagree."""
     with ledger.keeping() as claims:
         result = decide(meaning, timeout)
-    if not _rests_on_solver(result, meaning):
+    if not claims or not _rests_on_solver(result, meaning):
         return result._replace(confirmed=(0, 0))
     # Only its clock matters, since each query has work of its own.
     budget = Budget(timeout)

@@ -151,8 +151,6 @@ class Context:
         operands = ", ".join(dict.fromkeys(str(arg.type.element) for arg in shown_operands(e)))
         what = f"a cast from {operands} to {e.type}" if e.op == "cast" else f"`{e.op}` on {operands}"
         hint = f"add a rule with `target {self.target.name}` that selects it, and pass it with --rules"
-        if is_half(e.type) and e.op in ("div", "sqrt"):
-            hint = f"cast the operands to f32, and the result back to {e.type}"
         error = TargetLacks if any(part.type.is_float for part in (e, *e.args)) else CannotCompile
         return error(f"{self.target.name} has no instruction for {what}", hint=hint)
 
