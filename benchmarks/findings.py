@@ -66,7 +66,8 @@ def examine(path: Path, llc: str | None, jobs: int | None) -> Iterator[Section]:
     refuted = [record for record in records if record.result.verdict == Verdict.REFUTED]
     with closing(Reproducer({"llvm": llc} if llc else {})) as reproducer:
         reproductions = reproducer.entries(refuted)
-    repairs = dict(proposals(run, [r for r in refuted if r.site in reproductions and _wants_a_guard(r)]))
+    wanted = [r for r in refuted if r.site in reproductions and _wants_a_guard(r)]
+    repairs = {found.site: found.repair for found in proposals(run, wanted)}
     for origin, title in _TITLES.items():
         if own := [record for record in records if record.rule and record.rule.origin == origin]:
             refuted = [record for record in own if record.site in reproductions]

@@ -1,47 +1,79 @@
-"""How many refuted rules `repair` mends, and what each costs.
+"""How many refuted rules hold once the patch of `repair` is applied, by `git apply`, to a copy of the source.
 
 python -m benchmarks.repair tests/cases/wrong.rules path/to/tvm path/to/Halide
+
+A rule is mended if `verify` then finds it proved, or conditional on overflow alone, and not shadowed.
 """
 
-import statistics
-import time
+import json
+import shutil
+import subprocess
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import click
 
-from ruleproof.advice.repair import Repair, repair
-from ruleproof.advice.repair.proposals import Proposal
-from ruleproof.ir.rule import ReadOptions
-from ruleproof.prover.outcome import Verdict
-from ruleproof.support.limits import lifted_limits
-from ruleproof.verification.results import ProofOptions
-from ruleproof.verification.run import Run
+from benchmarks.measuring import measure, verify
+from ruleproof.readers.sources import root_above
+
+Rule = dict[str, Any]
 
 
-def timed_proposals(path: Path) -> Iterator[tuple[Proposal, float]]:
-    """With the CPU seconds of each search, which include the proof of its repair."""
-    run = Run([path], ReadOptions(), ProofOptions())
-    for record in run.report(run.matching(())).records:
-        if record.result.verdict == Verdict.REFUTED:
-            rule, start = run.rule(record.site), time.process_time()
-            yield Proposal(record.site, repair(rule, record.result)), time.process_time() - start
+def copied(path: Path, folder: Path) -> tuple[Path, Path]:
+    """The root of a copy of the checkout or the file, and the path within it."""
+    path = path.resolve()
+    root = root_above(path.parent if path.is_file() else path) or path
+    if root.is_file():
+        return folder, Path(shutil.copy(path, folder))
+    copy = shutil.copytree(root, folder / "copy", ignore=shutil.ignore_patterns(".git"))
+    return copy, copy / path.relative_to(root)
+
+
+def outcome(rule: Rule) -> str:
+    if rule["verdict"] == "proved" and not rule["shadowed"]:
+        return "proved"
+    return "overflow" if rule["needs"] == ["overflow"] else "left"
+
+
+def is_spoiled(before: Rule, after: Rule) -> bool:
+    if before["verdict"] not in ("proved", "bounded", "conditional"):
+        return False
+    holds = after["verdict"] == "proved" or bool(after["needs"]) and set(after["needs"]) <= set(before["needs"])
+    return not holds or after["shadowed"] > before["shadowed"]
+
+
+def rows(path: Path, options: tuple[str, ...], folder: Path) -> Iterator[list[Any]]:
+    root, copy = copied(path, folder)
+    cache, patch = folder / "cache", folder / "repairs.patch"
+    before = verify(copy, *options, cache=cache).report["rules"]
+    seconds = measure("repair", copy, *options, "--patch", patch, cache=cache).cpu
+    if patch.exists():
+        subprocess.run(["git", "apply", patch], cwd=root, check=True)
+    after = verify(copy, *options, cache=cache).report["rules"]
+    # Lines move, but no rule may come or go.
+    pairs = list(zip(before, after, strict=True))
+    for kind in dict.fromkeys(old["kind"] for old, _ in pairs if old["verdict"] == "refuted"):
+        own = [(old, new) for old, new in pairs if old["kind"] == kind]
+        mended = {old["id"]: outcome(new) for old, new in own if old["verdict"] == "refuted"}
+        counts = [list(mended.values()).count(name) for name in ("proved", "overflow")]
+        left = ", ".join(name for name, result in mended.items() if result == "left")
+        spoiled = sum(is_spoiled(*pair) for pair in own)
+        yield [path.name, kind, len(mended), *counts, spoiled, f"{seconds:.0f} s", left]
 
 
 @click.command(help=__doc__)
 @click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
-@lifted_limits()
-def main(paths: tuple[Path, ...]) -> None:
-    click.echo(
-        "| Source | Refuted | Proved | Conditional | Median | Longest | Over 10 s |\n" + "|---" * 7 + "|"
-    )
+@click.option("--kind", default="table,code", show_default=True)
+@click.option("--jobs", default=1, show_default=True)
+def main(paths: tuple[Path, ...], kind: str, jobs: int) -> None:
+    header = ("Source", "Kind", "Refuted", "Then proved", "Overflow alone", "Spoiled", "CPU of repair", "Left")
+    click.echo(f"| {' | '.join(header)} |\n" + "|---" * len(header) + "|")
     for path in paths:
-        timed = list(timed_proposals(path))
-        verdicts = [found.repair.verdict for found, _ in timed if isinstance(found.repair, Repair)]
-        seconds = [spent for _, spent in timed] or [0]
-        counts = [len(timed), verdicts.count(Verdict.PROVED), verdicts.count(Verdict.CONDITIONAL)]
-        times = [f"{statistics.median(seconds):.1f} s", f"{max(seconds):.1f} s", sum(s > 10 for s in seconds)]
-        click.echo(f"| {' | '.join(map(str, [path.name, *counts, *times]))} |")
+        with tempfile.TemporaryDirectory() as folder:
+            for row in rows(path, ("--kind", kind, "--jobs", str(jobs)), Path(folder)):
+                click.echo(f"| {' | '.join(map(str, row))} |")
 
 
 if __name__ == "__main__":

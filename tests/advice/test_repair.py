@@ -145,4 +145,4 @@ def test_bad_usage(halide, rules):
     assert ruleproof("repair", "missing.rules").exit_code == 2
     assert ruleproof("repair", rules(HALVE), "--only", "other").exit_code == 2
     result = ruleproof("repair", halide("Max", "rewrite(max(x, y), x)"), "--write")
-    assert (result.exit_code, "--write changes only .rules files" in result.stderr) == (2, True)
+    assert (result.exit_code, "use --patch FILE" in result.stderr) == (2, True)

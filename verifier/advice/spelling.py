@@ -52,6 +52,10 @@ def joined(symbol: str, parts: Iterable[Code]) -> Code:
     return reduce(lambda a, b: infix(symbol, a, b), parts)
 
 
+def in_conjunction(code: Code) -> str:
+    return code.inside(_LEVEL["&&"])
+
+
 def function(name: str, *arguments: Code) -> Code:
     return _checked(f"{name}({', '.join(argument.text for argument in arguments)})")
 

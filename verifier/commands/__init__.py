@@ -11,6 +11,7 @@ import click
 from ..ir.source import InputError
 from ..prover.outcome import InternalError
 from ..support.limits import lifted_limits
+from .bug_report import bug_report
 from .compile import compile_command
 from .doctor import doctor
 from .explain import explain
@@ -78,6 +79,7 @@ def _drop_unwritten_output() -> None:
         baseline,
         merge,
         repair,
+        bug_report,
         lint,
         simplify,
         compile_command,

@@ -13,7 +13,7 @@ import click
 from click.core import ParameterSource
 
 from ..gate.config import MAX_TIMEOUT, VERDICT_OPTIONS, Config, find_config, read_config
-from ..ir.rule import ReadOptions
+from ..ir.rule import Kind, ReadOptions
 from ..ir.types import TYPE_NAMES, Type, scalar_type
 from ..prover.outcome import ACCEPTABLE, DEFAULT_TIMEOUT
 from ..readers.discovery import NoRules, no_rules
@@ -39,6 +39,14 @@ def _accept(
     for name in sorted(names - {*ACCEPTABLE, "none"}):
         raise click.BadParameter(f"{name!r} is not one of {', '.join(ACCEPTABLE)} or none.")
     return tuple(sorted(names - {"none"})) if texts else None
+
+
+def _kinds(context: click.Context, parameter: click.Parameter, text: str | None) -> tuple[str, ...]:
+    names = () if text is None else tuple(name.strip() for name in text.split(","))
+    for name in names:
+        if name not in list(Kind):
+            raise click.BadParameter(f"{name!r} is not a kind. The kinds are {', '.join(Kind)}.")
+    return names
 
 
 def _seconds(context: click.Context, parameter: click.Parameter, value: float) -> float:
@@ -105,6 +113,9 @@ accept_option = click.option(
     multiple=True,
     callback=_accept,
     help=f"Let rules pass that need only these: {', '.join(ACCEPTABLE)}.",
+)
+kind_option = click.option(
+    "--kind", "kinds", metavar="K,...", callback=_kinds, help=f"Check only these kinds: {', '.join(Kind)}."
 )
 exclude_option = click.option(
     "--exclude", metavar="GLOB", multiple=True, help="Leave out these files or folders. It may be repeated."

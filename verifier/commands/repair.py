@@ -11,14 +11,22 @@ from ..report.wording import counted
 from ..support.files import write_atomically
 from ..verification.results import ProofOptions
 from ..verification.run import Run, Selection, need_rules
-from .options import config_option, configured, jobs_option, project, read_options, rule_options
+from .options import config_option, configured, jobs_option, kind_option, project, read_options, rule_options
 
 
 @click.command()
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path))
 @click.option("--format", "form", type=click.Choice(["text", "json"]), default="text", show_default=True)
 @click.option("--only", metavar="GLOB", multiple=True, help="Repair only the rules whose id matches.")
+@kind_option
 @click.option("--write", is_flag=True, help="Put the repairs into the .rules files.")
+@click.option(
+    "--patch",
+    "patch_file",
+    metavar="FILE",
+    type=click.Path(path_type=Path, dir_okay=False),
+    help="Write the repairs of C++ and .rules files as a patch for `git apply`.",
+)
 @config_option
 @rule_options
 @jobs_option
@@ -26,7 +34,9 @@ def repair(
     paths: tuple[Path, ...],
     form: str,
     only: tuple[str, ...],
+    kinds: tuple[str, ...],
     write: bool,
+    patch_file: Path | None,
     config_file: Path | None,
     timeout: float,
     jobs: int | None,
@@ -38,10 +48,11 @@ def repair(
     left, and 2 on bad input.
 
     \b
-    Example:
+    Examples:
       ruleproof repair my.rules --write
+      ruleproof repair path/to/tvm --patch guards.patch
     """
-    from ..advice.repair import Repair, editing, proposals
+    from ..advice.repair import Repair, diffs, editing, proposals, showing
     from ..report.terminal import print_lines
 
     config = project(paths, config_file)
@@ -49,21 +60,28 @@ def repair(
     if not (paths or config.paths):
         raise click.UsageError("give a PATH, or run `ruleproof init` to configure the project's sources.")
     run = Run(paths or config.paths, reading, ProofOptions(timeout, jobs or config.jobs))
-    sites = run.matching(only)
+    sites = run.matching(only, kinds)
     files = [file for file in dict.fromkeys(site.file for site in sites) if is_rule_file(file)]
     if write and not files:
-        raise InputError("--write changes only .rules files", hint="leave it out, and add each guard by hand")
+        raise InputError("--write changes only .rules files", hint="use --patch FILE, and then `git apply`")
     sources = [read_source(Path(file)) for file in files if write]
     report = run.report(sites)
     need_rules(report, Selection())
     found = proposals.proposals(run, report.records)
     if form == "json":
-        click.echo(proposals.as_json(found))
+        click.echo(showing.as_json(found))
     else:
-        print_lines(proposals.as_lines(found, report.records))
+        print_lines(showing.as_lines(found, report.records))
+    if patch_file:
+        if repaired := proposals.repaired_files(found):
+            write_atomically(patch_file, diffs.patch(repaired), "the patch")
+            name, root = map(click.format_filename, (patch_file, diffs.root_of(repaired)))
+            click.echo(f"wrote {name}: give it to `git apply` in {root}", err=True)
+        else:
+            click.echo("note: nothing can be patched, so no patch was written", err=True)
     unwaived = [proposal for proposal in found if proposal.site.waiver is None]
     for source in sources:
-        if repairs := {s.id: r for s, r in unwaived if s.file == source.path and isinstance(r, Repair)}:
+        if repairs := {s.id: r for s, r, _ in unwaived if s.file == source.path and isinstance(r, Repair)}:
             write_atomically(Path(source.path), editing.repaired_file(source, repairs))
             click.echo(
                 f"wrote {counted(len(repairs), 'repair')} to {click.format_filename(source.path)}", err=True

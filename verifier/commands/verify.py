@@ -23,6 +23,7 @@ from .options import (
     configured,
     exclude_option,
     jobs_option,
+    kind_option,
     open_run,
     project,
     read_options,
@@ -40,14 +41,6 @@ def _shard(context: click.Context, parameter: click.Parameter, text: str) -> tup
     if not found or not 1 <= int(found[1]) <= int(found[2]):
         raise click.BadParameter("write I/N with I from 1 to N, such as 1/4.")
     return int(found[1]), int(found[2])
-
-
-def _kinds(context: click.Context, parameter: click.Parameter, text: str | None) -> tuple[str, ...]:
-    names = () if text is None else tuple(name.strip() for name in text.split(","))
-    for name in names:
-        if name not in list(Kind):
-            raise click.BadParameter(f"{name!r} is not a kind. The kinds are {', '.join(Kind)}.")
-    return names
 
 
 def gate_options(command: Command) -> Command:
@@ -81,9 +74,7 @@ def gate_options(command: Command) -> Command:
 @click.command(cls=ReportingCommand)
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path))
 @gate_options
-@click.option(
-    "--kind", "kinds", metavar="K,...", callback=_kinds, help=f"Check only these kinds: {', '.join(Kind)}."
-)
+@kind_option
 @accept_option
 @rule_options
 @click.option("--no-edge-cases", is_flag=True, help="Have --save-cases save counterexamples only.")

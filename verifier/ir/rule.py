@@ -149,6 +149,11 @@ class Instance(NamedTuple):
     setting: Setting | None = None
     refinement: Refinement | None = None
 
+    @property
+    def is_rare(self) -> bool:
+        """Whether it is about a corner or a fault of the compiler, and so need not be able to fire."""
+        return bool(self.fault or self.is_corner)
+
 
 class Example(NamedTuple):
     line: int
@@ -330,6 +335,8 @@ class Rule:
     operator: str | None = None
     # The pass of its compiler that holds it, as the driver names it. Empty for the first.
     stage: str = ""
+    # For a rule of a C++ simplifier: where in its file's text the macro, the call or the result starts.
+    offset: int = 0
 
     def constants_in(self, instance: Instance) -> frozenset[str]:
         return self.constants | self.meaning.constants(instance)

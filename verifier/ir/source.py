@@ -1,13 +1,18 @@
 """Places in source files, and the error that points at one."""
 
+import os
 import re
 from bisect import bisect_right
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import accumulate
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 MAX_FILE_BYTES = 8 * 2**20
 _SHOWN_COLUMNS = 160
+_edited: ContextVar[Mapping[str, bytes] | None] = ContextVar("edited", default=None)
 
 
 class Source(NamedTuple):
@@ -76,8 +81,20 @@ def is_rule_file(path: str | PurePath) -> bool:
     return str(path).lower().endswith(".rules")
 
 
+@contextmanager
+def as_edited(contents: Mapping[str, bytes]) -> Iterator[None]:
+    """While it lasts, `read_source` gives these in place of what the files hold."""
+    token = _edited.set({os.path.realpath(path): data for path, data in contents.items()})
+    try:
+        yield
+    finally:
+        _edited.reset(token)
+
+
 def read_source(path: Path, errors: str = "strict") -> Source:
     try:
+        if (edited := _edited.get()) and (data := edited.get(os.path.realpath(path))) is not None:
+            return Source(str(path), re.sub(r"\r\n?", "\n", data.decode("utf-8-sig", errors)))
         if not path.is_file():
             raise InputError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
         if path.stat().st_size > MAX_FILE_BYTES:

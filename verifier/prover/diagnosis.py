@@ -103,7 +103,7 @@ class _Detective:
                 if proof.counterexample is not None:
                     wrong.add(types_of(instance))
                     self._clues.append(_Clue(instance, proof.counterexample))
-                elif proof.verdict is Verdict.PROVED and _is_minor(instance):
+                elif proof.verdict is Verdict.PROVED and instance.is_rare:
                     self._holding.add(instance)
 
     def _culprits(self) -> tuple[list[Culprit], bool]:
@@ -145,7 +145,7 @@ class _Detective:
                     continue
                 if not self._decider.budget.spent:
                     proof.advance(effort)
-                elif effort == QUICK and not _is_minor(instance):
+                elif effort == QUICK and not instance.is_rare:
                     proof.sample(_SAMPLES)
                 if proof.counterexample is not None:
                     restated = proof.instance.lhs is not instance.lhs and Culprit.ROUNDING in culprits
@@ -154,7 +154,7 @@ class _Detective:
         verdicts = {instance: proof.verdict for instance, proof in proofs.items()}
         return _Trial(
             is_proved=all(verdict in (Verdict.PROVED, Verdict.VACUOUS) for verdict in verdicts.values()),
-            can_fire=any(v is not Verdict.VACUOUS and not _is_minor(each) for each, v in verdicts.items()),
+            can_fire=any(v is not Verdict.VACUOUS and not each.is_rare for each, v in verdicts.items()),
         )
 
     def _rest(self, instance: Instance, culprits: Collection[Culprit]) -> Instance | None:
@@ -169,11 +169,6 @@ def _budget() -> Budget:
     budget = Budget(_CLOCK_SECONDS)
     budget.work = Budget(_SECONDS).work
     return budget
-
-
-def _is_minor(instance: Instance) -> bool:
-    """Whether it need not be able to fire."""
-    return bool(instance.fault or instance.is_corner)
 
 
 def _refutes(clue: _Clue, rest: Instance | None) -> bool:

@@ -74,7 +74,7 @@ class Listing:
         """What was asked for, and what it may include or call."""
         folder = self._path.parent if self.is_one_file else self._path
         found = dict.fromkeys(self.asked)
-        if root := _root_above(folder):
+        if root := root_above(folder):
             for name in _CODE_FOLDERS:
                 found.update(
                     dict.fromkeys(
@@ -92,7 +92,7 @@ class Listing:
         ]
 
 
-def _root_above(folder: Path) -> Path | None:
+def root_above(folder: Path) -> Path | None:
     """The parent of the `src` or `include` folder that this one lies in, spelled as the user's path is."""
     for levels, each in enumerate((absolute := Path(os.path.abspath(folder)), *absolute.parents), 1):
         if each.name in _CODE_FOLDERS:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..ir.types import INDEX_TYPES, scalar_type
 from ..prover.outcome import Verdict
 from .causes import NO_CAUSE, TITLES
-from .record import Record, Report, Status
+from .record import Record, Report, Site, Status
 from .wording import Row, counted
 
 # Up to this many findings are easier to read one by one.
@@ -90,9 +90,8 @@ def is_grouped(findings: Sequence[Record], report: Report) -> bool:
     return len(findings) > FEW and not report.shows_all
 
 
-def place_of(record: Record) -> str:
+def place_of(site: Site) -> str:
     """Within its file: the line, with what tells it from other rules."""
-    site = record.site
     _, found, suffix = site.id.rpartition(f":{site.line}")
     return f"{site.line}{suffix}" if found else f"{site.line} ({site.id})"
 
@@ -102,7 +101,7 @@ def other_places(group: Group, shown: Callable[[str], str] = str) -> Iterator[Ro
     places: dict[tuple[str, str], list[str]] = {}
     for record in sorted(group.records[1:], key=lambda r: (urgency(r)[0], r.site.file, r.site.line)):
         label = _LABELS.get(record.status, record.status.value)
-        places.setdefault((label, shown(record.site.file)), []).append(place_of(record))
+        places.setdefault((label, shown(record.site.file)), []).append(place_of(record.site))
     for (label, file), lines in places.items():
         # No line ends inside a place.
         listed = " ".join(line.replace(" ", "\0") + "," for line in lines).removesuffix(",")

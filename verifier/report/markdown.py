@@ -29,19 +29,19 @@ def _blocks(report: Report) -> Iterator[str]:
         failed = [item for item in failed if not (item.record and grouping.is_finding(item.record))]
     for item in failed[:_MAX_IN_FULL]:
         yield f"### {_line(item)}"
-        yield _code_block(item.body)
+        yield code_block(item.body)
     others = [item for item in everything if item.status is not Status.FAILED]
     yield from _section("More failures", [_line(item) for item in failed[_MAX_IN_FULL:]])
     yield from _section("Unknown", [_line(item) for item in others if item.outcome == Verdict.UNKNOWN])
     yield from _section("Changes", [_line(item) for item in others if item.record and item.record.change])
-    yield from _section("Removed", [_code(f"{gone.file}:{gone.line} {gone.id}") for gone in report.removed])
-    yield from _section("Stale", [_code(wording.stale_text(entry)) for entry in report.stale])
+    yield from _section("Removed", [code_span(f"{gone.file}:{gone.line} {gone.id}") for gone in report.removed])
+    yield from _section("Stale", [code_span(wording.stale_text(entry)) for entry in report.stale])
     yield from _section("Waived", [_line(item) for item in others if item.status is Status.WAIVED])
     if report.records:
         yield "### By file"
         yield "\n".join(_table(report))
     if notes := list(wording.notes(report)):
-        yield _code_block("\n".join(notes))
+        yield code_block("\n".join(notes))
 
 
 def _by_cause(groups: Sequence[grouping.Group], report: Report) -> Iterator[str]:
@@ -49,16 +49,16 @@ def _by_cause(groups: Sequence[grouping.Group], report: Report) -> Iterator[str]
     for group in groups:
         example = item_of(group.records[0], report)
         # Another release may have written a cause that this one has no title for.
-        title = group.title[0].upper() + group.title[1:] if group.cause in TITLES else _code(group.cause)
+        title = group.title[0].upper() + group.title[1:] if group.cause in TITLES else code_span(group.cause)
         yield f"### {title} ({group.summary})"
         yield _line(example)
-        yield _code_block(example.body)
+        yield code_block(example.body)
         if places := list(grouping.other_places(group, lambda file: repository_path(file).as_posix())):
-            yield _code_block("\n".join(wording.aligned(places)))
+            yield code_block("\n".join(wording.aligned(places)))
 
 
 def _line(item: Item) -> str:
-    return f"{_code(f'{repository_path(item.file).as_posix()}:{item.line}')} {_code(item.title)}"
+    return f"{code_span(f'{repository_path(item.file).as_posix()}:{item.line}')} {code_span(item.title)}"
 
 
 def _section(title: str, lines: Sequence[str]) -> Iterator[str]:
@@ -75,7 +75,7 @@ def _table(report: Report) -> Iterator[str]:
     yield f"|---|{'--:|' * len(verdicts)}"
     for file in dict.fromkeys(file for file, _ in counts):
         # A table is split at its bars before code spans are read.
-        name = _code(repository_path(file).as_posix()).replace("|", "\\|")
+        name = code_span(repository_path(file).as_posix()).replace("|", "\\|")
         yield f"| {name} | {' | '.join(str(counts[file, verdict] or '') for verdict in verdicts)} |"
 
 
@@ -83,12 +83,12 @@ def _fence(text: str, shortest: int) -> str:
     return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
-def _code(text: str) -> str:
+def code_span(text: str) -> str:
     fence = _fence(text, 1)
     return f"{fence} {wording.one_line(text)} {fence}"
 
 
-def _code_block(text: str) -> str:
+def code_block(text: str) -> str:
     if len(text) > _MAX_BLOCK_CHARACTERS:
         text = f"{text[:_MAX_BLOCK_CHARACTERS]}..."
     fence = _fence(text, 3)

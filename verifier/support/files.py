@@ -79,9 +79,9 @@ def _ignored_by_git(folder: Path) -> set[Path]:
     return {folder / name for name in listed.split("\0")[:-1]}
 
 
-def write_atomically(path: Path, text: str, what: str = "it") -> None:
+def write_atomically(path: Path, text: str | bytes, what: str = "it") -> None:
     """Whatever interrupts it, the file is either as it was or complete."""
-    data = text.encode()
+    data = text.encode() if isinstance(text, str) else text
     try:
         if is_stream(path):
             with path.open("ab") as stream:

@@ -17,8 +17,9 @@ from .toolchains import Toolchain
 OURS = "ruleproof"
 ENTRY_POINTS = "ruleproof.adapters"
 # Each is defined where it is used: `advice.spelling.Spelling`, `replay.trials.compiler.Compiler`,
-# `replay.export.TestWriter`, and a function from the stages under test to a `fuzz` `Vocabulary`.
-Part = Literal["spelling", "driver", "test writer", "vocabulary"]
+# `replay.export.TestWriter`, `advice.repair.cpp.Patcher`,
+# and a function from the stages under test to a `fuzz` `Vocabulary`.
+Part = Literal["spelling", "patcher", "driver", "test writer", "vocabulary"]
 
 
 class ProgramOption(NamedTuple):
@@ -48,6 +49,8 @@ class Adapter:
     why_no_driver: str = "its adapter cannot run the compiler"
     # As `--against` spells it, if that is not `name`.
     compiler: str = ""
+    # For `bug-report`: what a file of its `test writer` is called, and the command that runs it there.
+    reproducer: tuple[str, str] = ("reproducer.txt", "")
     # For `validate`: the suffix of the files whose functions it reads, and the targets whose code it does.
     function_suffix: str = ""
     validated_targets: tuple[str, ...] = ()

@@ -90,10 +90,15 @@ ADAPTER = Adapter(
     units,
     parts={
         "spelling": f"{__name__}.spelling:HalideSpelling",
+        "patcher": f"{__name__}.patcher:guard_place",
         "driver": f"{__name__}.driver:HalideDriver",
         "test writer": f"{__name__}.regression_test:write_tests",
         "vocabulary": f"{__name__}.vocabulary:vocabulary",
     },
     toolchains=(TOOLCHAIN, CXX),
+    reproducer=(
+        "reproducer.cpp",
+        "c++ -std=c++17 reproducer.cpp -I$HALIDE/include -L$HALIDE/lib -lHalide -o reproducer && ./reproducer",
+    ),
     is_greedy=True,
 )

@@ -51,6 +51,7 @@ ADAPTER = Adapter(
         "test writer": f"{__name__}.regression_test:write_tests",
         "vocabulary": f"{__name__}.vocabulary:vocabulary",
     },
+    reproducer=("reproducer.ll", "lit reproducer.ll"),
     toolchains=(LLC, TBLGEN),
     reads_with=ProgramOption("--tblgen", "The llvm-tblgen to read LLVM's patterns with."),
     runs_with=ProgramOption("--llc", "The llc to test."),

@@ -68,10 +68,12 @@ ADAPTER = Adapter(
     units,
     parts={
         "spelling": f"{__name__}.spelling:TvmSpelling",
+        "patcher": f"{__name__}.patcher:guard_place",
         "driver": f"{__name__}.driver:TvmDriver",
         "test writer": f"{__name__}.regression_test:write_tests",
         "vocabulary": f"{__name__}.vocabulary:vocabulary",
     },
     toolchains=(TOOLCHAIN,),
+    reproducer=("reproducer.py", "python reproducer.py"),
     is_greedy=True,
 )

@@ -25,6 +25,11 @@ from .reader import TVM
 _CODES = {"i": "kDLInt", "u": "kDLUInt", "f": "kDLFloat", "bf": "kDLBfloat", "bool": "kDLBool"}
 _DIVISIONS = ("floordiv", "floormod", "truncdiv", "truncmod")
 _NODE_OF = {op: f"{name}Node" for name, op in NODES.items()} | {"div": "DivNode"}
+_LIMITS = {
+    number: f"std::numeric_limits<int{type.bits}_t>::{name}()"
+    for type in (Type("i", 32), Type("i", 64))
+    for name, number in (("min", type.lowest), ("max", type.highest))
+}
 _BOUND_QUERIES = {"ge": "CanProveGreaterEqual", "lt": "CanProveLess"}
 
 
@@ -78,7 +83,7 @@ class TvmSpelling(Spelling):
             if e.op == "var" and not e.type.lanes:
                 return Code(f"{self.side(e, True).text}.Eval()->value")
             if e.op == "lit":
-                return whole_number(e, 64)
+                return Code(_LIMITS[e.value]) if e.value in _LIMITS else whole_number(e, 64)
             if e.type.wraps and e.op not in ("min", "max") and not same_at_any_width:
                 raise Unsupported(f"a guard computes in 64 bits, where {e.type} would wrap")
             if is_divisibility(e):

@@ -19,6 +19,7 @@ _MAX_COMBINED_CONSTANTS = 4
 _MAX_LITERALS = 8
 # The weaker come first, and so win where the samples cannot tell them from the stronger.
 _RELATIONS = ("ge", "le", "gt", "lt", "ne", "eq")
+_I32, _I64 = Type("i", 32), Type("i", 64)
 _OVERFLOWING = ("add", "sub", "mul", "neg")
 
 
@@ -133,6 +134,9 @@ class Candidates:
         if type.wraps:
             for which in ("minval", "maxval"):
                 yield CandidateGuard(apply("ne", term, _limit(which, type)), size(term) + 2.5)
+        if type == INT and is_constant and self._instance.machine_values:
+            yield from (CandidateGuard(test, size(term) + 6) for test in within_32_bits(term))
+            yield CandidateGuard(apply("ne", term, literal(_I64.lowest)), size(term) + 2.1)
         if type.wraps and type.bits > 2 and is_count:
             last = apply("sub", about_type("width", type.bits, type.element, type), literal(1, type))
             yield CandidateGuard(apply("lt", term, last), size(term) + 4)
@@ -187,10 +191,7 @@ class Candidates:
             yield from _either_or_both([apply(op, given, end) for op, end in ends], size(given) + 2)
         if e.op in ("add", "sub"):
             # These stay in the type, so the prover and the bounds analysis both find them easier.
-            for a, b in permutations(e.args) if e.op == "add" else [e.args]:
-                inverse = "sub" if e.op == "add" else "add"
-                for op, which in (("le", "maxval"), ("ge", "minval")):
-                    yield CandidateGuard(apply(op, a, apply(inverse, _limit(which, e.type), b)), size(e))
+            yield from (CandidateGuard(test, size(e)) for test in _stays_in_type(e))
         if e.op == "shl":
             yield CandidateGuard(apply("eq", apply("shr", e, e.args[1]), e.args[0]), size(e) + 3)
         if e.op in _OVERFLOWING or e.op == "cast":
@@ -200,6 +201,30 @@ class Candidates:
             ]
             if e.args[0].type.is_integer:
                 yield from _either_or_both([apply(op, exact, end) for op, end in ends], size(e) + 3)
+
+
+def within_32_bits(constant: Expr) -> list[Expr]:
+    """A compiler computes with its constants in 64 bits, which those of 32 seldom overflow."""
+    return [apply("ge", constant, literal(_I32.lowest)), apply("le", constant, literal(_I32.highest))]
+
+
+def _stays_in_type(e: Expr) -> Iterator[Expr]:
+    """That a sum or a difference passes neither limit, each said of an operand that is no literal."""
+    lowest, highest = _limit("minval", e.type), _limit("maxval", e.type)
+    is_signed = e.type.kind == "i"
+    for a, b in permutations(e.args) if e.op == "add" else ():
+        if variables(a):
+            yield apply("le", a, apply("sub", highest, b))
+            yield from [apply("ge", a, apply("sub", lowest, b))] * is_signed
+    a, b = e.args
+    if e.op == "sub" and not is_signed:
+        yield apply("ge", a, b) if variables(a) else apply("le", b, a)
+    elif e.op == "sub" and variables(a):
+        yield apply("le", a, apply("add", highest, b))
+        yield apply("ge", a, apply("add", lowest, b))
+    elif e.op == "sub":
+        yield apply("ge", b, apply("sub", a, highest))
+        yield apply("le", b, apply("sub", a, lowest))
 
 
 def _narrowness(op: str) -> int:

@@ -10,6 +10,7 @@ from ...readers.language.parser import parse
 from ...readers.language.syntax import RuleSyntax, SyntaxNode
 from ...readers.language.tokens import Token, tokenize
 from ..parts import statement_at
+from .diffs import saved_text
 from .proposal import Repair
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|\Z)")
@@ -65,9 +66,6 @@ def _edits(
 
 def repaired_file(proved: Source, repairs: Mapping[str, Repair]) -> str:
     """With its byte order mark and line endings. `proved` is the file as the repairs were proved for it."""
-    path = Path(proved.path)
-    if read_source(path) != proved:
-        raise InputError(f"{path}: it changed during the run", hint="run the command again")
-    saved = path.read_bytes().decode()
+    saved = saved_text(proved)
     text = saved.removeprefix("\ufeff")
     return saved.removesuffix(text) + repaired(Source(proved.path, text), repairs)

@@ -1,23 +1,31 @@
-"""One run of `repair`: what becomes of each rule that does not hold, and how that is shown."""
+"""One run of `repair`: what becomes of each rule that does not hold."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import repeat
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...ir.rule import Kind
+from ...ir.source import is_rule_file, read_source
 from ...prover.outcome import Verdict
-from ...report import wording
 from ...report.record import Record, Site
+from ...support.store import digest
+from ...verification.reading import options_key
 from ...verification.run import Run
 from ..workers import each
+from . import editing, patches
+from .patches import Change, Spot
 from .proposal import Repair
-from .search import repair, time_limit
+from .search import UNDECIDED, repair, time_limit
 
 
 class Proposal(NamedTuple):
     site: Site
     # A string says why there is no repair.
     repair: Repair | str
+    # For a compiler's source: the edit that has been proved, or why there is none.
+    change: Change | str = ""
 
 
 def _why_not_sought(run: Run, record: Record) -> str | None:
@@ -32,58 +40,82 @@ def _why_not_sought(run: Run, record: Record) -> str | None:
 def proposals(run: Run, records: Sequence[Record]) -> list[Proposal]:
     failing = [record for record in records if not record.holds and not record.result.causes]
     unsought = {r.site: why for r in failing if (why := _why_not_sought(run, r))}
-    refuted = [r for r in failing if r.result.verdict == Verdict.REFUTED and r.site not in unsought]
-    timeout = run.proving.timeout
-    tasks = [(run.rule(record.site), record.result, timeout, run.reading) for record in refuted]
-    answers = each(repair, tasks, run.proving.jobs, time_limit(timeout))
-    found = unsought | {
-        r.site: answer or "the solver hung or crashed" for r, answer in zip(refuted, answers, strict=True)
-    }
-    return [
+    refuted = [r.site for r in failing if r.result.verdict == Verdict.REFUTED and r.site not in unsought]
+    spots = patches.spots(run, refuted)
+    families = dict.fromkeys(tuple(spots[site].sites) if site in spots else (site,) for site in refuted)
+    found = unsought | _sought(run, [_that_matter(run, family) for family in families])
+    proposed = [
         Proposal(r.site, found.get(r.site, f"it is {r.result.verdict}, not refuted: {r.result.reason}"))
         for r in failing
     ]
+    return _with_changes(run, proposed, spots, {site for site, r in found.items() if isinstance(r, Repair)})
 
 
-def as_json(found: Sequence[Proposal]) -> str:
-    repairs: list[dict[str, Any]] = []
-    unrepaired = []
-    for site, answer in found:
-        place = {"id": site.id, "file": site.file, "line": site.line}
-        if isinstance(answer, str):
-            unrepaired.append({**place, "reason": answer})
-        else:
-            optional = {"types": answer.types, "types_of": answer.types_of, "guard": answer.guard}
-            given = {key: value for key, value in optional.items() if value}
-            repairs.append({**place, "when": answer.when, **given, "verdict": answer.verdict})
-    return json.dumps({"version": 1, "repairs": repairs, "unrepaired": unrepaired}, indent=2)
+def _that_matter(run: Run, family: Sequence[Site]) -> list[Record]:
+    """The refuted come first. A rule that was not decided has nothing to gain or lose."""
+    records = [r for r in run.report(family).records if r.holds or r.result.counterexample]
+    return sorted(records, key=lambda record: record.result.verdict != Verdict.REFUTED)
 
 
-def as_lines(found: Sequence[Proposal], records: Sequence[Record]) -> Iterator[str]:
-    for site, answer in found:
-        what = "no repair found" if isinstance(answer, str) else "repair"
-        name = "" if site.id.endswith(f":{site.line}") else f" for {site.id}"
-        waived = " (waived)" if site.waiver is not None else ""
-        yield wording.one_line(f"{site.file}:{site.line}: {what}{name}{waived}")
-        yield from (f"  | {line}".rstrip() for line in wording.source_lines(site))
-        yield from (f"  {line}" for line in wording.aligned(_rows(answer)))
-        yield ""
-    mended = sum(isinstance(proposal.repair, Repair) for proposal in found)
-    outcome = f"{len(found)} failing, {mended} with a repair" if found else "none needs a repair"
-    if conditional := sum(bool(record.result.causes) for record in records):
-        yield f"note: no repair is sought for {wording.counted(conditional, 'conditional rule')}"
-    yield f"{wording.counted(len(records))}: {outcome}"
+def _sought(run: Run, families: Sequence[Sequence[Record]]) -> dict[Site, Repair | str]:
+    """The rules of a family get one repair. What a search settles is cached."""
+    timeout = run.proving.timeout
+    settings = f"{timeout} {options_key(run.reading)}"
+    keyed = [(digest("repair", settings, *map(_identity, family)), family) for family in families]
+    answers: dict[str, Any] = run.store.get([key for key, _ in keyed])
+    missing = {key: family for key, family in keyed if key not in answers}
+    tasks = [
+        ([run.rule(r.site) for r in family], [r.result for r in family], timeout, run.reading)
+        for family in missing.values()
+    ]
+    seconds = time_limit(timeout) * max(map(len, missing.values()), default=1)
+    answers |= zip(missing, each(repair, tasks, run.proving.jobs, seconds), strict=True)
+    run.store.put({key: answers[key] for key in missing if _is_settled(answers[key])})
+    found: dict[Site, Repair | str] = {}
+    for key, family in keyed:
+        for record, answer in zip(family, answers[key] or repeat("the solver hung or crashed"), strict=False):
+            if record.result.verdict == Verdict.REFUTED:
+                found[record.site] = answer if isinstance(answer, str) else Repair.of(answer)
+    return found
 
 
-def _rows(answer: Repair | str) -> Iterator[wording.Row]:
-    if isinstance(answer, str):
-        yield "because", answer
-        return
-    if answer.guard:
-        yield "guard", answer.guard
-    else:
-        yield from zip(["narrow", "add"][not answer.types :], answer.statements(), strict=False)
-    yield (
-        "then",
-        answer.verdict if answer.verdict == Verdict.PROVED else "conditional: it may still overflow or round",
-    )
+def _is_settled(answers: Sequence[Repair | str] | None) -> bool:
+    return bool(answers and any(answer != UNDECIDED for answer in answers))
+
+
+def _identity(record: Record) -> str:
+    """A repair is in the words of the rule's text."""
+    return json.dumps([record.site.state, record.site.text, record.result.counterexample])
+
+
+def _with_changes(run: Run, proposed: Sequence[Proposal], spots: dict[Site, Spot], mended: set[Site]) -> list[Proposal]:
+    wanted: dict[Site, Change] = {}
+    for site, answer, _ in proposed:
+        if isinstance(answer, Repair) and (spot := spots.get(site)) and site.waiver is None:
+            wanted.setdefault(spot.sites[0], Change(spot, spot.place.ways(answer), mended.intersection(spot.sites)))
+    changes, results, refused = patches.checked(run, [change for change in wanted.values() if change.ways])
+    kept = {site: change for change in changes for site in change.spot.sites}
+
+    def completed(site: Site, answer: Repair | str) -> Proposal:
+        if isinstance(answer, str) or not answer.guard:
+            return Proposal(site, answer)
+        if site in kept:
+            return Proposal(site, answer._replace(verdict=results[site].verdict), kept[site])
+        return Proposal(site, answer, refused.get(site, "no way was found to write the guard into this code"))
+
+    return [completed(site, answer) for site, answer, _ in proposed]
+
+
+def changes_of(found: Sequence[Proposal]) -> list[Change]:
+    changes = (proposal.change for proposal in found if isinstance(proposal.change, Change))
+    return list({change.spot.sites[0]: change for change in changes}.values())
+
+
+def repaired_files(found: Sequence[Proposal]) -> dict[str, bytes]:
+    """What the files become with the repairs of the rules that have no waiver."""
+    own: dict[str, dict[str, Repair]] = {}
+    for site, answer, _ in found:
+        if isinstance(answer, Repair) and is_rule_file(site.file) and site.waiver is None:
+            own.setdefault(site.file, {})[site.id] = answer
+    files = {file: editing.repaired_file(read_source(Path(file)), some).encode() for file, some in own.items()}
+    return files | patches.contents(changes_of(found))

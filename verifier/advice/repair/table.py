@@ -1,12 +1,14 @@
 """Which candidate holds at which sample. The evaluator fills it in, so the prover sees only finalists."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import combinations, islice
 from typing import Any
 
 from ...ir.expr import Expr, nodes, variables
 from ...ir.printer import show
-from ...prover.result import evaluator_at
+from ...ir.rule import Instance
+from ...prover.outcome import Verdict
+from ...prover.result import Result, as_judged, evaluator_at
 from ...semantics.evaluate import lanes_of
 from ..evidence import Sample, Sampler
 from .candidates import CandidateGuard, Candidates
@@ -26,11 +28,13 @@ _AMPLE_VARIETY = 0.2
 class SampleTable:
     def __init__(self, subject: BrokenRule) -> None:
         self._subject, self._instances = subject, subject.instances
+        self._judged: dict[int, Instance] = {}
         self._samples: list[Sample] = []
         self._samplers: dict[int, Sampler] = {}
         self._candidates: dict[int, Candidates] = {}
         self._members: dict[int, list[int]] = {}
         self._wrong = self._right = 0
+        self._by_rule = [0] * len(subject.numbers)
         # By text: the test, and its expression in each instance that has it.
         self._tests: dict[str, Test] = {}
         self.expressions: dict[str, dict[int, Expr]] = {}
@@ -40,23 +44,42 @@ class SampleTable:
         self._values: dict[str | None, dict[str, int]] = {}
         self._must_vary: set[str | None] = {None}
         self._equal: dict[tuple[str, str], int] = {}
-        self._variety: dict[tuple[Ground, str | None], int] = {}
+        self._variety: dict[tuple[int, str | None], int] = {}
         # A compiler may do arithmetic on bools. No test can be said of those, so they are left to the prover.
         numeric = [
-            k for k, i in enumerate(self._instances) if any(v.type.kind != "bool" for v in variables(i.lhs))
+            k for k, i in enumerate(self._instances) if not i.doubt and any(v.type.kind != "bool" for v in variables(i.lhs))
         ]
-        numbers = numeric or range(len(self._instances))
-        self._share = max(_LEAST_SAMPLES, _SAMPLES // min(len(numbers), _MAX_INSTANCES))
+        numbers = numeric or list(range(len(self._instances)))
+        if len(numbers) > _MAX_INSTANCES:
+            numbers = [k for k in numbers if not self._instances[k].is_rare] or numbers
+        usual = sum(not self._instances[k].is_rare for k in numbers)
+        self._share = max(_LEAST_SAMPLES, _SAMPLES // min(usual or 1, _MAX_INSTANCES))
         for position in sorted({k * len(numbers) // _MAX_INSTANCES for k in range(_MAX_INSTANCES)}):
             self._open(numbers[position])
 
     def tests(self) -> list[Test]:
         return list(self._tests.values())
 
-    def ground(self, narrowing: Narrowing, hope: float) -> Ground:
+    def ground(self, narrowing: Narrowing, hope: float, given_up: Collection[int] = ()) -> Ground:
+        """Without the instances of the rules at the positions `given_up`."""
         opened = [number for number in narrowing.instances if number in self._members]
         members = _bits(position for number in opened for position in self._members[number])
-        return Ground(narrowing.worth * hope, _bits(opened), self._wrong & members, self._right & members)
+        lost = (number for rule in given_up for number in self._subject.numbers[rule])
+        wrong = self._wrong & ~_bits(k for number in lost for k in self._members.get(number, ()))
+        return Ground(narrowing.worth * hope, _bits(opened), wrong & members, self._right & members)
+
+    def safeguards(self, ground: Ground, count: int) -> list[Test]:
+        """The first `count` lists of the subject's, and the very first in any case if it is of use."""
+        number = ground.instances.bit_length() - 1
+        if number < 0:
+            return []
+        words, taken = wording(self._subject.type_names(number)), list[Test]()
+        for position, tests in enumerate(self._subject.safeguards(number)):
+            for test in filter(None, (self._tests.get(words(e)) for e in tests)):
+                is_wanted = position < count or (not position and ground.wrong & ~test.passes)
+                if is_wanted and not ground.instances & ~test.instances:
+                    taken.append(test)
+        return taken
 
     def refuted_instances(self) -> set[int]:
         return {sample.instance for sample in self._samples if not sample.right}
@@ -67,7 +90,7 @@ class SampleTable:
             self._open(number)
         sampler = self._samplers[number]
         try:
-            start = sampler.at(evaluator_at(self._instances[number], found["with"] | found["values"]).values)
+            start = sampler.at(evaluator_at(self._judged[number], found["with"] | found["values"]).values)
         except KeyError:
             # The mended rule has other variables, so this says nothing of ours.
             return
@@ -81,32 +104,38 @@ class SampleTable:
             self._offer(opened, candidates.bounded(bounds))
 
     def merit(self, ground: Ground, kept: int) -> float:
-        """0 for a rule left with a variable of one value, two that are equal, or one result."""
-        fired, merit = ground.right | ground.wrong, 1.0
+        """That of the rule which fares worst."""
+        owned = [own for own in self._by_rule if ground.right & own]
+        return min(self._merit((ground.right | ground.wrong) & own, kept & own) for own in owned)
+
+    def _merit(self, fired: int, kept: int) -> float:
+        """0 for a rule left with nothing, a variable of one value, two that are equal, or one result."""
+        merit = 1.0
+        if not kept:
+            return 0
         if any(not kept & ~equal and fired & ~equal for equal in self._equal.values()):
             return 0
         for name, groups in self._values.items():
-            if (ground, name) not in self._variety:
-                self._variety[ground, name] = _count_values(groups, fired, len(groups))
-            ample = self._variety[ground, name] * _AMPLE_VARIETY
+            if (fired, name) not in self._variety:
+                self._variety[fired, name] = _count_values(groups, fired, len(groups))
+            ample = self._variety[fired, name] * _AMPLE_VARIETY
             left = _count_values(groups, kept, max(2, int(ample) + 1))
-            if left == 1 < self._variety[ground, name] and name in self._must_vary:
+            if left == 1 < self._variety[fired, name] and name in self._must_vary:
                 return 0
             merit = min(merit, left / ample) if name and left else merit
         return merit
 
     def _open(self, number: int) -> None:
         instance = self._instances[number]
-        self._samplers[number], self._members[number], self._by_instance[number] = (
-            Sampler(number, instance),
-            [],
-            [],
-        )
+        self._judged[number] = as_judged(instance, Result(Verdict.REFUTED))
+        self._samplers[number] = Sampler(number, self._judged[number])
+        self._members[number], self._by_instance[number] = [], []
         self._candidates[number] = Candidates(
-            instance, self._subject.rule.constants, self._subject.names(number)
+            instance, self._subject.constants, self._subject.names(number)
         )
         self._offer(number, self._candidates[number].all())
-        self._add(self._samplers[number].spread(self._share), fair=True)
+        if not instance.is_rare:
+            self._add(self._samplers[number].spread(self._share), fair=True)
 
     def _offer(self, number: int, candidates: Iterable[CandidateGuard]) -> None:
         words = wording(self._subject.type_names(number))
@@ -117,7 +146,7 @@ class SampleTable:
             self.expressions.setdefault(text, {})[number] = test
             self._by_instance[number].append((text, test))
             known = self._tests.get(text) or Test(
-                text, cost, self._candidates[number].is_constant(test), 0, 0
+                text, cost + self._subject.oddity(test), self._candidates[number].is_constant(test), 0, 0
             )
             self._tests[text] = known._replace(instances=known.instances | 1 << number)
             self._fill(text, test, self._members[number])
@@ -131,6 +160,8 @@ class SampleTable:
         self._members[number] += positions
         self._wrong |= _bits(k for k in positions if not self._samples[k].right)
         self._right |= _bits(k for k in positions if self._samples[k].right and fair)
+        owner = next(k for k, numbers in enumerate(self._subject.numbers) if number in numbers)
+        self._by_rule[owner] |= _bits(positions)
         for text, test in self._by_instance[number]:
             self._fill(text, test, positions)
         instance = self._instances[number]

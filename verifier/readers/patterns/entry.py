@@ -33,7 +33,8 @@ class PatternEntry:
 
     @cached_property
     def _variables(self) -> dict[str, Term]:
-        each = [terms.variables(case.lhs) for case in self._recipe.cases]
+        own = [case for case in self._recipe.cases if not case.is_borrowed] or self._recipe.cases
+        each = [terms.variables(case.lhs) for case in own]
         return {v.name: v for v in each[0] if v.name.isidentifier() and all(v in other for other in each)}
 
     def names(self) -> list[str]:
@@ -61,7 +62,8 @@ class PatternEntry:
 
     def guarded(self, guard: str) -> Meaning:
         added = self._recipe.dialect.read_guard(guard, self._variables)
-        return self._with([*case.guards, *added] for case in self._recipe.cases)
+        # A helper's case is about the helper's own operands.
+        return self._with([*case.guards, *added * (not case.is_borrowed)] for case in self._recipe.cases)
 
     def _with(self, guards: Iterable[list[Term]]) -> Meaning:
         pairs = zip(self._recipe.cases, guards, strict=True)

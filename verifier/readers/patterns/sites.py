@@ -68,6 +68,7 @@ class Sites:
                     last_line=last,
                     text=lines.text(lines.number(min(site.shown_from or site.offset, site.offset)), last),
                     kind=site.kind,
+                    offset=site.offset,
                     meaning=Recipe(dialect, tuple(cases), options),
                     constants=frozenset(
                         v.name for case in cases for v in terms.variables(case.lhs) if v.op != "var"
