@@ -154,6 +154,11 @@ class Instance(NamedTuple):
         """Whether it is about a corner or a fault of the compiler, and so need not be able to fire."""
         return bool(self.fault or self.is_corner)
 
+    def as_written(self) -> "Instance":
+        """With its poison and choices, if it has any. That form can be shown, and not evaluated."""
+        claim = self.refinement
+        return self._replace(lhs=claim.lhs, rhs=claim.rhs, when=claim.when) if claim else self
+
 
 class Example(NamedTuple):
     line: int
@@ -337,6 +342,8 @@ class Rule:
     stage: str = ""
     # For a rule of a C++ simplifier: where in its file's text the macro, the call or the result starts.
     offset: int = 0
+    # Whether it is a `.rules` rule with poison or choices, which is proved and never applied.
+    has_poison: bool = False
 
     def constants_in(self, instance: Instance) -> frozenset[str]:
         return self.constants | self.meaning.constants(instance)
