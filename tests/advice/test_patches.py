@@ -72,7 +72,7 @@ def test_results_under_one_match_share_a_guard_in_the_words_of_an_older_release(
 def test_halide_keeps_to_types_as_its_own_rules_do(halide):
     name = halide("Max", "rewrite(max(x + 1, x), x + 1)", "rewrite(max(min(x, c0), c1), c1, c1 > 0)")
     text = ruleproof("repair", name, *TYPES).stdout
-    assert "  + (no_overflow(op->type) && rewrite(max(x + 1, x), x + 1)) ||\n" in text
+    assert "  + (no_overflow_int(op->type) && rewrite(max(x + 1, x), x + 1)) ||\n" in text
     patched(name)
     assert "rewrite(max(min(x, c0), c1), c1, c0 <= c1 && c1 > 0) ||" in Path(name).read_text()
     assert verdicts(name) == ["proved", "proved"]

@@ -98,11 +98,14 @@ class _Search:
                 return choice
         return None
 
-    def _condition(self, choice: RankedNarrowing) -> Condition:
+    def _safeguards(self, choice: RankedNarrowing, caution: int) -> list[str]:
         ground = self._table.ground(choice.narrowing, 1, self._hopeless)
+        return [test.text for test in self._table.safeguards(ground, caution)]
+
+    def _condition(self, choice: RankedNarrowing) -> Condition:
         tests = sorted(choice.tests, key=lambda test: (not test.constant, test.cost, test.text))
-        safeguards = self._table.safeguards(ground, self._caution)
-        own, besides = ([self._table.expressions[test.text] for test in some] for some in (tests, safeguards))
+        own = [self._table.expressions[test.text] for test in tests]
+        besides = [self._table.expressions[text] for text in self._safeguards(choice, self._caution)]
         stronger = besides if choice.any else [*own, *besides]
         return Condition(own, choice.any, [test for test in besides if not _is_implied(test, stronger)])
 
@@ -136,13 +139,19 @@ class _Search:
         """What only this rule spoiled is worth another try."""
         self._given_up[position] = _NONE
         self._tried.clear()
+        self._setbacks.clear()
 
     def _learn(self, choice: RankedNarrowing, meaning: Meaning, result: Result, numbers: range) -> None:
         if result.verdict == Verdict.REFUTED and result.counterexample and result.refuted:
             wrong = _form(meaning.instances()[result.refuted[0]])
-            for number in (n for n in numbers if _form(self._subject.instances[n]) == wrong):
+            originals = [n for n in numbers if _form(self._subject.instances[n]) == wrong]
+            taken = self._safeguards(choice, self._caution)
+            for number in originals:
                 self._table.learn(number, result.counterexample)
-                self._setbacks.append(({number}, _HOPE_WHEN_REFUTED))
+            if self._safeguards(choice, self._caution) != taken:
+                self._tried.discard(choice.key)
+            else:
+                self._setbacks += [({number}, _HOPE_WHEN_REFUTED) for number in originals[:1]]
         elif _is_undecided(result):
             self._undecided.append(result.verdict)
             if not self._grows_cautious(choice):
@@ -150,10 +159,8 @@ class _Search:
 
     def _grows_cautious(self, choice: RankedNarrowing) -> bool:
         """Takes more safeguards, if there are any, with which the choice is worth another try."""
-        ground = self._table.ground(choice.narrowing, 1, self._hopeless)
-        taken = self._table.safeguards(ground, self._caution)
         for caution in range(self._caution + 1, _MAX_CAUTION + 1):
-            if self._table.safeguards(ground, caution) != taken:
+            if self._safeguards(choice, caution) != self._safeguards(choice, self._caution):
                 self._caution = caution
                 self._tried.discard(choice.key)
                 return True
