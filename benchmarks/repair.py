@@ -5,7 +5,6 @@ python -m benchmarks.repair tests/cases/wrong.rules path/to/tvm path/to/Halide
 A rule is mended if `verify` then finds it proved, or conditional on overflow alone, and not shadowed.
 """
 
-import json
 import shutil
 import subprocess
 import tempfile
@@ -40,7 +39,9 @@ def outcome(rule: Rule) -> str:
 def is_spoiled(before: Rule, after: Rule) -> bool:
     if before["verdict"] not in ("proved", "bounded", "conditional"):
         return False
-    holds = after["verdict"] == "proved" or bool(after["needs"]) and set(after["needs"]) <= set(before["needs"])
+    holds = (
+        after["verdict"] == "proved" or (bool(after["needs"]) and set(after["needs"]) <= set(before["needs"]))
+    )
     return not holds or after["shadowed"] > before["shadowed"]
 
 
@@ -68,7 +69,16 @@ def rows(path: Path, options: tuple[str, ...], folder: Path) -> Iterator[list[An
 @click.option("--kind", default="table,code", show_default=True)
 @click.option("--jobs", default=1, show_default=True)
 def main(paths: tuple[Path, ...], kind: str, jobs: int) -> None:
-    header = ("Source", "Kind", "Refuted", "Then proved", "Overflow alone", "Spoiled", "CPU of repair", "Left")
+    header = (
+        "Source",
+        "Kind",
+        "Refuted",
+        "Then proved",
+        "Overflow alone",
+        "Spoiled",
+        "CPU of repair",
+        "Left",
+    )
     click.echo(f"| {' | '.join(header)} |\n" + "|---" * len(header) + "|")
     for path in paths:
         with tempfile.TemporaryDirectory() as folder:

@@ -51,7 +51,9 @@ def test_a_macro_gets_its_condition_and_every_other_byte_stays(tmp_path):
 
 def test_a_guard_goes_before_what_traps_and_keeps_alternatives_together(tmp_path):
     old = "c2.Eval()->value == 1 || c1.Eval()->value % c2.Eval()->value == 0"
-    rule = f"if (IsIndexTypedExpr(ret)) {{\n  TVM_TRY_REWRITE_IF(floormod(x * c1, c2), x * 0,\n    {old});\n}}"
+    rule = (
+        f"if (IsIndexTypedExpr(ret)) {{\n  TVM_TRY_REWRITE_IF(floormod(x * c1, c2), x * 0,\n    {old});\n}}"
+    )
     path, options = tvm_visitor(tmp_path, "FloorMod", rule), ("--types", "i64", "--jobs", 1)
     patched(path, options=options)
     assert f"\n    c2.Eval()->value > 0 && ({old}));\n" in path.read_text()
@@ -90,7 +92,11 @@ def test_a_macro_without_a_form_for_conditions_gets_no_patch(tmp_path):
     own = "#define TRY(from, to) if ((from).Match(ret)) return (to).Eval();"
     path = tvm_visitor(tmp_path, "FloorDiv", "TRY(floordiv(x * 2, 2), x);", above=own)
     [found] = json.loads(ruleproof("repair", path, *TYPES, "--format", "json").stdout)["repairs"]
-    assert (found["guard"], "no_patch" in found, "patched" in found) == ("IsIndexTypedExpr(x.Eval())", True, False)
+    assert (found["guard"], "no_patch" in found, "patched" in found) == (
+        "IsIndexTypedExpr(x.Eval())",
+        True,
+        False,
+    )
 
 
 def test_a_rules_file_is_patched_too(rules):

@@ -27,9 +27,13 @@ def test_a_reproduced_cause_gets_a_report_whose_reproducer_fails(tmp_path, toolc
         ["fix.patch", "report.md", "reproducer.py"],
     )
     said = (folder / "report.md").read_text()
-    assert "apache-tvm" in said and "\nright    " in said and "\nwrong    " in said and str(tmp_path) not in said
+    assert (
+        "apache-tvm" in said and "\nright    " in said and "\nwrong    " in said and str(tmp_path) not in said
+    )
     assert "import ruleproof" not in (folder / "reproducer.py").read_text()
-    assert "rewrite_simplify made" in run_program(sys.executable, "reproducer.py", cwd=folder, status=1).stderr
+    assert (
+        "rewrite_simplify made" in run_program(sys.executable, "reproducer.py", cwd=folder, status=1).stderr
+    )
 
     (folder / "report.md").write_text("my notes")
     assert "--force" in ruleproof("bug-report", *options, status=2).stderr

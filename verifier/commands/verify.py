@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..gate.judging import Request, judge, known_findings
-from ..ir.rule import Kind
 from ..report.formats import WITH_TREES
 from ..report.record import Report
 from ..report.wording import counted

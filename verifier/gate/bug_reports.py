@@ -97,7 +97,9 @@ def _evidence(subject: Subject, reproducer: Reproducer, program: str | None) -> 
 def files(subject: Subject, shown: Evidence, found: Sequence[proposals.Proposal]) -> dict[str, bytes]:
     """`found` are the repairs of the subject's rules."""
     changes = proposals.changes_of(found)
-    mended = {site: r for site, r, change in found if isinstance(r, Repair) and isinstance(change, patches.Change)}
+    mended = {
+        site: r for site, r, change in found if isinstance(r, Repair) and isinstance(change, patches.Change)
+    }
     written = {
         REPORT: wording.printable("\n\n".join(_report(subject, shown, mended)) + "\n").encode(),
         subject.adapter.reproducer[0]: shown.reproducer.encode(),
@@ -135,8 +137,9 @@ def _report(subject: Subject, shown: Evidence, mended: Mapping[Site, Repair]) ->
         yield "There is none."
         return
     yield (
-        f"{code_span(PATCH)} adds guards. Give it to `git apply` in the root of the checkout. The patched source was read"
-        " and proved again, but not built. A guard only narrows a rule, so there may be a better fix."
+        f"{code_span(PATCH)} adds guards. Give it to `git apply` in the root of the checkout. The"
+        " patched source was read and proved again, but not built."
+        " A guard only narrows a rule, so there may be a better fix."
     )
     yield "\n".join(f"- {place(site)}: {repair.outcome}" for site, repair in mended.items())
     if record.site.id not in {site.id for site in mended}:

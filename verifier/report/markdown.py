@@ -34,7 +34,9 @@ def _blocks(report: Report) -> Iterator[str]:
     yield from _section("More failures", [_line(item) for item in failed[_MAX_IN_FULL:]])
     yield from _section("Unknown", [_line(item) for item in others if item.outcome == Verdict.UNKNOWN])
     yield from _section("Changes", [_line(item) for item in others if item.record and item.record.change])
-    yield from _section("Removed", [code_span(f"{gone.file}:{gone.line} {gone.id}") for gone in report.removed])
+    yield from _section(
+        "Removed", [code_span(f"{gone.file}:{gone.line} {gone.id}") for gone in report.removed]
+    )
     yield from _section("Stale", [code_span(wording.stale_text(entry)) for entry in report.stale])
     yield from _section("Waived", [_line(item) for item in others if item.status is Status.WAIVED])
     if report.records:

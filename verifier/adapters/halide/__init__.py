@@ -98,7 +98,7 @@ ADAPTER = Adapter(
     toolchains=(TOOLCHAIN, CXX),
     reproducer=(
         "reproducer.cpp",
-        "c++ -std=c++17 reproducer.cpp -I$HALIDE/include -L$HALIDE/lib -lHalide -o reproducer && ./reproducer",
+        "c++ -std=c++17 reproducer.cpp -I$HALIDE/include -L$HALIDE/lib -lHalide && ./a.out",
     ),
     is_greedy=True,
 )

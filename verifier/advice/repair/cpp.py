@@ -6,6 +6,7 @@ Nothing here is trusted: the edited source is read and proved again.
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from ...ir.rule import Rule
@@ -66,7 +67,7 @@ class CppFile:
             return None
         close = self.partners[name + 1]
         ends = [name + 1, *(k for k in self.outermost(name + 2, close - 1) if self.word(k) == ","), close]
-        return Call(name, close, [(a + 1, b - 1) for a, b in zip(ends, ends[1:], strict=False)])
+        return Call(name, close, [(a + 1, b - 1) for a, b in pairwise(ends)])
 
     def conditions_around(self, offset: int) -> Iterator[tuple[int, int]]:
         """The brackets of each `if` whose first branch holds the offset, the innermost first."""
@@ -98,7 +99,7 @@ class CppFile:
         inside = self.tokens[call.name + 2 : call.close + 1]
         return [
             Edit(token.offset, token.offset, " " * by)
-            for before, token in zip(inside, inside[1:], strict=False)
+            for before, token in pairwise(inside)
             if self._starts_line(token, before) and self.column(token.offset) >= self.column(first.offset)
         ]
 
@@ -114,7 +115,9 @@ class CppFile:
             return [Edit(end, end, f", {guard}")]
         moves = not self._starts_line(first, self.tokens[call.name + 1])
         indent = self.indent(first.offset, shift * moves)
-        return [Edit(end, end, f",\n{indent}{_filled(tests, len(indent), indent + ' ' * _CONTINUATION, width)}")]
+        return [
+            Edit(end, end, f",\n{indent}{_filled(tests, len(indent), indent + ' ' * _CONTINUATION, width)}")
+        ]
 
     def with_tests_first(self, call: Call, tests: Sequence[str], width: int) -> list[Edit]:
         """The tests go before the last argument, which may compute what only they make safe."""
@@ -156,7 +159,9 @@ def _filled(parts: Sequence[str], column: int, indent: str, width: int) -> str:
 def conjunction(tests: Sequence[str]) -> list[str]:
     """A test alone needs no brackets of its own."""
     (only, *others) = tests
-    is_bracketed = only.startswith("(") and partners(tokens := tokenize(Source("", only)))[0] == len(tokens) - 1
+    is_bracketed = (
+        only.startswith("(") and partners(tokens := tokenize(Source("", only)))[0] == len(tokens) - 1
+    )
     return [only[1:-1]] if is_bracketed and not others else list(tests)
 
 

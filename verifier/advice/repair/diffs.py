@@ -35,7 +35,7 @@ def edited(proved: Source, edits: Iterable[Edit]) -> bytes:
         return starts[place.line - 1] + place.column - 1
 
     # Of two insertions at one place, the first given comes first.
-    for start, end, text in reversed(sorted(edits, key=lambda edit: edit.start)):
+    for start, end, text in sorted(edits, key=lambda edit: edit.start)[::-1]:
         ending = endings[min(proved.place(start).line, len(endings)) - 1][0] if endings else "\n"
         saved = saved[: offset(start)] + text.replace("\n", ending) + saved[offset(end) :]
     return saved.encode(errors="surrogateescape")

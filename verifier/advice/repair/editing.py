@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from pathlib import Path
 
-from ...ir.source import InputError, Place, Source, read_source
+from ...ir.source import Place, Source
 from ...ir.types import scalar_type
 from ...readers.language.parser import parse
 from ...readers.language.syntax import RuleSyntax, SyntaxNode

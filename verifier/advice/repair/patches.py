@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from ...ir.rule import Rule, Unsupported
 from ...ir.source import InputError, Source, as_edited, read_source
-from ...prover.outcome import Verdict
 from ...prover.result import Result
 from ...report.record import Site
 from ...support.registry import adapter_named, names_with

@@ -43,10 +43,8 @@ def rank(result: Result) -> int:
 
 
 def is_no_worse(after: Result, before: Result) -> bool:
-    """A guard cannot keep a compiler's variables from overflowing, so a refuted rule may become conditional."""
+    """No guard keeps a compiler's variables from overflowing, so a refuted rule may become conditional."""
     if after.shadowed > before.shadowed or (after.lanes and not before.lanes):
         return False
     is_newly_conditional = bool(before.causes) and not set(after.causes) <= set(before.causes)
     return rank(after) >= max(rank(before), 1) and not is_newly_conditional
-
-

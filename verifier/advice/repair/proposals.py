@@ -91,11 +91,15 @@ def _identity(record: Record) -> str:
     return json.dumps([record.site.state, record.site.text, record.result.counterexample])
 
 
-def _with_changes(run: Run, proposed: Sequence[Proposal], spots: dict[Site, Spot], mended: set[Site]) -> list[Proposal]:
+def _with_changes(
+    run: Run, proposed: Sequence[Proposal], spots: dict[Site, Spot], mended: set[Site]
+) -> list[Proposal]:
     wanted: dict[Site, Change] = {}
     for site, answer, _ in proposed:
         if isinstance(answer, Repair) and (spot := spots.get(site)) and site.waiver is None:
-            wanted.setdefault(spot.sites[0], Change(spot, spot.place.ways(answer), mended.intersection(spot.sites)))
+            wanted.setdefault(
+                spot.sites[0], Change(spot, spot.place.ways(answer), mended.intersection(spot.sites))
+            )
     changes, results, refused = patches.checked(run, [change for change in wanted.values() if change.ways])
     kept = {site: change for change in changes for site in change.spot.sites}
 
@@ -120,5 +124,7 @@ def repaired_files(found: Sequence[Proposal]) -> dict[str, bytes]:
     for site, answer, _ in found:
         if isinstance(answer, Repair) and is_rule_file(site.file) and site.waiver is None:
             own.setdefault(site.file, {})[site.id] = answer
-    files = {file: editing.repaired_file(read_source(Path(file)), some).encode() for file, some in own.items()}
+    files = {
+        file: editing.repaired_file(read_source(Path(file)), some).encode() for file, some in own.items()
+    }
     return files | patches.contents(changes_of(found))

@@ -93,7 +93,11 @@ class _Search:
 
     def _best_for_fewer(self) -> RankedNarrowing | None:
         for k in self._refuted:
-            if k not in self._given_up and self._can_spare(k) and (choice := self._best({*self._hopeless, k})):
+            if (
+                k not in self._given_up
+                and self._can_spare(k)
+                and (choice := self._best({*self._hopeless, k}))
+            ):
                 self._give_up(k)
                 return choice
         return None

@@ -5,7 +5,6 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ...prover.outcome import Verdict
 from ...report import wording
 from ...report.record import Record, Site
 from .patches import Change

@@ -60,7 +60,9 @@ class Condition(NamedTuple):
             parts = [part if part.type.lanes else broadcast(part, lanes) for part in parts]
         whole = reduce(lambda a, b: apply("or" if self.any else "and", a, b), parts) if parts else TRUE
         besides = [test[number] for test in self.safeguards]
-        return Condition([{number: part} for part in (*besides, whole)], False).at(number) if besides else whole
+        return (
+            Condition([{number: part} for part in (*besides, whole)], False).at(number) if besides else whole
+        )
 
     def first(self, narrowing: Narrowing) -> int:
         return next(n for n in narrowing.instances if self._has(n))

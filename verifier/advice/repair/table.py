@@ -47,7 +47,9 @@ class SampleTable:
         self._variety: dict[tuple[int, str | None], int] = {}
         # A compiler may do arithmetic on bools. No test can be said of those, so they are left to the prover.
         numeric = [
-            k for k, i in enumerate(self._instances) if not i.doubt and any(v.type.kind != "bool" for v in variables(i.lhs))
+            k
+            for k, i in enumerate(self._instances)
+            if not i.doubt and any(v.type.kind != "bool" for v in variables(i.lhs))
         ]
         numbers = numeric or list(range(len(self._instances)))
         if len(numbers) > _MAX_INSTANCES:
@@ -130,9 +132,7 @@ class SampleTable:
         self._judged[number] = as_judged(instance, Result(Verdict.REFUTED))
         self._samplers[number] = Sampler(number, self._judged[number])
         self._members[number], self._by_instance[number] = [], []
-        self._candidates[number] = Candidates(
-            instance, self._subject.constants, self._subject.names(number)
-        )
+        self._candidates[number] = Candidates(instance, self._subject.constants, self._subject.names(number))
         self._offer(number, self._candidates[number].all())
         if not instance.is_rare:
             self._add(self._samplers[number].spread(self._share), fair=True)
