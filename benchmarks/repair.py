@@ -39,8 +39,8 @@ def outcome(rule: Rule) -> str:
 def is_spoiled(before: Rule, after: Rule) -> bool:
     if before["verdict"] not in ("proved", "bounded", "conditional"):
         return False
-    holds = (
-        after["verdict"] == "proved" or (bool(after["needs"]) and set(after["needs"]) <= set(before["needs"]))
+    holds = after["verdict"] == "proved" or (
+        bool(after["needs"]) and set(after["needs"]) <= set(before["needs"])
     )
     return not holds or after["shadowed"] > before["shadowed"]
 

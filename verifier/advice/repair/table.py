@@ -1,7 +1,9 @@
 """Which candidate holds at which sample. The evaluator fills it in, so the prover sees only finalists."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import reduce
 from itertools import combinations, islice
+from operator import and_
 from typing import Any
 
 from ...ir.expr import Expr, nodes, variables
@@ -76,11 +78,10 @@ class SampleTable:
         if number < 0:
             return []
         words, taken = wording(self._subject.type_names(number)), list[Test]()
-        for position, tests in enumerate(self._subject.safeguards(number)):
-            for test in filter(None, (self._tests.get(words(e)) for e in tests)):
-                is_wanted = position < count or (not position and ground.wrong & ~test.passes)
-                if is_wanted and not ground.instances & ~test.instances:
-                    taken.append(test)
+        for position, listed in enumerate(self._subject.safeguards(number)):
+            known = filter(None, (self._tests.get(words(e)) for e in listed))
+            tests = [test for test in known if not ground.instances & ~test.instances]
+            taken += tests if position < count else [] if position else _of_use(tests, ground.wrong)
         return taken
 
     def refuted_instances(self) -> set[int]:
@@ -202,6 +203,16 @@ class SampleTable:
             for name, values in seen.items()
             if 0 not in values
         }
+
+
+def _of_use(tests: Sequence[Test], wrong: int) -> list[Test]:
+    """Without each that shuts out only wrong samples which the others do."""
+    kept = list(tests)
+    for test in tests:
+        left = reduce(and_, (other.passes for other in kept if other is not test), wrong)
+        if not left & ~test.passes:
+            kept.remove(test)
+    return kept
 
 
 def _bits(positions: Iterable[int]) -> int:
