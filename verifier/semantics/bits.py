@@ -56,9 +56,14 @@ def _zeros_smt(e: Expr, a: str, positions: Iterable[int]) -> str:
 
 
 def _popcount_smt(e: Expr, a: str) -> str:
-    bits = e.type.bits
-    terms = " ".join(f"((_ zero_extend {bits - 1}) {_bit(a, k)})" for k in range(bits))
-    return f"(bvadd {smt_bits(0, bits)} {terms})"
+    """By halves, as compilers count, so that a solver finds the same sums in their code."""
+
+    def count(low: int, size: int, bits: int) -> str:
+        own, half = size.bit_length(), 1 << (size - 1).bit_length() >> 1
+        text = f"(bvadd {count(low, half, own)} {count(low + half, size - half, own)})" if half else _bit(a, low)
+        return f"((_ zero_extend {bits - own}) {text})"
+
+    return count(0, e.type.bits, e.type.bits)
 
 
 OPERATORS = {

@@ -221,8 +221,7 @@ class Counterparts:
             for cuts in (cuts for operands in readings for cuts in self._cuts(operands, target)):
                 if self._proofs_left <= 0 or self._simulation.refutes(claim, cuts.values()):
                     continue
-                has_sign = target.whole.type.kind == "i" or claim.extension == "i"
-                for cases_of in [_by_sign] if is_signed else [_unsigned, _signed][: 1 + has_sign]:
+                for cases_of in [_by_sign] if is_signed else [_unsigned, _signed]:
                     self._proofs_left -= 1
                     yield _proved(claim, cuts, cases_of, self._simulation)
 

@@ -53,6 +53,13 @@ class Floors:
                 products = [end * factor for end in ends for factor in self._spans[atom]]
                 ends = [min(products), max(products)]
             low, high = low + ends[0], high + ends[-1]
+        for atoms, c in reversed(p.varying):
+            inner, m = self._floors.get(atoms[0], (p, 0)) if len(atoms) == 1 else (p, 0)
+            if m and c % m == 0:
+                # A multiple of a floor is its dividend less a remainder, and the dividend may cancel.
+                below, above = self.span(p - Polynomial([(atoms, c)]) + times(inner, c // m))
+                lost = sorted((0, c // m * (1 - m)))
+                return max(low, below + lost[0]), min(high, above + lost[1])
         return low, high
 
     def expect_division(self, dividend: Polynomial, span: Span, divisor: int) -> None:
@@ -96,6 +103,9 @@ class Floors:
             if (quotient := self._as_quotient(p, m, division)) is not None:
                 return quotient
         low, high = self.span(p)
+        if m % 2 == 0 and -m // 2 <= low and high < m // 2:
+            # It is only a sign, which any large divisor gives.
+            return self.floor(p, m // 2)
         self._floors[len(self._spans)] = p, m
         return self.atom(low // m, high // m)
 
