@@ -13,8 +13,6 @@ from . import ptx
 from .gpu import Gpu, capability, first_that_loads
 from .interface import BuildFailed, Executor, Launch
 
-# A fused multiply-add would round differently from the source.
-_OPTIONS = [b"--fmad=false", b"--device-int128"]
 _EMPTY = 'extern "C" __global__ void empty() {}'
 _MAX_LOG = 2000
 _ERROR = re.compile(r"kernel\.cu\((\d+)\): error: (.*)")
@@ -49,6 +47,11 @@ def compile_cuda(source: str, seconds: float) -> str:
     return _text(call_as_program(_compile, (source, f"compute_{stated_in(source)}"), seconds))
 
 
+def default_ptx(source: str, architecture: str, seconds: float) -> str:
+    """What NVRTC makes of it when it is given no options, for an architecture such as `sm_80`."""
+    return _text(call_as_program(_compile, (source, architecture.replace("sm_", "compute_"), True), seconds))
+
+
 def _text(output: bytes) -> str:
     return output.rstrip(b"\0").decode(errors="replace")
 
@@ -60,11 +63,13 @@ def _include_options() -> list[bytes]:
     return [b"--include-path=" + os.fsencode(folder) for folder in folders]
 
 
-def _compile(source: str, architecture: str) -> bytes:
+def _compile(source: str, architecture: str, contracts: bool = False) -> bytes:
+    """Unless it `contracts`, it makes no fused multiply-add, which rounds differently from the source."""
     from cuda.bindings import nvrtc
 
     _, program = nvrtc.nvrtcCreateProgram(source.encode(), b"kernel.cu", 0, [], [])
-    options = [f"--gpu-architecture={architecture}".encode(), *_OPTIONS]
+    options = [f"--gpu-architecture={architecture}".encode(), b"--device-int128"]
+    options += () if contracts else [b"--fmad=false"]
     options += _include_options() if "#include" in source else ()
     (status,) = nvrtc.nvrtcCompileProgram(program, len(options), options)
     size, read = (

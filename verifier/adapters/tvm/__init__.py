@@ -71,6 +71,7 @@ ADAPTER = Adapter(
         "driver": f"{__name__}.driver:TvmDriver",
         "test writer": f"{__name__}.regression_test:write_tests",
         "vocabulary": f"{__name__}.vocabulary:vocabulary",
+        "kernel reader": f"{__name__}.kernels.reading:read_kernels",
     },
     toolchains=(TOOLCHAIN,),
     is_greedy=True,

@@ -4,10 +4,10 @@ Everything here keeps the value wherever it was defined, and may define more: `x
 That suits a value which a machine leaves unspecified. It does not suit a trap.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 
-from ...ir.expr import Expr, apply, cast, literal, negation, rebuilder
+from ...ir.expr import Expr, NanBits, apply, cast, literal, negation, rebuilder, variable
 from ...ir.types import BOOL, Type
 from ...semantics.evaluate import fold
 from ...semantics.table import OPERATORS
@@ -39,9 +39,22 @@ def from_bits(type: Type, x: Expr) -> Expr:
     return _step(Expr("bits_float", type, (x,))) if type.is_float else convert(type, x)
 
 
+def to_bits(x: Expr, name: str) -> Expr:
+    """If `x` is a NaN, a variable that is named after `name` picks its bits."""
+    bits = unsigned(x.type.bits)
+    if not x.type.is_float:
+        return convert(bits, x)
+    return _step(Expr("float_bits", bits, (x, variable(NanBits(f"NaN bits of {name}"), bits))))
+
+
 def simplified(e: Expr, known: Mapping[Expr, Expr] | None = None) -> Expr:
     """`e`, which has no vectors, with what is in `known` replaced."""
-    return rebuilder(_step, known or {})(e)
+    return simplifier(known or {})(e)
+
+
+def simplifier(known: Mapping[Expr, Expr]) -> Callable[[Expr], Expr]:
+    """`simplified`, with a memory. `known` may gain variables that have not been met yet."""
+    return rebuilder(lambda e: _step(e) if e.args else known.get(e, e), {e: x for e, x in known.items() if e.args})
 
 
 def extract(x: Expr, low: int, bits: int) -> Expr:
