@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .compiler import loader, simplifier
 from .compiler.backend.kernel import Buffer, CannotCompile
@@ -19,6 +19,10 @@ from .ir.source import InputError
 from .prover.outcome import ACCEPTABLE, DEFAULT_TIMEOUT
 from .support import targets
 from .support.limits import lifted_limits
+
+if TYPE_CHECKING:
+    from .report import record
+    from .verification.results import ProofOptions
 
 __all__ = [
     "TARGETS",
@@ -37,6 +41,7 @@ __all__ = [
     "compile",
     "load",
     "simplify",
+    "validate",
     "verify",
 ]
 
@@ -58,6 +63,7 @@ class RuleResult:
     waiver: str | None
     kind: str
     cause: str | None
+    reason: str = ""
 
 
 @dataclass(frozen=True)
@@ -131,19 +137,47 @@ def verify(
 
     It takes what `ruleproof verify` takes, and reads no configuration or baseline.
     """
-    from .gate.config import MAX_TIMEOUT, Config
+    from .gate.config import Config
     from .gate.judging import Request, judge
     from .ir.rule import ReadOptions
-    from .verification.results import ProofOptions
     from .verification.run import Run
 
-    if not 0 < timeout < float("inf") or (jobs is not None and jobs < 1):
-        raise InputError("`timeout` and `jobs` must be positive numbers")
+    proving = _proof_options(timeout, jobs)
     accepted = (accept,) if isinstance(accept, str) else tuple(accept)
     if not all(name in ACCEPTABLE for name in accepted):
         raise InputError(f"`accept` may hold only {', '.join(ACCEPTABLE)}")
-    run = Run([Path(path) for path in paths], ReadOptions(), ProofOptions(min(timeout, MAX_TIMEOUT), jobs))
-    report = judge(run, Config(accept=accepted), Request())
+    run = Run([Path(path) for path in paths], ReadOptions(), proving)
+    return _report(judge(run, Config(accept=accepted), Request()))
+
+
+@lifted_limits()
+def validate(
+    module: object,
+    target: object = "cuda",
+    *,
+    code: str | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    jobs: int | None = None,
+) -> Report:
+    """Proves that each kernel of a scheduled TVM module does what its TIR says.
+
+    The PTX is what NVRTC makes of TVM's CUDA, unless `code` gives it.
+    """
+    from .verification.kernels import validate_module
+
+    return _report(validate_module(module, target, code, _proof_options(timeout, jobs)))
+
+
+def _proof_options(timeout: float, jobs: int | None) -> ProofOptions:
+    from .gate.config import MAX_TIMEOUT
+    from .verification.results import ProofOptions
+
+    if not 0 < timeout < float("inf") or (jobs is not None and jobs < 1):
+        raise InputError("`timeout` and `jobs` must be positive numbers")
+    return ProofOptions(min(timeout, MAX_TIMEOUT), jobs)
+
+
+def _report(report: record.Report) -> Report:
     rules = [
         RuleResult(
             site.id,
@@ -156,6 +190,7 @@ def verify(
             site.waiver,
             str(site.kind),
             result.cause and str(result.cause),
+            result.reason,
         )
         for site, result, *_ in report.records
     ]

@@ -18,7 +18,8 @@ OURS = "ruleproof"
 ENTRY_POINTS = "ruleproof.adapters"
 # Each is defined where it is used: `advice.spelling.Spelling`, `replay.trials.compiler.Compiler`,
 # `replay.export.TestWriter`, and a function from the stages under test to a `fuzz` `Vocabulary`.
-Part = Literal["spelling", "driver", "test writer", "vocabulary"]
+# `verification.kernels` calls the last.
+Part = Literal["spelling", "driver", "test writer", "vocabulary", "kernel reader"]
 
 
 class ProgramOption(NamedTuple):
