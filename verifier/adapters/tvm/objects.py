@@ -8,6 +8,7 @@ from ...ir.expr import Expr, apply, broadcast, cast, literal, ramp, variable
 from ...ir.rule import Unsupported
 from ...ir.types import BOOL, Lanes, Type
 from ...semantics.derived import concat, lane
+from ...semantics.floats import format_of
 from .constructors import KINDS
 from .nodes import NODES, ON_BITS
 
@@ -30,7 +31,10 @@ def read_node(node: Any, read: Callable[[Any], Expr]) -> Expr:
     match kind:
         case "Var":
             return variable(str(node.name), type)
-        case "IntImm" | "FloatImm":
+        case "FloatImm":
+            # TVM keeps the double that it was given.
+            return literal(format_of(type).round(node.value), type)
+        case "IntImm":
             return literal(type.wrap(node.value) if type.wraps else node.value, type)
         case "Cast":
             return cast(type.element, read(node.value))

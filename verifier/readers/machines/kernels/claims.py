@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 from ....ir.expr import TRUE, Expr, all_of, any_of, implies, literal, negation, nodes, rebuilder, variables
 from ....ir.rule import Assumption, Basis, Instance
-from ....ir.types import BOOL
+from ....ir.types import BOOL, INT
+from ....semantics.division import OPERATORS as DIVISIONS
 from ....semantics.scalarize import Scalarizer
 from ..words import build, from_bits, simplified, simplifier
 from .contents import Contents, Effects, MatchedContents
 from .floats import canonical, unfused
+from .indices import Indices
 from .samples import Samples
 from .schedule import coverage, races, witnesses
 from .source import AXES, KernelSource, counter
@@ -37,7 +39,7 @@ class Comparison:
         self._wanted = Effects(trace_of(source), self.contents, source, is_source=True)
         self._compiled = Effects(code, self.contents, source, is_source=False)
         self._in_launch = tuple(counter(axis, extent).in_range for axis, extent in source.launch.items())
-        self._scalars = Scalarizer()
+        self._scalars, self._indices = Scalarizer(), Indices()
         self._given = {fact: text for fact, text in self._preconditions() if fact is not TRUE}
         self._assumes = tuple(dict.fromkeys([*code.assumes, *self._given.values()]))
         facts = self._wanted.conditions
@@ -75,8 +77,22 @@ class Comparison:
             is_wanted = self._instance(TRUE, implies(store.condition, self._wanted.writes(store)))
             found.append(Claim(is_wanted, "the thread writes {}, which its source does not", store))
         found += self._values()
+        found = [each._replace(instance=self._over_integers(each.instance)) for each in found]
         open_claims = {each.instance: each for each in found if each.instance.lhs is not each.instance.rhs}
         return [*open_claims.values(), Claim(self._instance(TRUE, TRUE), "")]
+
+    def _over_integers(self, instance: Instance) -> Instance:
+        """Data stay as they are, unless they are divided: a solver does badly on integers beside bits."""
+        restated, (lhs, rhs) = self._indices.restated, instance[:2]
+        divides = lhs.type.wraps and any(e.op in DIVISIONS and _reads_data(e) for e in nodes(lhs))
+        if self._samples and divides and _is_over_integers(equal := restated(build("eq", lhs, rhs))):
+            context = tuple(fact._replace(condition=restated(fact.condition)) for fact in instance.context)
+            return instance._replace(lhs=TRUE, rhs=equal, when=tuple(map(restated, instance.when)), context=context)
+        rhs, *when = (
+            restated(e) if e.type == BOOL and (instance.doubt or not _reads_data(e)) else e
+            for e in (rhs, *instance.when)
+        )
+        return instance._replace(rhs=rhs, when=tuple(when))
 
     def _values(self) -> Iterator[Claim]:
         taken_back, respelt = rebuilder(unfused, {}), canonical()
@@ -115,6 +131,10 @@ class Comparison:
         above = nodes(*roots, operands=lambda e: e.args if e in on_data or e.type != BOOL else ())
         tests = [e for e in above if e.type == BOOL and e.args and e not in on_data]
         return [e for e in tests if self._defined(e) is TRUE]
+
+
+def _is_over_integers(e: Expr) -> bool:
+    return all(part.op == "var" or part.type in (INT, BOOL) for part in nodes(e))
 
 
 def _reads_data(*roots: Expr) -> bool:
