@@ -63,7 +63,7 @@ class Indices:
     def _step(self, e: Expr) -> Expr:
         if e.op in COMPARISONS and e.args[0].type.wraps:
             with suppress(_NoIndex):
-                difference = self._value(e.args[0]).plus(self._value(e.args[1]), -1)
+                difference = self._difference(e.op, *e.args)
                 low, high = self._range(difference)
                 signs = [sign for sign in (low, high, 0) if low <= sign <= high]
                 outcomes = {fold(apply(e.op, literal(sign), literal(0))) for sign in signs}
@@ -72,6 +72,11 @@ class Indices:
             # Unlike these, `and` and `or` may be defined where an operand is not, as a machine's are.
             return fold(apply(e.op.removeprefix("bit"), *e.args))
         return fold(e) if e.op in ("and", "or", "not") else e
+
+    def _difference(self, op: str, a: Expr, b: Expr) -> _Sum:
+        if op in ("eq", "ne"):
+            return self._value(cast(a.type._replace(kind="i"), apply("sub", a, b)))
+        return self._value(a).plus(self._value(b), -1)
 
     def _atom(self, atom: _Atom) -> _Sum:
         if atom.expr not in self._numbers:
@@ -83,18 +88,27 @@ class Indices:
         terms = [apply("mul", self._atoms[atom].expr, literal(scale)) for atom, scale in total.terms]
         return reduce(partial(apply, "add"), terms, literal(total.constant))
 
-    def _range(self, total: _Sum) -> tuple[int, int]:
+    def _ends(self, total: _Sum) -> tuple[int, int]:
         ends = [sorted((self._atoms[k].low * scale, self._atoms[k].high * scale)) for k, scale in total.terms]
-        low, high = (total.constant + sum(end[side] for end in ends) for side in (0, 1))
+        return total.constant + sum(low for low, _ in ends), total.constant + sum(high for _, high in ends)
+
+    def _range(self, total: _Sum) -> tuple[int, int]:
+        low, high = self._ends(total)
+        if flat := self._as_quotient(total):
+            least, most = self._ends(flat[0])
+            low, high = max(low, least // flat[1]), min(high, most // flat[1])
         # A remainder is far smaller than its dividend and its quotient tell.
-        for atom, scale in total.terms[-1:]:
-            for quotient, dividend, divisor in self._divisions[atom]:
-                count, excess = divmod(-scale, divisor)
-                rest = total.plus(dividend.plus(quotient, -divisor), -count)
-                if not excess and all(other < atom for other, _ in rest.terms):
-                    (least, most), span = self._range(rest), count * (divisor - 1)
-                    low, high = max(low, least + min(span, 0)), min(high, most + max(span, 0))
-        return low, high
+        remainders = [
+            (total.plus(dividend.plus(quotient, -divisor), scale // divisor), -scale // divisor * (divisor - 1))
+            for atom, scale in total.terms
+            for quotient, dividend, divisor in self._divisions[atom]
+            if scale % divisor == 0
+        ]
+        rest, span = min(remainders, key=lambda pair: len(pair[0].terms), default=(total, 0))
+        if len(rest.terms) >= len(total.terms):
+            return low, high
+        least, most = self._range(rest)
+        return max(low, least + min(span, 0)), min(high, most + max(span, 0))
 
     def _value(self, e: Expr) -> _Sum:
         total = self._congruent(e)
@@ -158,10 +172,26 @@ class Indices:
         ends = *self._range(a), *self._range(b)
         return self._atom(_Atom(apply("select", condition, self._expr(a), self._expr(b)), min(ends), max(ends)))
 
+    def _as_quotient(self, total: _Sum) -> tuple[_Sum, int] | None:
+        """A dividend and a divisor, if it has a quotient among its terms that can take in the others."""
+        for atom, scale in reversed(total.terms):
+            if scale == 1 and (inner := self._atoms[atom].quotient):
+                return inner[0].plus(total.plus(_Sum(((atom, 1),)), -1), inner[1]), inner[1]
+        return None
+
+    def _sign(self, total: _Sum) -> _Sum:
+        """-1 where it is negative, and otherwise 0."""
+        if flat := self._as_quotient(total):
+            return self._sign(flat[0])
+        reduced = total.over(math.gcd(*(scale for _, scale in total.terms)) or 1)
+        return self._choice(apply("lt", self._expr(reduced), literal(0)), _Sum((), 1), _Sum()).times(-1)
+
     def _floor(self, dividend: _Sum, divisor: int) -> _Sum:
         low, high = self._range(dividend)
         if low // divisor == high // divisor:
             return _Sum((), low // divisor)
+        if (low // divisor, high // divisor) == (-1, 0):
+            return self._sign(dividend)
         quotient = self._quotient(dividend, divisor, low, high)
         if quotient.terms and (quotient, dividend, divisor) not in self._divisions[quotient.terms[-1][0]]:
             self._divisions[quotient.terms[-1][0]].append((quotient, dividend, divisor))
@@ -170,30 +200,32 @@ class Indices:
     def _quotient(self, dividend: _Sum, divisor: int, low: int, high: int) -> _Sum:
         scales = [scale for _, scale in dividend.terms]
         factor = math.gcd(dividend.constant, *scales)
-        if low >= 0 and factor > 1 and (ratio := _simpler_ratio(Fraction(factor, divisor), high // factor)):
-            return self._floor(dividend.over(factor).times(ratio.numerator), ratio.denominator)
+        if factor > 1 and (ratio := _simpler_ratio(factor, divisor, max(high, -low) // factor)):
+            # The multiplier is a little too large, so a negative multiple of the divisor comes out one lower.
+            scaled = dividend.over(factor).times(ratio.numerator)
+            return self._floor(scaled.plus(self._sign(dividend)) if low < 0 else scaled, ratio.denominator)
         if (shared := math.gcd(divisor, *scales)) > 1:
             return self._floor(dividend.over(shared), divisor // shared)
         if divisor == 1:
             return dividend
-        for atom, scale in reversed(dividend.terms):
-            if scale == 1 and (inner := self._atoms[atom].quotient):
-                others = dividend.plus(_Sum(((atom, 1),)), -1)
-                return self._floor(inner[0].plus(others, inner[1]), inner[1] * divisor)
+        if flat := self._as_quotient(dividend):
+            return self._floor(flat[0], flat[1] * divisor)
         if whole := tuple(term for term in dividend.terms if term[1] % divisor == 0):
             return _Sum(whole).over(divisor).plus(self._floor(dividend.plus(_Sum(whole), -1), divisor))
         expr = apply("floordiv", self._expr(dividend), literal(divisor))
         return self._atom(_Atom(expr, low // divisor, high // divisor, (dividend, divisor)))
 
 
-def _simpler_ratio(ratio: Fraction, largest: int) -> Fraction | None:
-    """One with a smaller denominator, whose multiples up to `largest` round down to the same."""
+def _simpler_ratio(multiplier: int, divisor: int, largest: int) -> Fraction | None:
+    """One whose multiples up to `largest` round down to the same. Most that do so by chance are left out."""
+    ratio = Fraction(multiplier, divisor)
     rest, before, convergent = ratio, (0, 1), (1, 0)
     while rest.denominator > 1:
         whole = math.floor(rest)
         before, convergent = convergent, (whole * convergent[0] + before[0], whole * convergent[1] + before[1])
         simpler, rest = Fraction(*convergent), 1 / (rest - whole)
-        if 0 < simpler < ratio and (ratio - simpler) * largest * simpler.denominator < 1:
+        is_meant = 0 < simpler < ratio and multiplier % simpler.numerator == 0
+        if is_meant and (ratio - simpler) * largest * simpler.denominator < 1:
             return simpler
     return None
 
