@@ -59,6 +59,7 @@ __all__ = [
     "load_proved",
     "rewrites",
     "simplify",
+    "validate",
     "verify",
 ]
 
@@ -241,6 +242,25 @@ def verify(
     report = judge(run, Config(accept=accepted), Request())
     examples = [ExampleResult(e.rule, e.file, e.line, e.failure) for e in report.examples]
     return Report(report.passes, tuple(map(_rule_result, report.records)), tuple(examples))
+
+
+@lifted_limits()
+def validate(
+    module: object,
+    target: object = "cuda",
+    *,
+    code: str | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    jobs: int | None = None,
+) -> Report:
+    """Proves that each kernel of a scheduled TVM module does what its TIR says.
+
+    The PTX is what NVRTC makes of TVM's CUDA, unless `code` gives it.
+    """
+    from .verification.kernels import validate_module
+
+    report = validate_module(module, target, code, _proving(timeout, jobs))
+    return Report(report.passes, tuple(map(_rule_result, report.records)), ())
 
 
 @lifted_limits()

@@ -60,7 +60,7 @@ class Comparison:
                 yield implies(condition, inside), LOADED_INDICES
 
     def _instance(self, wanted: Expr, found: Expr, *when: Expr) -> Instance:
-        instance = Instance(wanted, found, (*self._in_launch, *when), assumes=self._assumes)
+        instance = Instance(wanted, found, (*self._in_launch, *when), assumes=self._assumes, is_path=True)
         if _reads_data(wanted, found, *when) or not all(map(_reads_data, self._given)):
             return instance._replace(when=(*instance.when, *self._given), context=self._context)
         return instance
@@ -107,6 +107,8 @@ class Comparison:
                 in_case = simplifier(known)
                 sides = [respelt(taken_back(in_case(side))) for side in (wanted, found)]
                 instance = self._instance(*sides, store.condition, when)
+                # The last case is mostly empty, and the search for a thread in it shows that quickly.
+                instance = instance._replace(is_path=bool(known) or when is TRUE)
                 yield Claim(instance, "the thread leaves a wrong value in {}", store)
 
     def _cases(self, happens: Expr, *sides: Expr) -> Iterator[tuple[Expr, dict[Expr, Expr]]]:
