@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ....ir.expr import TRUE, Expr, all_of, any_of, implies, literal, negation, nodes, rebuilder, variables
+from ....ir.expr import TRUE, Expr, all_of, any_of, apply, implies, literal, negation, nodes, rebuilder, variables
 from ....ir.rule import Assumption, Basis, Instance
 from ....ir.types import BOOL, INT
 from ....semantics.division import OPERATORS as DIVISIONS
@@ -62,7 +62,9 @@ class Comparison:
     def _instance(self, wanted: Expr, found: Expr, *when: Expr) -> Instance:
         instance = Instance(wanted, found, (*self._in_launch, *when), assumes=self._assumes, is_path=True)
         if _reads_data(wanted, found, *when) or not all(map(_reads_data, self._given)):
-            return instance._replace(when=(*instance.when, *self._given), context=self._context)
+            # A counterexample must give values to the variables of the context too.
+            named = all_of(apply("same", v, v) for v in variables(*self._wanted.conditions))
+            return instance._replace(when=(*instance.when, *self._given, named), context=self._context)
         return instance
 
     def claims(self) -> list[Claim]:
