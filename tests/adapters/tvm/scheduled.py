@@ -40,15 +40,17 @@ def functions():
     x, y = (te.placeholder((100,), "uint8", name=name) for name in "AB")
     yield scheduled("carry", [x, y, te.compute(x.shape, lambda i: (x[i] + y[i] < x[i]).astype("uint8"), name="C")])
     n = te.placeholder((100,), "int32", name="A")
-    yield scheduled("next", [n, te.compute(n.shape, lambda i: (n[i] + 1 > n[i]).astype("int32") + n[i] // 7, name="C")])
-    yield by_hand("racing", lambda thread: thread // 2)
-    yield by_hand("overrun", lambda thread: thread + 1)
+    yield scheduled("divide", [n, te.compute(n.shape, lambda i: n[i] // 7, name="C")])
+    yield by_hand("racing", lambda out, thread: (thread, thread // 2))
+    yield by_hand("overrun", lambda out, thread: (thread, thread + 1))
+    yield by_hand("next", lambda out, thread: ((out[thread] + 1 > out[thread]).astype("int32"), thread))
 
 
-def by_hand(name, index):
+def by_hand(name, value_and_index):
     out, thread = tirx.decl_buffer((32,), "int32", name="C"), tirx.Var("thread", "int32")
     binding = tirx.IterVar(None, thread, tirx.IterVar.ThreadIndex, "threadIdx.x")
-    store = tirx.BufferStore(out, thread, [index(thread)])
+    value, index = value_and_index(out, thread)
+    store = tirx.BufferStore(out, value, [index])
     loop = tirx.For(thread, 0, 32, tirx.ForKind.THREAD_BINDING, store, binding)
     return tirx.PrimFunc([out], loop).with_attr("global_symbol", name)
 

@@ -19,13 +19,13 @@ def test_scheduled_modules(toolchain):
     run = subprocess.run([sys.executable, Path(__file__).with_name("scheduled.py")], capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
     found = json.loads(run.stdout)
-    assert "does not build" in found.pop("unbound")
+    assert "no CUDA kernel" in found.pop("unbound")
     assert "the target `opencl`" in found.pop("opencl")
     assert not any(report["passed"] for report in found.values())
 
     kernels = {record["id"].replace("_kernel", ""): record for record in found.pop("whole")["rules"]}
     assert {name: record["verdict"] for name, record in kernels.items()} == {
-        **dict.fromkeys(["transpose", "pad", "vector", "two", "two_1", "sum", "next"], "proved"),
+        **dict.fromkeys(["transpose", "pad", "vector", "two", "two_1", "sum", "divide", "next"], "proved"),
         **dict.fromkeys(["carry", "overrun"], "refuted"),
         **dict.fromkeys(["exp", "racing"], "unsupported"),
     }
@@ -45,7 +45,7 @@ def test_scheduled_modules(toolchain):
     spoiled = {name: report["rules"][0] for name, report in found.items()}
     assert {name: record["verdict"] for name, record in spoiled.items()} == dict.fromkeys(found, "refuted")
     assert "which its source does not" in spoiled["clobbered input"]["reason"]
-    assert "wrong value in C[299, " in spoiled["last threads idle"]["reason"]
+    assert "does not write C[299, " in spoiled["last threads idle"]["reason"]
 
 
 def test_anything_but_a_module_is_refused():

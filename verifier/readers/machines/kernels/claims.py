@@ -90,6 +90,8 @@ class Comparison:
         if self._samples and divides and _is_over_integers(equal := restated(build("eq", lhs, rhs))):
             context = tuple(fact._replace(condition=restated(fact.condition)) for fact in instance.context)
             return instance._replace(lhs=TRUE, rhs=equal, when=tuple(map(restated, instance.when)), context=context)
+        if not self._samples and lhs is not TRUE:
+            return instance
         rhs, *when = (
             restated(e) if e.type == BOOL and (instance.doubt or not _reads_data(e)) else e
             for e in (rhs, *instance.when)
@@ -105,6 +107,10 @@ class Comparison:
             # A bool must be a byte of 0 or 1.
             type = store.bits.type if store.array.type == BOOL else store.array.type
             wanted, found = (from_bits(type, side.held(store)) for side in (self._wanted, self._compiled))
+            # Only a value that comes from the same array may be there already.
+            if set(variables(store.condition, wanted)).isdisjoint(self.contents.variables_of(store.array)):
+                is_written = self._instance(TRUE, implies(store.condition, self._compiled.writes(store)))
+                yield Claim(is_written, "the thread does not write {}", store)
             for when, known in self._cases(store.condition, wanted, found):
                 in_case = simplifier(known)
                 sides = [respelt(taken_back(in_case(side))) for side in (wanted, found)]

@@ -41,6 +41,9 @@ class Contents:
             self._held[array, offset] = bits
         return self._held[array, offset]
 
+    def variables_of(self, array: Array) -> list[Expr]:
+        return [element.variable for element in self.elements if element.array == array]
+
     def _may_alias(self, array: Array) -> list[Element]:
         return [element for element in self.elements if element.array == array]
 

@@ -1,5 +1,6 @@
 """That a PTX kernel does what its source does, in every thread of its launch."""
 
+import re
 from dataclasses import dataclass
 
 from ....ir.expr import Expr, nodes
@@ -14,7 +15,7 @@ from .thread import Thread
 
 CONTRACTION = "contraction to fma: a product and a sum may be rounded once"
 # ptxas may fuse these, since they name no rounding.
-_FUSIBLE = {f"mul.{type}" for type in ("f16", "f16x2", "bf16", "bf16x2", "f32", "f64")}
+_UNROUNDED = re.compile(r"(mul|add|sub)(?:\.ftz|\.sat)*\.b?f\d+(?:x2)?")
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,8 @@ class CompiledKernel(Meaning):
         trace.conditions = thread.run(trips=MAX_STATEMENTS).execution.demands
         computed = [e for each in trace.accesses for e in (each.condition, each.offset, each.bits)]
         trace.assumes = [*self.assumes, *assumptions("ptx", *computed)]
-        is_fusible = any(operation.opcode in _FUSIBLE for operation, _ in function.operations)
-        if is_fusible or any(e.op == "fma" for e in nodes(*computed)):
+        unrounded = {found[1] for each, _ in function.operations if (found := _UNROUNDED.fullmatch(each.opcode))}
+        if unrounded > {"mul"} or any(e.op == "fma" for e in nodes(*computed)):
             trace.assumes.append(CONTRACTION)
         return trace
 
