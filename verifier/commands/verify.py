@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..gate.judging import Request, judge, known_findings
-from ..ir.rule import Kind
 from ..report.formats import WITH_TREES
 from ..report.record import Report
 from ..report.wording import counted
@@ -23,6 +22,7 @@ from .options import (
     configured,
     exclude_option,
     jobs_option,
+    kind_option,
     open_run,
     project,
     read_options,
@@ -42,14 +42,6 @@ def _shard(context: click.Context, parameter: click.Parameter, text: str) -> tup
     return int(found[1]), int(found[2])
 
 
-def _kinds(context: click.Context, parameter: click.Parameter, text: str | None) -> tuple[str, ...]:
-    names = () if text is None else tuple(name.strip() for name in text.split(","))
-    for name in names:
-        if name not in list(Kind):
-            raise click.BadParameter(f"{name!r} is not a kind. The kinds are {', '.join(Kind)}.")
-    return names
-
-
 def gate_options(command: Command) -> Command:
     """Those that `verify` and `validate` share. The command hands them to `run_gate`."""
     return with_options(
@@ -62,6 +54,11 @@ def gate_options(command: Command) -> Command:
         exclude_option,
         config_option,
         click.option("--no-baseline", is_flag=True, help="Fail on the findings in the baseline too."),
+        click.option(
+            "--cross-check",
+            is_flag=True,
+            help="Have a second solver confirm each proof. Exits 3 if it denies one.",
+        ),
         jobs_option,
         click.option(
             "--shard", metavar="I/N", default="1/1", callback=_shard, help="Check the I-th of N equal shares."
@@ -81,9 +78,7 @@ def gate_options(command: Command) -> Command:
 @click.command(cls=ReportingCommand)
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path))
 @gate_options
-@click.option(
-    "--kind", "kinds", metavar="K,...", callback=_kinds, help=f"Check only these kinds: {', '.join(Kind)}."
-)
+@kind_option
 @accept_option
 @rule_options
 @click.option("--no-edge-cases", is_flag=True, help="Have --save-cases save counterexamples only.")
@@ -115,6 +110,7 @@ def run_gate(
     exclude: tuple[str, ...],
     config_file: Path | None,
     no_baseline: bool,
+    cross_check: bool,
     timeout: float,
     jobs: int | None,
     shard: tuple[int, int],
@@ -129,7 +125,7 @@ def run_gate(
     config = project(paths, config_file)
     reading, timeout = configured(config, read_options(exclude=anchored(Path(), exclude), **fields), timeout)
     known = [] if no_baseline else known_findings(config)
-    proving = ProofOptions(timeout, jobs or config.jobs, scheduler)
+    proving = ProofOptions(timeout, jobs or config.jobs, scheduler, cross_check)
     run = open_run(paths, config, reading, proving, shipped=since is None)
     with_trees = not WITH_TREES.isdisjoint([form, *dict(outputs)])
     selection = Selection(only, shard, reproduce, kinds)

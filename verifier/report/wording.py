@@ -11,6 +11,7 @@ from ..ir.rule import Kind, Unread
 from ..prover.outcome import Cause, Verdict
 from ..prover.result import show_assignment
 from .causes import NO_CAUSE, TITLES
+from .confirmation import confirmation
 from .record import BaselineEntry, ExampleResult, Record, Report, Site, Status
 
 Row = tuple[str, str]
@@ -81,6 +82,12 @@ def rows(record: Record) -> Iterator[Row]:
         return
     if result.counterexample and result.refuted:
         found, (_, left, right) = result.counterexample, result.refuted
+        if record.site.kind == Kind.FUNCTION:
+            # A name with a space is of bits that nothing specifies. There are many, and few matter.
+            found = {
+                **found,
+                "values": {name: v for name, v in found["values"].items() if " " not in name or v},
+            }
         for label in ("with",) if "lines" in found else ("with", "values"):
             if found[label]:
                 yield label, show_assignment(found[label])
@@ -177,6 +184,8 @@ def notes(report: Report, verbose: bool = False) -> Iterator[str]:
     if hazards := sum(bool(record.result.hazards) for record in records):
         yield f"hazards: constant folding can overflow in {counted(hazards)} (--verbose lists them)"
     yield from _open_needs(records)
+    if found := confirmation(records):
+        yield found.sentence()
     for verdict, noun in ((Verdict.REFUTED, "refutation"), (Verdict.CONDITIONAL, "conditional rule")):
         tried = [r.reproduction["status"] for r in records if r.reproduction and r.result.verdict == verdict]
         if tried:

@@ -28,7 +28,9 @@ def validate_module(module: object, target: object, code: str | None, options: P
 def validate_kernels(rules: list[Rule], options: ProofOptions) -> Report:
     results, proved_now = results_of([(rule.id, rule.meaning) for rule in rules], options, Store(True))
     pairs = zip(rules, results, strict=True)
-    return Report([Record(Site.of(rule), _told(rule, result), rule) for rule, result in pairs], [], 0, proved_now)
+    return Report(
+        [Record(Site.of(rule), _told(rule, result), rule) for rule, result in pairs], [], 0, proved_now
+    )
 
 
 def _told(rule: Rule, result: Result) -> Result:
@@ -40,7 +42,9 @@ def _told(rule: Rule, result: Result) -> Result:
     given, elements = result.counterexample["values"], comparison.contents.elements
     offsets = [element.offset for element in elements] + ([access.offset] if access else [])
     unknowns = variables(*offsets, *(element.variable for element in elements))
-    at = Evaluator({v.value: from_json(given.get(v.value, to_json(zero_of(v.type))), v.type) for v in unknowns})
+    at = Evaluator(
+        {v.value: from_json(given.get(v.value, to_json(zero_of(v.type))), v.type) for v in unknowns}
+    )
     values = {axis: given.get(axis, 0) for axis in source.launch}
     scalars = [each.value for each in source.arguments if not isinstance(each, Array)]
     values |= {name: given[name] for name in scalars if name in given}

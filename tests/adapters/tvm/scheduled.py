@@ -31,14 +31,18 @@ def functions():
         return tirx.if_then_else(tirx.all(i >= 2, i < 302, j >= 2, j < 39), a[i - 2, j - 2], 0.0) * 0.3
 
     yield scheduled("pad", [a, te.compute((304, 41), padded, name="C")])
-    yield scheduled("vector", [a, te.compute(a.shape, lambda i, j: a[i, j] * a[i, j] - 1.0, name="C")], lanes=4)
+    yield scheduled(
+        "vector", [a, te.compute(a.shape, lambda i, j: a[i, j] * a[i, j] - 1.0, name="C")], lanes=4
+    )
     shifted = te.compute(a.shape, lambda i, j: a[i, j] + b[j], name="T")
     yield scheduled("two", [a, b, te.compute((37, 300), lambda i, j: shifted[j, i], name="C")], serial=3)
     k = te.reduce_axis((0, 5), "k")
     yield scheduled("sum", [a, te.compute((300,), lambda i: te.sum(a[i, k], axis=k), name="C")])
     yield scheduled("exp", [b, te.compute(b.shape, lambda i: te.exp(b[i]), name="C")])
     x, y = (te.placeholder((100,), "uint8", name=name) for name in "AB")
-    yield scheduled("carry", [x, y, te.compute(x.shape, lambda i: (x[i] + y[i] < x[i]).astype("uint8"), name="C")])
+    yield scheduled(
+        "carry", [x, y, te.compute(x.shape, lambda i: (x[i] + y[i] < x[i]).astype("uint8"), name="C")]
+    )
     n = te.placeholder((100,), "int32", name="A")
     yield scheduled("divide", [n, te.compute(n.shape, lambda i: n[i] // 7, name="C")])
     yield by_hand("racing", lambda out, thread: (thread, thread // 2))
@@ -69,7 +73,10 @@ SPOILS = {
 
 def main():
     named = {str(function.attrs["global_symbol"]): function for function in functions()}
-    code = {rule.id: getattr(rule.meaning, "code", None) for rule in read_kernels(tvm.IRModule(named), "cuda", None)}
+    code = {
+        rule.id: getattr(rule.meaning, "code", None)
+        for rule in read_kernels(tvm.IRModule(named), "cuda", None)
+    }
     reports = {"whole": ruleproof.validate(tvm.IRModule(named), target="cuda", jobs=1)}
     for spoil, (name, pattern, replacement) in SPOILS.items():
         spoiled, count = re.subn(pattern, replacement, code[f"{name}_kernel"].text, count=1)

@@ -16,7 +16,9 @@ from ruleproof.support.toolchains import NVRTC
 def test_scheduled_modules(toolchain):
     for each in (TVM, NVRTC):
         toolchain(each.find(), each.package)
-    run = subprocess.run([sys.executable, Path(__file__).with_name("scheduled.py")], capture_output=True, text=True)
+    run = subprocess.run(
+        [sys.executable, Path(__file__).with_name("scheduled.py")], capture_output=True, text=True
+    )
     assert run.returncode == 0, run.stderr
     found = json.loads(run.stdout)
     assert "no CUDA kernel" in found.pop("unbound")

@@ -54,7 +54,9 @@ def simplified(e: Expr, known: Mapping[Expr, Expr] | None = None) -> Expr:
 
 def simplifier(known: Mapping[Expr, Expr]) -> Callable[[Expr], Expr]:
     """`simplified`, with a memory. `known` may gain variables that have not been met yet."""
-    return rebuilder(lambda e: _step(e) if e.args else known.get(e, e), {e: x for e, x in known.items() if e.args})
+    return rebuilder(
+        lambda e: _step(e) if e.args else known.get(e, e), {e: x for e, x in known.items() if e.args}
+    )
 
 
 def extract(x: Expr, low: int, bits: int) -> Expr:

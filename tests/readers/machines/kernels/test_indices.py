@@ -30,7 +30,9 @@ def random_index(draw, type, depth):
     number = literal(draw.choice([1, 2, 3, 4, 6, 7, 12, 64]), type)
     match draw.randrange(9) if depth else None:
         case 0 | 1:
-            return apply(draw.choice(["add", "add", "sub", "bitor", "min"]), apply("mul", below(), number), below())
+            return apply(
+                draw.choice(["add", "add", "sub", "bitor", "min"]), apply("mul", below(), number), below()
+            )
         case 2:
             return apply(draw.choice(DIVISIONS), below(), number)
         case 3:

@@ -51,7 +51,9 @@ def _target(given: Any) -> Any:
 
     try:
         described = {"kind": given} if isinstance(given, str) else given
-        target = tvm.target.Target({"arch": _ARCHITECTURE, **described} if isinstance(described, dict) else given)
+        target = tvm.target.Target(
+            {"arch": _ARCHITECTURE, **described} if isinstance(described, dict) else given
+        )
     except Exception:
         target = None
     if target is None or target.kind.name != "cuda":
@@ -135,6 +137,9 @@ def _argument(passed: Any, function: Any, names: Names) -> Array | Expr:
     # Lowering makes a new buffer for one that the function allocates, and only its name tells which.
     size = prod(constant(extent, "the extent") for extent in passed.shape)
     alike = [buffer for buffer in names.arrays if buffer.name == passed.name]
-    if len(alike) != 1 or (size, str(passed.dtype)) != (prod(names.array(alike[0]).shape), str(alike[0].dtype)):
+    if len(alike) != 1 or (size, str(passed.dtype)) != (
+        prod(names.array(alike[0]).shape),
+        str(alike[0].dtype),
+    ):
         raise Unsupported(f"the buffer `{passed.name}`, whose storage TVM has shrunk or shared")
     return names.array(alike[0])

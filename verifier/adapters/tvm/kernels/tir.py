@@ -53,7 +53,9 @@ class Names:
     def __init__(self, parameters: Sequence[Any]) -> None:
         self.arrays: dict[Any, Array] = {}
         self._taken = set(AXES)
-        self.scalars = {p: self.fresh(p.name, _scalar_type(p.ty.dtype)) for p in parameters if not is_buffer(p)}
+        self.scalars = {
+            p: self.fresh(p.name, _scalar_type(p.ty.dtype)) for p in parameters if not is_buffer(p)
+        }
 
     def _unique(self, name: str) -> str:
         unique = f"{name}#{len(self._taken)}" if name in self._taken else str(name)
@@ -132,7 +134,9 @@ class KernelReader:
         """Vectorized, unrolled and virtual loops mean what plain ones do."""
         trips = constant(extent, "the extent")
         if axis in AXES and self._launch.get(axis, 1) != trips:
-            raise Unsupported(f"a loop of {trips} over {axis}, of which {self._launch.get(axis, 1)} are launched")
+            raise Unsupported(
+                f"a loop of {trips} over {axis}, of which {self._launch.get(axis, 1)} are launched"
+            )
         if trips == 1:
             self._values[counter] = start
             self._statement(body)

@@ -3,7 +3,19 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ....ir.expr import TRUE, Expr, all_of, any_of, apply, implies, literal, negation, nodes, rebuilder, variables
+from ....ir.expr import (
+    TRUE,
+    Expr,
+    all_of,
+    any_of,
+    apply,
+    implies,
+    literal,
+    negation,
+    nodes,
+    rebuilder,
+    variables,
+)
 from ....ir.rule import Assumption, Basis, Instance
 from ....ir.types import BOOL, INT
 from ....semantics.division import OPERATORS as DIVISIONS
@@ -89,7 +101,9 @@ class Comparison:
         divides = lhs.type.wraps and any(e.op in DIVISIONS and _reads_data(e) for e in nodes(lhs))
         if self._samples and divides and _is_over_integers(equal := restated(build("eq", lhs, rhs))):
             context = tuple(fact._replace(condition=restated(fact.condition)) for fact in instance.context)
-            return instance._replace(lhs=TRUE, rhs=equal, when=tuple(map(restated, instance.when)), context=context)
+            return instance._replace(
+                lhs=TRUE, rhs=equal, when=tuple(map(restated, instance.when)), context=context
+            )
         if not self._samples and lhs is not TRUE:
             return instance
         rhs, *when = (
@@ -120,7 +134,7 @@ class Comparison:
                 yield Claim(instance, "the thread leaves a wrong value in {}", store)
 
     def _cases(self, happens: Expr, *sides: Expr) -> Iterator[tuple[Expr, dict[Expr, Expr]]]:
-        """Each way in which sampled threads decide the choices that do not depend on data, then all others."""
+        """Each way in which sampled threads make the choices that depend on no data, then all others."""
         seen = []
         if self._samples:
             choices = self._choices(*sides)

@@ -49,7 +49,7 @@ class Contents:
 
 
 class MatchedContents(Contents):
-    """Offsets that agree in some threads are taken for one, and a lemma says so. Others hold unrelated values.
+    """Offsets that agree in the samples are taken for one, by a lemma. Others hold unrelated values.
 
     So the two sides mostly become one expression, but a counterexample may be spurious.
     """
@@ -100,7 +100,9 @@ class Effects:
             elif source.is_shared(access.array):
                 bits = loaded[raw.bits] = self.held(access)
             else:
-                bits = loaded[raw.bits] = self.held(access, build("require", FALSE, word(0, raw.bits.type.bits)))
+                bits = loaded[raw.bits] = self.held(
+                    access, build("require", FALSE, word(0, raw.bits.type.bits))
+                )
                 self.initialised.append(access._replace(bits=implies(access.condition, self.writes(access))))
             self.accesses.append(access._replace(bits=bits))
         self.conditions = {value(condition): text for condition, text in trace.conditions.items()}

@@ -1,4 +1,4 @@
-"""One spelling for float expressions that compilers exchange, so that most proofs need no rounding circuit."""
+"""One spelling for float expressions that compilers exchange, so that few proofs need a rounding circuit."""
 
 import math
 from collections.abc import Callable

@@ -67,7 +67,9 @@ class Indices:
                 low, high = self._range(difference)
                 signs = [sign for sign in (low, high, 0) if low <= sign <= high]
                 outcomes = {fold(apply(e.op, literal(sign), literal(0))) for sign in signs}
-                return outcomes.pop() if len(outcomes) == 1 else apply(e.op, self._expr(difference), literal(0))
+                return (
+                    outcomes.pop() if len(outcomes) == 1 else apply(e.op, self._expr(difference), literal(0))
+                )
         if e.op in ("bitand", "bitor") and e.type == BOOL:
             # Unlike these, `and` and `or` may be defined where an operand is not, as a machine's are.
             return fold(apply(e.op.removeprefix("bit"), *e.args))
@@ -99,7 +101,10 @@ class Indices:
             low, high = max(low, least // flat[1]), min(high, most // flat[1])
         # A remainder is far smaller than its dividend and its quotient tell.
         remainders = [
-            (total.plus(dividend.plus(quotient, -divisor), scale // divisor), -scale // divisor * (divisor - 1))
+            (
+                total.plus(dividend.plus(quotient, -divisor), scale // divisor),
+                -scale // divisor * (divisor - 1),
+            )
             for atom, scale in total.terms
             for quotient, dividend, divisor in self._divisions[atom]
             if scale % divisor == 0
@@ -135,7 +140,9 @@ class Indices:
             case "select":
                 return self._choice(a, self._value(e.args[1]), self._value(b))
             case "min" | "max":
-                return self._choice(self._step(apply("lt" if e.op == "min" else "gt", a, b)), *map(self._value, e.args))
+                return self._choice(
+                    self._step(apply("lt" if e.op == "min" else "gt", a, b)), *map(self._value, e.args)
+                )
             case "add" | "sub":
                 return self._congruent(a).plus(self._congruent(b), 1 if e.op == "add" else -1)
             case "neg" | "bitnot":
@@ -170,7 +177,9 @@ class Indices:
         if condition.op == "lit":
             return a if condition.value else b
         ends = *self._range(a), *self._range(b)
-        return self._atom(_Atom(apply("select", condition, self._expr(a), self._expr(b)), min(ends), max(ends)))
+        return self._atom(
+            _Atom(apply("select", condition, self._expr(a), self._expr(b)), min(ends), max(ends))
+        )
 
     def _as_quotient(self, total: _Sum) -> tuple[_Sum, int] | None:
         """A dividend and a divisor, if it has a quotient among its terms that can take in the others."""
@@ -222,7 +231,10 @@ def _simpler_ratio(multiplier: int, divisor: int, largest: int) -> Fraction | No
     rest, before, convergent = ratio, (0, 1), (1, 0)
     while rest.denominator > 1:
         whole = math.floor(rest)
-        before, convergent = convergent, (whole * convergent[0] + before[0], whole * convergent[1] + before[1])
+        before, convergent = (
+            convergent,
+            (whole * convergent[0] + before[0], whole * convergent[1] + before[1]),
+        )
         simpler, rest = Fraction(*convergent), 1 / (rest - whole)
         is_meant = 0 < simpler < ratio and multiplier % simpler.numerator == 0
         if is_meant and (ratio - simpler) * largest * simpler.denominator < 1:

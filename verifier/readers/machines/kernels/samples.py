@@ -18,7 +18,9 @@ class Samples:
         self._random = random.Random(0)
         launch = source.launch
         threads = [{axis: self._near_edge(n) for axis, n in launch.items()} for _ in range(_AT_RANDOM)]
-        threads += [{axis: self._random.randrange(n) for axis, n in launch.items()} for _ in range(_AT_RANDOM)]
+        threads += [
+            {axis: self._random.randrange(n) for axis, n in launch.items()} for _ in range(_AT_RANDOM)
+        ]
         for visit, _, point, trips in [*witnesses] * _NEAR_EDGES:
             pairs = zip(point, visit.coordinates, strict=True)
             at = Evaluator({x.value: self._near_edge(each.extent) for x, each in pairs})

@@ -1,4 +1,4 @@
-"""What lets one thread stand for a whole launch: threads keep apart, and together they reach every element."""
+"""What lets one thread stand for a whole launch: threads keep apart, and together reach every element."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -27,7 +27,9 @@ def witnesses(source: KernelSource) -> Iterator[Witness]:
             values = [coordinate.value for coordinate in visit.coordinates]
             point = tuple(variable(f"coordinate {k}", value.type) for k, value in enumerate(values))
             found = _solved(values, point)
-            trips = {each.variable: found.get(each.variable, literal(0, each.variable.type)) for each in loops}
+            trips = {
+                each.variable: found.get(each.variable, literal(0, each.variable.type)) for each in loops
+            }
             yield Witness(visit, loops, point, trips)
 
 
@@ -75,7 +77,10 @@ def coverage(witness: Witness) -> Instance:
     claims = [
         *(at_trips(between(0, loop.variable, loop.extent - 1)) for loop in loops),
         at_trips(visit.condition),
-        *(build("eq", at_trips(each.value), at_point(x)) for x, each in zip(point, visit.coordinates, strict=True)),
+        *(
+            build("eq", at_trips(each.value), at_point(x))
+            for x, each in zip(point, visit.coordinates, strict=True)
+        ),
     ]
     doubt = f"a schedule that was not shown to reach every element of `{visit.arrays[0].name}`"
     return Instance(TRUE, all_of(claims), tuple(each.in_range for each in counters), doubt=doubt)

@@ -110,7 +110,9 @@ def axis_variable(axis: str) -> Expr:
     return variable(axis, unsigned(32))
 
 
-def nested(body: Sequence[Statement], loops: tuple[Loop, ...] = ()) -> Iterator[tuple[Statement, tuple[Loop, ...]]]:
+def nested(
+    body: Sequence[Statement], loops: tuple[Loop, ...] = ()
+) -> Iterator[tuple[Statement, tuple[Loop, ...]]]:
     """Each statement that is no loop, with the loops around it."""
     for statement in body:
         if isinstance(statement, Loop):

@@ -10,7 +10,18 @@ from ....ir.types import BOOL
 from ..memory import Region
 from ..state import State
 from ..words import build, convert, extract, from_bits, join, simplifier, to_bits, unsigned, word
-from .source import MAX_STATEMENTS, Array, Assume, KernelSource, Loop, Read, Statement, Write, axis_variable, counter
+from .source import (
+    MAX_STATEMENTS,
+    Array,
+    Assume,
+    KernelSource,
+    Loop,
+    Read,
+    Statement,
+    Write,
+    axis_variable,
+    counter,
+)
 
 OFFSET = unsigned(64)
 

@@ -54,7 +54,9 @@ class CompiledKernel(Meaning):
         trace.conditions = thread.run(trips=MAX_STATEMENTS).execution.demands
         computed = [e for each in trace.accesses for e in (each.condition, each.offset, each.bits)]
         trace.assumes = [*self.assumes, *assumptions("ptx", *computed)]
-        unrounded = {found[1] for each, _ in function.operations if (found := _UNROUNDED.fullmatch(each.opcode))}
+        unrounded = {
+            found[1] for each, _ in function.operations if (found := _UNROUNDED.fullmatch(each.opcode))
+        }
         if unrounded > {"mul"} or any(e.op == "fma" for e in nodes(*computed)):
             trace.assumes.append(CONTRACTION)
         return trace
@@ -62,6 +64,9 @@ class CompiledKernel(Meaning):
     def _special_registers(self) -> dict[str, Expr]:
         special = {}
         for axis in AXES:
-            name, extent = axis.replace("blockIdx", "ctaid").replace("threadIdx", "tid"), self.source.launch.get(axis, 1)
+            name, extent = (
+                axis.replace("blockIdx", "ctaid").replace("threadIdx", "tid"),
+                self.source.launch.get(axis, 1),
+            )
             special |= {f"%{name}": counter(axis, extent).value, f"%n{name}": word(extent, 32)}
         return special

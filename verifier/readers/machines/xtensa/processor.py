@@ -7,7 +7,7 @@ from ....ir.expr import FALSE, Expr, any_of, implies
 from ....ir.rule import Unsupported
 from ....ir.types import BOOL, Type
 from ..flow import Edges, branch, follow
-from ..memory import Memory, Pointer, Region, load_from, store_to
+from ..memory import Memory, Region, load_from, store_to
 from ..state import State
 from ..words import build, convert, extract, join, unsigned, word
 from .arithmetic import Arithmetic, is_routine
@@ -79,7 +79,8 @@ class Processor:
         if opcode in _RETURNS or opcode in _TRAPS:
             return [len(self._operations)]
         if opcode == "jx":
-            return sorted(set(labels.values()))
+            tables = filter(None, self._function.constants.values())
+            return sorted({labels[datum] for table in tables for datum in table.data if datum in labels})
         is_jump = opcode == "j" or opcode in BRANCHES
         targets = [labels[text] for text in operands[-1:] if is_jump and text in labels]
         return targets if opcode == "j" else [*targets, position + 1]
@@ -106,7 +107,13 @@ class Processor:
             check_count(operation, 1)
             return [(self._label(operands[0]), state)]
         if opcode == "jx":
-            return self._jump_through_table(operation, state)
+            return [(self._label(name), arm) for name, arm in self._by_address(operation, state)]
+        if call := _CALL.fullmatch(opcode):
+            check_count(operation, 1)
+            arms = self._by_address(operation, state) if call[1] else [(operands[0], state)]
+            for name, arm in arms:
+                self._call(name, int(call[2]), arm)
+            return [(position + 1, arm) for _, arm in arms]
         if opcode == "entry" and position == 0:
             self._enter(operation, state)
         elif opcode in _LOADS or opcode in _STORES:
@@ -117,8 +124,6 @@ class Processor:
             if not pool.size:
                 raise Unsupported(f"the literal `{pool.name}`")
             state.write(register(operands[0]), self.memory.load(state, pool.address, 4))
-        elif call := _CALL.fullmatch(opcode):
-            self._call(self._callee(operation, bool(call[1]), state), int(call[2]), state)
         elif opcode not in _NO_EFFECT:
             instruction = decode(operation)
             assert instruction.destination
@@ -153,7 +158,8 @@ class Processor:
                 offset += value.type.bits // 8
         return self._symbols[name]
 
-    def _code_addresses(self, operation: Operation, state: State) -> list[Pointer]:
+    def _by_address(self, operation: Operation, state: State) -> list[tuple[str, State]]:
+        """Each symbol that its register may hold, with the paths on which it does."""
         check_count(operation, 1)
         try:
             pointers = self.memory.pointers(state, state.read(register(operation.operands[0])))
@@ -161,14 +167,10 @@ class Processor:
             pointers = []
         if not pointers or any(pointer.offset is not word(0, 32) for pointer in pointers):
             raise Unsupported(f"`{operation}`, to a computed address")
-        return pointers
-
-    def _jump_through_table(self, operation: Operation, state: State) -> Edges:
-        conditions: dict[int, list[Expr]] = {}
-        for pointer in self._code_addresses(operation, state):
-            conditions.setdefault(self._label(pointer.region.name), []).append(pointer.condition)
-        arms = [(target, state.where(any_of(each))) for target, each in conditions.items()]
-        return [(target, arm) for target, arm in arms if arm]
+        conditions: dict[str, list[Expr]] = {}
+        for pointer in pointers:
+            conditions.setdefault(pointer.region.name, []).append(pointer.condition)
+        return [(name, arm) for name, each in conditions.items() if (arm := state.where(any_of(each)))]
 
     def _stack_offset(self, state: State) -> int:
         pointer = state.read(A[1])
@@ -214,29 +216,30 @@ class Processor:
             loaded = convert(type, load_from(state, pointers, size))
             state.write(register(name, file), convert(unsigned(32), loaded))
 
-    def _callee(self, operation: Operation, is_indirect: bool, state: State) -> str:
-        check_count(operation, 1)
-        pointers = self._code_addresses(operation, state) if is_indirect else []
-        names = {pointer.region.name for pointer in pointers} or {operation.operands[0]}
-        name = min(names)
-        # The text may have its own routine of that name.
-        is_own = name in self._function.constants or name in self._function.labels
-        if len(names) > 1 or is_own or not is_routine(name):
-            raise Unsupported(f"a call of `{name}`")
-        return name
+    def _passed(self, number: int, turn: int, state: State) -> Expr:
+        if number < _ARGUMENT_REGISTERS:
+            return state.read(A[turn + 2 + number])
+        address = build("add", state.read(A[1]), word(4 * (number - _ARGUMENT_REGISTERS), 32))
+        value = self.memory.load(state, address, 4)
+        # The callee owns it.
+        self.memory.store(state, address, state.execution.arbitrary(32))
+        return value
 
     def _call(self, routine: str, turn: int, state: State) -> None:
         """The callee sees the registers from `turn` up as its own."""
+        # The text may have its own routine of that name.
+        if routine in self._function.constants or routine in self._function.labels or not is_routine(routine):
+            raise Unsupported(f"a call of `{routine}`")
         if bool(turn) != self._is_windowed or turn > 8:
             raise Unsupported(f"a call{turn} in a function of this calling convention")
         if self._stack_offset(state) != self._stack.lowest:
             raise Unsupported("a call from a frame that has shrunk")
-        operands, number = [], turn + 2
+        operands, taken = [], 0
         for type in parameter_types(routine):
             words = type.bits // 32
-            number += number % words
-            operands.append(join([state.read(each) for each in A[number : number + words]]))
-            number += words
+            taken += taken % min(words, 2)
+            operands.append(join([self._passed(k, turn, state) for k in range(taken, taken + words)]))
+            taken += words
         result = self._arithmetic.apply(routine, operands, state)
         for each in (A[turn:] if turn else [A[0], *A[2:12]]) + _SCRATCH:
             state.write(each, state.execution.arbitrary(each.bits))
