@@ -35,7 +35,7 @@ def _is_kernel(function: Any) -> bool:
 def build(module: Any, target: Any) -> Built:
     import tvm
 
-    split = []
+    split: list[Any] = []
 
     @tvm.ir.instrument.pass_instrument
     class Watcher:

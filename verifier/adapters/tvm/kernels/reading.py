@@ -34,15 +34,22 @@ def read_kernels(module: Any, target: Any, code: str | None) -> list[Rule] | Non
     compiled = read_functions(_ptx(built, str(target.arch)) if code is None else code)
     assumes = (SEPARATE_BUFFERS, *[NO_FAST_MATH] * (code is None))
     meanings: dict[str, Meaning] = {}
-    why = "a kernel that no function launches"
+    unread: dict[str, Meaning] = {}
     for name, function in module.functions.items():
         try:
             meanings |= _meanings(function, launches(built, name.name_hint), compiled, assumes)
         except Unsupported as error:
-            why = str(error)
+            unread[name.name_hint] = Unreadable(str(error))
+    # What is wrong with a function is said of its kernels, or of itself if it has none.
+    for host, why in unread.items():
+        meanings |= dict.fromkeys(
+            [name for name in built.kernel_names() if name.startswith(f"{host}_kernel")] or [host], why
+        )
+    for name in built.kernel_names():
+        meanings.setdefault(name, Unreadable("a kernel that no function launches"))
     return [
-        Rule(name, "", 0, 0, name, meanings.get(name, Unreadable(why)), origin="tvm", kind=Kind.FUNCTION)
-        for name in built.kernel_names()
+        Rule(name, "", 0, 0, name, meanings[name], origin="tvm", kind=Kind.FUNCTION)
+        for name in sorted(meanings)
     ]
 
 
@@ -73,7 +80,10 @@ def _kernels_in(statement: Any) -> Iterator[Any]:
     if class_of(statement) == "SeqStmt":
         for each in statement.seq:
             yield from _kernels_in(each)
-    elif class_of(statement) == "SBlockRealize" and not len(statement.iter_values):
+    elif class_of(statement) == "SBlockRealize" and not (
+        *statement.iter_values,
+        *statement.block.match_buffers,
+    ):
         yield from _kernels_in(statement.block.body)
     elif class_of(statement) != "AllocBuffer":
         yield statement
@@ -108,15 +118,18 @@ def _source(function: Any, statement: Any, launch: Launch, others: Sequence[Any]
     arguments = tuple(_argument(passed, function, names) for passed in launch.arguments)
     if len(set(arguments)) < len(arguments):
         raise Unsupported("a launch that passes one buffer twice")
-    source = KernelSource(body, extents, arguments)
-    # TVM drops an argument that it does not need. It is still memory that others see.
-    seen_outside = [*function.params, *(buffer for other in others for buffer in _buffers(other))]
-    dropped = [
-        array
-        for buffer, array in names.arrays.items()
-        if array not in arguments and any(buffer.same_as(other) for other in seen_outside)
-    ]
-    return source._replace(unpassed=tuple(dropped))
+    unpassed = {buffer: array for buffer, array in names.arrays.items() if array not in arguments}
+    for buffer in (buffer for other in others for buffer in _buffers(other)):
+        if buffer in unpassed and not _is_parameter(buffer, function):
+            raise Unsupported(f"the buffer `{buffer.name}`, whose storage TVM has shared")
+    # TVM drops a parameter that it does not need, which is still memory that others see.
+    return KernelSource(
+        body, extents, arguments, tuple(unpassed[p] for p in function.params if p in unpassed)
+    )
+
+
+def _is_parameter(buffer: Any, function: Any) -> bool:
+    return any(buffer.same_as(parameter) for parameter in function.params)
 
 
 def _buffers(statement: Any) -> list[Any]:
@@ -132,11 +145,15 @@ def _argument(passed: Any, function: Any, names: Names) -> Array | Expr:
         return names.scalars[passed]
     if class_of(passed) != "Var" or not is_buffer(passed):
         raise Unsupported(f"the kernel argument `{passed}`")
-    if any(passed.same_as(parameter) for parameter in function.params):
+    if _is_parameter(passed, function):
         return names.array(passed)
     # Lowering makes a new buffer for one that the function allocates, and only its name tells which.
     size = prod(constant(extent, "the extent") for extent in passed.shape)
-    alike = [buffer for buffer in names.arrays if buffer.name == passed.name]
+    alike = [
+        buffer
+        for buffer in names.arrays
+        if buffer.name == passed.name and not _is_parameter(buffer, function)
+    ]
     if len(alike) != 1 or (size, str(passed.dtype)) != (
         prod(names.array(alike[0]).shape),
         str(alike[0].dtype),

@@ -20,6 +20,7 @@ from ....readers.machines.kernels.source import (
     Write,
     axis_variable,
 )
+from ....semantics.division import OPERATORS as DIVISIONS
 from ....semantics.evaluate import fold
 from ..objects import read_node, read_type
 from .building import class_of
@@ -28,6 +29,7 @@ NO_OVERFLOW = "no overflow: the source's signed 32- and 64-bit arithmetic on dat
 FINITE_INPUTS = "finite floats: no float that the source loads is infinite or NaN"
 _INDEX = Type("i", 64)
 _REDUCTION = 2
+_ON_BOOLS = ("not", "eq", "ne", "bitand", "bitor", "bitxor")
 
 
 def constant(node: Any, what: str) -> int:
@@ -194,6 +196,10 @@ class KernelReader:
                 with self._only_if(first if kind == "And" else negation(first)):
                     return apply(kind.lower(), first, self._expr(node.b))
         e = read_node(node, self._expr)
+        if (e.op in DIVISIONS and e.type.is_float) or (
+            kind != "Cast" and e.args and e.args[-1].type == BOOL and e.op not in _ON_BOOLS
+        ):
+            raise Unsupported(f"`{e.op}` of {e.args[-1].type}")
         if e.op in ("add", "sub", "mul") and e.type.kind == "i" and e.type.bits >= 32:
             self._assume_it_fits(e)
         return fold(e) if e.op == "cast" else e

@@ -90,7 +90,7 @@ class _Use(NamedTuple):
     """An access by some thread, on some trip of the loops around it."""
 
     happens: Expr
-    index: Expr
+    position: Expr
     thread: dict[str, Expr]
 
 
@@ -98,12 +98,12 @@ def _use(source: KernelSource, access: Read | Write, loops: Sequence[Loop], who:
     extents = {axis_variable(axis): extent for axis, extent in source.launch.items()}
     extents |= {loop.variable: loop.extent for loop in loops}
     counters = {index: counter(f"{index.value} of {who}", extent) for index, extent in extents.items()}
-    loaded = [v for v in variables(access.condition, access.index) if v not in source.arguments]
+    loaded = [v for v in variables(access.condition, access.position) if v not in source.arguments]
     known = {v: variable(f"{v.value} of {who}", v.type) for v in loaded}
     known |= {index: convert(index.type, each.value) for index, each in counters.items()}
     happens = all_of([*(each.in_range for each in counters.values()), simplified(access.condition, known)])
     thread = {axis: known[axis_variable(axis)] for axis in source.launch}
-    return _Use(happens, simplified(access.index, known), thread)
+    return _Use(happens, simplified(access.position, known), thread)
 
 
 def races(source: KernelSource) -> Iterator[Instance]:
@@ -120,5 +120,5 @@ def races(source: KernelSource) -> Iterator[Instance]:
             if isinstance(first[0], Write) or isinstance(second[0], Write):
                 a, b = _use(source, *first, "one thread"), _use(source, *second, "another")
                 same_thread = all_of(build("eq", a.thread[axis], b.thread[axis]) for axis in axes)
-                apart = any_of([build("ne", a.index, b.index), same_thread])
+                apart = any_of([build("ne", a.position, b.position), same_thread])
                 yield Instance(TRUE, apart, (a.happens, b.happens), doubt=doubt)

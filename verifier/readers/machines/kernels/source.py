@@ -26,18 +26,18 @@ class Array(NamedTuple):
 
 
 class Read(NamedTuple):
-    """Later statements name the value as `variable`. `index` counts elements, as an i64."""
+    """Later statements name the value as `variable`. `position` counts elements, as an i64."""
 
     condition: Expr
     array: Array
-    index: Expr
+    position: Expr
     variable: Expr
 
 
 class Write(NamedTuple):
     condition: Expr
     array: Array
-    index: Expr
+    position: Expr
     value: Expr
 
 

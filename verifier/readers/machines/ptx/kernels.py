@@ -62,7 +62,7 @@ class CompiledKernel(Meaning):
         return trace
 
     def _special_registers(self) -> dict[str, Expr]:
-        special = {}
+        special: dict[str, Expr] = {}
         for axis in AXES:
             name, extent = (
                 axis.replace("blockIdx", "ctaid").replace("threadIdx", "tid"),
