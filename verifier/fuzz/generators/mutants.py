@@ -6,6 +6,7 @@ from ...compiler.program import Program
 from ...compiler.terms import without_definitions
 from ...ir.expr import COMPARISONS, Expr, apply, cast, literal
 from ...ir.printer import shown_nodes, shown_operands
+from ...ir.types import INT
 from ..editing import edited, with_parts
 from .builder import DIVISIONS, RandomBuilder
 from .translation import translated
@@ -24,7 +25,9 @@ _SIBLINGS = (
 def mutant(builder: RandomBuilder, parents: Sequence[Program]) -> Expr:
     root = _adopted(builder, builder.pick(parents))
     for _ in range(1 + builder.below(3)):
-        victim = builder.pick(shown_nodes(root))
+        # The position of a lane is an `int`, for which another compiler has no operators.
+        parts = [e for e in shown_nodes(root) if e.type != INT or "int" in builder.vocabulary.operators]
+        victim = builder.pick(parts)
         if builder.one_in(8):
             root = builder.around(root)
         elif builder.one_in(4):
