@@ -59,6 +59,7 @@ _OPTIONS = (
     click.option(
         "--strict-context", is_flag=True, help="Do not assume that operands are already simplified."
     ),
+    click.option("--run-python", is_flag=True, help="Import a compiler written in Python, to read its rules."),
     click.option(
         "--timeout",
         metavar="SECONDS",

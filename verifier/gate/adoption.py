@@ -47,6 +47,7 @@ def initialise(
         "strict-overflow": reading.strict_overflow,
         "strict-float": reading.strict_float,
         "strict-context": reading.strict_context,
+        "run-python": reading.run_python,
         "accept": list(map(str, accept)),
         "timeout": run.proving.timeout != DEFAULT_TIMEOUT and run.proving.timeout,
         "baseline": baseline.FILE_NAME,

@@ -19,7 +19,7 @@ from ..support.targets import TARGETS
 FILE_NAME = "ruleproof.toml"
 VERSION = 1
 MAX_TIMEOUT = 10**6
-VERDICT_OPTIONS = ("types", "strict_overflow", "strict_float", "strict_context")
+VERDICT_OPTIONS = ("types", "strict_overflow", "strict_float", "strict_context", "run_python")
 CORPUS = "ruleproof-corpus"
 _PYPROJECT = "pyproject.toml"
 
@@ -41,6 +41,7 @@ class Config(NamedTuple):
     strict_overflow: bool = False
     strict_float: bool = False
     strict_context: bool = False
+    run_python: bool = False
     timeout: float = DEFAULT_TIMEOUT
     jobs: int | None = None
     baseline: Path | None = None
@@ -149,6 +150,7 @@ class _Reader:
             "strict-overflow": self._flag,
             "strict-float": self._flag,
             "strict-context": self._flag,
+            "run-python": self._flag,
             "accept": self._accept,
             "timeout": self._seconds,
             "jobs": self._count,

@@ -338,6 +338,8 @@ class ReadOptions:
     strict_overflow: bool = False
     strict_float: bool = False
     strict_context: bool = False
+    # Whether a compiler that is written in Python may be imported, which runs its code.
+    run_python: bool = False
     # For an adapter that reads with a program, the one that the user chose.
     programs: tuple[tuple[str, str], ...] = ()
     use_cache: bool = True

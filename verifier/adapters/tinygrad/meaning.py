@@ -1,0 +1,186 @@
+"""What the child process is asked and answers, and a rule's meaning as the paths of its function."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ...ir.expr import COMPARISONS, FALSE, TRUE, Expr, literal, nodes, rebuilder, variables
+from ...ir.rule import Instance, MachineValue, Meaning, Unsupported, structure
+from ...ir.types import REAL
+from ...semantics.evaluate import fold
+from .probing import fails, fires
+from .sketches import easier, has_nested_quotients, is_evident
+
+# A module, a line and a column.
+Place = tuple[str, int, int]
+SCALARS = "simplified operands: they are scalars and not Invalid, and only a constant has a weak type"
+_FAILS = "it fails at a sample"
+_FOR_REPRODUCTION = 3
+_BITS = ("float_bits", "bits_float")
+
+
+class Request(NamedTuple):
+    package: Path
+    ops_module: str
+    # The modules whose rules are read, each with its functions that make matchers.
+    builders: dict[str, list[str]]
+    # Those that the transfer function names.
+    operations: list[str]
+
+
+class Case(NamedTuple):
+    instance: Instance
+    constants: frozenset[str]
+    # Each variable whose bounds were read, with the variables that hold them.
+    ranges: tuple[tuple[str, str, str], ...]
+    # The types of the matches that it stands for.
+    signatures: tuple[str, ...] = ()
+
+
+class Traced(NamedTuple):
+    cases: tuple[Case, ...] = ()
+    # Why it cannot pass, whatever the cases say.
+    unread: str = ""
+    # The shapes of operands to which a proof is limited.
+    limits: tuple[str, ...] = ()
+    # What earlier rules take.
+    earlier: tuple[str, ...] = ()
+
+
+class Found(NamedTuple):
+    # Each with text that tells apart the rules of one place.
+    rules: list[tuple[Place, str, Traced]]
+    # By the operation's name, which is empty for all that the function does not name.
+    transfers: list[tuple[str, Traced]]
+
+
+def signature_of(root: Any, named: Mapping[str, Any]) -> str:
+    return " ".join([root.dtype.name, *(f"{name}:{named[name].dtype.name}" for name in sorted(named))])
+
+
+@dataclass(frozen=True)
+class Paths(Meaning):
+    traced: Traced
+    # A digest of its text, and of the helpers that it names.
+    code: str
+    strict_float: bool = False
+
+    def key(self) -> str:
+        cases = tuple((case.instance, tuple(sorted(case.constants))) for case in self.traced.cases)
+        return structure((cases, self.traced[1:], self.code, self.strict_float))
+
+    def identity(self, text: str) -> Iterable[str]:
+        return [self.code]
+
+    def instances(self) -> tuple[Instance, ...]:
+        if self.traced.unread and not self._stated[0]:
+            raise Unsupported(self.traced.unread)
+        return self._stated[0]
+
+    def sketch(self) -> tuple[Instance, ...]:
+        stated, may_hold = self._stated
+        if not may_hold or any(each.on_floats for each in stated):
+            return ()
+        sketch = tuple(each for instance in stated for each in easier(instance))
+        if sketch == stated:
+            return ()
+        # With a doubt, no time goes on making a counterexample small.
+        return _ordered([each._replace(doubt="it is a sketch") for each in _open(sketch)])
+
+    @cached_property
+    def _stated(self) -> tuple[tuple[Instance, ...], bool]:
+        """The instances, and whether they may all hold. One that is seen to fail makes the rest needless."""
+        traced = self.traced
+        earlier = [f"earlier rule: one always rewrites {what}" for what in traced.earlier]
+        assumes = (SCALARS, *earlier, *(f"bounded: {limit}" for limit in traced.limits))
+        stated = _open(
+            [
+                each._replace(assumes=(*assumes, *each.assumes), longest_list=int(bool(traced.limits)))
+                for each in sorted((case.instance for case in traced.cases), key=lambda e: bool(e.doubt))
+            ]
+        )
+        rounding = (e for e in stated if not self.strict_float and _over_reals(e) and fails(e, is_finite=True))
+        if first := next(rounding, None):
+            # It cannot be proved, and may be conditional. Any other is judged with infinities and NaN.
+            real = (_over_reals(each) or each for each in dict.fromkeys([first, *stated]))
+            stated = tuple(each for each in real if FALSE not in each.when)
+        failing = next((each for each in stated if not each.on_floats and fails(each)), None)
+        if failing or traced.unread:
+            later = stated[stated.index(failing) :] if failing else ()
+            stated = later[: 1 if traced.unread or later[0].doubt else _FOR_REPRODUCTION]
+            stated += (Instance(TRUE, TRUE, fault=_FAILS, doubt=traced.unread or _FAILS),) * bool(stated)
+            return stated, False
+        return _ordered(stated), True
+
+    def constants(self, instance: Instance) -> frozenset[str]:
+        own = (case for case in self.traced.cases if case.instance.when == instance.when)
+        names = {v.value for v in variables(instance.lhs)}
+        fitting = [c for c in own if {v.value for v in variables(c.instance.lhs)} == names]
+        return (fitting or self.traced.cases)[0].constants
+
+    def as_given(self, expr: Expr, values: Mapping[str, Any]) -> tuple[Expr, dict[str, tuple[int, int]]]:
+        free = {v.value for v in variables(expr) if v.type.is_integer}
+        ranges = {each for case in self.traced.cases for each in case.ranges}
+        return expr, {x: (values[low], values[high]) for x, low, high in ranges if x in free and low in values}
+
+
+def _ordered(instances: Sequence[Instance]) -> tuple[Instance, ...]:
+    """One must be able to fire. If a sample shows which, no time goes on asking that of the others."""
+    firing = next((each for each in instances if not each.fault and fires(each)), None)
+    if firing is None:
+        return tuple(each._replace(is_corner=False) for each in instances)
+    # A path is decided by normal forms, which are slower but know nested quotients.
+    is_path = any(map(has_nested_quotients, instances))
+    others = (each._replace(is_corner=True, is_path=is_path) for each in instances if each is not firing)
+    return firing._replace(is_corner=False), *others
+
+
+def _open(instances: Sequence[Instance]) -> tuple[Instance, ...]:
+    """Without repeats and without those that evidently hold, but for the first under each assumption."""
+    first = {each.assumes: each for each in reversed(instances)}
+    distinct = {(e.lhs, e.rhs, e.when, e.machine_values, e.fault, e.assumes): e for e in reversed(instances)}
+    kept = set(map(id, distinct.values()))
+    found = []
+    for each in (each for each in instances if id(each) in kept):
+        if not is_evident(each):
+            found.append(each)
+        elif first[each.assumes] is each:
+            found.append(each if each.fault else each._replace(rhs=each.lhs))
+    return tuple(found)
+
+
+def _over_reals(instance: Instance) -> Instance | None:
+    """The instance as mathematics, from which the prover goes on to floats. None if it has no such form."""
+    floats = [e for e in nodes(instance.lhs, instance.rhs, *instance.when) if e.type.is_float]
+    if not floats or instance.doubt or instance.lines:
+        return None
+    exact = rebuilder(_real, {})
+    when = tuple(each for each in map(exact, instance.when) if each is not TRUE)
+    if FALSE in when:
+        return instance._replace(when=when)
+    lhs, rhs = exact(instance.lhs), exact(instance.rhs)
+    parts = nodes(lhs, rhs, *when)
+    is_truncated = any(e.op == "cast" and e.args[0].type == REAL and e.type.is_integer for e in parts)
+    if instance.fault or is_truncated or any(e.type.is_float or e.op in _BITS for e in parts):
+        return None
+    held = tuple(MachineValue(exact(e), e.type) for e in floats if e.op == "var")
+    return instance._replace(lhs=lhs, rhs=rhs, when=when, machine_values=held, on_floats=instance)
+
+
+def _real(e: Expr) -> Expr:
+    """Infinities and NaN are left as they are, unless a comparison with them has one answer."""
+    if e.op == "lit":
+        return literal(e.value, REAL) if e.type.is_float and math.isfinite(e.value) else e
+    if e.op in COMPARISONS and e.args[0] is e.args[1] and e.args[0].type == REAL:
+        return FALSE if e.op in ("ne", "lt", "gt") else TRUE
+    if e.op in COMPARISONS and {arg.type.kind for arg in e.args} > {"real"}:
+        type = next(arg.type for arg in e.args if arg.type != REAL)
+        return fold(e.with_args(tuple(literal(0, type) if arg.type == REAL else arg for arg in e.args)))
+    if not e.type.is_float:
+        return fold(e) if e.op in ("and", "or", "not") else e
+    if any(arg.type.is_float for arg in e.args):
+        return e
+    return e.args[0] if e.op == "cast" and e.args[0].type == REAL else Expr(e.op, REAL, e.args, e.value)

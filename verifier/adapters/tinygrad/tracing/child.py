@@ -1,0 +1,152 @@
+"""The process that imports a checkout, and traces its rules."""
+
+import gc
+import os
+import sys
+import tempfile
+import traceback
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from importlib import import_module
+from inspect import signature
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ....ir.rule import ReadOptions
+from ....ir.types import BOOL, Type
+from ....support.processes import ExecutionError
+from ..library import Library
+from ..meaning import Found, Place, Request, Traced
+from ..operators import ARITIES
+from . import hooks, importing
+from .exploring import Exploration
+from .matching import described
+from .nodes import Domain, operations
+
+_MAX_MEMORY = 4 << 30
+_BETWEEN_COLLECTIONS = 200_000
+
+
+class _Written(NamedTuple):
+    place: Place
+    pattern: Any
+    function: Callable[..., Any]
+
+
+class _Collector:
+    """Sees each rule as its module builds it."""
+
+    def __init__(self) -> None:
+        self.rules: dict[tuple[Any, ...], _Written] = {}
+        # By the ids of its pattern and its function, which the entry keeps alive.
+        self._seen: dict[tuple[int, int], tuple[Any, _Written]] = {}
+
+    def pair(self, pair: tuple[Any, ...], place: Place) -> tuple[Any, ...]:
+        is_rule = len(pair) == 2 and type(pair[0]).__name__.startswith("UPat") and hasattr(pair[1], "__code__")
+        if is_rule and not self.rule_of(pair):
+            pattern, function = pair
+            key = place, described(pattern), function.__code__, repr(function.__defaults__)
+            self._seen[id(pattern), id(function)] = pair, self.rules.setdefault(key, _Written(place, *pair))
+        return pair
+
+    def matcher(self, matcher: Any, place: Place) -> Any:
+        """It may hold pairs that were not written as tuples."""
+        for pair in matcher.patterns:
+            self.pair(tuple(pair), place)
+        return matcher
+
+    def rule_of(self, pair: Sequence[Any]) -> _Written | None:
+        return self._seen.get((id(pair[0]), id(pair[1])), (None, None))[1]
+
+
+def trace(request: Request, options: ReadOptions) -> Found:
+    """Raises ExecutionError if the checkout does not import."""
+    with tempfile.TemporaryDirectory() as scratch:
+        _confine(scratch)
+        # It would spend a third of the time on what stays alive anyway.
+        gc.set_threshold(_BETWEEN_COLLECTIONS)
+        collector = _Collector()
+        hooks.provide(pair=collector.pair, matcher=collector.matcher)
+        importing.install(request.package, list(request.builders))
+        try:
+            library = Library(request.ops_module)
+            modules = {name: import_module(name) for name in request.builders}
+            for name, builders in request.builders.items():
+                for builder in builders:
+                    _build(library, getattr(modules[name], builder))
+            node_class, transfer = hooks.adapt(library)
+        except (Exception, SystemExit) as error:
+            raise ExecutionError(_described(error, request.package)) from None
+        types = tuple(type for type in library.dtypes if type == BOOL or options.admits(type))
+        domain = Domain(library, node_class, types, operations(library), not options.strict_context, {})
+        rules = _rules(collector, _matchers(library, modules), domain, options)
+        return Found(rules, list(_transfers(request.operations, transfer, domain, options)))
+
+
+def _confine(scratch: str) -> None:
+    """tinygrad takes its settings from the environment, and verdicts must not depend on those."""
+    os.environ.clear()
+    os.environ.update(HOME=scratch, USERPROFILE=scratch, XDG_CACHE_HOME=scratch)
+    sys.dont_write_bytecode = True
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_AS, (_MAX_MEMORY, _MAX_MEMORY))
+
+
+def _described(error: BaseException, package: Path) -> str:
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if Path(f.filename).is_relative_to(package)]
+    where = f" ({Path(frames[-1].filename).relative_to(package)}:{frames[-1].lineno})" if frames else ""
+    return f"{type(error).__name__}: {error}{where}"
+
+
+def _build(library: Library, builder: Callable[..., Any]) -> None:
+    """Calls a function that makes a matcher, for all targets. A rule that it never makes is unsupported."""
+    every = tuple(library.names)
+    targets = [every, (), *(tuple(op for op in every if op is not lacking) for lacking in every)]
+    kinds = [str(parameter.annotation) for parameter in signature(builder).parameters.values()]
+    names = list(signature(builder).parameters)
+    choices: list[Sequence[Any]] = [
+        targets if "Ops" in kind or name == "ops" else (False, True) for kind, name in zip(kinds, names, strict=True)
+    ]
+    for arguments in product(*choices):
+        with suppress(Exception):
+            builder(*arguments)
+
+
+def _matchers(library: Library, modules: Mapping[str, Any]) -> list[Any]:
+    values = (value for module in modules.values() for value in vars(module).values())
+    return [value for value in values if isinstance(value, library.module.PatternMatcher)]
+
+
+def _rules(
+    collector: _Collector, matchers: list[Any], domain: Domain, options: ReadOptions
+) -> list[tuple[Place, str, Traced]]:
+    orders = [[id(collector.rule_of(pair)) for pair in matcher.patterns] for matcher in matchers]
+    # For each rule that has been traced, its name and the operations that it always rewrites.
+    total: dict[int, dict[tuple[str, Type], str]] = {}
+    found = []
+    for rule in sorted(collector.rules.values(), key=lambda rule: (rule.place, described(rule.pattern))):
+        before = [set(order[: order.index(id(rule))]) for order in orders if id(rule) in order]
+        earlier = set.intersection(*before) if before and not options.strict_context else set()
+        rewritten = {key: name for each in total if each in earlier for key, name in total[each].items()}
+        exploration = Exploration(domain._replace(rewritten=rewritten), options)
+        found.append((rule.place, described(rule.pattern), exploration.rule(rule.pattern, rule.function)))
+        total[id(rule)] = {key: f"{key[0]} at {key[1]}" for key, is_all in exploration.rewrites.items() if is_all}
+    return found
+
+
+def _transfers(
+    named: Sequence[str], function: Callable[..., Any], domain: Domain, options: ReadOptions
+) -> Iterator[tuple[str, Traced]]:
+    """One for each operation that the function names, and one for the rest."""
+    for name in named:
+        if name in domain.library.ops and (name in ARITIES or name == "CONST"):
+            own = domain._replace(constants_fit=False) if name == "CONST" else domain
+            yield name, Exploration(own, options).transfer([name], function)
+        else:
+            yield name, Traced(unread=f"Ops.{name} is no operation on scalar values")
+    if named:
+        others = [name for name in ARITIES if name in domain.library.ops and name not in named]
+        yield "", Exploration(domain, options).transfer(others, function)

@@ -1,0 +1,186 @@
+"""What the instrumented code calls, and what stands in for tinygrad's own sharing of nodes and its C calls."""
+
+import builtins
+import contextlib
+import math
+import operator
+import sys
+from collections.abc import Callable
+from functools import partial
+from types import BuiltinMethodType, SimpleNamespace
+from typing import Any
+
+from ....ir.types import BOOL
+from ..library import Library, UOp
+from ..sources import BOUNDS
+from ..terms import F64
+from . import numbers
+from .importing import hook_name
+from .nodes import Operand, SomeOp, graph, is_same, real
+from .numbers import Number, among, as_type, is_symbolic, term
+from .path import Path, running
+
+_TABLES = (dict, set, frozenset)
+# `UOp`, once it is imported.
+_node_classes: list[type] = []
+
+
+def _if_symbolic(model: Callable[..., Any], function: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *values, **options: (model if is_symbolic(*values) else function)(*values, **options)
+
+
+def _type(*arguments: Any, **options: Any) -> Any:
+    if len(arguments) != 1:
+        return type(*arguments, **options)
+    (value,) = arguments
+    if type(value) is SomeOp or (type(value) is Number and isinstance(value, float)):
+        running().escape("asks for the class of a symbolic value")
+    return _node_classes[0] if isinstance(value, Operand) else value.__class__ if is_symbolic(value) else type(value)
+
+
+def _forbidden(function: Callable[..., Any], what: str) -> Callable[..., Any]:
+    return lambda *values: running().escape(what) if Path.current else function(*values)
+
+
+_ON_NUMBERS: dict[Callable[..., Any], Callable[..., Any]] = {
+    int: numbers.as_int,
+    math.trunc: numbers.as_int,
+    float: as_type(F64),
+    bool: as_type(BOOL),
+    math.isnan: numbers.is_nan,
+    math.isinf: numbers.is_infinite,
+    math.isfinite: numbers.is_finite,
+    math.gcd: numbers.common_divisor,
+}
+
+
+def identical(a: Any, b: Any) -> bool:
+    if a is b or Path.current is None:
+        return a is b
+    if type(a) is SomeOp or type(b) is SomeOp:
+        return bool(a == b if type(a) is SomeOp else b == a)
+    if type(a) is Number or type(b) is Number:
+        if a.__class__ is not b.__class__ and not (isinstance(a, float) and isinstance(b, float)):
+            return False
+        return bool(a == b) if a.__class__ is bool else running().escape("tests a symbolic number with `is`")
+    return isinstance(a, _node_classes[0]) and isinstance(b, _node_classes[0]) and is_same(a, b)
+
+
+_MODELS: dict[int, Callable[..., Any]] = {
+    **{id(function): _if_symbolic(model, function) for function, model in _ON_NUMBERS.items()},
+    id(min): numbers.extreme(min),
+    id(max): numbers.extreme(max),
+    id(type): _type,
+    id(operator.is_): identical,
+    id(operator.is_not): lambda a, b: not identical(a, b),
+    id(id): _forbidden(id, "calls `id`"),
+    id(hash): _forbidden(hash, "calls `hash`"),
+    id(contextlib.suppress): _forbidden(contextlib.suppress, "suppresses exceptions"),
+}
+
+
+def callee(function: Any) -> Any:
+    if Path.current is None:
+        return function
+    if type(function) is BuiltinMethodType and function.__name__ == "get":
+        return partial(_get, function) if isinstance(function.__self__, dict) else function
+    return _MODELS.get(id(function), function)
+
+
+def _get(method: Any, key: Any, default: Any = None) -> Any:
+    if type(key) is not Number:
+        return method(key, default)
+    return method(found[0]) if (found := among(key, method.__self__)) else default
+
+
+def within(item: Any, container: Any) -> bool:
+    if type(item) is SomeOp and isinstance(container, (*_TABLES, tuple, list)):
+        if not any(type(each) is SomeOp for each in container):
+            return bool(item.node.real.is_among(container))
+    elif type(item) is Number and isinstance(container, _TABLES):
+        return bool(among(item, container))
+    return item in container
+
+
+def chained(value: Any) -> Any:
+    return running().escape("chains `is` or `in` with another comparison") if Path.current else value
+
+
+def caught() -> None:
+    """Only a stand-in can cause these where a real value would not."""
+    if Path.current and isinstance(sys.exc_info()[1], TypeError | RecursionError):
+        running().escape("catches an exception that a symbolic value may have caused")
+
+
+def stateful() -> None:
+    if Path.current:
+        running().escape("uses a global variable that changes")
+
+
+class _Exactly:
+    def __init__(self, value: bool) -> None:
+        self._value = value
+
+    def __eq__(self, other: object) -> bool:
+        return identical(other, self._value)
+
+
+def provide(**more: Callable[..., Any]) -> None:
+    own = {each.__name__: each for each in (callee, identical, within, chained, caught, stateful)}
+    exactly = SimpleNamespace(true=_Exactly(True), false=_Exactly(False))
+    for name, hook in {**own, **more, "exactly": exactly}.items():
+        setattr(builtins, hook_name(name), hook)
+
+
+class _NoSharing(dict[Any, Any]):
+    """Nodes are compared by what they hold, so none need be shared."""
+
+    def get(self, key: Any, default: Any = None) -> Any:
+        return default
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        pass
+
+
+def _hash(node: UOp) -> int:
+    """All nodes collide, so that a table has to ask whether two are the same."""
+    if Path.current:
+        Path.current.has_hashed = True
+    return 0
+
+
+def _equals(node: UOp, other: Any) -> Any:
+    if not isinstance(other, _node_classes[0]):
+        return NotImplemented
+    return is_same(node, other) if Path.current else node is other
+
+
+def adapt(library: Library) -> tuple[type, Callable[[UOp], Any]]:
+    """Gives the class of made-up operands, and the checkout's own transfer function."""
+    node_class = library.UOp
+    _node_classes[:] = [node_class]
+    descriptor = vars(node_class)[BOUNDS]
+    transfer = getattr(descriptor, "func", None) or getattr(descriptor, "fxn", None) or descriptor.fget
+
+    def bounds(node: UOp) -> Any:
+        if BOUNDS not in vars(node := real(node)):
+            is_constant = type(node.op) is not SomeOp and library.names[node.op] == "CONST"
+            vars(node)[BOUNDS] = transfer(node) if is_constant else graph().fresh_bounds(node)
+        return vars(node)[BOUNDS]
+
+    type(node_class).ucache = _NoSharing()
+    node_class.__hash__, node_class.__eq__, node_class.__del__ = _hash, _equals, lambda node: None
+    setattr(node_class, BOUNDS, property(bounds))
+    for name, value in {"_shape": (), "_device": None}.items():
+        setattr(node_class, name, value)
+    _adapt_numbers(library)
+    return type(node_class)("Operand", (Operand, node_class), {}), transfer
+
+
+def _adapt_numbers(library: Library) -> None:
+    truncate = library.dtype_module.truncate
+    for dtype, function in truncate.items():
+        if dtype in library.types:
+            truncate[dtype] = _if_symbolic(as_type(library.types[dtype]), function)
+    if constant := getattr(library.dtype_module, "ConstFloat", None):
+        _MODELS[id(constant)] = _if_symbolic(lambda value: Number(term(value), equals_nan=True), constant)
