@@ -149,6 +149,11 @@ class Instance(NamedTuple):
     setting: Setting | None = None
     refinement: Refinement | None = None
 
+    def as_written(self) -> "Instance":
+        """With its poison and choices, if it has any. That form can be shown, and not evaluated."""
+        claim = self.refinement
+        return self._replace(lhs=claim.lhs, rhs=claim.rhs, when=claim.when) if claim else self
+
 
 class Example(NamedTuple):
     line: int
@@ -257,6 +262,20 @@ class Instances(Meaning):
 
 
 @dataclass(frozen=True)
+class Compiled(Meaning):
+    """A function in another compiler's own language, against the code that was made of it."""
+
+    # It stands alone, so that a case can hold it.
+    source: str
+    # The target, and then any options for the compiler.
+    stage: tuple[str, ...]
+
+    @abstractmethod
+    def arguments(self) -> list[Expr]:
+        """The variables that a counterexample gives values to."""
+
+
+@dataclass(frozen=True)
 class Unreadable(Meaning):
     reason: str
     # The tokens of all the code that decides the verdict, or their digest.
@@ -316,6 +335,8 @@ class Rule:
     operator: str | None = None
     # The pass of its compiler that holds it, as the driver names it. Empty for the first.
     stage: str = ""
+    # Whether it is a `.rules` rule with poison or choices, which is proved and never applied.
+    has_poison: bool = False
 
     def constants_in(self, instance: Instance) -> frozenset[str]:
         return self.constants | self.meaning.constants(instance)
@@ -345,6 +366,12 @@ class ReadOptions:
     use_cache: bool = True
     # Globs over absolute paths, for what a folder's listing leaves out.
     exclude: tuple[str, ...] = ()
+    # For functions: the compiler that each adapter is to run, its options, and the targets to choose from.
+    compilers: tuple[tuple[str, str], ...] = ()
+    compiler_options: tuple[str, ...] = ()
+    targets: tuple[str, ...] = ()
+    # A file that holds their code, so that no compiler is run.
+    code: str | None = None
 
     def admits(self, type: Type) -> bool:
         return self.types is None or type.element in self.types

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..ir.rule import Assumption, Basis, Instance
 from ..semantics.evaluate import Evaluator, Values
+from .any_width import at_any_width
 from .machine import in_range, is_exact, on_grid, range_facts
 from .outcome import Verdict
 from .problem import Problem, Shape
@@ -35,6 +36,8 @@ class InstanceProof:
         self.verdict = Verdict.UNKNOWN
         self.settled = False
         self.shadowed = False
+        # Whether a counterexample is made small, for people to read.
+        self.shrinks = True
         self.strategy = ""
         self.reason = ""
         self.shapes: tuple[Shape, ...] = ()
@@ -99,8 +102,12 @@ class InstanceProof:
 
     def _prove(self, effort: int) -> None:
         also = {name: self._witness[name] for name in self.instance.lane_symbols} if self._witness else None
+        # The verdict already rests on what another type needed, and this one most likely needs it too.
+        needed = self.decider.needed
+        self.used += [fact for fact in self.instance.context if fact.text in needed and fact not in self.used]
         while True:
-            finding = search(self._given(self.used), self.decider, effort, also)
+            problem = self._given(self.used)
+            finding = self._at_any_width(problem, effort) or search(problem, self.decider, effort, also)
             known = len(self.used)
             if finding.values is not None:
                 self._consider(finding.values, finding.strategy)
@@ -122,11 +129,22 @@ class InstanceProof:
             self.reason = "could not tell whether the precondition can hold"
         elif finding.impossible:
             self.verdict, self.settled, self.strategy = Verdict.PROVED, True, finding.strategy
+            needed.update(fact.text for fact in self.used if fact.text)
         elif also in finding.cleared or (finding.cleared and not self._needs_witness):
             self.verdict, self.shapes, self.strategy = Verdict.BOUNDED, finding.cleared, finding.strategy
             self.settled = not finding.open or effort >= _LAST_EFFORT_WHEN_BOUNDED
             if self.settled:
                 self._refute_at_many_lanes()
+
+    def _at_any_width(self, problem: Problem, effort: int) -> SearchResult | None:
+        """A proof that the instances at other integer types share."""
+        if effort != QUICK or not (general := at_any_width(problem)):
+            return None
+        if general not in self.decider.general:
+            finding = search(general, self.decider, QUICK)
+            self.decider.general[general] = finding.strategy if finding.impossible else None
+        strategy = self.decider.general[general]
+        return None if strategy is None else SearchResult(impossible=True, strategy=strategy)
 
     def _refute_at_many_lanes(self) -> None:
         for values in wide_samples(self._whole):
@@ -143,8 +161,10 @@ class InstanceProof:
         problem = self._given(self.used)
         if (problem, count) in self.decider.sampled:
             return
+        # Samples meet the conditions, so the two sides are what rules most of them out.
+        sides = problem._replace(conditions=())
         for values in self._samples(problem, count):
-            if problem.solved_by(values) and is_exact(self.instance, values):
+            if sides.solved_by(values) and problem.solved_by(values) and is_exact(self.instance, values):
                 known = len(self.used)
                 self._consider(values, "evaluation")
                 if self.settled or len(self.used) > known:
@@ -171,7 +191,7 @@ class InstanceProof:
                 )
                 return
             values = exact
-        self.counterexample = self._smallest(values, strategy)
+        self.counterexample = self._smallest(values, strategy) if self.shrinks else values
         self.verdict, self.settled, self.strategy = Verdict.REFUTED, True, strategy
 
     def _refutes(self, values: Values) -> bool:

@@ -33,13 +33,21 @@ class Problem(NamedTuple):
     def unknowns(self) -> list[Expr]:
         return [v for v in variables(*self.roots()) if v.value not in self.lane_symbols]
 
+    def is_computable(self, values: Values) -> bool:
+        """False if the solver's values lead to a shift that is too long for the evaluator."""
+        evaluator = Evaluator(values)
+        return None not in map(evaluator.value, self.roots()) or not evaluator.gave_up()
+
     def solved_by(self, values: Values) -> bool:
         evaluator = Evaluator(values)
         for condition in self.conditions:
             if not evaluator.holds(condition):
                 return False
         left = evaluator.value(self.lhs)
-        return left is not None and (self.rhs is None or not same_value(left, evaluator.value(self.rhs)))
+        if left is None or self.rhs is None:
+            return left is not None
+        right = evaluator.value(self.rhs)
+        return not evaluator.gave_up() if right is None else not same_value(left, right)
 
 
 def zero_of(type: Type) -> Any:

@@ -10,6 +10,8 @@ from ..ir.printer import show_value
 from ..ir.rule import Kind, Unread
 from ..prover.outcome import Cause, Verdict
 from ..prover.result import show_assignment
+from .causes import NO_CAUSE, TITLES
+from .confirmation import confirmation
 from .record import BaselineEntry, ExampleResult, Record, Report, Site, Status
 
 Row = tuple[str, str]
@@ -75,6 +77,9 @@ def rows(record: Record) -> Iterator[Row]:
     if result.reason:
         yield "because", result.reason
     yield from (("because", f"it is {_ONLY_IF[Cause(cause)]}") for cause in result.causes)
+    if result.reason and record.site.kind == Kind.FUNCTION:
+        # A compiler that crashes does so at no input in particular.
+        return
     if result.counterexample and result.refuted:
         found, (_, left, right) = result.counterexample, result.refuted
         for label in ("with",) if "lines" in found else ("with", "values"):
@@ -96,9 +101,20 @@ def rows(record: Record) -> Iterator[Row]:
     yield from (("hazard", text) for text in result.hazards)
 
 
+def cause_rows(record: Record, with_only_cause: bool = True) -> Iterator[Row]:
+    """Without `with_only_cause`, a heading has named the first cause."""
+    if not (found := record.diagnosis):
+        return
+    titles = [TITLES.get(cause, cause) for cause in found.causes or [NO_CAUSE]]
+    doubt = "" if found.proved or not found.causes else " (there may be others)"
+    if with_only_cause or doubt or titles[1:]:
+        yield "cause", "; also ".join(titles) + doubt
+    yield "wrong at", ", ".join(found.types)
+
+
 def hints(record: Record, report: Report) -> Iterator[Row]:
     site, is_refuted = record.site, record.result.verdict == Verdict.REFUTED
-    if record.status is Status.FAILED and is_refuted and site.kind != Kind.ANALYSIS:
+    if record.status is Status.FAILED and is_refuted and site.kind not in (Kind.ANALYSIS, Kind.FUNCTION):
         file = f"./{site.file}" if site.file.startswith("-") else site.file
         pattern = re.sub(r"[*?[]", r"[\g<0>]", site.id)
         yield "hint", shlex.join(["ruleproof", "repair", file, "--only", pattern, *report.options])
@@ -162,6 +178,8 @@ def notes(report: Report, verbose: bool = False) -> Iterator[str]:
     if hazards := sum(bool(record.result.hazards) for record in records):
         yield f"hazards: constant folding can overflow in {counted(hazards)} (--verbose lists them)"
     yield from _open_needs(records)
+    if found := confirmation(records):
+        yield found.sentence()
     for verdict, noun in ((Verdict.REFUTED, "refutation"), (Verdict.CONDITIONAL, "conditional rule")):
         tried = [r.reproduction["status"] for r in records if r.reproduction and r.result.verdict == verdict]
         if tried:

@@ -1,7 +1,7 @@
 """Easier instances, whose proof is one of the original. A rule has hundreds, and most are alike."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import product
 
 from ...ir.expr import COMPARISONS, FALSE, TRUE, Expr, all_of, any_of, between, cast, literal, negation, nodes, rebuilder, variable, variables
@@ -11,12 +11,14 @@ from ...semantics.conversions import float_fits
 from ...semantics.division import OPERATORS as DIVISIONS
 from ...semantics.scalarize import Scalarizer
 from .operators import required
-from .terms import MAX_SHIFT, TRUNCATED, convert, make, refold
+from .terms import BITWISE, MAX_SHIFT, TRUNCATED, convert, make, refold
 
 _RING = frozenset({"add", "sub", "mul", "neg"})
 _SHIFTS = frozenset({"shl", "shr"})
 _KNOWN = _RING | _SHIFTS | {"var", "lit", "cast", "call", "select", "require", "min", "max", *DIVISIONS}
 _MAX_FLAGS = 3
+# Up to this width a shift by a variable is quick to prove as it is.
+_NARROW = 32
 # The rank of infinity, which leaves one for every float below.
 _INFINITY = 1 << 64
 
@@ -28,18 +30,22 @@ def is_evident(instance: Instance) -> bool:
     if instance.fault or instance.lhs is instance.rhs:
         return not instance.fault
     parts = nodes(instance.lhs, instance.rhs)
-    flags = [e for e in parts if e.op == "var" and e.type == BOOL]
-    if len(flags) > _MAX_FLAGS or not any(e.op in ("select", "require", "cast") for e in parts):
-        return False
+    return any(e.op in ("select", "require", "cast") for e in parts) and all(
+        map(_has_equal_sides, _by_flags(instance._replace(when=())))
+    )
+
+
+def _has_equal_sides(instance: Instance) -> bool:
+    lhs, rhs = instance.lhs, instance.rhs
+    while lhs is not rhs and lhs.op == "require" and lhs.args[0] is not FALSE:
+        lhs = lhs.args[1]
+    return lhs is rhs or (lhs.op == "require" and lhs.args[0] is FALSE)
+
+
+def _by_flags(instance: Instance) -> Iterator[Instance]:
+    flags = [e for e in variables(instance.lhs, instance.rhs) if e.type == BOOL][:_MAX_FLAGS]
     for values in product((FALSE, TRUE), repeat=len(flags)):
-        chosen = rebuilder(_normal, dict(zip(flags, values, strict=True)))
-        lhs, rhs = chosen(instance.lhs), chosen(instance.rhs)
-        while lhs is not rhs and lhs.op == "require" and lhs.args[0] is not FALSE:
-            lhs = lhs.args[1]
-        is_undefined = lhs.op == "require" and lhs.args[0] is FALSE
-        if lhs is not rhs and not is_undefined:
-            return False
-    return True
+        yield _rebuilt(instance, rebuilder(_normal, dict(zip(flags, values, strict=True))))
 
 
 def _normal(e: Expr) -> Expr:
@@ -62,9 +68,10 @@ def easier(instance: Instance) -> list[Instance]:
     parts = _parts(instance)
     if any(e.type.is_float for e in parts):
         return [_without_floats(instance._replace(lines=()), parts)]
-    if instance.lines and _counts(parts):
-        return [_for_integers(each) for each in _by_count(instance)]
-    return [_for_integers(instance)]
+    if not _counts(parts):
+        return [_for_integers(instance)]
+    is_wide = any(e.op in BITWISE and e.type.bits > _NARROW for e in parts) and not _counts(parts)[1:]
+    return list(map(_for_integers, (_by_count if instance.lines or is_wide else _by_flags)(instance)))
 
 
 def has_nested_quotients(instance: Instance) -> bool:

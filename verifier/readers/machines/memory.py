@@ -31,14 +31,14 @@ class Region:
     def load(self, state: State, offset: Expr, size: int) -> Expr:
         """`Memory` has demanded that the access is inside and aligned."""
         result = None
-        for start, is_here in self._starts(offset, size):
+        for start, is_here in self.starts(offset, size):
             value = join([state.read(_Byte(self, start + k)) for k in range(size)])
             result = build("select", is_here, value, result) if result else value
         return result or word(0, 8 * size)
 
     def store(self, state: State, offset: Expr, value: Expr, condition: Expr = TRUE) -> None:
         size = value.type.bits // 8
-        for start, is_here in self._starts(offset, size):
+        for start, is_here in self.starts(offset, size):
             for k in range(size):
                 byte, new, chosen = (
                     _Byte(self, start + k),
@@ -47,7 +47,7 @@ class Region:
                 )
                 state.write(byte, new if chosen is TRUE else build("select", chosen, new, state.read(byte)))
 
-    def _starts(self, offset: Expr, size: int) -> list[tuple[int, Expr]]:
+    def starts(self, offset: Expr, size: int) -> list[tuple[int, Expr]]:
         if offset.op == "lit":
             return [(offset.value, TRUE)]
         if self.size // size > _MAX_CHOICES:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...compiler import admission
 from ...compiler.loader import RuleSet, is_shipped
-from ...ir.rule import Unsupported
+from ...ir.rule import Compiled, Unsupported
 from ...ir.source import InputError, Source
 from ...readers.language.scope import Module
 from ...report.progress import progress_bar
@@ -16,8 +16,9 @@ from .case import Case
 from .corpus import add_cases
 from .edges import edge_cases
 from .failing import imported_case
+from .functions import function_case, with_status
 from .reader import parse_case
-from .refutations import refutation_case
+from .refutations import origin_of, refutation_case
 from .writer import case_text
 
 _NAMED = 10
@@ -30,7 +31,9 @@ def save_cases(records: Sequence[Record], folder: Path, reproducer: Reproducer) 
 
 def _cases(records: Sequence[Record], reproducer: Reproducer) -> Iterator[tuple[str, Case]]:
     loadable = [
-        r for r in records if r.rule and admission.is_loadable(r.rule) and r.holds and not r.rule.waiver
+        r
+        for r in records
+        if r.rule and admission.is_loadable(r.rule) and r.holds and not (r.rule.waiver or r.rule.has_poison)
     ]
     # What `replay --rules` loads, given the same paths.
     added = admission.proved_by_target(r for r in loadable if not is_shipped(r.site.file))
@@ -57,11 +60,15 @@ def _cases(records: Sequence[Record], reproducer: Reproducer) -> Iterator[tuple[
 def _refutation(record: Record, reproducer: Reproducer) -> Iterator[tuple[str, Case]]:
     assert record.rule
     try:
-        case = (
-            imported_case(record, reproducer)
-            if record.rule.origin
-            else refutation_case(record.rule, record.result)
-        )
+        if record.rule.has_poison:
+            raise Unsupported("a case cannot hold poison or choices")
+        if isinstance(meaning := record.rule.meaning, Compiled):
+            case: Case | None = function_case(meaning, record.result)._replace(origin=origin_of(record.rule))
+            case = case and with_status(case, reproducer)
+        elif record.rule.origin:
+            case = imported_case(record, reproducer)
+        else:
+            case = refutation_case(record.rule, record.result)
         if case is None:
             raise Unsupported("no counterexample has one right value on a machine")
         # One that cannot be read back would stop every replay of its folder.
