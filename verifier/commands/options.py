@@ -68,7 +68,9 @@ _OPTIONS = (
     click.option(
         "--strict-context", is_flag=True, help="Do not assume that operands are already simplified."
     ),
-    click.option("--run-python", is_flag=True, help="Import a compiler written in Python, to read its rules."),
+    click.option(
+        "--run-python", is_flag=True, help="Import a compiler written in Python, to read its rules."
+    ),
     timeout_option,
     cache_option,
     program_options("reads_with", "programs"),

@@ -1,7 +1,6 @@
 """Reads tinygrad's rules, by running their functions on symbolic constants and bounds."""
 
 from functools import partial
-from pathlib import Path
 
 from ...ir.rule import Reading, ReadOptions
 from ...ir.source import InputError
@@ -22,8 +21,8 @@ def units(files: Listing) -> list[Unit]:
 def _read(checkout: Checkout, options: ReadOptions) -> Reading:
     if not options.run_python:
         raise InputError(
-            f"{Path(checkout.package)}: reading tinygrad means importing it, which runs its code",
-            hint="if you trust it, give --run-python or set `run-python = true`; or leave it out with --exclude",
+            f"{checkout.package}: reading tinygrad means importing it, which runs its code",
+            hint="if you trust it, give --run-python or set `run-python = true`; or else --exclude it",
         )
     from .reader import read
 

@@ -102,7 +102,9 @@ class Paths(Meaning):
                 for each in sorted((case.instance for case in traced.cases), key=lambda e: bool(e.doubt))
             ]
         )
-        rounding = (e for e in stated if not self.strict_float and _over_reals(e) and fails(e, is_finite=True))
+        rounding = (
+            e for e in stated if not self.strict_float and _over_reals(e) and fails(e, is_finite=True)
+        )
         if first := next(rounding, None):
             # It cannot be proved, and may be conditional. Any other is judged with infinities and NaN.
             real = (_over_reals(each) or each for each in dict.fromkeys([first, *stated]))
@@ -124,7 +126,9 @@ class Paths(Meaning):
     def as_given(self, expr: Expr, values: Mapping[str, Any]) -> tuple[Expr, dict[str, tuple[int, int]]]:
         free = {v.value for v in variables(expr) if v.type.is_integer}
         ranges = {each for case in self.traced.cases for each in case.ranges}
-        return expr, {x: (values[low], values[high]) for x, low, high in ranges if x in free and low in values}
+        return expr, {
+            x: (values[low], values[high]) for x, low, high in ranges if x in free and low in values
+        }
 
 
 def _ordered(instances: Sequence[Instance]) -> tuple[Instance, ...]:

@@ -121,6 +121,9 @@ _ON_NUMBERS: dict[str, Callable[..., Expr]] = {
     "TRUNC": truncated,
 }
 _ON_BOOLEANS: dict[str, Callable[..., Expr]] = {
-    **{name: partial(make, op) for name, op in (BITS | {"ADD": "bitor", "MAX": "bitor", "MUL": "bitand"}).items()},
+    **{
+        name: partial(make, op)
+        for name, op in (BITS | {"ADD": "bitor", "MAX": "bitor", "MUL": "bitand"}).items()
+    },
     "MULACC": lambda a, b, c: make("bitor", make("bitand", a, b), c),
 }

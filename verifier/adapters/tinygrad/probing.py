@@ -29,7 +29,19 @@ def _pool(type: Type, is_finite: bool) -> tuple[Any, ...]:
         return tuple(map(Fraction, _pool(INT, is_finite)))
     if type == INT:
         return 0, 1, 2, 3, 7, -1, -2, -5
-    return 0, 0, 1, 2, 3, type.bits // 2, type.wrap(-1), type.lowest, type.highest, type.highest // 2 + 1, type.highest - 2
+    return (
+        0,
+        0,
+        1,
+        2,
+        3,
+        type.bits // 2,
+        type.wrap(-1),
+        type.lowest,
+        type.highest,
+        type.highest // 2 + 1,
+        type.highest - 2,
+    )
 
 
 def fires(instance: Instance) -> bool:
@@ -44,7 +56,9 @@ def fails(instance: Instance, is_finite: bool = False) -> bool:
     equations = (each.args for each in instance.when if each.op == "eq")
     pinned = {a.value: b.value for a, b in equations if a.op == "var" and b.op == "lit"}
     tests = [e.args for e in nodes(*instance.when) if e.op == "le"]
-    bounds = [(a, b) for pair in tests for a, b in (pair, pair[::-1]) if a.op == "var" and a.value.endswith(ENDS)]
+    bounds = [
+        (a, b) for pair in tests for a, b in (pair, pair[::-1]) if a.op == "var" and a.value.endswith(ENDS)
+    ]
     is_rich = floats or any(e.op in ("shl", "shr") for e in nodes(instance.lhs))
     choose = random.Random(0).choice
     for _ in range(_MORE_SAMPLES if is_rich else _SAMPLES):

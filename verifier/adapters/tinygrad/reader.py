@@ -42,7 +42,9 @@ def read(checkout: Checkout, options: ReadOptions) -> Reading:
         hint = "its rules are read by running it, so mend it or leave it out with --exclude"
         raise InputError(f"{checkout.package}: tinygrad does not import: {error}", hint=hint) from None
     for name, module in modules.items():
-        reading.rules += _rules(checkout, module, [each for each in found.rules if each[0][0] == name], options)
+        reading.rules += _rules(
+            checkout, module, [each for each in found.rules if each[0][0] == name], options
+        )
     if ops and function:
         reading.rules += _transfers(ops, function, lines, found, options)
     return reading
@@ -55,7 +57,10 @@ def _trace(request: Request, options: ReadOptions) -> Found:
 
 
 def _rules(
-    checkout: Checkout, module: Module, found: list[tuple[tuple[str, int, int], str, Traced]], options: ReadOptions
+    checkout: Checkout,
+    module: Module,
+    found: list[tuple[tuple[str, int, int], str, Traced]],
+    options: ReadOptions,
 ) -> Iterator[Rule]:
     candidates = (n for n in ast.walk(module.tree) if is_pair(n) or is_matcher_call(n))
     nodes = {(n.lineno, n.col_offset): n for n in candidates if isinstance(n, ast.expr)}
@@ -126,7 +131,7 @@ def _transfers(
 
 
 def _for_operation(function: ast.FunctionDef, name: str) -> ast.Module:
-    """Without the branches for other operations, so that a change to one leaves the others in the baseline."""
+    """Without the branches for other operations, so that a change to one leaves the rest as known."""
 
     def kept(statements: list[ast.stmt]) -> Iterator[ast.stmt]:
         for statement in statements:

@@ -4,7 +4,22 @@ import math
 from collections.abc import Callable, Iterator
 from itertools import product
 
-from ...ir.expr import COMPARISONS, FALSE, TRUE, Expr, all_of, any_of, between, cast, literal, negation, nodes, rebuilder, variable, variables
+from ...ir.expr import (
+    COMPARISONS,
+    FALSE,
+    TRUE,
+    Expr,
+    all_of,
+    any_of,
+    between,
+    cast,
+    literal,
+    negation,
+    nodes,
+    rebuilder,
+    variable,
+    variables,
+)
 from ...ir.rule import Instance
 from ...ir.types import BOOL, INT, Type
 from ...semantics.conversions import float_fits
@@ -101,7 +116,9 @@ def _without_floats(instance: Instance, parts: list[Expr]) -> Instance:
         return _for_integers(ranked._replace(when=(*ranked.when, *ranks)))
     tested = {e.args[0] for e in tests if e.op == "ne" and e.args[0] is e.args[1] and e.args[0].op in _RING}
     shared = [e for e in nodes(instance.lhs) if e in tested]
-    return _rebuilt(instance, rebuilder(refold, {e: variable(f"part {k}", e.type) for k, e in enumerate(shared)}))
+    return _rebuilt(
+        instance, rebuilder(refold, {e: variable(f"part {k}", e.type) for k, e in enumerate(shared)})
+    )
 
 
 def _rank(e: Expr) -> Expr:
@@ -155,7 +172,7 @@ def _by_signs(e: Expr) -> Expr:
         return any_of(all_of(pair) for pair in zip(sides[0], sides[1][:: 1 if alike else -1], strict=True))
 
     if e.op == "lt" and zero in e.args and (product := e.args[e.args[0] is zero]).op == "mul":
-        return are_signs(*product.args, alike=e.args[0] is zero)
+        return are_signs(product.args[0], product.args[1], alike=e.args[0] is zero)
     if e.op == "floordiv" and all(arg.op == "abs" for arg in e.args):
         quotient = make("truncdiv", a := e.args[0].args[0], b := e.args[1].args[0])
         return make("select", are_signs(a, b, alike=False), make("neg", quotient), quotient)
@@ -191,7 +208,9 @@ class _OverIntegers:
         # Sides that are equal before they wrap are equal after.
         side = self._value if instance.setting else self._congruent
         when = tuple(map(self._value, instance.when))
-        exact = instance._replace(lhs=side(instance.lhs), rhs=side(instance.rhs), when=when, machine_values=())
+        exact = instance._replace(
+            lhs=side(instance.lhs), rhs=side(instance.rhs), when=when, machine_values=()
+        )
         typed = [(self._value(e), e.type) for e in _parts(instance) if e.op == "var" and e.type.wraps]
         held = [*typed, *instance.machine_values]
         # Where it names no limit of a type, it is likely to hold at any width.

@@ -41,12 +41,15 @@ class Module:
             if is_pair(node):
                 assert isinstance(node, ast.Tuple)
                 pattern, function = node.elts
-                is_pattern = "UPat" in names_in(pattern)
-                if isinstance(function, ast.Lambda) and (is_pattern or self._names_pattern(pattern)):
+                if isinstance(function, ast.Lambda):
+                    is_rule = "UPat" in names_in(pattern) or self._names_pattern(pattern)
+                else:
+                    is_function = isinstance(function, ast.Name) and function.id != "Callable"
+                    is_rule = (
+                        is_function and "UPat" in names_in(pattern) and not self._names_pattern(function)
+                    )
+                if is_rule:
                     yield node
-                elif is_pattern and isinstance(function, ast.Name) and not self._names_pattern(function):
-                    if function.id != "Callable":
-                        yield node
 
     def _names_pattern(self, node: ast.expr) -> bool:
         return any("UPat" in names_in(self.definitions[n]) for n in names_in(node) if n in self.definitions)

@@ -115,7 +115,11 @@ def convert(type: Type, e: Expr) -> Expr:
     if e.type.is_float:
         return cast(type, cast(I64, e)) if type == INT else cast(type, e)
     if type.wraps and e.type == INT:
-        if e.op in ("mul", "floordiv") and e.args[1].op == "pow2" and (e.op == "mul" or holds(type, e.args[0])):
+        if (
+            e.op in ("mul", "floordiv")
+            and e.args[1].op == "pow2"
+            and (e.op == "mul" or holds(type, e.args[0]))
+        ):
             return _shifted(e.op == "mul", convert(type, e.args[0]), e.args[1].args[0])
         if e.op in _RING:
             return make(e.op, *(convert(type, arg) for arg in e.args))
@@ -132,7 +136,9 @@ def _shifted(is_left: bool, x: Expr, count: Expr) -> Expr:
     beyond = literal(0, type) if is_left or type.kind == "u" else make("shr", x, literal(type.bits - 1, type))
     inside = make("shl" if is_left else "shr", x, convert(type, count))
     is_defined = all_of([compare("le", literal(0), count), compare("le", count, literal(MAX_BITS))])
-    return make("require", is_defined, make("select", compare("lt", count, literal(type.bits)), inside, beyond))
+    return make(
+        "require", is_defined, make("select", compare("lt", count, literal(type.bits)), inside, beyond)
+    )
 
 
 def _to_float(type: Type, e: Expr) -> Expr:

@@ -43,7 +43,9 @@ class _Collector:
         self._seen: dict[tuple[int, int], tuple[Any, _Written]] = {}
 
     def pair(self, pair: tuple[Any, ...], place: Place) -> tuple[Any, ...]:
-        is_rule = len(pair) == 2 and type(pair[0]).__name__.startswith("UPat") and hasattr(pair[1], "__code__")
+        is_rule = (
+            len(pair) == 2 and type(pair[0]).__name__.startswith("UPat") and hasattr(pair[1], "__code__")
+        )
         if is_rule and not self.rule_of(pair):
             pattern, function = pair
             key = place, described(pattern), function.__code__, repr(function.__defaults__)
@@ -96,7 +98,9 @@ def _confine(scratch: str) -> None:
 
 
 def _described(error: BaseException, package: Path) -> str:
-    frames = [f for f in traceback.extract_tb(error.__traceback__) if Path(f.filename).is_relative_to(package)]
+    frames = [
+        f for f in traceback.extract_tb(error.__traceback__) if Path(f.filename).is_relative_to(package)
+    ]
     where = f" ({Path(frames[-1].filename).relative_to(package)}:{frames[-1].lineno})" if frames else ""
     return f"{type(error).__name__}: {error}{where}"
 
@@ -108,7 +112,8 @@ def _build(library: Library, builder: Callable[..., Any]) -> None:
     kinds = [str(parameter.annotation) for parameter in signature(builder).parameters.values()]
     names = list(signature(builder).parameters)
     choices: list[Sequence[Any]] = [
-        targets if "Ops" in kind or name == "ops" else (False, True) for kind, name in zip(kinds, names, strict=True)
+        targets if "Ops" in kind or name == "ops" else (False, True)
+        for kind, name in zip(kinds, names, strict=True)
     ]
     for arguments in product(*choices):
         with suppress(Exception):
@@ -133,7 +138,9 @@ def _rules(
         rewritten = {key: name for each in total if each in earlier for key, name in total[each].items()}
         exploration = Exploration(domain._replace(rewritten=rewritten), options)
         found.append((rule.place, described(rule.pattern), exploration.rule(rule.pattern, rule.function)))
-        total[id(rule)] = {key: f"{key[0]} at {key[1]}" for key, is_all in exploration.rewrites.items() if is_all}
+        total[id(rule)] = {
+            key: f"{key[0]} at {key[1]}" for key, is_all in exploration.rewrites.items() if is_all
+        }
     return found
 
 

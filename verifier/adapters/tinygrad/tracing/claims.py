@@ -4,10 +4,9 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ....ir.expr import FALSE, TRUE, Expr, all_of, any_of, call, implies, literal, nodes, rebuilder, variables
+from ....ir.expr import FALSE, TRUE, Expr, all_of, any_of, call, implies, literal, rebuilder, variables
 from ....ir.rule import Instance, Line, MachineValue, Said, Setting
 from ....ir.types import BOOL, INT
-from ....semantics.evaluate import fold
 from ....semantics.scalarize import Scalarizer
 from ..library import UOp
 from ..meaning import Case
@@ -57,7 +56,9 @@ class Claims(Translator):
         if left.is_valid is FALSE:
             return
         lhs, own = required(left.is_valid, left.expr), left.expr.type
-        is_weak = self.library.is_weak(result.dtype) and own != BOOL and own.is_float >= right.expr.type.is_float
+        is_weak = (
+            self.library.is_weak(result.dtype) and own != BOOL and own.is_float >= right.expr.type.is_float
+        )
         if right.expr.type == own or is_weak or right.is_valid is FALSE:
             yield self._case(Instance(lhs, required(right.is_valid, convert(own, right.expr))))
         else:
@@ -73,7 +74,9 @@ class Claims(Translator):
         value, ends = self.value(root).expr, tuple(map(self.constant, (low, high)))
         holds = _inside(value, *ends)
         # Beyond these lie only the limits of `weakint`, which are too wide to compute with.
-        ends = tuple(literal(max(-_FAR, min(e.value, _FAR))) if e.op == "lit" and e.type == INT else e for e in ends)
+        ends = tuple(
+            literal(max(-_FAR, min(e.value, _FAR))) if e.op == "lit" and e.type == INT else e for e in ends
+        )
         own = [(node.variable, *rest) for node, *rest in self._graph.bounds if isinstance(node, Operand)]
         lines = [Line("given", f"{x.value} = {{}}, in [{{}}, {{}}]", (x, *rest)) for x, *rest in own]
         lines += [Line("claimed", "the result in [{}, {}]", ends), Line("but", "the result = {}", (value,))]
@@ -95,7 +98,8 @@ class Claims(Translator):
         constants = frozenset(v.value for v in free if v.value in self._constants)
         assumes = {
             BOUNDS_HOLD: bool(bounded),
-            CONSTANTS_FIT: graph.domain.constants_fit and any(v.type.wraps and v.value in constants for v in free),
+            CONSTANTS_FIT: graph.domain.constants_fit
+            and any(v.type.wraps and v.value in constants for v in free),
             EXACT_INDICES: any(v.type == INT for v in free),
         }
         if self.opaque and not instance.doubt:
@@ -133,7 +137,8 @@ def _changed(instance: Instance, change: Callable[[list[Expr]], list[Expr]]) -> 
         rhs=new[instance.rhs],
         when=tuple(new[each] for each in instance.when),
         lines=tuple(line._replace(parts=tuple(new[part] for part in line.parts)) for line in instance.lines),
-        setting=setting and setting._replace(given=restated(setting.given), claimed=restated(setting.claimed)),
+        setting=setting
+        and setting._replace(given=restated(setting.given), claimed=restated(setting.claimed)),
     )
 
 

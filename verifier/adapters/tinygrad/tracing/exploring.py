@@ -7,7 +7,7 @@ from inspect import signature
 from typing import Any, NoReturn
 
 from ....ir.expr import FALSE
-from ....ir.paths import Choices, NoFit, explore
+from ....ir.paths import Choices, explore
 from ....ir.rule import ReadOptions, Unsupported
 from ....ir.types import BOOL, Type
 from ..library import UOp
@@ -16,7 +16,7 @@ from ..operators import ARITIES, yields
 from ..probing import fails
 from .claims import Claims
 from .matching import Match, foreign_operation, parts
-from .nodes import Domain, Graph, Operand, is_same, real
+from .nodes import Domain, Graph, Operand, real
 from .path import Path, Stop, running
 
 _MAX_PATHS = 40_000
@@ -36,7 +36,7 @@ class _Context:
     def __bool__(self) -> NoReturn:
         running().escape("reads its `ctx`")
 
-    __eq__ = __contains__ = __getitem__ = lambda self, other: bool(self)  # type: ignore[assignment]
+    __eq__ = __contains__ = __getitem__ = lambda self, other: bool(self)
 
 
 @functools.cache

@@ -1,4 +1,4 @@
-"""What the instrumented code calls, and what stands in for tinygrad's own sharing of nodes and its C calls."""
+"""What the instrumented code calls, and what stands in for tinygrad's sharing of nodes and its C calls."""
 
 import builtins
 import contextlib
@@ -35,7 +35,13 @@ def _type(*arguments: Any, **options: Any) -> Any:
     (value,) = arguments
     if type(value) is SomeOp or (type(value) is Number and isinstance(value, float)):
         running().escape("asks for the class of a symbolic value")
-    return _node_classes[0] if isinstance(value, Operand) else value.__class__ if is_symbolic(value) else type(value)
+    return (
+        _node_classes[0]
+        if isinstance(value, Operand)
+        else value.__class__
+        if is_symbolic(value)
+        else type(value)
+    )
 
 
 def _forbidden(function: Callable[..., Any], what: str) -> Callable[..., Any]:
@@ -163,10 +169,11 @@ def adapt(library: Library) -> tuple[type, Callable[[UOp], Any]]:
     transfer = getattr(descriptor, "func", None) or getattr(descriptor, "fxn", None) or descriptor.fget
 
     def bounds(node: UOp) -> Any:
-        if BOUNDS not in vars(node := real(node)):
+        node = real(node)
+        if BOUNDS not in node.__dict__:
             is_constant = type(node.op) is not SomeOp and library.names[node.op] == "CONST"
-            vars(node)[BOUNDS] = transfer(node) if is_constant else graph().fresh_bounds(node)
-        return vars(node)[BOUNDS]
+            node.__dict__[BOUNDS] = transfer(node) if is_constant else graph().fresh_bounds(node)
+        return node.__dict__[BOUNDS]
 
     type(node_class).ucache = _NoSharing()
     node_class.__hash__, node_class.__eq__, node_class.__del__ = _hash, _equals, lambda node: None

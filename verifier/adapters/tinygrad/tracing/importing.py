@@ -93,7 +93,9 @@ class _Loader(SourceFileLoader):
 
     def get_code(self, fullname: str) -> CodeType:
         tree = ast.parse(self.get_data(self.path), self.path)
-        return compile(_Instrumenter(fullname, self.has_rules).visit(tree), self.path, "exec", dont_inherit=True)
+        return compile(
+            _Instrumenter(fullname, self.has_rules).visit(tree), self.path, "exec", dont_inherit=True
+        )
 
 
 class _Finder(MetaPathFinder):

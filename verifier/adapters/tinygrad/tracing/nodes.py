@@ -79,7 +79,9 @@ class Graph(Path):
         if node.dtype not in self.library.types:
             self.escape(f"asks for the bounds of a value of type {node.dtype}")
         name = node.label if isinstance(node, Operand) else "part"
-        low, high = (variable(self.fresh(f"{name}_{end}"), self.library.type_of(node)) for end in ("min", "max"))
+        low, high = (
+            variable(self.fresh(f"{name}_{end}"), self.library.type_of(node)) for end in ("min", "max")
+        )
         self.bounds.append((node, low, high))
         return lift(low), lift(high)
 
@@ -98,7 +100,7 @@ class SomeOp:
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, SomeOp):
-            return self.node.real.is_among([other])
+            return bool(self.node.real.is_among([other]))
         mine, theirs = self.node.real, other.node.real
         return mine is theirs or (bool(mine.ops & theirs.ops) and graph().either())
 
@@ -161,8 +163,7 @@ class Operand:
             if name != "CONST":
                 self._pay(name)
             self.open([None] * ARITIES.get(name, 0))
-        assert self.sources is not None
-        return self.sources
+        return tuple(self.sources or ())
 
     @property
     def arg(self) -> Any:
@@ -252,7 +253,9 @@ class Operand:
                 # A variable is no weak constant beside a constant, since the two would have been folded.
                 is_folded = not (pattern and pattern.op) and any(map(self._is_constant, patterns))
                 dtype = self._operand_dtype(type, pattern, may_be_weak and not is_folded)
-                source = owner.operand(getattr(pattern, "name", None) or f"{self.label}{position}", type, dtype)
+                source = owner.operand(
+                    getattr(pattern, "name", None) or f"{self.label}{position}", type, dtype
+                )
                 source.parent_name = name
                 if named is not None and pattern.name:
                     named[pattern.name] = source
@@ -276,7 +279,9 @@ class Operand:
         if name in COMPARISONS:
             return [(owner.pick_type(admitted(owner, patterns)), True)] * 2
         if name in CASTS:
-            source = owner.pick_type(t for t in admitted(owner, patterns) if name == "CAST" or t.bits == own.bits)
+            source = owner.pick_type(
+                t for t in admitted(owner, patterns) if name == "CAST" or t.bits == own.bits
+            )
             return [(source, name == "CAST" and source == F64)]
         if name in SHIFTS:
             count = owner.choices.pick(list(dict.fromkeys([own, TYPES["uint32"]])))
@@ -291,7 +296,9 @@ class Operand:
         if weak is None or not may_be_weak:
             return own
         ops = pattern and pattern.op
-        if (pattern and pattern.arg is owner.library.invalid) or (ops and owner.library.ops["CONST"] not in ops):
+        if (pattern and pattern.arg is owner.library.invalid) or (
+            ops and owner.library.ops["CONST"] not in ops
+        ):
             return own
         dtypes = pattern and allowed_dtypes(pattern)
         if (dtypes and weak not in dtypes) or (not ops and owner.has_weak_variable) or not owner.either():

@@ -16,7 +16,6 @@ from ..terms import BITWISE, F64, MAX_SHIFT, TRUNCATED, bare, compare, convert, 
 from .path import Path, running
 
 
-
 def _binary(function: Callable[[Expr, Expr], Expr], is_reflected: bool = False) -> Callable[..., Any]:
     def method(self: "Number", other: Any) -> Any:
         if not isinstance(other, int | float):
@@ -68,7 +67,11 @@ def _power(base: Expr, exponent: Expr) -> Expr:
     if base is literal(2) and not exponent.type.is_float:
         if not running().decide(compare("lt", exponent, literal(0))):
             return _shift("mul")(literal(1), exponent)
-    elif exponent.op == "lit" and not (base.type.is_float or exponent.type.is_float) and 0 <= exponent.value <= 4:
+    elif (
+        exponent.op == "lit"
+        and not (base.type.is_float or exponent.type.is_float)
+        and 0 <= exponent.value <= 4
+    ):
         return reduce(_arithmetic("mul"), [base] * exponent.value, literal(1))
     raise Unsupported("raises a symbolic number to a power")
 
@@ -123,7 +126,9 @@ class Number:
         return lift(equal)
 
     def __ne__(self, other: object) -> Any:
-        return NotImplemented if (equal := self.__eq__(other)) is NotImplemented else lift(negation(term(equal)))
+        return (
+            NotImplemented if (equal := self.__eq__(other)) is NotImplemented else lift(negation(term(equal)))
+        )
 
     def __divmod__(self, other: Any) -> tuple[Any, Any]:
         return self // other, self % other
