@@ -224,6 +224,7 @@ def verify(
     timeout: float = DEFAULT_TIMEOUT,
     jobs: int | None = None,
     accept: Iterable[str] = (),
+    run_python: bool = False,
 ) -> Report:
     """Judges the rules under the paths, or the shipped ones, and runs their examples.
 
@@ -237,7 +238,7 @@ def verify(
     accepted = (accept,) if isinstance(accept, str) else tuple(accept)
     if not all(name in ACCEPTABLE for name in accepted):
         raise InputError(f"`accept` may hold only {', '.join(ACCEPTABLE)}")
-    run = Run(sources_of(paths), ReadOptions(), _proving(timeout, jobs))
+    run = Run(sources_of(paths), ReadOptions(run_python=run_python), _proving(timeout, jobs))
     report = judge(run, Config(accept=accepted), Request())
     examples = [ExampleResult(e.rule, e.file, e.line, e.failure) for e in report.examples]
     return Report(report.passes, tuple(map(_rule_result, report.records)), tuple(examples))

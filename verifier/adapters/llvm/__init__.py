@@ -52,6 +52,7 @@ ADAPTER = Adapter(
         "vocabulary": f"{__name__}.vocabulary:vocabulary",
         "functions": f"{__name__}.fuzzing.functions:LlcFunctions",
     },
+    reproducer=("reproducer.ll", "lit reproducer.ll"),
     toolchains=(LLC, TBLGEN),
     reads_with=ProgramOption("--tblgen", "The llvm-tblgen to read LLVM's patterns with."),
     runs_with=ProgramOption("--llc", "The llc to test."),
