@@ -9,7 +9,7 @@ import pytest
 from ruleproof.ir.expr import apply, cast, implies, literal, negation, nodes, rebuilder, variable
 from ruleproof.ir.types import Type
 from ruleproof.prover.passes import query_of
-from ruleproof.prover.passes.divisions import exact_quotients, same_division, size_of, total
+from ruleproof.prover.passes.divisions import exact_quotients, folded, same_division, size_of, total
 from ruleproof.prover.passes.floors import Floors, times
 from ruleproof.prover.passes.word_algebra import WordAlgebra
 from ruleproof.prover.sweeping import swept
@@ -60,7 +60,7 @@ def value_at(floors, polynomial, known):
 def test_polynomials_have_the_values_of_their_expressions():
     chance, leaves = random.Random(1), [variable(name, Type("i", 4)) for name in "xy"]
     for _ in range(400):
-        e, floors = random_word(chance, chance.choice(TYPES), 3, leaves), Floors()
+        e, floors = random_word(chance, chance.choice(TYPES), 3, leaves), Floors(itertools.count())
         algebra, spans = WordAlgebra(floors), [chance.choice(((-8, -1), (0, 7), (-8, 7))) for _ in leaves]
         algebra.given = {leaf: floors.atom(*span) for leaf, span in zip(leaves, spans, strict=True)}
         polynomial = algebra.value(e)
@@ -81,7 +81,7 @@ def test_polynomials_have_the_values_of_their_expressions():
 def test_a_product_is_taken_for_a_quotient_only_where_it_is_one(span):
     recognised = 0
     for divisor, bits, error, sign in itertools.product((3, 5, 6, 7, 25), (5, 7, 9), (-1, 0, 1, 2), (1, -1)):
-        floors = Floors()
+        floors = Floors(itertools.count())
         x, factor = floors.atom(*span), sign * ((1 << bits) // divisor + error)
         floors.expect_division(x, span, divisor)
         result = floors.floor(times(x, factor), 1 << bits)
@@ -110,6 +110,9 @@ def test_the_lemmas_about_divisions_hold():
         operands = variable(f"a{type}", type), literal(type.wrap(number), type)
         pair = [apply(op, *operands) for op in ("truncdiv", "truncmod")]
         claims += [*map(holds, exact_quotients(pair)), *map(size_of, pair)]
+    for op, bits, number in itertools.product(("truncdiv", "truncmod"), (5, 8), (3, 5, 12, 15, 20)):
+        type = Type("u", bits)
+        claims.append(holds(folded(apply(op, variable(f"a{type}", type), literal(number, type)), limb=4)))
     made_total = rebuilder(lambda e: total(e) if e.op in ("truncdiv", "truncmod") else e, {})
     assert [claim for claim in claims if satisfiable([negation(made_total(claim))])] == []
 
@@ -131,6 +134,8 @@ PRODUCT = "pair(upper(lo(x), lo(y)) + lo(x) * hi(y) + hi(x) * {}(y), lo(x) * lo(
     [
         ("x * y", PRODUCT, "lo", "hi"),
         ("truncdiv(a, 7)", "by_7(a, upper(a, {}))", "0x24924925", "0x24924926"),
+        ("truncdiv(a, 3)", "upper(a, {}) >> 1", "0xaaaaaaab", "0xaaaaaaaa"),
+        ("truncdiv(a, 19)", "by_7(a, upper(a, {})) >> 2", "0xaf286bcb", "0xaf286bca"),
         ("truncmod(a + b, 10)", "b + a - (upper(b + a, {}) >> 3) * 10", "0xcccccccd", "0xccccccce"),
         ("truncdiv(s, -5)", "rounded(cast(i32, cast(i64, s) * {} >> 33))", "-0x66666667", "-0x66666668"),
         ("truncdiv(h, k) + h", "cast(i16, truncdiv(cast(i32, h), cast(i32, {}))) + h", "k", "cast(u16, k)"),

@@ -14,7 +14,7 @@ from .passes.order import as_order
 from .problem import zero_of
 from .reformulations import reformulations
 from .solver import UNKNOWN, UNSAT, Budget, SolverAnswer, full_check, quick_check
-from .sweeping import swept
+from .sweeping import Refuter, swept
 
 # In the order of their cost. A rule's verdict names the last one that it needed.
 STRATEGIES = (
@@ -133,7 +133,7 @@ class Decider:
         return Decision(UNKNOWN)
 
     def _swept(self, query: Query, effort: int) -> SolverAnswer:
-        def answer_to(question: Query) -> SolverAnswer:
+        def answer_to(question: Query, effort: int) -> SolverAnswer:
             if FALSE in question:
                 return UNSAT
             # There are many, and most are small: Z3 takes longer to start than Bitwuzla to finish.
@@ -146,8 +146,13 @@ class Decider:
                 ledger.note_unsat(question, solver)
             return answer
 
-        looser = swept(query, lambda question: answer_to(question) == UNSAT)
-        answer = UNKNOWN if looser is None else answer_to(looser)
+        def refuter(effort: int) -> Refuter:
+            return lambda question: answer_to(question, effort) == UNSAT
+
+        looser = swept(query, refuter(effort), refuter(1) if effort > 1 else None)
+        answer = UNKNOWN if looser is None else answer_to(looser, effort)
+        if answer == UNKNOWN and effort == 1 and looser and (looser := swept(query, refuter(1), refuter(1))):
+            answer = answer_to(looser, effort)
         return answer if answer == UNSAT or _satisfies(answer.model, query) else UNKNOWN
 
     def _any_case(self, cases: list[Query], effort: int) -> tuple[SolverAnswer, ledger.Ledger]:

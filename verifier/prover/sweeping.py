@@ -7,6 +7,7 @@ hold, the nodes that it equates become one. Any other lemma is kept as a fact.
 from collections.abc import Callable, Collection
 from functools import lru_cache
 from itertools import combinations
+from operator import itemgetter
 
 from ..ir.expr import (
     FALSE,
@@ -26,12 +27,15 @@ from ..ir.types import Type
 from ..semantics.evaluate import fold
 from .passes import Query, query_of
 from .passes.counterparts import Counterparts, is_product_or_quotient
-from .passes.divisions import exact_quotients, same_division, size_of, total
-from .passes.views import Claim, Lemma
+from .passes.divisions import exact_quotients, folded, same_division, size_of, total
+from .passes.views import LIMB, Claim, Lemma
 from .passes.word_algebra import DIVISIONS
 
 _CHEAP_BITS, _CHEAP_TERMS = 8, 4
 _MAX_PRODUCTS = 200
+
+# Whether it finds that a query has no solution.
+Refuter = Callable[[Query], bool]
 
 
 def _is_costly(e: Expr) -> bool:
@@ -43,19 +47,27 @@ def _is_costly(e: Expr) -> bool:
     return all(factor.bit_count() > _CHEAP_TERMS for factor in factors)
 
 
-def swept(query: Query, is_impossible: Callable[[Query], bool]) -> Query | None:
-    """A query that has a solution if this one has. None unless it multiplies or divides only bit-vectors."""
+def swept(query: Query, is_impossible: Refuter, with_twins: Refuter | None = None) -> Query | None:
+    """A query that has a solution if this one has. None unless it is about bit-vectors, and may gain.
+
+    `with_twins` judges whether any other nodes that look alike can differ.
+    """
     parts = nodes(*query)
     count = sum(is_product_or_quotient(e) and e.type.bits > _CHEAP_BITS for e in parts)
-    if not 0 < count <= _MAX_PRODUCTS or any(not e.type.wraps and e.type.kind != "bool" for e in parts):
+    if count > _MAX_PRODUCTS or any(not e.type.wraps and e.type.kind != "bool" for e in parts):
         return None
-    plain, steps = _prepared(query)
-    sweep = _Sweep(plain, is_impossible)
-    for step in steps:
+    if not count and not with_twins:
+        return None
+    plain, steps, counterparts = _prepared(query)
+    twins = counterparts.twins() if with_twins else []
+    if not count and not twins:
+        return None
+    sweep = _Sweep(plain)
+    for _, step in sorted([*steps, *((claim.node.depth, claim) for claim in twins)], key=itemgetter(0)):
         if isinstance(step, Lemma):
-            sweep.apply(step)
+            sweep.apply(step, is_impossible)
         else:
-            sweep.attempt(step)
+            sweep.attempt(step, with_twins or is_impossible)
     return sweep.rebuilt(*sweep.facts)
 
 
@@ -75,17 +87,19 @@ def _left_side(query: Query) -> list[Expr]:
 
 
 @lru_cache(maxsize=16)
-def _prepared(query: Query) -> tuple[Query, list[Lemma | Claim]]:
-    """The query without `require`, and lemmas and guesses about it, from the inputs up."""
+def _prepared(query: Query) -> tuple[Query, list[tuple[int, Lemma | Claim]], Counterparts]:
+    """The query without `require`, and lemmas and guesses about it, each with its distance from the inputs."""
     query = query_of(map(rebuilder(_plain, {}), query))
     left = set(_left_side(query))
     divisions = [e for e in nodes(*query) if e.op in DIVISIONS]
-    exact = list(exact_quotients(divisions))
-    inverses = [lemma.conclusion.value for lemma in exact]
-    counterparts = Counterparts(nodes(*query, *inverses), left.union(nodes(*inverses)))
+    restated = list(exact_quotients(divisions))
+    if not any(e.op == "mul" and e.type.bits > 2 * LIMB and e not in left for e in nodes(*query)):
+        restated += filter(None, (folded(e) for e in divisions if e in left))
+    added = [lemma.conclusion.value for lemma in restated]
+    counterparts = Counterparts(nodes(*query, *added), left.union(nodes(*added)))
     in_order = sorted(divisions, key=lambda e: e not in left)
     pairs = [same_division(a, b) for a, b in combinations(in_order, 2) if a.op == b.op and a in left]
-    steps: list[Lemma | Claim] = [*exact, *filter(counterparts.may_apply, pairs), *counterparts.lemmas()]
+    steps: list[Lemma | Claim] = [*restated, *filter(counterparts.may_apply, pairs), *counterparts.lemmas()]
     steps += counterparts.guesses()
 
     def depth(step: Lemma | Claim) -> int:
@@ -94,14 +108,16 @@ def _prepared(query: Query) -> tuple[Query, list[Lemma | Claim]]:
 
     costly = [e for e in nodes(*query) if _is_costly(e) and e in left]
     sizes = [counterparts.size_of(e) if e.op == "mul" else size_of(e) for e in costly]
-    return query_of([*query, *sizes]), sorted(steps, key=depth)
+    return query_of([*sizes, *query]), [(depth(step), step) for step in steps], counterparts
 
 
 class _Sweep:
     """Facts and claims are about the nodes of the query. `rebuilt` puts in what stands for them."""
 
-    def __init__(self, query: Query, is_impossible: Callable[[Query], bool]) -> None:
-        self.facts, self._is_impossible = list(query), is_impossible
+    def __init__(self, query: Query) -> None:
+        self.facts = list(query)
+        # These compare the two sides, and so are large.
+        self._goals = {*query[-1:], *(fact for fact in query if any(e.op == "same" for e in nodes(fact)))}
         # The value of the low bits of some nodes.
         self._merged: dict[Expr, Expr] = {}
         self._arbitrary: dict[tuple[str, Type, Collection[Expr]], Expr] = {}
@@ -141,27 +157,27 @@ class _Sweep:
     def rebuilt(self, *facts: Expr) -> Query:
         return query_of(map(self._current, facts))
 
-    def apply(self, lemma: Lemma) -> None:
-        if all(map(self.attempt, lemma.premises)):
+    def apply(self, lemma: Lemma, is_impossible: Refuter) -> None:
+        if all(self.attempt(premise, is_impossible) for premise in lemma.premises):
             self._merge(lemma.conclusion)
         else:
             self.facts.append(implies(all_of(p.holds() for p in lemma.premises), lemma.conclusion.holds()))
 
-    def attempt(self, claim: Claim) -> bool:
+    def attempt(self, claim: Claim, is_impossible: Refuter) -> bool:
         """Merges its two sides, if it holds in every solution."""
         if claim not in self._tried:
             is_plain = self._current(claim.holds()) is TRUE
-            self._tried[claim] = is_plain or self._follows(claim)
+            self._tried[claim] = is_plain or is_impossible(self._denial(claim))
             if self._tried[claim] and not is_plain:
                 self._merge(claim)
         return self._tried[claim]
 
-    def _follows(self, claim: Claim) -> bool:
+    def _denial(self, claim: Claim) -> Query:
         # Facts about later products seldom help, and are the largest.
         earlier = set(nodes(*claim))
-        near = [fact for fact in self.facts if earlier.issuperset(self._last_products(fact))]
-        query = self.rebuilt(*near, negation(claim.holds()))
-        return FALSE in query or self._is_impossible(query)
+        given = [fact for fact in self.facts if fact not in self._goals]
+        near = [fact for fact in given if earlier.issuperset(self._last_products(fact))]
+        return self.rebuilt(*near, negation(claim.holds()))
 
     def _last_products(self, fact: Expr) -> list[Expr]:
         if fact not in self._products:

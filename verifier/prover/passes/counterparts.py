@@ -19,7 +19,8 @@ from .word_algebra import DIVISIONS, WordAlgebra, is_arithmetic
 
 _LINEAR = ("add", "sub", "neg", "shl", "shr", "bitand", "bitnot", "bitxor")
 _MAX_TARGETS, _MAX_OPERANDS = 10, 4
-_MAX_PROOFS = 150
+# For all the proofs about one query, and for each.
+_MAX_STEPS, _MAX_STEPS_EACH = 12_000, 3_000
 _DEPTHS = (0, 1, 2)
 
 # From a width to the spans of the limbs, in cases that together hold every number modulo 2 to that width.
@@ -64,13 +65,13 @@ def _by_sign(bits: int) -> list[list[Span]]:
     return [[*lower, (bottom, -1)], *positive, zeros]
 
 
-def _proved(target: View, cuts: Mapping[Expr, View], cases_of: Cases, seen: Simulation) -> Lemma | None:
+def _proved(target: View, cuts: Mapping[Expr, View], cases_of: Cases, seen: Simulation, allowance: Iterator[object]) -> Lemma | None:
     """The lemma that the claim of `target` follows from those of `cuts`, if it does."""
     wholes = list(dict.fromkeys(cut.whole for cut in cuts.values()))
     cases = [cases_of(x.type.bits) for x in wholes]
     premises: dict[Claim, None] = {}
     for case in itertools.product(*cases):
-        floors = Floors()
+        floors = Floors(allowance)
         limbs: dict[Expr, Polynomial] = {}
         values = dict.fromkeys(wholes, Polynomial())
         for whole, spans in zip(wholes, case, strict=True):
@@ -115,7 +116,7 @@ class Counterparts:
         # The products that such lemmas are about, and the nodes that they cover.
         self._explained: set[Expr] = set()
         self._inside: set[Expr] = set()
-        self._proofs_left = _MAX_PROOFS
+        self._allowance = iter(range(_MAX_STEPS))
 
     @cached_property
     def _simulation(self) -> Simulation:
@@ -147,6 +148,9 @@ class Counterparts:
                 claim = View(e, division, 0, min(e.type.bits, division.type.bits), division.type.kind).claim()
                 if division.op == _uncast(e.args[1]).op and self._simulation.mostly_holds(claim.holds()):
                     yield claim
+
+    def twins(self) -> list[Claim]:
+        return [view.claim() for view in self._simulation.twins(self._left) if view.node not in self._inside]
 
     def lemmas(self) -> list[Lemma]:
         cores = [e for e in self._parts if is_product_or_quotient(e) and is_arithmetic(e) and e in self._left]
@@ -219,11 +223,11 @@ class Counterparts:
     ) -> Iterator[Lemma | None]:
         for claim in [target, target._replace(extension="")] if target.width > target.bits else [target]:
             for cuts in (cuts for operands in readings for cuts in self._cuts(operands, target)):
-                if self._proofs_left <= 0 or self._simulation.refutes(claim, cuts.values()):
+                if self._simulation.refutes(claim, cuts.values()):
                     continue
                 for cases_of in [_by_sign] if is_signed else [_unsigned, _signed]:
-                    self._proofs_left -= 1
-                    yield _proved(claim, cuts, cases_of, self._simulation)
+                    allowance = itertools.islice(self._allowance, _MAX_STEPS_EACH)
+                    yield _proved(claim, cuts, cases_of, self._simulation, allowance)
 
     def _cuts(self, operands: Sequence[Expr], target: View) -> Iterator[dict[Expr, View]]:
         """The nodes that seem to hold parts of the operands. The compiler may know them to be narrow."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ...ir.expr import Expr, all_of, apply, cast, implies, literal, negation
 from ...ir.types import Type
-from .views import Claim, Lemma
+from .views import LIMB, Claim, Lemma, field
 
 
 def _at(value: int, like: Expr) -> Expr:
@@ -81,3 +81,25 @@ def exact_quotients(divisions: Sequence[Expr]) -> Iterator[Lemma]:
             inverse = pow(divisor.value >> shift, -1, 1 << x.type.bits)
             product = apply("mul", apply("shr", x, _at(shift, x)) if shift else x, _at(inverse, x))
             yield Lemma((Claim(remainder, literal(0, bits)),), Claim(quotient, cast(bits, product)))
+
+
+def folded(division: Expr, limb: int = LIMB) -> Lemma | None:
+    """If a limb's base leaves the remainder 1, a number of two limbs leaves that of their sum."""
+    x, divisor = division.args
+    if x.type.kind != "u" or not limb < x.type.bits <= 2 * limb or divisor.op != "lit" or not divisor.value:
+        return None
+    power = divisor.value & -divisor.value
+    if (1 << limb) % (odd := divisor.value // power) != 1:
+        return None
+    whole = cast(Type("u", 2 * limb), x)
+    shift = _at(power.bit_length() - 1, whole)
+    y = apply("shr", whole, shift)
+    low, high = field(y, 0, limb), field(y, limb, limb)
+    wrapped = apply("add", low, high)
+    both = apply("add", wrapped, cast(low.type, apply("lt", wrapped, low)))
+    rest = cast(y.type, apply("truncmod", both, _at(odd, both)))
+    if division.op == "truncdiv":
+        value = apply("mul", apply("sub", y, rest), _at(pow(odd, -1, 1 << 2 * limb), y))
+    else:
+        value = apply("add", apply("shl", rest, shift), apply("bitand", whole, _at(power - 1, y)))
+    return Lemma((), Claim(division, cast(x.type, value)))

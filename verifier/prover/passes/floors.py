@@ -4,9 +4,10 @@ Floors are kept in a form in which the carries and high halves of long arithmeti
 """
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from .polynomial import Polynomial
+from .polynomial import Polynomial, TooLarge
 
 Span = tuple[int, int]
 
@@ -32,7 +33,10 @@ def is_multiple(p: Polynomial, modulus: int) -> bool:
 
 
 class Floors:
-    def __init__(self) -> None:
+    """Raises TooLarge when it has used up `allowance`."""
+
+    def __init__(self, allowance: Iterator[object]) -> None:
+        self._allowance = allowance
         self._spans: list[Span] = []
         self._floors: dict[int, tuple[Polynomial, int]] = {}
         self._known: dict[tuple[Polynomial, int], Polynomial] = {}
@@ -46,6 +50,8 @@ class Floors:
         return Polynomial([((len(self._spans) - 1,), 1)])
 
     def span(self, p: Polynomial) -> Span:
+        if next(self._allowance, None) is None:
+            raise TooLarge
         low = high = 0
         for monomial, coefficient in p.terms:
             ends = [coefficient]
@@ -79,13 +85,13 @@ class Floors:
         if (shared := math.gcd(m, *(c for _, c in p.varying))) > 1:
             return self.floor(_over(p, shared), m // shared)
         # What is left when whole multiples are taken out may be small, in either of two ways.
-        nearest = Polynomial([(atoms, (c + (m - 1) // 2 * bool(atoms)) // m) for atoms, c in p.terms])
         for whole in Polynomial(), _over(p, m):
             low, high = self.span(p - times(whole, m))
             if low // m == high // m:
                 return whole.plus(low // m)
-        # At 2, -1 is as near as 1. It stays if it is alone, so that a negated floor stays one.
-        if nearest.terms and (m != 2 or len(p.varying) > 1 or p.varying[0][1] != -1):
+        # At 2, -1 is as near as 1. It stays, so that a negated floor stays one.
+        far = [(atoms, (c + (m - 1) // 2) // m) for atoms, c in p.varying if c != -1]
+        if (nearest := Polynomial(far).plus(p.constant // m)).terms:
             return nearest + self.floor(p - times(nearest, m), m)
         for atoms, c in reversed(p.varying):
             if abs(c) == 1 and len(atoms) == 1 and atoms[0] in self._floors:

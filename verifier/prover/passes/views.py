@@ -1,7 +1,7 @@
 """Guesses from their values at some inputs which nodes hold parts of which others. No guess is trusted."""
 
 import random
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ...ir.expr import Expr, all_of, apply, cast, literal
@@ -83,10 +83,11 @@ class Simulation:
         self._evaluators = []
         for k in range(_SAMPLES):
             best = draw(k % 4)
-            for _ in range(_DRAWS):
+            for _ in range(_DRAWS if k % 4 else 0):
                 if wild_shifts(best):
                     best = min(best, draw(1), key=wild_shifts)
             self._evaluators.append(best)
+        self._tame = [k for k, at in enumerate(self._evaluators) if not wild_shifts(at)]
         self._traces: dict[Expr, Trace] = {}
         self._words = [e for e in parts if e.type.wraps and e.op != "lit" and self.trace(e)]
         self._views: dict[Expr, list[tuple[View, int]]] = {}
@@ -117,6 +118,26 @@ class Simulation:
         plain = max(values).bit_length()
         with_sign = 1 + _size(values, e.type.bits)
         return Type("u", max(plain, 1)) if plain <= with_sign else Type("i", with_sign)
+
+    def twins(self, left: Container[Expr]) -> Iterator[View]:
+        """The nodes that are not on the left, and always hold a part of one that is."""
+
+        def fingerprint(e: Expr, low: int, bits: int) -> tuple[int | None, ...]:
+            values = (self._traces[e][k] for k in self._tame)
+            return tuple(None if x is None else x >> low & (1 << bits) - 1 for x in values)
+
+        known: dict[int, dict[tuple[int | None, ...], tuple[Expr, int]]] = {}
+        for e in (e for e in self._words if e in left and e.args):
+            for size in LIMB, 2 * LIMB:
+                for low in range(0, e.type.bits, size):
+                    bits = min(size, e.type.bits - low)
+                    known.setdefault(bits, {}).setdefault(fingerprint(e, low, bits), (e, low))
+        for e in (e for e in self._words if e not in left and e.args and e.op != "cast"):
+            for bits in sorted((bits for bits in known if e.type.bits // 4 <= bits <= e.type.bits), reverse=True):
+                if (key := fingerprint(e, 0, bits)) in known[bits] and len(set(key)) > _SAMPLES // 6:
+                    values = [x for k in self._tame if (x := self._traces[e][k]) is not None]
+                    yield View(e, *known[bits][key], bits, _extension(values, bits, e.type.bits))
+                    break
 
     def views_of(self, whole: Expr) -> list[tuple[View, int]]:
         """Each with the number of inputs at which it holds. Poison may spoil a true one at many."""

@@ -10,6 +10,7 @@ _ALWAYS = frozenset(
     | {"lt", "le", "gt", "ge", "eq", "ne"}
 )
 DIVISIONS = ("truncdiv", "truncmod")
+_MAX_TERMS = 48
 
 
 def is_arithmetic(e: Expr) -> bool:
@@ -55,6 +56,7 @@ class WordAlgebra:
             found = self.given.get(e)
             if found is None and (e.op == "lit" or is_arithmetic(e)):
                 found = self._computed(e) if e.type.wraps else self._truth(e)
+                found = found if found and len(found.terms) <= _MAX_TERMS else None
             self._congruent[e] = found or self._floors.atom(0, (1 << e.type.bits) - 1)
         return self._congruent[e]
 
@@ -64,6 +66,10 @@ class WordAlgebra:
         a, b, congruent = e.args[0], e.args[-1], self.congruent
         match e.op:
             case "add":
+                for half, other in (a, b), (b, a):
+                    if half.op == "shr" and is_arithmetic(half) and half.args[1].value == 1 and half not in self.given:
+                        # As one floor, since `(x - t >> 1) + t` is how a mean is taken without overflow.
+                        return self._floors.floor(self.value(half.args[0]) + times(congruent(other), 2), 2)
                 return congruent(a) + congruent(b)
             case "sub":
                 return congruent(a) - congruent(b)
