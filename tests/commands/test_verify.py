@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.command_line import report, ruleproof
+from tests.support.command_line import report, ruleproof, settled_fields
 from tests.support.files import CASES
 from tests.support.solving import run
 
@@ -92,9 +92,7 @@ def test_a_spent_budget_is_unknown_and_fails():
 @pytest.mark.slow
 def test_verdicts_depend_neither_on_jobs_nor_on_shards():
     def records(*words):
-        # A diagnosis has so small a budget that what its process has proved before can sway it.
-        found = (rule | {"diagnosis": None} for rule in report(CASES, "--no-cache", *words)["rules"])
-        return sorted(found, key=lambda record: record["id"])
+        return sorted(settled_fields(CASES, "--no-cache", *words), key=lambda record: record["id"])
 
     whole = records("--jobs", "1")
     shards = [record for number in (1, 2, 3) for record in records("--jobs", "2", "--shard", f"{number}/3")]

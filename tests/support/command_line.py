@@ -23,6 +23,11 @@ def report(*arguments, status=None):
     return json.loads(ruleproof("verify", "--format", "json", *arguments, status=status).stdout)
 
 
+def settled_fields(*arguments):
+    """The rules of a report, without the diagnosis: its budget is so small that chance can sway it."""
+    return [rule | {"diagnosis": None} for rule in report(*arguments)["rules"]]
+
+
 def run_program(*command, status=0, **options):
     """With `status=None` any exit code will do."""
     defaults = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "timeout": 300}

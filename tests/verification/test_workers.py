@@ -13,7 +13,7 @@ from ruleproof.ir.rule import Instances
 from ruleproof.prover import workers
 from ruleproof.prover.outcome import InternalError
 from ruleproof.prover.workers import Task, local_pool, prove_all
-from tests.support.command_line import report, ruleproof
+from tests.support.command_line import report, ruleproof, settled_fields
 from tests.support.files import CASES
 from tests.support.reading import instances_of
 
@@ -60,7 +60,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_verdicts(monkeypatch):
 
     from ruleproof.verification import results
 
-    expected = report(CASES, "--no-cache")["rules"]
+    expected = settled_fields(CASES, "--no-cache")
     with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
         victim = cluster.workers[0].pid
 
@@ -71,7 +71,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_verdicts(monkeypatch):
             yield from found
 
         monkeypatch.setattr(results, "prove_all", killing_midway)
-        assert report(CASES, "--no-cache", "--scheduler", cluster.scheduler_address)["rules"] == expected
+        assert settled_fields(CASES, "--no-cache", "--scheduler", cluster.scheduler_address) == expected
         assert cluster.workers[0].pid != victim
 
 

@@ -52,7 +52,7 @@ def repair(
       ruleproof repair my.rules --write
       ruleproof repair path/to/tvm --patch guards.patch
     """
-    from ..advice.repair import Repair, diffs, editing, proposals, showing
+    from ..advice.repair import Repair, diffs, proposals, showing
     from ..report.terminal import print_lines
 
     config = project(paths, config_file)
@@ -62,9 +62,11 @@ def repair(
     run = Run(paths or config.paths, reading, ProofOptions(timeout, jobs or config.jobs))
     sites = run.matching(only, kinds)
     files = [file for file in dict.fromkeys(site.file for site in sites) if is_rule_file(file)]
+    if write and patch_file:
+        raise click.UsageError("give --write or --patch: the patch would not apply to the written files.")
     if write and not files:
         raise InputError("--write changes only .rules files", hint="use --patch FILE, and then `git apply`")
-    sources = [read_source(Path(file)) for file in files if write]
+    sources = [read_source(Path(file)) for file in files]
     report = run.report(sites)
     need_rules(report, Selection())
     found = proposals.proposals(run, report.records)
@@ -72,18 +74,16 @@ def repair(
         click.echo(showing.as_json(found))
     else:
         print_lines(showing.as_lines(found, report.records))
-    if patch_file:
-        if repaired := proposals.repaired_files(found):
-            write_atomically(patch_file, diffs.patch(repaired), "the patch")
-            name, root = map(click.format_filename, (patch_file, diffs.root_of(repaired)))
-            click.echo(f"wrote {name}: give it to `git apply` in {root}", err=True)
-        else:
-            click.echo("note: nothing can be patched, so no patch was written", err=True)
+    repaired = proposals.repaired_files(found, sources) if write or patch_file else {}
+    if patch_file and repaired:
+        write_atomically(patch_file, diffs.patch(repaired), "the patch")
+        name, root = map(click.format_filename, (patch_file, diffs.root_of(repaired)))
+        click.echo(f"wrote {name}: give it to `git apply` in {root}", err=True)
+    elif patch_file:
+        click.echo("note: nothing can be patched, so no patch was written", err=True)
     unwaived = [proposal for proposal in found if proposal.site.waiver is None]
-    for source in sources:
-        if repairs := {s.id: r for s, r, _ in unwaived if s.file == source.path and isinstance(r, Repair)}:
-            write_atomically(Path(source.path), editing.repaired_file(source, repairs))
-            click.echo(
-                f"wrote {counted(len(repairs), 'repair')} to {click.format_filename(source.path)}", err=True
-            )
+    for file in (file for file in files if write and file in repaired):
+        write_atomically(Path(file), repaired[file])
+        count = sum(site.file == file and isinstance(answer, Repair) for site, answer, _ in unwaived)
+        click.echo(f"wrote {counted(count, 'repair')} to {click.format_filename(file)}", err=True)
     sys.exit(1 if any(isinstance(proposal.repair, str) for proposal in unwaived) else 0)

@@ -109,14 +109,18 @@ class _Detective:
     def _culprits(self) -> tuple[list[Culprit], bool]:
         """That of the reported counterexample is the first. With whether the rule is proved without them."""
         blamed: list[Culprit] = []
+        unexplained = self._shown(self._clues[0], EVIDENT)[:1], False
         while True:
             for clue in self._clues:
                 if not self._shown(clue, blamed):
                     blamed += self._shown(clue, Culprit)[:1]
                     if not self._shown(clue, blamed) or len(blamed) > _MOST_CULPRITS:
-                        return self._shown(self._clues[0], EVIDENT)[:1], False
+                        return unexplained
             if not (trial := self._without(blamed)).clue:
                 break
+            if self._shown(trial.clue, blamed):
+                # Two of them do not go together, so no more is to be learnt.
+                return unexplained
         for culprit in reversed(blamed):
             others = [other for other in blamed if other is not culprit]
             if all(self._shown(clue, others) for clue in self._clues):
@@ -125,7 +129,7 @@ class _Detective:
                     blamed, trial = others, fewer
         # To leave nothing of a rule explains nothing.
         if not trial.can_fire and not set(blamed) <= set(EVIDENT):
-            return self._shown(self._clues[0], EVIDENT)[:1], False
+            return unexplained
         first = self._shown(self._clues[0], blamed)[0]
         return sorted(blamed, key=lambda c: (c is not first, c is Culprit.NARROW_TYPES)), trial.is_proved
 

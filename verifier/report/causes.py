@@ -14,7 +14,7 @@ TITLES = {
     "rounding": "float rounding",
     "float-types": "a rule for integers is applied to floats",
     "wrapping": "arithmetic or a cast that wraps",
-    "undefined-result": "the result is undefined where the original is defined",
+    "undefined-result": "the result is undefined or poison where the original is not",
     "lowest-integer": "the lowest integer",
     "negative-constant": "a negative constant",
     "zero-constant": "a zero constant",

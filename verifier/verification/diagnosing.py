@@ -1,11 +1,12 @@
 """Gets each refutation's diagnosis from the cache, or has it found."""
 
 import json
+import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import as_completed
 
 from ..ir.rule import Rule
-from ..prover.outcome import Verdict
+from ..prover.outcome import InternalError, Verdict
 from ..report.progress import progress_bar
 from ..report.record import Diagnosis, Record, Site
 from ..support.store import Store, digest
@@ -15,7 +16,7 @@ from .results import ProofOptions, open_pool
 def diagnosed(
     records: Sequence[Record], rule_at: Callable[[Site], Rule], options: ProofOptions, store: Store
 ) -> list[Record]:
-    """A refutation whose process hangs or dies gets none."""
+    """A refutation whose search fails gets none, since the verdicts must still be reported."""
     keys = {
         r.site: digest("diagnosis", r.site.state or rule_at(r.site).meaning.key(), _shown(r))
         for r in records
@@ -26,14 +27,18 @@ def diagnosed(
         from ..prover.diagnosis import Inquiry
 
         rules = {key: rule_at(record.site) for key, record in missing.items()}
-        with open_pool(options, len(rules)) as pool, progress_bar(len(rules), "Finding causes") as advance:
+        # On a cluster each would start a process, which takes longer than the search.
+        here = options._replace(scheduler=None)
+        with open_pool(here, len(rules)) as pool, progress_bar(len(rules), "Finding causes") as advance:
             futures = {
                 pool.submit(Inquiry(rule.meaning, rule.constants, missing[key].result)): key
                 for key, rule in rules.items()
             }
             for future in as_completed(futures):
-                if not isinstance(future.exception(), (*pool.losses, MemoryError, RecursionError)):
-                    key = futures[future]
+                key, error = futures[future], future.exception()
+                if error and not isinstance(error, InternalError):
+                    print(f"warning: no cause is known for {missing[key].site.id}: {error!r}", file=sys.stderr)
+                else:
                     found[key] = future.result()
                     store.put({key: found[key]})
                 advance(1)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...ir.rule import Kind
-from ...ir.source import is_rule_file, read_source
+from ...ir.source import Source, is_rule_file
 from ...prover.outcome import Verdict
 from ...report.record import Record, Site
 from ...support.store import digest
@@ -118,13 +118,14 @@ def changes_of(found: Sequence[Proposal]) -> list[Change]:
     return list({change.spot.sites[0]: change for change in changes}.values())
 
 
-def repaired_files(found: Sequence[Proposal]) -> dict[str, bytes]:
-    """What the files become with the repairs of the rules that have no waiver."""
+def repaired_files(found: Sequence[Proposal], sources: Sequence[Source]) -> dict[str, bytes]:
+    """What the files become with the repairs of the rules that have no waiver.
+
+    `sources` are the `.rules` files as they were read.
+    """
     own: dict[str, dict[str, Repair]] = {}
     for site, answer, _ in found:
         if isinstance(answer, Repair) and is_rule_file(site.file) and site.waiver is None:
             own.setdefault(site.file, {})[site.id] = answer
-    files = {
-        file: editing.repaired_file(read_source(Path(file)), some).encode() for file, some in own.items()
-    }
+    files = {s.path: editing.repaired_file(s, own[s.path]).encode() for s in sources if s.path in own}
     return files | patches.contents(changes_of(found))
