@@ -13,7 +13,7 @@ from ruleproof.ir.rule import Instances
 from ruleproof.prover import workers
 from ruleproof.prover.outcome import InternalError
 from ruleproof.prover.workers import Task, local_pool, prove_all
-from tests.support.command_line import report, ruleproof, settled_fields
+from tests.support.command_line import ruleproof, settled_fields
 from tests.support.files import CASES
 from tests.support.reading import instances_of
 

@@ -37,7 +37,9 @@ def diagnosed(
             for future in as_completed(futures):
                 key, error = futures[future], future.exception()
                 if error and not isinstance(error, InternalError):
-                    print(f"warning: no cause is known for {missing[key].site.id}: {error!r}", file=sys.stderr)
+                    print(
+                        f"warning: no cause is known for {missing[key].site.id}: {error!r}", file=sys.stderr
+                    )
                 else:
                     found[key] = future.result()
                     store.put({key: found[key]})

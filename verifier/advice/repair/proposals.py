@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 from itertools import repeat
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...ir.rule import Kind
