@@ -10,7 +10,6 @@ from itertools import combinations
 from operator import itemgetter
 
 from ..ir.expr import (
-    FALSE,
     TRUE,
     Expr,
     all_of,
@@ -88,7 +87,7 @@ def _left_side(query: Query) -> list[Expr]:
 
 @lru_cache(maxsize=16)
 def _prepared(query: Query) -> tuple[Query, list[tuple[int, Lemma | Claim]], Counterparts]:
-    """The query without `require`, and lemmas and guesses about it, each with its distance from the inputs."""
+    """The query without `require`, and lemmas and guesses about it, each with its depth."""
     query = query_of(map(rebuilder(_plain, {}), query))
     left = set(_left_side(query))
     divisions = [e for e in nodes(*query) if e.op in DIVISIONS]

@@ -60,7 +60,9 @@ def _popcount_smt(e: Expr, a: str) -> str:
 
     def count(low: int, size: int, bits: int) -> str:
         own, half = size.bit_length(), 1 << (size - 1).bit_length() >> 1
-        text = f"(bvadd {count(low, half, own)} {count(low + half, size - half, own)})" if half else _bit(a, low)
+        text = (
+            f"(bvadd {count(low, half, own)} {count(low + half, size - half, own)})" if half else _bit(a, low)
+        )
         return f"((_ zero_extend {bits - own}) {text})"
 
     return count(0, e.type.bits, e.type.bits)

@@ -65,7 +65,9 @@ def _by_sign(bits: int) -> list[list[Span]]:
     return [[*lower, (bottom, -1)], *positive, zeros]
 
 
-def _proved(target: View, cuts: Mapping[Expr, View], cases_of: Cases, seen: Simulation, allowance: Iterator[object]) -> Lemma | None:
+def _proved(
+    target: View, cuts: Mapping[Expr, View], cases_of: Cases, seen: Simulation, allowance: Iterator[object]
+) -> Lemma | None:
     """The lemma that the claim of `target` follows from those of `cuts`, if it does."""
     wholes = list(dict.fromkeys(cut.whole for cut in cuts.values()))
     cases = [cases_of(x.type.bits) for x in wholes]

@@ -133,7 +133,9 @@ class Simulation:
                     bits = min(size, e.type.bits - low)
                     known.setdefault(bits, {}).setdefault(fingerprint(e, low, bits), (e, low))
         for e in (e for e in self._words if e not in left and e.args and e.op != "cast"):
-            for bits in sorted((bits for bits in known if e.type.bits // 4 <= bits <= e.type.bits), reverse=True):
+            for bits in sorted(
+                (bits for bits in known if e.type.bits // 4 <= bits <= e.type.bits), reverse=True
+            ):
                 if (key := fingerprint(e, 0, bits)) in known[bits] and len(set(key)) > _SAMPLES // 6:
                     values = [x for k in self._tame if (x := self._traces[e][k]) is not None]
                     yield View(e, *known[bits][key], bits, _extension(values, bits, e.type.bits))

@@ -67,7 +67,12 @@ class WordAlgebra:
         match e.op:
             case "add":
                 for half, other in (a, b), (b, a):
-                    if half.op == "shr" and is_arithmetic(half) and half.args[1].value == 1 and half not in self.given:
+                    if (
+                        half.op == "shr"
+                        and is_arithmetic(half)
+                        and half.args[1].value == 1
+                        and half not in self.given
+                    ):
                         # As one floor, since `(x - t >> 1) + t` is how a mean is taken without overflow.
                         return self._floors.floor(self.value(half.args[0]) + times(congruent(other), 2), 2)
                 return congruent(a) + congruent(b)
