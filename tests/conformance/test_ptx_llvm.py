@@ -70,6 +70,14 @@ def rectified(name, type):
     return f"{name}.relu", text, type, [type, type]
 
 
+def widening(name, half):
+    """The last operand and the result are f32."""
+    halves = [half] * (2 if name == "fma" else 1)
+    lines = [f"%w{k} = fpext {spelled(half)} %a{k} to float" for k in range(len(halves))]
+    last = "call float @llvm.fma(float %w0, float %w1, float %a2)" if name == "fma" else f"f{name} float %w0, %a1"
+    return f"{name}.rn.f32.{half}", "\n".join([*lines, f"%r = {last}"]), "f32", [*halves, "f32"]
+
+
 def comparison(condition, type):
     lanes = value_type(type).lanes
     truth, result = ("<2 x i1>", "v2i16") if lanes else ("i1", "i16")
@@ -97,6 +105,7 @@ def float_operations():
         yield from (call(name, f"{name}imumnum", type, type, type) for name in ("min", "max"))
     yield from (binary(f"{name}.rn.f32x2", f"f{name}", "v2f32") for name in ("add", "sub", "mul"))
     yield call("fma.rn.f32x2", "fma", *["v2f32"] * 4)
+    yield from (widening(name, half) for name in ("add", "sub", "fma") for half in ("f16", "bf16"))
     for type in HALVES:
         yield from (call(f"{name}.NaN", f"{name}imum", type, type, type) for name in ("min", "max"))
         tests = [f"{nan}{test}" for nan in "ou" for test in ("eq", "ne", "lt", "le", "gt", "ge")]

@@ -50,9 +50,8 @@ def random_index(draw, type, depth):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [0])
-def test_random_indices_keep_their_values(seed):
-    draw, restated = random.Random(seed), 0
+def test_random_indices_keep_their_values():
+    draw, restated = random.Random(0), 0
     for _ in range(500):
         type, indices = draw.choice(TYPES), Indices()
         index, result = random_index(draw, type, 4), variable("result", type)

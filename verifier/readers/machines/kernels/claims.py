@@ -49,6 +49,7 @@ class Comparison:
         self._samples = None if is_exact else Samples(source, self._witnesses)
         self.contents = MatchedContents(self._samples) if self._samples else Contents()
         self._wanted = Effects(trace_of(source), self.contents, source, is_source=True)
+        self._source_lemmas = set(self.contents.lemmas)
         self._compiled = Effects(code, self.contents, source, is_source=False)
         self._in_launch = tuple(counter(axis, extent).in_range for axis, extent in source.launch.items())
         self._scalars, self._indices = Scalarizer(), Indices()
@@ -85,7 +86,10 @@ class Comparison:
             doubt = f"a thread that may read an element of `{load.array.name}` that it did not write"
             doubts.append(Instance(TRUE, load.bits, self._in_launch, doubt=doubt))
         found = [Claim(each, each.doubt) for each in doubts]
-        found += [Claim(self._instance(TRUE, lemma), "") for lemma in self.contents.lemmas]
+        for lemma in self.contents.lemmas:
+            # The preconditions are stated by means of the source's lemmas, which must not rest on them.
+            alone = Instance(TRUE, lemma, self._in_launch, is_path=True)
+            found.append(Claim(alone if lemma in self._source_lemmas else self._instance(TRUE, lemma), ""))
         found += [Claim(self._instance(TRUE, need), text) for need, text in self._compiled.conditions.items()]
         for store in self._compiled.stores():
             is_wanted = self._instance(TRUE, implies(store.condition, self._wanted.writes(store)))

@@ -48,6 +48,8 @@ _SIGNATURES = {
         fma.{_ROUND}{{{{,.ftz}}{{.f32,.sat.f32,.f32x2}},.f64}}
         fma.rn{{{{,.ftz}}{{,.sat,.relu}}.{_HALF},{{,.relu}}.{_BFLOAT}}}""",
     "T T T T T": "lop3.b32",
+    "T S T": f"{{add,sub}}{{,.{_ROUND}}}{{,.sat}}.f32.{{f16,bf16}}",
+    "T S S T": f"fma.{_ROUND}{{,.sat}}.f32.{{f16,bf16}}",
     "W T T": "mul.wide.{s,u}{16,32}",
     "W T T W": "mad.wide.{s,u}{16,32}",
     "T T u32": f"shl.{_BITS} shr.{{{_BITS},{_INT}}} szext.{{clamp,wrap}}.{{s,u}}32",
@@ -127,6 +129,8 @@ def _float_arithmetic(instruction: Instruction, *operands: Expr) -> Expr:
     words = [word for word in instruction.modifiers if word not in ("ftz", "sat", "relu")]
     if instruction.name in ("add", "sub", "mul"):
         words = words or ["rn"]
+    if instruction.name in ("add", "sub", "fma") and instruction.types[1:]:
+        operands = tuple(ptx("cvt_rn_f32", x) if x.type.bits == 16 else x for x in operands)
     flushed = map(_modifier(instruction, "ftz"), operands)
     if "ftz" in instruction.modifiers and instruction.name in ("mul", "div", "rcp", "fma"):
         return _finish(instruction, ptx("_".join([instruction.name, *words, "ftz"]), *flushed), flushed=True)
