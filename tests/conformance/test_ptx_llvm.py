@@ -74,7 +74,11 @@ def widening(name, half):
     """The last operand and the result are f32."""
     halves = [half] * (2 if name == "fma" else 1)
     lines = [f"%w{k} = fpext {spelled(half)} %a{k} to float" for k in range(len(halves))]
-    last = "call float @llvm.fma(float %w0, float %w1, float %a2)" if name == "fma" else f"f{name} float %w0, %a1"
+    last = (
+        "call float @llvm.fma(float %w0, float %w1, float %a2)"
+        if name == "fma"
+        else f"f{name} float %w0, %a1"
+    )
     return f"{name}.rn.f32.{half}", "\n".join([*lines, f"%r = {last}"]), "f32", [*halves, "f32"]
 
 

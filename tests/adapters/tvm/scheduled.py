@@ -3,12 +3,14 @@
 import dataclasses
 import json
 import re
+from unittest import mock
 
 import tvm
 from tvm import te, tirx
 
 import ruleproof
-from ruleproof.adapters.tvm.kernels.reading import read_kernels
+from ruleproof.adapters.tvm.kernels import reading
+from ruleproof.readers.machines.ptx import read_functions
 
 
 def scheduled(name, tensors, serial=1, lanes=1):
@@ -73,11 +75,9 @@ SPOILS = {
 
 def main():
     named = {str(function.attrs["global_symbol"]): function for function in functions()}
-    code = {
-        rule.id: getattr(rule.meaning, "code", None)
-        for rule in read_kernels(tvm.IRModule(named), "cuda", None)
-    }
-    reports = {"whole": ruleproof.validate(tvm.IRModule(named), target="cuda", jobs=1)}
+    with mock.patch.object(reading, "read_functions", wraps=read_functions) as reader:
+        reports = {"whole": ruleproof.validate(tvm.IRModule(named), target="cuda", jobs=1)}
+    code = read_functions(*reader.call_args.args)
     for spoil, (name, pattern, replacement) in SPOILS.items():
         spoiled, count = re.subn(pattern, replacement, code[f"{name}_kernel"].text, count=1)
         assert count, spoil
