@@ -23,7 +23,7 @@ _OTHER = {"min": "max", "max": "min"}
 
 
 def is_contraction(e: Expr) -> bool:
-    return e.op == "either" and e.value == _FUSED
+    return e.op == "either" and e.value.startswith(_FUSED)
 
 
 def is_nan(x: Expr) -> Expr:

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from functools import partial
 
-from ....ir.expr import Expr, apply, literal
+from ....ir.expr import Expr, apply, literal, rebuilder
 from ....ir.types import Type
 from ....semantics.evaluate import fold
 from ....semantics.poison import freeze, has_poison, poison
 from . import floats, integers
 from .intrinsics import called
-from .parser import BINARY, CASTS, FLOAT_TESTS
+from .parser import BINARY, CASTS, FAST_MATH, FLOAT_TESTS
 from .syntax import BIT, Aggregate, Instruction, lane_types
 from .values import Value, has_kind, ill_typed, regrouped, strictly
 
@@ -23,25 +23,35 @@ class Computer:
         self._factors: dict[Expr, Sequence[Expr]] = {}
 
     def value(self, instruction: Instruction, operands: Sequence[Value]) -> Value:
-        flags = instruction.flags
-        if "nsz" in flags and instruction.opcode not in ("fcmp", "select"):
-            operands = [[floats.either_zero(x) for x in lanes] for lanes in operands]
-        lanes = self._plain(instruction, operands)
+        flags, opcode = instruction.flags, instruction.opcode
+        # Elsewhere, the sign of a zero operand can change no more than that of a zero result.
+        is_loose = "nsz" in flags and opcode.startswith(("fdiv", "@llvm.copysign"))
+        taken = [[*map(floats.either_zero, lanes)] for lanes in operands] if is_loose else operands
+        lanes = self._plain(instruction, taken)
         if [lane.type for lane in lanes] != lane_types(instruction.type):
             raise ill_typed(instruction)
-        # The flags of a `select` are about the arm that it takes.
-        inputs = [] if instruction.opcode == "select" else operands
-        is_lane_wise = all(len(operand) == len(lanes) for operand in inputs)
-        lanes = [
-            floats.under_flags(
-                flags, lane, [x for xs in inputs for x in (xs[k : k + 1] if is_lane_wise else xs)]
-            )
-            for k, lane in enumerate(lanes)
-        ]
+        if flags.intersection(FAST_MATH) or opcode.startswith("@"):
+            lanes = [self._finished(instruction, k, lanes, operands) for k in range(len(lanes))]
         self.approximations |= dict.fromkeys(flag for flag in floats.APPROXIMATIONS if flag in flags)
-        if instruction.opcode == "fmul" and "contract" in flags:
+        if opcode == "fmul" and "contract" in flags:
             self._factors |= zip(lanes, zip(*operands, strict=True), strict=True)
         return lanes
+
+    def _finished(self, instruction: Instruction, k: int, lanes: Value, operands: Sequence[Value]) -> Expr:
+        """Lane `k` under the flags, with choices that are its own."""
+        # The flags of a `select` are about the arm that it takes.
+        inputs = [] if instruction.opcode == "select" else operands
+        if all(len(operand) == len(lanes) for operand in inputs):
+            inputs = [operand[k : k + 1] for operand in inputs]
+        lane = floats.under_flags(instruction.flags, lanes[k], [x for operand in inputs for x in operand])
+
+        def named(e: Expr) -> Expr:
+            is_new = e.op in ("either", "freeze")
+            return Expr(e.op, e.type, e.args, f"{e.value} in %{instruction.name}[{k}]") if is_new else e
+
+        given = [x for operand in operands for x in operand]
+        factors = [x for product in given for x in self._factors.get(product, ())]
+        return rebuilder(named, {x: x for x in given + factors})(lane)
 
     def _plain(self, instruction: Instruction, operands: Sequence[Value]) -> Value:
         opcode = instruction.opcode

@@ -7,8 +7,11 @@ from functools import partial, reduce
 from ....ir.expr import Expr, apply, cast
 from ....ir.rule import Unsupported
 from ....ir.types import Type
+from ....readers.definitions import instruction_set
+from ....readers.machines.ptx.values import Bits
 from ....semantics.derived import saturating_cast
 from ....semantics.poison import freeze
+from ..intrinsics import spelled_instruction
 from . import floats, integers
 from .syntax import BIT, Aggregate, Instruction, lane_types
 from .values import Value, has_kind, ill_typed, strictly
@@ -36,12 +39,24 @@ def called(call: Instruction, operands: Sequence[Value]) -> Value:
         ]
     if name.startswith("vector."):
         return _across_lanes(call, name.removeprefix("vector."), operands)
+    if name.startswith("nvvm.") and all(isinstance(t, Type) and t.wraps and not t.lanes for t in (*types, call.type)):
+        return [strictly(partial(_of_nvvm, call), *(lanes[0] for lanes in operands))]
     if re.fullmatch(r"[su](add|sub|mul)\.with\.overflow", name):
         return _with_overflow(call, name[1:4], name[0], operands)
     function, count = _changing_type(call, name, operands)
     if any(len(lanes) != len(lane_types(call.type)) for lanes in operands[:count]):
         raise ill_typed(call)
     return [strictly(function, *xs) for xs in zip(*operands[:count], strict=True)]
+
+
+def _of_nvvm(call: Instruction, *operands: Expr) -> Expr:
+    """As where patterns are read: its `def`, or else the instruction that its name spells."""
+    name = "int_" + intrinsic_name(call.opcode).replace(".", "_")
+    if name in instruction_set("llvm").definitions:
+        return integers.defined_as("llvm", name, *operands)
+    if not operands or not (result := spelled_instruction(name, [*operands], Bits())[1]).type.wraps:
+        raise Unsupported(f"the intrinsic {call.opcode}")
+    return integers.unsigned(result)
 
 
 def _constant(call: Instruction, operand: Value) -> int:
