@@ -70,15 +70,14 @@ class Reproducer:
     def _attempt(self, rule: Rule, result: Result) -> Reproduction:
         if rule.origin not in names_with("driver"):
             return Reproduction(not_reproduced(None, 0, adapter_named(rule.origin).why_no_driver))
-        if rule.kind == Kind.FUNCTION:
-            return Reproduction(not_reproduced(None, 0, "the refutation is of the compiler's code already"))
         if rule.kind == Kind.ANALYSIS:
             return _attempt_analysis(self.compiler(rule.origin), rule, result)
         return _attempt(self.compiler(rule.origin), rule, result, self._earlier, self._with_runs)
 
     def entries(self, records: Sequence[Record]) -> dict[Site, dict[str, Any]]:
-        """One for each refuted rule that is imported."""
-        refuted = [r for r in records if r.result.refuted and r.rule and r.rule.origin]
+        """One for each refuted rule that is imported. That of a function is of the compiler's code already."""
+        rules = [r for r in records if r.site.kind != Kind.FUNCTION]
+        refuted = [r for r in rules if r.result.refuted and r.rule and r.rule.origin]
         found = {}
         with progress_bar(len(refuted), "Reproducing") as advance:
             for record in refuted:

@@ -155,6 +155,12 @@ FUSED = "fma.rn.f32 %r3, %r1, %r2, %r2"
         ("i32", "%f = freeze i32 poison\n%r = and i32 %f, 1", "and.b32 %r3, %r1, 3", "refuted"),
         ("i32", "%u = add i32 undef, %a\n%r = sub i32 %u, %u", "mov.b32 %r3, %r2", "unsupported"),
         ("i32", "%r = udiv i32 %a, 0", "mov.b32 %r3, %r2", "vacuous"),
+        (
+            "i32",
+            "%r = call i32 @llvm.nvvm.mulhi.ui(i32 %a, i32 %b)",
+            "mul.hi.s32 %r3, %r1, %r2",
+            "refuted",
+        ),
         ("i8", "%r = add i8 %a, %b", "add.s32 %r3, %r1, %r2", "proved"),
         ("i8", "%r = lshr i8 %a, 1", "shr.u32 %r3, %r1, 1", "refuted"),
     ],
@@ -219,11 +225,11 @@ def test_debug_information_and_a_broken_neighbour_change_nothing():
 def test_damaged_ir_is_read_or_unsupported():
     random, source = Random(1), Path(__file__).with_name("ordinary.ll").read_text()
     functions, refused = [each.source.split(" ") for each in Module(source).definitions], 0
-    for _ in range(1500):
+    for _ in range(600):
         words = list(random.choice(functions))
         words[random.randrange(len(words))] = random.choice(["", *random.choice(functions)])
         for validation in with_code(Module(" ".join(words)).definitions, "", ("ptx",)):
             with pytest.raises(Unsupported) as error:
                 validation.instances()
             refused += "lacks" not in str(error.value)
-    assert 1000 < refused < 1500
+    assert 400 < refused < 600

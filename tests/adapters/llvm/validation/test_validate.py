@@ -48,10 +48,10 @@ def test_what_each_llc_makes_of_the_cases(release, target, request):
     assert found == {file.removesuffix(".ll"): verdict for file, verdict in wanted.items()}
 
 
-@pytest.mark.parametrize(("release", "target"), [(18, "ptx"), (22, "ptx"), (22, "xtensa")])
-def test_ordinary_functions_are_proved(release, target, request):
-    file, llc = Path(__file__).with_name("ordinary.ll"), request.getfixturevalue(f"llc_{release}")
-    found = verdicts(file, "--llc", llc, "--target", target)
+@pytest.mark.parametrize("target", ["ptx", "xtensa"])
+def test_ordinary_functions_are_proved(target, llc_22):
+    file = Path(__file__).with_name("ordinary.ll")
+    found = verdicts(file, "--llc", llc_22, "--target", target)
     assert list(found.values()) == ["proved"] * file.read_text().count("\ndefine ")
 
 

@@ -1,9 +1,9 @@
 """The value of each instruction that only computes one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
-from ....ir.expr import Expr, apply, literal, rebuilder
+from ....ir.expr import Expr, apply, literal, nodes, rebuilder
 from ....ir.types import Type
 from ....semantics.evaluate import fold
 from ....semantics.poison import freeze, has_poison, poison
@@ -31,27 +31,15 @@ class Computer:
         if [lane.type for lane in lanes] != lane_types(instruction.type):
             raise ill_typed(instruction)
         if flags.intersection(FAST_MATH) or opcode.startswith("@"):
-            lanes = [self._finished(instruction, k, lanes, operands) for k in range(len(lanes))]
+            given = {x: x for x in nodes(*(x for operand in operands for x in operand))}
+            lanes = [
+                rebuilder(partial(_as_own, f"%{instruction.name}[{k}]"), given)(lane)
+                for k, lane in enumerate(_under_flags(instruction, lanes, operands))
+            ]
         self.approximations |= dict.fromkeys(flag for flag in floats.APPROXIMATIONS if flag in flags)
         if opcode == "fmul" and "contract" in flags:
             self._factors |= zip(lanes, zip(*operands, strict=True), strict=True)
         return lanes
-
-    def _finished(self, instruction: Instruction, k: int, lanes: Value, operands: Sequence[Value]) -> Expr:
-        """Lane `k` under the flags, with choices that are its own."""
-        # The flags of a `select` are about the arm that it takes.
-        inputs = [] if instruction.opcode == "select" else operands
-        if all(len(operand) == len(lanes) for operand in inputs):
-            inputs = [operand[k : k + 1] for operand in inputs]
-        lane = floats.under_flags(instruction.flags, lanes[k], [x for operand in inputs for x in operand])
-
-        def named(e: Expr) -> Expr:
-            is_new = e.op in ("either", "freeze")
-            return Expr(e.op, e.type, e.args, f"{e.value} in %{instruction.name}[{k}]") if is_new else e
-
-        given = [x for operand in operands for x in operand]
-        factors = [x for product in given for x in self._factors.get(product, ())]
-        return rebuilder(named, {x: x for x in given + factors})(lane)
 
     def _plain(self, instruction: Instruction, operands: Sequence[Value]) -> Value:
         opcode = instruction.opcode
@@ -81,6 +69,20 @@ class Computer:
             if opcode[0] == "f"
             else integers.binary(opcode, flags, *operands)
         )
+
+
+def _under_flags(instruction: Instruction, lanes: Value, operands: Sequence[Value]) -> Iterator[Expr]:
+    # The flags of a `select` are about the arm that it takes.
+    inputs = [] if instruction.opcode == "select" else operands
+    is_lane_wise = all(len(operand) == len(lanes) for operand in inputs)
+    for k, lane in enumerate(lanes):
+        own = [x for operand in inputs for x in (operand[k : k + 1] if is_lane_wise else operand)]
+        yield floats.under_flags(instruction.flags, lane, own)
+
+
+def _as_own(place: str, e: Expr) -> Expr:
+    """Equal expressions are one, so a choice needs a name that no other lane or instruction has."""
+    return Expr(e.op, e.type, e.args, f"{e.value} in {place}") if e.op in ("either", "freeze") else e
 
 
 def _cast(instruction: Instruction, lanes: Value) -> Value:

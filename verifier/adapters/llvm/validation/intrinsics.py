@@ -39,7 +39,9 @@ def called(call: Instruction, operands: Sequence[Value]) -> Value:
         ]
     if name.startswith("vector."):
         return _across_lanes(call, name.removeprefix("vector."), operands)
-    if name.startswith("nvvm.") and all(isinstance(t, Type) and t.wraps and not t.lanes for t in (*types, call.type)):
+    if name.startswith("nvvm.") and all(
+        isinstance(t, Type) and t.wraps and not t.lanes for t in (*types, call.type)
+    ):
         return [strictly(partial(_of_nvvm, call), *(lanes[0] for lanes in operands))]
     if re.fullmatch(r"[su](add|sub|mul)\.with\.overflow", name):
         return _with_overflow(call, name[1:4], name[0], operands)
