@@ -1,15 +1,15 @@
 """The value of each instruction that only computes one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
-from ....ir.expr import Expr, apply, literal
+from ....ir.expr import Expr, apply, literal, nodes, rebuilder
 from ....ir.types import Type
 from ....semantics.evaluate import fold
 from ....semantics.poison import freeze, has_poison, poison
 from . import floats, integers
 from .intrinsics import called
-from .parser import BINARY, CASTS, FLOAT_TESTS
+from .parser import BINARY, CASTS, FAST_MATH, FLOAT_TESTS
 from .syntax import BIT, Aggregate, Instruction, lane_types
 from .values import Value, has_kind, ill_typed, regrouped, strictly
 
@@ -23,23 +23,21 @@ class Computer:
         self._factors: dict[Expr, Sequence[Expr]] = {}
 
     def value(self, instruction: Instruction, operands: Sequence[Value]) -> Value:
-        flags = instruction.flags
-        if "nsz" in flags and instruction.opcode not in ("fcmp", "select"):
-            operands = [[floats.either_zero(x) for x in lanes] for lanes in operands]
-        lanes = self._plain(instruction, operands)
+        flags, opcode = instruction.flags, instruction.opcode
+        # Elsewhere, the sign of a zero operand can change no more than that of a zero result.
+        is_loose = "nsz" in flags and opcode.startswith(("fdiv", "@llvm.copysign"))
+        taken = [[*map(floats.either_zero, lanes)] for lanes in operands] if is_loose else operands
+        lanes = self._plain(instruction, taken)
         if [lane.type for lane in lanes] != lane_types(instruction.type):
             raise ill_typed(instruction)
-        # The flags of a `select` are about the arm that it takes.
-        inputs = [] if instruction.opcode == "select" else operands
-        is_lane_wise = all(len(operand) == len(lanes) for operand in inputs)
-        lanes = [
-            floats.under_flags(
-                flags, lane, [x for xs in inputs for x in (xs[k : k + 1] if is_lane_wise else xs)]
-            )
-            for k, lane in enumerate(lanes)
-        ]
+        if flags.intersection(FAST_MATH) or opcode.startswith("@"):
+            given = {x: x for x in nodes(*(x for operand in operands for x in operand))}
+            lanes = [
+                rebuilder(partial(_as_own, f"%{instruction.name}[{k}]"), given)(lane)
+                for k, lane in enumerate(_under_flags(instruction, lanes, operands))
+            ]
         self.approximations |= dict.fromkeys(flag for flag in floats.APPROXIMATIONS if flag in flags)
-        if instruction.opcode == "fmul" and "contract" in flags:
+        if opcode == "fmul" and "contract" in flags:
             self._factors |= zip(lanes, zip(*operands, strict=True), strict=True)
         return lanes
 
@@ -71,6 +69,20 @@ class Computer:
             if opcode[0] == "f"
             else integers.binary(opcode, flags, *operands)
         )
+
+
+def _under_flags(instruction: Instruction, lanes: Value, operands: Sequence[Value]) -> Iterator[Expr]:
+    # The flags of a `select` are about the arm that it takes.
+    inputs = [] if instruction.opcode == "select" else operands
+    is_lane_wise = all(len(operand) == len(lanes) for operand in inputs)
+    for k, lane in enumerate(lanes):
+        own = [x for operand in inputs for x in (operand[k : k + 1] if is_lane_wise else operand)]
+        yield floats.under_flags(instruction.flags, lane, own)
+
+
+def _as_own(place: str, e: Expr) -> Expr:
+    """Equal expressions are one, so a choice needs a name that no other lane or instruction has."""
+    return Expr(e.op, e.type, e.args, f"{e.value} in {place}") if e.op in ("either", "freeze") else e
 
 
 def _cast(instruction: Instruction, lanes: Value) -> Value:
