@@ -3,6 +3,8 @@
 This reaches helpers and loops. A record that changes and still holds is evaluated at many values with no
 solver. If its claim is false there, the prover has missed a fault, and the exit status is 1.
 
+A checkout in Python is imported.
+
 python -m benchmarks.code_mutation CHECKOUT FILE... [--count N] [--seed N] [--types LIST]
 """
 
@@ -12,14 +14,18 @@ import shutil
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Iterator
+from io import StringIO
+from itertools import accumulate
 from pathlib import Path
+from tokenize import generate_tokens
 
 import click
 
 from benchmarks.history import HOLDS
 from benchmarks.mutation import SWAPS, differs
 from ruleproof.ir.rule import ReadOptions
-from ruleproof.ir.source import InputError, Lines, read_source
+from ruleproof.ir.source import InputError, Lines, Source, read_source
 from ruleproof.ir.types import scalar_type
 from ruleproof.readers.cpp.tokens import Token, tokenize
 from ruleproof.support.limits import lifted_limits
@@ -28,12 +34,16 @@ from ruleproof.verification.run import Run
 
 _SWAPS = {**SWAPS, ">": ">=", ">=": ">", "+=": "-=", "-=": "+=", "<<": ">>", ">>": "<<", "&": "|", "|": "&"}
 _SWAPS |= {"min_value": "max_value", "max_value": "min_value"}
+_IN_PYTHON = {**_SWAPS, "%": "//", "//": "%", "vmin": "vmax", "vmax": "vmin", "and": "or", "or": "and"}
+_IN_PYTHON |= {"True": "False", "False": "True"}
 MISSED = "MISSED"
 
 
 def places(path: Path) -> list[Token]:
     """An operator counts where it has a space on each side, as it has not in a template or a declaration."""
     text = (source := read_source(path)).text
+    if path.suffix == ".py":
+        return list(_in_python(source))
     return [
         token
         for token in tokenize(source)
@@ -41,6 +51,14 @@ def places(path: Path) -> list[Token]:
         and (token.text[0].isalnum() or (text[token.offset - 1] + text[token.end]).isspace())
         and "CHECK" not in text[text.rfind("\n", 0, token.offset) : token.offset]
     ]
+
+
+def _in_python(source: Source) -> Iterator[Token]:
+    starts = [0, *accumulate(len(line) + 1 for line in source.text.split("\n"))]
+    for token in generate_tokens(StringIO(source.text).readline):
+        if token.string in _IN_PYTHON:
+            offset = starts[token.start[0] - 1] + token.start[1]
+            yield Token("symbol", token.string, offset, offset + len(token.string), source)
 
 
 def outcome(original: Run, spoiled: Run) -> str:
@@ -74,7 +92,7 @@ def outcome(original: Run, spoiled: Run) -> str:
 @lifted_limits()
 def main(checkout: Path, files: tuple[str, ...], count: int, seed: int, types: str) -> None:
     generator, counts = random.Random(seed), Counter[str]()
-    reading = ReadOptions(frozenset(filter(None, map(scalar_type, types.split(",")))) or None)
+    reading = ReadOptions(frozenset(filter(None, map(scalar_type, types.split(",")))) or None, run_python=True)
     with tempfile.TemporaryDirectory() as name:
         os.environ["RULEPROOF_CACHE"] = str(Path(name, "cache"))
         copy = shutil.copytree(checkout, Path(name, "tree"), ignore=shutil.ignore_patterns(".git"))
@@ -84,7 +102,7 @@ def main(checkout: Path, files: tuple[str, ...], count: int, seed: int, types: s
             for site in original.sites:
                 original.rule(site)
             for token in generator.sample(tokens, min(count, len(tokens))):
-                new = _SWAPS[token.text]
+                new = (_IN_PYTHON if path.suffix == ".py" else _SWAPS)[token.text]
                 path.write_text(source.text[: token.offset] + new + source.text[token.end :], "utf-8")
                 try:
                     found = outcome(original, Run([path], reading, ProofOptions()))

@@ -1,5 +1,7 @@
 """Compares checkouts with the verdicts that are recorded for each pinned commit.
 
+A checkout in Python is imported.
+
 python -m benchmarks.upstream CHECKOUT...
 python -m benchmarks.upstream --record NAME CHECKOUT
 """
@@ -72,7 +74,7 @@ def main(checkouts: tuple[Path, ...], record: str | None) -> None:
     differs = False
     for checkout in checkouts:
         with tempfile.TemporaryDirectory() as cache:
-            run = verify(checkout, cache=Path(cache))
+            run = verify(checkout, "--run-python", cache=Path(cache))
         found = summary(run.report["rules"])
         if record:
             (RECORDS / f"{record}.json").write_text(json.dumps(found, indent=1) + "\n")

@@ -34,5 +34,10 @@ ADAPTER = Adapter(
     "tinygrad",
     units,
     suffixes=(".py",),
+    parts={
+        "driver": f"{__name__}.driver:TinygradDriver",
+        "test writer": f"{__name__}.regression_test:write_tests",
+        "vocabulary": f"{__name__}.vocabulary:vocabulary",
+    },
     toolchains=(TOOLCHAIN,),
 )

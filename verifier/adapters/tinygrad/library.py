@@ -48,6 +48,12 @@ class Library:
         return self.is_weak((self.constant(1, self.dtypes[TYPES["int32"]]) + 1).src[1].dtype)
 
     @cached_property
+    def counts(self) -> list[Type]:
+        """The types that the count of a shift may have, besides that of the value."""
+        value, count = (self.constant(1, self.dtypes[TYPES[name]]) for name in ("int32", "uint32"))
+        return [TYPES["uint32"]] if value.alu(self.ops["SHL"], count).dtype is value.dtype else []
+
+    @cached_property
     def _casts_have_arguments(self) -> bool:
         return self.constant(1, self.dtypes[TYPES["int32"]]).cast(self.dtypes[F64]).arg is not None
 

@@ -2,23 +2,28 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...ir.expr import COMPARISONS, FALSE, TRUE, Expr, literal, nodes, rebuilder, variables
-from ...ir.rule import Instance, MachineValue, Meaning, Unsupported, structure
-from ...ir.types import REAL
+from ...ir.expr import COMPARISONS, FALSE, TRUE, Expr, apply, literal, nodes, rebuilder, variables
+from ...ir.rule import Instance, MachineValue, Meaning, Said, Unsupported, structure
+from ...ir.types import INT, REAL
 from ...semantics.evaluate import fold
-from .probing import fails, fires
+from .probing import counterexample, fails, fires
+from .terms import changed, convert, on_bits
 from .sketches import easier, has_nested_quotients, is_evident
 
 # A module, a line and a column.
 Place = tuple[str, int, int]
+BOUNDS_HOLD = "built-in meaning: the bounds of an operand hold, and lie in its type"
 SCALARS = "simplified operands: they are scalars and not Invalid, and only a constant has a weak type"
-_FAILS = "it fails at a sample"
-_FOR_REPRODUCTION = 3
+# How many times as many samples are spent on telling rounding from other faults.
+_HARDER = 8
+_FOR_REPRODUCTION = 8
 _BITS = ("float_bits", "bits_float")
 
 
@@ -48,6 +53,8 @@ class Traced(NamedTuple):
     limits: tuple[str, ...] = ()
     # What earlier rules take.
     earlier: tuple[str, ...] = ()
+    # What tells the rule from others in a process that has imported the same files.
+    known_as: str = ""
 
 
 class Found(NamedTuple):
@@ -55,10 +62,6 @@ class Found(NamedTuple):
     rules: list[tuple[Place, str, Traced]]
     # By the operation's name, which is empty for all that the function does not name.
     transfers: list[tuple[str, Traced]]
-
-
-def signature_of(root: Any, named: Mapping[str, Any]) -> str:
-    return " ".join([root.dtype.name, *(f"{name}:{named[name].dtype.name}" for name in sorted(named))])
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,7 @@ class Paths(Meaning):
 
     def key(self) -> str:
         cases = tuple((case.instance, tuple(sorted(case.constants))) for case in self.traced.cases)
-        return structure((cases, self.traced[1:], self.code, self.strict_float))
+        return structure((cases, self.traced.unread, self.traced.limits, self.traced.earlier, self.code, self.strict_float))
 
     def identity(self, text: str) -> Iterable[str]:
         return [self.code]
@@ -102,26 +105,28 @@ class Paths(Meaning):
                 for each in sorted((case.instance for case in traced.cases), key=lambda e: bool(e.doubt))
             ]
         )
-        rounding = (
-            e for e in stated if not self.strict_float and _over_reals(e) and fails(e, is_finite=True)
-        )
-        if first := next(rounding, None):
+        first = next(filter(fails, stated), None)
+        if not self.strict_float and (rounding := _rounding(stated, is_failing=first is not None)):
             # It cannot be proved, and may be conditional. Any other is judged with infinities and NaN.
-            real = (_over_reals(each) or each for each in dict.fromkeys([first, *stated]))
+            real = (_over_reals(each) or each for each in dict.fromkeys([rounding, *stated]))
             stated = tuple(each for each in real if FALSE not in each.when)
-        failing = next((each for each in stated if not each.on_floats and fails(each)), None)
-        if failing or traced.unread:
-            later = stated[stated.index(failing) :] if failing else ()
-            stated = later[: 1 if traced.unread or later[0].doubt else _FOR_REPRODUCTION]
-            stated += (Instance(TRUE, TRUE, fault=_FAILS, doubt=traced.unread or _FAILS),) * bool(stated)
-            return stated, False
-        return _ordered(stated), True
+            first = next((each for each in stated if not each.on_floats and fails(each)), None)
+        if first is None:
+            return ((), False) if traced.unread else (_ordered(stated), True)
+        if first.doubt:
+            return (_pinned(first),), False
+        # A fault may be reproduced only at another type.
+        later = (each for each in stated[stated.index(first) :] if not each.on_floats and not each.doubt)
+        at_types = {each.bindings: each for each in islice(filter(fails, later), _FOR_REPRODUCTION)}
+        failing = map(_for_refuting, (at_types | {first.bindings: first}).values())
+        return (*failing, _for_refuting(_pinned(first))), False
 
     def constants(self, instance: Instance) -> frozenset[str]:
-        own = (case for case in self.traced.cases if case.instance.when == instance.when)
-        names = {v.value for v in variables(instance.lhs)}
-        fitting = [c for c in own if {v.value for v in variables(c.instance.lhs)} == names]
-        return (fitting or self.traced.cases)[0].constants
+        def likeness(case: Case) -> tuple[bool, ...]:
+            own = case.instance
+            return own.lhs is instance.lhs, own.rhs is instance.rhs, set(own.when) <= set(instance.when)
+
+        return max(self.traced.cases, key=likeness).constants
 
     def as_given(self, expr: Expr, values: Mapping[str, Any]) -> tuple[Expr, dict[str, tuple[int, int]]]:
         free = {v.value for v in variables(expr) if v.type.is_integer}
@@ -129,6 +134,40 @@ class Paths(Meaning):
         return expr, {
             x: (values[low], values[high]) for x, low, high in ranges if x in free and low in values
         }
+
+
+def _rounding(instances: Sequence[Instance], is_failing: bool) -> Instance | None:
+    """One that has a form over the reals, and fails at finite floats."""
+    real = [each for each in instances if _over_reals(each)]
+    efforts = (1, _HARDER) if is_failing else (1,)
+    return next((e for effort in efforts for e in real if fails(e, is_finite=True, effort=effort)), None)
+
+
+def _pinned(instance: Instance) -> Instance:
+    """At the sample at which it fails, so that the prover cannot miss that."""
+    values = counterexample(instance) or {}
+    free = variables(instance.lhs, instance.rhs, *instance.when)
+    return instance._replace(when=(*instance.when, *(apply("same", v, literal(values[v.value], v.type)) for v in free)))
+
+
+def _for_refuting(instance: Instance) -> Instance:
+    """The search for paths finds little where exact integers are mixed with machine types."""
+    if not instance.setting:
+        return instance
+    if any(v.type.wraps for v in variables(instance.lhs)):
+        with suppress(Unsupported):
+            instance = changed(instance, on_bits)
+    setting = instance.setting
+    if not setting or any(said.value.type.is_float for said in (*setting.given, *setting.claimed)):
+        return instance._replace(setting=None)
+
+    def exact(saids: tuple[Said, ...]) -> tuple[Said, ...]:
+        return tuple(
+            Said(s.subject, convert(INT, s.value), TRUE, *(end and convert(INT, end) for end in (s.low, s.high)))
+            for s in saids
+        )
+
+    return instance._replace(setting=setting._replace(given=exact(setting.given), claimed=exact(setting.claimed)))
 
 
 def _ordered(instances: Sequence[Instance]) -> tuple[Instance, ...]:

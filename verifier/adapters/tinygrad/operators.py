@@ -7,10 +7,10 @@ from ...ir.expr import Expr, all_of, apply, literal, negation
 from ...ir.types import BOOL, INT, Type
 from .terms import F64, MAX_SHIFT, bare, compare, convert, make
 
-# By tinygrad's names. The commonest come first, since a fault is shown at the first type that has it.
+# By tinygrad's names. A fault is shown at the first type that has it, and an unsigned one wraps everywhere.
 TYPES = {
     "weakint": INT,
-    **{f"{sign}int{bits}": Type(sign or "i", bits) for bits in (32, 8, 16, 64) for sign in ("", "u")},
+    **{f"{sign}int{bits}": Type(sign or "i", bits) for bits in (32, 8, 16, 64) for sign in ("u", "")},
     "bool": BOOL,
     "float32": Type("f", 32),
     "float16": Type("f", 16),

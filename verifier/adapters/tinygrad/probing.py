@@ -48,7 +48,11 @@ def fires(instance: Instance) -> bool:
     return fails(instance._replace(fault="it fires"))
 
 
-def fails(instance: Instance, is_finite: bool = False) -> bool:
+def fails(instance: Instance, is_finite: bool = False, effort: int = 1) -> bool:
+    return counterexample(instance, is_finite, effort) is not None
+
+
+def counterexample(instance: Instance, is_finite: bool = False, effort: int = 1) -> dict[str, Any] | None:
     """With `is_finite`, only values count at which every float of the left side is finite."""
     problem = Problem(instance.when, instance.lhs, None if instance.fault else instance.rhs, ())
     free = variables(*problem.roots())
@@ -60,8 +64,8 @@ def fails(instance: Instance, is_finite: bool = False) -> bool:
         (a, b) for pair in tests for a, b in (pair, pair[::-1]) if a.op == "var" and a.value.endswith(ENDS)
     ]
     is_rich = floats or any(e.op in ("shl", "shr") for e in nodes(instance.lhs))
-    choose = random.Random(0).choice
-    for _ in range(_MORE_SAMPLES if is_rich else _SAMPLES):
+    choose = random.Random(repr(instance.bindings)).choice
+    for _ in range(effort * (_MORE_SAMPLES if is_rich else _SAMPLES)):
         values = {v.value: choose(_pool(v.type, is_finite)) for v in free} | pinned
         for end, subject in bounds:
             if subject.type == end.type and (own := Evaluator(values).value(subject)) is not None:
@@ -70,5 +74,5 @@ def fails(instance: Instance, is_finite: bool = False) -> bool:
         if problem.solved_by(values := values | pinned):
             computed = map(Evaluator(values).value, floats if is_finite else ())
             if all(value is None or math.isfinite(value) for value in computed):
-                return True
-    return False
+                return values
+    return None

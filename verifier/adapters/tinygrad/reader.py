@@ -13,12 +13,13 @@ from ...support.store import digest
 from .checkout import Checkout
 from .meaning import Found, Paths, Request, Traced
 from .operators import current_name, spelled
+from .passes import DECOMPOSE, PTX
 from .sources import BOUNDS, MATCHER, Module, code_digest, is_matcher_call, is_pair, name_of
 
 _SECONDS = 900
 _OTHERS = "other"
 # The pass of the driver that holds a file's rules, unless it is the first.
-_STAGES = {"op.py": "decompose", "decompositions.py": "decompose", "ptx.py": "ptx"}
+_STAGES = {"op.py": DECOMPOSE, "decompositions.py": DECOMPOSE, "ptx.py": PTX}
 
 
 def read(checkout: Checkout, options: ReadOptions) -> Reading:

@@ -1,11 +1,12 @@
 """Builds terms that mix Python's exact numbers with machine types, in the narrowest type that is exact."""
 
 import math
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
 from ...ir.expr import FALSE, TRUE, Expr, all_of, apply, cast, literal, nodes, rebuilder, variable
-from ...ir.rule import Unsupported
+from ...ir.rule import Instance, Said, Unsupported
 from ...ir.types import BOOL, INT, MAX_BITS, Type
 from ...semantics.evaluate import fold
 from ...semantics.floats import format_of
@@ -219,3 +220,25 @@ def on_bits(roots: list[Expr]) -> list[Expr]:
         return Expr(e.op, wide, e.args, e.value)
 
     return list(map(rebuilder(step, {}), roots))
+
+
+def changed(instance: Instance, change: Callable[[list[Expr]], list[Expr]]) -> Instance:
+    """`change` gets all its expressions at once."""
+    saids = [*instance.setting.given, *instance.setting.claimed] if instance.setting else []
+    shown = [part for line in instance.lines for part in line.parts]
+    told = [part for said in saids for part in said if part is not None]
+    roots = [instance.lhs, instance.rhs, *instance.when, *shown, *told]
+    new = dict(zip(roots, change(roots), strict=True))
+
+    def restated(saids: tuple[Said, ...]) -> tuple[Said, ...]:
+        return tuple(Said._make(part and new[part] for part in said) for said in saids)
+
+    setting = instance.setting
+    return instance._replace(
+        lhs=new[instance.lhs],
+        rhs=new[instance.rhs],
+        when=tuple(new[each] for each in instance.when),
+        lines=tuple(line._replace(parts=tuple(new[part] for part in line.parts)) for line in instance.lines),
+        setting=setting
+        and setting._replace(given=restated(setting.given), claimed=restated(setting.claimed)),
+    )

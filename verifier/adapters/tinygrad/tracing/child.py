@@ -19,9 +19,9 @@ from ....support.processes import ExecutionError
 from ..library import Library
 from ..meaning import Found, Place, Request, Traced
 from ..operators import ARITIES
+from ..patterns import described, known_as
 from . import hooks, importing
 from .exploring import Exploration
-from .matching import described
 from .nodes import Domain, operations
 
 _MAX_MEMORY = 4 << 30
@@ -88,8 +88,9 @@ def trace(request: Request, options: ReadOptions) -> Found:
 
 def _confine(scratch: str) -> None:
     """tinygrad takes its settings from the environment, and verdicts must not depend on those."""
+    kept = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
     os.environ.clear()
-    os.environ.update(HOME=scratch, USERPROFILE=scratch, XDG_CACHE_HOME=scratch)
+    os.environ.update(kept, HOME=scratch, USERPROFILE=scratch, XDG_CACHE_HOME=scratch)
     sys.dont_write_bytecode = True
     with suppress(ImportError, ValueError, OSError):
         import resource
@@ -137,7 +138,8 @@ def _rules(
         earlier = set.intersection(*before) if before and not options.strict_context else set()
         rewritten = {key: name for each in total if each in earlier for key, name in total[each].items()}
         exploration = Exploration(domain._replace(rewritten=rewritten), options)
-        found.append((rule.place, described(rule.pattern), exploration.rule(rule.pattern, rule.function)))
+        traced = exploration.rule(rule.pattern, rule.function)._replace(known_as=known_as(*rule[1:]))
+        found.append((rule.place, described(rule.pattern), traced))
         total[id(rule)] = {
             key: f"{key[0]} at {key[1]}" for key, is_all in exploration.rewrites.items() if is_all
         }

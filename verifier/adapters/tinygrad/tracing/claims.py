@@ -9,14 +9,13 @@ from ....ir.rule import Instance, Line, MachineValue, Said, Setting
 from ....ir.types import BOOL, INT
 from ....semantics.scalarize import Scalarizer
 from ..library import UOp
-from ..meaning import Case
+from ..meaning import BOUNDS_HOLD, Case
 from ..operators import COUNTERS, required
-from ..terms import I64, compare, convert, make, needs_bits, number, on_bits, refold
+from ..terms import I64, changed, compare, convert, make, needs_bits, number, on_bits, refold
 from ..translation import Translator, Value
 from .nodes import Graph, Operand, SomeOp, real
 from .numbers import is_symbolic, term
 
-BOUNDS_HOLD = "built-in meaning: the bounds of an operand hold, and lie in its type"
 CONSTANTS_FIT = "simplified operands: a constant fits the type at which it is used"
 _FAR = 1 << 64
 EXACT_INDICES = "no overflow: a weakint fits 64 bits"
@@ -90,7 +89,7 @@ class Claims(Translator):
         bounded = [(self.value(node).expr, low, high) for node, low, high in graph.bounds]
         facts = [implies(Scalarizer().defined(x), _inside(x, low, high)) for x, low, high in bounded]
         pinned = [make("eq", *pair) for pair in graph.known.items()]
-        instance = _changed(instance._replace(when=(*graph.conditions, *facts, *self.facts)), self._pin)
+        instance = changed(instance._replace(when=(*graph.conditions, *facts, *self.facts)), self._pin)
         when = tuple(dict.fromkeys(each for each in (*pinned, *instance.when) if each is not TRUE))
         instance = instance._replace(when=when)
         roots = [instance.lhs, instance.rhs, *when]
@@ -99,13 +98,13 @@ class Claims(Translator):
         assumes = {
             BOUNDS_HOLD: bool(bounded),
             CONSTANTS_FIT: graph.domain.constants_fit
-            and any(v.type.wraps and v.value in constants for v in free),
+            and any(v.type not in (INT, BOOL) and v.value in constants for v in free),
             EXACT_INDICES: any(v.type == INT for v in free),
         }
         if self.opaque and not instance.doubt:
             instance = instance._replace(doubt=f"it needs the meaning of Ops.{next(iter(self.opaque))[0]}")
         if needs_bits(roots):
-            instance = _changed(instance, on_bits)
+            instance = changed(instance, on_bits)
         else:
             exact = tuple(MachineValue(v, I64) for v in free if v.type == INT)
             instance = instance._replace(machine_values=exact)
@@ -118,28 +117,6 @@ class Claims(Translator):
         if not self._graph.known:
             return roots
         return list(map(rebuilder(refold, self._graph.known), roots))
-
-
-def _changed(instance: Instance, change: Callable[[list[Expr]], list[Expr]]) -> Instance:
-    """`change` gets all its expressions at once."""
-    saids = [*instance.setting.given, *instance.setting.claimed] if instance.setting else []
-    shown = [part for line in instance.lines for part in line.parts]
-    told = [part for said in saids for part in said if part is not None]
-    roots = [instance.lhs, instance.rhs, *instance.when, *shown, *told]
-    new = dict(zip(roots, change(roots), strict=True))
-
-    def restated(saids: tuple[Said, ...]) -> tuple[Said, ...]:
-        return tuple(Said._make(part and new[part] for part in said) for said in saids)
-
-    setting = instance.setting
-    return instance._replace(
-        lhs=new[instance.lhs],
-        rhs=new[instance.rhs],
-        when=tuple(new[each] for each in instance.when),
-        lines=tuple(line._replace(parts=tuple(new[part] for part in line.parts)) for line in instance.lines),
-        setting=setting
-        and setting._replace(given=restated(setting.given), claimed=restated(setting.claimed)),
-    )
 
 
 def _inside(x: Expr, low: Expr, high: Expr) -> Expr:

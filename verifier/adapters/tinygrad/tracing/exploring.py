@@ -11,11 +11,12 @@ from ....ir.paths import Choices, explore
 from ....ir.rule import ReadOptions, Unsupported
 from ....ir.types import BOOL, Type
 from ..library import UOp
-from ..meaning import Case, Traced, signature_of
+from ..meaning import Case, Traced
 from ..operators import ARITIES, yields
+from ..patterns import parts, signature_of, transfer_signature
 from ..probing import fails
 from .claims import Claims
-from .matching import Match, foreign_operation, parts
+from .matching import Match, foreign_operation
 from .nodes import Domain, Graph, Operand, real
 from .path import Path, Stop, running
 
@@ -99,7 +100,9 @@ class Exploration:
             root.narrow([library.ops[name]])
             root.open([None] * ARITIES.get(name, 0))
             graph.chosen += [("op", name)] * (len(ordered) > 1)
-            return self._followed(graph, root, lambda: [Claims(graph).transfer(root, *function(root))])
+            kinds = transfer_signature(root)
+            cases = self._followed(graph, root, lambda: [Claims(graph).transfer(root, *function(root))])
+            return [case._replace(signatures=(kinds,)) for case in cases]
 
         return self._explored(run)
 

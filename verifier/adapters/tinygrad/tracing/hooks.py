@@ -16,10 +16,11 @@ from ..sources import BOUNDS
 from ..terms import F64
 from . import numbers
 from .importing import hook_name
-from .nodes import Operand, SomeOp, graph, is_same, real
+from .nodes import Operand, SomeArgument, SomeOp, graph, is_same, real
 from .numbers import Number, among, as_type, is_symbolic, term
 from .path import Path, running
 
+_UNCHOSEN = (SomeOp, SomeArgument)
 _TABLES = (dict, set, frozenset)
 # `UOp`, once it is imported.
 _node_classes: list[type] = []
@@ -33,7 +34,7 @@ def _type(*arguments: Any, **options: Any) -> Any:
     if len(arguments) != 1:
         return type(*arguments, **options)
     (value,) = arguments
-    if type(value) is SomeOp or (type(value) is Number and isinstance(value, float)):
+    if type(value) in _UNCHOSEN or (type(value) is Number and isinstance(value, float)):
         running().escape("asks for the class of a symbolic value")
     return (
         _node_classes[0]
@@ -63,8 +64,8 @@ _ON_NUMBERS: dict[Callable[..., Any], Callable[..., Any]] = {
 def identical(a: Any, b: Any) -> bool:
     if a is b or Path.current is None:
         return a is b
-    if type(a) is SomeOp or type(b) is SomeOp:
-        return bool(a == b if type(a) is SomeOp else b == a)
+    if type(a) in _UNCHOSEN or type(b) in _UNCHOSEN:
+        return bool(a == b if type(a) in _UNCHOSEN else b == a)
     if type(a) is Number or type(b) is Number:
         if a.__class__ is not b.__class__ and not (isinstance(a, float) and isinstance(b, float)):
             return False
@@ -178,7 +179,7 @@ def adapt(library: Library) -> tuple[type, Callable[[UOp], Any]]:
     type(node_class).ucache = _NoSharing()
     node_class.__hash__, node_class.__eq__, node_class.__del__ = _hash, _equals, lambda node: None
     setattr(node_class, BOUNDS, property(bounds))
-    for name, value in {"_shape": (), "_device": None}.items():
+    for name, value in {"_shape": (), "_device": None, "axis": None}.items():
         setattr(node_class, name, value)
     _adapt_numbers(library)
     return type(node_class)("Operand", (Operand, node_class), {}), transfer

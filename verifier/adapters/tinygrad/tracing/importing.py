@@ -59,7 +59,8 @@ class _Instrumenter(ast.NodeTransformer):
             node.left = _hook("chained", node.left, at=node)
             return node
         op, right = node.ops[0], node.comparators[0]
-        if isinstance(right, ast.Constant) and right.value is None:
+        is_argument = isinstance(node.left, ast.Attribute) and node.left.attr == "arg"
+        if isinstance(right, ast.Constant) and right.value is None and not is_argument:
             return node
         test = _hook(_TESTS[type(op)], node.left, right, at=node)
         is_negated = isinstance(op, ast.IsNot | ast.NotIn)

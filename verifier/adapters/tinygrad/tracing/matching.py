@@ -1,34 +1,13 @@
 """Makes up the nodes that a pattern matches."""
 
-import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from ....ir.types import BOOL
 from ..library import Library
 from ..operators import ARITIES, SHAPED
-from .nodes import Graph, Operand, admitted, allowed_dtypes, is_same
-
-
-def parts(pattern: Any) -> Iterator[Any]:
-    yield pattern
-    for each in next(iter(pattern.src or ()), ()) if not _repeated(pattern) else [_repeated(pattern)]:
-        yield from parts(each)
-
-
-def _repeated(pattern: Any) -> Any:
-    """The pattern that every operand must match, if it has one."""
-    return next(pattern.src[0]) if pattern.src and isinstance(pattern.src[0], itertools.repeat) else None
-
-
-def described(pattern: Any) -> str:
-    """Text that tells patterns apart."""
-    return repr(
-        [
-            (sorted(op.name for op in each.op or ()), sorted(map(repr, allowed_dtypes(each) or ())), each.arg)
-            for each in parts(pattern)
-        ]
-    )
+from ..patterns import allowed_dtypes, parts, repeated
+from .nodes import Graph, Operand, admitted, is_same
 
 
 def foreign_operation(library: Library, pattern: Any) -> str | None:
@@ -75,8 +54,8 @@ class Match:
 
     def _operands(self, pattern: Any, node: Operand, is_seen: bool) -> Sequence[Any]:
         arity = ARITIES.get(self._graph.library.names[node.settle("matches the operands of")], 0)
-        if repeated := _repeated(pattern):
-            return [repeated] * arity
+        if each := repeated(pattern):
+            return [each] * arity
         # Only the operands of a commutative operation may be taken in one order for all.
         is_symmetric = not is_seen and self._commutes(node)
         given = list(pattern.src[0] if is_symmetric else self._graph.choices.pick(pattern.src))

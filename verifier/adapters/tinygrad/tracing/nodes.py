@@ -8,7 +8,8 @@ from ....ir.expr import Expr, variable
 from ....ir.paths import Choices
 from ....ir.types import BOOL, INT, Type
 from ..library import Library, UOp
-from ..operators import ARITIES, CASTS, COMPARISONS, COUNTERS, SHAPED, SHIFTS, TYPES, yields
+from ..operators import ARITIES, CASTS, COMPARISONS, COUNTERS, SHAPED, SHIFTS, yields
+from ..patterns import allowed_dtypes
 from ..terms import F64, convert, make
 from .numbers import Number, is_symbolic, lift, term
 from .path import Path, running
@@ -102,13 +103,42 @@ class SomeOp:
         if not isinstance(other, SomeOp):
             return bool(self.node.real.is_among([other]))
         mine, theirs = self.node.real, other.node.real
-        return mine is theirs or (bool(mine.ops & theirs.ops) and graph().either())
+        if mine is theirs or not (mine.ops & theirs.ops and graph().either()):
+            return mine is theirs
+        mine.twins.append(theirs)
+        theirs.twins.append(mine)
+        return True
 
     def __hash__(self) -> int:
         return hash(self.node.real.settle("looks up the operation of"))
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.node.real.settle("asks for the operation of"), name)
+
+
+class SomeArgument:
+    """The `arg` of an operand that may be any node. It can only be told from `Invalid`."""
+
+    def __init__(self, node: "Operand") -> None:
+        self._invalid = node.owner.library.invalid
+
+    def __eq__(self, other: object) -> bool:
+        return other is not self._invalid and bool(self)
+
+    def __bool__(self) -> bool:
+        running().escape("reads the argument of an operand that may be any node")
+
+    def __hash__(self) -> int:
+        return bool(self)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> Any:
+        return bool(self)
+
+    def __getattr__(self, name: str) -> Any:
+        return bool(self)
+
+    __repr__ = __str__ = __format__ = lambda self, *_: str(bool(self))
 
 
 class _SomeOrder:
@@ -134,6 +164,8 @@ class Operand:
         self.is_narrowed = is_weak_constant
         self.is_in_pattern = False
         self.parent_name = ""
+        # Operands that have turned out to have the same operation.
+        self.twins: list[Operand] = []
         self.sources: tuple[UOp, ...] | None = None
         self.argument = _UNSET
         # The node that it has turned out to be.
@@ -170,6 +202,8 @@ class Operand:
         if (node := self.real) is not self:
             return node.arg
         if self.argument is _UNSET:
+            if not self.is_narrowed:
+                return SomeArgument(self)
             op = self.settle("reads the argument of")
             if (name := self.owner.library.names[op]) == "CONST":
                 self.argument = lift(self.variable, equals_nan=True)
@@ -206,7 +240,8 @@ class Operand:
         if not inside or inside == self.ops:
             return bool(inside)
         if holds := self.owner.either():
-            self.ops, self.is_narrowed = inside, True
+            for node in (self, *self.twins):
+                node.narrow(inside)
         else:
             self.ops -= inside
         return holds
@@ -284,7 +319,7 @@ class Operand:
             )
             return [(source, name == "CAST" and source == F64)]
         if name in SHIFTS:
-            count = owner.choices.pick(list(dict.fromkeys([own, TYPES["uint32"]])))
+            count = owner.choices.pick(list(dict.fromkeys([own, *owner.library.counts])))
             return [(own, False), (count, count == own)]
         if name == "WHERE":
             return [(BOOL, False), (own, True), (own, True)]
@@ -305,10 +340,6 @@ class Operand:
             return own
         owner.has_weak_variable |= not ops
         return weak
-
-
-def allowed_dtypes(pattern: Any) -> Any:
-    return pattern.match_dtype if hasattr(pattern, "match_dtype") else pattern.dtype
 
 
 def admitted(owner: Graph, patterns: Iterable[Any]) -> tuple[Type, ...]:

@@ -261,8 +261,7 @@ def extreme(builtin: Callable[..., Any]) -> Callable[..., Any]:
 def common_divisor(*values: Any) -> Any:
     if any(type(value) is int and abs(value) == 1 for value in values):
         return 1
-    terms = [convert(INT, term(value)) for value in values]
-    return lift(reduce(lambda a, b: apply("gcd", a, b), terms[1:], make("abs", terms[0])))
+    return running().escape("takes the greatest common divisor of symbolic numbers")
 
 
 def among(value: Number, keys: Iterable[Any]) -> list[Any]:
