@@ -18,8 +18,8 @@ OURS = "ruleproof"
 ENTRY_POINTS = "ruleproof.adapters"
 # Each is defined where it is used: `advice.spelling.Spelling`, `replay.trials.compiler.Compiler`,
 # `replay.export.TestWriter`, `advice.repair.cpp.Patcher`, a function from the stages under test to a
-# `fuzz` `Vocabulary`, and `fuzz.checks.functions.Functions`.
-Part = Literal["spelling", "patcher", "driver", "test writer", "vocabulary", "functions"]
+# `fuzz` `Vocabulary`, and `fuzz.checks.functions.Functions`. `verification.kernels` calls the last.
+Part = Literal["spelling", "patcher", "driver", "test writer", "vocabulary", "functions", "kernel reader"]
 
 
 class ProgramOption(NamedTuple):
