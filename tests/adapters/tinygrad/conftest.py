@@ -17,8 +17,8 @@ def release(toolchain):
 def with_rules(release, tmp_path):
     """Adds a file to a copy of the release."""
 
-    def write(text):
-        package = tmp_path / "tinygrad"
+    def write(text, folder=tmp_path):
+        package = folder / "tinygrad"
         if not package.exists():
             shutil.copytree(release, package, ignore=shutil.ignore_patterns("__pycache__", "am", "amd", "viz"))
         (package / "own.py").write_text(text)

@@ -35,8 +35,9 @@ def test_nothing_is_imported_without_leave_and_nothing_passes(broken, command):
     assert not (broken / "ran").exists()
 
 
-def test_it_can_be_left_out_or_asked_for_in_python(broken):
-    ruleproof("verify", broken, "--exclude", broken / "tinygrad", status=0)
+def test_it_can_be_left_out_or_asked_for_in_python(broken, monkeypatch):
+    monkeypatch.chdir(broken)
+    ruleproof("verify", ".", "--exclude", "tinygrad", status=0)
     with pytest.raises(api.InputError, match="--run-python"):
         api.verify(broken)
     assert not (broken / "ran").exists()
@@ -62,8 +63,8 @@ def test_each_rule_is_found_to_be_what_its_comment_says(with_rules):
 
 @pytest.mark.slow
 def test_an_edit_of_a_helper_is_a_change(project, with_rules):
-    path = with_rules(HELPED)
+    path = with_rules(HELPED, project.root)
     project.commit()
-    with_rules(HELPED.replace("x + x", "x + x + x"))
+    with_rules(HELPED.replace("x + x", "x + x + x"), project.root)
     found = report(path, "--run-python", "--types", "u8", "--since", "HEAD", "-j1", status=1)["rules"]
     assert [(rule["line"], rule["verdict"]) for rule in found if rule["change"] == "changed"] == [(5, "refuted")]

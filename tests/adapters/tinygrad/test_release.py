@@ -13,22 +13,32 @@ expr x - 48 < 10
 input x = 40
 right false
 """
+OWN = """\
+from tinygrad.uop.ops import Ops, PatternMatcher, UPat
+x, c, d = UPat.var("x"), UPat.cvar("c"), UPat.cvar("d")
+own = PatternMatcher([
+  (x + 0, lambda x: x),
+  (x + 7, lambda x: x),
+  (x + c < d, lambda x,c,d: x < d.arg - c.arg),
+  (UPat(Ops.CMPLT, name="x"), lambda x: x.const_like(x.vmin) if x.vmin == x.vmax else None),
+  (x // c, lambda x,c: x.const_like(0) if 0 <= x.vmin and x.vmax < c.arg else None),
+])
+"""
 USES_PROVED = """\
 from tinygrad.dtype import dtypes
-from tinygrad.uop.ops import UOp, graph_rewrite
-from tinygrad.uop.symbolic import symbolic
+from tinygrad.own import own
+from tinygrad.uop.ops import UOp
 from ruleproof.adapters.tinygrad.proved import proved_matcher
 
 if __name__ == "__main__":
-    safe = proved_matcher(symbolic, types=["u8", "int"], jobs=1)
-    x, i, other = (UOp.variable("x", 0, 200, t, param=True) for t in (dtypes.uint8, dtypes.weakint, dtypes.int16))
-    assert graph_rewrite(x - 48 < 10, symbolic) is (x < 58) is not graph_rewrite(x - 48 < 10, safe)
-    assert graph_rewrite(i - 48 < 10, safe) is (i < 58)
-    assert graph_rewrite(x + 0, safe) is x and graph_rewrite(other + 0, safe) is other + 0
-    # The bounds of a product are proved for `weakint`, and not where it wraps.
-    assert graph_rewrite((i + 1) * 2 < 1, safe).arg is False
-    assert graph_rewrite((x | 1) < 0, safe).arg is False and graph_rewrite(x * x < 0, safe) is (x * x < 0)
-    assert graph_rewrite(x.maximum(300), safe) is x.maximum(300)
+    safe = proved_matcher(own, types=["u8", "int"], jobs=1)
+    x, i, wide = (UOp.variable("x", 0, 200, t, param=True) for t in (dtypes.uint8, dtypes.weakint, dtypes.int16))
+    assert len(safe.patterns) == 4
+    assert safe.rewrite(x + 0) is x and safe.rewrite(i + 48 < 60) is (i < 12)
+    assert safe.rewrite(i * 2 < 0).arg is False and safe.rewrite(x // 201).arg == 0
+    # A type that was not asked, a wrong rule, a wrong type, bounds that wrap, and a constant that does not fit.
+    for node in (wide + 0, i + 7, x + 100 < 150, x * 2 < 0, x // 257):
+        assert own.rewrite(node) is not None and safe.rewrite(node) is None, node
 """
 
 
@@ -36,13 +46,13 @@ def test_the_faults_of_the_release_are_found_and_reproduced(release):
     found = report(release, "--run-python", "--types", "u8,i8", "--reproduce", "-j1", status=1)
 
     def about(text):
-        (rule,) = (rule for rule in found["rules"] if text in rule["text"] or text == rule.get("operator"))
+        (rule,) = (rule for rule in found["rules"] if text == rule.get("operator") or (len(text) > 4 and text in rule["text"]))
         return rule
 
     for text in ("lambda x,c0,c1: x<(c1-c0)", "x//(c1*c2)", "cast", "+"):
         assert (about(text)["verdict"], about(text)["reproduction"]["status"]) == ("refuted", "reproduced")
-    for text in ("floordiv_to_idiv", "x*(c0+c1)),", "floormod", ">>"):
-        assert all(r["verdict"] == "proved" for r in found["rules"] if text in (r.get("operator"), *r["text"].split()))
+    for text in ("floordiv_to_idiv", "lambda x,c0,c1: x*(c0+c1)", "<", ">>"):
+        assert about(text)["verdict"] == "proved"
     verdicts = [rule["verdict"] for rule in found["rules"]]
     assert verdicts.count("proved") > 95 and "unknown" not in verdicts
     assert "pm_lower_weak" in {each["function"] for each in found["unread"]}
@@ -55,6 +65,7 @@ def test_a_case_fails_on_its_passes_its_ptx_and_as_its_own_test(release, tmp_pat
     assert "'True' != 'False'" in run_program(sys.executable, tmp_path / "test_it.py", status=1).stderr
 
 
-def test_a_matcher_of_proved_rules_fires_only_where_they_are_proved(release, tmp_path):
+def test_a_matcher_of_proved_rules_fires_only_where_they_are_proved(with_rules, tmp_path):
+    with_rules(OWN)
     (script := tmp_path / "user.py").write_text(USES_PROVED)
     run_program(sys.executable, script)

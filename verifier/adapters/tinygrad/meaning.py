@@ -22,7 +22,7 @@ Place = tuple[str, int, int]
 BOUNDS_HOLD = "built-in meaning: the bounds of an operand hold, and lie in its type"
 SCALARS = "simplified operands: they are scalars and not Invalid, and only a constant has a weak type"
 # How many times as many samples are spent on telling rounding from other faults.
-_HARDER = 8
+_EFFORTS = (1, 3, 10)
 _FOR_REPRODUCTION = 8
 _BITS = ("float_bits", "bits_float")
 
@@ -139,7 +139,7 @@ class Paths(Meaning):
 def _rounding(instances: Sequence[Instance], is_failing: bool) -> Instance | None:
     """One that has a form over the reals, and fails at finite floats."""
     real = [each for each in instances if _over_reals(each)]
-    efforts = (1, _HARDER) if is_failing else (1,)
+    efforts = _EFFORTS if is_failing else _EFFORTS[:2]
     return next((e for effort in efforts for e in real if fails(e, is_finite=True, effort=effort)), None)
 
 
@@ -191,7 +191,7 @@ def _open(instances: Sequence[Instance]) -> tuple[Instance, ...]:
         if not is_evident(each):
             found.append(each)
         elif first[each.assumes] is each:
-            found.append(each if each.fault else each._replace(rhs=each.lhs))
+            found.append(each if each.fault else each._replace(rhs=each.lhs, machine_values=()))
     return tuple(found)
 
 

@@ -5,6 +5,7 @@ from functools import partial
 
 from ...ir.expr import Expr, all_of, apply, literal, negation
 from ...ir.types import BOOL, INT, Type
+from ...semantics.scalarize import Scalarizer
 from .terms import F64, MAX_SHIFT, bare, compare, convert, make
 
 # By tinygrad's names. A fault is shown at the first type that has it, and an unsigned one wraps everywhere.
@@ -71,7 +72,8 @@ def yields(name: str, type: Type) -> bool:
 def meaning(name: str, type: Type, operands: Sequence[Expr]) -> Expr:
     """A weak operand takes the type of the operation. Those of a comparison must have one type already."""
     if name in COMPARISONS:
-        return compare(COMPARISONS[name], *operands)
+        result = compare(COMPARISONS[name], *operands)
+        return result if result.args else required(all_of(map(Scalarizer().defined, operands)), result)
     if name == "WHERE":
         return make("select", convert(BOOL, operands[0]), *(convert(type, x) for x in operands[1:]))
     if name in SHIFTS:

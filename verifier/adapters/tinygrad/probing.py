@@ -64,7 +64,7 @@ def counterexample(instance: Instance, is_finite: bool = False, effort: int = 1)
         (a, b) for pair in tests for a, b in (pair, pair[::-1]) if a.op == "var" and a.value.endswith(ENDS)
     ]
     is_rich = floats or any(e.op in ("shl", "shr") for e in nodes(instance.lhs))
-    choose = random.Random(repr(instance.bindings)).choice
+    choose = random.Random(repr((instance.bindings, len(instance.when), effort))).choice
     for _ in range(effort * (_MORE_SAMPLES if is_rich else _SAMPLES)):
         values = {v.value: choose(_pool(v.type, is_finite)) for v in free} | pinned
         for end, subject in bounds:

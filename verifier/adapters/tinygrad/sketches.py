@@ -102,7 +102,14 @@ def _parts(instance: Instance) -> list[Expr]:
 
 def _rebuilt(instance: Instance, change: Callable[[Expr], Expr]) -> Instance:
     when = tuple(dict.fromkeys(each for each in map(change, instance.when) if each is not TRUE))
-    return instance._replace(lhs=change(instance.lhs), rhs=change(instance.rhs), when=when)
+    lhs, rhs = change(instance.lhs), change(instance.rhs)
+    return _pruned(instance._replace(lhs=lhs, rhs=rhs, when=when))
+
+
+def _pruned(instance: Instance) -> Instance:
+    """Without the ranges of variables that are gone."""
+    left = set(_parts(instance)) if instance.machine_values else set()
+    return instance._replace(machine_values=tuple(v for v in instance.machine_values if v.expr in left))
 
 
 def _without_floats(instance: Instance, parts: list[Expr]) -> Instance:
@@ -145,7 +152,7 @@ def _by_count(instance: Instance) -> list[Instance]:
     # That case must not arise, which is quick to show without the shifts.
     unshifted = [each for each in instance.when if not _counts(nodes(each))]
     when = (*unshifted, Scalarizer().defined(instance.lhs), negation(is_fixed))
-    rest = instance._replace(lhs=TRUE, rhs=FALSE, when=when, lines=())
+    rest = _pruned(instance._replace(lhs=TRUE, rhs=FALSE, when=when, lines=()))
     return [rest, *(_rebuilt(instance, rebuilder(_normal, each))._replace(lines=()) for each in fixed)]
 
 

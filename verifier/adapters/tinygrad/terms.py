@@ -134,7 +134,9 @@ def convert(type: Type, e: Expr) -> Expr:
 def _shifted(is_left: bool, x: Expr, count: Expr) -> Expr:
     """By any count at which `pow2` is defined."""
     type = x.type
-    beyond = literal(0, type) if is_left or type.kind == "u" else make("shr", x, literal(type.bits - 1, type))
+    # It is undefined where `x` is.
+    zero = make("bitand", x, literal(0, type))
+    beyond = zero if is_left or type.kind == "u" else make("shr", x, literal(type.bits - 1, type))
     inside = make("shl" if is_left else "shr", x, convert(type, count))
     is_defined = all_of([compare("le", literal(0), count), compare("le", count, literal(MAX_BITS))])
     return make(

@@ -12,7 +12,7 @@ from ....ir.rule import ReadOptions, Unsupported
 from ....ir.types import BOOL, Type
 from ..library import UOp
 from ..meaning import Case, Traced
-from ..operators import ARITIES, yields
+from ..operators import ARITIES, COMPARISONS, yields
 from ..patterns import parts, signature_of, transfer_signature
 from ..probing import fails
 from .claims import Claims
@@ -108,7 +108,9 @@ class Exploration:
 
     def _followed(self, graph: Graph, root: Operand, action: Action) -> Iterable[Case]:
         types = {node.value_type for node in graph.operands}
-        if not (types - {BOOL} or self._options.admits(BOOL)):
+        # A comparison whose operands the pattern leaves open may be of any type.
+        is_of_any = root.sources is None and any(graph.library.names[op] in COMPARISONS for op in root.ops)
+        if not (types - {BOOL} or is_of_any or self._options.admits(BOOL)):
             return []
         self._has_node = True
         cases: Iterable[Case] = []
