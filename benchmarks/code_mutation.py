@@ -92,7 +92,9 @@ def outcome(original: Run, spoiled: Run) -> str:
 @lifted_limits()
 def main(checkout: Path, files: tuple[str, ...], count: int, seed: int, types: str) -> None:
     generator, counts = random.Random(seed), Counter[str]()
-    reading = ReadOptions(frozenset(filter(None, map(scalar_type, types.split(",")))) or None, run_python=True)
+    reading = ReadOptions(
+        frozenset(filter(None, map(scalar_type, types.split(",")))) or None, run_python=True
+    )
     with tempfile.TemporaryDirectory() as name:
         os.environ["RULEPROOF_CACHE"] = str(Path(name, "cache"))
         copy = shutil.copytree(checkout, Path(name, "tree"), ignore=shutil.ignore_patterns(".git"))

@@ -2,7 +2,9 @@
 
 python -m benchmarks.history FIXES.tsv NAME=CLONE...
 
-The clones of a compiler in Python are imported. The table has the columns `repo`, `fix` and `file`. A row whose repository has no clone is left out.
+The clones of a compiler in Python are imported.
+
+The table has the columns `repo`, `fix` and `file`. A row whose repository has no clone is left out.
 """
 
 import csv
@@ -52,7 +54,8 @@ def outcome(clone: Path, fix: str, file: str, jobs: int | None) -> str:
         for name, types in _TYPES.items():
             try:
                 runs = [
-                    Run([tree / file], ReadOptions(types, run_python=True), ProofOptions(jobs=jobs)) for tree in (old, new)
+                    Run([tree / file], ReadOptions(types, run_python=True), ProofOptions(jobs=jobs))
+                    for tree in (old, new)
                 ]
             except InputError as error:
                 return f"missed: {error.message.rpartition(': ')[2]}"

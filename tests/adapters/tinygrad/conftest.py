@@ -20,7 +20,9 @@ def with_rules(release, tmp_path):
     def write(text, folder=tmp_path):
         package = folder / "tinygrad"
         if not package.exists():
-            shutil.copytree(release, package, ignore=shutil.ignore_patterns("__pycache__", "am", "amd", "viz"))
+            shutil.copytree(
+                release, package, ignore=shutil.ignore_patterns("__pycache__", "am", "amd", "viz")
+            )
         (package / "own.py").write_text(text)
         return package / "own.py"
 

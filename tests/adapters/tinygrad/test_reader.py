@@ -46,14 +46,19 @@ def test_it_can_be_left_out_or_asked_for_in_python(broken, monkeypatch):
 @pytest.mark.slow
 def test_a_checkout_that_does_not_import_is_told(broken):
     (broken / "ruleproof.toml").write_text("run-python = true\n")
-    assert "does not import: ZeroDivisionError: division by zero (__init__.py:2)" in ruleproof("verify", broken, status=2).output
+    assert (
+        "does not import: ZeroDivisionError: division by zero (__init__.py:2)"
+        in ruleproof("verify", broken, status=2).output
+    )
     with pytest.raises(api.InputError, match="does not import"):
         api.verify(broken, run_python=True)
 
 
 @pytest.mark.slow
 def test_each_rule_is_found_to_be_what_its_comment_says(with_rules):
-    found = report(with_rules(OWN_RULES), "--run-python", "--types", "u8,int,f32,bool", "-j1", status=1)["rules"]
+    found = report(with_rules(OWN_RULES), "--run-python", "--types", "u8,int,f32,bool", "-j1", status=1)[
+        "rules"
+    ]
     labels = {n: label for n, line in enumerate(OWN_RULES.split("\n"), 1) if (label := LABEL.search(line))}
     verdicts = {n: ", ".join(rule["verdict"] for rule in found if rule["line"] == n) for n in labels}
     assert verdicts == {n: label[1] for n, label in labels.items()}
@@ -67,4 +72,6 @@ def test_an_edit_of_a_helper_is_a_change(project, with_rules):
     project.commit()
     with_rules(HELPED.replace("x + x", "x + x + x"), project.root)
     found = report(path, "--run-python", "--types", "u8", "--since", "HEAD", "-j1", status=1)["rules"]
-    assert [(rule["line"], rule["verdict"]) for rule in found if rule["change"] == "changed"] == [(5, "refuted")]
+    assert [(rule["line"], rule["verdict"]) for rule in found if rule["change"] == "affected"] == [
+        (5, "refuted")
+    ]

@@ -32,11 +32,12 @@ from ruleproof.adapters.tinygrad.proved import proved_matcher
 
 if __name__ == "__main__":
     safe = proved_matcher(own, types=["u8", "int"], jobs=1)
-    x, i, wide = (UOp.variable("x", 0, 200, t, param=True) for t in (dtypes.uint8, dtypes.weakint, dtypes.int16))
+    types = dtypes.uint8, dtypes.weakint, dtypes.int16
+    x, i, wide = (UOp.variable("x", 0, 200, t, param=True) for t in types)
     assert len(safe.patterns) == 4
     assert safe.rewrite(x + 0) is x and safe.rewrite(i + 48 < 60) is (i < 12)
     assert safe.rewrite(i * 2 < 0).arg is False and safe.rewrite(x // 201).arg == 0
-    # A type that was not asked, a wrong rule, a wrong type, bounds that wrap, and a constant that does not fit.
+    # A type not asked for, a wrong rule, a wrong type, bounds that wrap, a constant that does not fit.
     for node in (wide + 0, i + 7, x + 100 < 150, x * 2 < 0, x // 257):
         assert own.rewrite(node) is not None and safe.rewrite(node) is None, node
 """
@@ -46,7 +47,11 @@ def test_the_faults_of_the_release_are_found_and_reproduced(release):
     found = report(release, "--run-python", "--types", "u8,i8", "--reproduce", "-j1", status=1)
 
     def about(text):
-        (rule,) = (rule for rule in found["rules"] if text == rule.get("operator") or (len(text) > 4 and text in rule["text"]))
+        (rule,) = (
+            rule
+            for rule in found["rules"]
+            if text == rule.get("operator") or (len(text) > 4 and text in rule["text"])
+        )
         return rule
 
     for text in ("lambda x,c0,c1: x<(c1-c0)", "x//(c1*c2)", "cast", "+"):
@@ -60,7 +65,9 @@ def test_the_faults_of_the_release_are_found_and_reproduced(release):
 
 def test_a_case_fails_on_its_passes_its_ptx_and_as_its_own_test(release, tmp_path):
     (case := tmp_path / "wraps.case").write_text(WRAPS)
-    assert "true" in ruleproof("replay", tmp_path, "--against", "tinygrad", "--target", "ptx", status=1).output
+    assert (
+        "true" in ruleproof("replay", tmp_path, "--against", "tinygrad", "--target", "ptx", status=1).output
+    )
     (tmp_path / "test_it.py").write_text(ruleproof("export", case, "--as", "tinygrad", status=0).stdout)
     assert "'True' != 'False'" in run_program(sys.executable, tmp_path / "test_it.py", status=1).stderr
 

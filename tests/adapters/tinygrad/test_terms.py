@@ -55,9 +55,13 @@ def test_a_comparison_with_a_number_is_pythons(op):
 
 def exact_term(choose, depth):
     if not depth:
-        return choose([cast(INT, variable("x", I3)), cast(INT, variable("y", U3)), literal(choose([-9, -1, 2]))])
+        return choose(
+            [cast(INT, variable("x", I3)), cast(INT, variable("y", U3)), literal(choose([-9, -1, 2]))]
+        )
     if choose([False, False, True]):
-        return apply(choose(["mul", "floordiv"]), exact_term(choose, depth - 1), apply("pow2", exact_term(choose, 0)))
+        return apply(
+            choose(["mul", "floordiv"]), exact_term(choose, depth - 1), apply("pow2", exact_term(choose, 0))
+        )
     return apply(choose(RING), exact_term(choose, depth - 1), exact_term(choose, choose(range(depth))))
 
 
@@ -74,7 +78,9 @@ def test_exact_integers_keep_their_value_at_any_type():
 
 def typed_term(choose, type, depth):
     if not depth:
-        return choose([cast(type, variable("x", I3)), cast(type, variable("y", U3)), literal(choose([1, 2, 3]), type)])
+        return choose(
+            [cast(type, variable("x", I3)), cast(type, variable("y", U3)), literal(choose([1, 2, 3]), type)]
+        )
     if choose([False, False, False, True]):
         return cast(type, typed_term(choose, choose([I3, U3, Type("i", 5)]), depth - 1))
     op = choose([*RING[:8], "truncdiv", "shl", "shr"])

@@ -59,7 +59,9 @@ def building(trial: Trial) -> list[str]:
 
 def _constant(value: float, type: Type, options: tuple[str, ...]) -> str:
     is_negated = NEGATIVE in options and type.kind == "u"
-    return f"UOp.const({number(Type('i', type.bits).wrap(int(value)) if is_negated else value)}, {dtype(type)})"
+    return (
+        f"UOp.const({number(Type('i', type.bits).wrap(int(value)) if is_negated else value)}, {dtype(type)})"
+    )
 
 
 def _spelled(e: Expr, text: Callable[[Expr], str], options: tuple[str, ...]) -> str:

@@ -43,7 +43,7 @@ class TinygradDriver(HostedCompiler):
             yield trial._replace(stage=INDEX, ranges={**near, **trial.ranges})
 
     def says(self, claim: Claim) -> Bounds:
-        return Bounds(*self.worker.call("bounds", claim.trial), 1, 0)
+        return Bounds(*self.worker.call("bounds", claim.trial))
 
     def run(self, tasks: Sequence[Task], stage: str) -> list[Answer]:
         (task,) = tasks
@@ -79,7 +79,9 @@ def for_stage(trial: Trial, stage: str) -> Trial:
         raise Unsupported(f"anything but indices of one type for {stage}")
     (type,) = {e.type for e in nodes(trial.expr)} - {BOOL}
     exact = trial._replace(expr=on_machine(trial.expr, {"i": INT}, None))
-    ranges = {v: trial.ranges.get(v.value, (type.lowest, type.highest)) for v in exact.variables if v.type == INT}
+    ranges = {
+        v: trial.ranges.get(v.value, (type.lowest, type.highest)) for v in exact.variables if v.type == INT
+    }
     analysis = Analysis(ranges)
     for bounds in (analysis.bounds(e) for e in nodes(exact.expr) if e.type == INT):
         if bounds.low < type.lowest or bounds.high > type.highest:

@@ -32,7 +32,9 @@ def identity() -> str:
 
 def _built(trial: Trial, operands: Mapping[str, UOp] | None = None) -> dict[str, Any]:
     """The names that the constructors define, among them `expr`."""
-    declared = [] if operands is not None else [f"{identifier(v)} = {variable(v, trial)}" for v in trial.variables]
+    declared = (
+        [] if operands is not None else [f"{identifier(v)} = {variable(v, trial)}" for v in trial.variables]
+    )
     names = dict(operands or {})
     exec("\n".join([IMPORTS, *declared, *building(trial)]), names)
     return names

@@ -14,8 +14,8 @@ from ...ir.rule import Instance, MachineValue, Meaning, Said, Unsupported, struc
 from ...ir.types import INT, REAL
 from ...semantics.evaluate import fold
 from .probing import counterexample, fails, fires
-from .terms import changed, convert, on_bits
 from .sketches import easier, has_nested_quotients, is_evident
+from .terms import changed, convert, on_bits
 
 # A module, a line and a column.
 Place = tuple[str, int, int]
@@ -73,7 +73,9 @@ class Paths(Meaning):
 
     def key(self) -> str:
         cases = tuple((case.instance, tuple(sorted(case.constants))) for case in self.traced.cases)
-        return structure((cases, self.traced.unread, self.traced.limits, self.traced.earlier, self.code, self.strict_float))
+        return structure(
+            (cases, self.traced.unread, self.traced.limits, self.traced.earlier, self.code, self.strict_float)
+        )
 
     def identity(self, text: str) -> Iterable[str]:
         return [self.code]
@@ -147,7 +149,9 @@ def _pinned(instance: Instance) -> Instance:
     """At the sample at which it fails, so that the prover cannot miss that."""
     values = counterexample(instance) or {}
     free = variables(instance.lhs, instance.rhs, *instance.when)
-    return instance._replace(when=(*instance.when, *(apply("same", v, literal(values[v.value], v.type)) for v in free)))
+    return instance._replace(
+        when=(*instance.when, *(apply("same", v, literal(values[v.value], v.type)) for v in free))
+    )
 
 
 def _for_refuting(instance: Instance) -> Instance:
@@ -163,11 +167,18 @@ def _for_refuting(instance: Instance) -> Instance:
 
     def exact(saids: tuple[Said, ...]) -> tuple[Said, ...]:
         return tuple(
-            Said(s.subject, convert(INT, s.value), TRUE, *(end and convert(INT, end) for end in (s.low, s.high)))
+            Said(
+                s.subject,
+                convert(INT, s.value),
+                TRUE,
+                *(end and convert(INT, end) for end in (s.low, s.high)),
+            )
             for s in saids
         )
 
-    return instance._replace(setting=setting._replace(given=exact(setting.given), claimed=exact(setting.claimed)))
+    return instance._replace(
+        setting=setting._replace(given=exact(setting.given), claimed=exact(setting.claimed))
+    )
 
 
 def _ordered(instances: Sequence[Instance]) -> tuple[Instance, ...]:

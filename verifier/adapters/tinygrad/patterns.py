@@ -36,7 +36,8 @@ def described(pattern: Any) -> str:
 
 def known_as(pattern: Any, function: Callable[..., Any]) -> str:
     code = function.__code__
-    return f"{Path(code.co_filename).resolve()}:{code.co_firstlineno} {function.__defaults__} {described(pattern)}"
+    place = f"{Path(code.co_filename).resolve()}:{code.co_firstlineno}"
+    return f"{place} {function.__defaults__} {described(pattern)}"
 
 
 def signature_of(root: UOp, named: Mapping[str, UOp]) -> str:

@@ -116,7 +116,12 @@ class _Guard:
     """Checks of each match what the rule's proof assumes."""
 
     def __init__(
-        self, library: Library, pattern: Any, function: Callable[..., Any], proved: _Proved, transfers: frozenset[str]
+        self,
+        library: Library,
+        pattern: Any,
+        function: Callable[..., Any],
+        proved: _Proved,
+        transfers: frozenset[str],
     ) -> None:
         self._library, self._pattern, self._function = library, pattern, function
         self._signatures, self._needs_bounds = frozenset(proved.signatures), proved.needs_bounds
@@ -154,7 +159,9 @@ class _Guard:
             return False
         if not (depth and self._is_operation(node)):
             return True
-        return self._constants_fit(node, self._literals) and all(self._is_modelled(s, depth - 1) for s in node.src)
+        return self._constants_fit(node, self._literals) and all(
+            self._is_modelled(s, depth - 1) for s in node.src
+        )
 
     def _constants_fit(self, node: UOp, literals: Sequence[Any] = ()) -> bool:
         """`literals` are those that the proof took as they are."""
@@ -163,13 +170,13 @@ class _Guard:
         strong = [d for d in beside if not library.is_weak(d) and library.types.get(d, BOOL) != BOOL]
         numbers = [s.arg for s in node.src if self._is_constant(s) and not self._is_invalid(s)]
         return all(
-            x in literals or library.dtype_module.truncate[dtype](x) == x
-            for x in numbers
-            for dtype in strong
+            x in literals or library.dtype_module.truncate[dtype](x) == x for x in numbers for dtype in strong
         )
 
     def _has_proved_bounds(self, node: UOp) -> bool:
-        return self._is_constant(node) or (transfer_signature(node) in self._transfers and self._constants_fit(node))
+        return self._is_constant(node) or (
+            transfer_signature(node) in self._transfers and self._constants_fit(node)
+        )
 
 
 def _depth(pattern: Any) -> int:

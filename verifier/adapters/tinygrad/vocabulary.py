@@ -10,7 +10,8 @@ _RING = "add add add sub mul mul min max select"
 _USUAL = Vocabulary(
     types_named("i32 i32 i32 i64 i64 i8 u8 u8 i16 u16 u32 u32 u64 bool"),
     operator_lists(bool=_LOGIC, wrapping=f"{_RING} cast cast {FLOORS} bitand bitor bitxor shl shr"),
-    lanes=(),
+    # The driver skips the few programs that have vectors.
+    lanes=(2,),
     synonyms={"eucdiv": "floordiv", "eucmod": "floormod", "ceildiv": "floordiv"},
 )
 

@@ -1,7 +1,7 @@
 """What a finished path claims, as instances for the prover."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from ....ir.expr import FALSE, TRUE, Expr, all_of, any_of, call, implies, literal, rebuilder, variables

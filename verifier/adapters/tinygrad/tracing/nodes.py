@@ -138,7 +138,8 @@ class SomeArgument:
     def __getattr__(self, name: str) -> Any:
         return bool(self)
 
-    __repr__ = __str__ = __format__ = lambda self, *_: str(bool(self))
+    def __repr__(self) -> str:
+        return str(bool(self))
 
 
 class _SomeOrder:
