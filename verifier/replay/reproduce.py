@@ -75,7 +75,7 @@ class Reproducer:
         return _attempt(self.compiler(rule.origin), rule, result, self._earlier, self._with_runs)
 
     def entries(self, records: Sequence[Record]) -> dict[Site, dict[str, Any]]:
-        """One for each refuted rule that is imported. That of a function is of the compiler's code already."""
+        """One for each refuted rule that is imported. A function's counterexample is of real code already."""
         rules = [r for r in records if r.site.kind != Kind.FUNCTION]
         refuted = [r for r in rules if r.result.refuted and r.rule and r.rule.origin]
         found = {}

@@ -171,7 +171,8 @@ def test_code_has_just_the_freedom_that_the_ir_gives(type, body, operation, verd
 
 def test_each_lane_makes_its_own_choices():
     text = """define <2 x half> @f() {
-        %r = call <2 x half> @llvm.copysign.v2f16(<2 x half> splat (half 1.0), <2 x half> splat (half 0xH7E00))
+        %r = call <2 x half> @llvm.copysign.v2f16(<2 x half> splat (half 1.0),
+            <2 x half> splat (half 0xH7E00))
         ret <2 x half> %r }"""
     unpoisoner = Unpoisoner()
     unpoisoner(concat(behaviour(parse_function(text), []).lanes))
