@@ -149,6 +149,8 @@ class Decider:
         def refuter(effort: int) -> Refuter:
             return lambda question: answer_to(question, effort) == UNSAT
 
+        if self.budget.spent:
+            return UNKNOWN
         looser = swept(query, refuter(effort), refuter(1) if effort > 1 else None)
         answer = UNKNOWN if looser is None else answer_to(looser, effort)
         if answer == UNKNOWN and effort == 1 and looser and (looser := swept(query, refuter(1), refuter(1))):
