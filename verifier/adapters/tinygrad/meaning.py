@@ -13,6 +13,7 @@ from ...ir.expr import COMPARISONS, FALSE, TRUE, Expr, apply, literal, nodes, re
 from ...ir.rule import Instance, MachineValue, Meaning, Said, Unsupported, structure
 from ...ir.types import INT, REAL
 from ...semantics.evaluate import fold
+from ...support.store import digest
 from .probing import counterexample, fails, fires
 from .sketches import easier, has_nested_quotients, is_evident
 from .terms import changed, convert, on_bits
@@ -72,10 +73,13 @@ class Paths(Meaning):
     strict_float: bool = False
 
     def key(self) -> str:
+        return self._key
+
+    @cached_property
+    def _key(self) -> str:
         cases = tuple((case.instance, tuple(sorted(case.constants))) for case in self.traced.cases)
-        return structure(
-            (cases, self.traced.unread, self.traced.limits, self.traced.earlier, self.code, self.strict_float)
-        )
+        traced = self.traced
+        return digest(structure((cases, traced.unread, traced.limits, traced.earlier, self.code, self.strict_float)))
 
     def identity(self, text: str) -> Iterable[str]:
         return [self.code]

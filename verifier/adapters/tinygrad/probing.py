@@ -14,6 +14,8 @@ from ...semantics.evaluate import Evaluator
 from ...semantics.floats import format_of
 
 _SAMPLES, _MORE_SAMPLES = 6, 24
+# As an `f64` it lies halfway between two `f32`s.
+_ROUNDS_TWICE = 2**53 + 2**29 + 1
 # The variables for the bounds of `x` are `x_min` and `x_max`.
 ENDS = ("_min", "_max")
 
@@ -29,6 +31,8 @@ def _pool(type: Type, is_finite: bool) -> tuple[Any, ...]:
         return tuple(map(Fraction, _pool(INT, is_finite)))
     if type == INT:
         return 0, 1, 2, 3, 7, -1, -2, -5
+    if type.bits == 64:
+        return 0, 0, 1, 2, 3, 32, type.wrap(-1), type.lowest, type.highest, _ROUNDS_TWICE
     return (
         0,
         0,

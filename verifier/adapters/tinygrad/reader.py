@@ -2,7 +2,8 @@
 
 import ast
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 
 from ...ir.rule import Kind, Reading, ReadOptions, Rule, Unread
@@ -11,7 +12,7 @@ from ...readers.sources import raw_text
 from ...support.processes import ExecutionError, call_as_program
 from ...support.store import digest
 from .checkout import Checkout
-from .meaning import Found, Paths, Request, Traced
+from .meaning import Found, Paths, Place, Request, Traced
 from .operators import current_name, spelled
 from .passes import DECOMPOSE, PTX
 from .sources import BOUNDS, MATCHER, Module, code_digest, is_matcher_call, is_pair, name_of
@@ -23,12 +24,13 @@ _STAGES = {"op.py": DECOMPOSE, "decompositions.py": DECOMPOSE, "ptx.py": PTX}
 
 
 def read(checkout: Checkout, options: ReadOptions) -> Reading:
-    modules = {checkout.module(file): Module(file) for file in checkout.rule_files}
-    ops = Module(checkout.ops) if checkout.has_bounds else None
+    parse = cache(Module)
+    modules = {checkout.module(file): parse(file) for file in checkout.rule_files}
+    ops = parse(checkout.ops) if checkout.has_bounds else None
     function = ops and ops.bounds_function()
     if ops and not function:
         raise InputError(f"{checkout.ops}: found no `{BOUNDS}`, which gives the bounds of a node")
-    reading = Reading(unread=list(_unread(checkout)))
+    reading = Reading(unread=list(_unread(checkout, parse)))
     if not (modules or function):
         return reading
     lines = _operations(function) if function else {}
@@ -43,9 +45,8 @@ def read(checkout: Checkout, options: ReadOptions) -> Reading:
         hint = "its rules are read by running it, so mend it or leave it out with --exclude"
         raise InputError(f"{checkout.package}: tinygrad does not import: {error}", hint=hint) from None
     for name, module in modules.items():
-        reading.rules += _rules(
-            checkout, module, [each for each in found.rules if each[0][0] == name], options
-        )
+        own = [each for each in found.rules if each[0][0] == name]
+        reading.rules += _rules(module, _imported(checkout, module, parse) | module.definitions, own, options)
     if ops and function:
         reading.rules += _transfers(ops, function, lines, found, options)
     return reading
@@ -58,10 +59,7 @@ def _trace(request: Request, options: ReadOptions) -> Found:
 
 
 def _rules(
-    checkout: Checkout,
-    module: Module,
-    found: list[tuple[tuple[str, int, int], str, Traced]],
-    options: ReadOptions,
+    module: Module, definitions: dict[str, ast.stmt], found: list[tuple[Place, str, Traced]], options: ReadOptions
 ) -> Iterator[Rule]:
     candidates = (n for n in ast.walk(module.tree) if is_pair(n) or is_matcher_call(n))
     nodes = {(n.lineno, n.col_offset): n for n in candidates if isinstance(n, ast.expr)}
@@ -70,7 +68,6 @@ def _rules(
     never = Traced(unread="importing its module and calling its builders never makes this rule")
     apparent = ((node.lineno, node.col_offset) for node in module.apparent_rules())
     traced += [(place, "", never) for place in apparent if place not in built]
-    definitions = _imported(checkout, module) | module.definitions
     on_line, at_place = Counter(place[0] for place, _, _ in traced), Counter(place for place, _, _ in traced)
     numbers = Counter[int]()
     for place, variant, each in sorted(traced, key=lambda entry: entry[:2]):
@@ -88,15 +85,14 @@ def _rules(
         )
 
 
-def _imported(checkout: Checkout, module: Module) -> dict[str, ast.stmt]:
+def _imported(checkout: Checkout, module: Module, parse: Callable[[Path], Module]) -> dict[str, ast.stmt]:
     """The functions that it takes from other modules of the package, and the helpers beside those."""
     found: dict[str, ast.stmt] = {}
     for statement in module.tree.body:
         if isinstance(statement, ast.ImportFrom) and (statement.module or "").startswith("tinygrad."):
             file = checkout.package.joinpath(*(statement.module or "").split(".")[1:]).with_suffix(".py")
             if file.is_file():
-                theirs = Module(file).tree.body
-                found |= {each.name: each for each in theirs if isinstance(each, ast.FunctionDef)}
+                found |= {each.name: each for each in parse(file).tree.body if isinstance(each, ast.FunctionDef)}
     return found
 
 
@@ -154,10 +150,10 @@ def _named(test: ast.expr) -> set[str]:
     return {current_name(node.attr) for node in attributes if getattr(node.value, "id", "") == "Ops"}
 
 
-def _unread(checkout: Checkout) -> Iterator[Unread]:
+def _unread(checkout: Checkout, parse: Callable[[Path], Module]) -> Iterator[Unread]:
     why = "a pattern matcher outside the files of value rules"
     for file in checkout.asked:
         if file not in checkout.rule_files and f"{MATCHER}(".encode() in raw_text(file):
-            for statement in Module(file).matchers():
+            for statement in parse(file).matchers():
                 name = name_of(statement) or f"line {statement.lineno}"
-                yield Unread(str(Path(file)), name, why, digest(ast.unparse(statement)))
+                yield Unread(str(file), name, why, digest(ast.unparse(statement)))

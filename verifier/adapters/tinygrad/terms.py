@@ -14,6 +14,7 @@ from ...semantics.floats import format_of
 F64, I64 = Type("f", 64), Type("i", 64)
 BITWISE = frozenset({"bitand", "bitor", "bitxor"})
 _RING = BITWISE | {"add", "sub", "mul", "neg"}
+_NEUTRAL = {"add": 0, "sub": 0, "mul": 1}
 _ROUNDED = frozenset({"add", "sub", "mul", "div"})
 # It holds a float that has been truncated, and the largest count of a shift is that of the widest type.
 TRUNCATED, MAX_SHIFT = Type("i", 66), 64
@@ -22,8 +23,10 @@ _REMEMBERED = 1 << 16
 
 
 def make(op: str, *args: Expr) -> Expr:
-    if op == "mul" and args[0] is literal(1):
-        return args[1]
+    if op in _NEUTRAL and args[0].type == INT:
+        for own, other in (args, args[::-1])[: 1 if op == "sub" else 2]:
+            if other.op == "lit" and other.value == _NEUTRAL[op]:
+                return own
     return refold(apply(op, *args))
 
 

@@ -34,7 +34,7 @@ def _type(*arguments: Any, **options: Any) -> Any:
     if len(arguments) != 1:
         return type(*arguments, **options)
     (value,) = arguments
-    if type(value) in _UNCHOSEN or (type(value) is Number and isinstance(value, float)):
+    if type(value) in _UNCHOSEN:
         running().escape("asks for the class of a symbolic value")
     return (
         _node_classes[0]
@@ -191,4 +191,5 @@ def _adapt_numbers(library: Library) -> None:
         if dtype in library.types:
             truncate[dtype] = _if_symbolic(as_type(library.types[dtype]), function)
     if constant := getattr(library.dtype_module, "ConstFloat", None):
-        _MODELS[id(constant)] = _if_symbolic(lambda value: Number(term(value), equals_nan=True), constant)
+        Number.constant_class = constant
+        _MODELS[id(constant)] = _if_symbolic(lambda value: Number(term(value), is_constant=True), constant)

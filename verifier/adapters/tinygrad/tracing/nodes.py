@@ -207,7 +207,7 @@ class Operand:
                 return SomeArgument(self)
             op = self.settle("reads the argument of")
             if (name := self.owner.library.names[op]) == "CONST":
-                self.argument = lift(self.variable, equals_nan=True)
+                self.argument = lift(self.variable, is_constant=True)
             elif name in ARITIES and name not in COUNTERS:
                 return self.owner.library.argument(name, self.dtype)
             else:

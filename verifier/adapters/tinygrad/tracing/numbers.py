@@ -84,16 +84,20 @@ def _escapes(what: str) -> Callable[..., NoReturn]:
 
 
 class Number:
-    __slots__ = ("_equals_nan", "_path", "_term")
+    __slots__ = ("_is_constant", "_path", "_term")
+    # `ConstFloat`, if the checkout has it.
+    constant_class: type = float
 
-    def __init__(self, term: Expr, equals_nan: bool = False) -> None:
-        """`equals_nan` is for the argument of a constant, which is a `ConstFloat`."""
-        self._term, self._equals_nan, self._path = term, equals_nan, Path.current
+    def __init__(self, term: Expr, is_constant: bool = False) -> None:
+        """A float that `is_constant` is a `ConstFloat`, for which NaN equals NaN."""
+        self._term, self._is_constant, self._path = term, is_constant, Path.current
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
         """`isinstance` asks for this."""
-        return bool if self._term.type == BOOL else float if self._term.type.is_float else int
+        if self._term.type.is_float:
+            return Number.constant_class if self._is_constant else float
+        return bool if self._term.type == BOOL else int
 
     __add__, __radd__ = _both(_arithmetic("add"))
     __sub__, __rsub__ = _both(_arithmetic("sub"))
@@ -120,8 +124,8 @@ class Number:
             bits = max(interval(power)[1], 0).bit_length()
             return bool(among(Number(power), [0, *(1 << k for k in range(bits))]))
         equal = term(self._equals(other))
-        is_constant = self._equals_nan or getattr(type(other), "bits", None) or _equals_nan(other)
-        if is_constant and isinstance(self, float) and isinstance(other, float):
+        classes = self.__class__, other.__class__
+        if Number.constant_class in classes and Number.constant_class is not float and isinstance(self, float) and isinstance(other, float):
             equal = any_of([equal, all_of([term(is_nan(self)), term(is_nan(other))])])
         return lift(equal)
 
@@ -179,10 +183,6 @@ def _tested_for_one_bit(e: Expr) -> Expr | None:
     return None
 
 
-def _equals_nan(value: Any) -> bool:
-    return type(value) is Number and value._equals_nan
-
-
 def is_symbolic(*values: Any) -> bool:
     return any(type(value) is Number for value in values)
 
@@ -194,8 +194,8 @@ def term(value: Any) -> Expr:
     return convert(value._term.type, known) if known else value._term
 
 
-def lift(e: Expr, equals_nan: bool = False) -> Any:
-    return e.value if e.op == "lit" else Number(convert(INT, e) if e.type.wraps else e, equals_nan)
+def lift(e: Expr, is_constant: bool = False) -> Any:
+    return e.value if e.op == "lit" else Number(convert(INT, e) if e.type.wraps else e, is_constant)
 
 
 def _widened(value: Any) -> Expr:
