@@ -79,7 +79,9 @@ class Paths(Meaning):
     def _key(self) -> str:
         cases = tuple((case.instance, tuple(sorted(case.constants))) for case in self.traced.cases)
         traced = self.traced
-        return digest(structure((cases, traced.unread, traced.limits, traced.earlier, self.code, self.strict_float)))
+        return digest(
+            structure((cases, traced.unread, traced.limits, traced.earlier, self.code, self.strict_float))
+        )
 
     def identity(self, text: str) -> Iterable[str]:
         return [self.code]

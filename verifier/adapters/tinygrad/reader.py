@@ -59,7 +59,10 @@ def _trace(request: Request, options: ReadOptions) -> Found:
 
 
 def _rules(
-    module: Module, definitions: dict[str, ast.stmt], found: list[tuple[Place, str, Traced]], options: ReadOptions
+    module: Module,
+    definitions: dict[str, ast.stmt],
+    found: list[tuple[Place, str, Traced]],
+    options: ReadOptions,
 ) -> Iterator[Rule]:
     candidates = (n for n in ast.walk(module.tree) if is_pair(n) or is_matcher_call(n))
     nodes = {(n.lineno, n.col_offset): n for n in candidates if isinstance(n, ast.expr)}
@@ -92,7 +95,9 @@ def _imported(checkout: Checkout, module: Module, parse: Callable[[Path], Module
         if isinstance(statement, ast.ImportFrom) and (statement.module or "").startswith("tinygrad."):
             file = checkout.package.joinpath(*(statement.module or "").split(".")[1:]).with_suffix(".py")
             if file.is_file():
-                found |= {each.name: each for each in parse(file).tree.body if isinstance(each, ast.FunctionDef)}
+                found |= {
+                    each.name: each for each in parse(file).tree.body if isinstance(each, ast.FunctionDef)
+                }
     return found
 
 

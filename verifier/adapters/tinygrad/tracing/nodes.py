@@ -17,6 +17,7 @@ from .path import Path, running
 # A function may open operands that cost this much in all. Sums of many terms multiply the paths most.
 OPENED = 5
 _NESTED_COST = 3
+_MAX_COMPARISONS = 2000
 _UNSET: Any = object()
 
 
@@ -51,7 +52,7 @@ class Graph(Path):
         self.bounds: list[tuple[UOp, Expr, Expr]] = []
         self.distinct: set[tuple[int, int]] = set()
         self.chosen: list[tuple[str, str]] = []
-        self.opened = 0
+        self.opened = self.comparisons = 0
         self.has_weak_variable = False
         # What was left out, and what was taken for granted.
         self.limits: dict[str, None] = {}
@@ -373,7 +374,10 @@ def _holds(outer: UOp, inner: UOp) -> bool:
 
 def is_same(a: UOp, b: UOp) -> bool:
     """Whether they are one node, as they would be if equal nodes were shared."""
-    a, b = real(a), real(b)
+    a, b, path = real(a), real(b), graph()
+    path.comparisons += 1
+    if path.comparisons > _MAX_COMPARISONS:
+        path.escape("builds or searches too large a graph")
     if a is b or a.dtype is not b.dtype:
         return a is b
     if _is_open(a) or _is_open(b):

@@ -125,7 +125,12 @@ class Number:
             return bool(among(Number(power), [0, *(1 << k for k in range(bits))]))
         equal = term(self._equals(other))
         classes = self.__class__, other.__class__
-        if Number.constant_class in classes and Number.constant_class is not float and isinstance(self, float) and isinstance(other, float):
+        if (
+            Number.constant_class in classes
+            and Number.constant_class is not float
+            and isinstance(self, float)
+            and isinstance(other, float)
+        ):
             equal = any_of([equal, all_of([term(is_nan(self)), term(is_nan(other))])])
         return lift(equal)
 

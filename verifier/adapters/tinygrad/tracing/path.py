@@ -6,6 +6,8 @@ from ....ir.expr import Expr, negation
 from ....ir.paths import Choices
 from ....ir.types import BOOL
 
+_MAX_DECISIONS = 100
+
 
 class Stop(BaseException):
     """Ends the run. The path holds the reason, so it does no good to catch this."""
@@ -27,6 +29,10 @@ class Path:
         self.has_hashed = False
 
     def either(self) -> bool:
+        if len(self.choices.made) > _MAX_DECISIONS:
+            self.escape(
+                f"makes over {_MAX_DECISIONS} decisions in one call, as a loop on a symbolic value does"
+            )
         return self.choices.pick((False, True))
 
     def decide(self, condition: Expr) -> bool:
