@@ -10,6 +10,7 @@ from ..ir.types import BOOL, INDEX_TYPES, INT, MAX_BITS, REAL, Type, scalar_type
 from ..semantics.division import OPERATORS as DIVISIONS
 from ..semantics.division import REMAINDERS
 
+_HUGE = 1 << 62
 # The operators that mean something over the reals too.
 _ON_REALS = frozenset(
     {"var", "lit", "call", "add", "sub", "mul", "div", "neg", "abs", "min", "max", "select", "cast"}
@@ -34,6 +35,7 @@ class Culprit(StrEnum):
     WRAPPING = "wrapping"
     UNDEFINED_RESULT = "undefined-result"
     LOWEST_INTEGER = "lowest-integer"
+    HUGE_VALUES = "huge-values"
     NEGATIVE_CONSTANT = "negative-constant"
     ZERO_CONSTANT = "zero-constant"
     NEGATIVE_OPERAND = "negative-operand"
@@ -136,6 +138,10 @@ class Exclusions:
                 machine = {value.expr: value.type for value in instance.machine_values}
                 signed = ((v, type) for v in inputs if (type := machine.get(v, v.type)).kind == "i")
                 yield from (apply("ne", v, literal(type.lowest, v.type)) for v, type in signed)
+            case Culprit.HUGE_VALUES if "i64" in types_of(instance):
+                # With the ends of the bounds that an analysis is given.
+                numbers = (v for v in variables(lhs, *instance.when) if v.type.element in (INT, Type("i", 64)))
+                yield from (between(-_HUGE, v, _HUGE) for v in numbers if not _is_count(v, instance))
             case Culprit.NEGATIVE_CONSTANT:
                 yield from _not_negative(constants)
             case Culprit.ZERO_CONSTANT:

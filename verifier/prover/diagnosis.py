@@ -24,7 +24,7 @@ from .strategies import QUICK
 _SECONDS = 0.5
 # What the clock allows is far more, so that a busy machine finds the same.
 _CLOCK_SECONDS = 4
-_GRACE_SECONDS = 20
+_GRACE_SECONDS = 5
 _MOST_CULPRITS = 6
 # For each instance, once the budget is spent.
 _SAMPLES = 120

@@ -16,6 +16,7 @@ TITLES = {
     "wrapping": "arithmetic or a cast that wraps",
     "undefined-result": "the result is undefined or poison where the original is not",
     "lowest-integer": "the lowest integer",
+    "huge-values": "values or bounds near the limits of 64 bits",
     "negative-constant": "a negative constant",
     "zero-constant": "a zero constant",
     "negative-operand": "a negative operand",

@@ -37,14 +37,14 @@ def diagnosed(
             for future in as_completed(futures):
                 key, error = futures[future], future.exception()
                 if error and not isinstance(error, InternalError):
-                    print(
-                        f"warning: no cause is known for {missing[key].site.id}: {error!r}", file=sys.stderr
-                    )
+                    print(f"warning: no cause is known for {missing[key].site.id}: {error!r}", file=sys.stderr)
+                    # To try again would slow every run.
+                    found[key] = None
                 else:
                     found[key] = future.result()
-                    store.put({key: found[key]})
+                store.put({key: found[key]})
                 advance(1)
-    diagnoses = {site: Diagnosis.of(found[key]) for site, key in keys.items() if key in found}
+    diagnoses = {site: Diagnosis.of(found[key]) for site, key in keys.items() if found[key]}
     return [record._replace(diagnosis=diagnoses.get(record.site)) for record in records]
 
 
