@@ -44,7 +44,7 @@ def test_a_macro_gets_its_condition_and_every_other_byte_stays(tmp_path):
     assert path.read_bytes() == (
         saved.replace(b"REWRITE(", b"REWRITE_IF(")
         .replace(b"floordiv(2 * x", b"   floordiv(2 * x")
-        .replace(b" x);", b"    x,\r\n                     IsIndexTypedExpr(x.Eval()));")
+        .replace(b" x);", b"    x, IsIndexTypedExpr(x.Eval()));")
     )
     assert verdicts(path) == ["proved", "proved"]
 

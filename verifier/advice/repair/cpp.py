@@ -110,7 +110,7 @@ class CppFile:
         """The tests as a new last argument. `shift` is how far other edits move the call's first line."""
         end, first = self.tokens[call.close - 1].end, self.tokens[call.name + 2]
         guard = " && ".join(tests)
-        is_one_line = "\n" not in self.text[self.tokens[call.name].offset : end]
+        is_one_line = "\n" not in self.text[self.tokens[call.arguments[-1][0]].offset : end]
         if is_one_line and self.column(end) + shift + len(f", {guard}{self.rest_of_line(end)}") <= width:
             return [Edit(end, end, f", {guard}")]
         moves = not self._starts_line(first, self.tokens[call.name + 1])
@@ -125,6 +125,9 @@ class CppFile:
         start, end = self.tokens[first].offset, self.tokens[last].end
         old = self.text[start:end]
         loose = self.binds_loosely(first, last)
+        if loose or all(self.word(k) != "&&" for k in self.outermost(first, last)):
+            # Its later lines go on with one operand, which is now a level deeper.
+            old = old.replace("\n", "\n" + " " * _CONTINUATION)
         parts = [*tests, f"({old})" if loose else old]
         column = self.column(start)
         if "\n" not in old and column + len(" && ".join(parts) + self.rest_of_line(end)) <= width:

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from math import prod
 
-from ...ir.expr import Expr
-from ...ir.rule import Instance, Meaning, ReadOptions, Rule, Unsupported
+from ...ir.expr import TRUE, Expr
+from ...ir.rule import Instance, Instances, Meaning, ReadOptions, Rule, Unsupported
 from ...prover.outcome import DEFAULT_TIMEOUT, Verdict, clock_limit
 from ...prover.result import Result, decide
 from . import ranking
@@ -18,7 +18,8 @@ from .table import SampleTable
 # Counts, not seconds, so that a slow machine finds the same repairs.
 _MAX_CANDIDATES = 40
 _MAX_UNDECIDED = 4
-_MAX_CAUTION = 2
+_IMPLICATION_SECONDS = 0.2
+_SHARE_IF_EASY = 1 / 4
 # A compiler may trap on what its analysis says, which no guard on operands can name.
 _MAX_TRAPS = 2
 _SHARE_OF_TIMEOUT = 1 / 6
@@ -110,12 +111,16 @@ class _Search:
         tests = sorted(choice.tests, key=lambda test: (not test.constant, test.cost, test.text))
         own = [self._table.expressions[test.text] for test in tests]
         besides = [self._table.expressions[text] for text in self._safeguards(choice, self._caution)]
-        stronger = besides if choice.any else [*own, *besides]
-        return Condition(own, choice.any, [test for test in besides if not _is_implied(test, stronger)])
+        for test in list(besides):
+            others = [other for other in (besides if choice.any else [*own, *besides]) if other is not test]
+            if _is_implied(test, others):
+                besides.remove(test)
+        return Condition(own, choice.any, besides)
 
     def _proved(self, choice: RankedNarrowing) -> list[Repair | str] | None:
         """Raises Unsupported."""
-        meanings, proposal = self._subject.mended(choice.narrowing, self._condition(choice))
+        condition = self._condition(choice)
+        meanings, proposal = self._subject.mended(choice.narrowing, condition)
         mended: dict[int, Repair | str] = {}
         # Those that have failed are the likeliest to fail again.
         for position in sorted(range(len(meanings)), key=lambda k: -self._failures[k]):
@@ -134,7 +139,23 @@ class _Search:
                 if is_trap and self._failures[position] >= _MAX_TRAPS and self._can_spare(position):
                     self._give_up(position)
                 return None
+        for test in condition.safeguards if self._caution > 1 else ():
+            shorter = condition._replace(safeguards=[t for t in condition.safeguards if t is not test])
+            if also := self._easily_proved(choice, shorter, mended):
+                condition, mended = shorter, also
         return [mended.get(k) or self._given_up[k] for k in range(len(meanings))]
+
+    def _easily_proved(
+        self, choice: RankedNarrowing, condition: Condition, positions: Collection[int]
+    ) -> dict[int, Repair | str]:
+        """Empty unless all those rules are. It finds out which safeguards were not needed."""
+        meanings, proposal = self._subject.mended(choice.narrowing, condition)
+        mended: dict[int, Repair | str] = {}
+        for k in positions:
+            if not is_no_worse(result := decide(meanings[k], self._timeout * _SHARE_IF_EASY), self._before[k]):
+                return {}
+            mended[k] = proposal._replace(verdict=result.verdict)
+        return mended
 
     def _can_spare(self, position: int) -> bool:
         return position in self._refuted and len(self._refuted) - len(self._given_up) > 1
@@ -162,11 +183,11 @@ class _Search:
                 self._setbacks.append((set(choice.narrowing.instances), _HOPE_WHEN_UNDECIDED))
 
     def _grows_cautious(self, choice: RankedNarrowing) -> bool:
-        """Takes more safeguards, if there are any, with which the choice is worth another try."""
-        for caution in range(self._caution + 1, _MAX_CAUTION + 1):
+        """Takes a list of safeguards for each undecided choice. With new ones all are worth another try."""
+        for caution in range(self._caution + 1, len(self._undecided) + 1):
             if self._safeguards(choice, caution) != self._safeguards(choice, self._caution):
                 self._caution = caution
-                self._tried.discard(choice.key)
+                self._tried.clear()
                 return True
         return False
 
@@ -181,9 +202,9 @@ def _form(instance: Instance) -> tuple[object, ...]:
 
 
 def _is_implied(test: Mapping[int, Expr], others: Sequence[Mapping[int, Expr]]) -> bool:
-    """Whether it is a lower bound, and another test has a greater one for the same."""
-    number, e = next(iter(test.items()))
-    bounds = [other[number] for other in others if number in other and other[number].op in ("ge", "gt")]
-    return e.op == "ge" and any(
-        b.args[0] is e.args[0] and b.args[1].op == "lit" and b.args[1].value > e.args[1].value for b in bounds
-    )
+    """At one instance, which is enough to choose what is then proved."""
+    for number in (n for n in test if all(n in other for other in others)):
+        given = tuple(other[number] for other in others if not other[number].has_vectors)
+        claim = Instances((Instance(TRUE, test[number], given),))
+        return bool(given) and decide(claim, _IMPLICATION_SECONDS).verdict == Verdict.PROVED
+    return False

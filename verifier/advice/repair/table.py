@@ -81,6 +81,9 @@ class SampleTable:
         for position, listed in enumerate(self._subject.safeguards(number)):
             known = filter(None, (self._tests.get(words(e)) for e in listed))
             tests = [test for test in known if not ground.instances & ~test.instances]
+            if not position:
+                # The rule's own guard may say so already.
+                tests = [test for test in tests if (ground.right | ground.wrong) & ~test.passes]
             taken += tests if position < count else [] if position else _of_use(tests, ground.wrong)
         return taken
 
