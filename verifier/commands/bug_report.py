@@ -86,7 +86,7 @@ def bug_report(
     if not force:
         _refuse_to_replace(folder / subject.name for subject in subjects)
     programs = dict((*config.programs, *compilers))
-    with closing(Reproducer(programs, with_runs=False)) as reproducer:
+    with closing(Reproducer(programs, with_runs=False, by_cause=True)) as reproducer:
         answers = bug_reports.evidence(subjects, reproducer, programs)
     sites = {site[:3]: site for site in run.sites}
     for subject, shown in zip(subjects, answers, strict=True):

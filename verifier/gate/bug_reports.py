@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ..advice.repair import Repair, diffs, patches, proposals
 from ..ir.printer import show, show_value
 from ..ir.rule import Unsupported
+from ..ir.types import INDEX_TYPES
 from ..replay.cases.case import REPRODUCED, Case
 from ..replay.cases.failing import imported_case
 from ..replay.export import TestWriter
@@ -74,24 +75,32 @@ def evidence(
 
 
 def _evidence(subject: Subject, reproducer: Reproducer, program: str | None) -> Evidence | str:
-    write: TestWriter = subject.adapter.part("test writer")
-    tried = subject.group.records[:_TRIES]
-    why = reproducer.attempt(tried[0]).entry["text"]
+    tried, found = subject.group.records[:_TRIES], list[Evidence]()
     for record in tried:
-        entry = reproducer.attempt(record).entry
-        is_reproduced = entry["status"] == REPRODUCED
-        if not (is_reproduced or record.result.reason):
-            continue
-        case = imported_case(record, reproducer)
-        # A rule at which the compiler itself should trap is reproduced by a case on which it does.
-        if case and case.status.startswith(REPRODUCED) and (is_reproduced or case.wrong is None):
-            seen = entry["text"].partition(": " if is_reproduced else "; ")[2]
-            with suppress(Unsupported, ExecutionError):
-                text = write({record.site.id: case}, *filter(None, [program]))
-                return Evidence(record, entry["compiler"], case, text, seen)
-        if is_reproduced:
-            why = f"{record.site.id} is reproduced, but no standalone test can show it"
-    return str(why)
+        if shown := _tried(record, subject.adapter, reproducer, program):
+            # At a narrow type, wrapping may have a part in it too.
+            types = {str(v.type.element) for v in shown.case.program.variables}
+            if types <= set(INDEX_TYPES) or not grouping.is_at_index_types(record):
+                return shown
+            found.append(shown)
+    entries = [reproducer.attempt(record).entry for record in tried]
+    if any(entry["status"] == REPRODUCED for entry in entries):
+        return found[0] if found else "it is reproduced, but no standalone test can show it"
+    return found[0] if found else str(entries[0]["text"])
+
+
+def _tried(record: Record, adapter: Adapter, reproducer: Reproducer, program: str | None) -> Evidence | None:
+    entry = reproducer.attempt(record).entry
+    is_reproduced = entry["status"] == REPRODUCED
+    # A rule at which the compiler itself should trap is reproduced by a case on which it does.
+    case = imported_case(record, reproducer) if is_reproduced or record.result.reason else None
+    if case and case.status.startswith(REPRODUCED) and (is_reproduced or case.wrong is None):
+        write: TestWriter = adapter.part("test writer")
+        seen = entry["text"].partition(": " if is_reproduced else "; ")[2]
+        with suppress(Unsupported, ExecutionError):
+            text = write({record.site.id: case}, *filter(None, [program]))
+            return Evidence(record, entry["compiler"], case, text, seen)
+    return None
 
 
 def files(subject: Subject, shown: Evidence, found: Sequence[proposals.Proposal]) -> dict[str, bytes]:

@@ -9,7 +9,7 @@ from math import isfinite
 from typing import Any, NamedTuple
 
 from ..ir.expr import variables
-from ..ir.rule import Instance, Meaning
+from ..ir.rule import Instance, Meaning, Rule
 from ..semantics.evaluate import Evaluator, Values, lanes_of
 from .culprits import EVIDENT, Culprit, Exclusions, is_at_index_types, types_of
 from .instance import InstanceProof
@@ -167,6 +167,12 @@ class _Detective:
         for culprit in sorted(culprits, key=lambda culprit: culprit is not Culprit.ROUNDING):
             rest = rest and self._exclusions.without(culprit, rest)
         return rest
+
+
+def shows(culprit: Culprit, rule: Rule, instance: Instance, values: Values) -> bool:
+    """Whether these values would be no counterexample without the culprit."""
+    exclusions = Exclusions(rule.meaning.instances(), rule.constants_in)
+    return not _refutes(_Clue(instance, values), exclusions.without(culprit, instance))
 
 
 def _budget() -> Budget:

@@ -1,6 +1,6 @@
 """Tries the refutations of imported rules on the compilers that they come from."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
@@ -9,6 +9,8 @@ from ..ir.expr import nodes
 from ..ir.printer import show, show_value
 from ..ir.rule import Instance, Kind, Rule, Unsupported
 from ..ir.source import InputError
+from ..prover.culprits import Culprit
+from ..prover.diagnosis import shows
 from ..prover.outcome import Cause, to_json
 from ..prover.result import Result
 from ..report.progress import progress_bar
@@ -48,9 +50,12 @@ class _Fault(NamedTuple):
 class Reproducer:
     """Opens each compiler once, and tries each record once. The records must have their rules."""
 
-    def __init__(self, programs: Mapping[str, str] = {}, with_runs: bool = True) -> None:
-        """`with_runs` also runs the code that is generated for a fault, which takes longest."""
-        self._programs, self._with_runs = programs, with_runs
+    def __init__(self, programs: Mapping[str, str] = {}, with_runs: bool = True, by_cause: bool = False) -> None:
+        """`with_runs` also runs the code that is generated for a fault, which takes longest.
+
+        `by_cause` tries only counterexamples that show the first cause of the record's diagnosis.
+        """
+        self._programs, self._with_runs, self._by_cause = programs, with_runs, by_cause
         self._compilers: dict[str, Compiler] = {}
         self._found: dict[Site, Reproduction] = {}
         self._earlier: list[_Fault] = []
@@ -64,15 +69,17 @@ class Reproducer:
         """Raises InputError if its compiler is missing."""
         if record.site not in self._found:
             assert record.rule
-            self._found[record.site] = self._attempt(record.rule, record.result)
+            causes = record.diagnosis.causes if self._by_cause and record.diagnosis else ()
+            self._found[record.site] = self._attempt(record.rule, record.result, causes[:1])
         return self._found[record.site]
 
-    def _attempt(self, rule: Rule, result: Result) -> Reproduction:
+    def _attempt(self, rule: Rule, result: Result, causes: Sequence[str]) -> Reproduction:
         if rule.origin not in names_with("driver"):
             return Reproduction(not_reproduced(None, 0, adapter_named(rule.origin).why_no_driver))
         if rule.kind == Kind.ANALYSIS:
             return _attempt_analysis(self.compiler(rule.origin), rule, result)
-        return _attempt(self.compiler(rule.origin), rule, result, self._earlier, self._with_runs)
+        found = (c for c in counterexamples(rule, result) if all(shows(Culprit(name), rule, *c) for name in causes))
+        return _attempt(self.compiler(rule.origin), rule, result, found, self._earlier, self._with_runs)
 
     def entries(self, records: Sequence[Record]) -> dict[Site, dict[str, Any]]:
         """One for each refuted rule that is imported. A function's counterexample is of real code already."""
@@ -90,9 +97,9 @@ class Reproducer:
             compiler.close()
 
 
-def _candidates(compiler: Compiler, rule: Rule, result: Result) -> Iterator[tuple[Counterexample, Trial]]:
+def _candidates(compiler: Compiler, rule: Rule, found: Iterable[Counterexample]) -> Iterator[tuple[Counterexample, Trial]]:
     seen: list[Trial] = []
-    for counterexample in counterexamples(rule, result):
+    for counterexample in found:
         for plain in trials(counterexample, rule.constants_in(counterexample.instance)):
             for trial in compiler.variants(as_given(rule, plain, counterexample.values)):
                 if trial not in seen:
@@ -101,7 +108,7 @@ def _candidates(compiler: Compiler, rule: Rule, result: Result) -> Iterator[tupl
 
 
 def _attempt(
-    compiler: Compiler, rule: Rule, result: Result, earlier: list[_Fault], with_runs: bool
+    compiler: Compiler, rule: Rule, result: Result, found: Iterable[Counterexample], earlier: list[_Fault], with_runs: bool
 ) -> Reproduction:
     """A wrong value counts only if it is the one that this rule gives, and no earlier rule explains it."""
     tried, asked, remark = 0, 0, ""
@@ -110,7 +117,7 @@ def _attempt(
     crashing: list[Trial] = []
     # The sign of a zero does not count where the rule was judged over the reals.
     same = same_value if compiler.keeps_floats or result.cause == Cause.FLOAT else agree
-    for counterexample, trial in islice(_candidates(compiler, rule, result), compiler.tries):
+    for counterexample, trial in islice(_candidates(compiler, rule, found), compiler.tries):
         asked += 1
         try:
             answer = compiler.answer(trial)

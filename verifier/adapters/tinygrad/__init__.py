@@ -40,4 +40,5 @@ ADAPTER = Adapter(
         "vocabulary": f"{__name__}.vocabulary:vocabulary",
     },
     toolchains=(TOOLCHAIN,),
+    reproducer=("reproducer.py", "python reproducer.py"),
 )
