@@ -140,7 +140,9 @@ class Exclusions:
                 yield from (apply("ne", v, literal(type.lowest, v.type)) for v, type in signed)
             case Culprit.HUGE_VALUES if "i64" in types_of(instance):
                 # With the ends of the bounds that an analysis is given.
-                numbers = (v for v in variables(lhs, *instance.when) if v.type.element in (INT, Type("i", 64)))
+                numbers = (
+                    v for v in variables(lhs, *instance.when) if v.type.element in (INT, Type("i", 64))
+                )
                 yield from (between(-_HUGE, v, _HUGE) for v in numbers if not _is_count(v, instance))
             case Culprit.NEGATIVE_CONSTANT:
                 yield from _not_negative(constants)

@@ -50,7 +50,9 @@ class _Fault(NamedTuple):
 class Reproducer:
     """Opens each compiler once, and tries each record once. The records must have their rules."""
 
-    def __init__(self, programs: Mapping[str, str] = {}, with_runs: bool = True, by_cause: bool = False) -> None:
+    def __init__(
+        self, programs: Mapping[str, str] = {}, with_runs: bool = True, by_cause: bool = False
+    ) -> None:
         """`with_runs` also runs the code that is generated for a fault, which takes longest.
 
         `by_cause` tries only counterexamples that show the first cause of the record's diagnosis.
@@ -78,7 +80,9 @@ class Reproducer:
             return Reproduction(not_reproduced(None, 0, adapter_named(rule.origin).why_no_driver))
         if rule.kind == Kind.ANALYSIS:
             return _attempt_analysis(self.compiler(rule.origin), rule, result)
-        found = (c for c in counterexamples(rule, result) if all(shows(Culprit(name), rule, *c) for name in causes))
+        found = (
+            c for c in counterexamples(rule, result) if all(shows(Culprit(name), rule, *c) for name in causes)
+        )
         return _attempt(self.compiler(rule.origin), rule, result, found, self._earlier, self._with_runs)
 
     def entries(self, records: Sequence[Record]) -> dict[Site, dict[str, Any]]:
@@ -97,7 +101,9 @@ class Reproducer:
             compiler.close()
 
 
-def _candidates(compiler: Compiler, rule: Rule, found: Iterable[Counterexample]) -> Iterator[tuple[Counterexample, Trial]]:
+def _candidates(
+    compiler: Compiler, rule: Rule, found: Iterable[Counterexample]
+) -> Iterator[tuple[Counterexample, Trial]]:
     seen: list[Trial] = []
     for counterexample in found:
         for plain in trials(counterexample, rule.constants_in(counterexample.instance)):
@@ -108,7 +114,12 @@ def _candidates(compiler: Compiler, rule: Rule, found: Iterable[Counterexample])
 
 
 def _attempt(
-    compiler: Compiler, rule: Rule, result: Result, found: Iterable[Counterexample], earlier: list[_Fault], with_runs: bool
+    compiler: Compiler,
+    rule: Rule,
+    result: Result,
+    found: Iterable[Counterexample],
+    earlier: list[_Fault],
+    with_runs: bool,
 ) -> Reproduction:
     """A wrong value counts only if it is the one that this rule gives, and no earlier rule explains it."""
     tried, asked, remark = 0, 0, ""

@@ -37,7 +37,9 @@ def diagnosed(
             for future in as_completed(futures):
                 key, error = futures[future], future.exception()
                 if error and not isinstance(error, InternalError):
-                    print(f"warning: no cause is known for {missing[key].site.id}: {error!r}", file=sys.stderr)
+                    print(
+                        f"warning: no cause is known for {missing[key].site.id}: {error!r}", file=sys.stderr
+                    )
                     # To try again would slow every run.
                     found[key] = None
                 else:

@@ -152,7 +152,9 @@ class _Search:
         meanings, proposal = self._subject.mended(choice.narrowing, condition)
         mended: dict[int, Repair | str] = {}
         for k in positions:
-            if not is_no_worse(result := decide(meanings[k], self._timeout * _SHARE_IF_EASY), self._before[k]):
+            if not is_no_worse(
+                result := decide(meanings[k], self._timeout * _SHARE_IF_EASY), self._before[k]
+            ):
                 return {}
             mended[k] = proposal._replace(verdict=result.verdict)
         return mended
