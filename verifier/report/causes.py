@@ -12,7 +12,7 @@ TITLES = {
     "nan-or-infinity": "NaN or infinity",
     "sign-of-zero": "the sign of a zero",
     "rounding": "float rounding",
-    "float-types": "a rule for integers is applied to floats",
+    "float-types": "float types, at which alone it is wrong",
     "wrapping": "arithmetic or a cast that wraps",
     "undefined-result": "the result is undefined or poison where the original is not",
     "lowest-integer": "the lowest integer",
