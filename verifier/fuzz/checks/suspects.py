@@ -34,12 +34,12 @@ def suspects(rules: Iterable[Rule]) -> Suspects:
             rewrite
             for rule in rules
             if rule.kind != Kind.ANALYSIS and not rule.has_poison
-            for rewrite in _rewrites(rule)
+            for rewrite in rewrites_of(rule)
         )
     )
 
 
-def _rewrites(rule: Rule) -> Iterator[Rewrite]:
+def rewrites_of(rule: Rule) -> Iterator[Rewrite]:
     """With the conditions on constants alone: we cannot tell what the compiler's analyses found."""
     try:
         instances = rule.meaning.instances()
