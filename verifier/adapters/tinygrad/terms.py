@@ -1,11 +1,12 @@
 """Builds terms that mix Python's exact numbers with machine types, in the narrowest type that is exact."""
 
 import math
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
 from ...ir.expr import FALSE, TRUE, Expr, all_of, apply, cast, literal, nodes, rebuilder, variable
-from ...ir.rule import Unsupported
+from ...ir.rule import Instance, Said, Unsupported
 from ...ir.types import BOOL, INT, MAX_BITS, Type
 from ...semantics.evaluate import fold
 from ...semantics.floats import format_of
@@ -133,7 +134,9 @@ def convert(type: Type, e: Expr) -> Expr:
 def _shifted(is_left: bool, x: Expr, count: Expr) -> Expr:
     """By any count at which `pow2` is defined."""
     type = x.type
-    beyond = literal(0, type) if is_left or type.kind == "u" else make("shr", x, literal(type.bits - 1, type))
+    # It is undefined where `x` is.
+    zero = make("bitand", x, literal(0, type))
+    beyond = zero if is_left or type.kind == "u" else make("shr", x, literal(type.bits - 1, type))
     inside = make("shl" if is_left else "shr", x, convert(type, count))
     is_defined = all_of([compare("le", literal(0), count), compare("le", count, literal(MAX_BITS))])
     return make(
@@ -219,3 +222,25 @@ def on_bits(roots: list[Expr]) -> list[Expr]:
         return Expr(e.op, wide, e.args, e.value)
 
     return list(map(rebuilder(step, {}), roots))
+
+
+def changed(instance: Instance, change: Callable[[list[Expr]], list[Expr]]) -> Instance:
+    """`change` gets all its expressions at once."""
+    saids = [*instance.setting.given, *instance.setting.claimed] if instance.setting else []
+    shown = [part for line in instance.lines for part in line.parts]
+    told = [part for said in saids for part in said if part is not None]
+    roots = [instance.lhs, instance.rhs, *instance.when, *shown, *told]
+    new = dict(zip(roots, change(roots), strict=True))
+
+    def restated(saids: tuple[Said, ...]) -> tuple[Said, ...]:
+        return tuple(Said._make(part and new[part] for part in said) for said in saids)
+
+    setting = instance.setting
+    return instance._replace(
+        lhs=new[instance.lhs],
+        rhs=new[instance.rhs],
+        when=tuple(new[each] for each in instance.when),
+        lines=tuple(line._replace(parts=tuple(new[part] for part in line.parts)) for line in instance.lines),
+        setting=setting
+        and setting._replace(given=restated(setting.given), claimed=restated(setting.claimed)),
+    )
