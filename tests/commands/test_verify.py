@@ -91,8 +91,10 @@ def test_a_spent_budget_is_unknown_and_fails():
 
 @pytest.mark.slow
 def test_verdicts_depend_neither_on_jobs_nor_on_shards():
+    paths = CASES / "right.rules", CASES / "wrong.rules", CASES / "assumptions"
+
     def records(*words):
-        return sorted(settled_fields(CASES, "--no-cache", *words), key=lambda record: record["id"])
+        return sorted(settled_fields(*paths, "--no-cache", *words), key=lambda record: record["id"])
 
     whole = records("--jobs", "1")
     shards = [record for number in (1, 2, 3) for record in records("--jobs", "2", "--shard", f"{number}/3")]

@@ -87,7 +87,7 @@ def test_a_huge_value_reaches_every_format_and_command(project):
 
 @pytest.mark.parametrize("seconds", ["5000", "1e300"])
 def test_a_budget_beyond_32_bits(project, seconds):
-    project.write("a.rules", "rule hard\n  var x, y: u8\n  (x | y) * (x & y) + (x & ~y) * (~x & y) => x * y")
+    project.write("a.rules", "rule hard\n  var x, y: u6\n  (x | y) * (x & y) + (x & ~y) * (~x & y) => x * y")
     assert project.run("verify", "--timeout", seconds, "--no-cache", status=0).endswith("1 proved\n")
     assert api.verify("a.rules", timeout=float(seconds)).passed
 

@@ -10,7 +10,6 @@ from ruleproof.compiler.examples import check_examples
 from ruleproof.compiler.loader import load
 from ruleproof.compiler.program import parse_program
 from ruleproof.compiler.simplifier import simplify
-from ruleproof.prover.prove import prove
 from ruleproof.replay.cases.edges import instance_cases
 from ruleproof.semantics.arithmetic import same_value
 from ruleproof.support import shipped
@@ -23,9 +22,8 @@ LIBRARY = load()
 each_rule = pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.id)
 
 
-@each_rule
-def test_rule_is_proved(rule):
-    assert prove(rule.meaning.instances()).verdict == "proved"
+def test_each_rule_is_proved_at_every_lane_count():
+    assert {record.result.verdict for record in admission.prove(RULES)} == {"proved"}
 
 
 def test_names_are_unique_across_files():
