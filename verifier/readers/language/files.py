@@ -22,6 +22,8 @@ from .tokens import Token
 MAX_USE_DEPTH = 100
 _OURS = re.compile(r"^[ \t]*(rule[ \t]+\w|def[ \t]+\w.*->)", re.MULTILINE)
 _FOREIGN = "if this file is another tool's, list it under `exclude` in ruleproof.toml, or give --exclude"
+# They are long, many files use them, and they do not change while we run.
+_instruction_sets: dict[Path, Module] = {}
 
 
 def read_module(path: Path | Source) -> Module:
@@ -81,7 +83,7 @@ class _Loader:
         for definition in syntax.definitions:
             if not definition.generics:
                 _check_definition(definition, module)
-        self._loaded[self._loading.pop()] = module
+        self._loading.pop()
         return module
 
     def _used(self, use: Token, user: Path) -> Module:
@@ -94,7 +96,10 @@ class _Loader:
             )
         if len(self._loading) > MAX_USE_DEPTH:
             raise InputError(f"`use` is nested deeper than the limit of {MAX_USE_DEPTH} files", use.place)
-        return self._loaded.get(key) or self.module(path, parse(read_source(path)))
+        known = _instruction_sets if key.is_relative_to(shipped.RULES / "isa") else self._loaded
+        if key not in known:
+            known[key] = self.module(path, parse(read_source(path)))
+        return known[key]
 
 
 def _locate(use: Token, user: Path) -> Path:
