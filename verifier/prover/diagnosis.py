@@ -9,7 +9,7 @@ from math import isfinite
 from typing import Any, NamedTuple
 
 from ..ir.expr import variables
-from ..ir.rule import Instance, Meaning
+from ..ir.rule import Instance, Meaning, Rule
 from ..semantics.evaluate import Evaluator, Values, lanes_of
 from .culprits import EVIDENT, Culprit, Exclusions, is_at_index_types, types_of
 from .instance import InstanceProof
@@ -24,7 +24,7 @@ from .strategies import QUICK
 _SECONDS = 0.5
 # What the clock allows is far more, so that a busy machine finds the same.
 _CLOCK_SECONDS = 4
-_GRACE_SECONDS = 20
+_GRACE_SECONDS = 5
 _MOST_CULPRITS = 6
 # For each instance, once the budget is spent.
 _SAMPLES = 120
@@ -167,6 +167,12 @@ class _Detective:
         for culprit in sorted(culprits, key=lambda culprit: culprit is not Culprit.ROUNDING):
             rest = rest and self._exclusions.without(culprit, rest)
         return rest
+
+
+def shows(culprit: Culprit, rule: Rule, instance: Instance, values: Values) -> bool:
+    """Whether these values would be no counterexample without the culprit."""
+    exclusions = Exclusions(rule.meaning.instances(), rule.constants_in)
+    return not _refutes(_Clue(instance, values), exclusions.without(culprit, instance))
 
 
 def _budget() -> Budget:
