@@ -77,7 +77,7 @@ def test_only_an_entry_of_0_1_goes_by_a_former_fingerprint(project, monkeypatch,
     former = project.report(status=0)["rules"][0]["fingerprint"]
     if is_old:
         drop_extents(project)
-    monkeypatch.setattr("ruleproof.verification.fingerprint.former", lambda rule: former)
+    monkeypatch.setattr("ruleproof.verification.fingerprint.former", lambda rule, present: former)
     project.edit("a.rules", ">> 1", ">> 2")
     output = project.run("verify", status=0 if is_old else 1)
     assert ("does not say how far 1 finding" in output) == is_old

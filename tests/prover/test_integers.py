@@ -6,7 +6,8 @@ import pytest
 
 from ruleproof.ir.expr import apply, literal, variable
 from ruleproof.ir.types import BOOL, INT, scalar_type
-from ruleproof.prover.passes.integers import _Translation, as_integers
+from ruleproof.prover.passes.integers import as_integers
+from ruleproof.prover.passes.intervals import Intervals
 from ruleproof.semantics.division import OPERATORS as DIVISIONS
 from ruleproof.semantics.evaluate import Evaluator, evaluate
 from tests.support.reading import expression
@@ -23,17 +24,17 @@ def test_an_interval_holds_every_value(op):
         (x, y): {evaluate(node, {"x": x, "y": y, "c": c}) for c in (False, True)} for x in span for y in span
     }
     for (a, b), (c, d) in product(INTERVALS, repeat=2):
-        translation = _Translation()
-        translation._intervals |= {X: (a, b), Y: (c, d)}
-        low, high = translation.interval(node)
+        intervals = Intervals()
+        intervals.known |= {X: (a, b), Y: (c, d)}
+        low, high = intervals.of(node)
         values = {v for point in product(range(a, b + 1), range(c, d + 1)) for v in table[point]} - {None}
         assert all(low <= value <= high for value in values), ((a, b), (c, d))
 
 
 def test_nothing_is_known_of_an_unbounded_operand():
-    translation = _Translation()
-    translation._intervals[X] = (0, 1)
-    low, high = translation.interval(apply("min", X, apply("mul", Y, literal(2))))
+    intervals = Intervals()
+    intervals.known[X] = (0, 1)
+    low, high = intervals.of(apply("min", X, apply("mul", Y, literal(2))))
     assert low < -(10**200) and high >= 1
 
 

@@ -43,7 +43,8 @@ def test_each_front_ends_counterexamples_are_saved_and_replay(source, tmp_path, 
     if source == "llvm":
         toolchain(TBLGEN.find(), TBLGEN.package)
     pattern = checkout.entry("mean", "halving_add(wild_i16x, wild_i16x)")
-    path = checkout.write(tmp_path / "halide", pattern) if source == "xtensa" else TESTS / "adapters" / source
+    fixtures = TESTS / "adapters" / ("llvm/checkout" if source == "llvm" else source)
+    path = checkout.write(tmp_path / "halide", pattern) if source == "xtensa" else fixtures
     rules = save(tmp_path / "cases", path, "--kind", "table")
     cases = read_corpus(tmp_path / "cases").values()
     refuted = {rule["fingerprint"] for rule in rules if rule["counterexample"]}

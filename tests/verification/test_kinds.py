@@ -53,7 +53,7 @@ def test_kinds_are_selected_and_none_is_no_pass(kinds, status):
 
 
 def test_the_cache_keeps_kinds_former_fingerprints_and_unread_code(unread, monkeypatch):
-    monkeypatch.setattr(fingerprint, "former", lambda rule: "0123" if rule.kind == "code" else None)
+    monkeypatch.setattr(fingerprint, "former", lambda rule, present: "0123" if rule.kind == "code" else None)
     for from_cache in (False, True):
         run = Run([Path("a.rules")], ReadOptions(), ProofOptions(jobs=1))
         found = run.report(run.matching(()))

@@ -60,7 +60,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_verdicts(monkeypatch):
 
     from ruleproof.verification import results
 
-    expected = settled_fields(CASES, "--no-cache")
+    given = CASES / "right.rules", CASES / "wrong.rules", "--no-cache"
+    expected = settled_fields(*given)
     with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
         victim = cluster.workers[0].pid
 
@@ -71,7 +72,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_verdicts(monkeypatch):
             yield from found
 
         monkeypatch.setattr(results, "prove_all", killing_midway)
-        assert settled_fields(CASES, "--no-cache", "--scheduler", cluster.scheduler_address) == expected
+        assert settled_fields(*given, "--scheduler", cluster.scheduler_address) == expected
         assert cluster.workers[0].pid != victim
 
 
