@@ -5,6 +5,7 @@ import pickle
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
@@ -144,13 +145,23 @@ def call_as_program(function: Callable[..., T], arguments: Sequence[Any], second
     command = python_command(f"from {__name__} import _answer; _answer()")
     name = f"the {function.__module__.rpartition('.')[2]} process"
     given = pickle.dumps((function, arguments))
-    answer: T | ExecutionError = pickle.loads(run_program(command, seconds, given=given, name=name))
+    if not (output := run_program(command, seconds, given=given, name=name)):
+        raise ExecutionError(f"{name} ended without an answer")
+    answer: T | ExecutionError = pickle.loads(output)
     if isinstance(answer, ExecutionError):
         raise answer
     return answer
 
 
+def _end_with(parent: int) -> None:
+    """A parent that is killed cannot end a child in another session."""
+    while os.getppid() == parent:
+        time.sleep(_PARTING_SECONDS)
+    os._exit(1)
+
+
 def _answer() -> None:
+    Thread(target=_end_with, args=[os.getppid()], daemon=True).start()
     lift_limits()
     with os.fdopen(os.dup(1), "wb") as answers:
         # Drivers print to stdout.

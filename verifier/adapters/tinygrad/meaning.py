@@ -35,6 +35,8 @@ class Request(NamedTuple):
     builders: dict[str, list[str]]
     # Those that the transfer function names.
     operations: list[str]
+    # The modules of which a rule is read if it is joined to a matcher of those.
+    asked: list[str]
 
 
 class Case(NamedTuple):
@@ -52,8 +54,10 @@ class Traced(NamedTuple):
     unread: str = ""
     # The shapes of operands to which a proof is limited.
     limits: tuple[str, ...] = ()
-    # What earlier rules take.
+    # The signatures of the operations that earlier rules take.
     earlier: tuple[str, ...] = ()
+    # Whether its function opens nodes that the pattern does not.
+    looks_inside: bool = False
     # What tells the rule from others in a process that has imported the same files.
     known_as: str = ""
 
@@ -63,6 +67,8 @@ class Found(NamedTuple):
     rules: list[tuple[Place, str, Traced]]
     # By the operation's name, which is empty for all that the function does not name.
     transfers: list[tuple[str, Traced]]
+    # Where a matcher was made.
+    matchers: frozenset[Place]
 
 
 @dataclass(frozen=True)
@@ -105,7 +111,8 @@ class Paths(Meaning):
     def _stated(self) -> tuple[tuple[Instance, ...], bool]:
         """The instances, and whether they may all hold. One that is seen to fail makes the rest needless."""
         traced = self.traced
-        earlier = [f"earlier rule: one always rewrites {what}" for what in traced.earlier]
+        taken = dict.fromkeys(f"{op} at {last}" for op, *_, last in map(str.split, traced.earlier))
+        earlier = [f"earlier rule: one always rewrites {what}" for what in taken]
         assumes = (SCALARS, *earlier, *(f"bounded: {limit}" for limit in traced.limits))
         stated = _open(
             [

@@ -7,6 +7,9 @@ from typing import Any
 
 from .library import UOp
 
+# The parts of a pattern, each with its node.
+Matched = list[tuple[Any, UOp]]
+
 
 def allowed_dtypes(pattern: Any) -> Any:
     return pattern.match_dtype if hasattr(pattern, "match_dtype") else pattern.dtype
@@ -40,10 +43,26 @@ def known_as(pattern: Any, function: Callable[..., Any]) -> str:
     return f"{place} {function.__defaults__} {described(pattern)}"
 
 
-def signature_of(root: UOp, named: Mapping[str, UOp]) -> str:
-    """The types of a match."""
-    return " ".join([root.dtype.name, *(f"{name}:{named[name].dtype.name}" for name in sorted(named))])
+def alignments(pattern: Any, node: UOp, named: Mapping[str, UOp]) -> Iterator[Matched]:
+    """Each way in which the pattern matches the node with these names."""
+    if named.get(pattern.name, node) is not node or not pattern.match(node, {}):
+        return
+    if getattr(pattern, "is_any", False):
+        for alternative in pattern.src[0]:
+            yield from alignments(alternative, node, named)
+        return
+    for order in pattern.src or [()]:
+        below = (alignments(each, source, named) for each, source in zip(order, node.src, strict=False))
+        for chosen in itertools.product(*below):
+            yield [(pattern, node), *itertools.chain(*chosen)]
+
+
+def signature_of(pattern: Any, matched: Matched) -> str:
+    """The types of a match, in whichever order its operands stand."""
+    positions = {id(each): position for position, each in enumerate(parts(pattern))}
+    types = {(positions[id(each)], node.dtype.name) for each, node in matched if id(each) in positions}
+    return " ".join(f"{position}:{name}" for position, name in sorted(types))
 
 
 def transfer_signature(node: UOp) -> str:
-    return " ".join([node.op.name, *(each.dtype.name for each in (node, *node.src))])
+    return " ".join([node.op.name, *(each.dtype.name.replace(" ", "_") for each in (node, *node.src))])

@@ -20,8 +20,17 @@ from ...verification.results import ProofOptions, results_of
 from .checkout import Checkout, checkouts
 from .library import Library, UOp
 from .meaning import BOUNDS_HOLD, Case, Paths
-from .operators import ARITIES
-from .patterns import known_as, operands, parts, signature_of, transfer_signature
+from .operators import ARITIES, CASTS
+from .patterns import (
+    Matched,
+    alignments,
+    known_as,
+    operands,
+    parts,
+    repeated,
+    signature_of,
+    transfer_signature,
+)
 from .reader import read
 
 _ROOT = "matched_node"
@@ -33,6 +42,8 @@ _SECONDS = 10.0
 class _Proved(NamedTuple):
     signatures: Sequence[str]
     needs_bounds: bool
+    looks_inside: bool
+    earlier: Sequence[str]
 
 
 @lifted_limits()
@@ -58,7 +69,7 @@ def proved_matcher(
     kept = []
     for pattern, function in matcher.patterns:
         if (proved := table.get(known_as(pattern, function))) and proved.signatures:
-            guard = _Guard(library, pattern, function, proved, transfers)
+            guard = _Guard(library, pattern, function, proved, transfers, options)
             # tinygrad takes no closure.
             guarded = FunctionType(_guarded.__code__, globals(), function.__name__, (guard,))
             kept.append((pattern if pattern.name else pattern.named(_ROOT), guarded))
@@ -97,8 +108,14 @@ def _proofs(rules: Sequence[Rule], proving: ProofOptions, store: Store) -> dict[
             bounded |= {name} if BOUNDS_HOLD in case.instance.assumes else set()
     # Two rules may be known alike, and then both must hold.
     unread = {paths.traced.known_as for _, paths, _ in whole if paths.traced.unread or paths.traced.limits}
+    inside = {paths.traced.known_as for _, paths, _ in whole if paths.traced.looks_inside}
+    earlier: dict[str, list[str]] = defaultdict(list)
+    for _, paths, _ in whole:
+        earlier[paths.traced.known_as] += paths.traced.earlier
     return {
-        name: _Proved([each for each, holds in own.items() if holds], name in bounded)
+        name: _Proved(
+            [each for each, holds in own.items() if holds], name in bounded, name in inside, earlier[name]
+        )
         for name, own in verdicts.items()
         if name == _TRANSFERS or name not in unread
     }
@@ -122,24 +139,63 @@ class _Guard:
         function: Callable[..., Any],
         proved: _Proved,
         transfers: frozenset[str],
+        options: ReadOptions,
     ) -> None:
         self._library, self._pattern, self._function = library, pattern, function
         self._signatures, self._needs_bounds = frozenset(proved.signatures), proved.needs_bounds
-        self._transfers = transfers
+        self._looks_inside, self._earlier = proved.looks_inside, frozenset(proved.earlier)
+        self._transfers, self._options = transfers, options
         self._takes_context = "ctx" in signature(function).parameters
         self._literals = [each.arg for each in parts(pattern) if each.arg is not None]
-        self._variables = {each.name for each in parts(pattern) if each.name and each.op is None}
         self._depth = _depth(pattern)
 
     def apply(self, ctx: Any, named: dict[str, UOp]) -> UOp:
         root = named[self._pattern.name] if self._pattern.name else named.pop(_ROOT)
-        if signature_of(root, named) not in self._signatures or not self._is_modelled(root, self._depth):
+        matches = list(alignments(self._pattern, root, named))
+        if not (matches and all(map(self._is_proved, matches)) and self._is_modelled(root, self._depth)):
             return None
-        if any(self._is_invalid(node) for name in self._variables for node in self._values_in(named[name])):
+        if self._looks_inside and not all(map(self._was_tried, self._values_in(root))):
             return None
         if self._needs_bounds and not all(map(self._has_proved_bounds, self._values_in(root))):
             return None
         return self._function(**named, **{"ctx": ctx} if self._takes_context else {})
+
+    def _is_proved(self, matched: Matched) -> bool:
+        if signature_of(self._pattern, matched) not in self._signatures:
+            return False
+        for pattern, node in matched:
+            if getattr(node, "_shape", None):
+                return False
+            if pattern.src is not None and transfer_signature(node) in self._earlier:
+                return False
+            # Only the pattern may say that something is `Invalid`.
+            rest = (
+                [node]
+                if pattern.src is None
+                else ()
+                if repeated(pattern)
+                else node.src[len(operands(pattern)) :]
+            )
+            below = (each for part in rest for each in self._values_in(part))
+            if pattern.arg is not self._library.invalid and any(map(self._is_invalid, below)):
+                return False
+        return True
+
+    def _was_tried(self, node: UOp) -> bool:
+        """Whether a function that opens nodes was run on one of these types."""
+        library = self._library
+        if not self._is_operation(node):
+            return True
+        if transfer_signature(node) in self._earlier or not self._is_modelled(node, 1):
+            return False
+        typed = [
+            each
+            for each in (node, *node.src)
+            if not (self._is_constant(each) and library.is_weak(each.dtype))
+        ]
+        types = {library.types[each.dtype] for each in typed} - {BOOL}
+        is_cast = library.names[node.op] in CASTS
+        return all(map(self._options.admits, types)) and (is_cast or len(types) < 2)
 
     def _is_operation(self, node: UOp) -> bool:
         return self._library.names[node.op] in ARITIES
@@ -174,9 +230,10 @@ class _Guard:
         )
 
     def _has_proved_bounds(self, node: UOp) -> bool:
-        return self._is_constant(node) or (
-            transfer_signature(node) in self._transfers and self._constants_fit(node)
-        )
+        if self._is_constant(node):
+            return True
+        lies_in_type = not self._library.types.get(node.dtype, BOOL).wraps or not node.overflows(node.dtype)
+        return transfer_signature(node) in self._transfers and self._constants_fit(node) and lies_in_type
 
 
 def _depth(pattern: Any) -> int:

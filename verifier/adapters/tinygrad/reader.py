@@ -2,7 +2,7 @@
 
 import ast
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -12,15 +12,27 @@ from ...readers.sources import raw_text
 from ...support.processes import ExecutionError, call_as_program
 from ...support.store import digest
 from .checkout import Checkout
-from .meaning import Found, Paths, Place, Request, Traced
+from .meaning import Found, Paths, Request, Traced
 from .operators import current_name, spelled
 from .passes import DECOMPOSE, PTX
-from .sources import BOUNDS, MATCHER, Module, code_digest, is_matcher_call, is_pair, name_of
+from .sources import (
+    BOUNDS,
+    MATCHER,
+    Module,
+    code_digest,
+    is_matcher_call,
+    is_pair,
+    name_of,
+    reached,
+    settings_in,
+)
 
 _SECONDS = 900
 _OTHERS = "other"
 # The pass of the driver that holds a file's rules, unless it is the first.
 _STAGES = {"op.py": DECOMPOSE, "decompositions.py": DECOMPOSE, "ptx.py": PTX}
+# A line and a column, text that tells apart the rules there, and the rule.
+_Entry = tuple[tuple[int, int], str, Traced]
 
 
 def read(checkout: Checkout, options: ReadOptions) -> Reading:
@@ -30,23 +42,30 @@ def read(checkout: Checkout, options: ReadOptions) -> Reading:
     function = ops and ops.bounds_function()
     if ops and not function:
         raise InputError(f"{checkout.ops}: found no `{BOUNDS}`, which gives the bounds of a node")
-    reading = Reading(unread=list(_unread(checkout, parse)))
     if not (modules or function):
-        return reading
+        return Reading(unread=list(_unread(checkout, parse, [])))
     lines = _operations(function) if function else {}
     builders = {
         name: [each.name for each in module.matchers() if isinstance(each, ast.FunctionDef)]
         for name, module in modules.items()
     }
-    request = Request(checkout.package.resolve(), checkout.module(checkout.ops), builders, list(lines))
+    asked = {checkout.module(file): file for file in checkout.asked}
+    request = Request(
+        checkout.package.resolve(), checkout.module(checkout.ops), builders, list(lines), list(asked)
+    )
     try:
         found = call_as_program(_trace, (request, options), _SECONDS)
     except ExecutionError as error:
         hint = "its rules are read by running it, so mend it or leave it out with --exclude"
         raise InputError(f"{checkout.package}: tinygrad does not import: {error}", hint=hint) from None
-    for name, module in modules.items():
-        own = [each for each in found.rules if each[0][0] == name]
+    reading = Reading()
+    for name in dict.fromkeys([*modules, *(place[0] for place, _, _ in found.rules)]):
+        module = modules.get(name) or parse(asked[name])
+        own = [(place[1:], variant, each) for place, variant, each in found.rules if place[0] == name]
+        if name in modules:
+            own += _never_made(module, name, found)
         reading.rules += _rules(module, _imported(checkout, module, parse) | module.definitions, own, options)
+    reading.unread += _unread(checkout, parse, reading.rules)
     if ops and function:
         reading.rules += _transfers(ops, function, lines, found, options)
     return reading
@@ -58,19 +77,40 @@ def _trace(request: Request, options: ReadOptions) -> Found:
     return trace(request, options)
 
 
+def _never_made(module: Module, name: str, found: Found) -> Iterator[_Entry]:
+    made = {*found.matchers, *(place for place, _, _ in found.rules)}
+    calls = (node for node in ast.walk(module.tree) if isinstance(node, ast.Call) and is_matcher_call(node))
+    written: dict[str, Sequence[ast.expr]] = {
+        "rule": module.apparent_rules(module.tree),
+        "matcher": [call for call in calls if not module.apparent_rules(call)],
+    }
+    for what, nodes in written.items():
+        never = Traced(unread=f"importing its module and calling its builders never makes this {what}")
+        places = ((node.lineno, node.col_offset) for node in nodes)
+        yield from ((place, "", never) for place in places if (name, *place) not in made)
+
+
+def _with_settings(
+    traced: Traced, node: ast.expr, module: Module, definitions: dict[str, ast.stmt]
+) -> Traced:
+    """What is read as the rule is made leaves no trace in a run of its function."""
+    if traced.unread:
+        return traced
+    if name := module.untried_argument(node):
+        return Traced(unread=f"its builder has `{name}`, of which not every value is tried")
+    if means := settings_in([node, *reached(node, definitions)]):
+        return traced._replace(unread=f"it depends on a setting, through `{means[0]}`")
+    return traced
+
+
 def _rules(
     module: Module,
     definitions: dict[str, ast.stmt],
-    found: list[tuple[Place, str, Traced]],
+    traced: list[_Entry],
     options: ReadOptions,
 ) -> Iterator[Rule]:
     candidates = (n for n in ast.walk(module.tree) if is_pair(n) or is_matcher_call(n))
     nodes = {(n.lineno, n.col_offset): n for n in candidates if isinstance(n, ast.expr)}
-    traced = [(place[1:], variant, each) for place, variant, each in found]
-    built = {place for place, _, _ in traced}
-    never = Traced(unread="importing its module and calling its builders never makes this rule")
-    apparent = ((node.lineno, node.col_offset) for node in module.apparent_rules())
-    traced += [(place, "", never) for place in apparent if place not in built]
     on_line, at_place = Counter(place[0] for place, _, _ in traced), Counter(place for place, _, _ in traced)
     numbers = Counter[int]()
     for place, variant, each in sorted(traced, key=lambda entry: entry[:2]):
@@ -83,21 +123,26 @@ def _rules(
             line,
             node.end_lineno or line,
             module.written(node),
-            Paths(each, code, options.strict_float),
+            Paths(_with_settings(each, node, module, definitions), code, options.strict_float),
             stage=_STAGES.get(module.path.name, ""),
         )
 
 
 def _imported(checkout: Checkout, module: Module, parse: Callable[[Path], Module]) -> dict[str, ast.stmt]:
-    """The functions that it takes from other modules of the package, and the helpers beside those."""
+    """What it takes from other modules of the package, but for classes, and the helpers beside that."""
     found: dict[str, ast.stmt] = {}
     for statement in module.tree.body:
         if isinstance(statement, ast.ImportFrom) and (statement.module or "").startswith("tinygrad."):
             file = checkout.package.joinpath(*(statement.module or "").split(".")[1:]).with_suffix(".py")
             if file.is_file():
-                found |= {
-                    each.name: each for each in parse(file).tree.body if isinstance(each, ast.FunctionDef)
-                }
+                other = parse(file)
+                found |= {each.name: each for each in other.tree.body if isinstance(each, ast.FunctionDef)}
+                taken = (
+                    (each.asname or each.name, other.definitions.get(each.name))
+                    for each in statement.names
+                    if each.name != MATCHER
+                )
+                found |= {name: each for name, each in taken if each and not isinstance(each, ast.ClassDef)}
     return found
 
 
@@ -155,10 +200,15 @@ def _named(test: ast.expr) -> set[str]:
     return {current_name(node.attr) for node in attributes if getattr(node.value, "id", "") == "Ops"}
 
 
-def _unread(checkout: Checkout, parse: Callable[[Path], Module]) -> Iterator[Unread]:
+def _unread(checkout: Checkout, parse: Callable[[Path], Module], rules: Sequence[Rule]) -> Iterator[Unread]:
     why = "a pattern matcher outside the files of value rules"
     for file in checkout.asked:
         if file not in checkout.rule_files and f"{MATCHER}(".encode() in raw_text(file):
+            lines = {rule.line for rule in rules if rule.file == str(file)}
             for statement in parse(file).matchers():
+                if isinstance(statement, ast.Assign) and lines & {
+                    *range(statement.lineno, (statement.end_lineno or 0) + 1)
+                }:
+                    continue
                 name = name_of(statement) or f"line {statement.lineno}"
                 yield Unread(str(file), name, why, digest(ast.unparse(statement)))

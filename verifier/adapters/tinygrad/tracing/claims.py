@@ -6,17 +6,19 @@ from typing import Any
 
 from ....ir.expr import FALSE, TRUE, Expr, all_of, any_of, call, implies, literal, rebuilder, variables
 from ....ir.rule import Instance, Line, MachineValue, Said, Setting
-from ....ir.types import BOOL, INT
+from ....ir.types import BOOL, INT, Type
 from ....semantics.scalarize import Scalarizer
 from ..library import UOp
 from ..meaning import BOUNDS_HOLD, Case
-from ..operators import COUNTERS, required
-from ..terms import I64, changed, compare, convert, make, needs_bits, number, on_bits, refold
+from ..operators import ARITIES, CASTS, COUNTERS, required
+from ..terms import I64, changed, compare, convert, holds, make, needs_bits, number, on_bits, refold
 from ..translation import Translator, Value
 from .nodes import Graph, Operand, SomeOp, real
 from .numbers import is_symbolic, term
 
-CONSTANTS_FIT = "simplified operands: a constant fits the type at which it is used"
+CONSTANTS_FIT = (
+    "simplified operands: a constant fits the type at which it is used, but for its sign in + and *"
+)
 _FAR = 1 << 64
 EXACT_INDICES = "no overflow: a weakint fits 64 bits"
 
@@ -25,6 +27,7 @@ class Claims(Translator):
     def __init__(self, graph: Graph) -> None:
         super().__init__(graph.library)
         self._graph = graph
+        graph.has_returned = True
         self._constants: set[str] = set()
 
     def translate(self, node: UOp) -> Value:
@@ -58,11 +61,25 @@ class Claims(Translator):
         is_weak = (
             self.library.is_weak(result.dtype) and own != BOOL and own.is_float >= right.expr.type.is_float
         )
-        if right.expr.type == own or is_weak or right.is_valid is FALSE:
-            yield self._case(Instance(lhs, required(right.is_valid, convert(own, right.expr))))
+        if right.is_valid is FALSE or right.expr.type == own or (is_weak and self._is_constant(result)):
+            # Nothing wraps a weak constant, so it must be the value itself.
+            is_exact = is_weak and own.wraps and not _fits(own, right.expr)
+            type = INT if is_exact else own
+            rhs = required(right.is_valid, convert(type, right.expr))
+            yield self._case(Instance(convert(type, lhs), rhs))
         else:
             fault = f"it makes a value of type {own} one of type {right.expr.type}"
             yield self._case(Instance(lhs, lhs, fault=fault))
+
+    def _is_constant(self, node: UOp) -> bool:
+        """Whether its value comes from constants alone, which take the type of what uses them."""
+        node = real(node)
+        if type(node.op) is SomeOp or (name := self.library.names[node.op]) in (*CASTS, *COUNTERS):
+            return False
+        sources = node.sources if isinstance(node, Operand) else node.src
+        if name not in ARITIES or not sources:
+            return name == "CONST"
+        return all(map(self._is_constant, sources[name == "WHERE" :]))
 
     def failure(self, root: UOp, why: str, is_doubt: bool) -> Case:
         """The path must be one that no defined node takes."""
@@ -71,7 +88,7 @@ class Claims(Translator):
 
     def transfer(self, root: Operand, low: Any, high: Any) -> Case:
         value, ends = self.value(root).expr, tuple(map(self.constant, (low, high)))
-        holds = _inside(value, *ends)
+        is_inside = _inside(value, *ends)
         # Beyond these lie only the limits of `weakint`, which are too wide to compute with.
         ends = tuple(
             literal(max(-_FAR, min(e.value, _FAR))) if e.op == "lit" and e.type == INT else e for e in ends
@@ -81,7 +98,7 @@ class Claims(Translator):
         lines += [Line("claimed", "the result in [{}, {}]", ends), Line("but", "the result = {}", (value,))]
         given = tuple(Said(x, x, TRUE, *rest) for x, *rest in own)
         setting = Setting(given, (Said(value, value, TRUE, *ends),), tuple(sorted(self._constants)))
-        rhs = call("claim", required(holds, value), value)
+        rhs = call("claim", required(is_inside, value), value)
         return self._case(Instance(value, rhs, lines=tuple(lines), setting=setting))
 
     def _case(self, instance: Instance) -> Case:
@@ -117,6 +134,10 @@ class Claims(Translator):
         if not self._graph.known:
             return roots
         return list(map(rebuilder(refold, self._graph.known), roots))
+
+
+def _fits(type: Type, e: Expr) -> bool:
+    return all(_fits(type, arg) for arg in e.args[1:]) if e.op == "select" else holds(type, e)
 
 
 def _inside(x: Expr, low: Expr, high: Expr) -> Expr:

@@ -3,41 +3,32 @@
 import functools
 import gc
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from inspect import signature
-from typing import Any, NoReturn
+from typing import Any
 
 from ....ir.expr import FALSE
 from ....ir.paths import Choices, explore
 from ....ir.rule import ReadOptions, Unsupported
-from ....ir.types import BOOL, Type
+from ....ir.types import BOOL
 from ..library import UOp
 from ..meaning import Case, Traced
 from ..operators import ARITIES, COMPARISONS, yields
-from ..patterns import parts, signature_of, transfer_signature
+from ..patterns import parts, repeated, signature_of, transfer_signature
 from ..probing import fails
 from .claims import Claims
 from .matching import Match, foreign_operation
 from .nodes import Domain, Graph, Operand, real
-from .path import Path, Stop, running
+from .numbers import is_symbolic
+from .path import Path, Stop
+from .unknowns import Unknown
 
-_MAX_PATHS = 40_000
+_MAX_PATHS, _MAX_STEPS = 40_000, 30_000_000
 # A rule that cannot pass is followed only so far, in search of a counterexample.
 _MAX_ESCAPES = 60
 # What tinygrad itself may raise. Anything else may be the doing of a stand-in.
 _OWN_ERRORS = (ArithmeticError, ValueError)
 Action = Callable[[], Iterable[Case]]
-
-
-class _Context:
-    """Stands for the `ctx` of a rule, of which nothing is known."""
-
-    def __getattribute__(self, name: str) -> NoReturn:
-        running().escape("reads its `ctx`")
-
-    def __bool__(self) -> NoReturn:
-        running().escape("reads its `ctx`")
-
-    __eq__ = __contains__ = __getitem__ = lambda self, other: bool(self)
 
 
 @functools.cache
@@ -54,23 +45,26 @@ class Exploration:
         self._earlier: dict[str, None] = {}
         self._escapes: list[str] = []
         self._unread = ""
-        self._has_node = False
-        # Whether every node of an operation and a type is rewritten to something else.
-        self.rewrites: dict[tuple[str, Type], bool] = {}
+        self._has_node = self._is_hidden = self._looks_inside = False
+        self._steps = 0
+        # For each signature of an operation, whether every such node is rewritten to something else.
+        self.rewrites: dict[str, bool] = {}
 
     def rule(self, pattern: Any, function: Callable[..., Any]) -> Traced:
         library = self._domain.library
         if foreign := foreign_operation(library, pattern):
             return Traced(unread=f"it matches Ops.{foreign}, which is no operation on scalar values")
-        context = {"ctx": _Context()} if "ctx" in signature(function).parameters else {}
+        context = {"ctx": Unknown("its `ctx`")} if "ctx" in signature(function).parameters else {}
         below = list(parts(pattern))[1:]
         is_general = bool(below) and all(each.op is None and each.arg is None for each in below)
-        is_general &= len({each.name for each in below}) == len(below) and pattern.arg is None
+        is_general &= (
+            len({each.name for each in below}) == len(below) and pattern.arg is None and not repeated(pattern)
+        )
 
         def run(graph: Graph) -> Iterable[Case]:
             match = Match(graph, pattern)
             root, named = match.root, match.named
-            key = (library.names[root.op], root.value_type) if is_general and root.sources else None
+            key = transfer_signature(root) if is_general and root.sources else None
 
             def rewrite() -> Iterable[Case]:
                 was_rewritten = self.rewrites.get(key, True) if key else False
@@ -86,7 +80,7 @@ class Exploration:
                     self.rewrites[key] = was_rewritten and is_other
                 return list(Claims(graph).rewrite(root, result))
 
-            kinds = signature_of(root, named)
+            kinds = signature_of(pattern, match.matched)
             return [case._replace(signatures=(kinds,)) for case in self._followed(graph, root, rewrite)]
 
         return self._explored(run)
@@ -106,11 +100,29 @@ class Exploration:
 
         return self._explored(run)
 
+    def says_nothing(self, op: Any, function: Callable[[UOp], Any]) -> bool:
+        """Whether the bounds of an operation that has no meaning here are those of its type."""
+        answers = []
+
+        def run(graph: Graph) -> Iterable[Case]:
+            root = graph.operand("x", graph.pick_type(graph.domain.types))
+            root.ops, root.is_narrowed = frozenset([op]), True
+            answers.append(False)
+            with suppress(Exception):
+                ends = function(root)
+                answers[-1] = not is_symbolic(*ends) and tuple(ends) == (root.dtype.min, root.dtype.max)
+            return []
+
+        self._explored(run)
+        return all(answers)
+
+    def _is_asked(self, graph: Graph) -> bool:
+        return self._options.admits(BOOL) or any(node.value_type != BOOL for node in graph.operands)
+
     def _followed(self, graph: Graph, root: Operand, action: Action) -> Iterable[Case]:
-        types = {node.value_type for node in graph.operands}
         # A comparison whose operands the pattern leaves open may be of any type.
         is_of_any = root.sources is None and any(graph.library.names[op] in COMPARISONS for op in root.ops)
-        if not (types - {BOOL} or is_of_any or self._options.admits(BOOL)):
+        if not (is_of_any or self._is_asked(graph)):
             return []
         self._has_node = True
         cases: Iterable[Case] = []
@@ -121,8 +133,10 @@ class Exploration:
             pass
         except Unsupported as error:
             why = f"it involves {error}"
-        except Exception as error:
+        except BaseException as error:
             why, is_doubt = f"it raises {type(error).__name__}: {error}", not isinstance(error, _OWN_ERRORS)
+        if graph.is_endless:
+            raise Stop
         if graph.is_abandoned and not graph.escaped:
             return []
         if graph.escaped:
@@ -142,12 +156,17 @@ class Exploration:
                     self._keep(case)
             except Stop:
                 self._unread = self._unread or (graph.escaped and f"it {graph.escaped}")
+                if graph.is_endless:
+                    raise Unsupported(self._unread) from None
             except Unsupported as error:
                 self._unread = self._unread or f"it involves {error}"
             finally:
                 Path.current = None
                 self._limits |= graph.limits
                 self._earlier |= graph.earlier
+                self._is_hidden |= bool(graph.earlier) and self._is_asked(graph)
+                self._looks_inside |= graph.looks_inside
+                self._steps += graph.steps
                 for cache in _caches() if graph.has_hashed else ():
                     cache.cache_clear()
 
@@ -155,13 +174,18 @@ class Exploration:
             for _ in explore(one, _MAX_PATHS):
                 if len(self._escapes) > _MAX_ESCAPES:
                     raise Unsupported(self._escapes[0])
+                if self._steps > _MAX_STEPS:
+                    raise Unsupported(f"it takes over {_MAX_STEPS:,} steps in all")
         except Unsupported as error:
             self._unread = self._unread or str(error)
+        if self._is_hidden and not (self._cases or self._unread):
+            self._unread = "it rewrites no node that earlier rules leave"
         if not (self._cases or self._unread or self._options.types):
             self._unread = "it rewrites no node that was tried" if self._has_node else "it matches no scalar"
         if self._unread or self._limits:
             self.rewrites.clear()
-        return Traced(tuple(self._cases.values()), self._unread, tuple(self._limits), tuple(self._earlier))
+        cases, limits, earlier = tuple(self._cases.values()), tuple(self._limits), tuple(self._earlier)
+        return Traced(cases, self._unread, limits, earlier, self._looks_inside)
 
     def _keep(self, case: Case) -> None:
         instance = case.instance

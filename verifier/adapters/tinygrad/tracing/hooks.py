@@ -2,11 +2,13 @@
 
 import builtins
 import contextlib
+import itertools
 import math
 import operator
+import os
 import sys
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 from types import BuiltinMethodType, SimpleNamespace
 from typing import Any
 
@@ -16,11 +18,16 @@ from ..sources import BOUNDS
 from ..terms import F64
 from . import numbers
 from .importing import hook_name
-from .nodes import Operand, SomeArgument, SomeOp, graph, is_same, real
+from .nodes import Operand, SomeOp, graph, is_same, real
 from .numbers import Number, among, as_type, is_symbolic, term
 from .path import Path, running
+from .unknowns import Unknown
 
-_UNCHOSEN = (SomeOp, SomeArgument)
+_UNCHOSEN = (SomeOp, Unknown)
+# Their bounds are those of the exact result, from which a rule can tell that nothing wraps.
+_OVERFLOWING = ("ADD", "SUB", "MUL")
+# They only turn on checks of new nodes, and statistics.
+_HARMLESS_SETTINGS = ("SPEC", "TRACK_MATCH_STATS")
 _TABLES = (dict, set, frozenset)
 # `UOp`, once it is imported.
 _node_classes: list[type] = []
@@ -61,9 +68,18 @@ _ON_NUMBERS: dict[Callable[..., Any], Callable[..., Any]] = {
 }
 
 
+def _with_models(function: Callable[..., Any]) -> Callable[..., Any]:
+    """For a C function that calls one of its arguments."""
+    return lambda *values, **options: function(
+        *map(callee, values), **{name: callee(value) for name, value in options.items()}
+    )
+
+
 def identical(a: Any, b: Any) -> bool:
     if a is b or Path.current is None:
         return a is b
+    if b is None:
+        return type(a) is Unknown and bool(a)
     if type(a) in _UNCHOSEN or type(b) in _UNCHOSEN:
         return bool(a == b if type(a) in _UNCHOSEN else b == a)
     if type(a) is Number or type(b) is Number:
@@ -75,8 +91,11 @@ def identical(a: Any, b: Any) -> bool:
 
 _MODELS: dict[int, Callable[..., Any]] = {
     **{id(function): _if_symbolic(model, function) for function, model in _ON_NUMBERS.items()},
-    id(min): numbers.extreme(min),
-    id(max): numbers.extreme(max),
+    **{id(each): _with_models(numbers.extreme(each)) for each in (min, max)},
+    **{
+        id(each): _with_models(each)
+        for each in (map, filter, sorted, reduce, partial, itertools.groupby, itertools.starmap)
+    },
     id(type): _type,
     id(operator.is_): identical,
     id(operator.is_not): lambda a, b: not identical(a, b),
@@ -89,6 +108,7 @@ _MODELS: dict[int, Callable[..., Any]] = {
 def callee(function: Any) -> Any:
     if Path.current is None:
         return function
+    Path.current.step()
     if type(function) is BuiltinMethodType and function.__name__ == "get":
         return partial(_get, function) if isinstance(function.__self__, dict) else function
     return _MODELS.get(id(function), function)
@@ -119,13 +139,18 @@ def caught() -> None:
         running().escape("catches an exception that a symbolic value may have caused")
 
 
+def looping() -> None:
+    if Path.current:
+        Path.current.step()
+
+
 def stateful() -> None:
     if Path.current:
         running().escape("uses a global variable that changes")
 
 
 class _Exactly:
-    def __init__(self, value: bool) -> None:
+    def __init__(self, value: bool | None) -> None:
         self._value = value
 
     def __eq__(self, other: object) -> bool:
@@ -133,8 +158,8 @@ class _Exactly:
 
 
 def provide(**more: Callable[..., Any]) -> None:
-    own = {each.__name__: each for each in (callee, identical, within, chained, caught, stateful)}
-    exactly = SimpleNamespace(true=_Exactly(True), false=_Exactly(False))
+    own = {each.__name__: each for each in (callee, identical, within, chained, caught, looping, stateful)}
+    exactly = SimpleNamespace(true=_Exactly(True), false=_Exactly(False), none=_Exactly(None))
     for name, hook in {**own, **more, "exactly": exactly}.items():
         setattr(builtins, hook_name(name), hook)
 
@@ -169,11 +194,21 @@ def adapt(library: Library) -> tuple[type, Callable[[UOp], Any]]:
     descriptor = vars(node_class)[BOUNDS]
     transfer = getattr(descriptor, "func", None) or getattr(descriptor, "fxn", None) or descriptor.fget
 
+    def computed(node: UOp) -> Any:
+        name = "" if type(node.op) is SomeOp else library.names[node.op]
+        if name == "CONST":
+            return transfer(node)
+        has_operands = not (isinstance(node, Operand) and node.is_open)
+        if name in _OVERFLOWING and has_operands and library.types.get(node.dtype, BOOL).wraps:
+            low, high = transfer(node)
+            graph().bounds.append((node, term(low), term(high)))
+            return low, high
+        return graph().fresh_bounds(node)
+
     def bounds(node: UOp) -> Any:
         node = real(node)
         if BOUNDS not in node.__dict__:
-            is_constant = type(node.op) is not SomeOp and library.names[node.op] == "CONST"
-            node.__dict__[BOUNDS] = transfer(node) if is_constant else graph().fresh_bounds(node)
+            node.__dict__[BOUNDS] = computed(node)
         return node.__dict__[BOUNDS]
 
     type(node_class).ucache = _NoSharing()
@@ -182,7 +217,21 @@ def adapt(library: Library) -> tuple[type, Callable[[UOp], Any]]:
     for name, value in {"_shape": (), "_device": None, "axis": None}.items():
         setattr(node_class, name, value)
     _adapt_numbers(library)
+    _adapt_settings(sys.modules["tinygrad.helpers"])
     return type(node_class)("Operand", (Operand, node_class), {}), transfer
+
+
+def _adapt_settings(helpers: Any) -> None:
+    """A rule is run under the default settings alone, so it must not ask for one."""
+
+    def read(setting: Any) -> Any:
+        if Path.current and setting.key not in _HARMLESS_SETTINGS:
+            running().escape(f"reads the setting {setting.key}")
+        return vars(setting)["value"]
+
+    helpers.ContextVar.value = property(read, lambda setting, value: vars(setting).update(value=value))
+    for function in (helpers.getenv, os.getenv):
+        _MODELS[id(function)] = _forbidden(function, "reads a setting from the environment")
 
 
 def _adapt_numbers(library: Library) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
-from ..sources import is_matcher_call, is_pair
+from ..sources import MATCHER, is_matcher_call, is_pair
 
 _TESTS = {ast.Is: "identical", ast.IsNot: "identical", ast.In: "within", ast.NotIn: "within"}
 
@@ -42,7 +42,7 @@ class _Instrumenter(ast.NodeTransformer):
         return node
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
-        is_matcher = self._has_rules and is_matcher_call(node)
+        is_matcher = is_matcher_call(node)
         self.generic_visit(node)
         node.func = _hook("callee", node.func, at=node.func)
         return _hook("matcher", node, self._place(node), at=node) if is_matcher else node
@@ -59,9 +59,6 @@ class _Instrumenter(ast.NodeTransformer):
             node.left = _hook("chained", node.left, at=node)
             return node
         op, right = node.ops[0], node.comparators[0]
-        is_argument = isinstance(node.left, ast.Attribute) and node.left.attr == "arg"
-        if isinstance(right, ast.Constant) and right.value is None and not is_argument:
-            return node
         test = _hook(_TESTS[type(op)], node.left, right, at=node)
         is_negated = isinstance(op, ast.IsNot | ast.NotIn)
         return ast.copy_location(ast.UnaryOp(ast.Not(), test), node) if is_negated else test
@@ -71,13 +68,16 @@ class _Instrumenter(ast.NodeTransformer):
         node.body.insert(0, ast.copy_location(ast.Expr(_hook("caught", at=node)), node))
         return node
 
+    def visit_While(self, node: ast.While) -> ast.AST:
+        self.generic_visit(node)
+        node.body.insert(0, ast.copy_location(ast.Expr(_hook("looping", at=node)), node))
+        return node
+
     def visit_Global(self, node: ast.Global) -> list[ast.AST]:
         return [node, ast.copy_location(ast.Expr(_hook("stateful", at=node)), node)]
 
     def visit_MatchSingleton(self, node: ast.MatchSingleton) -> ast.AST:
-        """`case True` tests with `is`."""
-        if node.value is None:
-            return node
+        """`case True` and `case None` test with `is`."""
         return ast.copy_location(ast.MatchValue(_attribute_of_hook(str(node.value), node)), node)
 
     def _place(self, node: ast.expr) -> ast.expr:
@@ -93,10 +93,11 @@ class _Loader(SourceFileLoader):
     has_rules = False
 
     def get_code(self, fullname: str) -> CodeType:
-        tree = ast.parse(self.get_data(self.path), self.path)
-        return compile(
-            _Instrumenter(fullname, self.has_rules).visit(tree), self.path, "exec", dont_inherit=True
-        )
+        text = self.get_data(self.path)
+        # Its matchers may be joined to one that is read. The file of `UOp` makes too many other pairs.
+        has_rules = self.has_rules or (MATCHER.encode() in text and b"class UPat" not in text)
+        tree = _Instrumenter(fullname, has_rules).visit(ast.parse(text, self.path))
+        return compile(tree, self.path, "exec", dont_inherit=True)
 
 
 class _Finder(MetaPathFinder):

@@ -6,7 +6,7 @@ from typing import Any
 from ....ir.types import BOOL
 from ..library import Library
 from ..operators import ARITIES, SHAPED
-from ..patterns import allowed_dtypes, parts, repeated
+from ..patterns import Matched, allowed_dtypes, parts, repeated
 from .nodes import Graph, Operand, admitted, is_same
 
 
@@ -23,6 +23,7 @@ class Match:
     def __init__(self, graph: Graph, pattern: Any) -> None:
         self._graph = graph
         self.named: dict[str, Operand] = {}
+        self.matched: Matched = []
         type = graph.pick_type(admitted(graph, [pattern]))
         self.root = graph.operand(pattern.name or "u", type)
         self._impose(pattern, self.root, is_seen=False)
@@ -32,6 +33,7 @@ class Match:
         graph = self._graph
         if getattr(pattern, "is_any", False):
             return self._impose(graph.choices.pick(pattern.src[0]), node, is_seen)
+        self.matched.append((pattern, node))
         if getattr(pattern, "match_tag", None) is not None:
             graph.escape("matches a tag")
         if pattern.name and self.named.setdefault(pattern.name, node) is not node:

@@ -4,21 +4,24 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from ....ir.expr import Expr, variable
+from ....ir.expr import Expr, literal, variable
 from ....ir.paths import Choices
 from ....ir.types import BOOL, INT, Type
 from ..library import Library, UOp
 from ..operators import ARITIES, CASTS, COMPARISONS, COUNTERS, SHAPED, SHIFTS, yields
-from ..patterns import allowed_dtypes
-from ..terms import F64, convert, make
+from ..patterns import allowed_dtypes, transfer_signature
+from ..terms import F64, compare, convert, make
 from .numbers import Number, is_symbolic, lift, term
 from .path import Path, running
+from .unknowns import Unknown
 
 # A function may open operands that cost this much in all. Sums of many terms multiply the paths most.
 OPENED = 5
 _NESTED_COST = 3
 _MAX_COMPARISONS = 2000
 _UNSET: Any = object()
+# `-u` is `u * -1`, and `u - 1` is `u + -1`, at unsigned types too.
+_WITH_NEGATIVES = ("ADD", "MUL")
 
 
 class Domain(NamedTuple):
@@ -31,8 +34,9 @@ class Domain(NamedTuple):
     # For each type, the operations that have results of it.
     ops: dict[Type, frozenset[Any]]
     constants_fit: bool
-    # Operations that an earlier rule always rewrites, with its id.
-    rewritten: dict[tuple[str, Type], str]
+    # The signatures of the operations that an earlier rule always rewrites.
+    rewritten: frozenset[str] = frozenset()
+    bounds_overflow: bool = True
 
 
 def operations(library: Library) -> dict[Type, frozenset[Any]]:
@@ -54,6 +58,8 @@ class Graph(Path):
         self.chosen: list[tuple[str, str]] = []
         self.opened = self.comparisons = 0
         self.has_weak_variable = False
+        # Whether the function has opened a node, and whether it has returned.
+        self.looks_inside = self.has_returned = False
         # What was left out, and what was taken for granted.
         self.limits: dict[str, None] = {}
         self.earlier: dict[str, None] = {}
@@ -81,10 +87,14 @@ class Graph(Path):
         if node.dtype not in self.library.types:
             self.escape(f"asks for the bounds of a value of type {node.dtype}")
         name = node.label if isinstance(node, Operand) else "part"
-        low, high = (
-            variable(self.fresh(f"{name}_{end}"), self.library.type_of(node)) for end in ("min", "max")
-        )
+        type = self.library.type_of(node)
+        low, high = (variable(self.fresh(f"{name}_{end}"), type) for end in ("min", "max"))
         self.bounds.append((node, low, high))
+        if type.wraps and self.domain.bounds_overflow:
+            for end, limit, op in ((low, type.lowest, "sub"), (high, type.highest, "add")):
+                excess = convert(INT, variable(f"{end.value}_excess", Type("u", type.bits)))
+                first = make(op, literal(limit), literal(1))
+                self.clipped[convert(INT, end)] = literal(limit), make(op, first, excess)
         return lift(low), lift(high)
 
 
@@ -116,31 +126,10 @@ class SomeOp:
     def __getattr__(self, name: str) -> Any:
         return getattr(self.node.real.settle("asks for the operation of"), name)
 
-
-class SomeArgument:
-    """The `arg` of an operand that may be any node. It can only be told from `Invalid`."""
-
-    def __init__(self, node: "Operand") -> None:
-        self._invalid = node.owner.library.invalid
-
-    def __eq__(self, other: object) -> bool:
-        return other is not self._invalid and bool(self)
-
-    def __bool__(self) -> bool:
-        running().escape("reads the argument of an operand that may be any node")
-
-    def __hash__(self) -> int:
-        return bool(self)
-
     @property  # type: ignore[misc]
     def __class__(self) -> Any:
-        return bool(self)
-
-    def __getattr__(self, name: str) -> Any:
-        return bool(self)
-
-    def __repr__(self) -> str:
-        return str(bool(self))
+        """`isinstance` asks for this."""
+        return self.node.owner.library.module.Ops
 
 
 class _SomeOrder:
@@ -170,6 +159,8 @@ class Operand:
         self.twins: list[Operand] = []
         self.sources: tuple[UOp, ...] | None = None
         self.argument = _UNSET
+        self.variable_type = type
+        self.tag = Unknown("the tag of an operand")
         # The node that it has turned out to be.
         self.alias: UOp | None = None
 
@@ -195,6 +186,7 @@ class Operand:
         if self.sources is None:
             name = self.owner.library.names[self.settle("walks the graph under")]
             if name != "CONST":
+                self.owner.looks_inside = True
                 self._pay(name)
             self.open([None] * ARITIES.get(name, 0))
         return tuple(self.sources or ())
@@ -205,9 +197,12 @@ class Operand:
             return node.arg
         if self.argument is _UNSET:
             if not self.is_narrowed:
-                return SomeArgument(self)
+                return Unknown(
+                    "the argument of an operand that may be any node", (self.owner.library.invalid,)
+                )
             op = self.settle("reads the argument of")
             if (name := self.owner.library.names[op]) == "CONST":
+                self._choose_sign()
                 self.argument = lift(self.variable, is_constant=True)
             elif name in ARITIES and name not in COUNTERS:
                 return self.owner.library.argument(name, self.dtype)
@@ -215,9 +210,14 @@ class Operand:
                 self.owner.escape(f"reads the argument of Ops.{op.name}")
         return self.argument
 
-    @property
-    def tag(self) -> Any:
-        return None
+    def _choose_sign(self) -> None:
+        owner, type = self.owner, self.value_type
+        is_as_written = owner.library.weak(type) is None or not self.has_own_type
+        is_asked = owner.domain.constants_fit and not owner.has_returned
+        may_be_negative = type.kind == "u" and self.parent_name in _WITH_NEGATIVES
+        if may_be_negative and is_as_written and is_asked and owner.either():
+            self.variable_type = Type("i", type.bits)
+            owner.assume(compare("lt", self.variable, literal(0)))
 
     @property
     def base(self) -> UOp:
@@ -232,7 +232,7 @@ class Operand:
         is_constant = self.ops == {self.owner.library.ops["CONST"]}
         if is_constant and self.value_type.wraps and not self.owner.domain.constants_fit:
             return variable(self.label, INT)
-        return variable(self.label, self.value_type)
+        return variable(self.label, self.variable_type)
 
     def is_among(self, ops: Iterable[Any]) -> bool:
         asked = frozenset(op for op in ops if type(op) is self.owner.library.module.Ops)
@@ -275,9 +275,6 @@ class Operand:
         owner, op = self.owner, self.settle("walks the graph under")
         if (name := owner.library.names[op]) != "CONST" and name not in ARITIES:
             owner.escape(f"involves Ops.{op.name}, which is no operation on scalar values")
-        if earlier := owner.domain.rewritten.get((name, self.value_type)):
-            owner.earlier[earlier] = None
-            owner.abandon()
         if len(patterns) != ARITIES.get(name, 0):
             owner.abandon()
         sources: list[Operand] = []
@@ -302,6 +299,9 @@ class Operand:
             # The node would be weak too, and that is another choice of types.
             owner.abandon()
         self.sources = tuple(sources)
+        if owner.domain.rewritten and (signature := transfer_signature(self)) in owner.domain.rewritten:
+            owner.earlier[signature] = None
+            owner.abandon()
 
     def _is_constant(self, pattern: Any) -> bool:
         return bool(pattern) and pattern.op == (self.owner.library.ops["CONST"],)
@@ -382,7 +382,7 @@ def is_same(a: UOp, b: UOp) -> bool:
         return a is b
     if _is_open(a) or _is_open(b):
         return _unify(*((b, a) if _is_open(b) else (a, b)))
-    if a.op != b.op or a.tag != b.tag:
+    if a.op != b.op or (Unknown not in (type(a.tag), type(b.tag)) and a.tag != b.tag):
         return False
     if graph().library.names[a.op] in COUNTERS:
         return graph().either() and _alias(a, b)

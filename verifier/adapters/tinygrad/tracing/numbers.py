@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache, reduce
 from typing import Any, NoReturn
 
-from ....ir.expr import FALSE, TRUE, Expr, all_of, any_of, apply, cast, literal, negation
+from ....ir.expr import FALSE, TRUE, Expr, all_of, any_of, apply, cast, literal, negation, nodes, rebuilder
 from ....ir.rule import Unsupported
 from ....ir.types import BOOL, INT, Type
 from ....semantics.conversions import float_fits
-from ..terms import BITWISE, F64, MAX_SHIFT, TRUNCATED, bare, compare, convert, interval, make, number
+from ..terms import BITWISE, F64, MAX_SHIFT, TRUNCATED, bare, compare, convert, interval, make, number, refold
 from .path import Path, running
 
 
@@ -59,6 +59,26 @@ def _shift(op: str) -> Callable[[Expr, Expr], Expr]:
         if running().decide(compare("lt", literal(MAX_SHIFT), count)):
             raise Unsupported(f"shifts by more than {MAX_SHIFT}")
         return make(op, convert(INT, a), make("pow2", convert(INT, count)))
+
+    return compute
+
+
+def _comparison(op: str) -> Callable[[Expr, Expr], Expr]:
+    """Where only its type answers a question about a bound, the bound may also lie beyond the type."""
+
+    def compute(a: Expr, b: Expr) -> Expr:
+        result, path = compare(op, a, b), running()
+        ends = [e for e in nodes(a, b) if e in path.clipped] if result.op == "lit" and path.clipped else []
+        for end in ends:
+            limit, beyond = path.clipped[end]
+            moved = list(map(rebuilder(refold, {end: beyond}), (a, b)))
+            if compare(op, *moved) is not result:
+                del path.clipped[end]
+                if path.either():
+                    path.assume(compare("eq", end, limit))
+                    path.beyond[end] = beyond
+                    return compute(*moved)
+        return result
 
     return compute
 
@@ -111,9 +131,9 @@ class Number:
     __lshift__, __rlshift__ = _both(_shift("mul"))
     __rshift__, __rrshift__ = _both(_shift("floordiv"))
     __pow__, __rpow__ = _both(_power)
-    __lt__, __gt__ = _both(lambda a, b: compare("lt", a, b))
-    __le__, __ge__ = _both(lambda a, b: compare("le", a, b))
-    _equals = _binary(lambda a, b: compare("eq", a, b))
+    __lt__, __gt__ = _both(_comparison("lt"))
+    __le__, __ge__ = _both(_comparison("le"))
+    _equals = _binary(_comparison("eq"))
     __float__ = __round__ = __floor__ = __ceil__ = __trunc__ = _escapes("calls a C function on")
     __repr__ = __str__ = __format__ = __reduce_ex__ = _escapes("makes text of")
 
@@ -195,8 +215,10 @@ def is_symbolic(*values: Any) -> bool:
 def term(value: Any) -> Expr:
     if type(value) is not Number:
         return number(value)
-    known = running(value._path).known.get(bare(value._term))
-    return convert(value._term.type, known) if known else value._term
+    path = running(value._path)
+    path.step()
+    e: Expr = rebuilder(refold, path.beyond)(value._term) if path.beyond else value._term
+    return convert(e.type, known) if (known := path.known.get(bare(e))) else e
 
 
 def lift(e: Expr, is_constant: bool = False) -> Any:
@@ -271,8 +293,10 @@ def common_divisor(*values: Any) -> Any:
 
 def among(value: Number, keys: Iterable[Any]) -> list[Any]:
     """The key that it equals on this path, if there is one."""
-    possible, is_none = _tests(term(value), tuple(key for key in keys if isinstance(key, int | float)))
-    path = running()
+    numbers, path = tuple(key for key in keys if isinstance(key, int | float)), running()
+    if Number.constant_class is not float and Number.constant_class in (value.__class__, *map(type, numbers)):
+        path.escape("hashes a `ConstFloat`, which a table does not find by its value")
+    possible, is_none = _tests(term(value), numbers)
     if certain := [key for key, test in possible if test is TRUE or test in path.conditions]:
         return certain[:1]
     if not (chosen := path.choices.pick([None, *possible])):

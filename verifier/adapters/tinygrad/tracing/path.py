@@ -7,6 +7,8 @@ from ....ir.paths import Choices
 from ....ir.types import BOOL
 
 _MAX_DECISIONS = 100
+# Calls, turns of `while` loops and uses of symbolic numbers.
+_MAX_STEPS = 100_000
 
 
 class Stop(BaseException):
@@ -27,6 +29,20 @@ class Path:
         self.is_abandoned = False
         # Whether a cache may now hold something of this run.
         self.has_hashed = False
+        self.steps = 0
+        # Bounds that are taken to lie in their type, each with that limit and a term for what is beyond it.
+        self.clipped: dict[Expr, tuple[Expr, Expr]] = {}
+        # Those that have turned out to lie beyond it.
+        self.beyond: dict[Expr, Expr] = {}
+
+    @property
+    def is_endless(self) -> bool:
+        return self.steps > _MAX_STEPS
+
+    def step(self) -> None:
+        self.steps += 1
+        if self.is_endless:
+            self.escape(f"takes over {_MAX_STEPS:,} steps in one call, as an endless loop does")
 
     def either(self) -> bool:
         if len(self.choices.made) > _MAX_DECISIONS:
