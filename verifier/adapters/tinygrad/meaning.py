@@ -215,7 +215,7 @@ def _open(instances: Sequence[Instance]) -> tuple[Instance, ...]:
 def _over_reals(instance: Instance) -> Instance | None:
     """The instance as mathematics, from which the prover goes on to floats. None if it has no such form."""
     floats = [e for e in nodes(instance.lhs, instance.rhs, *instance.when) if e.type.is_float]
-    if not floats or instance.doubt or instance.lines:
+    if not floats or instance.doubt or instance.fault or instance.lines:
         return None
     exact = rebuilder(_real, {})
     when = tuple(each for each in map(exact, instance.when) if each is not TRUE)
@@ -224,7 +224,7 @@ def _over_reals(instance: Instance) -> Instance | None:
     lhs, rhs = exact(instance.lhs), exact(instance.rhs)
     parts = nodes(lhs, rhs, *when)
     is_truncated = any(e.op == "cast" and e.args[0].type == REAL and e.type.is_integer for e in parts)
-    if instance.fault or is_truncated or any(e.type.is_float or e.op in _BITS for e in parts):
+    if is_truncated or any(e.type.is_float or e.op in _BITS for e in parts):
         return None
     held = tuple(MachineValue(exact(e), e.type) for e in floats if e.op == "var")
     return instance._replace(lhs=lhs, rhs=rhs, when=when, machine_values=held, on_floats=instance)
