@@ -148,6 +148,8 @@ class Instance(NamedTuple):
     longest_list: int = 0
     setting: Setting | None = None
     refinement: Refinement | None = None
+    # What a machine needs for `rhs` to be defined, in order, each with what happens otherwise.
+    demands: tuple[tuple[Expr, str], ...] = ()
 
     @property
     def is_rare(self) -> bool:

@@ -102,10 +102,20 @@ def _describe(instances: tuple[Instance, ...], outcome: Outcome) -> Result:
     right = instances[number].rhs if instance.fault else instance.rhs
     left, right = instance.refinement[:2] if instance.refinement else (instance.lhs, right)
     return result._replace(
+        reason=_failure(instance, values) or result.reason,
         assumes=result.assumes if result.causes else instance.assumes,
         counterexample=_counterexample(instance, values),
         refuted=(number, show(left), show(right)),
     )
+
+
+def _failure(instance: Instance, values: dict[str, Any]) -> str:
+    """Of the first demand that the values break. One that is always broken hides the variables of others."""
+    if not instance.demands:
+        return ""
+    evaluator, known = evaluator_at(instance, values), set(variables(instance.as_written().rhs))
+    judged = [(e, failure) for e, failure in instance.demands if known.issuperset(variables(e))]
+    return next((failure for e, failure in judged if not evaluator.holds(e)), "")
 
 
 def as_judged(instance: Instance, result: Result) -> Instance:

@@ -50,18 +50,31 @@ def functions():
     yield by_hand("racing", lambda out, thread: (thread, thread // 2))
     yield by_hand("overrun", lambda out, thread: (thread, thread + 1))
     yield by_hand("next", lambda out, thread: ((out[thread] + 1 > out[thread]).astype("int32"), thread))
+    yield by_hand("thread_divides", lambda out, thread: (tirx.truncdiv(out[thread], thread), thread))
+    yield by_hand("diagonal", lambda out, thread: (thread, thread), axes=["threadIdx.x"] * 2)
+    yield by_hand("deep", lambda out, thread: (thread, thread), 128, ["threadIdx.z"])
+    table, rows = te.placeholder((10, 8), "int32", name="A"), te.placeholder((8,), "int32", name="B")
+    for name, element in {
+        "gather": lambda i: table[rows[i], i],
+        "next_column": lambda i: table[rows[i], i + 1],
+        "loose_clamp": lambda i: table[te.max(te.min(rows[i], 10), 0), i],
+    }.items():
+        yield scheduled(name, [table, rows, te.compute(rows.shape, element, name="C")])
 
 
-def by_hand(name, value_and_index):
-    out, thread = tirx.decl_buffer((32,), "int32", name="C"), tirx.Var("thread", "int32")
-    binding = tirx.IterVar(None, thread, tirx.IterVar.ThreadIndex, "threadIdx.x")
-    value, index = value_and_index(out, thread)
-    store = tirx.BufferStore(out, value, [index])
-    loop = tirx.For(thread, 0, 32, tirx.ForKind.THREAD_BINDING, store, binding)
-    return tirx.PrimFunc([out], loop).with_attr("global_symbol", name)
+def by_hand(name, value_and_index, size=32, axes=("threadIdx.x",)):
+    out, threads = tirx.decl_buffer((size,), "int32", name="C"), [tirx.Var("thread", "int32") for _ in axes]
+    value, index = value_and_index(out, threads[0])
+    body = tirx.BufferStore(out, value, [index])
+    for thread, axis in zip(threads, axes, strict=True):
+        binding = tirx.IterVar(None, thread, tirx.IterVar.ThreadIndex, axis)
+        body = tirx.For(thread, 0, size, tirx.ForKind.THREAD_BINDING, body, binding)
+    return tirx.PrimFunc([out], body).with_attr("global_symbol", name)
 
 
 SPOILS = {
+    "small blocks": ("next", r"\.maxntid\s+32", ".maxntid 16"),
+    "no kernel": ("next", r"\.entry", ".func"),
     "wrong index": ("transpose", r"(mad\.lo\.s32\s+\S+ \S+) 37,", r"\1 36,"),
     "dropped guard": ("transpose", r"@%p\d+ bra\s+\S+;", ""),
     "missing store": ("transpose", r"st\.global[^;]*;", ""),

@@ -28,8 +28,9 @@ def test_scheduled_modules(toolchain):
     kernels = {record["id"].replace("_kernel", ""): record for record in found.pop("whole")["rules"]}
     assert {name: record["verdict"] for name, record in kernels.items()} == {
         **dict.fromkeys(["transpose", "pad", "vector", "two", "two_1", "sum", "divide", "next"], "proved"),
-        **dict.fromkeys(["carry", "overrun"], "refuted"),
-        **dict.fromkeys(["exp", "racing"], "unsupported"),
+        **dict.fromkeys(["carry", "overrun", "deep", "next_column", "loose_clamp"], "refuted"),
+        "gather": "proved",
+        **dict.fromkeys(["exp", "racing", "thread_divides", "diagonal"], "unsupported"),
     }
     assert "exp" in kernels["exp"]["reason"] and "share an element of `C`" in kernels["racing"]["reason"]
     assert "outside `C`" in kernels["overrun"]["reason"]

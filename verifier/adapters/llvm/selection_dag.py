@@ -109,7 +109,7 @@ class SelectionDag(Library):
     def primitive(self, call: Call) -> Value:
         owner, name, values = call.owner, call.name, call.values
         if owner is None:
-            return self._function(name, values)
+            return _fits(name, *call.arguments, *values) or self._function(name, values)
         if owner is _Object.DAG:
             return _target_constant(name, values)
         if owner is _Object.FLAGS:
@@ -161,6 +161,14 @@ class SelectionDag(Library):
             case "getPTXCmpMode", [MatchedNode(str() as condition)]:
                 return TargetConstant(literal(comparison_mode(condition), U32))
         return None
+
+
+def _fits(name: str, *arguments: Value) -> Value:
+    """`isInt<N>(x)` and `isIntN(N, x)`, and their unsigned forms. Each takes `x` at 64 bits."""
+    match name.removesuffix("N"), arguments:
+        case "isInt" | "isUInt" as test, [Expr() as width, Expr() as x] if is_integer(x):
+            return method(APInt(cast(U64, x)), "isSignedIntN" if test == "isInt" else "isIntN", width)
+    return None
 
 
 def _target_constant(name: str, values: Sequence[Value]) -> TargetConstant | None:

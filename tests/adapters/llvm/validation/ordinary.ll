@@ -165,3 +165,19 @@ attributes #2 = { nounwind }
 
 !0 = !{i32 0, i32 9}
 !1 = !{!"branch_weights", i32 1, i32 2000}
+
+define i32 @0(i32 %a) sanitize_address "probe-stack"="inline-asm" personality ptr null {
+  %slot = alloca i32
+  call void @llvm.lifetime.start.p0(ptr nonnull %slot)
+  store i32 %a, ptr %slot
+  %r = load i32, ptr %slot
+  ret i32 %r
+}
+
+define i32 @"\01raw"(i1 %c) {
+  br i1 %c, label %yes, label %no, !prof !{!"branch_weights", i32 1, i32 2}
+yes:
+  ret i32 1
+no:
+  ret i32 2
+}

@@ -134,6 +134,7 @@ def judged(body, operation, type="float", attributes="", rest=""):
 
 
 FUSED = "fma.rn.f32 %r3, %r1, %r2, %r2"
+UNROUNDED, SUM_OF_P = "mul.f32 %r3, %r1, %r2; add.f32 %r3, %r3, %r2", "%r = fadd float %p, %b"
 
 
 @pytest.mark.slow
@@ -153,7 +154,24 @@ FUSED = "fma.rn.f32 %r3, %r1, %r2, %r2"
         ("float", "%r = fadd nsz float %a, 0.0", "mov.b32 %r3, %r1", "proved"),
         ("i32", "%f = freeze i32 poison\n%r = and i32 %f, 1", "and.b32 %r3, %r1, 1", "proved"),
         ("i32", "%f = freeze i32 poison\n%r = and i32 %f, 1", "and.b32 %r3, %r1, 3", "refuted"),
-        ("i32", "%u = add i32 undef, %a\n%r = sub i32 %u, %u", "mov.b32 %r3, %r2", "unsupported"),
+        ("i32", "%u = or i32 undef, %a\n%r = sub i32 %u, %u", "mov.b32 %r3, %r2", "unsupported"),
+        ("i32", "%r = xor i32 undef, %a", "mov.b32 %r3, %r2", "proved"),
+        ("float", f"%p = fmul float %a, %b\n{SUM_OF_P}", UNROUNDED, "refuted"),
+        ("float", f"%p = fmul float %a, %b\n{SUM_OF_P}", UNROUNDED.replace("mul.", "mul.rn."), "proved"),
+        ("float", "%r = call float @llvm.fmuladd.f32(float %a, float %b, float %b)", UNROUNDED, "proved"),
+        (
+            "float",
+            "%w = fmul contract float %a, %b\n%p = fmul float %a, %b\n%r = fadd contract float %p, %b",
+            FUSED,
+            "unsupported",
+        ),
+        (
+            "i32",
+            "%z = icmp eq i32 %b, 0 br i1 %z, label %end, label %go, !unpredictable !{}"
+            " go: %q = udiv i32 %a, %b ret i32 %q end: %r = add i32 0, 0",
+            "div.u32 %r3, %r1, %r2; min.u32 %r2, %r2, 1; mul.lo.u32 %r3, %r3, %r2",
+            "proved",
+        ),
         ("i32", "%r = udiv i32 %a, 0", "mov.b32 %r3, %r2", "vacuous"),
         (
             "i32",
@@ -167,6 +185,49 @@ FUSED = "fma.rn.f32 %r3, %r1, %r2, %r2"
 )
 def test_code_has_just_the_freedom_that_the_ir_gives(type, body, operation, verdict):
     assert judged(body, operation, type).verdict == verdict
+
+
+def of_one_argument(header, body, operation, size="b32", release=0):
+    code = f""".func (.param .{size} out) f(.param .{size} a) {{ .reg .b32 %r; .reg .b64 %d;
+        .local .align 4 .b8 slot[4]; ld.param.u8 %r, [a]; {operation} st.param.b8 [out], %r;
+        {"st.param.b32 [out], %r;" * (size != "b8")} ret; }}"""
+    (validation,) = with_code(Module(f"define {header} {{ {body} }}").definitions, code, ("ptx",), release)
+    return decide(validation, 10)
+
+
+def test_a_frozen_result_is_still_extended():
+    function = "zeroext i8 @f(i8 %a)", "%x = add nuw i8 %a, 1 %r = freeze i8 %x ret i8 %r"
+    assert of_one_argument(*function, "add.u32 %r, %r, 1;").verdict == "refuted"
+    assert of_one_argument(*function, "add.u32 %r, %r, 1; and.b32 %r, %r, 255;").verdict == "proved"
+
+
+def test_filled_bytes_are_assumed_only_of_an_old_llc_and_an_odd_argument():
+    odd = "i32 @f(i1 %a)", "%r = zext i1 %a to i32 ret i32 %r"
+    old, given, new = (of_one_argument(*odd, "", release=release) for release in (19, 0, 21))
+    assert (old.verdict, given.verdict, new.verdict) == ("proved", "unsupported", "refuted")
+    assert "filled bytes" in old.assumes[0]
+    masked = of_one_argument(*odd, "and.b32 %r, %r, 1;")
+    for result in (masked, of_one_argument("i8 @f(i8 %a)", "ret i8 %a", "", release=19)):
+        assert (result.verdict, result.assumes) == ("proved", ())
+
+
+@pytest.mark.parametrize(
+    ("operation", "size", "verdict", "said"),
+    [
+        ("", "b8", "unsupported", "callers use [32, 32]"),
+        ("", "b64", "unsupported", "callers use [32, 32]"),
+        ("st.local.b32 [slot+4], %r;", "b32", "refuted", "outside `slot`"),
+        ("rem.s32 %r, %r, 256;", "b32", "proved", "sign of the dividend"),
+    ],
+)
+def test_the_verdict_says_what_the_machine_noted(operation, size, verdict, said):
+    result = of_one_argument("i8 @f(i8 %a)", "ret i8 %a", operation, size)
+    assert result.verdict == verdict and said in " ".join([result.reason, *result.assumes])
+
+
+def test_an_unclosed_quote_hides_no_function():
+    text = 'source_filename = "x\ndefine i8 @f() { ret i8 0 }\nattributes #0 = { "a" }'
+    assert [each.name for each in Module(text).definitions] == ["f"]
 
 
 def test_each_lane_makes_its_own_choices():
@@ -198,6 +259,7 @@ SUM = "%r = fadd float %a, %b"
         ("%r = load float, ptr @global", "", "pointer"),
         (f"br label %again\nagain:\n{SUM}\nbr i1 true, label %again, label %end\nend:", "", "loop"),
         ("%r = add float %a, %b", "", "`add`"),
+        ("%r = call range(i32 1) float @llvm.fabs.f32(float %a)", "", "`)`"),
         ("%r = fadd float %a, %missing", "", "%missing"),
     ],
 )

@@ -80,6 +80,8 @@ WRONG = {
     "an unwritten slot": f"{PUSH}; l32i a2, a1, 0; {POP}; ret",
     "the stack pointer": f"{PUSH}; ret",
     "the stack pointer on one path": f"beqi a3, 7, .L1; ret; .L1: {PUSH}; ret",
+    "a misaligned stack pointer": "addi a1, a1, -4; addi a1, a1, 4; ret",
+    "a slot that was given up": f"{PUSH}; s32i a2, a1, 0; {POP}; {PUSH}; l32i a2, a1, 0; {POP}; ret",
     "the return address": "movi a0, 0; ret",
     "a saved register": "mov a15, a3; ret",
     "saved registers exchanged": "mov a8, a12; mov a12, a13; mov a13, a8; ret",
@@ -103,6 +105,7 @@ REFUSED = {
     calling("__mulsi3") + "; .global __mulsi3; __mulsi3: ret": "a call of `__mulsi3`",
     "callx0 a2; ret": "computed address",
     "j elsewhere": "not a label",
+    f"{POP}; {PUSH}; ret": "below the first",
     "nop": "past the end",
     "beqz a2, .L1; ret; .L1:": "past the end",
     "": "without instructions",
@@ -142,6 +145,10 @@ def test_what_is_not_understood_is_named(code):
 def test_a_result_in_memory():
     assert verdict("s32i a3, a2, 0; s16i a4, a2, 4; ret", f"cast(u48, {PAIRS[0]})", stored) == "proved"
     assert verdict("s32i a3, a2, 0; s8i a4, a2, 4; ret", f"cast(u48, {PAIRS[0]})", stored) == "refuted"
+    stores = "".join(f"s32i a3, a2, {4 * k}; " for k in range(3))
+    wanted = "cast(u96, a) << 64 | cast(u96, a) << 32 | cast(u96, a)"
+    assert verdict(f"{stores} ret", wanted, stored) == "proved"
+    assert verdict(f"{stores} s32i a3, a2, 12; ret", wanted, stored) == "refuted"
 
 
 def test_a_routine_is_assumed():

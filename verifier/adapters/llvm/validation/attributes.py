@@ -24,11 +24,14 @@ _HARMLESS = _words(
     " nodivergencesource noduplicate nofree noimplicitfloat noinline nomerge nonlazybind noprofile norecurse"
     " noredzone nosync nounwind optdebug optforfuzzing optnone optsize readnone readonly speculatable ssp"
     " sspreq sspstrong uwtable willreturn writeonly null_pointer_is_valid vscale_range alignstack"
+    " sanitize_address sanitize_hwaddress sanitize_memory sanitize_memtag sanitize_thread sanitize_type"
+    " sanitize_numerical_stability nosanitize_bounds nosanitize_coverage disable_sanitizer_instrumentation"
 )
 _HARMLESS_STRINGS = re.compile(
     r"target-cpu|target-features|tune-cpu|frame-pointer|no-frame-pointer-elim.*|no-trapping-math|no-builtin.*"
     r"|stack-protector-buffer-size|min-legal-vector-width|uniform-work-group-size|disable-tail-calls"
     r"|no-jump-tables|use-soft-float|correctly-rounded-divide-sqrt-fp-math|prefer-vector-width"
+    r"|probe-stack|stack-probe-size"
 )
 _FLOAT_MODE = re.compile(r".*-fp-math(-f32)?|less-precise-fpmad|nvptx-f32ftz|reciprocal-estimates")
 _MODE_IS_OFF = ("false", "ieee", "ieee,ieee")
@@ -56,7 +59,10 @@ def value_promises(cursor: Cursor) -> Promises:
             case "range":
                 cursor.expect("(")
                 cursor.take("word")
-                low, high = cursor.listed(cursor.integer, ")")[:2]
+                low = cursor.integer()
+                cursor.expect(",")
+                high = cursor.integer()
+                cursor.expect(")")
                 promises = promises._replace(ranges=(*promises.ranges, ((low, high),)))
             case "nofpclass":
                 promises = promises._replace(excluded=promises.excluded | _classes(cursor))
@@ -65,6 +71,13 @@ def value_promises(cursor: Cursor) -> Promises:
             case _:
                 raise Unsupported(f"`{word}`")
     return promises
+
+
+def skip_address_promises(cursor: Cursor) -> None:
+    """Those that every stack slot keeps, in a call of `llvm.lifetime`."""
+    while cursor.accept("nonnull", "nocapture", "noundef", "captures"):
+        if cursor.peek().text == "(":
+            cursor.skip_brackets()
 
 
 def _classes(cursor: Cursor) -> int:
@@ -91,6 +104,9 @@ def function_attributes(cursor: Cursor, is_call: bool = False) -> list[str]:
             elif not _HARMLESS_STRINGS.fullmatch(name):
                 raise Unsupported(f"the attribute {token.text}")
         elif token.text in ("section", "partition", "align"):
+            cursor.take()
+        elif token.text == "personality":
+            cursor.expect("ptr")
             cursor.take()
         elif token.text in ("strictfp", "denormal_fpenv"):
             modes.append(token.text)

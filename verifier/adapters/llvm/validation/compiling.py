@@ -24,10 +24,16 @@ def with_code(
     definitions: Sequence[Definition], text: str, stage: tuple[str, ...], release: int = 0
 ) -> list[Validation]:
     functions = CONVENTIONS[stage[0]].read_functions(text)
+    unnamed = [each.name for each in definitions if each.name.isdecimal()]
+    numbered = [name for name in functions if re.fullmatch(r"__unnamed_\d+", name)]
 
     def code_of(name: str) -> Any:
-        # PTX has no dot in a name, so llc respells those of local functions.
-        return functions.get(name) or functions.get(re.sub(r"[^\w$]", "_$_", name))
+        # PTX has no dot in a name, so llc respells those of local functions. Private ones get a prefix.
+        spellings = [name.removeprefix("\x01"), re.sub(r"[^\w$]", "_$_", name), f".L{name}"]
+        # The number that llc gives a function without a name is sure only if there is one such.
+        if unnamed == [name] and len(numbered) == 1:
+            spellings += numbered
+        return next(filter(None, map(functions.get, spellings)), None)
 
     return [
         Validation(

@@ -7,12 +7,15 @@ from ....ir.expr import Expr, variable
 from ....ir.rule import Unsupported
 from ....ir.types import Type
 from ....readers.machines import ptx, xtensa
+from ....readers.machines.state import Execution
 from ....readers.machines.words import extract, join
 from .syntax import Aggregate, IrType, lane_types, type_text
 from .values import Value
 
 WORD = 32
 _ARGUMENT_REGISTERS, _RESULT_REGISTERS = 6, 4
+# No integer is aligned to more bits.
+_PTX_ALIGNMENT, _XTENSA_ALIGNMENT = 128, 64
 
 
 # The type of each argument, and the bits of its lanes.
@@ -24,7 +27,7 @@ class Convention(NamedTuple):
     # The width to which `signext` and `zeroext` bring an integer.
     extended: Callable[[int], int]
     # Runs a function whose result has this type. Gives its bits, and where each lane starts in them.
-    call: Callable[[Any, Arguments, IrType], tuple[Expr, list[int]]]
+    call: Callable[[Any, Arguments, IrType, Execution], tuple[Expr, list[int]]]
 
 
 def _rounded_up(number: int, unit: int) -> int:
@@ -40,15 +43,16 @@ def _padding(bits: int, place: object) -> Expr:
     return variable(f"padding {place}", Type("u", bits))
 
 
-def _in_memory(type: IrType) -> tuple[list[int], int, int]:
+def _in_memory(type: IrType, widest: int = _PTX_ALIGNMENT) -> tuple[list[int], int, int]:
     """The positions of its lanes, its size and its alignment, in bits."""
     if not isinstance(type, Aggregate):
         if type.lanes and type.bits != _power_of_two(type.bits):
             raise Unsupported(f"passing {type_text(type)}, whose layout differs between releases")
-        size = _power_of_two(type.bits * type.lane_count.factor)
-        return [k * type.bits for k in range(type.lane_count.factor)], size, size
+        bits = type.bits * type.lane_count.factor
+        alignment = _power_of_two(bits if type.lanes else min(bits, widest))
+        return list(range(0, bits, type.bits)), _rounded_up(bits, alignment), alignment
     positions, end, strictest = [], 0, 8
-    for inner, size, alignment in map(_in_memory, type.fields):
+    for inner, size, alignment in (_in_memory(field, widest) for field in type.fields):
         start = _rounded_up(end, alignment)
         positions += [start + position for position in inner]
         end, strictest = start + size, max(strictest, alignment)
@@ -104,21 +108,28 @@ def _end(type: IrType, positions: Sequence[int]) -> int:
     return positions[-1] + lane_types(type)[-1].bits
 
 
-def _call_ptx(code: Any, arguments: Arguments, result: IrType) -> tuple[Expr, list[int]]:
-    positions = _in_memory(result)[0]
-    return ptx.returned(code, _as_parameters(arguments), _end(result, positions)), positions
+def _parameter_bits(type: IrType) -> int:
+    is_integer = isinstance(type, Type) and type.wraps and not type.lanes
+    return max(_in_memory(type)[1], WORD * is_integer)
 
 
-def _call_xtensa(code: Any, arguments: Arguments, result: IrType) -> tuple[Expr, list[int]]:
+def _call_ptx(code: Any, arguments: Arguments, result: IrType, run: Execution) -> tuple[Expr, list[int]]:
+    positions, parameters = _in_memory(result)[0], _as_parameters(arguments)
+    code.check_sizes([_parameter_bits(type) for type in (result, *(type for type, _ in arguments))])
+    return ptx.returned(code, parameters, _end(result, positions), run), positions
+
+
+def _call_xtensa(code: Any, arguments: Arguments, result: IrType, run: Execution) -> tuple[Expr, list[int]]:
     sizes = [_rounded_up(lane.bits, WORD) for field in _fields(result) for lane in lane_types(field)]
     if sum(sizes) <= _RESULT_REGISTERS * WORD:
         positions = [sum(sizes[:k]) for k in range(len(sizes))]
-        return xtensa.returned(code, _as_words(arguments, 0), _end(result, positions)), positions
+        return xtensa.returned(code, _as_words(arguments, 0), _end(result, positions), run), positions
     if isinstance(result, Aggregate):
         raise Unsupported(f"a result of {type_text(result)}, which Xtensa returns through memory")
     # The first word is the address of the result.
-    positions = _in_memory(result)[0]
-    return xtensa.stored(code, _as_words(arguments, 1), _end(result, positions)), positions
+    positions, _, alignment = _in_memory(result, _XTENSA_ALIGNMENT)
+    words = _as_words(arguments, 1)
+    return xtensa.stored(code, words, _end(result, positions), alignment // 8, run), positions
 
 
 CONVENTIONS = {

@@ -1,11 +1,11 @@
 """Runs a function of LLVM IR on expressions. Both ways of each branch are taken, and merged."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
-from ....ir.expr import FALSE, TRUE, Expr, all_of, any_of, apply, implies, literal, negation, nodes
+from ....ir.expr import FALSE, TRUE, Expr, all_of, any_of, apply, implies, literal, negation
 from ....ir.rule import Unsupported
 from ....ir.types import Type
 from ....semantics.evaluate import fold
@@ -88,10 +88,7 @@ class _Execution:
         for label in _in_order(function):
             self._block(label)
         lanes = _merged(self._returns) if self._returns else list(map(poison, lane_types(function.type)))
-        is_defined = all_of(self._needs)
-        return Behaviour(
-            _without_lone_choices(lanes, is_defined), is_defined, (*self._computer.approximations,)
-        )
+        return Behaviour(lanes, all_of(self._needs), (*self._computer.approximations,))
 
     def _need(self, condition: Expr) -> None:
         self._needs.append(implies(self._reached, condition))
@@ -154,6 +151,9 @@ class _Execution:
             self._need(integers.is_set(operands[0][0]))
             return ()
         lanes = self._computer.value(instruction, operands)
+        if opcode in ("add", "sub", "xor"):
+            # One `undef` operand lets these give any value, and a solver is slow to find which it needs.
+            lanes = [next(filter(is_undef, pair), x) for x, *pair in zip(lanes, *operands, strict=True)]
         for a, b in zip(*operands, strict=True) if opcode in integers.DIVISIONS else ():
             self._need(integers.can_divide(opcode, a, b))
         return lanes
@@ -203,9 +203,3 @@ def _is_within(x: Expr, low: int, high: int) -> Expr:
         raise Unsupported("a range of a float")
     offset = apply("sub", x, literal(x.type.wrap(low), x.type))
     return apply("lt", offset, literal(x.type.wrap(high - low), x.type))
-
-
-def _without_lone_choices(lanes: Value, is_defined: Expr) -> Value:
-    """A `freeze` that is only returned allows just what its poison would, and needs no search."""
-    uses = Counter([*lanes, *(arg for e in nodes(is_defined, *lanes) for arg in e.args)])
-    return [x.args[0] if x.op == "freeze" and (uses[x] == 1 or is_undef(x)) else x for x in lanes]

@@ -21,6 +21,8 @@ class Computer:
         self.approximations: dict[str, None] = {}
         # The factors of each product that may be fused into a sum.
         self._factors: dict[Expr, Sequence[Expr]] = {}
+        # Equal expressions are one, so a product may not be fused once it was also made without `contract`.
+        self._strict: set[Expr] = set()
 
     def value(self, instruction: Instruction, operands: Sequence[Value]) -> Value:
         flags, opcode = instruction.flags, instruction.opcode
@@ -39,7 +41,12 @@ class Computer:
         self.approximations |= dict.fromkeys(flag for flag in floats.APPROXIMATIONS if flag in flags)
         if opcode == "fmul" and "contract" in flags:
             self._factors |= zip(lanes, zip(*operands, strict=True), strict=True)
+        else:
+            self._strict |= set(lanes).difference(*operands)
         return lanes
+
+    def _fusable(self, x: Expr) -> Sequence[Expr]:
+        return () if x in self._strict else self._factors.get(x, ())
 
     def _plain(self, instruction: Instruction, operands: Sequence[Value]) -> Value:
         opcode = instruction.opcode
@@ -63,7 +70,7 @@ class Computer:
             case "fneg":
                 return apply("neg", *operands)
             case "fadd" | "fsub" if "contract" in flags:
-                return floats.contracted(opcode, operands[0], operands[1], lambda x: self._factors.get(x, ()))
+                return floats.contracted(opcode, operands[0], operands[1], self._fusable)
         return (
             floats.binary(opcode, *operands)
             if opcode[0] == "f"

@@ -1,6 +1,7 @@
 """The claim that a function's code refines its IR."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -10,8 +11,10 @@ from ....compiler.terms import constant
 from ....ir.expr import TRUE, Expr, NanBits, apply, call, cast, literal, nodes, rebuilder, variable
 from ....ir.rule import Compiled, Instance, Unsupported
 from ....ir.types import Type
+from ....readers.definitions import assumptions
 from ....readers.language.parser import is_name
 from ....readers.machines import words
+from ....readers.machines.state import Execution
 from ....semantics.derived import concat, lane
 from ....semantics.poison import has_poison, poison, refinement
 from . import floats, integers
@@ -25,6 +28,7 @@ from .values import Value
 # From this release on, a caller leaves anything in the bits above an `i1` or an `i4`.
 _LEAVES_BYTES_UNFILLED = 21
 _FILLED_BYTES = "filled bytes: the last byte of an argument is filled with zeros, as llc did up to 20"
+_MAY_NEED_FILLING = "code that is right only if its caller fills the last byte of an argument with zeros"
 
 
 class _Argument(NamedTuple):
@@ -76,34 +80,51 @@ class Validation(Compiled):
         lanes, is_defined, approximations = behaviour(function, [each.lanes for each in arguments])
         if self.code is None:
             raise Unsupported(self.refusal)
-        lanes = _extended(lanes, function.promises, CONVENTIONS[target])
+        lanes = _without_lone_choices(_extended(lanes, function.promises, CONVENTIONS[target]), is_defined)
         shown = [v for each in arguments for v in each.variables]
         fixed = _fixed(shown, dict(self.inputs))
         lhs = fixed(_one_value(function.type, lanes, is_defined))
         float_assumes = _of_floats(function, lhs)
-        returned, assumes = self._returned(function, arguments, [x.type for x in lanes])
-        rhs = call(target, fixed(returned), *map(fixed, shown))
-        return tuple(
-            instance._replace(assumes=(*float_assumes, *assumes), doubt=doubt, is_path=is_partial)
-            for left, doubt, is_partial in _readings(lhs, approximations)
-            for instance in refinement(call(f"@{function.name}", left, *rhs.args[1:]), rhs)
-        )
+        instances = []
+        for passed, assumes, of_caller in self._callers(_passed(function, arguments, CONVENTIONS[target])):
+            run = Execution()
+            returned = fixed(self._returned(function, passed, [x.type for x in lanes], run))
+            rhs = call(target, returned, *map(fixed, shown))
+            assumes = (*float_assumes, *assumes, *assumptions(target, returned))
+            demands = tuple((fixed(condition), failure) for condition, failure in run.demands.items())
+            instances += [
+                each._replace(assumes=assumes, doubt=doubt or of_caller, is_path=is_partial, demands=demands)
+                for left, doubt, is_partial in _readings(lhs, approximations)
+                for each in refinement(call(f"@{function.name}", left, *rhs.args[1:]), rhs)
+            ]
+        return tuple(instances)
 
-    def _returned(
-        self, function: Function, arguments: Sequence[_Argument], types: Sequence[Type]
-    ) -> tuple[Expr, list[str]]:
-        """What the code gives, in lanes of these types, and what that assumes."""
-        convention = CONVENTIONS[self.stage[0]]
-        passed = _passed(function, arguments, convention)
+    def _callers(self, passed: Arguments) -> list[tuple[Arguments, tuple[str, ...], str]]:
+        """What a caller may pass, what that assumes, and why a counterexample to it may be spurious."""
+        is_whole = all(x.type.bits % 8 == 0 for _, bits in passed for x in bits)
+        if is_whole or self.stage[0] != "ptx" or self.release >= _LEAVES_BYTES_UNFILLED:
+            return [(passed, (), "")]
         filled = [(type, [*map(_in_whole_bytes, bits)]) for type, bits in passed]
-        is_filled = self.stage[0] == "ptx" and self.release < _LEAVES_BYTES_UNFILLED and filled != passed
+        if self.release:
+            return [(filled, (_FILLED_BYTES,), "")]
+        # Nothing tells which kind of caller given code is meant for.
+        return [(filled, (), ""), (passed, (), _MAY_NEED_FILLING)]
+
+    def _returned(self, function: Function, passed: Arguments, types: Sequence[Type], run: Execution) -> Expr:
+        """What the code gives, in lanes of these types."""
         result = types[0] if function.promises.extension else function.type
-        bits, positions = convention.call(self.code, filled if is_filled else passed, result)
+        bits, positions = CONVENTIONS[self.stage[0]].call(self.code, passed, result, run)
         is_defined, bits = bits.args if bits.op == "require" else (TRUE, bits)
         lanes = [words.extract(bits, low, type.bits) for low, type in zip(positions, types, strict=True)]
         if len(set(types)) == 1:
             lanes = [words.from_bits(types[0], x) for x in lanes]
-        return _one_value(function.type, lanes, is_defined), [_FILLED_BYTES] * is_filled
+        return _one_value(function.type, lanes, is_defined)
+
+
+def _without_lone_choices(lanes: Value, is_defined: Expr) -> Value:
+    """A `freeze` that is only returned, with no extension, allows just what its poison would."""
+    uses = Counter([*lanes, *(arg for e in nodes(is_defined, *lanes) for arg in e.args)])
+    return [x.args[0] if x.op == "freeze" and (uses[x] == 1 or is_undef(x)) else x for x in lanes]
 
 
 def _of_floats(function: Function, value: Expr) -> list[str]:

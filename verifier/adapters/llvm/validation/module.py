@@ -128,6 +128,8 @@ def _without_remarks(tokens: Sequence[Token]) -> Iterator[Token]:
         comma, tail = texts[0] == ",", texts[0] == "tail"
         if texts[comma] in _REMARKS and re.fullmatch(r"!\d+", texts[comma + 1]):
             position += comma + 2
+        elif texts[comma] in _REMARKS and texts[comma + 1 : comma + 3] == ["!", "{"]:
+            position = after_brackets(tokens, position + comma + 2)
         elif texts[0].startswith("#dbg_") or texts[:2] == ["comdat", "("]:
             position = after_brackets(tokens, position + 1)
         elif texts[tail : tail + 2] == ["call", "void"] and texts[tail + 2].startswith("@llvm.dbg."):

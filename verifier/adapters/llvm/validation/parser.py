@@ -8,7 +8,7 @@ from itertools import count
 from ....ir.rule import Unsupported
 from ....ir.types import MAX_BITS, MAX_LANES, Lanes, Type
 from ....semantics.floats import format_of
-from .attributes import LINKAGE, function_attributes, value_promises
+from .attributes import LINKAGE, function_attributes, skip_address_promises, value_promises
 from .syntax import (
     BIT,
     FLOATS,
@@ -159,7 +159,8 @@ class _Parser:
         return element.with_lanes(Lanes(length))
 
     def _typed(self) -> Operand:
-        type = self._type()
+        if (type := self._type()) == POINTER:
+            skip_address_promises(self._cursor)
         promises = value_promises(self._cursor)
         return self._operand(type)._replace(promises=promises)
 

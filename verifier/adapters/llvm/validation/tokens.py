@@ -9,7 +9,8 @@ from ....ir.rule import Unsupported
 
 T = TypeVar("T")
 
-_NAME = r'(?:[-\w$.]+|"[^"]*")'
+# A quote ends with its line, so that one which is never closed hides no function.
+_NAME = r'(?:[-\w$.]+|"[^"\n]*")'
 _TOKEN = re.compile(
     rf"""(?P<comment>;[^\n]*|/\*.*?\*/)
     |(?P<label>{_NAME}:)
@@ -17,7 +18,7 @@ _TOKEN = re.compile(
     |(?P<global>@{_NAME})
     |(?P<metadata>![-\w$.\\]+)
     |(?P<group>\#\w+)
-    |(?P<string>"[^"]*")
+    |(?P<string>"[^"\n]*")
     |(?P<number>[us]?0x\w+|[-+]?\d+(?:\.\d*(?:[eE][-+]?\d+)?)?)
     |(?P<word>[A-Za-z_$][\w$.]*)
     |(?P<mark>\S)""",

@@ -13,12 +13,14 @@ from ....readers.machines.kernels.source import (
     Array,
     Assume,
     Coordinate,
+    Index,
     Loop,
     Read,
     Statement,
     Visit,
     Write,
     axis_variable,
+    nested,
 )
 from ....semantics.division import OPERATORS as DIVISIONS
 from ....semantics.evaluate import fold
@@ -146,6 +148,8 @@ class KernelReader:
         index = axis_variable(axis) if axis in AXES else self._names.fresh(counter.name, start.type)
         self._values[counter] = apply("add", cast(start.type, index), start)
         inner = self.read(body)
+        if any(loop.variable is index for _, loops in nested(inner) for loop in loops):
+            raise Unsupported(f"two nested loops that are both bound to {axis}")
         self._body.append(Loop(index, trips, inner))
 
     def _block(self, block: Any, values: list[Expr]) -> None:
@@ -169,7 +173,10 @@ class KernelReader:
     def _element(self, access: Any) -> tuple[Array, Expr]:
         array, flat = self._names.array(access.buffer), literal(0, _INDEX)
         for extent, index in zip(array.shape, access.indices, strict=True):
-            flat = apply("add", apply("mul", flat, literal(extent, _INDEX)), cast(_INDEX, self._expr(index)))
+            value = cast(_INDEX, self._expr(index))
+            if not self._data.isdisjoint(variables(value)):
+                self._body.append(Index(self._condition, value, extent))
+            flat = apply("add", apply("mul", flat, literal(extent, _INDEX)), value)
         return array, flat
 
     def _expr(self, node: Any) -> Expr:

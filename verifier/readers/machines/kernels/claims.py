@@ -20,17 +20,18 @@ from ....ir.rule import Assumption, Basis, Instance
 from ....ir.types import BOOL, INT
 from ....semantics.division import OPERATORS as DIVISIONS
 from ....semantics.scalarize import Scalarizer
-from ..words import build, from_bits, simplified, simplifier
+from ..words import build, convert, from_bits, simplified, simplifier
 from .contents import Contents, Effects, MatchedContents
+from .fillings import satisfiable
 from .floats import canonical, unfused
 from .indices import Indices
 from .samples import Samples
 from .schedule import coverage, races, witnesses
 from .source import AXES, KernelSource, counter
-from .traces import OFFSET, Access, Trace, size_of, trace_of
+from .traces import OFFSET, Access, Trace, trace_of
 
 DEFINED = "a defined source: no zero divisor, overlong shift or float that does not fit its integer"
-LOADED_INDICES = "loaded indices: an index that the source computes from data is in bounds"
+LOADED_INDICES = "loaded indices: data that the source uses as an index, unchanged, lies within its dimension"
 
 
 class Claim(NamedTuple):
@@ -56,20 +57,28 @@ class Comparison:
         self._given = {fact: text for fact, text in self._preconditions() if fact is not TRUE}
         self._assumes = tuple(dict.fromkeys([*code.assumes, *self._given.values()]))
         facts = self._wanted.conditions
+        # A thread in which no data meets the facts must do without them.
+        is_possible = self._can_hold(all_of([*self._given, *facts])) if facts else TRUE
         self._context = tuple(
-            Assumption(Basis.NO_OVERFLOW, text, all_of(fact for fact in facts if facts[fact] == text))
+            Assumption(
+                Basis.NO_OVERFLOW, text, implies(is_possible, all_of(e for e in facts if facts[e] == text))
+            )
             for text in dict.fromkeys(facts.values())
         )
+
+    def _can_hold(self, fact: Expr) -> Expr:
+        return satisfiable(fact, self.contents.elements, self._source.launch)
 
     def _defined(self, e: Expr) -> Expr:
         return simplified(self._scalars.defined(e))
 
     def _preconditions(self) -> Iterator[tuple[Expr, str]]:
-        for is_store, condition, array, offset, bits in self._wanted.accesses:
+        for is_store, condition, _, offset, bits in self._wanted.accesses:
             parts = [self._defined(offset), self._defined(bits) if is_store else TRUE]
             yield all_of([self._defined(condition), implies(condition, all_of(parts))]), DEFINED
-            if _reads_data(offset):
-                inside = build("lt", offset, literal(size_of(array), OFFSET))
+        for condition, index, extent in self._wanted.indices:
+            if _is_datum(index):
+                inside = build("lt", convert(OFFSET, index), literal(extent, OFFSET))
                 yield implies(condition, inside), LOADED_INDICES
 
     def _instance(self, wanted: Expr, found: Expr, *when: Expr) -> Instance:
@@ -85,6 +94,8 @@ class Comparison:
         for load in self._wanted.initialised:
             doubt = f"a thread that may read an element of `{load.array.name}` that it did not write"
             doubts.append(Instance(TRUE, load.bits, self._in_launch, doubt=doubt))
+        doubt = "a source that may be undefined in some thread whatever the data, as by a zero divisor"
+        doubts.append(Instance(TRUE, self._can_hold(all_of(self._given)), self._in_launch, doubt=doubt))
         found = [Claim(each, each.doubt) for each in doubts]
         for lemma in self.contents.lemmas:
             # The preconditions are stated by means of the source's lemmas, which must not rest on them.
@@ -163,6 +174,13 @@ class Comparison:
 
 def _is_over_integers(e: Expr) -> bool:
     return all(part.op == "var" or part.type in (INT, BOOL) for part in nodes(e))
+
+
+def _is_datum(e: Expr) -> bool:
+    """Whether it is an integer that the kernel was given, and not one that it computed."""
+    if e.op in ("cast", "select"):
+        return all(map(_is_datum, e.args[e.op == "select" :]))
+    return e.op == "var" and e.type.wraps and e.value not in AXES
 
 
 def _reads_data(*roots: Expr) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ....ir.expr import FALSE, TRUE, Expr, all_of, any_of, implies, variable
 from ..words import build, simplifier, word
 from .samples import Samples
-from .source import Array, KernelSource
+from .source import Array, Index, KernelSource
 from .traces import Access, Trace, element_bits
 
 
@@ -106,6 +106,7 @@ class Effects:
                 self.initialised.append(access._replace(bits=implies(access.condition, self.writes(access))))
             self.accesses.append(access._replace(bits=bits))
         self.conditions = {value(condition): text for condition, text in trace.conditions.items()}
+        self.indices = [Index(value(condition), value(x), extent) for condition, x, extent in trace.indices]
 
     def stores(self, array: Array | None = None) -> list[Access]:
         return [each for each in self.accesses if each.is_store and array in (None, each.array)]

@@ -45,6 +45,8 @@ def canonical() -> Callable[[Expr], Expr]:
                 return product(*e.args)
             case "div" if reciprocal := _exact_reciprocal(e.args[1]):
                 return product(e.args[0], reciprocal)
+            case "select" if e.args[1] is e.args[2]:
+                return e.args[1]
             case "min" | "max":
                 return commuted(e.op, *e.args)
         return e

@@ -48,6 +48,14 @@ class Assume(NamedTuple):
     text: str
 
 
+class Index(NamedTuple):
+    """Into a dimension of an array."""
+
+    condition: Expr
+    value: Expr
+    extent: int
+
+
 class Coordinate(NamedTuple):
     value: Expr
     extent: int
@@ -73,7 +81,7 @@ class Loop(NamedTuple):
         return self.variable.value in AXES
 
 
-Statement = Read | Write | Assume | Visit | Loop
+Statement = Read | Write | Assume | Index | Visit | Loop
 
 
 class KernelSource(NamedTuple):

@@ -14,6 +14,7 @@ from .source import (
     MAX_STATEMENTS,
     Array,
     Assume,
+    Index,
     KernelSource,
     Loop,
     Read,
@@ -44,6 +45,7 @@ class Trace:
         # What the source takes for granted, or what compiled code needs if it is not to fault.
         self.conditions: dict[Expr, str] = {}
         self.assumes: list[str] = []
+        self.indices: list[Index] = []
 
     def load(self, condition: Expr, array: Array, offset: Expr) -> Expr:
         bits = variable(f"load {len(self.accesses)} of {self._name}", unsigned(8 * array.element_size))
@@ -115,6 +117,8 @@ def trace_of(source: KernelSource) -> Trace:
                     trace.store(value(condition), array, value(byte_offset(array, index)), bits)
                 case Assume(condition, text):
                     trace.conditions[value(condition)] = text
+                case Index(condition, index, extent):
+                    trace.indices.append(Index(value(condition), value(index), extent))
 
     run(source.body, {axis_variable(axis): counter(axis, size).value for axis, size in source.launch.items()})
     return trace

@@ -1,13 +1,17 @@
 """The value that a PTX function returns."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from ....ir.expr import Expr
 from ....ir.rule import Unsupported
+from ..state import Execution
 from ..words import extract, join, word
 from .syntax import PtxFunction, read_module, split_module
 from .thread import ADDRESS_BITS, Thread
+
+_last_module = lru_cache(maxsize=1)(read_module)
 
 
 class Function(NamedTuple):
@@ -16,10 +20,18 @@ class Function(NamedTuple):
     text: str
 
     def parsed(self) -> PtxFunction:
-        return read_module(self.text).functions[self.name]
+        return _last_module(self.text).functions[self.name]
 
     def parameter_bits(self) -> list[int]:
         return [8 * parameter.size for parameter in self.parsed().parameters]
+
+    def check_sizes(self, wanted: list[int]) -> None:
+        """Raises Unsupported unless its result, and then its parameters, have these numbers of bits."""
+        parsed = self.parsed()
+        if (found := [8 * each.size for each in (*parsed.results, *parsed.parameters)]) != wanted:
+            raise Unsupported(
+                f"PTX whose result and parameters have {found} bits, where callers use {wanted}"
+            )
 
 
 def read_functions(text: str) -> dict[str, Function]:
@@ -38,12 +50,12 @@ def pass_arguments(thread: Thread, function: PtxFunction, arguments: Sequence[Ex
         thread.region(parameter).fill(thread.start, argument)
 
 
-def returned(function: Function, arguments: Sequence[Expr], bits: int) -> Expr:
+def returned(function: Function, arguments: Sequence[Expr], bits: int, run: Execution | None = None) -> Expr:
     """The low `bits` bits of its result, unsigned. It is undefined where the function traps or faults."""
     parsed = function.parsed()
     if len(parsed.results) != 1 or bits > 8 * parsed.results[0].size:
         raise Unsupported(f"PTX that does not return {bits} bits")
-    thread = Thread(parsed)
+    thread = Thread(parsed, run=run)
     pass_arguments(thread, parsed, arguments)
     end, result = thread.run(), thread.region(parsed.results[0])
     return end.execution.checked(extract(result.load(end, word(0, ADDRESS_BITS), -(-bits // 8)), 0, bits))

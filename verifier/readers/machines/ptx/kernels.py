@@ -1,9 +1,11 @@
 """That a PTX kernel does what its source does, in every thread of its launch."""
 
 import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from math import prod
 
-from ....ir.expr import Expr, nodes
+from ....ir.expr import FALSE, Expr, nodes
 from ....ir.rule import Instance, Meaning, Unsupported, structure
 from ...definitions import assumptions
 from ..kernels.claims import Comparison
@@ -11,11 +13,13 @@ from ..kernels.source import AXES, MAX_STATEMENTS, Array, KernelSource, counter
 from ..kernels.traces import ArrayRegion, Trace, element_bits
 from ..words import word
 from .functions import Function, pass_arguments
+from .syntax import number
 from .thread import Thread
 
 CONTRACTION = "contraction to fma: a product and a sum may be rounded once"
-# ptxas may fuse these, since they name no rounding.
-_UNROUNDED = re.compile(r"(mul|add|sub)(?:\.ftz|\.sat)*\.b?f\d+(?:x2)?")
+# Every CUDA device has these limits.
+_MAX_THREADS = 1024
+_MAX_EXTENTS = dict(zip(AXES, (2**31 - 1, 65535, 65535, 1024, 1024, 64), strict=True))
 
 
 @dataclass(frozen=True)
@@ -52,12 +56,11 @@ class CompiledKernel(Meaning):
                 arguments.append(element_bits(argument, f"argument {position}"))
         pass_arguments(thread, function, arguments)
         trace.conditions = thread.run(trips=MAX_STATEMENTS).execution.demands
+        if obstacle := next(_obstacles(function.header, self.source.launch), ""):
+            trace.conditions[FALSE] = f"the launch fails: {obstacle}"
         computed = [e for each in trace.accesses for e in (each.condition, each.offset, each.bits)]
         trace.assumes = [*self.assumes, *assumptions("ptx", *computed)]
-        unrounded = {
-            found[1] for each, _ in function.operations if (found := _UNROUNDED.fullmatch(each.opcode))
-        }
-        if unrounded > {"mul"} or any(e.op == "fma" for e in nodes(*computed)):
+        if any(e.op == "fma" for e in nodes(*computed)):
             trace.assumes.append(CONTRACTION)
         return trace
 
@@ -70,3 +73,22 @@ class CompiledKernel(Meaning):
             )
             special |= {f"%{name}": counter(axis, extent).value, f"%n{name}": word(extent, 32)}
         return special
+
+
+def _obstacles(header: str, launch: Mapping[str, int]) -> Iterator[str]:
+    """Why a device would not run a function that has this header."""
+    if not re.search(r"\.entry\b", header):
+        yield "the function is no `.entry`"
+    for axis, extent in launch.items():
+        if not 0 < extent <= _MAX_EXTENTS[axis]:
+            yield f"{axis} has {extent} values, and may have 1 to {_MAX_EXTENTS[axis]}"
+    block = [launch.get(axis, 1) for axis in AXES[3:]]
+    if prod(block) > _MAX_THREADS:
+        yield f"a block has {prod(block)} threads, and may have {_MAX_THREADS}"
+    for name, listed in re.findall(r"\.(maxntid|reqntid)\b([^.{]*)", header):
+        numbers = [number(text.strip()) for text in listed.split(",")]
+        if not all(numbers):
+            raise Unsupported(f"`.{name} {listed.strip()}`")
+        stated = [*(each.value for each in numbers if each), 1, 1][:3]
+        if prod(block) > prod(stated) if name == "maxntid" else block != stated:
+            yield f"a block of {prod(block)} threads breaks `.{name} {listed.strip()}`"

@@ -75,6 +75,8 @@ class PtxFunction(NamedTuple):
     variables: list[PtxVariable]
     operations: list[tuple[Operation, Scope]]
     labels: dict[str, int]
+    # From its linkage to its opening brace.
+    header: str = ""
 
 
 class PtxModule(NamedTuple):
@@ -157,7 +159,8 @@ class _Parser:
                     if header[2] in module.functions:
                         raise Unsupported(f"the PTX function `{header[2]}`, which is defined twice")
                     self.scope = self.scope.new_child()
-                    module.functions[header[2]] = self.body(self._listed(header[1]), self._listed(header[3]))
+                    function = self.body(self._listed(header[1]), self._listed(header[3]))
+                    module.functions[header[2]] = function._replace(header=header[0])
             else:
                 module.variables.append(self._variable(self._piece().removesuffix(";")))
         return module

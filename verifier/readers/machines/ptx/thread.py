@@ -1,5 +1,6 @@
 """One thread of a PTX function, run on expressions."""
 
+import re
 from collections.abc import Mapping
 from functools import cache
 
@@ -10,7 +11,7 @@ from ....semantics.scalarize import Scalarizer
 from ...definitions import assumptions
 from ..flow import Edges, branch, follow
 from ..memory import Memory, Pointer, Region, load_from, store_to
-from ..state import State
+from ..state import Execution, State
 from ..words import build, convert, extract, join, simplified, unsigned, word
 from .decoding import (
     Action,
@@ -27,9 +28,11 @@ from .decoding import (
     decode,
 )
 from .forms import InstructionForm, meaning_of
+from .fusion import Fusion
 from .syntax import Number, PtxFunction, PtxVariable, Register
 
 ADDRESS_BITS = 64
+_DIVISION = re.compile(r"(div|rem)\.[su]\d+")
 
 
 @cache
@@ -47,9 +50,11 @@ def _template(form: InstructionForm) -> tuple[tuple[Expr, ...], tuple[Expr, ...]
 
 
 class Thread:
-    def __init__(self, function: PtxFunction, special: Mapping[str, Expr] | None = None) -> None:
+    def __init__(
+        self, function: PtxFunction, special: Mapping[str, Expr] | None = None, run: Execution | None = None
+    ) -> None:
         """`special` holds `%tid.x` and the like, if the function is a kernel."""
-        self.start = State()
+        self.start = State(run)
         self._function, self._special = function, special
         self._operations = decode(function)
         self._memory = Memory()
@@ -57,6 +62,7 @@ class Thread:
         self._spaces: dict[Region, str] = {}
         self._read_only: set[Region] = set()
         self._nan_bits: dict[tuple[Expr, ...], Expr] = {}
+        self._fusion = Fusion()
 
     def region(self, declared: PtxVariable) -> Region:
         if declared not in self._regions:
@@ -134,7 +140,9 @@ class Thread:
         return convert(unsigned(bits), value)
 
     def _compute(self, action: Compute, state: State) -> None:
-        operands, results = _template(action.form)
+        opcode, (operands, results) = action.form.opcode, _template(action.form)
+        if not opcode.startswith("mov.") and any(isinstance(each, Address) for each in action.sources):
+            raise Unsupported(f"a variable's name as an operand of `{opcode}`, which ptxas refuses")
         known = {
             operand: convert(operand.type, self._value(source, state, operand.type.bits))
             for operand, source in zip(operands, action.sources, strict=True)
@@ -146,7 +154,12 @@ class Thread:
                 key = (choice, *results, *(known[operand] for operand in operands))
                 known[choice] = self._nan_bits.setdefault(key, fresh)
         for target, result in zip(action.targets, results, strict=True):
-            state.write(target, simplified(result, known))
+            value = self._fusion.result(opcode, simplified(result, known), known.values())
+            if _DIVISION.fullmatch(opcode):
+                # It does not trap.
+                by_zero = build("eq", convert(value.type, known[operands[1]]), word(0, target.bits))
+                value = build("select", by_zero, state.execution.arbitrary(target.bits), value)
+            state.write(target, value)
 
     def _generic_base(self, region: Region) -> Expr:
         """Only global memory has the same addresses in its own space as in the generic one."""
@@ -159,7 +172,22 @@ class Thread:
         for condition, region, _, base in pointers:
             expected = self._generic_base(region) if space is None else region.address
             if base is not expected or space not in (None, self._spaces[region]):
+                if self._spaces[region] == "param":
+                    # ptxas moves a parameter whose address is taken.
+                    raise Unsupported(f"an address of the parameter `{region.name}` in another space")
                 state.demand(negation(condition), f"an address of `{region.name}` is used in another space")
+        return pointers
+
+    def _accessed(self, source: Source, space: str | None, size: int, state: State) -> list[Pointer]:
+        pointers = self._pointers(source, space, state)
+        for _, region, offset, _ in pointers:
+            if self._spaces[region] != "param" or offset.op != "lit":
+                continue
+            # ptxas keeps parameters in registers, where such an access may well work.
+            if offset.value + size > region.size or offset.value % size or region.alignment < size:
+                raise Unsupported(
+                    f"an access of {size} bytes that does not fit the parameter `{region.name}`"
+                )
         return pointers
 
     def _convert_address(self, action: ConvertAddress, state: State) -> None:
@@ -179,7 +207,9 @@ class Thread:
         state.write(action.target, result)
 
     def _load(self, action: Load, state: State) -> None:
-        whole = load_from(state, self._pointers(action.address, action.space, state), action.size)
+        whole = load_from(
+            state, self._accessed(action.address, action.space, action.size, state), action.size
+        )
         bits = action.type.bits
         for k, target in enumerate(action.targets):
             if target:
@@ -187,10 +217,9 @@ class Thread:
                 state.write(target, convert(Type("u", target.bits), element))
 
     def _store(self, action: Store, state: State) -> None:
-        pointers = self._pointers(action.address, action.space, state)
+        value = join([self._value(each, state, action.type.bits) for each in action.sources])
+        pointers = self._accessed(action.address, action.space, value.type.bits // 8, state)
         for pointer in pointers:
             if pointer.region in self._read_only:
                 raise Unsupported(f"a store to `{pointer.region.name}`")
-        store_to(
-            state, pointers, join([self._value(each, state, action.type.bits) for each in action.sources])
-        )
+        store_to(state, pointers, value)

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from ....ir.expr import Expr
 from ....ir.rule import Unsupported
 from ..memory import Region
+from ..state import Execution
 from ..words import extract, join, word
 from .processor import A, Processor
 from .syntax import XtensaFunction
@@ -16,19 +17,26 @@ from .syntax import XtensaFunction
 RESULT_REGISTERS = 4
 
 
-def returned(function: XtensaFunction, arguments: Sequence[Expr], bits: int) -> Expr:
+def returned(
+    function: XtensaFunction, arguments: Sequence[Expr], bits: int, run: Execution | None = None
+) -> Expr:
     """The low `bits` bits of a2 to a5, unsigned."""
     words = -(-bits // 32)
     if words > RESULT_REGISTERS:
         raise Unsupported(f"a result of {bits} bits in registers")
-    end = Processor(function).run(arguments)
+    end = Processor(function, run).run(arguments)
     return end.execution.checked(extract(join([end.read(each) for each in A[2 : 2 + words]]), 0, bits))
 
 
-def stored(function: XtensaFunction, arguments: Sequence[Expr], bits: int) -> Expr:
+def stored(
+    function: XtensaFunction,
+    arguments: Sequence[Expr],
+    bits: int,
+    alignment: int = 4,
+    run: Execution | None = None,
+) -> Expr:
     """A result that is too large for the registers. Its address is passed before the arguments."""
-    processor, size = Processor(function), -(-bits // 8)
-    room = 1 << (size - 1).bit_length()
-    result = Region("the result", room, alignment=max(room, 4), address_bits=32)
+    processor, size = Processor(function, run), -(-bits // 8)
+    result = Region("the result", size + -size % alignment, alignment, address_bits=32)
     end = processor.run([processor.memory.add(result), *arguments])
     return end.execution.checked(extract(result.load(end, word(0, 32), size), 0, bits))

@@ -8,7 +8,7 @@ from ....ir.rule import Unsupported
 from ....ir.types import BOOL, Type
 from ..flow import Edges, branch, follow
 from ..memory import Memory, Region, load_from, store_to
-from ..state import State
+from ..state import Execution, State
 from ..words import build, convert, extract, join, unsigned, word
 from .arithmetic import Arithmetic, is_routine
 from .instructions import BRANCHES, SAR, check_count, decode, immediate, parameter_types, register
@@ -48,12 +48,12 @@ _STORES = {
 
 
 class Processor:
-    def __init__(self, function: XtensaFunction) -> None:
+    def __init__(self, function: XtensaFunction, run: Execution | None = None) -> None:
         if function.unreadable:
             raise Unsupported(function.unreadable)
         if not function.operations:
             raise Unsupported("a function without instructions")
-        self.start, self.memory = State(), Memory()
+        self.start, self.memory = State(run), Memory()
         self._function, self._operations = function, function.operations
         self._arithmetic = Arithmetic()
         self._symbols: dict[str, Region] = {}
@@ -127,9 +127,13 @@ class Processor:
         elif opcode not in _NO_EFFECT:
             instruction = decode(operation)
             assert instruction.destination
-            if self._is_windowed and instruction.destination == A[1]:
+            value = self._arithmetic.value(instruction, state)
+            if instruction.destination != A[1]:
+                state.write(instruction.destination, value)
+            elif self._is_windowed:
                 raise Unsupported("a windowed function that moves its stack pointer")
-            state.write(instruction.destination, self._arithmetic.value(instruction, state))
+            else:
+                self._move_stack_pointer(value, state)
         return [(position + 1, state)]
 
     def _label(self, text: str) -> int:
@@ -177,8 +181,12 @@ class Processor:
         offset = pointer.args[1].value if pointer.op == "add" and pointer.args[1].op == "lit" else -1
         if pointer is not self._stack.pointer(offset) or offset > TOP:
             raise Unsupported("a stack pointer that is not a fixed distance below the first")
-        self._stack.lowest = min(self._stack.lowest, offset)
         return int(offset)
+
+    def _move_stack_pointer(self, pointer: Expr, state: State) -> None:
+        old = self._stack_offset(state)
+        state.write(A[1], pointer)
+        self._stack.move(state, old, self._stack_offset(state))
 
     def _enter(self, operation: Operation, state: State) -> None:
         check_count(operation, 2)
@@ -186,7 +194,7 @@ class Processor:
         if register(operation.operands[0]) != A[1] or size % 8 or not self._reserved <= size <= 32760:
             raise Unsupported(f"`{operation}`, which makes no frame that the convention allows")
         self._kept[A[1]] = self._stack.pointer(TOP - size)
-        state.write(A[1], self._kept[A[1]])
+        self._move_stack_pointer(self._kept[A[1]], state)
 
     def _return(self, operation: Operation, state: State) -> None:
         if operation.opcode.startswith("retw") != self._is_windowed:
@@ -232,8 +240,6 @@ class Processor:
             raise Unsupported(f"a call of `{routine}`")
         if bool(turn) != self._is_windowed or turn > 8:
             raise Unsupported(f"a call{turn} in a function of this calling convention")
-        if self._stack_offset(state) != self._stack.lowest:
-            raise Unsupported("a call from a frame that has shrunk")
         operands, taken = [], 0
         for type in parameter_types(routine):
             words = type.bits // 32

@@ -1,6 +1,6 @@
 """The stack of one call: a frame below the first stack pointer, and the arguments above it."""
 
-from ....ir.expr import Expr
+from ....ir.expr import FALSE, Expr
 from ....ir.rule import Unsupported
 from ..memory import Region
 from ..state import State
@@ -19,6 +19,14 @@ class Stack(Region):
 
     def pointer(self, offset: int) -> Expr:
         return build("add", self.address, word(offset, 32))
+
+    def move(self, state: State, old: int, new: int) -> None:
+        """Of the stack pointer. A callee or an interrupt may have overwritten what was below it."""
+        if new % self.alignment:
+            state.demand(FALSE, f"its stack pointer is not a multiple of {self.alignment}")
+        for offset in range(max(new, self.lowest), old):
+            self.store(state, word(offset, 32), state.execution.arbitrary(8))
+        self.lowest = min(self.lowest, new)
 
     def check(self, state: State, offset: Expr, reached: Expr, floor: int) -> None:
         """An interrupt may overwrite what lies below the stack pointer, which is at `floor`."""
