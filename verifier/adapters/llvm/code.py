@@ -19,6 +19,9 @@ from .constants import method
 from .modes import Modes
 from .selection_dag import MatchedNode, SelectionDag, TargetConstant
 
+# Only a declaration tells `isInt<8>(x)` from two comparisons.
+_TEMPLATES = "template <unsigned N> bool isInt(int64_t x); template <unsigned N> bool isUInt(uint64_t x);"
+
 
 class UndefinedCpp(NamedTuple):
     """Where the C++ does something undefined."""
@@ -85,13 +88,13 @@ def _either(condition: Expr, a: Expr, b: Expr) -> Expr:
 
 @cache
 def _parsed(header: str, text: str) -> tuple[Function, Program]:
-    source = Source("<pattern>", f"{header} {{{text}\n}}")
+    source = Source("<pattern>", f"{_TEMPLATES} {header} {{{text}\n}}")
     try:
         tokens = tokenize(source)
         opening = next(k for k, token in enumerate(tokens) if token.text == "{")
         if partners(tokens)[opening] == len(tokens) - 1 and all(t.kind != "directive" for t in tokens):
             program = Checkout(()).program(source)
-            return next(program.own.functions()), program
+            return next(each for each in program.own.functions() if each.name == "code"), program
     except InputError as error:
         raise Unsupported(f"the C++ `{' '.join(text.split())}`: {error.message}") from None
     raise Unsupported(f"the C++ `{' '.join(text.split())}`")

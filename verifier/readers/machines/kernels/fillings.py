@@ -15,7 +15,7 @@ _TRIES, _KEPT = 1000, 3
 
 
 def satisfiable(fact: Expr, elements: Sequence[Element], launch: Mapping[str, int]) -> Expr:
-    """Threads for which some data makes it hold. An array gets one number throughout, as elements may alias."""
+    """Threads in which some data meets it. An array gets one number throughout, as elements may alias."""
     arrays: dict[Expr, object] = {each.variable: each.array for each in elements}
     homes = {v: arrays.get(v, v) for v in variables(fact) if v.value not in AXES}
     if not homes:

@@ -42,11 +42,12 @@ class CompiledKernel(Meaning):
             return ()
 
     def comparison(self, is_exact: bool) -> Comparison:
-        return Comparison(self.source, self._trace(), is_exact)
+        return Comparison(self.source, self._trace(is_exact), is_exact)
 
-    def _trace(self) -> Trace:
+    def _trace(self, is_exact: bool) -> Trace:
         function, trace = self.code.parsed(), Trace("the code")
         thread = Thread(function, self._special_registers())
+        thread.is_exact = is_exact
         arguments = []
         for position, argument in enumerate(self.source.arguments):
             if isinstance(argument, Array):

@@ -63,6 +63,8 @@ class Thread:
         self._read_only: set[Region] = set()
         self._nan_bits: dict[tuple[Expr, ...], Expr] = {}
         self._fusion = Fusion()
+        # Without this, a quotient by zero is undefined. A proof is then as good, and quicker.
+        self.is_exact = True
 
     def region(self, declared: PtxVariable) -> Region:
         if declared not in self._regions:
@@ -155,7 +157,7 @@ class Thread:
                 known[choice] = self._nan_bits.setdefault(key, fresh)
         for target, result in zip(action.targets, results, strict=True):
             value = self._fusion.result(opcode, simplified(result, known), known.values())
-            if _DIVISION.fullmatch(opcode):
+            if self.is_exact and _DIVISION.fullmatch(opcode):
                 # It does not trap.
                 by_zero = build("eq", convert(value.type, known[operands[1]]), word(0, target.bits))
                 value = build("select", by_zero, state.execution.arbitrary(target.bits), value)
