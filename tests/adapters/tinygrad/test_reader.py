@@ -4,6 +4,10 @@ from pathlib import Path
 import pytest
 
 import ruleproof as api
+from ruleproof.adapters.tinygrad.checkout import checkouts
+from ruleproof.adapters.tinygrad.reader import read
+from ruleproof.ir.rule import ReadOptions
+from ruleproof.ir.types import BOOL
 from tests.support.command_line import report, ruleproof
 
 OWN_RULES = Path(__file__).with_name("own_rules.txt").read_text()
@@ -52,6 +56,35 @@ def test_a_checkout_that_does_not_import_is_told(broken):
     )
     with pytest.raises(api.InputError, match="does not import"):
         api.verify(broken, run_python=True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("code", "told"),
+    [("import os; os._exit(0)", "ended without an answer"), ("raise KeyboardInterrupt", "KeyboardInterrupt")],
+)
+def test_a_checkout_that_ends_its_process_is_told(broken, code, told):
+    (broken / "tinygrad/__init__.py").write_text(code)
+    output = ruleproof("verify", broken, "--run-python", status=2).output
+    assert told in output and "Traceback" not in output
+
+
+@pytest.mark.slow
+def test_joined_matchers_and_bounds_of_other_operations_have_records(with_rules):
+    package = with_rules(HELPED + "apart = PatternMatcher([(UPat.var('x') + 1, lambda x: x)])\n").parent
+    ops = (package / "uop/ops.py").read_text()
+    last = "    return self.dtype.min, self.dtype.max\n"
+    (package / "uop/ops.py").write_text(
+        ops.replace(last, f"    if self.op in GroupOp.Movement: return 0, 0\n{last}")
+    )
+    with (package / "uop/divandmod.py").open("a") as file:
+        file.write("from tinygrad.own import own\ndiv_and_mod_symbolic += own\n")
+    files = (package / name for name in ("own.py", "uop/ops.py", "uop/divandmod.py"))
+    (checkout,) = checkouts(list(files), is_one_file=False)
+    reading = read(checkout, ReadOptions(frozenset([BOOL]), run_python=True))
+    assert [rule.id for rule in reading.rules if rule.id.startswith("own")] == ["own.py:5", "own.py:6"]
+    assert [each.function for each in reading.unread if each.file.endswith("own.py")] == ["apart"]
+    assert {"reshape", "flip"} <= {rule.operator for rule in reading.rules}
 
 
 @pytest.mark.slow

@@ -14,6 +14,7 @@ input x = 40
 right false
 """
 OWN = """\
+from tinygrad.dtype import dtypes
 from tinygrad.uop.ops import Ops, PatternMatcher, UPat
 x, c, d = UPat.var("x"), UPat.cvar("c"), UPat.cvar("d")
 own = PatternMatcher([
@@ -22,6 +23,9 @@ own = PatternMatcher([
   (x + c < d, lambda x,c,d: x < d.arg - c.arg),
   (UPat(Ops.CMPLT, name="x"), lambda x: x.const_like(x.vmin) if x.vmin == x.vmax else None),
   (x // c, lambda x,c: x.const_like(0) if 0 <= x.vmin and x.vmax < c.arg else None),
+  (UPat.var("x", dtypes.uint8).cast().cast(dtypes.uint8), lambda x: x),
+  (UPat(Ops.MUL, src=(UPat(), UPat.const(0)), name="x"), lambda x: x.const_like(0)),
+  (x | 1, lambda x: x.const_like(1) if 0 <= x.vmin and x.vmax < 2 and (x + x).vmax < 9 else None),
 ])
 """
 USES_PROVED = """\
@@ -34,11 +38,17 @@ if __name__ == "__main__":
     safe = proved_matcher(own, types=["u8", "int"], jobs=1)
     types = dtypes.uint8, dtypes.weakint, dtypes.int16
     x, i, wide = (UOp.variable("x", 0, 200, t, param=True) for t in types)
-    assert len(safe.patterns) == 4
+    assert len(safe.patterns) == 7
     assert safe.rewrite(x + 0) is x and safe.rewrite(i + 48 < 60) is (i < 12)
     assert safe.rewrite(i * 2 < 0).arg is False and safe.rewrite(x // 201).arg == 0
     # A type not asked for, a wrong rule, a wrong type, bounds that wrap, a constant that does not fit.
-    for node in (wide + 0, i + 7, x + 100 < 150, x * 2 < 0, x // 257):
+    wrong = wide + 0, i + 7, x + 100 < 150, x * 2 < 0, x // 257
+    assert safe.rewrite(x.cast(dtypes.weakint).cast(x.dtype)) is x and safe.rewrite(x * 0).arg == 0
+    # A wrong type inside the pattern, a vector, and `Invalid`.
+    untried = x.cast(dtypes.bool).cast(x.dtype), UOp.stack(x, x) + 0, x.valid(i < 3) * 0
+    # It takes the bounds of a sum that it builds, which may wrap.
+    built = UOp.variable("b", 0, 1, dtypes.uint8, param=True) | 1
+    for node in (*wrong, *untried, built):
         assert own.rewrite(node) is not None and safe.rewrite(node) is None, node
 """
 

@@ -44,6 +44,8 @@ class Case(NamedTuple):
     constants: frozenset[str]
     # Each variable whose bounds were read, with the variables that hold them.
     ranges: tuple[tuple[str, str, str], ...]
+    # The signatures of the nodes that the function builds and takes the bounds of.
+    built: tuple[str, ...] = ()
     # The types of the matches that it stands for.
     signatures: tuple[str, ...] = ()
 

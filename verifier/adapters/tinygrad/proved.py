@@ -106,6 +106,11 @@ def _proofs(rules: Sequence[Rule], proving: ProofOptions, store: Store) -> dict[
         for case in paths.traced.cases:
             verdicts[name] |= {each: holds and verdicts[name].get(each, True) for each in case.signatures}
             bounded |= {name} if BOUNDS_HOLD in case.instance.assumes else set()
+    transfers = verdicts.get(_TRANSFERS, {})
+    for paths in (paths for rule, paths, _ in whole if rule.kind != Kind.ANALYSIS):
+        for case in paths.traced.cases:
+            if not all(map(transfers.get, case.built)):
+                verdicts[paths.traced.known_as] |= dict.fromkeys(case.signatures, False)
     # Two rules may be known alike, and then both must hold.
     unread = {paths.traced.known_as for _, paths, _ in whole if paths.traced.unread or paths.traced.limits}
     inside = {paths.traced.known_as for _, paths, _ in whole if paths.traced.looks_inside}

@@ -11,6 +11,7 @@ from ....semantics.scalarize import Scalarizer
 from ..library import UOp
 from ..meaning import BOUNDS_HOLD, Case
 from ..operators import ARITIES, CASTS, COUNTERS, required
+from ..patterns import transfer_signature
 from ..terms import I64, changed, compare, convert, holds, make, needs_bits, number, on_bits, refold
 from ..translation import Translator, Value
 from .nodes import Graph, Operand, SomeOp, real
@@ -127,7 +128,8 @@ class Claims(Translator):
             instance = instance._replace(machine_values=exact)
         ranges = tuple((x.value, low.value, high.value) for x, low, high in bounded if x.op == "var")
         used = tuple(text for text, is_used in assumes.items() if is_used)
-        return Case(instance._replace(bindings=_bindings(graph), assumes=used), constants, ranges)
+        built = tuple(transfer_signature(node) for node, *_ in graph.bounds if not isinstance(node, Operand))
+        return Case(instance._replace(bindings=_bindings(graph), assumes=used), constants, ranges, built)
 
     def _pin(self, roots: list[Expr]) -> list[Expr]:
         """With the literal for each constant that the path has fixed."""
