@@ -1,5 +1,7 @@
 """Makes the lists of docs/findings.md: each refuted rule, tried on its compiler, with a repair.
 
+A checkout in Python is imported.
+
 python -m benchmarks.findings CHECKOUT... [--llc PROGRAM] [--page docs/findings.md]
 """
 
@@ -25,7 +27,7 @@ from ruleproof.verification.results import ProofOptions
 from ruleproof.verification.run import Run
 
 MARKER = "<!-- benchmarks/findings.py writes everything below this line. -->"
-_TITLES = {"tvm": "TVM", "halide": "Halide", "xtensa": "Halide's Xtensa patterns", "llvm": "LLVM's NVPTX"}
+_TITLES = {"tvm": "TVM", "halide": "Halide", "xtensa": "Halide's Xtensa patterns", "llvm": "LLVM", "tinygrad": "tinygrad"}
 _NOT_SOUGHT = "Not sought"
 _LONGEST_CODE, _LONGEST_NAME, _MOST_LANES = 120, 24, 6
 
@@ -60,7 +62,7 @@ class Entry(NamedTuple):
 
 def examine(path: Path, llc: str | None, jobs: int | None) -> Iterator[Section]:
     """One for each compiler whose rules are under the path."""
-    run = Run([path], ReadOptions(), ProofOptions(jobs=jobs))
+    run = Run([path], ReadOptions(run_python=True), ProofOptions(jobs=jobs))
     report = run.report(run.matching(()))
     records = [record._replace(rule=run.rule(record.site)) for record in report.records]
     refuted = [record for record in records if record.result.verdict == Verdict.REFUTED]
