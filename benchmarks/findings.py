@@ -27,7 +27,13 @@ from ruleproof.verification.results import ProofOptions
 from ruleproof.verification.run import Run
 
 MARKER = "<!-- benchmarks/findings.py writes everything below this line. -->"
-_TITLES = {"tvm": "TVM", "halide": "Halide", "xtensa": "Halide's Xtensa patterns", "llvm": "LLVM", "tinygrad": "tinygrad"}
+_TITLES = {
+    "tvm": "TVM",
+    "halide": "Halide",
+    "xtensa": "Halide's Xtensa patterns",
+    "llvm": "LLVM",
+    "tinygrad": "tinygrad",
+}
 _NOT_SOUGHT = "Not sought"
 _LONGEST_CODE, _LONGEST_NAME, _MOST_LANES = 120, 24, 6
 

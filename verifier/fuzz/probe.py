@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, Protocol
 from ..compiler.program import Program, Range
 from ..compiler.terms import is_nan_choice, value_at
 from ..ir.expr import Expr, nodes, variables
-from ..replay.trials.wrapping import is_wide_signed
 from ..semantics.evaluate import evaluate, lanes_of
 from .numbers import number_within
 
@@ -83,7 +82,7 @@ def sample_rows(program: Program, random: Random, tame_wide: bool = False, count
     for position in range(count if program.variables else 1):
         row = {}
         for v in program.variables:
-            tame = position < count // 4 or (tame_wide and is_wide_signed(v.type))
+            tame = position < count // 4 or (tame_wide and v.type.is_wide_signed)
             lanes = [
                 number_within(random.randrange, v.type.element, program.ranges.get(v), tame)
                 for _ in range(v.type.lane_count.factor)

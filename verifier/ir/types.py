@@ -73,6 +73,11 @@ class Type(NamedTuple):
         return self.kind in ("i", "u", "int")
 
     @property
+    def is_wide_signed(self) -> bool:
+        """Whether TVM and Halide take overflow in this type to be absent."""
+        return self.kind == "i" and self.bits >= 32
+
+    @property
     def is_float(self) -> bool:
         return self.kind in ("f", "bf")
 

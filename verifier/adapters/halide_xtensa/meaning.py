@@ -37,10 +37,6 @@ def _halide(name: str, *operands: Expr) -> Expr:
     return call_definition("halide", name, *operands)
 
 
-def _cannot_overflow(type: Type) -> bool:
-    return type.kind == "i" and type.bits >= 32
-
-
 def _spread(scalar: Expr, type: Type) -> Expr:
     return broadcast(scalar, type.lanes) if type.lanes else scalar
 
@@ -93,7 +89,7 @@ class Translation:
 
     def _fits(self, result: Expr, exact: Callable[[], tuple[Expr, Expr]]) -> Expr:
         """Notes that `result` did not overflow, which is so if the two values of `exact` are equal."""
-        if self._on_left and _cannot_overflow(result.type) and not self._target.options.strict_overflow:
+        if self._on_left and result.type.is_wide_signed and not self._target.options.strict_overflow:
             self._facts.append(Assumption(Basis.NO_OVERFLOW, NO_OVERFLOW, apply("eq", *exact())))
         return result
 

@@ -13,7 +13,6 @@ from ...readers.language.files import read_module
 from ...readers.language.parser import parse
 from ...readers.language.rules import build_rule
 from ...readers.language.scope import Module
-from ...readers.patterns.dialect import assumes_no_overflow
 from ...semantics.division import OPERATORS as DIVISIONS
 from ...support.registry import adapter_named
 from ..spelling import Spelling, in_conjunction, is_divisibility, joined
@@ -220,7 +219,7 @@ class _InPatternLanguage(BrokenRule):
         kinds = {type.is_float for type in present}
         types = [type for type in self._entries[0].types if type.is_float in kinds]
         # Without its index types a rule is as good as deleted.
-        needed = set(filter(assumes_no_overflow, present))
+        needed = {type for type in present if type.is_wide_signed}
         for family in dict.fromkeys(_families(types, self._syntax.DIALECT.fast_maths)):
             if 0 < len(kept := present.intersection(family)) < len(present) and kept >= needed:
                 positions = tuple(number for number, own in typed.items() if own[name] in kept)
@@ -262,8 +261,8 @@ def _families(types: Sequence[Type], fast_maths: bool) -> list[tuple[Type, ...]]
     """The sets of types that the compilers' own guards name."""
     return [
         tuple(type for type in types if not type.is_float),
-        tuple(type for type in types if assumes_no_overflow(type) or (type.is_float and fast_maths)),
-        tuple(filter(assumes_no_overflow, types)),
+        tuple(type for type in types if type.is_wide_signed or (type.is_float and fast_maths)),
+        tuple(type for type in types if type.is_wide_signed),
         *(
             tuple(type for type in types if type.kind in kinds)
             for kinds in (["i"], ["u", "bool"], ["f", "bf"])
@@ -275,7 +274,7 @@ def _worth(types: Collection[Type]) -> float:
     def share(type: Type) -> float:
         return (
             _INDEX
-            if assumes_no_overflow(type)
+            if type.is_wide_signed
             else _FLOAT
             if type.is_float
             else _NARROW

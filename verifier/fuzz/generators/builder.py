@@ -12,7 +12,6 @@ from hypothesis import assume, strategies
 from ...compiler.program import Range
 from ...ir.expr import COMPARISONS, Expr, apply, broadcast, cast, literal, ramp, variable
 from ...ir.types import BOOL, INT, Lanes, Type
-from ...replay.trials.wrapping import is_wide_signed
 from ...semantics import derived
 from ..editing import built_in_call, size
 from ..numbers import Item, number, pick
@@ -62,7 +61,7 @@ class RandomBuilder:
     def is_tame(self, type: Type) -> bool:
         if type.kind == "int":
             return not self.one_in(8)
-        return self.vocabulary.wide_overflow_undefined and is_wide_signed(type)
+        return self.vocabulary.wide_overflow_undefined and type.is_wide_signed
 
     def number(self, type: Type) -> Any:
         return number(self.below, type.element, self.is_tame(type))

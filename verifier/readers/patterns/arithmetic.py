@@ -9,7 +9,6 @@ from ...ir.rule import Unsupported
 from ...ir.types import BOOL, INT, REAL, Lanes, Type
 from ...semantics.evaluate import fold
 from ...semantics.floats import format_of
-from .dialect import assumes_no_overflow
 from .elements import BITWISE, ON_INTEGERS
 from .lanes import LaneMismatch, NoMatch
 from .numbers import on_bits
@@ -53,7 +52,7 @@ class NumberModel(NamedTuple):
     def of(self, type: Type) -> Type:
         if type.is_float:
             return REAL if self.exact_floats else type
-        exact = self.exact_unsigned if type.kind == "u" else self.exact_signed and assumes_no_overflow(type)
+        exact = self.exact_unsigned if type.kind == "u" else self.exact_signed and type.is_wide_signed
         return INT if exact else type
 
 

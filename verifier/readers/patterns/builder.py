@@ -23,7 +23,6 @@ from .arithmetic import (
     unified,
 )
 from .bit_vectors import ON_WORDS, on_words
-from .dialect import assumes_no_overflow
 from .elements import ARITHMETIC, unsupported
 from .folding import folded, narrowed
 from .lanes import LaneMismatch
@@ -57,11 +56,7 @@ class ExprBuilder(Questions):
 
     def _noted(self, op: Op, value: Value) -> Value:
         kind = value.expr.type.kind
-        if (
-            self.trap_overflow
-            and op in ("add", "sub", "mul", "ramp")
-            and assumes_no_overflow(value.expr.type)
-        ):
+        if self.trap_overflow and op in ("add", "sub", "mul", "ramp") and value.expr.type.is_wide_signed:
             return value._replace(expr=_without_overflow(value.expr))
         if value.expr.op == "require" and op in terms.VARIABLES:
             self._noted(op, value._replace(expr=value.expr.args[1]))

@@ -51,7 +51,3 @@ class Dialect(NamedTuple):
     is_strict: bool = False
     # Whether it is for hand-written code, which may compute with the bits and the floats of C++.
     is_by_hand: bool = False
-
-
-def assumes_no_overflow(type: Type) -> bool:
-    return type.kind == "i" and type.bits >= 32

@@ -26,7 +26,7 @@ from .bit_vectors import on_bit_vectors
 from .builder import ExprBuilder
 from .case import RuleCase
 from .conditions import certain, known_of_all
-from .dialect import Dialect, assumes_no_overflow
+from .dialect import Dialect
 from .elements import Typing, Typings, unsupported
 from .lanes import LaneCounts, LaneMismatch, NoMatch
 from .terms import NO_WRAP, ROOT, Op, Term, make
@@ -171,7 +171,7 @@ class InstanceMaker:
         if lanes and self._dialect.intrinsics and self._dialect.intrinsics.in_vectors:
             when.append(apply("ge", lanes_expr(lanes.of(ROOT) or ONE_LANE), literal(2)))
         when = [fold(fact) for fact in when] + known_of_all(builder, case.guards)
-        if self._gives_up_on_overflow and case.lhs.op == "cast" and assumes_no_overflow(typing[ROOT]):
+        if self._gives_up_on_overflow and case.lhs.op == "cast" and typing[ROOT].is_wide_signed:
             when += known_of_all(builder, [_CAST_FITS])
         if FALSE in when:
             raise NoMatch
@@ -204,9 +204,7 @@ class InstanceMaker:
         computed = tuple(
             value
             for value, constant in new.items()
-            if assumes_no_overflow(value.type)
-            and not strict
-            and not (constant and self._dialect.checks_folds)
+            if value.type.is_wide_signed and not strict and not (constant and self._dialect.checks_folds)
         )
         folds = tuple(v for v, constant in new.items() if constant and v not in (*machine, *computed))
         # The compiler that checks its folds wraps a literal, and the other stops at one that does not fit.
@@ -216,7 +214,7 @@ class InstanceMaker:
         elif not self._dialect.checks_folds:
             folds += tuple(builder.literals)
         elif not strict:
-            computed += tuple(value for value in builder.literals if assumes_no_overflow(value.type))
+            computed += tuple(value for value in builder.literals if value.type.is_wide_signed)
         when += [*builder.analyses.facts, *self._constants_fit(typing, builder)]
         when += [apply("eq", e, e) for e in builder.evaluated]
         numbers = builder.numbers
@@ -283,7 +281,7 @@ class InstanceMaker:
             (FLOATS_AS_REALS if self._dialect.fast_maths else FINITE_FLOATS)
             if type.is_float
             else NO_OVERFLOW
-            if assumes_no_overflow(type)
+            if type.is_wide_signed
             else NO_UNSIGNED_OVERFLOW
             for _, type in machine
         ]

@@ -28,7 +28,6 @@ from ...prover.solver import Budget
 from ...semantics.evaluate import Evaluator, evaluate, lanes_of
 from .counterexamples import problem_of
 from .trial import Trial, on_machine
-from .wrapping import is_wide_signed
 
 _SOLVER_SECONDS = 5.0
 _INSTANCES = 6
@@ -94,7 +93,7 @@ def _widened(type: Type) -> Type:
 
 def _overflows(e: Expr, inputs: Mapping[str, Any]) -> bool:
     """Compilers leave that undefined at 32 bits or more."""
-    if e.op not in ("add", "sub", "mul", "shl", "neg", "totaldiv") or not is_wide_signed(e.type):
+    if e.op not in ("add", "sub", "mul", "shl", "neg", "totaldiv") or not e.type.is_wide_signed:
         return False
     wide = apply(e.op, *(cast(Type("i", 128), arg) for arg in e.args))
     return bool(evaluate(wide, inputs) != evaluate(e, inputs))

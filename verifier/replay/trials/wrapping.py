@@ -3,14 +3,9 @@
 from math import isfinite
 
 from ...ir.expr import Expr, apply, cast, nodes
-from ...ir.types import INT, Type
+from ...ir.types import INT
 from ...semantics.evaluate import Evaluator, lanes_of
 from .compiler import Compiler
-
-
-def is_wide_signed(type: Type) -> bool:
-    """Whether compilers take overflow in this type to be absent."""
-    return type.kind == "i" and type.bits >= 32
 
 
 class Wrapping:
@@ -24,7 +19,7 @@ class Wrapping:
         return [e for e, (a, b) in self._twins.items() if evaluator.value(a) != evaluator.value(b)]
 
     def overflows(self, evaluator: Evaluator) -> bool:
-        return any(is_wide_signed(e.type) for e in self.wrapped(evaluator))
+        return any(e.type.is_wide_signed for e in self.wrapped(evaluator))
 
     def unpromised(self, compiler: Compiler, evaluator: Evaluator) -> str | None:
         """Why the compiler need not keep the value at these inputs."""
@@ -44,7 +39,7 @@ class Wrapping:
         ]
         if compiler.wide_overflow_undefined:
             pairs += [
-                (cast(b.type.element, a), b) for e, (a, b) in self._twins.items() if is_wide_signed(e.type)
+                (cast(b.type.element, a), b) for e, (a, b) in self._twins.items() if e.type.is_wide_signed
             ]
         return tuple(in_every_lane(apply("eq", a, b)) for a, b in pairs)
 

@@ -56,7 +56,7 @@ _ASSUMES = (
     "infos: one that is given to a visit holds nothing false yet",
     "integers: what is told of floats is not checked",
 )
-_INDICES = tuple(type for type in INTEGERS if type.kind == "i" and type.bits >= 32)
+_INDICES = tuple(type for type in INTEGERS if type.is_wide_signed)
 _OF_INDICES = ("indices: `modulus_remainder` is asked only of signed values of 32 and 64 bits",)
 _NO_OVERFLOW = "no overflow: Halide takes signed values of 32 and 64 bits to fit their type"
 

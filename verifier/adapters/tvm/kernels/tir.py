@@ -207,7 +207,7 @@ class KernelReader:
             kind != "Cast" and e.args and e.args[-1].type == BOOL and e.op not in _ON_BOOLS
         ):
             raise Unsupported(f"`{e.op}` of {e.args[-1].type}")
-        if e.op in ("add", "sub", "mul") and e.type.kind == "i" and e.type.bits >= 32:
+        if e.op in ("add", "sub", "mul") and e.type.is_wide_signed:
             self._assume_it_fits(e)
         return fold(e) if e.op == "cast" else e
 
