@@ -125,6 +125,8 @@ class Runner:
         assembling = "-triple=xtensa", "-mcpu=esp32", "-filetype=obj"
         # llvm-mc cannot read the unwinding directives that llc prints, and does not align its literals.
         assembly = '.section .literal, "ax"; .p2align 2\n' + re.sub(r"\.cfi_.*", "", code)
+        # After a table of constants, it would put the next function's literals beside that.
+        assembly = assembly.replace(".literal_position", ".text; .literal_position")
         source = code if self._target == "ptx" else self._tool("llvm-mc", *assembling, given=assembly)
         return list(map(_unpacked, executor_for(self._target).execute(source, launches, DEFAULT_SECONDS)))
 
