@@ -23,7 +23,7 @@ from .numbers import is_symbolic
 from .path import Path, Stop
 from .unknowns import Unknown
 
-_MAX_PATHS, _MAX_STEPS = 40_000, 30_000_000
+_MAX_PATHS, _MAX_STEPS = 40_000, 5_000_000
 # A rule that cannot pass is followed only so far, in search of a counterexample.
 _MAX_ESCAPES = 60
 # What tinygrad itself may raise. Anything else may be the doing of a stand-in.
@@ -144,7 +144,7 @@ class Exploration:
         if not why:
             return cases
         case = Claims(graph).failure(root, why, is_doubt)
-        if is_doubt and (self._escapes or fails(case.instance)):
+        if is_doubt and (self._escapes or graph.is_long or fails(case.instance)):
             self._escapes.append(why)
         return [case]
 

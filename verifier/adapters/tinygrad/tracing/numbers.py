@@ -15,6 +15,9 @@ from ....semantics.conversions import float_fits
 from ..terms import BITWISE, F64, MAX_SHIFT, TRUNCATED, bare, compare, convert, interval, make, number, refold
 from .path import Path, running
 
+# Squaring in a loop doubles the width each time.
+_MAX_WIDTH = 4096
+
 
 def _binary(function: Callable[[Expr, Expr], Expr], is_reflected: bool = False) -> Callable[..., Any]:
     def method(self: "Number", other: Any) -> Any:
@@ -33,6 +36,10 @@ def _both(function: Callable[[Expr, Expr], Expr]) -> tuple[Callable[..., Any], C
     return _binary(function), _binary(function, is_reflected=True)
 
 
+def _width(e: Expr) -> int:
+    return max(end.bit_length() for end in interval(e))
+
+
 def _arithmetic(op: str) -> Callable[[Expr, Expr], Expr]:
     def compute(a: Expr, b: Expr) -> Expr:
         type = F64 if op == "div" or a.type.is_float or b.type.is_float else INT
@@ -43,6 +50,8 @@ def _arithmetic(op: str) -> Callable[[Expr, Expr], Expr]:
             raise Unsupported(f"takes {op} of a float")
         if op in ("div", "floordiv", "floormod") and running().decide(compare("eq", b, literal(0))):
             raise ZeroDivisionError("division by zero")
+        if op == "mul" and type == INT and sum(_width(each) for each in (a, b)) > _MAX_WIDTH:
+            raise Unsupported(f"computes with integers of over {_MAX_WIDTH} bits")
         if op in BITWISE and a.type == b.type == BOOL:
             type = BOOL
         return make(op, convert(type, a), convert(type, b))
@@ -278,7 +287,7 @@ def extreme(builtin: Callable[..., Any]) -> Callable[..., Any]:
 
     def either(a: Expr, b: Expr) -> Expr:
         for low, high in ((a, b), (b, a)):
-            if compare("le", low, high) is TRUE:
+            if _comparison("le")(low, high) is TRUE:
                 return low if builtin is min else high
         return make(builtin.__name__, a, b)
 

@@ -36,6 +36,10 @@ class Path:
         self.beyond: dict[Expr, Expr] = {}
 
     @property
+    def is_long(self) -> bool:
+        return len(self.choices.made) > _MAX_DECISIONS
+
+    @property
     def is_endless(self) -> bool:
         return self.steps > _MAX_STEPS
 
@@ -45,7 +49,7 @@ class Path:
             self.escape(f"takes over {_MAX_STEPS:,} steps in one call, as an endless loop does")
 
     def either(self) -> bool:
-        if len(self.choices.made) > _MAX_DECISIONS:
+        if self.is_long:
             self.escape(
                 f"makes over {_MAX_DECISIONS} decisions in one call, as a loop on a symbolic value does"
             )
