@@ -37,7 +37,7 @@ def defined_rows(function: Function, wanted: int) -> dict[Lanes, Lanes]:
         [variable(f"{p.text}.{k}", Type("u", p.type.bits)) for k in range(_count(p.type))]
         for p in function.parameters
     ]
-    lanes, is_defined, _ = behaviour(parse_function(source), given)
+    lanes, is_defined, *_ = behaviour(parse_function(source), given)
     unpoisoned = list(map(Unpoisoner(), [is_defined, *lanes]))
     inputs, chance, rows = [v for each in given for v in each], random.Random(function.text), {}
     for _ in range(8 * wanted):

@@ -8,6 +8,9 @@ from typing import Protocol
 from ...ir.expr import Expr, all_of, any_of, implies, negation, variable
 from .words import build, unsigned
 
+# The failure of an instruction that is meant to stop the program.
+TRAP = "it traps"
+
 
 class Location(Protocol):
     """A register, or a byte of memory. It is hashable."""
@@ -33,6 +36,11 @@ class Execution:
     def checked(self, result: Expr) -> Expr:
         """`result`, undefined wherever the run is."""
         return build("require", all_of(self.demands), result)
+
+    def traps(self) -> Expr:
+        """Whether the run ends in a trap, and nothing goes wrong before."""
+        meant = [condition for condition, failure in self.demands.items() if failure == TRAP]
+        return all_of([*(each for each in self.demands if each not in meant), negation(all_of(meant))])
 
 
 class State:

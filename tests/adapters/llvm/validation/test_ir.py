@@ -30,7 +30,7 @@ POISON, UNDEFINED, SOME = "poison", "undefined", "some value"
 
 def lanes_of(source):
     """Of a function without arguments."""
-    lanes, is_defined, _ = behaviour(parse_function(source), [])
+    lanes, is_defined, *_ = behaviour(parse_function(source), [])
     found = []
     for lane in lanes:
         value, poisoned = (unpoisoner := Unpoisoner())(apply("require", is_defined, lane))
@@ -199,6 +199,13 @@ def test_a_frozen_result_is_still_extended():
     function = "zeroext i8 @f(i8 %a)", "%x = add nuw i8 %a, 1 %r = freeze i8 %x ret i8 %r"
     assert of_one_argument(*function, "add.u32 %r, %r, 1;").verdict == "refuted"
     assert of_one_argument(*function, "add.u32 %r, %r, 1; and.b32 %r, %r, 255;").verdict == "proved"
+
+
+@pytest.mark.parametrize(("limit", "verdict"), [(0, "refuted"), (1, "proved"), (2, "refuted")])
+def test_code_traps_just_where_the_ir_does(limit, verdict):
+    body = "switch i8 %a, label %on [i8 0, label %no] no: call void @llvm.trap() unreachable on: ret i8 %a"
+    operation = f".reg .pred p; setp.lt.u32 p, %r, {limit}; @p trap;"
+    assert of_one_argument("i8 @f(i8 %a)", body, operation).verdict == verdict
 
 
 def test_filled_bytes_are_assumed_only_of_an_old_llc_and_an_odd_argument():

@@ -89,11 +89,11 @@ def _classes(cursor: Cursor) -> int:
     return reduce(or_, masks, 0)
 
 
-def function_attributes(cursor: Cursor, is_call: bool = False) -> list[str]:
+def function_attributes(cursor: Cursor, callee: str = "") -> list[str]:
     """Gives the float modes among them. Those of a call end where the next instruction starts."""
     modes = []
     while (token := cursor.peek()).kind in ("word", "string", "group"):
-        if token.kind == "word" and is_call and token.text not in (*_HARMLESS, "strictfp", "noreturn"):
+        if token.kind == "word" and callee and token.text not in (*_HARMLESS, "strictfp", "noreturn"):
             break
         cursor.take()
         if token.kind == "string":
@@ -110,6 +110,8 @@ def function_attributes(cursor: Cursor, is_call: bool = False) -> list[str]:
             cursor.take()
         elif token.text in ("strictfp", "denormal_fpenv"):
             modes.append(token.text)
+        elif (token.text, callee) == ("noreturn", "llvm.trap"):
+            continue
         # LLVM takes a group that the module lacks to be empty.
         elif token.text not in _HARMLESS and token.kind != "group":
             raise Unsupported(f"the attribute `{token.text}`")

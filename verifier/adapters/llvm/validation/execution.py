@@ -28,6 +28,8 @@ class Behaviour(NamedTuple):
     is_defined: Expr
     # The flags that allow values which `lanes` does not cover.
     approximations: tuple[str, ...]
+    # Where it calls `llvm.trap`, and so has no value.
+    traps: Expr
 
 
 class _Edge(NamedTuple):
@@ -76,6 +78,7 @@ class _Execution:
         # For each block, the ways into it by the block that they come from.
         self._edges: dict[str, dict[str, _Edge]] = defaultdict(dict)
         self._needs: list[Expr] = []
+        self._traps: list[Expr] = []
         self._returns: list[tuple[Expr, Value]] = []
         self._reached: Expr = TRUE
         self._slots: Slots = {}
@@ -88,7 +91,7 @@ class _Execution:
         for label in _in_order(function):
             self._block(label)
         lanes = _merged(self._returns) if self._returns else list(map(poison, lane_types(function.type)))
-        return Behaviour(lanes, all_of(self._needs), (*self._computer.approximations,))
+        return Behaviour(lanes, all_of(self._needs), (*self._computer.approximations,), any_of(self._traps))
 
     def _need(self, condition: Expr) -> None:
         self._needs.append(implies(self._reached, condition))
@@ -143,6 +146,10 @@ class _Execution:
         opcode = instruction.opcode
         name = intrinsic_name(opcode) if opcode.startswith("@") else ""
         if name in _WITHOUT_EFFECT:
+            return ()
+        if name == "trap":
+            self._traps.append(self._reached)
+            self._reached = FALSE
             return ()
         if opcode in ("alloca", "load", "store"):
             return self._access(instruction)

@@ -8,7 +8,21 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from ....compiler.terms import constant
-from ....ir.expr import TRUE, Expr, NanBits, apply, call, cast, literal, nodes, rebuilder, variable
+from ....ir.expr import (
+    FALSE,
+    TRUE,
+    Expr,
+    NanBits,
+    all_of,
+    apply,
+    call,
+    cast,
+    literal,
+    negation,
+    nodes,
+    rebuilder,
+    variable,
+)
 from ....ir.rule import Compiled, Instance, Unsupported
 from ....ir.types import Type
 from ....readers.definitions import assumptions
@@ -77,7 +91,9 @@ class Validation(Compiled):
         if not lane_types(function.type):
             raise Unsupported("a function that returns nothing")
         arguments, target = _arguments(function), self.stage[0]
-        lanes, is_defined, approximations = behaviour(function, [each.lanes for each in arguments])
+        lanes, is_defined, approximations, traps = behaviour(function, [each.lanes for each in arguments])
+        must_trap = _where_it_traps(is_defined, traps)
+        is_defined = all_of([is_defined, negation(traps)])
         if self.code is None:
             raise Unsupported(self.refusal)
         lanes = _without_lone_choices(_extended(lanes, function.promises, CONVENTIONS[target]), is_defined)
@@ -92,10 +108,14 @@ class Validation(Compiled):
             rhs = call(target, returned, *map(fixed, shown))
             assumes = (*float_assumes, *assumes, *assumptions(target, returned))
             demands = tuple((fixed(condition), failure) for condition, failure in run.demands.items())
+            claims = [(lhs, rhs)]
+            if must_trap:
+                claims.append((fixed(must_trap), call(f"{target} traps", fixed(run.traps()), *rhs.args[1:])))
             instances += [
                 each._replace(assumes=assumes, doubt=doubt or of_caller, is_path=is_partial, demands=demands)
-                for left, doubt, is_partial in _readings(lhs, approximations)
-                for each in refinement(call(f"@{function.name}", left, *rhs.args[1:]), rhs)
+                for wanted, found in claims
+                for left, doubt, is_partial in _readings(wanted, approximations)
+                for each in refinement(call(f"@{function.name}", left, *rhs.args[1:]), found)
             ]
         return tuple(instances)
 
@@ -119,6 +139,15 @@ class Validation(Compiled):
         if len(set(types)) == 1:
             lanes = [words.from_bits(types[0], x) for x in lanes]
         return _one_value(function.type, lanes, is_defined)
+
+
+def _where_it_traps(is_defined: Expr, traps: Expr) -> Expr | None:
+    """True there, and undefined elsewhere. As a claim of its own, it may share no choice."""
+    if traps is FALSE:
+        return None
+    if any(e.op in ("freeze", "either") for e in nodes(is_defined, traps)):
+        raise Unsupported("`llvm.trap`, where a choice such as `freeze` decides what happens")
+    return apply("require", all_of([is_defined, traps]), TRUE)
 
 
 def _without_lone_choices(lanes: Value, is_defined: Expr) -> Value:

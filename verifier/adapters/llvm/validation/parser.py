@@ -330,7 +330,7 @@ class _Parser:
             raise Unsupported("inline assembly" if callee.text == "asm" else f"the call of {callee.text}")
         cursor.expect("(")
         operands = tuple(cursor.listed(self._typed, ")"))
-        self._float_modes += function_attributes(cursor, is_call=True)
+        self._float_modes += function_attributes(cursor, callee.name)
         if cursor.peek().text == "[":
             raise Unsupported("an operand bundle")
         return Instruction(f"@{callee.name}", type, operands, promises=promises)

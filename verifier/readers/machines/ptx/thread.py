@@ -11,7 +11,7 @@ from ....semantics.scalarize import Scalarizer
 from ...definitions import assumptions
 from ..flow import Edges, branch, follow
 from ..memory import Memory, Pointer, Region, load_from, store_to
-from ..state import Execution, State
+from ..state import TRAP, Execution, State
 from ..words import build, convert, extract, join, simplified, unsigned, word
 from .decoding import (
     Action,
@@ -111,7 +111,7 @@ class Thread:
                 return target
             case Stop(is_trap):
                 if is_trap or self._special is None:
-                    state.demand(FALSE, "it traps" if is_trap else "it ends the thread")
+                    state.demand(FALSE, TRAP if is_trap else "it ends the thread")
                 return len(self._operations)
             case Call(name):
                 raise Unsupported(f"a call of `{name}`")

@@ -8,12 +8,12 @@ from ....ir.rule import Unsupported
 from ....ir.types import BOOL, Type
 from ..flow import Edges, branch, follow
 from ..memory import Memory, Region, load_from, store_to
-from ..state import Execution, State
+from ..state import TRAP, Execution, State
 from ..words import build, convert, extract, join, unsigned, word
 from .arithmetic import Arithmetic, is_routine
 from .instructions import BRANCHES, SAR, check_count, decode, immediate, parameter_types, register
 from .stack import TOP, Stack
-from .syntax import Operation, XtensaFunction, symbol
+from .syntax import PAST_THE_END, Operation, XtensaFunction, symbol
 
 A = [register(f"a{k}") for k in range(16)]
 _ARGUMENT_REGISTERS = 6
@@ -91,7 +91,7 @@ class Processor:
             self._return(operation, state)
             return [(end, state)]
         if operation.opcode in _TRAPS:
-            state.demand(FALSE, "it traps")
+            state.demand(FALSE, "it runs past its end" if operation == PAST_THE_END else TRAP)
             return [(end, state)]
         edges = list(self._edges(position, operation, state))
         if any(target == end for target, _ in edges):

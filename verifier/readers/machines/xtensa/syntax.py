@@ -31,6 +31,9 @@ class Operation(NamedTuple):
         return f"{self.opcode} {', '.join(self.operands)}".strip()
 
 
+PAST_THE_END = Operation("ill", ("past the end",))
+
+
 # Bytes, or a word that holds the address of a symbol.
 Datum = bytes | str
 
@@ -134,7 +137,7 @@ class _Reader:
         opcode, operands = operation
         if opcode == ".size" and operands and (ended := self.bodies.get(operands[0].strip('"'))):
             # llc lets `unreachable` run off the end.
-            ended.operations.append(Operation("ill", ()))
+            ended.operations.append(PAST_THE_END)
         if _SILENT.fullmatch(opcode):
             return
         amount = integer(operands[0]) if opcode in _PADDING and operands else None
