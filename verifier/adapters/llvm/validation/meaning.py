@@ -101,21 +101,22 @@ class Validation(Compiled):
         fixed = _fixed(shown, dict(self.inputs))
         lhs = fixed(_one_value(function.type, lanes, is_defined))
         float_assumes = _of_floats(function, lhs)
-        instances = []
+        instances, given = [], list(map(fixed, shown))
         for passed, assumes, of_caller in self._callers(_passed(function, arguments, CONVENTIONS[target])):
             run = Execution()
             returned = fixed(self._returned(function, passed, [x.type for x in lanes], run))
-            rhs = call(target, returned, *map(fixed, shown))
             assumes = (*float_assumes, *assumes, *assumptions(target, returned))
             demands = tuple((fixed(condition), failure) for condition, failure in run.demands.items())
-            claims = [(lhs, rhs)]
+            claims = [("", lhs, returned)]
             if must_trap:
-                claims.append((fixed(must_trap), call(f"{target} traps", fixed(run.traps()), *rhs.args[1:])))
+                claims.append((" traps", fixed(must_trap), fixed(run.traps())))
             instances += [
                 each._replace(assumes=assumes, doubt=doubt or of_caller, is_path=is_partial, demands=demands)
-                for wanted, found in claims
+                for verb, wanted, found in claims
                 for left, doubt, is_partial in _readings(wanted, approximations)
-                for each in refinement(call(f"@{function.name}", left, *rhs.args[1:]), found)
+                for each in refinement(
+                    call(f"@{function.name}{verb}", left, *given), call(target + verb, found, *given)
+                )
             ]
         return tuple(instances)
 
