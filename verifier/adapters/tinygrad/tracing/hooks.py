@@ -26,8 +26,8 @@ from .unknowns import Unknown
 _UNCHOSEN = (SomeOp, Unknown)
 # Their bounds are those of the exact result, from which a rule can tell that nothing wraps.
 _OVERFLOWING = ("ADD", "SUB", "MUL")
-# They only turn on checks of new nodes, and statistics.
-_HARMLESS_SETTINGS = ("SPEC", "TRACK_MATCH_STATS")
+# They are for checks and statistics, and change no result.
+_HARMLESS_SETTINGS = ("SPEC", "TRACK_MATCH_STATS", "REWRITE_STACK_LIMIT")
 _TABLES = (dict, set, frozenset)
 # `UOp`, once it is imported.
 _node_classes: list[type] = []
