@@ -118,6 +118,10 @@ def test_values_come_back_from_a_model(type):
         assert same_value(check(equals(variable("x", type), value)).model["x"], value)
 
 
+def test_a_query_without_facts_is_satisfied():
+    assert check().status == "sat"
+
+
 def test_a_search_stops_after_the_same_work_each_time():
     x, y, z = (variable(name, U16) for name in "xyz")
     hard = apply("ne", *(apply("totaldiv", apply("totaldiv", x, a), b) for a, b in ((y, z), (z, y))))

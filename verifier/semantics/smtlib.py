@@ -69,7 +69,7 @@ def script(facts: Sequence[Expr], declared: Sequence[Expr] = (), standard: bool 
                 lets.append(f"(let ((t{len(lets)} {text}))\n")
                 text = f"t{len(lets) - 1}"
         terms[e] = text
-    body = " ".join([terms[fact] for fact in facts] + [equation for _, equation in patterns])
+    body = " ".join([terms[fact] for fact in facts] + [equation for _, equation in patterns]) or "true"
     declarations = "".join(
         f"(declare-const v{k} {_sort(v.type)})\n" for k, v in enumerate(variables) if k >= len(declared)
     )

@@ -6,7 +6,7 @@ from .floors import Floors, is_multiple, times
 from .polynomial import ONE, Polynomial
 
 _ALWAYS = frozenset(
-    {"add", "sub", "mul", "neg", "bitnot", "bitor", "cast", "select", "require", "not", "and", "or"}
+    {"add", "sub", "mul", "neg", "bitnot", "bitor", "cast", "select", "not", "and", "or"}
     | {"lt", "le", "gt", "ge", "eq", "ne"}
 )
 DIVISIONS = ("truncdiv", "truncmod")
@@ -86,8 +86,6 @@ class WordAlgebra:
                 return (-congruent(a)).plus(-1)
             case "bitxor" if b.value == b.type.wrap(-1):
                 return (-congruent(a)).plus(-1)
-            case "require":
-                return congruent(b)
             case "cast":
                 return congruent(a) if e.type.bits <= a.type.bits else self.value(a)
             case "select":
