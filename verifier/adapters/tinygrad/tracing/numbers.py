@@ -8,12 +8,15 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache, reduce
 from typing import Any, NoReturn
 
-from ....ir.expr import FALSE, TRUE, Expr, all_of, any_of, apply, cast, literal, negation
+from ....ir.expr import FALSE, TRUE, Expr, all_of, any_of, apply, cast, literal, negation, nodes, rebuilder
 from ....ir.rule import Unsupported
 from ....ir.types import BOOL, INT, Type
 from ....semantics.conversions import float_fits
-from ..terms import BITWISE, F64, MAX_SHIFT, TRUNCATED, bare, compare, convert, interval, make, number
+from ..terms import BITWISE, F64, MAX_SHIFT, TRUNCATED, bare, compare, convert, interval, make, number, refold
 from .path import Path, running
+
+# Squaring in a loop doubles the width each time.
+_MAX_WIDTH = 4096
 
 
 def _binary(function: Callable[[Expr, Expr], Expr], is_reflected: bool = False) -> Callable[..., Any]:
@@ -33,6 +36,10 @@ def _both(function: Callable[[Expr, Expr], Expr]) -> tuple[Callable[..., Any], C
     return _binary(function), _binary(function, is_reflected=True)
 
 
+def _width(e: Expr) -> int:
+    return max(end.bit_length() for end in interval(e))
+
+
 def _arithmetic(op: str) -> Callable[[Expr, Expr], Expr]:
     def compute(a: Expr, b: Expr) -> Expr:
         type = F64 if op == "div" or a.type.is_float or b.type.is_float else INT
@@ -43,6 +50,8 @@ def _arithmetic(op: str) -> Callable[[Expr, Expr], Expr]:
             raise Unsupported(f"takes {op} of a float")
         if op in ("div", "floordiv", "floormod") and running().decide(compare("eq", b, literal(0))):
             raise ZeroDivisionError("division by zero")
+        if op == "mul" and type == INT and sum(_width(each) for each in (a, b)) > _MAX_WIDTH:
+            raise Unsupported(f"computes with integers of over {_MAX_WIDTH} bits")
         if op in BITWISE and a.type == b.type == BOOL:
             type = BOOL
         return make(op, convert(type, a), convert(type, b))
@@ -59,6 +68,26 @@ def _shift(op: str) -> Callable[[Expr, Expr], Expr]:
         if running().decide(compare("lt", literal(MAX_SHIFT), count)):
             raise Unsupported(f"shifts by more than {MAX_SHIFT}")
         return make(op, convert(INT, a), make("pow2", convert(INT, count)))
+
+    return compute
+
+
+def _comparison(op: str) -> Callable[[Expr, Expr], Expr]:
+    """Where only its type answers a question about a bound, the bound may also lie beyond the type."""
+
+    def compute(a: Expr, b: Expr) -> Expr:
+        result, path = compare(op, a, b), running()
+        ends = [e for e in nodes(a, b) if e in path.clipped] if result.op == "lit" and path.clipped else []
+        for end in ends:
+            limit, beyond = path.clipped[end]
+            moved = list(map(rebuilder(refold, {end: beyond}), (a, b)))
+            if compare(op, *moved) is not result:
+                del path.clipped[end]
+                if path.either():
+                    path.assume(compare("eq", end, limit))
+                    path.beyond[end] = beyond
+                    return compute(*moved)
+        return result
 
     return compute
 
@@ -111,9 +140,9 @@ class Number:
     __lshift__, __rlshift__ = _both(_shift("mul"))
     __rshift__, __rrshift__ = _both(_shift("floordiv"))
     __pow__, __rpow__ = _both(_power)
-    __lt__, __gt__ = _both(lambda a, b: compare("lt", a, b))
-    __le__, __ge__ = _both(lambda a, b: compare("le", a, b))
-    _equals = _binary(lambda a, b: compare("eq", a, b))
+    __lt__, __gt__ = _both(_comparison("lt"))
+    __le__, __ge__ = _both(_comparison("le"))
+    _equals = _binary(_comparison("eq"))
     __float__ = __round__ = __floor__ = __ceil__ = __trunc__ = _escapes("calls a C function on")
     __repr__ = __str__ = __format__ = __reduce_ex__ = _escapes("makes text of")
 
@@ -195,8 +224,10 @@ def is_symbolic(*values: Any) -> bool:
 def term(value: Any) -> Expr:
     if type(value) is not Number:
         return number(value)
-    known = running(value._path).known.get(bare(value._term))
-    return convert(value._term.type, known) if known else value._term
+    path = running(value._path)
+    path.step()
+    e: Expr = rebuilder(refold, path.beyond)(value._term) if path.beyond else value._term
+    return convert(e.type, known) if (known := path.known.get(bare(e))) else e
 
 
 def lift(e: Expr, is_constant: bool = False) -> Any:
@@ -256,7 +287,7 @@ def extreme(builtin: Callable[..., Any]) -> Callable[..., Any]:
 
     def either(a: Expr, b: Expr) -> Expr:
         for low, high in ((a, b), (b, a)):
-            if compare("le", low, high) is TRUE:
+            if _comparison("le")(low, high) is TRUE:
                 return low if builtin is min else high
         return make(builtin.__name__, a, b)
 
@@ -271,8 +302,10 @@ def common_divisor(*values: Any) -> Any:
 
 def among(value: Number, keys: Iterable[Any]) -> list[Any]:
     """The key that it equals on this path, if there is one."""
-    possible, is_none = _tests(term(value), tuple(key for key in keys if isinstance(key, int | float)))
-    path = running()
+    numbers, path = tuple(key for key in keys if isinstance(key, int | float)), running()
+    if Number.constant_class is not float and Number.constant_class in (value.__class__, *map(type, numbers)):
+        path.escape("hashes a `ConstFloat`, which a table does not find by its value")
+    possible, is_none = _tests(term(value), numbers)
     if certain := [key for key, test in possible if test is TRUE or test in path.conditions]:
         return certain[:1]
     if not (chosen := path.choices.pick([None, *possible])):
