@@ -174,14 +174,7 @@ class _Guard:
             if pattern.src is not None and transfer_signature(node) in self._earlier:
                 return False
             # Only the pattern may say that something is `Invalid`.
-            rest = (
-                [node]
-                if pattern.src is None
-                else ()
-                if repeated(pattern)
-                else node.src[len(operands(pattern)) :]
-            )
-            below = (each for part in rest for each in self._values_in(part))
+            below = (each for part in _left_open(pattern, node) for each in self._values_in(part))
             if pattern.arg is not self._library.invalid and any(map(self._is_invalid, below)):
                 return False
         return True
@@ -239,6 +232,13 @@ class _Guard:
             return True
         lies_in_type = not self._library.types.get(node.dtype, BOOL).wraps or not node.overflows(node.dtype)
         return transfer_signature(node) in self._transfers and self._constants_fit(node) and lies_in_type
+
+
+def _left_open(pattern: Any, node: UOp) -> Sequence[UOp]:
+    """The node, or those of its operands, of whose insides the pattern says nothing."""
+    if pattern.src is None:
+        return [node]
+    return () if repeated(pattern) else node.src[len(operands(pattern)) :]
 
 
 def _depth(pattern: Any) -> int:
