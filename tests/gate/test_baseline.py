@@ -146,6 +146,21 @@ def test_only_new_counterexamples_are_saved(adopted):
     assert [path.name.split("-")[0] for path in (adopted.root / "cases").iterdir()] == ["grow"]
 
 
+def test_cases_are_saved_beside_a_waiver_of_the_configuration(project):
+    project.write("a.rules", WRONG, OTHER_WRONG)
+    project.write("ruleproof.toml", '[[waivers]]\nrule = "grow"\nreason = "never 255"')
+    project.run("verify", "--save-cases", "cases", "--no-edge-cases", status=1)
+    assert "halve" in {path.name.split("-")[0] for path in (project.root / "cases").iterdir()}
+
+
+def test_the_files_of_release_0_2_still_work(project):
+    shutil.copytree(REPOSITORY / "tests/formats/0.2/project", project.root, dirs_exist_ok=True)
+    report = project.report(status=0)
+    assert report["stale"] == []
+    assert sum(each["status"] == "baseline" for each in report["rules"]) == 6
+    assert project.run("merge", "report.json", status=0).endswith("(1 waived, 6 in the baseline)\n")
+
+
 def test_the_files_of_release_0_1_still_work(project):
     shutil.copytree(REPOSITORY / "tests/formats/0.1/project", project.root, dirs_exist_ok=True)
     report = project.report(status=0)

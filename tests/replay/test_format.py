@@ -33,6 +33,12 @@ def test_a_case_of_release_0_1_opens_and_is_written_the_same():
     assert case_text(case) == SAMPLE.read_text()
 
 
+def test_the_cases_of_release_0_2_open_and_are_written_the_same():
+    paths = sorted((SAMPLE.parents[1] / "0.2").rglob("*.case"))
+    assert [case_text(read_case(path)) for path in paths] == [path.read_text() for path in paths]
+    assert any(read_case(path).source for path in paths)
+
+
 @pytest.mark.parametrize(
     "change",
     [

@@ -57,6 +57,9 @@ class Run:
         return chosen
 
     def rule(self, site: Site) -> Rule:
+        # A report's site may have been given a waiver since it was read.
+        if site not in self.sites:
+            site = next(own for own in self.sites if own._replace(waiver=site.waiver) == site)
         part = self.sites[site]
         if not part.rules:
             part.read()
