@@ -62,6 +62,17 @@ def test_the_cache_keeps_kinds_former_fingerprints_and_unread_code(unread, monke
         assert found.unread == unread
 
 
+def test_a_run_on_some_rules_is_not_read_again_and_hides_none_of_the_others():
+    def verdicts(*kinds):
+        run = Run([Path("a.rules")], ReadOptions(), ProofOptions(jobs=1))
+        return [(r.result.verdict, bool(r.rule)) for r in run.report(run.matching((), kinds)).records]
+
+    assert verdicts("table") == [("proved", True)]
+    assert verdicts("table") == [("proved", False)]
+    assert verdicts() == [("proved", True), ("refuted", True)]
+    assert verdicts() == [("proved", False), ("refuted", False)]
+
+
 def test_merged_shards_name_unread_code_once():
     for number in (1, 2):
         ruleproof("verify", "a.rules", "--shard", f"{number}/2", "--report", f"json={number}.json")

@@ -49,7 +49,7 @@ def judge(run: Run, config: Config, request: Request, among: Sequence[Site] | No
     accept = config.accept if request.accept is None else request.accept
     named = run.matching(selection.only, selection.kinds) if among is None else among
     report, past = _verdicts(run, config, named, request, waivers)
-    records = [run.with_tree(record) for record in report.records] if request.with_trees else report.records
+    records = run.with_trees(report.records) if request.with_trees else report.records
     if request.with_causes:
         records = diagnosed(records, run.rule, run.proving, run.store)
     if selection.with_rules:

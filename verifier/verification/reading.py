@@ -19,7 +19,7 @@ def options_key(reading: ReadOptions) -> str:
 
 
 class Part:
-    """The rules of one unit. It is not read while the cache has all their results."""
+    """The rules of one unit. It is not read while the cache has the results that are wanted."""
 
     def __init__(self, unit: Unit, reading: ReadOptions, timeout: float, store: Store) -> None:
         self.unit, self._reading, self._store = unit, reading, store
@@ -35,8 +35,9 @@ class Part:
             sources = [text for path in unit.inputs for text in read_source(path, errors="replace")]
             self._key = digest("unit", unit.name, options_key(reading), str(timeout), *sources)
             if stored := store.get([self._key]).get(self._key):
-                self.cached = {Site(*site): Result(*result) for site, result in stored["rules"]}
-                self.sites, self.notes = list(self.cached), stored["notes"]
+                results = {Site(*site): result for site, result in stored["rules"]}
+                self.cached = {site: Result(*result) for site, result in results.items() if result}
+                self.sites, self.notes = list(results), stored["notes"]
                 self.unread = [Unread(*fields) for fields in stored["unread"]]
                 return
         self.read()
@@ -59,12 +60,14 @@ class Part:
         self.notes, self.unread = found.notes, found.unread
 
     def remember(self, results: Mapping[Site, Result]) -> None:
-        if not self._key or self.cached:
-            return
-        if all(site in results and results[site].verdict != Verdict.UNKNOWN for site in self.sites):
-            self.cached = {site: results[site] for site in self.sites}
-            stored = {"rules": list(self.cached.items()), "notes": self.notes, "unread": self.unread}
-            self._store.put({self._key: stored})
+        """A run may want only some of the rules, as under --kind or --shard."""
+        decided = {
+            s: results[s] for s in self.sites if s in results and results[s].verdict != Verdict.UNKNOWN
+        }
+        if self._key and (decided.keys() - self.cached.keys() or not self.sites):
+            self.cached |= decided
+            rules = [(site, self.cached.get(site)) for site in self.sites]
+            self._store.put({self._key: {"rules": rules, "notes": self.notes, "unread": self.unread}})
 
 
 def _state(rule: Rule) -> str:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..ir.rule import ReadOptions, Rule
 from ..ir.source import InputError, Source, path_of
@@ -41,7 +41,7 @@ class Run:
         self.store = Store(reading.use_cache)
         self.parts = read_parts(paths, reading, proving.timeout, self.store)
         self.sites = sites_of(self.parts)
-        cached = {site: part.cached[site] for site, part in self.sites.items() if part.cached}
+        cached = {site: part.cached[site] for site, part in self.sites.items() if site in part.cached}
         self._results = {} if proving.cross_check else cached
 
     def matching(self, only: Sequence[str], kinds: Sequence[str] = ()) -> list[Site]:
@@ -84,18 +84,25 @@ class Run:
         left_out = len(sites) - len(records)
         return Report(records, notes, left_out, proved_now, options=_flags(self.reading), unread=unread)
 
-    def with_tree(self, record: Record) -> Record:
-        result = record.result
-        if not (result.refuted and result.counterexample) or "lines" in result.counterexample:
-            return record
-        key = digest("tree", record.site.state, json.dumps([result.refuted, result.counterexample]))
-        if not (tree := self.store.get([key]).get(key)):
-            from ..report.tree import value_tree
+    def with_trees(self, records: Sequence[Record]) -> list[Record]:
+        keys = {
+            site: digest("tree", site.state, json.dumps([result.refuted, result.counterexample]))
+            for site, result, *_ in records
+            if result.refuted and result.counterexample and "lines" not in result.counterexample
+        }
+        trees = self.store.get(keys.values())
+        made = {key: self._tree(r) for r in records if (key := keys.get(r.site)) and key not in trees}
+        self.store.put(made)
+        trees |= made
+        return [r._replace(tree=trees[keys[r.site]]) if r.site in keys else r for r in records]
 
-            instance = self.rule(record.site).meaning.instances()[result.refuted[0]]
-            tree = value_tree(as_judged(instance, result), result.counterexample)
-            self.store.put({key: tree})
-        return record._replace(tree=tree)
+    def _tree(self, record: Record) -> Any:
+        from ..report.tree import value_tree
+
+        result = record.result
+        assert result.refuted and result.counterexample
+        instance = self.rule(record.site).meaning.instances()[result.refuted[0]]
+        return value_tree(as_judged(instance, result), result.counterexample)
 
 
 def _flags(reading: ReadOptions) -> list[str]:
