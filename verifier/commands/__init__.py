@@ -4,13 +4,14 @@ import os
 import sys
 import traceback
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import click
 
 from ..ir.source import InputError
 from ..prover.outcome import InternalError
-from ..support.limits import lifted_limits
+from ..support.limits import lifted_limits, with_room_for_frames
 from .bug_report import bug_report
 from .compile import compile_command
 from .doctor import doctor
@@ -34,7 +35,7 @@ class _Commands(click.Group):
     def main(self, *arguments: Any, **options: Any) -> Any:
         try:
             with lifted_limits():
-                return super().main(*arguments, **options)
+                return with_room_for_frames(partial(super().main, *arguments, **options))
         except OSError as error:
             place = (
                 f"{click.format_filename(error.filename)}: " if error.filename else "input or output failed: "

@@ -163,16 +163,19 @@ def _nudged(
     generator = random.Random(0)
     unknowns = problem.unknowns()
     tests = [part for condition in problem.conditions for part in conjuncts(condition)]
-    moves: dict[Expr, list[Expr]] = {}
+    moves = {test: [v for v in variables(test) if v in unknowns and not v.type.lanes] for test in tests}
+    touched = {v: {test for test in tests if v in moves[test]} for v in unknowns}
     for number, values in enumerate(starts):
+        passed: set[Expr] = set()
         for _ in range(most):
             evaluator = Evaluator(values)
-            failed = next(filterfalse(evaluator.holds, tests), None)
-            if failed is None:
+            for failed in filterfalse(passed.__contains__, tests):
+                if not evaluator.holds(failed):
+                    break
+                passed.add(failed)
+            else:
                 yield values
                 break
-            if failed not in moves:
-                moves[failed] = [v for v in variables(failed) if v in unknowns and not v.type.lanes]
             if not moves[failed]:
                 break
             solved = _solved(failed, evaluator, generator) or _at_bound(failed)
@@ -183,6 +186,7 @@ def _nudged(
                     generator.choice(pool(chosen.type, generator.choice((1, 1 + (2 * number > count))))),
                 )
             values[solved[0].value] = solved[1]
+            passed -= touched[solved[0]]
 
 
 def _at_bound(test: Expr) -> tuple[Expr, float] | None:

@@ -1,13 +1,15 @@
-"""Lifts three of Python's limits, but only while our code runs."""
+"""Lifts some of Python's limits, but only while our code runs."""
 
 import gc
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from threading import Lock
+from typing import TypeVar
 
 from ..ir.expr import MAX_DEPTH
 
+T = TypeVar("T")
 # Passes recurse, at a few frames for each level of an expression.
 _FRAMES = 24 * MAX_DEPTH
 # Readers and proofs make many small objects and few cycles, so the collector need not run often.
@@ -42,3 +44,14 @@ def lifted_limits() -> Iterator[None]:
             _users -= 1
             if not _users:
                 _restore.close()
+
+
+def with_room_for_frames(call: Callable[[], T]) -> T:
+    """CPython maps 16 KB for frames whenever a call passes the end of the last, and unmaps it on return.
+
+    A frame of just over 1 MB makes it map 2 MB once. Forked workers inherit that.
+    """
+    return call()
+
+
+with_room_for_frames.__code__ = with_room_for_frames.__code__.replace(co_stacksize=2**17)

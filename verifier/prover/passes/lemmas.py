@@ -3,7 +3,9 @@
 Each lemma multiplies a comparison by a factor: from d >= 1 and t >= 1 follows d * t >= d + t - 1.
 """
 
+from functools import cache, partial
 from itertools import combinations
+from typing import NamedTuple
 
 from ...ir.expr import FALSE, Expr, all_of, implies
 from .algebra import Algebra
@@ -42,23 +44,31 @@ def product_lemmas(algebra: Algebra, new_products: int) -> list[Expr]:
                 chosen.setdefault(frozenset((d, t)), (len(missing), d, t))
     ranked = sorted(chosen.values(), key=lambda entry: entry[0])[:_MAX_LEMMAS]
     compared = dict(forms.compared)
-    lemmas = [lemma for _, d, t in ranked for lemma in _signs(forms, d, t)]
+    # Each factor meets many others.
+    signs = cache(partial(_signs, forms))
+    lemmas = [lemma for _, d, t in ranked for lemma in _lemmas(forms, d * t, signs(d), signs(t))]
     # The lemmas' own comparisons would swamp a later round.
     forms.compared = compared
     return lemmas
 
 
-def _signs(forms: LinearForms, d: Polynomial, t: Polynomial) -> list[Expr]:
-    product = d * t
-    lemmas = [
-        implies(zero, forms.zero(product)) for zero in (forms.zero(d), forms.zero(t)) if zero is not FALSE
-    ]
-    for a, signed in ((d, product), (-d, -product)):
-        if (a_positive := forms.positive(a)) is FALSE:
-            continue
-        for b, ab in ((t, signed), (-t, -signed)):
-            if (b_positive := forms.positive(b)) is not FALSE:
-                lemmas.append(
-                    implies(all_of([a_positive, b_positive]), forms.non_negative((ab - (a + b)).plus(1)))
-                )
+class _Signs(NamedTuple):
+    zero: Expr
+    # Each sign that it may have, with the polynomial times that sign, and the test that this is positive.
+    others: list[tuple[int, Polynomial, Expr]]
+
+
+def _signs(forms: LinearForms, p: Polynomial) -> _Signs:
+    zero = forms.zero(p)
+    tests = [(sign, signed, forms.positive(signed)) for sign, signed in ((1, p), (-1, -p))]
+    return _Signs(zero, [each for each in tests if each[2] is not FALSE])
+
+
+def _lemmas(forms: LinearForms, product: Polynomial, d: _Signs, t: _Signs) -> list[Expr]:
+    lemmas = [implies(zero, forms.zero(product)) for zero in (d.zero, t.zero) if zero is not FALSE]
+    signed = {1: product, -1: -product}
+    for a_sign, a, a_positive in d.others:
+        for b_sign, b, b_positive in t.others:
+            excess = (signed[a_sign * b_sign] - (a + b)).plus(1)
+            lemmas.append(implies(all_of([a_positive, b_positive]), forms.non_negative(excess)))
     return lemmas
