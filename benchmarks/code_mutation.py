@@ -5,7 +5,7 @@ solver. If its claim is false there, the prover has missed a fault, and the exit
 
 A checkout in Python is imported.
 
-python -m benchmarks.code_mutation CHECKOUT FILE... [--count N] [--seed N] [--types LIST]
+python -m benchmarks.code_mutation CHECKOUT FILE[:FIRST-LAST]... [--count N] [--seed N] [--types LIST]
 """
 
 import os
@@ -98,8 +98,11 @@ def main(checkout: Path, files: tuple[str, ...], count: int, seed: int, types: s
     with tempfile.TemporaryDirectory() as name:
         os.environ["RULEPROOF_CACHE"] = str(Path(name, "cache"))
         copy = shutil.copytree(checkout, Path(name, "tree"), ignore=shutil.ignore_patterns(".git"))
-        for path in (copy / file for file in files):
-            source, tokens = read_source(path), places(path)
+        for file, _, span in (each.partition(":") for each in files):
+            source, tokens = read_source(path := copy / file), places(path)
+            if span:
+                first, last = map(int, span.split("-"))
+                tokens = [each for each in tokens if first <= Lines(source).number(each.offset) <= last]
             original = Run([path], reading, ProofOptions())
             for site in original.sites:
                 original.rule(site)
