@@ -18,6 +18,8 @@ from .problem import Problem, Shape
 from .shapes import wide_shapes
 
 _MAX_NUDGES = 24
+# A sample of a vector this long is dear and tries many values, and one scalar seldom mends all its lanes.
+_LONG_VECTOR, _NUDGES_WHEN_LONG, _FEWER_WHEN_LONG = 16, 2, 8
 _WIDE_SAMPLES = 8
 _LARGEST_SOLVED = 1 << 130
 _NUMBERS = ((0, 1, 2, -1), (0, 1, 1, 2, 2, 3, 4, 5, 6, 8, -1, -2, -3, -4), (0, 1, 2, 3, -1, -2))
@@ -67,8 +69,14 @@ def samples(unknowns: Sequence[Expr], shapes: Sequence[Shape], count: int) -> It
 
 def guided_samples(problem: Problem, shapes: Sequence[Shape], count: int) -> Iterator[dict[str, Any]]:
     """Samples, each nudged until it meets the conditions. Chance alone seldom meets an equation."""
+    if any(map(_is_long, problem.unknowns())):
+        count = max(count // _FEWER_WHEN_LONG, min(count, 12))
     starts = chain(samples(problem.unknowns(), shapes, count), _rounded_integers(problem, shapes, count))
     return _nudged(problem, starts, count)
+
+
+def _is_long(e: Expr) -> bool:
+    return e.type.lane_count.factor >= _LONG_VECTOR
 
 
 def _rounded_integers(problem: Problem, shapes: Sequence[Shape], count: int) -> Iterator[dict[str, Any]]:
@@ -167,7 +175,7 @@ def _nudged(
     touched = {v: {test for test in tests if v in moves[test]} for v in unknowns}
     for number, values in enumerate(starts):
         passed: set[Expr] = set()
-        for _ in range(most):
+        for nudges in range(most):
             evaluator = Evaluator(values)
             for failed in filterfalse(passed.__contains__, tests):
                 if not evaluator.holds(failed):
@@ -176,7 +184,7 @@ def _nudged(
             else:
                 yield values
                 break
-            if not moves[failed]:
+            if not moves[failed] or (_is_long(failed) and nudges >= _NUDGES_WHEN_LONG):
                 break
             solved = _solved(failed, evaluator, generator) or _at_bound(failed)
             if solved is None or solved[0] not in moves[failed]:

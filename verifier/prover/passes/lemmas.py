@@ -10,10 +10,12 @@ from typing import NamedTuple
 from ...ir.expr import FALSE, Expr, all_of, implies
 from .algebra import Algebra
 from .linear import LinearForms
-from .polynomial import ONE, Polynomial
+from .polynomial import ONE, Polynomial, TooLarge
 
 _MAX_LEMMAS = 300
 _MAX_MULTIPLES = 8
+# The lanes of a long vector make millions, and no budget counts this work.
+_MAX_CANDIDATES = 200_000
 
 
 def product_lemmas(algebra: Algebra, new_products: int) -> list[Expr]:
@@ -23,6 +25,8 @@ def product_lemmas(algebra: Algebra, new_products: int) -> list[Expr]:
     products = [monomial for monomial in forms.monomials if len(monomial) > 1]
     factors = dict.fromkeys(divisor for _, divisor in algebra.quotients if divisor.degree)
     factors.update(dict.fromkeys(Polynomial([((atom,), 1)]) for monomial in products for atom in monomial))
+    if len(factors) * (len(forms.compared) + len(algebra.quotients) ** 2) > _MAX_CANDIDATES:
+        raise TooLarge
     terms = dict(forms.compared)
     terms.update(
         dict.fromkeys(Polynomial([(m[:k] + m[k + 1 :], 1)]) for m in products for k in range(len(m)))
