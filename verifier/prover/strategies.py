@@ -11,6 +11,7 @@ from .passes import Query
 from .passes.cases import shifts_by_variable, split_cases
 from .passes.components import components
 from .passes.order import as_order
+from .passes.views import SAMPLES
 from .problem import zero_of
 from .reformulations import reformulations
 from .solver import UNKNOWN, UNSAT, Budget, SolverAnswer, full_check, quick_check
@@ -151,7 +152,9 @@ class Decider:
 
         if self.budget.spent:
             return UNKNOWN
-        looser = swept(query, refuter(effort), refuter(1) if effort > 1 else None)
+        # A branch that is seldom taken misleads the first guesses, so one round makes them from more inputs.
+        samples = 2 * SAMPLES if effort == 2 else SAMPLES
+        looser = swept(query, refuter(effort), refuter(1) if effort > 1 else None, samples)
         answer = UNKNOWN if looser is None else answer_to(looser, effort)
         if answer == UNKNOWN and effort == 1 and looser and (looser := swept(query, refuter(1), refuter(1))):
             answer = answer_to(looser, effort)

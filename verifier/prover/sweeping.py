@@ -27,7 +27,7 @@ from ..semantics.evaluate import fold
 from .passes import Query, query_of
 from .passes.counterparts import Counterparts, is_product_or_quotient
 from .passes.divisions import exact_quotients, folded, same_division, size_of, total
-from .passes.views import LIMB, Claim, Lemma
+from .passes.views import LIMB, SAMPLES, Claim, Lemma
 from .passes.word_algebra import DIVISIONS
 
 _CHEAP_BITS, _CHEAP_TERMS = 8, 4
@@ -46,7 +46,9 @@ def _is_costly(e: Expr) -> bool:
     return all(factor.bit_count() > _CHEAP_TERMS for factor in factors)
 
 
-def swept(query: Query, is_impossible: Refuter, with_twins: Refuter | None = None) -> Query | None:
+def swept(
+    query: Query, is_impossible: Refuter, with_twins: Refuter | None = None, samples: int = SAMPLES
+) -> Query | None:
     """A query that has a solution if this one has. None unless it is about bit-vectors, and may gain.
 
     `with_twins` judges whether any other nodes that look alike can differ.
@@ -57,7 +59,7 @@ def swept(query: Query, is_impossible: Refuter, with_twins: Refuter | None = Non
         return None
     if not count and not with_twins:
         return None
-    plain, steps, counterparts = _prepared(query)
+    plain, steps, counterparts = _prepared(query, samples)
     twins = counterparts.twins() if with_twins else []
     if not count and not twins:
         return None
@@ -86,7 +88,7 @@ def _left_side(query: Query) -> list[Expr]:
 
 
 @lru_cache(maxsize=16)
-def _prepared(query: Query) -> tuple[Query, list[tuple[int, Lemma | Claim]], Counterparts]:
+def _prepared(query: Query, samples: int) -> tuple[Query, list[tuple[int, Lemma | Claim]], Counterparts]:
     """The query without `require`, and lemmas and guesses about it, each with its depth."""
     query = query_of(map(rebuilder(_plain, {}), query))
     left = set(_left_side(query))
@@ -95,7 +97,7 @@ def _prepared(query: Query) -> tuple[Query, list[tuple[int, Lemma | Claim]], Cou
     if not any(e.op == "mul" and e.type.bits > 2 * LIMB and e not in left for e in nodes(*query)):
         restated += filter(None, (folded(e) for e in divisions if e in left))
     added = [lemma.conclusion.value for lemma in restated]
-    counterparts = Counterparts(nodes(*query, *added), left.union(nodes(*added)))
+    counterparts = Counterparts(nodes(*query, *added), left.union(nodes(*added)), samples)
     in_order = sorted(divisions, key=lambda e: e not in left)
     pairs = [same_division(a, b) for a, b in combinations(in_order, 2) if a.op == b.op and a in left]
     steps: list[Lemma | Claim] = [*restated, *filter(counterparts.may_apply, pairs), *counterparts.lemmas()]

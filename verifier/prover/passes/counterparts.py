@@ -14,7 +14,7 @@ from ...ir.expr import Expr, all_of, apply, cast, implies, literal, nodes
 from ...ir.types import Type
 from .floors import Floors, Span, is_multiple, times
 from .polynomial import Polynomial, TooLarge
-from .views import LIMB, Claim, Lemma, Simulation, View, field
+from .views import LIMB, SAMPLES, Claim, Lemma, Simulation, View, field
 from .word_algebra import DIVISIONS, WordAlgebra, is_arithmetic
 
 _LINEAR = ("add", "sub", "neg", "shl", "shr", "bitand", "bitnot", "bitxor")
@@ -107,8 +107,8 @@ def _seen(algebra: WordAlgebra, floors: Floors, whole: Polynomial, view: View) -
 class Counterparts:
     """`parts` are the nodes of a query, operands first. Those not on the `left` are to be explained."""
 
-    def __init__(self, parts: Sequence[Expr], left: Container[Expr]) -> None:
-        self._parts, self._left = parts, left
+    def __init__(self, parts: Sequence[Expr], left: Container[Expr], samples: int = SAMPLES) -> None:
+        self._parts, self._left, self._samples = parts, left, samples
         self._users: dict[Expr, list[Expr]] = {}
         for e in parts:
             for arg in e.args if e in left else ():
@@ -122,7 +122,7 @@ class Counterparts:
 
     @cached_property
     def _simulation(self) -> Simulation:
-        return Simulation(self._parts)
+        return Simulation(self._parts, self._samples)
 
     def may_apply(self, lemma: Lemma) -> bool:
         return self._simulation.ever_holds(all_of(premise.holds() for premise in lemma.premises))

@@ -9,7 +9,7 @@ from ...ir.types import Type
 from ...semantics.evaluate import Evaluator
 
 LIMB = 32
-_SAMPLES, _DRAWS = 28, 5
+SAMPLES, _DRAWS = 28, 5
 
 # The unsigned bits at each input. None is undefined.
 Trace = list[int | None]
@@ -69,7 +69,8 @@ def _count(shift: Expr) -> Expr:
 
 
 class Simulation:
-    def __init__(self, parts: Sequence[Expr]) -> None:
+    def __init__(self, parts: Sequence[Expr], samples: int = SAMPLES) -> None:
+        self._samples = samples
         chance, unknowns = random.Random(0), [e for e in parts if e.op == "var"]
         counts = [_count(e) for e in parts if e.op in ("shl", "shr") and e.args[1].op != "lit"]
 
@@ -81,7 +82,7 @@ class Simulation:
             return sum(not 0 <= (at.value(count) or 0) < count.type.bits for count in counts)
 
         self._evaluators = []
-        for k in range(_SAMPLES):
+        for k in range(samples):
             best = draw(k % 4)
             for _ in range(_DRAWS if k % 4 else 0):
                 if wild_shifts(best):
@@ -136,7 +137,7 @@ class Simulation:
             for bits in sorted(
                 (bits for bits in known if e.type.bits // 4 <= bits <= e.type.bits), reverse=True
             ):
-                if (key := fingerprint(e, 0, bits)) in known[bits] and len(set(key)) > _SAMPLES // 6:
+                if (key := fingerprint(e, 0, bits)) in known[bits] and len(set(key)) > self._samples // 6:
                     values = [x for k in self._tame if (x := self._traces[e][k]) is not None]
                     yield View(e, *known[bits][key], bits, _extension(values, bits, e.type.bits))
                     break
@@ -156,14 +157,14 @@ class Simulation:
                 mask = (1 << bits) - 1
                 pairs = zip(self._traces[node], parts, strict=True)
                 agreed = [x for x, y in pairs if x is not None and y is not None and not (x ^ y) & mask]
-                if len(agreed) < _SAMPLES // 5:
+                if len(agreed) < self._samples // 5:
                     continue
                 seen, every = ({x & mask for x in trace if x is not None} for trace in (agreed, parts))
                 # Much agrees where the numbers are few or small.
                 if len(seen) < min(4, len(every)) or _size(seen, bits) < _size(every, bits) * 3 // 4:
                     continue
                 extension = _extension(agreed, bits, node.type.bits)
-                if bits > 1 or (extension and len(agreed) > _SAMPLES * 3 // 4):
+                if bits > 1 or (extension and len(agreed) > self._samples * 3 // 4):
                     yield View(node, whole, low, bits, extension), len(agreed)
 
 
