@@ -25,7 +25,7 @@ def test_a_changed_verdict_a_lost_rule_and_other_sources_are_told(tmp_path):
 def test_the_readme_gives_the_recorded_counts():
     readme = (REPOSITORY / "README.md").read_text()
     rows = re.findall(r"(?m)^\| [^|]+ \| `(\w+)` \| ([\d,]+) \| (\d+) \| (\d+) \| (\d+) \|", readme)
-    assert len(rows) == 4
+    assert len(rows) == len(list(RECORDS.glob("*.json")))
     for commit, *figures in rows:
         (path,) = RECORDS.glob(f"*-{commit}.json")
         counts = json.loads(path.read_text())["counts"]
