@@ -22,6 +22,7 @@ from ruleproof.semantics.smtlib import script
 from ruleproof.support.limits import lifted_limits
 
 BASELINE_SECONDS = 5
+WARM_RUNS = 9
 
 
 def direct_encodings(sources: Path) -> Iterator[str]:
@@ -64,8 +65,12 @@ def main(checkout: Path) -> None:
         print(f"{'i32, cold':<16}{narrow}\n{'':<16}{cpu / narrow.cpu:.1f}x faster in CPU time")
         whole = verify(copy, "--kind", "table", cache=folder / "whole")
         print(f"{'all types, cold':<16}{whole}\n{'':<16}{cpu / whole.cpu:.1f}x faster in CPU time")
-        warm = verify(copy, "--kind", "table", cache=folder / "whole")
-        print(f"{'nothing changed':<16}{warm}\n{'':<16}{wall / warm.wall:.0f}x faster in wall time")
+        # One run is too short to average out a busy moment.
+        runs = [verify(copy, "--kind", "table", cache=folder / "whole") for _ in range(WARM_RUNS)]
+        warm = sorted(runs, key=lambda run: run.wall)[WARM_RUNS // 2]
+        walls = ", ".join(f"{run.wall:.2f}" for run in runs)
+        print(f"{'nothing changed':<16}{warm}")
+        print(f"{'':<16}{wall / warm.wall:.0f}x faster in wall time, at the median of {walls} s")
 
         edited = copy / "Simplify_Sub.cpp"
         before, _, after = edited.read_text().rpartition("rewrite(")
