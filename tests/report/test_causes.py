@@ -4,6 +4,10 @@ import json
 
 import pytest
 
+from ruleproof.ir.rule import ReadOptions
+from ruleproof.prover import diagnosis
+from ruleproof.verification.results import ProofOptions
+from ruleproof.verification.run import Run
 from tests.support.command_line import report, ruleproof
 from tests.support.files import rule_file, tvm_visitor
 
@@ -46,6 +50,17 @@ def test_a_cause_is_what_must_be_taken_away_for_the_rule_to_hold(tmp_path):
         False,
         True,
     )
+
+
+def test_a_cause_is_not_proved_on_a_spread_of_the_instances(tmp_path, monkeypatch):
+    path = rule_file(tmp_path, "rule r; for T in u8, u16, u32, u64; var x: T; x < x + 1 => true;")
+    run = Run([path], ReadOptions(use_cache=False), ProofOptions(jobs=1))
+    [record] = run.report(list(run.sites)).records
+    inquiry = diagnosis.Inquiry(record.rule.meaning, record.rule.constants, record.result)
+    assert inquiry.run()["proved"]
+    monkeypatch.setattr(diagnosis, "_MOST_INSTANCES", 2)
+    found = inquiry.run()
+    assert (found["causes"], found["proved"], found["types"]) == (["wrapping"], False, ["u8", "u32"])
 
 
 @pytest.mark.slow

@@ -319,7 +319,11 @@ def structure(data: object) -> str:
             numbers[e] = f"#{len(table)}"
         return numbers[item]
 
-    return "\n".join([write(data), *table])
+    text = "\n".join([write(data), *table])
+    # `write` refers to itself, so megabytes of text would wait for the collector.
+    shared.clear()
+    table.clear()
+    return text
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ No verdict depends on this.
 
 from collections.abc import Collection, Iterable, Sequence
 from fractions import Fraction
-from math import isfinite
+from math import ceil, isfinite
 from typing import Any, NamedTuple
 
 from ..ir.expr import variables
@@ -24,10 +24,12 @@ from .strategies import QUICK
 _SECONDS = 0.5
 # What the clock allows is far more, so that a busy machine finds the same.
 _CLOCK_SECONDS = 4
-_GRACE_SECONDS = 5
+_GRACE_SECONDS = 10
 _MOST_CULPRITS = 6
 # For each instance, once the budget is spent.
 _SAMPLES = 120
+# Sampling spends no budget, so of more instances than this only an even spread is tried.
+_MOST_INSTANCES = 1000
 
 
 class Inquiry(NamedTuple):
@@ -70,6 +72,7 @@ class _Detective:
         self._decider = decider_for(self._instances)(_budget())
         refuted, found = self._instances[result.refuted[0]], result.counterexample
         self._clues = [_Clue(refuted, evaluator_at(refuted, found["with"] | found["values"]).values)]
+        self._tried = self._instances[:: ceil(len(self._instances) / _MOST_INSTANCES)]
         # With fewer inputs, an instance that holds still holds.
         self._holding: set[Instance] = set()
 
@@ -93,7 +96,7 @@ class _Detective:
 
     def _try_each_type(self) -> None:
         wrong = {types_of(self._clues[0].instance)}
-        proofs = {each: self._proof(each) for each in self._instances if not each.doubt}
+        proofs = {each: self._proof(each) for each in self._tried if not each.doubt}
         for effort in (QUICK, QUICK + 1):
             for instance in sorted(proofs, key=lambda each: not is_at_index_types(each)):
                 proof = proofs[instance]
@@ -140,7 +143,7 @@ class _Detective:
     def _without(self, culprits: Collection[Culprit]) -> _Trial:
         proofs = {
             instance: self._proof(rest)
-            for instance in self._instances
+            for instance in self._tried
             if instance not in self._holding and (rest := self._rest(instance, culprits))
         }
         for effort in (QUICK, QUICK + 1):
@@ -156,8 +159,9 @@ class _Detective:
                     self._clues.append(_Clue(proof.instance if restated else instance, proof.counterexample))
                     return _Trial(self._clues[-1])
         verdicts = {instance: proof.verdict for instance, proof in proofs.items()}
+        holds = all(verdict in (Verdict.PROVED, Verdict.VACUOUS) for verdict in verdicts.values())
         return _Trial(
-            is_proved=all(verdict in (Verdict.PROVED, Verdict.VACUOUS) for verdict in verdicts.values()),
+            is_proved=holds and len(self._tried) == len(self._instances),
             can_fire=any(v is not Verdict.VACUOUS and not each.is_rare for each, v in verdicts.items()),
         )
 
