@@ -15,10 +15,11 @@ from ruleproof.semantics.arithmetic import same_value
 from ruleproof.semantics.evaluate import evaluate
 from ruleproof.semantics.floats import format_of
 from ruleproof.semantics.smtlib import read_value, script
+from tests.support.optional import optional_module
 from tests.support.solving import equals
 from tests.support.values import FLOATS, cast_operands, edge_values
 
-library = pytest.importorskip("bitwuzla")
+library = optional_module("bitwuzla")
 pytestmark = pytest.mark.slow
 F16, BF16, F32, U16 = map(scalar_type, ("f16", "bf16", "f32", "u16"))
 

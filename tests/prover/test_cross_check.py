@@ -12,9 +12,10 @@ from ruleproof.prover.solver import UNKNOWN, UNSAT, Budget, Session
 from ruleproof.support.toolchains import CVC5
 from ruleproof.verification import results
 from tests.support.command_line import ruleproof
+from tests.support.optional import optional_module
 
-pytest.importorskip("cvc5")
-pytest.importorskip("bitwuzla")
+optional_module("cvc5")
+optional_module("bitwuzla")
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="workers must be forks")]
 
 RIGHT = """

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.command_line import report, ruleproof
+from tests.support.optional import optional_module
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("shared_cache")]
 
@@ -150,7 +151,7 @@ def test_a_baseline_knows_the_fault_after_it_has_moved(tmp_path, monkeypatch):
 
 
 def test_the_real_canonical_simplifier_has_the_fault(tmp_path):
-    pytest.importorskip("tvm")
+    optional_module("tvm")
     found = report(written(tmp_path, *NEGATIVE_SCALE), "--reproduce")
     (tried,) = (each["reproduction"] for each in found["rules"] if each["verdict"] == "refuted")
     assert tried["status"] == "reproduced"
