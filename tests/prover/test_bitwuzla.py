@@ -15,13 +15,17 @@ from ruleproof.semantics.arithmetic import same_value
 from ruleproof.semantics.evaluate import evaluate
 from ruleproof.semantics.floats import format_of
 from ruleproof.semantics.smtlib import read_value, script
-from tests.support.optional import optional_module
+from ruleproof.support.toolchains import BITWUZLA
 from tests.support.solving import equals
 from tests.support.values import FLOATS, cast_operands, edge_values
 
-library = optional_module("bitwuzla")
 pytestmark = pytest.mark.slow
 F16, BF16, F32, U16 = map(scalar_type, ("f16", "bf16", "f32", "u16"))
+
+
+@pytest.fixture(autouse=True)
+def installed(toolchain):
+    toolchain(BITWUZLA.find(), BITWUZLA.package)
 
 
 def check(*facts, work=10**8):
@@ -30,6 +34,8 @@ def check(*facts, work=10**8):
 
 def wrong_rows(node, rows):
     """Its circuit gets each row as an assumption, since constants would be folded by other code."""
+    import bitwuzla as library
+
     result = variable("result", node.type)
     query = script([apply("same", node, result)], standard=True)
     terms, options = library.TermManager(), library.Options()

@@ -9,13 +9,10 @@ from ruleproof.ir.expr import apply, literal, variable
 from ruleproof.ir.types import INT
 from ruleproof.prover import bitwuzla, cross_check, cvc5, ledger, strategies
 from ruleproof.prover.solver import UNKNOWN, UNSAT, Budget, Session
-from ruleproof.support.toolchains import CVC5
+from ruleproof.support.toolchains import BITWUZLA, CVC5
 from ruleproof.verification import results
 from tests.support.command_line import ruleproof
-from tests.support.optional import optional_module
 
-optional_module("cvc5")
-optional_module("bitwuzla")
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="workers must be forks")]
 
 RIGHT = """
@@ -35,6 +32,12 @@ rule same
   x => x
 """
 NEEDLE = "rule needle\n  var x: {}\n  {} == 24690 => false\n"
+
+
+@pytest.fixture(autouse=True)
+def installed(toolchain):
+    for solver in (CVC5, BITWUZLA):
+        toolchain(solver.find(), solver.package)
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from ruleproof.adapters.tvm import TOOLCHAIN as TVM
 from tests.support.command_line import report, ruleproof
-from tests.support.optional import optional_module
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("shared_cache")]
 
@@ -150,8 +150,8 @@ def test_a_baseline_knows_the_fault_after_it_has_moved(tmp_path, monkeypatch):
     ruleproof("verify", status=0)
 
 
-def test_the_real_canonical_simplifier_has_the_fault(tmp_path):
-    optional_module("tvm")
+def test_the_real_canonical_simplifier_has_the_fault(tmp_path, toolchain):
+    toolchain(TVM.find(), TVM.package)
     found = report(written(tmp_path, *NEGATIVE_SCALE), "--reproduce")
     (tried,) = (each["reproduction"] for each in found["rules"] if each["verdict"] == "refuted")
     assert tried["status"] == "reproduced"
